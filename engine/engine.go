@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/driver"
+)
+
+// Mode says how a job's closures run. A *Mode is a [flag.Value].
+type Mode = driver.Mode
+
+// The modes give the same results at different speeds.
+const (
+	// Auto compiles the jobs that are worth it.
+	Auto = driver.Auto
+	// Interpret runs closures as the session made them.
+	Interpret = driver.Interpret
+	// Native compiles every job's closures and runs them in a job process.
+	Native = driver.Native
+)
+
+// A Position is a place in a cell.
+type Position = capture.Position
+
+// Code gives the engine the source of the cells' closures.
+type Code = capture.Code
+
+// Cells ties the engine's calls and goroutines to the session's cells.
+type Cells = driver.Cells
+
+// ErrInterrupted is the failure of a job whose cell was interrupted.
+var ErrInterrupted = driver.ErrInterrupted
+
+// Config describes an engine. Its zero value runs compiled closures on every core.
+type Config struct {
+	Mode Mode
+	// Cores is the number of replicas that this machine gives a block; 0 means one per core.
+	Cores    int
+	Code     Code
+	Cells    Cells
+	Observer Observer // nil sends notes to standard error, and prints to standard output
+	Network  Network
+
+	_ struct{}
+}
+
+// An Engine runs jobs. Its methods may be called from any goroutine, and
+// settings apply from the next job on.
+type Engine struct {
+	driver *driver.Driver
+}
+
+// Open makes the engine that package renoir uses from now on, until it is closed.
+func Open(config Config) (*Engine, error) {
+	d, err := driver.Open(driver.Config{
+		Mode:     config.Mode,
+		Cores:    config.Cores,
+		Code:     config.Code,
+		Cells:    config.Cells,
+		Observer: config.Observer,
+	})
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{driver: d}
+	e.SetNetwork(config.Network)
+	return e, nil
+}
+
+// Mode returns the mode of the next job.
+func (e *Engine) Mode() Mode { return e.driver.Mode() }
+
+// SetMode fails for [Native] if there is no Go toolchain.
+func (e *Engine) SetMode(mode Mode) error { return e.driver.SetMode(mode) }
+
+// Cores returns the number of replicas that this machine gives a block.
+func (e *Engine) Cores() int { return e.driver.Cores() }
+
+// SetCores changes that number; 0 means one per core.
+func (e *Engine) SetCores(cores int) error { return e.driver.SetCores(cores) }
+
+// SetNetwork names the peers that jobs may use; nil means none.
+func (e *Engine) SetNetwork(network Network) { e.driver.SetNetwork(network) }
+
+// LastStats describes the job that ended last. It is nil before the first.
+func (e *Engine) LastStats() *Stats { return e.driver.LastStats() }
+
+// Reset forgets what earlier jobs have left, and keeps the settings.
+func (e *Engine) Reset() { e.driver.Reset() }
+
+// Close stops the running jobs and removes the engine's temporary files.
+func (e *Engine) Close() error { return e.driver.Close() }

@@ -1,0 +1,38 @@
+package engine
+
+import (
+	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/schedule"
+)
+
+// What a running job reports.
+type (
+	// An Observer hears what jobs have to say.
+	Observer = driver.Observer
+	// A JobObserver follows one job from its start to its end.
+	JobObserver = driver.JobObserver
+	// Progress says how far a job's sources have got.
+	Progress = driver.Progress
+	// A Round is one finished round of an outermost loop.
+	Round = driver.Round
+)
+
+// What a job has done.
+type (
+	// Stats describes a job that has ended.
+	Stats = driver.Stats
+	// BlockStats describes one of its blocks.
+	BlockStats = driver.BlockStats
+	// ReplicaStats describes one of a block's replicas.
+	ReplicaStats = driver.ReplicaStats
+)
+
+// What a stream's Explain returns.
+type (
+	// A Graph holds a job's blocks and the exchanges between them.
+	Graph = schedule.Graph
+	// A Block is a run of operators that one goroutine per replica executes.
+	Block = schedule.Block
+	// An Exchange carries elements from one block to another.
+	Exchange = schedule.Exchange
+)

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/renoir"
+)
+
+// A View reads a stream whose types are not known until it runs.
+// Its methods run at once, also inside renoir.Execute.
+type View struct {
+	node *plan.Node
+}
+
+// ViewOf returns a view of a *renoir.Stream or *renoir.Keyed, and nil for anything else.
+func ViewOf(stream any) *View {
+	var node *plan.Node
+	switch s := stream.(type) {
+	case *renoir.Stream:
+		node = (*plan.Stream)(s).Node()
+	case *renoir.Keyed:
+		node = (*plan.Stream)(s).Node()
+	}
+	if node == nil {
+		return nil
+	}
+	return &View{node}
+}
+
+// Element returns the type of the stream's elements, or of a keyed stream's values.
+func (v *View) Element() reflect.Type { return v.node.Value }
+
+// Key returns the type of a keyed stream's keys, and otherwise nil.
+func (v *View) Key() reflect.Type { return v.node.Key }
+
+// Endless reports whether the stream has a source that may never end.
+func (v *View) Endless() bool { return v.node.Endless }
+
+// IsStates reports whether the stream is a loop's states.
+func (v *View) IsStates() bool { return v.node.StatesOf != nil }
+
+// Scan runs the stream and calls visit with one batch after another, in the
+// stream's order if it has one. A batch is a slice of elements and, for a keyed
+// stream, a slice of their keys. The slices are reused; the elements are visit's to keep.
+// Scan stops after limit elements, unless limit is negative, or when visit returns false.
+func (v *View) Scan(limit int, visit func(keys, elements reflect.Value) bool) error {
+	return driver.Current().Scan(v.node, limit, visit)
+}
+
+// History holds the rounds that a loop has finished.
+type History = driver.History
+
+// History runs the loop whose states the stream is. With the error of a loop
+// that failed or was interrupted, it returns the rounds up to there.
+func (v *View) History() (History, error) { return driver.Current().History(v.node) }
+
+// Context returns the context of the cell that the calling goroutine belongs to.
+func Context() context.Context { return driver.Current().Context() }
