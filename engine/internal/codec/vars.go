@@ -1,0 +1,145 @@
+package codec
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
+	"unsafe"
+)
+
+// Hooks let a caller carry what the codec cannot: func values, and pointers
+// that each host binds to something of its own.
+type Hooks struct {
+	Types Types
+	// Extern is asked, perhaps more than once, about each func and pointer that
+	// is not nil. If it answers, the value travels as id and is not followed.
+	Extern func(v reflect.Value) (id int, ok bool)
+	// Resolve returns the value of type t that id stands for.
+	Resolve func(id int, t reflect.Type) (reflect.Value, error)
+}
+
+// AppendVars appends the values of the variables that vars point to. What they
+// share with each other is kept, and equal values give equal bytes.
+func AppendVars(dst []byte, vars []reflect.Value, h Hooks) (out []byte, err error) {
+	out = dst
+	defer catch(&err)
+	e := encoder{out: dst, hooks: h, sortMaps: true}
+	if h.Extern != nil {
+		e.shared.Pointer = func(p reflect.Value) bool {
+			_, extern := h.Extern(p)
+			return !extern
+		}
+	}
+	e.shared.begin()
+	for _, v := range vars {
+		e.shared.reach(variableSpan(v))
+	}
+	e.shared.finish()
+	// Variables take the first numbers: the decoder knows them beforehand.
+	e.numbered = len(vars)
+	for i, v := range vars {
+		variable := variableSpan(v)
+		r, _ := e.shared.regionOf(variable)
+		if r == nil || r.id != 0 {
+			continue
+		}
+		if r.start != variable.start || r.size() != variable.size() {
+			return dst, errors.New("a captured variable lies inside another captured value")
+		}
+		r.span, r.id = variable, i+1
+	}
+	for _, v := range vars {
+		e.values(variableSpan(v))
+		e.drain()
+	}
+	return e.out, nil
+}
+
+// DecodeVars sets the variables that vars point to from what AppendVars wrote.
+func DecodeVars(src []byte, vars []reflect.Value, h Hooks) (err error) {
+	defer catch(&err)
+	d := newDecoder(src, h)
+	for _, v := range vars {
+		d.numbered = append(d.numbered, variableSpan(v))
+	}
+	for _, v := range vars {
+		v.Elem().SetZero()
+		d.values(variableSpan(v))
+		d.drain()
+	}
+	if len(d.in) > 0 {
+		return errDamaged
+	}
+	return nil
+}
+
+func variableSpan(v reflect.Value) span {
+	return span{v.UnsafePointer(), planOf(v.Type().Elem()), 1}
+}
+
+// eachEntrySorted is eachEntry in the order of the keys.
+func (p *plan) eachEntrySorted(ptr unsafe.Pointer, visit func(key, value unsafe.Pointer)) {
+	m := p.at(ptr)
+	keys := reflect.MakeSlice(reflect.SliceOf(p.key.typ), m.Len(), m.Len())
+	values := reflect.MakeSlice(reflect.SliceOf(p.elem.typ), m.Len(), m.Len())
+	order := make([]int, 0, m.Len())
+	for entries := m.MapRange(); entries.Next(); order = append(order, len(order)) {
+		keys.Index(len(order)).SetIterKey(entries)
+		values.Index(len(order)).SetIterValue(entries)
+	}
+	slices.SortFunc(order, func(a, b int) int { return compareKeys(keys.Index(a), keys.Index(b)) })
+	for _, i := range order {
+		visit(p.key.index(keys.UnsafePointer(), i), p.elem.index(values.UnsafePointer(), i))
+	}
+}
+
+func compareKeys(a, b reflect.Value) int {
+	switch {
+	case a.CanInt():
+		return cmp.Compare(a.Int(), b.Int())
+	case a.CanUint():
+		return cmp.Compare(a.Uint(), b.Uint())
+	case a.CanFloat():
+		return cmp.Compare(a.Float(), b.Float())
+	case a.CanComplex():
+		x, y := a.Complex(), b.Complex()
+		return cmp.Or(cmp.Compare(real(x), real(y)), cmp.Compare(imag(x), imag(y)))
+	}
+	order := 0
+	switch a.Kind() {
+	case reflect.String:
+		order = cmp.Compare(a.String(), b.String())
+	case reflect.Bool:
+		order = compareBools(a.Bool(), b.Bool())
+	case reflect.Struct:
+		for i := 0; i < a.NumField() && order == 0; i++ {
+			order = compareKeys(a.Field(i), b.Field(i))
+		}
+	case reflect.Array:
+		for i := 0; i < a.Len() && order == 0; i++ {
+			order = compareKeys(a.Index(i), b.Index(i))
+		}
+	case reflect.Interface:
+		if a.IsNil() || b.IsNil() {
+			return compareBools(b.IsNil(), a.IsNil())
+		}
+		if x, y := a.Elem().Type(), b.Elem().Type(); x != y {
+			return cmp.Compare(x.String(), y.String())
+		}
+		order = compareKeys(a.Elem(), b.Elem())
+	default:
+		order = cmp.Compare(a.Pointer(), b.Pointer())
+	}
+	return order
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
