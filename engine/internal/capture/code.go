@@ -1,167 +1,27 @@
 package capture
 
-import (
-	"reflect"
+import "github.com/renoir-go/renoir/engine/linkage"
 
-	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
+// The parts of the contract with the session that the rest of the engine meets.
+type (
+	// Code is the session's knowledge of its cells' source.
+	Code = linkage.Code
+	// Source is a bundle's code, as one Go file.
+	Source = linkage.Source
+	// Position is a place in a cell.
+	Position = linkage.Position
 )
 
-// Code is what a session knows about the functions and types that its cells
-// have declared. Compiled Go has no Code, and its closures never travel.
-type Code interface {
-	// NewLinker starts an empty program. A Linker is used by one goroutine.
-	NewLinker() Linker
-	// Load interprets a Source's text as a fresh program and returns its table.
-	Load(source Source) (unpack.Table, error)
-}
-
-// A Linker gathers the declarations that some closures and types reach.
-type Linker interface {
-	// AddFunc adds a func value's code. It fails if the value has no source.
-	AddFunc(fn reflect.Value) (Closure, error)
-	// AddType adds a type and returns its index in the program's table.
-	// It fails if no Go source can name the type.
-	AddType(t reflect.Type) (int, error)
-	// Globals lists, in the table's order, the top-level variables that the
-	// code added so far mentions. Later calls only append to the list.
-	Globals() []Variable
-	// Types lists the types in the table, by index: those given to AddType,
-	// and the declared ones that the code mentions.
-	Types() []reflect.Type
-	// Declarations lists the functions, methods and constants reached.
-	Declarations() []Declaration
-	// Analyze says what calling each root may do. Roots are factories.
-	Analyze(roots []int, held map[Slot]Holding) ([]Behaviour, error)
-	// Source renders the program for a job process.
-	Source() (Source, error)
-}
-
-// A Closure is a func value taken apart.
-type Closure struct {
-	Factory   int        // which of the table's factories makes such a value
-	Variables []Variable // what it has captured, in the factory's order
-}
-
-// A Variable is a captured or top-level variable of the session.
-type Variable struct {
-	Name    string
-	Address reflect.Value // a pointer to it
-}
-
-// A Declaration is a piece of code whose change makes a loop run again.
-type Declaration struct {
-	Name string // as in "function weight"
-	Text string
-}
-
-// A Slot is a variable as code sees it: the closures of one factory share it.
-type Slot struct {
-	Factory int // or Global
-	Index   int
-}
-
-// Global is the Factory of a top-level variable's Slot.
-const Global = -1
-
-// A Holding lists the code that can be called through a Slot's values.
-type Holding struct {
-	Factories []int // of the func values in them
-	Types     []int // of the values in their interfaces
-	Opaque    bool  // some func or type there has no source
-}
-
-// A Behaviour is what a closure may do when an operator calls it.
-type Behaviour struct {
-	Accesses []Access
-	Globals  []int // the top-level variables that it uses
-
-	// Needs names something that it uses and only the session has, as in "display.Show".
-	Needs string
-
-	Prints           bool
-	Effects          bool // on files, the network or other processes
-	Nondeterministic bool
-	ComparesPointers bool
-
-	// WritesArgument has an entry for each parameter.
-	WritesArgument []bool
-	// SharesCaptured says that captured memory may end up in a result, an
-	// emitted value or an argument.
-	SharesCaptured bool
-}
-
-// An Access is a use of memory that exists before the closure is called.
-type Access struct {
-	Kind AccessKind
-	// The path starts at this variable, or if Slot.Factory is Parameter, at that parameter.
-	Slot Slot
-	Path Path
-	// Beyond says that memory further along the path may be meant too.
-	Beyond bool
-	// Through names the library function that is trusted with the memory, if any.
-	Through string
-	At      Position
-}
-
-// Parameter is the Factory of a Slot that stands for a root's parameter.
-const Parameter = -2
-
-// AccessKind says how memory is used.
-type AccessKind uint8
-
-// The kinds of access.
+// Names that the other files of a job's package main rely on.
 const (
-	Read  AccessKind = iota
-	Write            // or may be written
-	Point            // the address of a part of it is kept
+	SourceFile = linkage.SourceFile
+	TableFunc  = linkage.TableFunc
+	TypePrefix = linkage.TypePrefix
+	RenoirPath = linkage.RenoirPath
 )
 
-// A Path leads from a variable to memory. Each step is the index of a struct's
-// field or Indirect; arrays and interfaces take no step.
-type Path []int
-
-// Indirect is the step through a pointer, slice, map or channel.
-const Indirect = -1
-
-// Source is one Go file of package main. It imports standard packages and, for
-// the PortableNames only, package renoir. It leaves the name main and all names
-// that start with "renoir_" to other files, and shadows nothing predeclared.
-type Source struct {
-	Text []byte
-	// Lines holds the cell position of each line of Text, from line 1. Generated lines have none.
-	Lines []Position
-}
-
-// Names that other files of a job's package main can rely on.
-const (
-	// SourceFile is the name to give a Source's file, by which stack traces refer to it.
-	SourceFile = "bundle.go"
-	// TableFunc is declared by a Source. It returns the arguments of unpack.NewTable.
-	TableFunc = "renoir_table"
-	// TypePrefix and a type's index make an alias that a Source declares.
-	TypePrefix = "renoir_type"
-	// RenoirPath is the import path under which a Source expects the PortableNames.
-	RenoirPath = "github.com/renoir-go/renoir/engine/renoir"
-)
-
-// PortableNames lists the part of package renoir that a job process has.
-func PortableNames() []string {
-	return []string{"Replica", "Span", "WindowOp", "WindowContinue", "WindowCommit", "WindowDiscard", "GroupByHash"}
-}
-
-// Position returns the place in a cell that a line of the text came from.
-func (s Source) Position(line int) (Position, bool) {
-	if line < 1 || line > len(s.Lines) || s.Lines[line-1].Line == 0 {
-		return Position{}, false
-	}
-	return s.Lines[line-1], true
-}
-
-// A Position is a place in a cell. Column is 0 where only the line is known.
-type Position struct {
-	File         string
-	Line, Column int
-}
+// PortableNames lists the part of package renoir that a job process must have.
+func PortableNames() []string { return linkage.PortableNames() }
 
 // An Error is a refusal of something that a closure does.
 type Error struct {

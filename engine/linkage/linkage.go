@@ -1,0 +1,101 @@
+// Package linkage is the contract between the engine, which handles the values
+// that closures have captured, and the session, which has their source.
+// Nothing in it is meant for cells.
+package linkage
+
+import (
+	"reflect"
+
+	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
+)
+
+// Code is what a session knows about the functions and types that its cells
+// have declared. Compiled Go has no Code, and its closures never travel.
+type Code interface {
+	// NewLinker starts an empty program. A Linker is used by one goroutine.
+	NewLinker() Linker
+	// Load interprets a Source's text as a fresh program and returns its table.
+	Load(source Source) (Table, error)
+}
+
+// A Table holds a loaded program's factories, globals and types.
+type Table = unpack.Table
+
+// A Linker gathers the declarations that some closures and types reach.
+type Linker interface {
+	// AddFunc adds a func value's code. It fails if the value has no source.
+	AddFunc(fn reflect.Value) (Closure, error)
+	// AddType adds a type and returns its index in the program's table.
+	// It fails if no Go source can name the type.
+	AddType(t reflect.Type) (int, error)
+	// Globals lists, in the table's order, the top-level variables that the
+	// code added so far mentions. Later calls only append to the list.
+	Globals() []Variable
+	// Types lists the types in the table, by index: those given to AddType,
+	// and the declared ones that the code mentions.
+	Types() []reflect.Type
+	// Declarations lists the functions, methods and constants reached.
+	Declarations() []Declaration
+	// Analyze says what calling each of the question's roots may do.
+	Analyze(q Question) ([]Behaviour, error)
+	// Source renders the program for a job process.
+	Source() (Source, error)
+}
+
+// A Closure is a func value taken apart.
+type Closure struct {
+	Factory   int        // which of the table's factories makes such a value
+	Variables []Variable // what it has captured, in the factory's order
+}
+
+// A Variable is a captured or top-level variable of the session.
+type Variable struct {
+	Name    string
+	Address reflect.Value // a pointer to it
+}
+
+// A Declaration is a piece of code whose change makes a loop run again.
+type Declaration struct {
+	Name string // as in "function weight"
+	Text string
+}
+
+// Source is one Go file of package main. It imports standard packages and, for
+// the PortableNames only, package renoir. It leaves the name main and all names
+// that start with "renoir_" to other files, and shadows nothing predeclared.
+type Source struct {
+	Text []byte
+	// Lines holds the cell position of each line of Text, from line 1. Generated lines have none.
+	Lines []Position
+}
+
+// Names that other files of a job's package main can rely on.
+const (
+	// SourceFile is the name to give a Source's file, by which stack traces refer to it.
+	SourceFile = "bundle.go"
+	// TableFunc is declared by a Source. It returns the arguments of unpack.NewTable.
+	TableFunc = "renoir_table"
+	// TypePrefix and a type's index make an alias that a Source declares.
+	TypePrefix = "renoir_type"
+	// RenoirPath is the import path under which a Source expects the PortableNames.
+	RenoirPath = "github.com/renoir-go/renoir/engine/renoir"
+)
+
+// PortableNames lists the part of package renoir that a job process has.
+func PortableNames() []string {
+	return []string{"Replica", "Span", "WindowOp", "WindowContinue", "WindowCommit", "WindowDiscard", "GroupByHash"}
+}
+
+// Position returns the place in a cell that a line of the text came from.
+func (s Source) Position(line int) (Position, bool) {
+	if line < 1 || line > len(s.Lines) || s.Lines[line-1].Line == 0 {
+		return Position{}, false
+	}
+	return s.Lines[line-1], true
+}
+
+// A Position is a place in a cell. Column is 0 where only the line is known.
+type Position struct {
+	File         string
+	Line, Column int
+}
