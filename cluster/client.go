@@ -1,0 +1,163 @@
+// Package cluster lets a session use the cores of other hosts.
+//
+// Peers find each other with serf. A session's [Client] connects to all of
+// them over mutual TLS, and is the [engine.Network] on which jobs run.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+
+	"github.com/renoir-go/renoir/cluster/internal/roster"
+	"github.com/renoir-go/renoir/engine"
+)
+
+// A Client is a session's connection to its peers. It outlives any one
+// cluster, and costs nothing while it is in none. It is safe for concurrent use.
+type Client struct {
+	keyFile string
+	note    func(string)
+
+	changing sync.Mutex // held by Join and Leave
+
+	mu      sync.Mutex
+	current *membership // nil outside a cluster
+}
+
+// Connect starts or joins the peers that config names, and waits for as many as
+// it asks. Local peers get that many cores each, or all if cores is 0.
+// Connect and Join call note with what the user should know; nothing else does.
+func Connect(ctx context.Context, config Config, cores int, note func(string)) (*Client, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	c := &Client{keyFile: config.KeyFile, note: note}
+	var err error
+	switch {
+	case config.LocalPeers > 0:
+		c.current, err = startLocal(ctx, config.LocalPeers, cores)
+	case config.Join != "" || config.Discover != "":
+		c.current, err = joinRemote(ctx, config, note)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Join adds the peers at addresses, which are separated by commas, and all
+// others of their cluster. It fails if none of them can be reached.
+func (c *Client) Join(ctx context.Context, addresses string) error {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	seeds, err := splitAddresses(addresses)
+	if err != nil {
+		return err
+	}
+	if len(seeds) == 0 {
+		return errors.New("give the address of a peer, as HOST or HOST:PORT")
+	}
+	m := c.membership()
+	if m == nil {
+		if m, err = joinRemote(ctx, Config{Join: addresses, KeyFile: c.keyFile}, c.note); err == nil {
+			c.replace(m)
+		}
+		return err
+	}
+	if len(m.local) > 0 {
+		return errors.New("other hosts could not reach this session's local peers; stop those first, with %leave")
+	}
+	if err := m.join(ctx, seeds); err != nil {
+		return err
+	}
+	m.noteUnusable(c.note)
+	return nil
+}
+
+// Leave drops every peer, and with them the data that they keep for this
+// session. Local peers are stopped. It reports whether there was a cluster to leave.
+func (c *Client) Leave() bool {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	m := c.replace(nil)
+	if m != nil {
+		m.close()
+	}
+	return m != nil
+}
+
+// Close is Leave, for a session that is ending.
+func (c *Client) Close() error {
+	c.Leave()
+	return nil
+}
+
+func (c *Client) membership() *membership {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.current
+}
+
+func (c *Client) replace(m *membership) (old *membership) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	old, c.current = c.current, m
+	return old
+}
+
+// A Member describes a peer to the user. Only Address and Status are sure to be
+// known of one that was never reached.
+type Member struct {
+	Name     string
+	Address  string
+	Cores    int
+	Platform string // such as linux/amd64
+	Status   string // "alive" if it takes jobs; otherwise a word and perhaps a cause
+
+	_ struct{}
+}
+
+// Members lists the peers by name, those lost of late included.
+func (c *Client) Members() []Member {
+	var members []Member
+	for _, m := range c.rows() {
+		member := Member{Name: m.Name, Address: m.Address, Cores: m.Cores, Status: string(m.Status)}
+		if m.OS != "" {
+			member.Platform = m.OS + "/" + m.Arch
+		}
+		if m.Status == roster.Failed || m.Status == roster.Unreachable {
+			member.Status += ": " + m.Cause.Error()
+		}
+		members = append(members, member)
+	}
+	return members
+}
+
+// Peers implements [engine.Network].
+func (c *Client) Peers() []engine.Peer {
+	var peers []engine.Peer
+	for _, m := range c.rows() {
+		if m.Status == roster.Alive {
+			peers = append(peers, engine.Peer{ID: m.ID, Name: m.Name, Address: m.Address, Cores: m.Cores, OS: m.OS, Arch: m.Arch})
+		}
+	}
+	return peers
+}
+
+func (c *Client) rows() []roster.Member {
+	if m := c.membership(); m != nil {
+		return m.roster.Members()
+	}
+	return nil
+}
+
+// Dial implements [engine.Network].
+func (c *Client) Dial(_ context.Context, peer engine.Peer) (io.ReadWriteCloser, error) {
+	m := c.membership()
+	if m == nil {
+		return nil, errors.New("the session has left the cluster")
+	}
+	return m.roster.Open(peer.ID)
+}

@@ -1,0 +1,162 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/renoir-go/renoir/cluster/internal/discover"
+	"github.com/renoir-go/renoir/cluster/internal/gossip"
+	"github.com/renoir-go/renoir/cluster/internal/link"
+)
+
+// stayJoined joins the seeds and whatever mDNS finds, again and again, since
+// machines boot in any order. It returns nil when ctx is cancelled, or an error
+// if this peer does not belong in the cluster that it was told to join.
+func (p *peer) stayJoined(ctx context.Context) error {
+	self := p.endpoint.Self
+	j := &joiner{peer: p, starting: true, complaints: &sparseLog{log: p.Log}, reached: map[string]string{}}
+	if err := j.joinAll(ctx); err != nil {
+		return err
+	}
+	j.starting = false
+	if p.Discover != "" {
+		stop, err := discover.Announce(p.Discover, self.ID, p.address)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	p.Log.Printf("peer %s is listening on %s (cores: %d, %s/%s)", self.Name, self.Address, self.Cores, self.OS, self.Arch)
+	if p.address.Addr().IsLoopback() {
+		p.Log.Printf("only this machine can reach it; for others, give -listen 0.0.0.0")
+	}
+	if p.Ready != nil {
+		p.Ready(self)
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(discover.Interval):
+		}
+		if err := j.joinAll(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+type joiner struct {
+	*peer
+	starting   bool // nobody depends on this peer yet, so it may still give up
+	complaints *sparseLog
+
+	mu      sync.Mutex
+	reached map[string]string // address -> ID of the peer that last answered there
+}
+
+func (j *joiner) joinAll(ctx context.Context) error {
+	addresses := slices.Clone(j.Join)
+	if j.Discover != "" {
+		found, err := discover.Search(ctx, j.Discover)
+		if err != nil && ctx.Err() == nil {
+			j.complaints.print(err.Error())
+		}
+		addresses = append(addresses, found...)
+	}
+	failures := make([]error, len(addresses))
+	var attempts sync.WaitGroup
+	for i, address := range addresses {
+		if !j.inCluster(address) {
+			attempts.Go(func() { failures[i] = j.join(ctx, address) })
+		}
+	}
+	attempts.Wait()
+	for i, err := range failures {
+		if err == nil || ctx.Err() != nil {
+			continue
+		}
+		failure := fmt.Errorf("cannot join %s: %w", addresses[i], err)
+		// Anyone can answer a search, so only a seed's refusal is final.
+		refused := j.starting && i < len(j.Join) && link.Permanent(err)
+		if taken, ok := errors.AsType[*nameTakenError](err); refused || ok && j.yieldsTo(taken.holder) {
+			return failure
+		}
+		j.complaints.print(failure.Error() + "; will keep trying")
+	}
+	return nil
+}
+
+func (j *joiner) inCluster(address string) bool {
+	j.mu.Lock()
+	id := j.reached[address]
+	j.mu.Unlock()
+	view, _ := j.group.View()
+	return slices.ContainsFunc(view.Alive, func(m link.Identity) bool { return m.ID == id || m.Address == address })
+}
+
+// join greets the peer at address before gossiping with it, so that another
+// version or a duplicate name never enters the cluster.
+func (j *joiner) join(ctx context.Context, address string) error {
+	conn, err := j.endpoint.Dial(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	if conn.Remote.ID != j.endpoint.Self.ID {
+		if err := j.checkName(ctx, conn); err != nil {
+			return err
+		}
+		if err := j.group.Join(address); err != nil {
+			return err
+		}
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.reached[address] = conn.Remote.ID
+	return nil
+}
+
+type nameTakenError struct{ holder link.Identity }
+
+func (e *nameTakenError) Error() string {
+	return fmt.Sprintf("duplicate name: the peer at %s is already called %s; choose another with -name", e.holder.Address, e.holder.Name)
+}
+
+func (j *joiner) checkName(ctx context.Context, conn *link.Conn) error {
+	views, err := conn.Open(link.Members)
+	if err != nil {
+		return err
+	}
+	defer views.Close()
+	var view gossip.View
+	if err := link.ReadMessage(views, &view); err != nil {
+		return err
+	}
+	self := j.endpoint.Self
+	for _, member := range view.Alive {
+		if member.Name != self.Name || member.ID == self.ID {
+			continue
+		}
+		if member.ID == conn.Remote.ID {
+			return &nameTakenError{conn.Remote}
+		}
+		// Gossip lists a dead peer for some seconds, perhaps this one's last run.
+		if namesake, err := j.endpoint.Dial(ctx, member.Address); err == nil {
+			namesake.Close()
+			if namesake.Remote.ID == member.ID {
+				return &nameTakenError{namesake.Remote}
+			}
+		}
+	}
+	return nil
+}
+
+// yieldsTo decides which of two namesakes exits: the newcomer.
+func (j *joiner) yieldsTo(holder link.Identity) bool {
+	return j.starting || j.endpoint.Self.Started >= holder.Started
+}
