@@ -42,8 +42,6 @@ type Behaviour struct {
 	Prints           bool
 	Effects          bool // on files, the network or other processes
 	Nondeterministic bool
-	// ComparesPointers says that its result may depend on whether two captured pointers are equal.
-	ComparesPointers bool
 
 	// WritesArgument has an entry for each parameter.
 	WritesArgument []bool

@@ -23,7 +23,8 @@ type Table = unpack.Table
 
 // A Linker gathers the declarations that some closures and types reach.
 type Linker interface {
-	// AddFunc adds a func value's code. It fails if the value has no source.
+	// AddFunc adds a func value's code. If it fails, because the value has no
+	// source that can travel, the Closure still lists the variables that are known.
 	AddFunc(fn reflect.Value) (Closure, error)
 	// AddType adds a type and returns its index in the program's table.
 	// It fails if no Go source can name the type.
@@ -46,6 +47,8 @@ type Linker interface {
 type Closure struct {
 	Factory   int        // which of the table's factories makes such a value
 	Variables []Variable // what it has captured, in the factory's order
+	Text      string     // its code
+	At        Position
 }
 
 // A Variable is a captured or top-level variable of the session.

@@ -4,8 +4,10 @@
 package capture
 
 import (
-	"errors"
 	"reflect"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/linkage"
 )
 
 // A Request lists everything of the users' that a job holds.
@@ -44,59 +46,61 @@ type Bundle struct {
 	Facts []Facts
 	// Notes has a line for each reason why closures are session-bound.
 	Notes []string
+
+	code    Code
+	request Request
+	graph   *graph
+	roots   []root
 }
 
-// Packed is a bundle's closures that are not session-bound, ready for another process.
-type Packed struct {
-	// Source depends on code only.
-	Source Source
-	// Values is for unpack.Load.
-	Values []byte
-	// Types is the session's side of unpack.Loaded's Types.
-	Types []reflect.Type
-	// TypeNames has Source's name for each of the Request's Types.
-	TypeNames []string
+// A root is one of a request's closures.
+type root struct {
+	*closure
+	// behaviour is nil if the closure's code could not be analysed.
+	behaviour *linkage.Behaviour
+	reach
 }
-
-// ErrNoCode is Pack's error for closures that were compiled into this program.
-var ErrNoCode = errors.New("compiled closures cannot travel")
 
 // Capture examines a job's closures as the job starts. It refuses, with an
 // *Error, a closure that writes to a loop's state or has kept a pointer into it.
 // With a nil code nothing is bound, and the other facts assume the worst.
 func Capture(code Code, request Request) (*Bundle, error) {
-	b := &Bundle{Facts: make([]Facts, len(request.Funcs))}
+	b := &Bundle{Facts: make([]Facts, len(request.Funcs)), code: code, request: request}
 	for i, fn := range request.Funcs {
 		b.Facts[i] = unknownFacts(fn)
 	}
+	if code == nil || len(request.Funcs) == 0 {
+		return b, nil
+	}
+	b.graph = newGraph(code, request.States)
+	for _, t := range elementTypes(request) {
+		// The analysis needs those that it can name, for their methods. Pack reports the others.
+		_, _ = b.graph.linker.AddType(t)
+	}
+	b.roots = b.graph.analyze(request.Funcs, false)
+	for i, r := range b.roots {
+		if err := b.graph.checkState(r); err != nil {
+			return nil, err
+		}
+		if r.behaviour != nil {
+			b.Facts[i] = Facts{
+				Prints:           r.behaviour.Prints,
+				Effects:          r.behaviour.Effects,
+				Nondeterministic: r.behaviour.Nondeterministic,
+				WritesArgument:   slices.Clone(r.behaviour.WritesArgument),
+				SharesCaptured:   r.behaviour.SharesCaptured,
+			}
+		}
+		b.Facts[i].States = r.states()
+	}
+	b.bind()
 	return b, nil
 }
 
 // unknownFacts assumes the worst of a closure whose code cannot be read.
 func unknownFacts(fn reflect.Value) Facts {
-	writes := make([]bool, fn.Type().NumIn())
-	for i := range writes {
-		writes[i] = true
+	return Facts{
+		Prints: true, Effects: true, Nondeterministic: true, SharesCaptured: true,
+		WritesArgument: slices.Repeat([]bool{true}, fn.Type().NumIn()),
 	}
-	return Facts{Prints: true, Effects: true, Nondeterministic: true, WritesArgument: writes, SharesCaptured: true}
 }
-
-// Pack renders the code and encodes the captured values as they are now.
-// If it fails, the job can still run in the session.
-func (b *Bundle) Pack() (*Packed, error) { return nil, ErrNoCode }
-
-// Fingerprint digests the code, and the captured values as they are now.
-func (b *Bundle) Fingerprint() Fingerprint { return nil }
-
-// A Fingerprint holds a digest for each named part, such as "variable step" or "function weight".
-type Fingerprint map[string]uint64
-
-// Changed lists, in order, the parts that differ from an earlier fingerprint.
-func (f Fingerprint) Changed(earlier Fingerprint) []string { return nil }
-
-// Reaches lists the states that any of funcs reaches. It is cheaper than Capture.
-func Reaches(code Code, funcs, states []reflect.Value) []int { return nil }
-
-// CheckBody refuses, with an *Error, a loop body that itself uses its state,
-// its second parameter, or the states of the loops around it.
-func CheckBody(code Code, body reflect.Value, enclosing []reflect.Value) error { return nil }

@@ -2,8 +2,10 @@
 package unpack
 
 import (
-	"errors"
 	"reflect"
+	"strconv"
+
+	"github.com/renoir-go/renoir/engine/internal/codec"
 )
 
 // A Factory makes a func value and returns it with pointers to the variables
@@ -35,5 +37,56 @@ type Loaded struct {
 // Load makes the closures and gives them their captured values.
 // It sets the program's globals, so a table serves one job at a time.
 func Load(table Table, values []byte) (*Loaded, error) {
-	return nil, errors.New("no captured values to load")
+	var manifest Manifest
+	values, err := manifest.read(values, table)
+	if err != nil {
+		return nil, err
+	}
+	loaded := &Loaded{Funcs: make([]any, len(manifest.Funcs))}
+	for _, pointer := range table.Types {
+		loaded.Types = append(loaded.Types, reflect.TypeOf(pointer).Elem())
+	}
+	for _, t := range manifest.States {
+		loaded.States = append(loaded.States, reflect.New(loaded.Types[t]))
+	}
+	// All closures are made before any variable is set, since they may hold one another.
+	var closures, variables []reflect.Value
+	for _, factory := range manifest.Closures {
+		fn, captured := table.Factories[factory]()
+		closures = append(closures, reflect.ValueOf(fn))
+		for _, address := range captured {
+			variables = append(variables, reflect.ValueOf(address))
+		}
+	}
+	for _, global := range manifest.Globals {
+		variables = append(variables, reflect.ValueOf(table.Globals[global]))
+	}
+	for i, closure := range manifest.Funcs {
+		if closure != Absent {
+			loaded.Funcs[i] = closures[closure].Interface()
+		}
+	}
+	resolve := func(id int, t reflect.Type) (reflect.Value, error) {
+		values := loaded.States
+		if t.Kind() == reflect.Func {
+			values = closures
+		}
+		if id < 0 || id >= len(values) || !values[id].CanConvert(t) {
+			return reflect.Value{}, errDamaged
+		}
+		return values[id].Convert(t), nil
+	}
+	if err := codec.DecodeVars(values, variables, codec.Hooks{Types: TypeNames(loaded.Types), Resolve: resolve}); err != nil {
+		return nil, err
+	}
+	return loaded, nil
+}
+
+// TypeNames names a program's types for its captured values.
+func TypeNames(types []reflect.Type) codec.Types {
+	names := new(codec.Table)
+	for i, t := range types {
+		names.Add(strconv.Itoa(i), t)
+	}
+	return names
 }

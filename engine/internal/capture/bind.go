@@ -1,0 +1,170 @@
+package capture
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/linkage"
+)
+
+// A binding collects the reasons why closures must stay in the session.
+type binding struct {
+	*Bundle
+	// reasons completes, for each variable that binds, a sentence that starts with its name.
+	reasons map[*variable]string
+}
+
+// bind decides which closures are session-bound, and says why.
+func (b *Bundle) bind() {
+	binding := binding{b, map[*variable]string{}}
+	all := b.reach(func(int) bool { return true })
+	for _, v := range all.variables {
+		if v.uncopyable != "" {
+			binding.reasons[v] = fmt.Sprintf("cannot be copied (it holds %s)", v.uncopyable)
+		}
+		for _, c := range v.closures {
+			if c.obstacle != nil {
+				binding.reasons[v] = fmt.Sprintf("holds a func that cannot be copied (%v)", c.obstacle)
+			}
+		}
+	}
+	binding.markWritten()
+	binding.apply()
+	if mobile := b.reach(b.isMobile); len(mobile.variables) > 0 {
+		binding.markAliases(mobile.variables)
+		binding.markPinned(mobile.variables)
+		binding.apply()
+	}
+}
+
+func (b *Bundle) isMobile(root int) bool { return !b.Facts[root].Bound }
+
+// reach returns all that some of the roots lead to.
+func (b *Bundle) reach(wanted func(root int) bool) reach {
+	var closures []*closure
+	var variables []*variable
+	for i, r := range b.roots {
+		if wanted(i) {
+			closures, variables = append(closures, r.closure), append(variables, r.variables...)
+		}
+	}
+	return reachOf(closures, variables)
+}
+
+// eachWrite visits each variable that a closure may write to or through.
+func (b *Bundle) eachWrite(visit func(*variable, linkage.Access)) {
+	for _, r := range b.roots {
+		if r.behaviour == nil {
+			// Nothing is known of its code, but that a library's own closures only read.
+			for _, v := range r.variables {
+				if r.Text != "" {
+					visit(v, linkage.Access{Beyond: true})
+				}
+			}
+			continue
+		}
+		for _, access := range r.behaviour.Accesses {
+			for _, v := range b.graph.variablesAt(r, access.Slot) {
+				visit(v, access)
+			}
+		}
+	}
+}
+
+func (b binding) markWritten() {
+	b.eachWrite(func(v *variable, access linkage.Access) {
+		switch {
+		case b.reasons[v] != "":
+		case access.Through != "":
+			b.reasons[v] = "may be written by " + access.Through
+		default:
+			b.reasons[v] = "is written by a closure"
+		}
+	})
+}
+
+// markAliases finds the variables that share memory with written ones.
+func (b binding) markAliases(candidates []*variable) {
+	written := map[*variable]*regions{}
+	var order []*variable
+	b.eachWrite(func(v *variable, access linkage.Access) {
+		if written[v] == nil {
+			written[v], order = new(regions), append(order, v)
+		}
+		b.graph.locate(v, access, written[v].add)
+	})
+	var all regions
+	for _, set := range written {
+		set.seal()
+		all = append(all, *set...)
+	}
+	if all.seal(); len(all) == 0 {
+		return
+	}
+	for _, v := range candidates {
+		check := func(r region) {
+			if all.overlaps(r) && b.reasons[v] == "" {
+				i := slices.IndexFunc(order, func(w *variable) bool { return written[w].overlaps(r) })
+				b.reasons[v] = fmt.Sprintf("shares memory with %s, which a closure writes to", order[i].Name)
+			}
+		}
+		check(targetOf(v.Address))
+		b.graph.eachRegion(v.Address, check)
+	}
+}
+
+// markPinned finds the variables whose address must stay one. In another
+// process each closure has its own copy of a local variable, and a captured
+// pointer to it could equal only one of their addresses.
+func (b binding) markPinned(candidates []*variable) {
+	shared := slices.DeleteFunc(slices.Clone(candidates), func(v *variable) bool { return v.users < 2 })
+	if len(shared) == 0 {
+		return
+	}
+	var addresses, pinned regions
+	for _, v := range shared {
+		addresses.add(targetOf(v.Address))
+	}
+	addresses.seal()
+	for _, v := range candidates {
+		b.graph.eachRegion(v.Address, func(r region) {
+			if addresses.overlaps(r) {
+				pinned.add(r)
+			}
+		})
+	}
+	pinned.seal()
+	for _, v := range shared {
+		if b.reasons[v] == "" && pinned.overlaps(targetOf(v.Address)) {
+			b.reasons[v] = "is shared by several closures and a pointer"
+		}
+	}
+}
+
+const boundMeans = "in the session, one call at a time"
+
+// apply binds the closures that the reasons found so far concern.
+func (b binding) apply() {
+	for i, r := range b.roots {
+		bound := func(note string) {
+			b.Facts[i].Bound, b.Facts[i].Effects = true, true
+			if note != "" && !slices.Contains(b.Notes, note) {
+				b.Notes = append(b.Notes, note)
+			}
+		}
+		switch {
+		case r.obstacle != nil:
+			bound(fmt.Sprintf("a func cannot be copied (%v), so it runs %s", r.obstacle, boundMeans))
+			continue
+		case r.behaviour.Needs != "":
+			bound(fmt.Sprintf("a closure uses %s, so it runs %s", r.behaviour.Needs, boundMeans))
+		case len(r.behaviour.Accesses) > 0:
+			bound("") // the closure that has captured the variable gives the note
+		}
+		for _, v := range r.variables {
+			if reason := b.reasons[v]; reason != "" {
+				bound(fmt.Sprintf("%s %s, so the closures that use it run %s", v.Name, reason, boundMeans))
+			}
+		}
+	}
+}
