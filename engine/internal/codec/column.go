@@ -1,0 +1,78 @@
+package codec
+
+import (
+	"reflect"
+	"sync"
+	"unsafe"
+)
+
+// A Type works on runs of adjacent values of one type, given by their address.
+// It is safe for concurrent use.
+type Type struct {
+	plan *plan
+	key  func() *keyPlan
+}
+
+// TypeOf returns the operations for t.
+func TypeOf(t reflect.Type) Type {
+	p := planOf(t)
+	return Type{p, sync.OnceValue(func() *keyPlan { return keyPlanOf(p) })}
+}
+
+// Append appends a batch of n values to dst. Named types inside interface
+// values are looked up in types, which may be nil.
+func (t Type) Append(dst []byte, values unsafe.Pointer, n int, types Types) ([]byte, error) {
+	return encodeBatch(dst, span{values, t.plan, n}, false, types)
+}
+
+// Decode reads the batch at the start of src, and returns the bytes after it.
+// It calls grow once, for memory that holds n values, and overwrites them.
+func (t Type) Decode(src []byte, types Types, grow func(n int) unsafe.Pointer) (rest []byte, err error) {
+	return decodeBatch(src, t.plan, false, types, func(n int) unsafe.Pointer {
+		values := grow(n)
+		if n > 0 && t.plan.kind != kindFlat {
+			reflect.SliceAt(t.plan.typ, values, n).Clear()
+		}
+		return values
+	})
+}
+
+// Detach turns n shallow copies into deep ones, in place.
+func (t Type) Detach(values unsafe.Pointer, n int) {
+	for i := 0; i < n && t.plan.refs > 0; i++ {
+		detach(t.plan, t.plan.index(values, i))
+	}
+}
+
+// Hash fills hashes with those of as many keys.
+func (t Type) Hash(keys unsafe.Pointer, hashes []uint64) {
+	switch key := t.key(); {
+	case !key.plain:
+		for i := range hashes {
+			hashes[i] = key.hash(0, t.plan.index(keys, i))
+		}
+	case len(key.parts) == 1 && key.parts[0].how == hash8 && t.plan.size == 8:
+		for i, k := range unsafe.Slice((*uint64)(keys), len(hashes)) {
+			hashes[i] = HashInt(k)
+		}
+	case t.plan.kind == kindString:
+		for i, k := range unsafe.Slice((*string)(keys), len(hashes)) {
+			hashes[i] = HashString(k)
+		}
+	default:
+		for i := range hashes {
+			hashes[i] = hashPlain(0, key.parts, t.plan.index(keys, i))
+		}
+	}
+}
+
+// NormalizeKeys prepares n keys, in place, for comparison. It does nothing unless
+// they hold times: == also compares a time's monotonic reading and the address
+// of its location, and so would tell one that has travelled from one that has not.
+func (t Type) NormalizeKeys(keys unsafe.Pointer, n int) {
+	if key := t.key(); key.mayHoldTime() {
+		for i := range n {
+			key.normalize(t.plan.index(keys, i))
+		}
+	}
+}
