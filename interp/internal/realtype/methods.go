@@ -1,0 +1,150 @@
+package realtype
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"go/token"
+	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// A Method belongs to a type or an interface.
+type Method struct {
+	Name    string
+	PkgPath string        // if Name is lower-case
+	Type    reflect.Type  // without the receiver
+	Func    reflect.Value // for SetMethods: takes the receiver first
+}
+
+// sorted returns methods in the order that the runtime searches them: exported ones first, by name.
+func sorted(methods []Method) []Method {
+	rank := func(m Method) int {
+		if token.IsExported(m.Name) {
+			return 0
+		}
+		return 1
+	}
+	return slices.SortedFunc(slices.Values(methods), func(a, b Method) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Name, b.Name), cmp.Compare(a.PkgPath, b.PkgPath))
+	})
+}
+
+// MethodsOf returns t's methods, lower-case ones too, in the order of its method table.
+func MethodsOf(t reflect.Type) []Method {
+	var methods []Method
+	if t.Kind() == reflect.Interface {
+		for m := range t.Methods() {
+			methods = append(methods, Method{Name: m.Name, PkgPath: m.PkgPath, Type: m.Type})
+		}
+		return methods
+	}
+	h := headerOf(t)
+	for _, m := range h.uncommon().methods() {
+		if m.typ == unreachable {
+			continue
+		}
+		methods = append(methods, Method{
+			Name: decodeName(resolveName(unsafe.Pointer(h), m.name)),
+			Type: (*header)(resolveType(unsafe.Pointer(h), m.typ)).reflectType(),
+		})
+	}
+	return methods
+}
+
+// A method table holds bare code addresses, but an interpreted function is a closure. So each method
+// is given a stub: a few instructions that load stubClosures[i] and jump to its code.
+const stubCount = 1 << 14
+
+var stubClosures [stubCount]unsafe.Pointer
+
+// stubRange returns the addresses of the first two stubs.
+func stubRange() (first, second unsafe.Pointer)
+
+var stubs struct {
+	sync.Mutex
+	funcs [stubCount]reflect.Value
+	index map[unsafe.Pointer]int
+}
+
+var errOutOfStubs = errors.New("this session has declared more methods than it can hold: start a new one")
+
+// stubFor returns code that calls fn.
+func stubFor(fn reflect.Value) (offset, error) {
+	closure := FuncIdentity(fn)
+	i, known := stubs.index[closure]
+	if !known {
+		if i = len(stubs.index); i == stubCount {
+			return 0, errOutOfStubs
+		}
+		if stubs.index == nil {
+			stubs.index = map[unsafe.Pointer]int{}
+		}
+		stubs.index[closure], stubs.funcs[i], stubClosures[i] = i, fn, closure
+	}
+	first, second := stubRange()
+	return register(unsafe.Add(first, uintptr(i)*(uintptr(second)-uintptr(first)))), nil
+}
+
+// SetMethods replaces the method sets of t, which Named or Struct made, and of *t.
+// As in Go, the second must include the first. If t has been in use, follow with Renew.
+func SetMethods(t reflect.Type, ofValue, ofPointer []Method) error {
+	if len(ofPointer) > MaxMethods {
+		return fmt.Errorf("%v has %d methods, and a type in a cell can have %d", t, len(ofPointer), MaxMethods)
+	}
+	stubs.Lock()
+	defer stubs.Unlock()
+	value, pointer := headerOf(t), headerOf(reflect.PointerTo(t))
+	viaPointer := map[string]offset{}
+	err := pointer.setMethods(ofPointer, func(name string, direct offset) offset {
+		viaPointer[name] = direct
+		return direct
+	})
+	if err != nil {
+		return err
+	}
+	return value.setMethods(ofValue, func(name string, direct offset) offset {
+		if value.flags&flagDirectIface != 0 {
+			return direct
+		}
+		return viaPointer[name]
+	})
+}
+
+func (h *header) setMethods(methods []Method, viaInterface func(name string, direct offset) offset) error {
+	var table []method
+	exported := 0
+	for _, m := range sorted(methods) {
+		direct, err := stubFor(m.Func)
+		if err != nil {
+			return err
+		}
+		table = append(table, method{
+			name: registerMethodName(m.Name, m.PkgPath), typ: register(unsafe.Pointer(headerOf(m.Type))),
+			viaInterface: viaInterface(m.Name, direct), direct: direct,
+		})
+		if token.IsExported(m.Name) {
+			exported++
+		}
+	}
+	u := h.uncommon()
+	u.count, u.exported = uint16(len(table)), uint16(exported)
+	copy(u.methods(), table)
+	return nil
+}
+
+// Dispatch returns method number index of the non-nil interface value i, and the receiver to pass to it first.
+// A compiled method comes back with the type compiled, whose first parameter must be unsafe.Pointer.
+func Dispatch(i reflect.Value, index int, compiled reflect.Type) (fn, receiver reflect.Value) {
+	value := (*words)(pointerTo(i))
+	code := (*uintptr)(unsafe.Add(value.typ, unsafe.Offsetof(itab{}.code)+uintptr(index)*unsafe.Sizeof(uintptr(0))))
+	first, second := stubRange()
+	if n := (*code - uintptr(first)) / (uintptr(second) - uintptr(first)); n < stubCount {
+		fn = stubs.funcs[n]
+		return fn, fromWord(fn.Type().In(0), value.data)
+	}
+	// A func value points to a word that holds the address of its code.
+	return fromWord(compiled, unsafe.Pointer(code)), reflect.ValueOf(value.data)
+}

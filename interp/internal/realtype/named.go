@@ -1,0 +1,196 @@
+package realtype
+
+import (
+	"fmt"
+	"go/token"
+	"hash/fnv"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"unsafe"
+)
+
+// MaxMethods is how many methods a type can have. Room for them is set aside, since later cells may add some.
+const MaxMethods = 256
+
+// maxParameters is reflect.FuncOf's limit.
+const maxParameters = 128
+
+// descriptor is the memory of a type: the part for its kind, then what the runtime expects after that.
+type descriptor[Kind, Tail any] struct {
+	kind     Kind
+	uncommon uncommon
+	tail     Tail
+}
+
+type methodRoom [MaxMethods]method
+
+type parametersAndMethods struct {
+	parameters [maxParameters]*header
+	methods    methodRoom
+}
+
+// allocate returns a zero descriptor with an empty method table. It is never freed: the runtime refers to types from memory that it does not scan.
+func allocate(kind reflect.Kind) *header {
+	var memory unsafe.Pointer
+	methodsAt := unsafe.Sizeof(uncommon{})
+	switch kind {
+	case reflect.Pointer, reflect.Slice:
+		memory = unsafe.Pointer(new(descriptor[elemType, methodRoom]))
+	case reflect.Array:
+		memory = unsafe.Pointer(new(descriptor[arrayType, methodRoom]))
+	case reflect.Chan:
+		memory = unsafe.Pointer(new(descriptor[chanType, methodRoom]))
+	case reflect.Func:
+		memory = unsafe.Pointer(new(descriptor[funcType, parametersAndMethods]))
+		methodsAt += unsafe.Offsetof(parametersAndMethods{}.methods)
+	case reflect.Map:
+		memory = unsafe.Pointer(new(descriptor[mapType, methodRoom]))
+	case reflect.Struct:
+		memory = unsafe.Pointer(new(descriptor[structType, methodRoom]))
+	case reflect.Interface:
+		memory = unsafe.Pointer(new(descriptor[interfaceType, struct{}]))
+	default:
+		memory = unsafe.Pointer(new(descriptor[header, methodRoom]))
+	}
+	register(memory)
+	(*uncommon)(unsafe.Add(memory, descriptorSize(kind))).methodsAt = uint32(methodsAt)
+	return (*header)(memory)
+}
+
+// adopt gives h the structure of from, and keeps h's name, hash and pointer type.
+func (h *header) adopt(from *header) {
+	own := *h
+	switch reflect.Kind(from.kind) {
+	case reflect.Pointer, reflect.Slice:
+		copyAs[elemType](h, from)
+	case reflect.Array:
+		copyAs[arrayType](h, from)
+	case reflect.Chan:
+		copyAs[chanType](h, from)
+	case reflect.Func:
+		copyAs[funcType](h, from)
+		t := from.reflectType()
+		parameters := &(*descriptor[funcType, parametersAndMethods])(unsafe.Pointer(h)).tail.parameters
+		for i, parameter := range slices.AppendSeq(slices.Collect(t.Ins()), t.Outs()) {
+			parameters[i] = headerOf(parameter)
+		}
+	case reflect.Map:
+		copyAs[mapType](h, from)
+	case reflect.Struct:
+		copyAs[structType](h, from)
+	case reflect.Interface:
+		copyAs[interfaceType](h, from)
+		(*interfaceType)(unsafe.Pointer(h)).methods = interfaceMethods(MethodsOf(from.reflectType()))
+	default:
+		copyAs[header](h, from)
+	}
+	h.flags = from.flags&^(flagExtraStar|flagNamed) | flagUncommon | own.flags&flagNamed
+	h.hash, h.str, h.ptrToThis = own.hash, own.str, own.ptrToThis
+}
+
+func copyAs[Kind any](to, from *header) {
+	*(*Kind)(unsafe.Pointer(to)) = *(*Kind)(unsafe.Pointer(from))
+}
+
+var typesMade atomic.Int64
+
+// newType returns a type that is like model but distinct from every other.
+func newType(text string, model reflect.Type) *header {
+	h := allocate(model.Kind())
+	hash := fnv.New32a()
+	fmt.Fprint(hash, text, typesMade.Add(1))
+	h.hash, h.str = hash.Sum32(), registerText(text)
+	h.adopt(headerOf(model))
+	return h
+}
+
+// newTypeAndPointer also makes the pointer type, because the one that reflect would make has no room for methods.
+func newTypeAndPointer(text string, model reflect.Type) *header {
+	h := newType(text, model)
+	pointer := newType("*"+text, reflect.TypeFor[*byte]())
+	(*elemType)(unsafe.Pointer(pointer)).elem = h
+	h.ptrToThis = register(unsafe.Pointer(pointer))
+	return h
+}
+
+// Named declares a type, such as "main.Point", with the size, pointers and equality of layout.
+// Other types can be built from it at once; SetUnderlying completes it.
+func Named(pkgPath, qualifiedName string, layout reflect.Type) reflect.Type {
+	h := newTypeAndPointer(qualifiedName, layout)
+	h.flags |= flagNamed
+	h.uncommon().pkgPath = registerText(pkgPath)
+	return h.reflectType()
+}
+
+// SetUnderlying completes a type made by Named. The underlying type must have the layout given there.
+func SetUnderlying(named, underlying reflect.Type) { headerOf(named).adopt(headerOf(underlying)) }
+
+// Struct is reflect.StructOf for any fields. It ignores their Offset and Index.
+// With an embedded field, each call makes a new type, whose promoted methods are left to SetMethods.
+func Struct(fields []reflect.StructField) reflect.Type {
+	if !slices.ContainsFunc(fields, func(f reflect.StructField) bool { return f.Anonymous }) {
+		return reflect.StructOf(fields)
+	}
+	plain := make([]reflect.StructField, len(fields))
+	texts := make([]string, len(fields))
+	for i, f := range fields {
+		plain[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: f.Type}
+		if f.Name == "_" {
+			plain[i].Name, plain[i].PkgPath = f.Name, f.PkgPath // blank fields take no part in ==
+		}
+		texts[i] = fieldText(f)
+	}
+	h := newTypeAndPointer("struct { "+strings.Join(texts, "; ")+" }", reflect.StructOf(plain))
+	s := (*structType)(unsafe.Pointer(h))
+	s.fields = slices.Clone(s.fields)
+	for i, f := range fields {
+		var flags byte
+		if token.IsExported(f.Name) {
+			flags |= nameExported
+		} else {
+			s.pkgPath = newText(f.PkgPath)
+		}
+		if f.Anonymous {
+			flags |= nameEmbedded
+		}
+		s.fields[i].name = &encodeName(flags, f.Name, string(f.Tag))[0]
+	}
+	return h.reflectType()
+}
+
+func fieldText(f reflect.StructField) string {
+	text := f.Type.String()
+	if !f.Anonymous {
+		text = f.Name + " " + text
+	}
+	if f.Tag != "" {
+		text += " " + strconv.Quote(string(f.Tag))
+	}
+	return text
+}
+
+// Interface makes a new interface type with at least one method.
+func Interface(methods []Method) reflect.Type {
+	methods = sorted(methods)
+	texts := make([]string, len(methods))
+	for i, m := range methods {
+		texts[i] = m.Name + strings.TrimPrefix(m.Type.String(), "func")
+		if !token.IsExported(m.Name) {
+			texts[i] = m.PkgPath + "." + texts[i]
+		}
+	}
+	h := newType("interface { "+strings.Join(texts, "; ")+" }", reflect.TypeFor[error]())
+	(*interfaceType)(unsafe.Pointer(h)).methods = interfaceMethods(methods)
+	return h.reflectType()
+}
+
+func interfaceMethods(methods []Method) []interfaceMethod {
+	table := make([]interfaceMethod, len(methods))
+	for i, m := range methods {
+		table[i] = interfaceMethod{registerMethodName(m.Name, m.PkgPath), register(unsafe.Pointer(headerOf(m.Type)))}
+	}
+	return table
+}

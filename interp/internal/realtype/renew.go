@@ -1,0 +1,143 @@
+package realtype
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// A later cell may give a type a new method. By then the runtime remembers that the type is no
+// fmt.Stringer, and encoding/json that it is no Marshaler, and neither can be made to forget. So from
+// then on, values of that type, and of the types that hold it, enter interfaces under fresh twin types
+// of which nothing is remembered. Variables, functions and streams keep the original types.
+var twins struct {
+	inUse atomic.Bool
+	sync.Mutex
+	renewed  map[reflect.Type]bool
+	current  map[reflect.Type]reflect.Type
+	original map[reflect.Type]reflect.Type
+}
+
+// Renew records that the method set of t has changed.
+func Renew(t reflect.Type) {
+	twins.Lock()
+	defer twins.Unlock()
+	if !twins.inUse.Swap(true) {
+		twins.renewed, twins.current, twins.original = map[reflect.Type]bool{}, map[reflect.Type]reflect.Type{}, map[reflect.Type]reflect.Type{}
+	}
+	twins.renewed[t] = true
+	maps.DeleteFunc(twins.current, func(holder, _ reflect.Type) bool {
+		return holdsAny(holder, map[reflect.Type]bool{t: true}, map[reflect.Type]bool{})
+	})
+}
+
+// Current returns the type under which a value of type t enters an interface.
+func Current(t reflect.Type) reflect.Type {
+	if !twins.inUse.Load() {
+		return t
+	}
+	twins.Lock()
+	defer twins.Unlock()
+	return twinOf(t)
+}
+
+// Original is the inverse of Current, also for what Current returned earlier.
+func Original(t reflect.Type) reflect.Type {
+	if !twins.inUse.Load() {
+		return t
+	}
+	twins.Lock()
+	defer twins.Unlock()
+	if original, ok := twins.original[t]; ok {
+		return original
+	}
+	return t
+}
+
+func holdsAny(t reflect.Type, wanted, seen map[reflect.Type]bool) bool {
+	if wanted[t] {
+		return true
+	}
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Map:
+		return holdsAny(t.Key(), wanted, seen) || holdsAny(t.Elem(), wanted, seen)
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		return holdsAny(t.Elem(), wanted, seen)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if holdsAny(field.Type, wanted, seen) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func twinOf(t reflect.Type) reflect.Type {
+	if twin, ok := twins.current[t]; ok {
+		return twin
+	}
+	switch {
+	case !holdsAny(t, twins.renewed, map[reflect.Type]bool{}):
+		twins.current[t] = t
+	case t.Name() != "" || t.Kind() == reflect.Struct:
+		copyDeclared(t)
+	default:
+		pair(t, structureOfTwins(t))
+	}
+	return twins.current[t]
+}
+
+func pair(original, twin reflect.Type) {
+	twins.current[original], twins.original[twin] = twin, original
+}
+
+// copyDeclared pairs t with a copy that has its name and methods, before it follows t's parts, which may lead back to t.
+func copyDeclared(t reflect.Type) {
+	from, to := headerOf(t), newTypeAndPointer(t.String(), t)
+	twin := to.reflectType()
+	pair(t, twin)
+	pair(reflect.PointerTo(t), reflect.PointerTo(twin))
+	to.flags |= from.flags & flagNamed
+	to.uncommon().pkgPath = registerText(t.PkgPath())
+	to.copyMethods(from)
+	headerOf(reflect.PointerTo(twin)).copyMethods(headerOf(reflect.PointerTo(t)))
+	switch t.Kind() {
+	case reflect.Struct:
+		s := (*structType)(unsafe.Pointer(to))
+		s.fields = slices.Clone(s.fields)
+		for i, field := range s.fields {
+			s.fields[i].typ = headerOf(twinOf(field.typ.reflectType()))
+		}
+	case reflect.Map, reflect.Pointer, reflect.Slice, reflect.Array:
+		to.adopt(headerOf(structureOfTwins(t)))
+	}
+}
+
+func (h *header) copyMethods(from *header) {
+	if source := from.uncommon(); source != nil {
+		u := h.uncommon()
+		u.count, u.exported = source.count, source.exported
+		copy(u.methods(), source.methods())
+	}
+}
+
+func structureOfTwins(t reflect.Type) reflect.Type {
+	elem := twinOf(t.Elem())
+	switch t.Kind() {
+	case reflect.Map:
+		return reflect.MapOf(twinOf(t.Key()), elem)
+	case reflect.Pointer:
+		return reflect.PointerTo(elem)
+	case reflect.Slice:
+		return reflect.SliceOf(elem)
+	}
+	return reflect.ArrayOf(t.Len(), elem)
+}
