@@ -35,6 +35,8 @@ type Holding struct {
 type Behaviour struct {
 	Accesses []Access
 	Globals  []int // the top-level variables that it uses
+	// Declarations lists the functions, methods and constants that it uses.
+	Declarations []Declaration
 
 	// Needs names something that it uses and only the session has, as in "display.Show".
 	Needs string
@@ -42,12 +44,19 @@ type Behaviour struct {
 	Prints           bool
 	Effects          bool // on files, the network or other processes
 	Nondeterministic bool
+	Loops            bool // or recurses, so that one call may take long
 
 	// WritesArgument has an entry for each parameter.
 	WritesArgument []bool
 	// SharesCaptured says that captured memory may end up in a result, an
 	// emitted value or an argument.
 	SharesCaptured bool
+}
+
+// A Declaration is a piece of code whose change makes a loop run again.
+type Declaration struct {
+	Name string // as in "function weight"
+	Text string
 }
 
 // An Access is a use of memory that exists before the closure is called.

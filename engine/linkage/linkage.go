@@ -32,11 +32,9 @@ type Linker interface {
 	// Globals lists, in the table's order, the top-level variables that the
 	// code added so far mentions. Later calls only append to the list.
 	Globals() []Variable
-	// Types lists the types in the table, by index: those given to AddType,
-	// and the declared ones that the code mentions.
+	// Types completes the table and lists it by index: the types given to AddType
+	// and, if those hold interfaces, the types that the code puts into interfaces.
 	Types() []reflect.Type
-	// Declarations lists the functions, methods and constants reached.
-	Declarations() []Declaration
 	// Analyze says what calling each of the question's roots may do.
 	Analyze(q Question) ([]Behaviour, error)
 	// Source renders the program for a job process.
@@ -55,12 +53,6 @@ type Closure struct {
 type Variable struct {
 	Name    string
 	Address reflect.Value // a pointer to it
-}
-
-// A Declaration is a piece of code whose change makes a loop run again.
-type Declaration struct {
-	Name string // as in "function weight"
-	Text string
 }
 
 // Source is one Go file of package main. It imports standard packages and, for

@@ -1,7 +1,9 @@
 package capture
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/linkage"
@@ -12,12 +14,14 @@ type binding struct {
 	*Bundle
 	// reasons completes, for each variable that binds, a sentence that starts with its name.
 	reasons map[*variable]string
+	// aliases holds, for a variable, the written ones that it shares memory with.
+	aliases map[*variable][]*variable
 }
 
 // bind decides which closures are session-bound, and says why.
 func (b *Bundle) bind() {
-	binding := binding{b, map[*variable]string{}}
-	all := b.reach(func(int) bool { return true })
+	binding := binding{b, map[*variable]string{}, map[*variable][]*variable{}}
+	all := b.reach(everyRoot)
 	for _, v := range all.variables {
 		if v.uncopyable != "" {
 			binding.reasons[v] = fmt.Sprintf("cannot be copied (it holds %s)", v.uncopyable)
@@ -29,13 +33,15 @@ func (b *Bundle) bind() {
 		}
 	}
 	binding.markWritten()
-	binding.apply()
-	if mobile := b.reach(b.isMobile); len(mobile.variables) > 0 {
-		binding.markAliases(mobile.variables)
-		binding.markPinned(mobile.variables)
-		binding.apply()
+	if len(b.roots) > 1 {
+		binding.markAliases(all.variables)
 	}
+	binding.markPinned(all.variables)
+	binding.apply()
+	binding.assignLocks()
 }
+
+func everyRoot(int) bool { return true }
 
 func (b *Bundle) isMobile(root int) bool { return !b.Facts[root].Bound }
 
@@ -103,9 +109,14 @@ func (b binding) markAliases(candidates []*variable) {
 	}
 	for _, v := range candidates {
 		check := func(r region) {
-			if all.overlaps(r) && b.reasons[v] == "" {
-				i := slices.IndexFunc(order, func(w *variable) bool { return written[w].overlaps(r) })
-				b.reasons[v] = fmt.Sprintf("shares memory with %s, which a closure writes to", order[i].Name)
+			if !all.overlaps(r) {
+				return
+			}
+			for _, w := range order {
+				if w != v && written[w].overlaps(r) && !slices.Contains(b.aliases[v], w) {
+					b.aliases[v] = append(b.aliases[v], w)
+					b.reasons[v] = cmp.Or(b.reasons[v], fmt.Sprintf("shares memory with %s, which a closure writes to", w.Name))
+				}
 			}
 		}
 		check(targetOf(v.Address))
@@ -164,6 +175,50 @@ func (b binding) apply() {
 		for _, v := range r.variables {
 			if reason := b.reasons[v]; reason != "" {
 				bound(fmt.Sprintf("%s %s, so the closures that use it run %s", v.Name, reason, boundMeans))
+			}
+		}
+	}
+}
+
+// assignLocks gives one lock to the closures that are connected by what binds
+// them. Channels connect nothing: one closure may be waiting for another.
+func (b binding) assignLocks() {
+	const unknown = "memory whose aliases cannot be seen"
+	holders := map[any]int{} // a root, for each closure and variable
+	hold := func(root int, key any) {
+		holder, held := holders[key]
+		if !held {
+			holders[key] = root
+			return
+		}
+		from, to := b.Facts[root].Lock, b.Facts[holder].Lock
+		for i := range b.Facts[:root+1] {
+			if b.Facts[i].Lock == from {
+				b.Facts[i].Lock = to
+			}
+		}
+	}
+	for i, r := range b.roots {
+		b.Facts[i].Lock = i
+		hold(i, r.closure)
+		variables := slices.Clone(r.variables)
+		if r.behaviour == nil {
+			hold(i, unknown)
+		} else {
+			for _, access := range r.behaviour.Accesses {
+				variables = append(variables, b.graph.variablesAt(r, access.Slot)...)
+			}
+		}
+		for _, v := range variables {
+			if b.reasons[v] == "" || v.Address.Elem().Kind() == reflect.Chan {
+				continue
+			}
+			hold(i, v)
+			for _, alias := range b.aliases[v] {
+				hold(i, alias)
+			}
+			if v.uncopyable != "" {
+				hold(i, unknown)
 			}
 		}
 	}

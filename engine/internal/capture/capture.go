@@ -26,12 +26,15 @@ type Request struct {
 type Facts struct {
 	// Bound says that it must run in the session, one call at a time.
 	Bound bool
+	// Lock is equal for bound closures that may share memory, and so must take turns.
+	Lock int
 	// States lists the Request's states that it reaches.
 	States []int
 
 	Prints           bool // to standard output or standard error
 	Effects          bool // outside the job, so that it must not run twice
 	Nondeterministic bool
+	Loops            bool // or recurses, so that one call may take long
 
 	// WritesArgument says, by parameter, whether it may write to memory that the argument refers to.
 	WritesArgument []bool
@@ -73,6 +76,7 @@ func Capture(code Code, request Request) (*Bundle, error) {
 		return b, nil
 	}
 	b.graph = newGraph(code, request.States)
+	b.graph.add(request.Funcs) // first, because a generic function's local types are named by way of its closures
 	for _, t := range elementTypes(request) {
 		// The analysis needs those that it can name, for their methods. Pack reports the others.
 		_, _ = b.graph.linker.AddType(t)
@@ -87,6 +91,7 @@ func Capture(code Code, request Request) (*Bundle, error) {
 				Prints:           r.behaviour.Prints,
 				Effects:          r.behaviour.Effects,
 				Nondeterministic: r.behaviour.Nondeterministic,
+				Loops:            r.behaviour.Loops,
 				WritesArgument:   slices.Clone(r.behaviour.WritesArgument),
 				SharesCaptured:   r.behaviour.SharesCaptured,
 			}
@@ -100,7 +105,7 @@ func Capture(code Code, request Request) (*Bundle, error) {
 // unknownFacts assumes the worst of a closure whose code cannot be read.
 func unknownFacts(fn reflect.Value) Facts {
 	return Facts{
-		Prints: true, Effects: true, Nondeterministic: true, SharesCaptured: true,
+		Prints: true, Effects: true, Nondeterministic: true, Loops: true, SharesCaptured: true,
 		WritesArgument: slices.Repeat([]bool{true}, fn.Type().NumIn()),
 	}
 }

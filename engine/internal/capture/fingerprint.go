@@ -21,15 +21,25 @@ func (b *Bundle) Fingerprint() Fingerprint {
 		return f
 	}
 	// Parts of one name are added up, since their order may be a map's.
-	for _, declaration := range b.graph.linker.Declarations() {
-		f[declaration.Name] += maphash.String(seed, declaration.Text)
-	}
-	for _, v := range b.reach(func(int) bool { return true }).variables {
-		sum := b.graph.digest(v.Address)
-		if !v.global {
-			sum = mix(sum, uint64(v.Address.Pointer()))
+	for _, r := range b.roots {
+		if r.behaviour != nil {
+			for _, declaration := range r.behaviour.Declarations {
+				f[declaration.Name] += maphash.String(seed, declaration.Text)
+			}
 		}
-		f["variable "+v.Name] += sum
+	}
+	all := b.reach(everyRoot)
+	digests := map[*variable]uint64{}
+	for _, v := range all.variables {
+		digests[v] = b.graph.digest(v.Address)
+		if v.global {
+			f["variable "+v.Name] += digests[v]
+		}
+	}
+	for _, c := range all.closures {
+		for _, v := range c.captured {
+			f["variable "+v.Name] += mix(digests[v], uint64(uintptr(identity(c.fn))))
+		}
 	}
 	return f
 }

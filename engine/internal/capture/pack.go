@@ -46,15 +46,15 @@ func (b *Bundle) Pack() (*Packed, error) {
 	}
 	p := packer{Bundle: b, linker: b.code.NewLinker(), numbers: map[unsafe.Pointer]int{}}
 	mobile := b.reach(b.isMobile)
+	if err := p.addClosures(mobile); err != nil {
+		return nil, err
+	}
 	names, err := p.addTypes(mobile)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.addClosures(mobile); err != nil {
-		return nil, err
-	}
-	p.addGlobals(mobile)
 	packed := &Packed{Types: p.linker.Types(), TypeNames: names}
+	p.addGlobals(mobile)
 	if packed.Source, err = p.linker.Source(); err != nil {
 		return nil, err
 	}
