@@ -1,0 +1,14 @@
+package renoir
+
+import (
+	"embed"
+
+	"github.com/renoir-go/renoir/engine/reference"
+)
+
+// goFiles holds this package's doc comments, for %doc.
+//
+//go:embed *.go
+var goFiles embed.FS
+
+func init() { reference.Register("github.com/renoir-go/renoir/engine/renoir", goFiles) }
