@@ -1,0 +1,163 @@
+package kernel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+)
+
+// After a failure the kernel takes in requests until none has come for
+// quietTime. "Run all" sends its cells one by one, and the first can fail
+// before the last has arrived.
+const (
+	quietTime = 50 * time.Millisecond
+	maxDoomed = 10_000
+)
+
+type executeRequest struct {
+	Code            *string           `json:"code"`
+	Silent          bool              `json:"silent"`
+	StoreHistory    bool              `json:"store_history"`
+	UserExpressions map[string]string `json:"user_expressions"`
+	AllowStdin      bool              `json:"allow_stdin"`
+	StopOnError     bool              `json:"stop_on_error"`
+}
+
+// newExecuteRequest has the defaults. A client must say that it can give input,
+// or a cell would wait for it for ever.
+func newExecuteRequest() executeRequest {
+	return executeRequest{StoreHistory: true, StopOnError: true}
+}
+
+func (e executeRequest) check() error {
+	if e.Code == nil {
+		return errors.New("it has no code")
+	}
+	return nil
+}
+
+func (k *Kernel) execute(r request, e executeRequest) object {
+	ctx := k.interruptible()
+	numbered := e.StoreHistory && !e.Silent
+	if numbered {
+		k.history.add(*e.Code)
+	}
+	count := k.history.count()
+	if e.Silent {
+		k.area.Mute()
+	} else {
+		k.publish(r, "execute_input", object{"code": *e.Code, "execution_count": count})
+		k.area.Begin(count, func(msgType string, content any) { k.publish(r, msgType, content) })
+	}
+
+	payload, failure := k.run(ctx, r, e, numbered)
+	result := k.area.End()
+	if failure != nil {
+		return k.fail(r, e, failure)
+	}
+	if numbered {
+		k.history.setResult(result["text/plain"])
+	}
+	return object{
+		"status":           "ok",
+		"execution_count":  count,
+		"payload":          payload,
+		"user_expressions": k.evaluate(ctx, e.UserExpressions),
+	}
+}
+
+func (k *Kernel) interruptible() context.Context {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	var ctx context.Context
+	ctx, k.interrupt = context.WithCancel(context.Background())
+	return ctx
+}
+
+func (k *Kernel) run(ctx context.Context, r request, e executeRequest, numbered bool) (payload []object, failure *session.Failure) {
+	if name, ok := asksForHelp(*e.Code); ok {
+		return []object{k.page(name)}, nil
+	}
+	ask := noInput
+	if e.AllowStdin {
+		ask = func(ctx context.Context) (string, bool) { return k.ask(ctx, r) }
+	}
+	return []object{}, k.session.Run(ctx, session.Cell{Name: k.cellName(numbered), Text: *e.Code}, ask)
+}
+
+// cellName is the number beside the cell in the notebook. No two cells share a
+// name, because a position in an error must say which text it means.
+func (k *Kernel) cellName(numbered bool) string {
+	if numbered {
+		return fmt.Sprintf("cell %d", k.history.count())
+	}
+	k.unnumbered++
+	return fmt.Sprintf("unnumbered cell %d", k.unnumbered)
+}
+
+func (k *Kernel) fail(r request, e executeRequest, failure *session.Failure) object {
+	reply := errorContent(failure.Kind, failure.Message)
+	if !e.Silent {
+		shown := maps.Clone(reply)
+		delete(shown, "status")
+		k.publish(r, "error", shown)
+		if e.StopOnError {
+			k.doomWaiting()
+		}
+	}
+	reply["execution_count"] = k.history.count()
+	return reply
+}
+
+// doomWaiting runs before the failure's reply is sent, so a request made in
+// knowledge of the failure is never among the doomed.
+func (k *Kernel) doomWaiting() {
+	for deadline := time.Now().Add(quietTime); len(k.doomed) < maxDoomed; {
+		select {
+		case r := <-k.shell.requests:
+			k.doomed = append(k.doomed, r)
+			if r.Type == "execute_request" {
+				deadline = time.Now().Add(quietTime)
+			}
+		case <-time.After(time.Until(deadline)):
+			if len(k.shell.requests) == 0 {
+				return
+			}
+		}
+	}
+}
+
+func (k *Kernel) abortDoomed() {
+	doomed := k.doomed
+	k.doomed = nil
+	for _, r := range doomed {
+		if r.Type == "execute_request" {
+			k.answer(r, func() object { return object{"status": "aborted", "execution_count": k.history.count()} })
+		} else {
+			k.handleShell(r)
+		}
+	}
+}
+
+// evaluate gives the values of the expressions that came with a cell.
+func (k *Kernel) evaluate(ctx context.Context, expressions map[string]string) object {
+	values := object{}
+	for _, name := range slices.Sorted(maps.Keys(expressions)) {
+		k.area.Mute()
+		failure := k.session.Run(ctx, session.Cell{Name: k.cellName(false), Text: expressions[name]}, noInput)
+		data := output.Data{"text/plain": ""}
+		maps.Copy(data, k.area.End())
+		if failure != nil {
+			values[name] = errorContent(failure.Kind, failure.Message)
+		} else {
+			values[name] = object{"status": "ok", "data": data, "metadata": object{}}
+		}
+	}
+	return values
+}

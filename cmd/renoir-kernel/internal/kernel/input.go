@@ -1,0 +1,72 @@
+package kernel
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+)
+
+const (
+	// endOfInput is what Jupyter's clients send for Ctrl-D.
+	endOfInput = "\x04"
+	// A client that is absent for maxAbsences checks in a row will not answer.
+	// Without this, its prompt would hold up every other client's cells.
+	presenceInterval = 50 * time.Millisecond
+	maxAbsences      = 40
+)
+
+// A prompt is a question that waits for its answer.
+type prompt struct {
+	client string
+	id     string
+	answer chan string
+}
+
+func noInput(context.Context) (string, bool) { return "", false }
+
+// ask gets a line from the client that sent a cell. A client's shell and stdin
+// sockets have the same identity.
+func (k *Kernel) ask(ctx context.Context, r request) (line string, ok bool) {
+	id, frames := k.codec.Encode(r.Route, "input_request", r.Header, object{"prompt": "", "password": false})
+	p := &prompt{client: r.client, id: id, answer: make(chan string, 1)}
+	k.mu.Lock()
+	k.prompt = p
+	k.mu.Unlock()
+
+	checks := time.NewTicker(presenceInterval)
+	defer checks.Stop()
+	sent := false
+	for absences := 0; absences < maxAbsences; absences++ {
+		sent = sent || k.stdin.Send(r.client, frames)
+		if k.stdin.Connected(r.client) {
+			absences = 0
+		}
+		select {
+		case line := <-p.answer:
+			return line, line != endOfInput
+		case <-ctx.Done():
+			return "", false
+		case <-checks.C:
+		}
+	}
+	return "", false
+}
+
+func (k *Kernel) receiveInput(client string, m wire.Message) {
+	var content struct {
+		Value *string `json:"value"`
+	}
+	if m.Type != "input_reply" || json.Unmarshal(m.Content, &content) != nil || content.Value == nil {
+		k.log.Warn("dropped a message", "channel", "stdin", "type", m.Type, "reason", wire.ErrMalformed)
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	// jupyter_client does not say which prompt it answers; JupyterLab does.
+	if p := k.prompt; p != nil && p.client == client && (m.ParentID == "" || m.ParentID == p.id) {
+		p.answer <- *content.Value
+		k.prompt = nil
+	}
+}

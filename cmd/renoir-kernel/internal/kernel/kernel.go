@@ -1,0 +1,162 @@
+// Package kernel answers Jupyter's requests.
+//
+// Each client's messages are verified on that client's own goroutine. Shell
+// requests then wait in one queue and are handled one at a time, in order;
+// control requests have a queue of their own, so that an interrupt or a
+// shutdown gets through while a cell runs. Answers never block (see zmtp).
+package kernel
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"sync"
+
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/zmtp"
+)
+
+// queueLength is how many requests may wait before their senders are held up.
+const queueLength = 256
+
+// Config is what a kernel needs from its program.
+type Config struct {
+	Listeners wire.Listeners
+	Codec     *wire.Codec
+	// SessionCommand starts a process that calls session.Serve.
+	SessionCommand []string
+	// IsComplete says whether a console should run text or ask for another line.
+	IsComplete func(text string) Completeness
+	// Log receives the reasons for dropped messages, and reports of crashes.
+	Log io.Writer
+}
+
+// A Kernel serves one session to any number of clients.
+type Kernel struct {
+	codec      *wire.Codec
+	isComplete func(text string) Completeness
+	log        *slog.Logger
+
+	life     context.Context
+	shutDown context.CancelFunc
+
+	shell, control channel
+	stdin          *zmtp.Router
+	iopub          *zmtp.Publisher
+	heartbeat      *zmtp.Echo
+
+	// Only the shell's goroutine uses these.
+	session    *session.Supervisor
+	area       *output.Area
+	history    history
+	unnumbered int
+	doomed     []request // requests that were waiting when a cell failed
+
+	mu        sync.Mutex
+	interrupt context.CancelFunc // of the latest cell
+	prompt    *prompt
+}
+
+// A channel is a socket with its queue of requests.
+type channel struct {
+	*zmtp.Router
+	requests chan request
+}
+
+// A request is a verified message, and where to answer it.
+type request struct {
+	wire.Message
+	client  string
+	channel *channel
+}
+
+// New starts the session and accepts clients. The kernel lives until ctx ends or
+// a client shuts it down.
+func New(ctx context.Context, c Config) (*Kernel, error) {
+	k := &Kernel{codec: c.Codec, isComplete: c.IsComplete, area: output.NewArea()}
+	k.log = slog.New(slog.NewTextHandler(c.Log, nil)).With("kernel", "renoir")
+	k.life, k.shutDown = context.WithCancel(ctx)
+	var err error
+	if k.session, err = session.Supervise(k.life, c.SessionCommand, k.area, c.Log); err != nil {
+		k.shutDown()
+		return nil, err
+	}
+	k.iopub = zmtp.NewPublisher(c.Listeners.IOPub, k.log.With("channel", "iopub"), k.welcome)
+	k.heartbeat = zmtp.NewEcho(c.Listeners.Heartbeat, k.log.With("channel", "heartbeat"))
+	k.stdin = k.listen(c.Listeners.Stdin, "stdin", k.receiveInput)
+	k.open(&k.shell, c.Listeners.Shell, "shell")
+	k.open(&k.control, c.Listeners.Control, "control")
+	return k, nil
+}
+
+func (k *Kernel) open(ch *channel, l net.Listener, name string) {
+	ch.requests = make(chan request, queueLength)
+	ch.Router = k.listen(l, name, func(client string, m wire.Message) {
+		select {
+		case ch.requests <- request{m, client, ch}:
+		case <-k.life.Done():
+		}
+	})
+}
+
+func (k *Kernel) listen(l net.Listener, name string, accept func(client string, m wire.Message)) *zmtp.Router {
+	log := k.log.With("channel", name)
+	return zmtp.NewRouter(l, log, func(client string, frames zmtp.Frames) {
+		m, err := k.codec.Decode(frames)
+		if err != nil {
+			log.Warn("dropped a message", "reason", err)
+			return
+		}
+		accept(client, m)
+	})
+}
+
+// Serve handles requests for the kernel's life, then closes everything.
+func (k *Kernel) Serve() {
+	k.publish(request{}, "status", status{"starting"})
+	var serving sync.WaitGroup
+	serving.Go(func() { k.serve(&k.control, k.handleControl) })
+	k.serve(&k.shell, k.handleShell)
+	serving.Wait()
+
+	k.session.Close()
+	for _, socket := range []io.Closer{k.shell, k.control, k.stdin, k.iopub, k.heartbeat} {
+		serving.Go(func() { _ = socket.Close() })
+	}
+	serving.Wait()
+}
+
+func (k *Kernel) serve(ch *channel, handle func(request)) {
+	for k.life.Err() == nil {
+		select {
+		case r := <-ch.requests:
+			handle(r)
+		case <-k.life.Done():
+		}
+	}
+}
+
+// Interrupt stops the running cell, if there is one.
+func (k *Kernel) Interrupt() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.interrupt != nil {
+		k.interrupt()
+	}
+}
+
+func (k *Kernel) publish(parent request, msgType string, content any) {
+	_, frames := k.codec.Encode([][]byte{[]byte(msgType)}, msgType, parent.Header, content)
+	k.iopub.Publish(frames)
+}
+
+func (k *Kernel) welcome(topic []byte) zmtp.Frames {
+	content := struct {
+		Subscription string `json:"subscription"`
+	}{string(topic)}
+	_, frames := k.codec.Encode([][]byte{topic}, "iopub_welcome", nil, content)
+	return frames
+}

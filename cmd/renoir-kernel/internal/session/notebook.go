@@ -1,0 +1,54 @@
+package session
+
+import (
+	"io"
+	"net/rpc"
+	"sync/atomic"
+
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
+	"github.com/renoir-go/renoir/display/view"
+)
+
+// notebook is the session's view.Output. It renders items and sends them to the kernel.
+type notebook struct {
+	kernel *rpc.Client
+	prints io.Writer
+	lives  atomic.Int64
+}
+
+// send fails only when the kernel has gone, and then this process is ending too.
+func (n *notebook) send(e output.Event) { _ = n.kernel.Call("Kernel.Apply", e, &Nothing{}) }
+
+func (n *notebook) Show(item view.Item) {
+	n.send(output.Event{Action: output.Show, Data: view.MIME(item)})
+}
+
+func (n *notebook) Result(item view.Item) {
+	n.send(output.Event{Action: output.Result, Data: view.MIME(item)})
+}
+
+func (n *notebook) Note(message string) {
+	n.send(output.Event{Action: output.Show, Data: output.Note(message)})
+}
+
+func (n *notebook) Prints() io.Writer { return n.prints }
+
+func (n *notebook) Live(item view.Item) view.Live {
+	l := live{n, int(n.lives.Add(1))}
+	l.Update(item)
+	return l
+}
+
+type live struct {
+	notebook *notebook
+	number   int
+}
+
+func (l live) draw(action output.Action, item view.Item) {
+	l.notebook.send(output.Event{Action: action, Live: l.number, Data: view.MIME(item)})
+}
+
+func (l live) Update(item view.Item) { l.draw(output.Draw, item) }
+func (l live) Finish(item view.Item) { l.draw(output.Finish, item) }
+func (l live) Keep(item view.Item)   { l.draw(output.Finish, item) }
+func (l live) Remove()               { l.notebook.send(output.Event{Action: output.Remove, Live: l.number}) }
