@@ -1,16 +1,95 @@
-// Package display shows values, streams, loops and charts under a cell.
+// Package display shows values, streams, loops and charts under a cell: as text
+// in a terminal, and as tables and pictures in a notebook.
+//
+// A cell's last expression is shown without being asked for. Elsewhere, pass a
+// value to [Show]:
+//
+//	squares := renoir.Range(0, 100).Map(func(n int) int { return n * n })
+//	display.Show(squares, display.Histogram(squares, "Value"))
+//
+// Like those of package renoir, its functions fail by ending the cell.
 package display
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/internal/graph"
 	"github.com/renoir-go/renoir/display/internal/screen"
+	"github.com/renoir-go/renoir/display/internal/show"
+	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/engine"
 )
 
 // Show shows each value under the cell.
+//
+// A small value takes one line, and a slice of structs, a large map or a large
+// struct a table. A stream is run as far as its first rows. A loop's states are
+// run to the end, live, and shown as a table of rounds with their curves.
+//
+//	display.Show(renoir.Range(0, 5), map[string]int{"a": 1})
 func Show(values ...any) {
 	for _, v := range values {
-		screen.Output().Show(host.Text(fmt.Sprint(v)))
+		out := screen.Output()
+		emit := out.Show
+		if last, ok := v.(show.Result); ok {
+			v = last.Value
+			if results, ok := out.(view.ResultOutput); ok {
+				emit = results.Result
+			}
+		}
+		if stream := engine.ViewOf(v); stream != nil {
+			must(show.Stream(stream, emit))
+		} else {
+			emit(itemOf(v))
+		}
 	}
+}
+
+func itemOf(v any) view.Item {
+	if p := reflect.ValueOf(v); p.Kind() == reflect.Pointer && p.IsNil() {
+		return show.Value(nil)
+	}
+	switch v := v.(type) {
+	case *Chart:
+		return v.item()
+	case *Content:
+		return v.item()
+	case *engine.Graph:
+		return graph.Of(v)
+	}
+	return show.Value(v)
+}
+
+// Watch runs a stream and shows its latest rows, live, until it ends or the
+// cell is interrupted.
+//
+//	display.Watch(renoir.Chan(readings))
+func Watch(stream any) {
+	v := engine.ViewOf(stream)
+	if v == nil {
+		refuse("Watch", errors.New("it takes a stream; this is "+describeType(stream)))
+	}
+	must(show.Watch(v, screen.Output().Show))
+}
+
+func describeType(v any) string {
+	if !value.Indirect(reflect.ValueOf(v)).IsValid() {
+		return "nil"
+	}
+	return "of type " + value.TypeName(reflect.TypeOf(v))
+}
+
+// must ends the cell with a job's failure, which already says where it lies.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// refuse ends the cell because of what a function was given.
+func refuse(function string, err error) {
+	panic(fmt.Errorf("display.%s: %w", function, err))
 }

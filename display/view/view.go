@@ -68,6 +68,14 @@ type Output interface {
 	Prints() io.Writer
 }
 
+// A ResultOutput tells the value of a cell's last expression from what the cell
+// shows on its way, as Jupyter does.
+type ResultOutput interface {
+	Output
+	// Result is Show for the last expression.
+	Result(Item)
+}
+
 // Live is an item that is redrawn in place. It ends with exactly one call of
 // Finish, Keep or Remove. Only Finish makes it a result: an Output that cannot
 // redraw ignores all the rest.

@@ -1,0 +1,133 @@
+// Package graph draws a job's blocks and exchanges, with box characters or as SVG.
+//
+// Blocks stand in a column, in the order that data flows. An exchange into the
+// next block is an arrow between the two. Any other, feedback included, runs in
+// a lane of its own on the right, so no line ever crosses a block.
+package graph
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/renoir-go/renoir/display/internal/item"
+	"github.com/renoir-go/renoir/display/internal/text"
+	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/engine"
+)
+
+// Of returns the picture of a graph, or of the start of a very large one.
+func Of(g *engine.Graph) view.Item {
+	const most = 60
+	if len(g.Blocks) <= most {
+		return picture{g.Blocks, g.Exchanges}
+	}
+	exchanges := slices.DeleteFunc(slices.Clone(g.Exchanges), func(e engine.Exchange) bool { return max(e.From, e.To) >= most })
+	return item.Stack{picture{g.Blocks[:most], exchanges}, item.Caption(text.Plural(len(g.Blocks)-most, "more block") + " left out")}
+}
+
+type picture struct {
+	blocks    []engine.Block
+	exchanges []engine.Exchange
+}
+
+type layout struct {
+	boxes   []box
+	detours []detour
+	lanes   int
+	width   int // of the longest line in a box
+}
+
+type box struct {
+	engine.Block
+	lines []string // the operators, then one about the replicas, then any blank ones
+	about int
+	down  string // the kinds of the exchanges into the next block
+}
+
+// A port is a line of a box, where a detour starts or ends. No two share one.
+type port struct{ box, line int }
+
+func (p port) before(q port) bool { return p.box < q.box || p.box == q.box && p.line < q.line }
+
+type detour struct {
+	from, to port
+	lane     int
+	label    string
+	feedback bool
+}
+
+func (d detour) ends() (top, bottom port) {
+	if d.from.before(d.to) {
+		return d.from, d.to
+	}
+	return d.to, d.from
+}
+
+// arrange lays the picture out with lines of at most width columns in its boxes.
+func (p picture) arrange(width int) layout {
+	var l layout
+	for i, block := range p.blocks {
+		b := box{Block: block, lines: text.Wrap(strconv.Itoa(i+1)+": "+strings.Join(block.Operators, " → "), width)}
+		b.about = len(b.lines)
+		b.lines = append(b.lines, text.Wrap(about(block), width)...)
+		for _, line := range b.lines {
+			l.width = max(l.width, text.Width(line))
+		}
+		l.boxes = append(l.boxes, b)
+	}
+	used := make([]int, len(l.boxes))
+	nextPort := func(i int) port {
+		if used[i]++; used[i] > len(l.boxes[i].lines) {
+			l.boxes[i].lines = append(l.boxes[i].lines, "")
+		}
+		return port{i, used[i] - 1}
+	}
+	// Short detours take the inner lanes, so that fewer lines cross.
+	exchanges := slices.Clone(p.exchanges)
+	length := func(e engine.Exchange) int { return max(e.From-e.To, e.To-e.From) }
+	slices.SortStableFunc(exchanges, func(a, b engine.Exchange) int { return length(a) - length(b) })
+	for _, e := range exchanges {
+		if from := &l.boxes[e.From]; e.To == e.From+1 && !e.Feedback {
+			from.down = strings.TrimPrefix(from.down+", "+e.Kind, ", ")
+			continue
+		}
+		d := detour{to: nextPort(e.To), from: nextPort(e.From), label: e.Kind, feedback: e.Feedback}
+		if e.Feedback && !strings.Contains(e.Kind, "feedback") {
+			d.label += " (feedback)"
+		}
+		for slices.ContainsFunc(l.detours, d.collides) {
+			d.lane++
+		}
+		l.detours, l.lanes = append(l.detours, d), max(l.lanes, d.lane+1)
+	}
+	return l
+}
+
+func (d *detour) collides(other detour) bool {
+	top, bottom := d.ends()
+	otherTop, otherBottom := other.ends()
+	return d.lane == other.lane && top.before(otherBottom) && otherTop.before(bottom)
+}
+
+func about(b engine.Block) string {
+	s := text.Plural(b.Replicas, "replica") + " (" + b.Replication + ")"
+	switch {
+	case b.Depth == 1:
+		s += ", in a loop"
+	case b.Depth > 1:
+		s += ", in " + text.Plural(b.Depth, "loop")
+	}
+	if b.InSession {
+		s += ", in the session"
+	}
+	return s
+}
+
+func (l layout) labelWidth() int {
+	width := 0
+	for _, d := range l.detours {
+		width = max(width, text.Width(d.label))
+	}
+	return width
+}

@@ -1,0 +1,90 @@
+// Package item has the small items that larger ones are put together from.
+package item
+
+import (
+	"encoding/base64"
+	"html"
+	"strings"
+
+	"github.com/renoir-go/renoir/display/internal/text"
+	"github.com/renoir-go/renoir/display/view"
+)
+
+// Plain is text that is shown as it is, but for its control characters.
+type Plain string
+
+func (p Plain) Text(view.Style) string { return text.EscapeLines(string(p)) }
+func (Plain) HTML() string             { return "" }
+
+// Caption is a remark about the item above it.
+type Caption string
+
+func (c Caption) Text(style view.Style) string { return paragraph(string(c), text.Faint, style) }
+func (c Caption) HTML() string {
+	return Block("opacity:0.7;font-size:12px;margin:2px 0 6px", Escape(string(c)))
+}
+
+// Heading names the item below it.
+type Heading string
+
+func (h Heading) Text(style view.Style) string { return paragraph(string(h), text.Bold, style) }
+func (h Heading) HTML() string {
+	return Block("font-weight:bold;margin:6px 0 2px", Escape(string(h)))
+}
+
+func paragraph(s string, ink text.Ink, style view.Style) string {
+	lines := text.Wrap(text.Escape(s), style.Width)
+	for i, line := range lines {
+		lines[i] = ink.Paint(line, style.Colour)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Space is an empty line between two items in text.
+type Space struct{}
+
+func (Space) Text(view.Style) string { return "" }
+func (Space) HTML() string           { return "<div></div>" }
+
+// Stack is items one above the other.
+type Stack []view.Item
+
+func (s Stack) Text(style view.Style) string {
+	parts := make([]string, len(s))
+	for i, it := range s {
+		parts[i] = it.Text(style)
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (s Stack) HTML() string {
+	var b strings.Builder
+	for _, it := range s {
+		b.WriteString(HTML(it))
+	}
+	return b.String()
+}
+
+// HTML renders any item as HTML, also one that has only text.
+func HTML(it view.Item) string {
+	if fragment := it.HTML(); fragment != "" {
+		return fragment
+	}
+	return "<pre>" + html.EscapeString(it.Text(view.Style{})) + "</pre>"
+}
+
+// Escape makes a line of users' text safe in an HTML element or attribute.
+func Escape(s string) string { return html.EscapeString(text.Escape(s)) }
+
+// Block wraps HTML in an element that MathJax leaves alone: otherwise a notebook
+// would typeset whatever stands between two dollar signs in users' data.
+func Block(css, content string) string {
+	return `<div class="mathjax_ignore tex2jax_ignore" style="` + css + `">` + content + "</div>"
+}
+
+// Image embeds an SVG document. An inline <svg> would be stripped from an
+// untrusted notebook; a data URI is not.
+func Image(svg []byte, description string) string {
+	return `<img alt="` + Escape(description) + `" style="max-width:100%" src="data:image/svg+xml;base64,` +
+		base64.StdEncoding.EncodeToString(svg) + `">`
+}

@@ -1,0 +1,145 @@
+package show
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/renoir-go/renoir/display/internal/progress"
+	"github.com/renoir-go/renoir/display/internal/rounds"
+	"github.com/renoir-go/renoir/display/internal/source"
+	"github.com/renoir-go/renoir/display/internal/table"
+	"github.com/renoir-go/renoir/display/internal/text"
+	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/engine"
+)
+
+// Stream runs a stream as far as its first rows, or a loop to its end, and gives the result to show.
+func Stream(stream *engine.View, show func(view.Item)) error {
+	switch {
+	case stream.IsStates():
+		return states(stream, show)
+	case stream.Endless():
+		// Its rows may be slow to come, and one more than is shown may never come.
+		return follow(stream, Rows, Rows, show)
+	}
+	host := progress.OpenHost(nil)
+	defer host.Close()
+	src := source.OfStream(stream)
+	var rows []value.Row
+	err := src.Scan(Rows+1, func(row value.Row) error {
+		rows = append(rows, value.Row{Key: value.Copy(row.Key), Value: value.Copy(row.Value)})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	caption := text.Plural(len(rows), "row")
+	if len(rows) > Rows {
+		rows, caption = rows[:Rows], "first "+text.Plural(Rows, "row")+"; there are more"
+	}
+	if src.KeyName == value.Key { // keys come in no order of their own
+		slices.SortStableFunc(rows, func(a, b value.Row) int { return value.Compare(a.Key, b.Key) })
+	}
+	host.Finish(table.Of(src.Schema, rows, 0, caption), show)
+	return nil
+}
+
+// states shows a loop. The rounds of one that did not finish are left on the screen, but are no result.
+func states(stream *engine.View, show func(view.Item)) error {
+	host := progress.OpenHost(nil)
+	defer host.Close()
+	history, err := stream.History()
+	switch {
+	case err == nil:
+		host.Finish(History(history), show)
+	case len(history.Times) > 0:
+		host.Leave(History(history))
+	}
+	return err
+}
+
+// History returns the item for the rounds that a loop has finished.
+func History(h engine.History) view.Item { return rounds.FromHistory(h).Report().Item(h.Stop) }
+
+// Watch shows a stream's latest rows until it ends or is interrupted.
+func Watch(stream *engine.View, show func(view.Item)) error {
+	const latest = 10
+	if stream.IsStates() {
+		return states(stream, show)
+	}
+	return follow(stream, source.All, latest, show)
+}
+
+// follow reads up to limit rows and shows the latest few as they come.
+func follow(stream *engine.View, limit, few int, show func(view.Item)) error {
+	src := source.OfStream(stream)
+	w := &window{schema: src.Schema, ring: make([]value.Row, few), drawn: -1}
+	host := progress.OpenHost(w.news)
+	defer host.Close()
+	err := src.Scan(limit, w.add)
+	rows, count := w.latest()
+	caption := w.caption(count)
+	switch {
+	case errors.Is(err, engine.ErrInterrupted):
+		host.Finish(table.Of(w.schema, rows, 0, caption+", then interrupted"), show)
+	case err != nil:
+		host.Leave(table.Of(w.schema, rows, 0, caption+", then failed"))
+	case count == limit:
+		host.Finish(table.Of(w.schema, rows, 0, "first "+caption+"; display.Watch follows the stream"), show)
+	default:
+		host.Finish(table.Of(w.schema, rows, 0, caption), show)
+	}
+	return err
+}
+
+// A window holds the latest rows of a stream.
+type window struct {
+	schema value.Schema
+	drawn  int // the count at the last picture
+
+	mu    sync.Mutex
+	ring  []value.Row
+	count int
+}
+
+func (w *window) add(row value.Row) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if slot := &w.ring[w.count%len(w.ring)]; w.count < len(w.ring) {
+		*slot = value.Row{Key: value.Copy(row.Key), Value: value.Copy(row.Value)}
+	} else {
+		slot.Key.Set(row.Key)
+		slot.Value.Set(row.Value)
+	}
+	w.count++
+	return nil
+}
+
+func (w *window) latest() (rows []value.Row, count int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for i := max(w.count-len(w.ring), 0); i < w.count; i++ {
+		row := w.ring[i%len(w.ring)]
+		rows = append(rows, value.Row{Key: value.Copy(row.Key), Value: value.Copy(row.Value)})
+	}
+	return rows, w.count
+}
+
+func (w *window) caption(count int) string {
+	if count > len(w.ring) {
+		return "latest " + text.Count(len(w.ring)) + " of " + text.Plural(count, "row")
+	}
+	return text.Plural(count, "row")
+}
+
+// news returns a picture of the window, or nil if nothing has come since the last.
+func (w *window) news() view.Item {
+	rows, count := w.latest()
+	if count == w.drawn {
+		return nil
+	}
+	w.drawn = count
+	return table.Of(w.schema, rows, 0, w.caption(count)+" so far; interrupt to stop")
+}

@@ -1,0 +1,110 @@
+// Package source reads streams, keyed streams, slices and maps as rows, so that
+// charts and summaries need not tell them apart.
+package source
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/engine"
+)
+
+// A Source is data that can be read any number of times.
+type Source struct {
+	value.Schema
+	stream     *engine.View
+	collection reflect.Value
+}
+
+// Of returns data as a source.
+func Of(data any) (*Source, error) {
+	if stream := engine.ViewOf(data); stream != nil {
+		return OfStream(stream), nil
+	}
+	switch v := value.Indirect(reflect.ValueOf(data)); v.Kind() {
+	case reflect.Slice, reflect.Array:
+		return &Source{Schema: value.Indexed(v.Type().Elem()), collection: v}, nil
+	case reflect.Map:
+		return &Source{Schema: value.Schema{KeyName: value.Key, Key: v.Type().Key(), Value: v.Type().Elem()}, collection: v}, nil
+	case reflect.Invalid:
+		return nil, fmt.Errorf("the data must be a stream, a slice or a map; this is nil")
+	}
+	return nil, fmt.Errorf("the data must be a stream, a slice or a map; this is of type %s", value.TypeName(reflect.TypeOf(data)))
+}
+
+// OfStream returns a stream as a source.
+func OfStream(stream *engine.View) *Source {
+	schema := value.Indexed(stream.Element())
+	switch {
+	case stream.IsStates():
+		schema = value.Rounds(stream.Element())
+	case stream.Key() != nil:
+		schema.KeyName, schema.Key = value.Key, stream.Key()
+	}
+	return &Source{Schema: schema, stream: stream}
+}
+
+// All is the limit that reads every row.
+const All = -1
+
+// Scan visits up to limit rows, until visit fails. A row is valid only during the call: see value.Copy.
+func (s *Source) Scan(limit int, visit func(value.Row) error) error {
+	var failure error
+	position := 0
+	if s.KeyName == value.Round {
+		position = 1
+	}
+	counter := reflect.ValueOf(&position).Elem()
+	batch := func(keys, elements reflect.Value) bool {
+		for i := 0; i < elements.Len() && failure == nil; i++ {
+			row := value.Row{Key: counter, Value: elements.Index(i)}
+			if s.KeyName == value.Key {
+				row.Key = keys.Index(i)
+			}
+			failure = visit(row)
+			position++
+		}
+		return failure == nil
+	}
+	if s.stream != nil {
+		if err := s.stream.Scan(limit, batch); failure == nil {
+			return err
+		}
+		return failure
+	}
+	return s.scanCollection(limit, visit)
+}
+
+func (s *Source) scanCollection(limit int, visit func(value.Row) error) error {
+	const checkEvery = 1 << 14
+	n := s.collection.Len()
+	if limit != All {
+		n = min(n, limit)
+	}
+	row := value.Row{Key: reflect.New(s.Key).Elem(), Value: reflect.New(s.Value).Elem()}
+	var entries *reflect.MapIter
+	if s.KeyName == value.Key {
+		entries = s.collection.MapRange()
+	}
+	cell := engine.Context()
+	for i := range n {
+		if i%checkEvery == checkEvery-1 && cell.Err() != nil {
+			return engine.ErrInterrupted
+		}
+		switch {
+		case entries == nil:
+			row.Key.SetInt(int64(i))
+			row.Value = s.collection.Index(i)
+		case entries.Next():
+			row.Key.SetIterKey(entries)
+			row.Value.SetIterValue(entries)
+		default:
+			return nil
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}

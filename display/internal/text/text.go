@@ -1,0 +1,135 @@
+// Package text measures, cuts, escapes and colours text for terminals.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// Ellipsis marks the place where something was left out.
+const Ellipsis = "…"
+
+// Characters of ambiguous width, such as box lines, count as one column in
+// every locale, so that the same value always gives the same text.
+var columns = &runewidth.Condition{StrictEmojiNeutral: true}
+
+// Width is the number of terminal columns that a line without colours takes.
+func Width(s string) int { return columns.StringWidth(s) }
+
+// Cut shortens s to at most width columns, marking the cut.
+func Cut(s string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	return columns.Truncate(s, width, Ellipsis)
+}
+
+// Spaces returns n spaces, or none if n is negative.
+func Spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
+
+// Left aligns s to the left of width columns.
+func Left(s string, width int) string { return s + Spaces(width-Width(s)) }
+
+// Right aligns s to the right of width columns.
+func Right(s string, width int) string { return Spaces(width-Width(s)) + s }
+
+// Wrap breaks s at spaces into lines of at most width columns. A word longer
+// than that is cut. Width 0 sets no limit.
+func Wrap(s string, width int) []string {
+	if width <= 0 || Width(s) <= width {
+		return []string{s}
+	}
+	var lines []string
+	for word := range strings.FieldsSeq(s) {
+		if last := len(lines) - 1; last >= 0 && Width(lines[last])+1+Width(word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, Cut(word, width))
+		}
+	}
+	return lines
+}
+
+// Escape spells out, as Go would, whatever in s could move the cursor, reorder
+// the line or hide in it. The result is valid UTF-8, on one line.
+func Escape(s string) string { return escape(s, "") }
+
+// EscapeLines is Escape for text whose line ends and tabs are meant.
+func EscapeLines(s string) string {
+	return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t")
+}
+
+func escape(s, keep string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r == utf8.RuneError || unprintable(r) }) {
+		return s
+	}
+	var b strings.Builder
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		invalid := r == utf8.RuneError && size == 1
+		if invalid || unprintable(r) && !strings.ContainsRune(keep, r) {
+			b.WriteString(strings.Trim(strconv.QuoteToASCII(s[:size]), `"`))
+		} else {
+			b.WriteString(s[:size])
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+func unprintable(r rune) bool {
+	switch {
+	case r < utf8.RuneSelf:
+		return r < ' ' || r == 0x7f
+	case r == '\u200c' || r == '\u200d': // joiners, which scripts and emoji need
+		return false
+	case r == 0xfffe || r == 0xffff: // not allowed in XML, and so in SVG
+		return true
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+// Prefix returns at most n bytes from the start of s, without splitting a character.
+func Prefix(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	n = max(n, 0)
+	for back := 0; back < utf8.UTFMax-1 && n > 0 && !utf8.RuneStart(s[n]); back++ {
+		n--
+	}
+	return s[:n]
+}
+
+// Ink is a terminal text attribute, as the parameters of an SGR sequence.
+type Ink string
+
+// Inks come from the terminal's own palette, which suits its background.
+const (
+	Plain  Ink = ""
+	Bold   Ink = "1"
+	Faint  Ink = "2"
+	Accent Ink = "36"
+)
+
+// Paint wraps s in the ink if colour is allowed.
+func (ink Ink) Paint(s string, colour bool) string {
+	if !colour || ink == Plain || strings.TrimSpace(s) == "" {
+		return s
+	}
+	return "\x1b[" + string(ink) + "m" + s + "\x1b[0m"
+}
+
+// Bar draws a fraction of width columns, to an eighth of a column. Anything
+// above zero is visible.
+func Bar(fraction float64, width int) string {
+	if !(fraction > 0) || width <= 0 {
+		return ""
+	}
+	eighths := max(1, int(min(fraction, 1)*float64(width*8)+0.5))
+	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}

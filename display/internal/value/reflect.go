@@ -1,0 +1,212 @@
+package value
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/renoir-go/renoir/engine"
+)
+
+var (
+	timeType     = reflect.TypeFor[time.Time]()
+	durationType = reflect.TypeFor[time.Duration]()
+	errorType    = reflect.TypeFor[error]()
+	stringerType = reflect.TypeFor[fmt.Stringer]()
+
+	enginePath    = reflect.TypeFor[engine.View]().PkgPath()
+	mainQualifier = regexp.MustCompile(`\bmain\.`)
+)
+
+// TypeName names a type as a cell would.
+func TypeName(t reflect.Type) string {
+	return strings.ReplaceAll(mainQualifier.ReplaceAllString(t.String(), ""), "interface {}", "any")
+}
+
+// speaks is asked anew every time: a type may gain methods in a later cell.
+func speaks(t reflect.Type) bool {
+	return t.NumMethod() > 0 && (t.Implements(errorType) || t.Implements(stringerType))
+}
+
+// HasText reports whether values of t, or pointers to them, have an Error or a String method.
+func HasText(t reflect.Type) bool { return speaks(t) || speaks(reflect.PointerTo(t)) }
+
+// IsRecord reports whether t is a struct, or a pointer to one, that is best seen
+// field by field. One with a String method is not, unless that may only be
+// borrowed from an embedded field and so would hide the others.
+func IsRecord(t reflect.Type) bool {
+	t = Pointee(t)
+	if t.Kind() != reflect.Struct || len(visibleFields(t, false)) == 0 {
+		return false
+	}
+	if !HasText(t) {
+		return true
+	}
+	return t.NumField() > 1 && slices.ContainsFunc(visibleFields(t, false), func(f reflect.StructField) bool {
+		return f.Anonymous && HasText(f.Type)
+	})
+}
+
+// Pointee is the type that t's pointers lead to, or t if it is no pointer.
+func Pointee(t reflect.Type) reflect.Type {
+	for range maxDepth { // type P *P never ends
+		if t.Kind() != reflect.Pointer {
+			break
+		}
+		t = t.Elem()
+	}
+	return t
+}
+
+// Indirect follows pointers and interfaces. It gives the zero Value for nil.
+func Indirect(v reflect.Value) reflect.Value {
+	for range maxDepth {
+		if k := v.Kind(); k != reflect.Pointer && k != reflect.Interface {
+			break
+		}
+		v = v.Elem()
+	}
+	return v
+}
+
+// isNil leaves out slices and maps, which read better as empty.
+func isNil(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface, reflect.Func, reflect.Chan:
+		return v.IsNil()
+	}
+	return false
+}
+
+// isLibrary reports whether a package is a standard one or the engine's. Their
+// private fields mean nothing to users, and may be guarded by locks.
+func isLibrary(path string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	return path != "main" && !strings.Contains(first, ".") || strings.HasPrefix(path, enginePath)
+}
+
+// visibleFields lists the fields of a struct that are shown. If exported is
+// set, lower-case ones count only where there are no others.
+func visibleFields(t reflect.Type, exported bool) []reflect.StructField {
+	var all, public []reflect.StructField
+	for f := range t.Fields() {
+		if f.Name == "_" || !f.IsExported() && isLibrary(f.PkgPath) {
+			continue
+		}
+		all = append(all, f)
+		// An embedded struct of a lower-case type still promotes its exported fields.
+		if f.IsExported() || f.Anonymous && f.Type.Kind() == reflect.Struct {
+			public = append(public, f)
+		}
+	}
+	if exported && len(public) > 0 {
+		return public
+	}
+	return all
+}
+
+// field returns a struct's field such that its methods can be called, even if
+// its name is lower-case. Every Value in this package is reached this way.
+func field(v reflect.Value, i int) reflect.Value {
+	f := v.Field(i)
+	if f.CanInterface() {
+		return f
+	}
+	f = addressable(v).Field(i)
+	return reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem()
+}
+
+func addressable(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v
+	}
+	return Copy(v)
+}
+
+// Copy returns a shallow copy of v, which outlives the batch that v lies in.
+func Copy(v reflect.Value) reflect.Value {
+	if !v.IsValid() {
+		return v
+	}
+	c := reflect.New(v.Type()).Elem()
+	c.Set(v)
+	return c
+}
+
+// Float reads a float such that float32(0.1) gives 0.1.
+func Float(v reflect.Value) float64 {
+	if v.Kind() == reflect.Float64 {
+		return v.Float()
+	}
+	f, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', -1, 32), 64)
+	return f
+}
+
+// FirstEntries returns a map's n entries with the lowest keys, in order, in
+// memory that does not grow with the map.
+func FirstEntries(m reflect.Value, n int) []Row {
+	var first []Row
+	trim := func() {
+		slices.SortFunc(first, func(a, b Row) int { return Compare(a.Key, b.Key) })
+		first = first[:min(n, len(first))]
+	}
+	key := reflect.New(m.Type().Key()).Elem()
+	var highest reflect.Value // of the n lowest keys so far
+	for entry := m.MapRange(); n > 0 && entry.Next(); {
+		key.SetIterKey(entry)
+		if highest.IsValid() && Compare(key, highest) >= 0 {
+			continue
+		}
+		if first = append(first, Row{Key: entry.Key(), Value: entry.Value()}); len(first) == 2*n {
+			trim()
+			highest = first[n-1].Key
+		}
+	}
+	trim()
+	return first
+}
+
+// Compare orders two keys of the same type.
+func Compare(a, b reflect.Value) int {
+	switch {
+	case a.CanInt():
+		return cmp.Compare(a.Int(), b.Int())
+	case a.CanUint():
+		return cmp.Compare(a.Uint(), b.Uint())
+	case a.CanFloat():
+		return cmp.Compare(a.Float(), b.Float())
+	case a.Type() == timeType:
+		return a.Interface().(time.Time).Compare(b.Interface().(time.Time))
+	}
+	switch a.Kind() {
+	case reflect.String:
+		return cmp.Compare(a.String(), b.String())
+	case reflect.Struct:
+		for i := range a.NumField() {
+			if order := Compare(field(a, i), field(b, i)); order != 0 {
+				return order
+			}
+		}
+		return 0
+	case reflect.Array:
+		for i := range a.Len() {
+			if order := Compare(a.Index(i), b.Index(i)); order != 0 {
+				return order
+			}
+		}
+		return 0
+	case reflect.Interface:
+		if !a.IsNil() && !b.IsNil() && a.Elem().Type() == b.Elem().Type() {
+			return Compare(a.Elem(), b.Elem())
+		}
+		if order := cmp.Compare(fmt.Sprintf("%T", a.Interface()), fmt.Sprintf("%T", b.Interface())); order != 0 {
+			return order
+		}
+	}
+	return cmp.Compare(Cell.String(a), Cell.String(b))
+}
