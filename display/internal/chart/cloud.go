@@ -3,8 +3,10 @@ package chart
 import (
 	"cmp"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/text"
@@ -110,14 +112,21 @@ func ranges(members []member, unit value.Unit) []Series {
 		return true
 	})
 	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.group.Number, b.group.Number) })
+	name := func(m member) string {
+		x := m.group.Number
+		if spread := members[len(members)-1].group.Number - members[0].group.Number; unit == value.Real && spread > math.Abs(x)/20 {
+			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
+		}
+		return unit.Format(x)
+	}
 	var series []Series
 	warmth := []int{0, 5, 2, 1, 3}
-	for i := 0; len(members) > 0; i++ {
+	for i, members := 0, members; len(members) > 0; i++ {
 		n := max(len(members)/(len(warmth)-i), 1)
 		for n < len(members) && members[n].group.Number == members[n-1].group.Number {
 			n++
 		}
-		s := Series{Name: unit.Format(members[0].group.Number) + " to " + unit.Format(members[n-1].group.Number), Mark: Dots, Colour: warmth[i]}
+		s := Series{Name: name(members[0]) + " to " + name(members[n-1]), Mark: Dots, Colour: warmth[i]}
 		for _, m := range members[:n] {
 			s.Points = append(s.Points, m.Point)
 		}

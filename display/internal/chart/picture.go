@@ -26,7 +26,7 @@ type theme struct {
 var (
 	// An embedded image cannot learn the notebook's theme. It has no background,
 	// and a grey that is as readable on white as on black.
-	notebookTheme = theme{ink: color.Gray{Y: 0x7d}}
+	notebookTheme = theme{ink: color.Gray{Y: 0x80}}
 	fileTheme     = theme{paper: color.White, ink: color.Gray{Y: 0x33}}
 	gridColour    = color.NRGBA{R: 0x80, G: 0x80, B: 0x80, A: 0x38}
 )
@@ -120,6 +120,9 @@ func (s sheet) grid() (across, down int, size vg.Point) {
 	for _, p := range s.Plots {
 		if len(p.Bars) > 0 {
 			size.Y = vg.Length(len(p.Bars)*barHeight + 55)
+		}
+		if _, _, ok := p.scales(); !ok && !s.panels {
+			size.Y = 4 * lineHeight
 		}
 		_, rows := s.placeLegend(p, size.X)
 		legendRows = max(legendRows, rows)
@@ -233,7 +236,7 @@ func (s sheet) axes(p Plot, x, y scale, size vg.Point) *plot.Plot {
 		s.axis(&pl.X, yName, m.vertical, 0)
 		s.axis(&pl.Y, p.X.Name, labels, 0)
 	} else {
-		m.vertical, m.horizontal = x.spacedTicks(columns), y.ticks(int(size.Y/30))
+		m.vertical, m.horizontal = x.spacedTicks(columns), y.ticks(int(size.Y/22))
 		s.axis(&pl.X, p.X.Name, m.vertical, 0.015)
 		s.axis(&pl.Y, yName, m.horizontal, 0.03)
 	}

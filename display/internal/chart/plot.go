@@ -142,27 +142,6 @@ func (p Plot) scales() (x, y scale, ok bool) {
 	return newScale(p.X, xs), newScale(p.Y, ys), ys.Any
 }
 
-// SpansDecades reports whether the series are better seen on a log scale: they
-// range over a factor of a thousand, and would lose only a few zeros by it.
-func (p Plot) SpansDecades() bool {
-	var positive Span
-	balance := 0
-	for _, s := range p.Series {
-		for _, point := range s.Points {
-			switch {
-			case point.Y < 0:
-				return false
-			case point.Y == 0:
-				balance--
-			default:
-				balance++
-				positive.Add(point.Y)
-			}
-		}
-	}
-	return balance > 0 && positive.High/1000 >= positive.Low
-}
-
 // HidesValues reports whether a log scale has no place for some of the values.
 func (p Plot) HidesValues() bool {
 	if !p.Y.Log {

@@ -76,32 +76,58 @@ func (p picture) arrange(width int) layout {
 		}
 		l.boxes = append(l.boxes, b)
 	}
-	used := make([]int, len(l.boxes))
-	nextPort := func(i int) port {
-		if used[i]++; used[i] > len(l.boxes[i].lines) {
-			l.boxes[i].lines = append(l.boxes[i].lines, "")
-		}
-		return port{i, used[i] - 1}
-	}
-	// Short detours take the inner lanes, so that fewer lines cross.
-	exchanges := slices.Clone(p.exchanges)
-	length := func(e engine.Exchange) int { return max(e.From-e.To, e.To-e.From) }
-	slices.SortStableFunc(exchanges, func(a, b engine.Exchange) int { return length(a) - length(b) })
-	for _, e := range exchanges {
+	for _, e := range p.exchanges {
 		if from := &l.boxes[e.From]; e.To == e.From+1 && !e.Feedback {
 			from.down = strings.TrimPrefix(from.down+", "+e.Kind, ", ")
 			continue
 		}
-		d := detour{to: nextPort(e.To), from: nextPort(e.From), label: e.Kind, feedback: e.Feedback}
+		d := detour{from: port{box: e.From}, to: port{box: e.To}, label: e.Kind, feedback: e.Feedback}
 		if e.Feedback && !strings.Contains(e.Kind, "feedback") {
 			d.label += " (feedback)"
 		}
-		for slices.ContainsFunc(l.detours, d.collides) {
+		l.detours = append(l.detours, d)
+	}
+	l.route()
+	return l
+}
+
+// route gives each detour its ports and its lane. Longer detours go around
+// shorter ones, so that few lines cross.
+func (l *layout) route() {
+	length := func(d detour) int { return max(d.from.box-d.to.box, d.to.box-d.from.box) }
+	slices.SortStableFunc(l.detours, func(a, b detour) int { return length(a) - length(b) })
+	used := make([]int, len(l.boxes))
+	take := func(p *port) {
+		b := &l.boxes[p.box]
+		if p.line = used[p.box]; p.line == len(b.lines) {
+			b.lines = append(b.lines, "")
+		}
+		used[p.box]++
+	}
+	ends := func(d *detour) (top, bottom *port) {
+		if d.from.box < d.to.box {
+			return &d.from, &d.to
+		}
+		return &d.to, &d.from
+	}
+	for i := range l.detours {
+		if top, bottom := ends(&l.detours[i]); top.box < bottom.box {
+			take(bottom)
+		}
+	}
+	for i := range slices.Backward(l.detours) {
+		top, bottom := ends(&l.detours[i])
+		if take(top); top.box == bottom.box {
+			take(bottom)
+		}
+	}
+	for i := range l.detours {
+		d := &l.detours[i]
+		for slices.ContainsFunc(l.detours[:i], d.collides) {
 			d.lane++
 		}
-		l.detours, l.lanes = append(l.detours, d), max(l.lanes, d.lane+1)
+		l.lanes = max(l.lanes, d.lane+1)
 	}
-	return l
 }
 
 func (d *detour) collides(other detour) bool {

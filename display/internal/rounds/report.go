@@ -127,7 +127,7 @@ func (l *Log) curves() curves {
 			p.Series, p.Y.Unit = append(p.Series, s), p.Y.Unit.Join(q.unit)
 			c.lines = append(c.lines, sparkline{
 				name: q.Name, from: q.unit.Format(q.first), to: q.unit.Format(q.latest), points: s.Points,
-				log: chart.Plot{Series: []chart.Series{s}}.SpansDecades(), brokenAt: q.brokenAt,
+				log: s.SpansDecades(), brokenAt: q.brokenAt,
 			})
 		}
 		p.Y.Log = p.SpansDecades()

@@ -92,7 +92,7 @@ func fields(v reflect.Value) view.Item {
 	for _, f := range all[:min(len(all), table.MaxColumns)] {
 		names.Add(f.Name)
 		types.Cells = append(types.Cells, table.Cell{Text: value.TypeName(f.Type), Faint: true})
-		values.Add(value.Format{Budget: value.Cell.Budget}.String(f.In(value.Row{Value: v})))
+		values.Add(value.Format{Budget: value.Cell.Budget}.String(value.Indirect(f.In(value.Row{Value: v}))))
 	}
 	stack := item.Stack{&table.Table{Columns: []table.Column{names, types, values}}}
 	if more := len(all) - len(names.Cells); more > 0 {

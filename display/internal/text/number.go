@@ -24,32 +24,48 @@ func Plural[N int | int64](n N, noun string) string {
 	return Count(n) + " " + noun + "s"
 }
 
-// Float writes f to six significant digits, but keeps the whole part and two
-// decimals of a large number, which may be a count or an amount of money.
+// Float writes f exactly if that takes few digits, as with a price or a
+// measurement. The result of a calculation is rounded to six digits, though a
+// large one keeps its whole part and two decimals.
 func Float(f float64) string {
-	size := math.Abs(f)
-	if !(size >= 1e-4 && size < 1e15) {
+	if !isPlain(f) {
 		return strconv.FormatFloat(f, 'g', 6, 64)
 	}
-	decimals := max(5-int(math.Floor(math.Log10(size))), 2)
-	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(f, 'f', decimals, 64), "0"), ".")
+	s := strconv.FormatFloat(f, 'f', decimals(f, 6), 64)
+	if strings.Contains(s, ".") {
+		s = strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
+	}
+	return s
+}
+
+// isPlain reports whether f reads well without an exponent.
+func isPlain(f float64) bool { return f == 0 || math.Abs(f) >= 1e-4 && math.Abs(f) < 1e15 }
+
+// decimals is the number that show f exactly if it is short, and otherwise to so many digits.
+func decimals(f float64, digits int) int {
+	const short = 10
+	whole, fraction, _ := strings.Cut(strconv.FormatFloat(math.Abs(f), 'f', -1, 64), ".")
+	if len(fraction) <= 2 || len(strings.TrimLeft(whole+fraction, "0")) <= short {
+		return len(fraction)
+	}
+	return max(digits-1-int(math.Floor(math.Log10(math.Abs(f)))), 2)
 }
 
 // Floats writes a column of numbers with the same decimals, so that their
 // points line up. If their sizes differ too much, each is written as by Float.
 func Floats(values []float64) []string {
-	const longest = 12
-	cells := make([]string, len(values))
-	whole, decimals, exponents := 0, 0, false
-	for i, f := range values {
-		cells[i] = Float(f)
-		before, after, _ := strings.Cut(cells[i], ".")
-		whole, decimals = max(whole, len(before)), max(decimals, len(after))
-		exponents = exponents || strings.Contains(cells[i], "e")
+	const longest = 14
+	largest, needed, plain := 0.0, 0, true
+	for _, f := range values {
+		if !math.IsNaN(f) && !math.IsInf(f, 0) {
+			largest, needed, plain = max(largest, math.Abs(f)), max(needed, decimals(f, 4)), plain && isPlain(f)
+		}
 	}
-	if !exponents && whole+decimals <= longest {
-		for i, f := range values {
-			cells[i] = strconv.FormatFloat(f, 'f', decimals, 64)
+	needed = max(needed, decimals(largest, 6))
+	cells := make([]string, len(values))
+	for i, f := range values {
+		if cells[i] = Float(f); plain && len(strconv.FormatFloat(largest, 'f', needed, 64)) <= longest {
+			cells[i] = strconv.FormatFloat(f, 'f', needed, 64)
 		}
 	}
 	return cells

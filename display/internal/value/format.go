@@ -24,7 +24,7 @@ const maxDepth = 64
 type Format struct {
 	// Budget is the length in bytes after which the rest is left out.
 	Budget int
-	// Brief rounds floats, shortens times and drops the & of pointers.
+	// Brief rounds floats, shortens times, and drops the & of pointers and the field names of inner structs.
 	Brief bool
 	// Exported hides a struct's lower-case fields, if it has others.
 	Exported bool
@@ -202,7 +202,9 @@ func (p *printer) structure(v reflect.Value, depth int) {
 	}
 	v = addressable(v)
 	p.parts("{", "}", len(fields), func(i int) {
-		p.write(fields[i].Name + ":")
+		if !p.Brief || depth == 0 {
+			p.write(fields[i].Name + ":")
+		}
 		p.value(field(v, fields[i].Index[0]), depth+1)
 	})
 }
