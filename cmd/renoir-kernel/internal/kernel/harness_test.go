@@ -76,7 +76,7 @@ func (p *puppet) Run(ctx context.Context, cell session.Cell) error {
 		case "big":
 			p.out.Show(text(strings.Repeat("x", n)))
 		case "result":
-			p.out.(interface{ Result(view.Item) }).Result(text(argument))
+			p.out.(view.ResultOutput).Result(text(argument))
 		case "live":
 			p.live = p.out.Live(text(argument))
 		case "finish":

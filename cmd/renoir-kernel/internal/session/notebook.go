@@ -16,6 +16,8 @@ type notebook struct {
 	lives  atomic.Int64
 }
 
+var _ view.ResultOutput = (*notebook)(nil)
+
 // send fails only when the kernel has gone, and then this process is ending too.
 func (n *notebook) send(e output.Event) { _ = n.kernel.Call("Kernel.Apply", e, &Nothing{}) }
 
