@@ -176,5 +176,5 @@ func isLive(t reflect.Type) bool {
 	case "os", "net", "io", "sync", "time", "context", "regexp", "log", "database", "reflect", "runtime", "internal", "text", "html":
 		return true
 	}
-	return t.PkgPath() == RenoirPath
+	return belongsToEngine(t)
 }

@@ -135,15 +135,19 @@ func (g *graph) walk(v *variable) {
 			}
 		},
 		Uncopyable: func(_ reflect.Type, what string) { v.uncopyable = what },
+		Pointer: func(p reflect.Value) bool {
+			if state, isState := g.stateOf(p); isState {
+				v.states = insert(v.states, state)
+				return false
+			}
+			if t := p.Type().Elem(); belongsToEngine(t) {
+				v.uncopyable = "a *" + t.String()
+				return false
+			}
+			return true
+		},
 	}
 	if len(g.states) > 0 {
-		visitor.Pointer = func(p reflect.Value) bool {
-			state, isState := g.stateOf(p)
-			if isState && !slices.Contains(v.states, state) {
-				v.states = append(v.states, state)
-			}
-			return !isState
-		}
 		visitor.Memory = func(start unsafe.Pointer, size uintptr) {
 			for _, state := range g.states {
 				v.pointsIntoState = v.pointsIntoState || targetOf(state).overlaps(regionAt(start, size))
@@ -156,6 +160,10 @@ func (g *graph) walk(v *variable) {
 		_, _ = g.linker.AddType(t) // holdings marks those that fail as opaque
 	}
 }
+
+// belongsToEngine reports whether t is a stream, a loop's record or the like,
+// whose insides are none of a closure's business.
+func belongsToEngine(t reflect.Type) bool { return t.PkgPath() == RenoirPath }
 
 // stateOf says which loop's state a pointer is, if any.
 func (g *graph) stateOf(p reflect.Value) (int, bool) {

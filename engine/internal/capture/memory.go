@@ -59,7 +59,7 @@ func (g *graph) eachRegion(variable reflect.Value, visit func(region)) (reachesS
 		Pointer: func(p reflect.Value) bool {
 			_, isState := g.stateOf(p)
 			reachesState = reachesState || isState
-			return !isState
+			return !isState && !belongsToEngine(p.Type().Elem())
 		},
 	})
 	return reachesState
