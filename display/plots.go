@@ -86,7 +86,7 @@ func groupOf(row value.Row, colours []*field) chart.Group {
 	group := chart.Group{Unit: value.Other}
 	labels := make([]string, len(colours))
 	for i, f := range colours {
-		v := f.in(row)
+		v := f.In(row)
 		if labels[i] = value.Cell.String(v); len(colours) == 1 {
 			group.Number, group.Unit = value.Number(v)
 		}
@@ -108,7 +108,7 @@ func Bar(data any, label, length string) *Chart {
 	var longest longestBars
 	var notFinite int64
 	r.scan(func(row value.Row) {
-		name := names.in(row)
+		name := names.In(row)
 		switch x, ok := lengths.read(row); {
 		case !value.Indirect(name).IsValid():
 			names.skipped++

@@ -31,6 +31,7 @@ type numberField struct {
 	*field
 	reading *reading
 	unit    value.Unit
+	zone    float64 // seconds east of UTC: times are labelled by the first one's clock
 }
 
 func newReading(function string, data any) *reading {
@@ -61,19 +62,19 @@ func (r *reading) number(name string) *numberField {
 	return &numberField{field: f, reading: r}
 }
 
-func (f *field) in(row value.Row) reflect.Value {
-	v := f.In(row)
-	f.found = f.found || v.IsValid()
-	return v
-}
-
 // read returns the field's number in a row, if it has one. Anything but a number or nil fails the reading.
 func (f *numberField) read(row value.Row) (x float64, ok bool) {
-	v := f.in(row)
+	v := f.In(row)
 	x, unit := value.Number(v)
 	if unit == value.Missing {
 		f.skipped++
 		return 0, false
+	}
+	if f.unit == value.Missing {
+		if t, isTime := value.AsTime(v); isTime {
+			_, offset := t.Zone()
+			f.zone = float64(offset)
+		}
 	}
 	if f.unit = f.unit.Join(unit); f.unit == value.Other {
 		what := "is not a number or a time"
@@ -83,7 +84,7 @@ func (f *numberField) read(row value.Row) (x float64, ok bool) {
 		f.reading.failure = fmt.Errorf("%s holds %q, which %s", f.Name, text.Cut(value.Cell.String(v), 40), what)
 		return 0, false
 	}
-	return x, true
+	return x + f.zone, true
 }
 
 func (f *numberField) axis() chart.Axis { return chart.Axis{Name: f.Name, Unit: f.unit} }
@@ -94,9 +95,9 @@ func (r *reading) scan(visit func(value.Row)) {
 	err := r.Scan(source.All, func(row value.Row) error {
 		if !first.Value.IsValid() {
 			first.Value = value.Copy(row.Value)
-			for _, f := range r.fields {
-				f.in(row)
-			}
+		}
+		for _, f := range r.fields {
+			f.found = f.found || f.In(row).IsValid()
 		}
 		visit(row)
 		return r.failure

@@ -103,21 +103,20 @@ func (c *canvas) row(i int, coloured bool) string {
 }
 
 // brailleLines draws the series with both axes.
-func (p Plot) brailleLines(x, y scale, style view.Style, rows int) []string {
+func (p Plot) brailleLines(x, y scale, style view.Style, rows int) (lines []string, fits bool) {
 	c := &canvas{columns: 1, rows: rows}
 	labels, margin := make([]string, rows), 0
 	for _, t := range y.ticks(rows / 2) {
 		labels[c.locate(0, t.at).y/4], margin = t.label, max(margin, text.Width(t.label))
 	}
 	if c.columns = style.Width - margin - 2; c.columns < 4 {
-		return text.Wrap("no room for a chart", style.Width)
+		return nil, false
 	}
 	c.cells = make([]cell, c.columns*rows)
 	for _, s := range p.Series {
 		c.draw(s, x, y, !style.Colour && len(p.legend()) > 1)
 	}
 	faint := func(s string) string { return text.Faint.Paint(s, style.Colour) }
-	var lines []string
 	for i, label := range labels {
 		edge := " │"
 		if label != "" {
@@ -137,5 +136,5 @@ func (p Plot) brailleLines(x, y scale, style view.Style, rows int) []string {
 	if name := text.Cut(text.Escape(p.X.Name), c.columns); name != "" {
 		lines = append(lines, text.Spaces(margin+2+(c.columns-text.Width(name))/2)+name)
 	}
-	return lines
+	return lines, true
 }

@@ -54,7 +54,9 @@ func (c *Cloud) Add(x, y float64, group func() Group) {
 		c.sample[slot] = keep()
 	}
 	o := &c.outermost
-	for i, beyond := range [4]bool{x < o[0].X, x > o[1].X, y < o[2].Y, y > o[3].Y} {
+	// In sorted data every point is the outermost so far. Less than a pixel is not worth a new group.
+	dx, dy := o[1].X/2000-o[0].X/2000, o[3].Y/2000-o[2].Y/2000
+	for i, beyond := range [4]bool{x < o[0].X-dx, x > o[1].X+dx, y < o[2].Y-dy, y > o[3].Y+dy} {
 		if beyond || c.Count == 1 {
 			o[i] = keep()
 		}

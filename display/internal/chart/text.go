@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/item"
@@ -54,8 +55,11 @@ func (p Plot) text(style view.Style, rows int) []string {
 	case len(p.Bins) > 0:
 		return append(lines, barLines(p.binBars(x), y, style)...)
 	}
-	lines = append(lines, p.brailleLines(x, y, style, rows)...)
-	return append(lines, p.legendLines(style)...)
+	drawn, fits := p.brailleLines(x, y, style, rows)
+	if !fits {
+		return append(lines, item.Caption("no room for a chart").Text(style))
+	}
+	return slices.Concat(lines, drawn, p.legendLines(style))
 }
 
 // heading names what is measured, in place of a label along the axis.

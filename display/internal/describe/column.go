@@ -1,20 +1,15 @@
 package describe
 
 import (
-	"cmp"
-	"maps"
 	"math"
 	"reflect"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 )
 
 // A column gathers what is said about one field. Numbers and times are
-// measured, and other values counted. Text from a file read without a struct
+// measured, and other values but lists counted. Text from a file read without a struct
 // gets both, until it turns out not to be numbers.
 type column struct {
 	value.Field
@@ -36,7 +31,8 @@ func newColumn(f value.Field) *column {
 	t := value.Pointee(f.Type)
 	c := &column{Field: f, untyped: f.InMap() && t.Kind() == reflect.String || t.Kind() == reflect.Interface}
 	c.measure = c.untyped || value.IsQuantity(t) || t == reflect.TypeFor[time.Time]()
-	c.counts = c.untyped || !c.measure
+	isList := t.Kind() == reflect.Slice || t.Kind() == reflect.Array || t.Kind() == reflect.Map
+	c.counts = c.untyped || !c.measure && (!isList || value.HasText(t))
 	return c
 }
 
@@ -113,74 +109,9 @@ func (c *column) measures() []string {
 	if c.unit == value.Time && c.high-c.low > 60 {
 		mean = math.Round(mean)
 	}
-	return []string{value.Cell.String(c.lowest), c.unit.Format(mean), value.Cell.String(c.highest)}
-}
-
-// A tally counts values by the method of Misra and Gries: exactly while few are
-// distinct; after that it forgets the rare ones, and its counts are lower bounds.
-type tally struct {
-	counts  map[string]*int64
-	dropped int64 // the most by which a count can be short
-}
-
-const tallySize = 10_000
-
-func (t *tally) add(v reflect.Value) {
-	label := t.label(v)
-	if n := t.counts[label]; n != nil {
-		*n++
-		return
+	average := c.unit.Format(mean)
+	if t, ok := value.AsTime(c.lowest); ok {
+		average = value.Cell.String(reflect.ValueOf(value.ToTime(mean).In(t.Location())))
 	}
-	switch len(t.counts) {
-	case 0:
-		t.counts = map[string]*int64{}
-	case tallySize:
-		t.dropped++
-		maps.DeleteFunc(t.counts, func(_ string, n *int64) bool { *n--; return *n == 0 })
-		return
-	}
-	t.counts[strings.Clone(label)] = new(int64(1))
-}
-
-func (t *tally) label(v reflect.Value) string {
-	const longest = 1000
-	switch {
-	case v.Kind() == reflect.String && v.Len() <= longest:
-		return v.String()
-	case v.Kind() == reflect.Bool && v.Bool():
-		return "true"
-	case v.Kind() == reflect.Bool:
-		return "false"
-	}
-	return value.Format{Budget: longest}.String(v)
-}
-
-func (t *tally) distinct() string {
-	if t.dropped > 0 {
-		return "≥" + text.Count(tallySize)
-	}
-	return text.Count(len(t.counts))
-}
-
-func (t *tally) commonest() string {
-	const shown = 3
-	labels := slices.SortedFunc(maps.Keys(t.counts), func(a, b string) int {
-		return cmp.Or(cmp.Compare(*t.counts[b], *t.counts[a]), strings.Compare(a, b))
-	})
-	var parts []string
-	for _, label := range labels[:min(len(labels), shown)] {
-		n := *t.counts[label]
-		if n <= t.dropped { // a forgotten value may be commoner
-			break
-		}
-		count := text.Count(n)
-		if t.dropped > 0 {
-			count = "≥" + count
-		}
-		parts = append(parts, text.Cut(text.Escape(label), 24)+" ("+count+")")
-	}
-	if len(parts) == 0 && t.dropped > 0 {
-		return "none stands out"
-	}
-	return strings.Join(parts, ", ")
+	return []string{value.Cell.String(c.lowest), average, value.Cell.String(c.highest)}
 }

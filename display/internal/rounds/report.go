@@ -165,6 +165,9 @@ func (c curves) Text(style view.Style) string {
 			width, withEnds = min(style.Width-nameWidth-2, longest), false
 		}
 	}
+	if width <= 0 {
+		return ""
+	}
 	rounds := c.plots[0].X.Include
 	if count := int(rounds.High-rounds.Low) + 1; count <= width {
 		width = count * min(width/count, 4) // the same room for every round

@@ -29,12 +29,13 @@ type Pane struct {
 // another goroutine, and may return nil to leave things as they are. The pane
 // must be ended. A deferred Remove does that if nothing else has.
 func Open(delay time.Duration, picture func() view.Item) *Pane {
-	p := &Pane{out: Output(), stop: make(chan struct{}), done: make(chan struct{})}
-	go p.run(delay, picture)
+	s := current.Load()
+	p := &Pane{out: s.output(), stop: make(chan struct{}), done: make(chan struct{})}
+	go p.run(&s.turns, delay, picture)
 	return p
 }
 
-func (p *Pane) run(delay time.Duration, picture func() view.Item) {
+func (p *Pane) run(turns *schedule, delay time.Duration, picture func() view.Item) {
 	defer close(p.done)
 	const restPerWork = 9 // drawing takes at most a tenth of one core
 	for p.sleep(delay) && p.sleep(turns.next()) {
@@ -100,9 +101,7 @@ func (p *Pane) Remove() {
 	}
 }
 
-// turns hands out times to draw, an Interval apart.
-var turns schedule
-
+// A schedule hands out times to draw, an Interval apart.
 type schedule struct {
 	mu   sync.Mutex
 	free time.Time
@@ -113,7 +112,7 @@ func (s *schedule) next() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	wait := min(max(s.free.Sub(now), 0), 100*Interval)
+	wait := max(s.free.Sub(now), 0)
 	s.free = now.Add(wait + Interval)
 	return wait
 }

@@ -8,21 +8,25 @@ import (
 	"github.com/renoir-go/renoir/display/view"
 )
 
-var current atomic.Pointer[view.Output]
-
-// Set directs everything that is shown to out. Nil restores the standard streams.
-func Set(out view.Output) {
-	if out == nil {
-		current.Store(nil)
-		return
-	}
-	current.Store(&out)
+// A screen is an Output with its turns to draw.
+type screen struct {
+	out   view.Output // nil for the standard streams
+	turns schedule
 }
 
+var current atomic.Pointer[screen]
+
+func init() { Set(nil) }
+
+// Set directs everything that is shown to out. Nil restores the standard streams.
+func Set(out view.Output) { current.Store(&screen{out: out}) }
+
 // Output returns the Output in force.
-func Output() view.Output {
-	if out := current.Load(); out != nil {
-		return *out
+func Output() view.Output { return current.Load().output() }
+
+func (s *screen) output() view.Output {
+	if s.out == nil {
+		return view.Writers(os.Stdout, os.Stderr)
 	}
-	return view.Writers(os.Stdout, os.Stderr)
+	return s.out
 }

@@ -107,10 +107,12 @@ func (t *Table) fit(width int) (shown []fitted, hidden []string) {
 				break
 			}
 		}
-		if shown[last].Bars == nil {
-			hidden = slices.Insert(hidden, 0, shown[last].Name)
-		}
 		shown = slices.Delete(shown, last, last+1)
+	}
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.Bars == nil && !slices.ContainsFunc(shown, func(f fitted) bool { return f.Column == c }) {
+			hidden = append(hidden, c.Name)
+		}
 	}
 	for excess := total(func(f fitted) int { return f.width }) - width; excess > 0; excess-- {
 		fattest := 0

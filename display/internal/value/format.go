@@ -60,7 +60,7 @@ func (p *printer) value(v reflect.Value, depth int) {
 	case !v.IsValid() || isNil(v):
 		p.write("nil")
 		return
-	case depth > maxDepth:
+	case max(depth, len(p.path)) > maxDepth:
 		p.write(text.Ellipsis)
 		return
 	case v.Type() == timeType:

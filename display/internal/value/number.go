@@ -19,7 +19,7 @@ const (
 	Integer              // a whole number, or a bool as 0 or 1
 	Real                 // any number
 	Duration             // seconds
-	Time                 // seconds since the Unix epoch, on the time's own clock
+	Time                 // seconds since the Unix epoch
 )
 
 // IsNumber reports whether a value of this unit can be drawn.
@@ -56,9 +56,14 @@ func ToTime(seconds float64) time.Time {
 	return time.Unix(int64(whole), int64(math.Round(fraction*1e6))*1e3).UTC()
 }
 
-func fromTime(t time.Time) float64 {
-	_, offset := t.Zone()
-	return float64(t.Unix()+int64(offset)) + float64(t.Nanosecond())/1e9
+func fromTime(t time.Time) float64 { return float64(t.Unix()) + float64(t.Nanosecond())/1e9 }
+
+// AsTime returns the time.Time that v is or points to.
+func AsTime(v reflect.Value) (t time.Time, ok bool) {
+	if v = Indirect(v); !v.IsValid() {
+		return t, false
+	}
+	return reflect.TypeAssert[time.Time](v)
 }
 
 // MayBeNumber reports whether Number can succeed for values of t.
@@ -100,7 +105,7 @@ func Number(v reflect.Value) (float64, Unit) {
 	case reflect.String:
 		return parseNumber(strings.TrimSpace(v.String()))
 	}
-	if t, ok := reflect.TypeAssert[time.Time](v); ok {
+	if t, ok := AsTime(v); ok {
 		return fromTime(t), Time
 	}
 	return 0, Other

@@ -1,0 +1,151 @@
+package display_test
+
+import (
+	"bytes"
+	"fmt"
+	"image/png"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/renoir-go/renoir/display"
+)
+
+func TestCharts(t *testing.T) {
+	tr := newTranscript(t, "charts")
+	type step struct {
+		Loss float64
+		W    []float64
+		Took time.Duration
+	}
+	var steps []step
+	for i := range 30 {
+		x := float64(i)
+		steps = append(steps, step{1 / (1 + x*x*x), []float64{x / 10, 2 - x/20}, time.Duration(i) * 10 * time.Second})
+	}
+	birds := penguins(60)
+	tr.show("line", display.Line(steps, "Index", "Loss").Title("Training").LogY())
+	tr.show("two lines over durations", display.Line(steps, "Took", "W[0]", "W[1]"))
+	tr.show("line over times", display.Line(birds[:8], "Seen", "mass"))
+	tr.show("scatter", display.Scatter(birds, "Bill.X", "Bill.Y", "Species").Overlay(display.Scatter([]point{{43, 19}}, "X", "Y")))
+	tr.show("scatter by a number", display.Scatter(birds, "Bill.X", "Bill.Y", "Mass"))
+	tr.show("bars", display.Bar(map[string]float64{"up": 10, "down": -2.5, "帝企鹅": 4, "none": 0}, "Key", "Value"))
+	tr.show("repeated labels", display.Bar(birds[:5], "Species", "Mass"))
+	tr.show("histogram", display.Histogram(birds, "Mass"))
+	tr.show("histogram of a few integers", display.Histogram([]int{1, 2, 2, 4}, "Value"))
+	tr.show("text from a file", display.Line([]map[string]string{
+		{"month": "2020-01", "unit price": "1.5"}, {"month": "2020-03", "unit price": "NA"}, {"month": "2021-06", "unit price": "3"},
+	}, "month", "unit price"))
+	tr.show("no data", display.Line([]point{}, "X", "Y"))
+	tr.show("not finite", display.Bar([]float64{math.NaN(), 1, math.Inf(1), -1}, "Index", "Value").LogY())
+}
+
+func TestAnyNumbersDraw(t *testing.T) {
+	const huge, tiny = math.MaxFloat64, math.SmallestNonzeroFloat64
+	for _, values := range [][]float64{
+		{}, {0}, {5, 5}, {-1}, {math.NaN()}, {math.Inf(1), math.Inf(-1), 2}, {huge}, {-huge, huge}, {tiny}, {tiny, huge},
+		{-tiny, 0, 2 * tiny}, {1, 1 + 0x1p-52}, {1e15, 1e15 + 1}, {1e-20, 3e-20},
+	} {
+		for _, c := range []*display.Chart{
+			display.Line(values, "Value", "Value"), display.Scatter(values, "Value", "Value", "Value"),
+			display.Bar(values, "Index", "Value"), display.Histogram(values, "Value"),
+		} {
+			checkItem(t, fmt.Sprint(values), shown(t, c))
+			checkItem(t, fmt.Sprint("log of ", values), shown(t, c.LogY()))
+		}
+	}
+	for _, times := range [][]time.Time{{{}}, {{}, time.Unix(1e12, 0)}, {time.Unix(5, 0), time.Unix(5, 1e6)}} {
+		checkItem(t, "times", shown(t, display.Line(times, "Value", "Index")))
+		checkItem(t, "times", shown(t, display.Histogram(times, "Value")))
+	}
+	checkItem(t, "zero chart", shown(t, new(display.Chart)))
+}
+
+func TestAMillionPointsGiveASmallChart(t *testing.T) {
+	points := make([]point, 1_000_000)
+	for i := range points {
+		points[i] = point{float64(i), float64(i * i % 1009)}
+	}
+	for says, c := range map[string]*display.Chart{
+		"of 1,000,000 points drawn":             display.Line(points, "X", "Y"),
+		"a sample of 5,000 of 1,000,000 points": display.Scatter(points, "X", "Y", "Y"),
+		"the longest 40 of 1,000,000 bars":      display.Bar(points, "X", "Y"),
+		"0 – 50,000":                            display.Histogram(points, "X"),
+	} {
+		item := shown(t, c)
+		contains(t, plain(item), says)
+		if size := len(item.HTML()); size > 150_000 {
+			t.Errorf("%s: %d bytes of HTML", says, size)
+		}
+	}
+}
+
+func TestChartsRefuseWhatTheyCannotDraw(t *testing.T) {
+	birds, file := penguins(3), []map[string]string{{"a": "1", "b": "2"}, {"a": "x", "b": "2020-01-01"}}
+	for want, f := range map[string]func(){
+		`display.Line: the data must be a stream, a slice or a map; this is of type int`: func() { display.Line(3, "X", "Y") },
+		`display.Describe: the data must be a stream, a slice or a map; this is nil`:     func() { display.Describe(nil) },
+		`display.Watch: it takes a stream; this is of type []int`:                        func() { display.Watch([]int{1}) },
+		`has no field "Weight"; there is Index, Species, Mass, Bill.X, Bill.Y, Seen`:     func() { display.Histogram(birds, "Weight") },
+		`Bill must be a number or a time; it is of type display_test.point; name one`:    func() { display.Scatter(birds, "Bill", "Mass") },
+		`name one element, as in "Value[0]"`:                                             func() { display.Histogram([][]int{}, "Value") },
+		`it needs a field for y too`:                                                     func() { display.Line(birds, "Mass") },
+		`display.Line: Species holds "Adelie", which is not a number or a time`:          func() { display.Line(birds, "Species", "Mass") },
+		`b holds "2020-01-01", which is not of the same kind`:                            func() { display.Histogram(file, "b") },
+		`no element has "c"; the first has a, b`:                                         func() { display.Bar(file, "a", "c") },
+		`both charts must come from Line or Scatter`:                                     func() { display.Histogram(birds, "Mass").Overlay(nil) },
+		`must end in .svg or .png; this is "chart.pdf"`:                                  func() { display.Histogram(birds, "Mass").Save("chart.pdf") },
+	} {
+		contains(t, failure(f), want)
+	}
+}
+
+func TestAShownChartNoLongerChanges(t *testing.T) {
+	c := display.Line([]int{1, 100}, "Index", "Value")
+	item := shown(t, c)
+	before := plain(item)
+	if c.Title("later").LogY(); plain(item) != before || c.String() == before {
+		t.Errorf("before:\n%s\nthe item now:\n%s\nthe chart now:\n%s", before, plain(item), c)
+	}
+}
+
+func TestSave(t *testing.T) {
+	dir := t.TempDir()
+	c := display.Scatter(penguins(30), "Bill.X", "Mass", "Species").Title("Birds & bills")
+	read := func(name string) []byte {
+		c.Save(filepath.Join(dir, name))
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data
+	}
+	svg := string(read("chart.svg"))
+	checkSVG(t, "file", svg)
+	contains(t, svg, "Birds &amp; bills", "Gentoo", "2 rows without Mass skipped")
+
+	picture, err := png.Decode(bytes.NewReader(read("chart.PNG")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	coloured := 0
+	for y := range picture.Bounds().Dy() {
+		for x := range picture.Bounds().Dx() {
+			if r, _, b, _ := picture.At(x, y).RGBA(); r != b {
+				coloured++
+			}
+		}
+	}
+	if coloured < 28*50 {
+		t.Errorf("28 points colour only %d pixels", coloured)
+	}
+
+	missing := filepath.Join(dir, "missing", "chart.svg")
+	message := failure(func() { c.Save(missing) })
+	if entries, _ := os.ReadDir(dir); len(entries) != 2 || !strings.Contains(message, "cannot write "+missing) || strings.Contains(message, ".tmp") {
+		t.Errorf("got %q, and the folder holds %v", message, entries)
+	}
+}
