@@ -32,9 +32,11 @@ type Linker interface {
 	// Globals lists, in the table's order, the top-level variables that the
 	// code added so far mentions. Later calls only append to the list.
 	Globals() []Variable
-	// Types completes the table and lists it by index: the types given to AddType
-	// and, if those hold interfaces, the types that the code puts into interfaces.
+	// Types lists the table's types by index.
 	Types() []reflect.Type
+	// Boxed lists the types that may travel inside the interfaces of the table's
+	// types: those that the code puts into interfaces, and the table's own.
+	Boxed() []reflect.Type
 	// Analyze says what calling each of the question's roots may do.
 	Analyze(q Question) ([]Behaviour, error)
 	// Source renders the program for a job process.

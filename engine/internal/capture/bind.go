@@ -138,6 +138,9 @@ func (b binding) markPinned(candidates []*variable) {
 	}
 	addresses.seal()
 	for _, v := range candidates {
+		if v.plain {
+			continue
+		}
 		b.graph.eachRegion(v.Address, func(r region) {
 			if addresses.overlaps(r) {
 				pinned.add(r)

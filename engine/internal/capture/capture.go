@@ -72,7 +72,7 @@ func Capture(code Code, request Request) (*Bundle, error) {
 	for i, fn := range request.Funcs {
 		b.Facts[i] = unknownFacts(fn)
 	}
-	if code == nil || len(request.Funcs) == 0 {
+	if code == nil {
 		return b, nil
 	}
 	b.graph = newGraph(code, request.States)

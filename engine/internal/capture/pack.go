@@ -84,6 +84,7 @@ func (p *packer) addTypes(mobile reach) (names []string, err error) {
 	for _, v := range mobile.variables {
 		dynamic = append(dynamic, v.types...)
 	}
+	dynamic = append(dynamic, p.graph.linker.Boxed()...) // session-bound closures make elements too
 	sortTypes(dynamic)
 	for _, t := range dynamic {
 		// The codec knows some types that source cannot name, and reports the rest.

@@ -52,6 +52,7 @@ type root struct {
 	signature *types.Signature
 	closure   *object
 	arguments []value
+	results   value
 	// outputs holds what it returns and emits.
 	outputs  set
 	panicked set
@@ -97,8 +98,8 @@ func (p *Program) Analyze(q linkage.Question) []Answer {
 		a.changed = false
 		a.pass++
 		for _, r := range a.roots {
-			results := a.callObject(site{frame: r.entry}, r.closure, r.signature, r.arguments)
-			for _, s := range results {
+			r.results = a.callObject(site{frame: r.entry}, r.closure, r.signature, r.arguments)
+			for _, s := range r.results {
 				a.include(&r.outputs, s)
 			}
 		}
@@ -164,13 +165,19 @@ func (a *analysis) noteBoxed(t types.Type) {
 
 // passAccumulators lets what one root stores behind a *A parameter reach the
 // others' parameters of type A or *A, as the engine hands a fold's accumulator
-// on to its merge. Elements need no such rule: the engine copies those that
-// share captured memory.
+// on to its merge, and a reducer's result back to it. Elements need no such
+// rule: the engine copies those that share captured memory.
 func (a *analysis) passAccumulators() {
 	if a.question.Body {
 		return
 	}
 	for _, from := range a.roots {
+		if isReducer(from.signature) {
+			for slot, s := range from.results {
+				a.include(&from.arguments[0][slot], leadingToCaptured(s))
+				a.include(&from.arguments[1][slot], leadingToCaptured(s))
+			}
+		}
 		for i, argument := range from.arguments {
 			pointer, ok := from.signature.Params().At(i).Type().Underlying().(*types.Pointer)
 			if !ok || !from.WritesArgument[i] {
@@ -185,6 +192,13 @@ func (a *analysis) passAccumulators() {
 			}
 		}
 	}
+}
+
+// isReducer reports whether a signature is func(T, T) T.
+func isReducer(s *types.Signature) bool {
+	return s.Params().Len() == 2 && s.Results().Len() == 1 &&
+		types.Identical(s.Params().At(0).Type(), s.Results().At(0).Type()) &&
+		types.Identical(s.Params().At(1).Type(), s.Results().At(0).Type())
 }
 
 // leadingToCaptured returns the pointers in s from which captured memory is reached.

@@ -239,6 +239,13 @@ func TestAccumulatorsCarryCapturedMemory(t *testing.T) {
 	}
 }
 
+func TestReducersGetTheirResultsBack(t *testing.T) {
+	const reducer = `func(a, b []float64) []float64 { if b == nil { return xs }; return addTo(a, b) }`
+	if got := written(analyze(t, false, reducer)[0]); got != "xs" {
+		t.Errorf("writes %q, want xs", got)
+	}
+}
+
 func TestArguments(t *testing.T) {
 	for _, c := range []struct {
 		closure string
