@@ -1,0 +1,200 @@
+package check
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+)
+
+// A Cell is a checked cell, and what it would change in the catalog. Checking changes nothing.
+type Cell struct {
+	*Unit
+	Imports      map[string]string
+	Declarations []Declaration
+	// Variables are in the order in which the statements give them their values.
+	Variables  []Variable
+	Statements *catalog.Definition
+	// Shown says, for each value passed to ShowFunc, whether its type is error.
+	Shown []bool
+}
+
+// A Declaration gives an entity a definition.
+type Declaration struct {
+	Entity     *catalog.Entity
+	Definition *catalog.Definition
+	// Previous is what the name meant before, or nil. It is Entity itself for a function that keeps its type.
+	Previous *catalog.Entity
+	// Anonymous is set for init functions, which no later cell can name.
+	Anonymous bool
+}
+
+// A Variable is declared by a top-level statement. Previous is as in Declaration.
+type Variable struct{ Entity, Previous *catalog.Entity }
+
+// Check checks a cell against what c holds. Its error is of type Errors.
+func Check(c *catalog.Catalog, source *catalog.Source) (*Cell, error) {
+	d, err := newDraft(c, source)
+	if err != nil {
+		return nil, err
+	}
+	inferred, err := d.infer()
+	if err != nil {
+		return nil, err
+	}
+	b := d.newBuilder()
+	b.withBodies, b.freeBuiltins = true, true
+	for _, v := range inferred.variables {
+		b.overlay[v.Entity.Name] = v.Entity
+	}
+	pieces := d.addDeclarations(b, true)
+	for _, p := range pieces {
+		b.renameBuiltinLookalikes(p)
+	}
+	statements := d.addStatements(b, inferred)
+	if err := b.check(nil); err != nil {
+		return nil, err
+	}
+	cell := &Cell{Unit: b.Unit, Imports: d.imported, Variables: inferred.variables, Shown: inferred.shown}
+	cell.Declarations = d.define(b, pieces)
+	statements.definition = &catalog.Definition{Source: source, Span: statements.span, Statements: true, Refs: b.refsOf(statements)}
+	cell.Statements = statements.definition
+	return cell, nil
+}
+
+func (d *draft) addStatements(b *builder, inferred *inference) *piece {
+	b.declareIntrinsics()
+	p, body := b.parseStatements(d.outline, StatementsFunc)
+	b.Files = append(b.Files, p.syntax)
+	b.applyRefs(p, inferred.refs)
+	written := body.List
+	if last := lastExpression(written); len(inferred.shown) > 0 {
+		written[len(written)-1] = callStatement(ShowFunc, last.Pos(), last)
+	}
+	body.List = nil
+	for turn, i := range inferred.order {
+		declares := len(declaredBy(written[i])) > 0
+		assignInstead(&written[i])
+		if body.List = append(body.List, written[i]); declares {
+			count := &ast.BasicLit{Kind: token.INT, Value: strconv.Itoa(inferred.declared[turn])}
+			body.List = append(body.List, callStatement(DeclaredFunc, token.NoPos, count))
+		}
+	}
+	body.List = append(body.List, d.entryCalls(inferred)...)
+	return p
+}
+
+// entryCalls runs the cell's init functions, then its main unless the statements call it themselves.
+func (d *draft) entryCalls(inferred *inference) []ast.Stmt {
+	var inits, main []ast.Stmt
+	for _, declared := range d.declarations {
+		for _, e := range declared.entities {
+			mentioned := slices.ContainsFunc(inferred.refs, func(ref catalog.Ref) bool { return ref.Entity == e })
+			if declared.isInit {
+				inits = append(inits, callStatement(e.UniqueName(), token.NoPos))
+			} else if e.Kind == catalog.Func && e.Name == "main" && !mentioned {
+				main = append(main, callStatement(e.Name, token.NoPos))
+			}
+		}
+	}
+	return append(inits, main...)
+}
+
+func (b *builder) declareIntrinsics() {
+	const text = "func " + ShowFunc + "(...interface{}); func " + DeclaredFunc + "(int)"
+	p := b.parseSpan(&catalog.Source{Text: text}, catalog.Span{End: len(text)}, "")
+	p.headerOnly, b.Files = true, append(b.Files, p.syntax)
+}
+
+// renameBuiltinLookalikes makes a declaration see the variables that freeBuiltins renames. Locals of the
+// same name are renamed along, which keeps their scopes. A declaration that calls the name means the builtin.
+func (b *builder) renameBuiltinLookalikes(p *piece) {
+	called, members := map[string]bool{}, map[ast.Node]bool{}
+	for node := range ast.Preorder(p.syntax) {
+		switch node := node.(type) {
+		case *ast.CallExpr:
+			if name, ok := node.Fun.(*ast.Ident); ok {
+				called[name.Name] = true
+			}
+		case *ast.SelectorExpr:
+			members[node.Sel] = true
+		case *ast.KeyValueExpr:
+			members[node.Key] = true
+		case *ast.FuncDecl:
+			members[node.Name] = true
+		case *ast.StructType:
+			markNames(members, node.Fields)
+		case *ast.InterfaceType:
+			markNames(members, node.Methods)
+		}
+	}
+	for _, name := range identifiers(p.syntax) {
+		if e := b.current(name.Name); e != nil && hidesBuiltin(e) && !members[name] && (!called[e.Name] || isFunction(e)) {
+			name.Name = e.UniqueName()
+		}
+	}
+}
+
+func markNames(marked map[ast.Node]bool, list *ast.FieldList) {
+	for _, field := range list.List {
+		for _, name := range field.Names {
+			marked[name] = true
+		}
+	}
+}
+
+func isFunction(variable *catalog.Entity) bool { return strings.HasPrefix(variable.TypeKey, "func(") }
+
+// define settles which entity each declaration belongs to, and then what its names refer to.
+func (d *draft) define(b *builder, pieces []*piece) []Declaration {
+	objects := map[*catalog.Entity]types.Object{}
+	for object, e := range b.entities {
+		objects[e] = object
+	}
+	var declarations []Declaration
+	for i, declared := range d.declarations {
+		pieces[i].definition = &catalog.Definition{Source: d.source, Span: declared.span, Keyword: declared.keyword, Header: declared.header}
+		for _, offset := range slices.Sorted(maps.Keys(declared.entities)) {
+			e := declared.entities[offset]
+			e.Definition = pieces[i].definition
+			previous := b.identify(e, objects[e])
+			if declared.isInit {
+				previous = nil
+			}
+			if previous != nil && previous.Kind == e.Kind && previous.TypeKey == e.TypeKey && declared.header != 0 && !e.Generic {
+				e, b.entities[objects[e]] = previous, previous
+			}
+			declarations = append(declarations, Declaration{e, pieces[i].definition, previous, declared.isInit})
+		}
+	}
+	for _, p := range pieces {
+		p.definition.Refs = b.refsOf(p)
+	}
+	return declarations
+}
+
+// identify fills in a new entity's type and receiver, and returns what its name meant before.
+func (b *builder) identify(e *catalog.Entity, object types.Object) (previous *catalog.Entity) {
+	e.TypeKey = b.Key(object.Type())
+	if basic, ok := object.Type().(*types.Basic); ok && e.Kind == catalog.Const {
+		e.TypeKey = basic.Name() // an untyped constant is not of its default type
+	}
+	fn, isFunc := object.(*types.Func)
+	if isFunc {
+		e.TypeKey += strconv.Itoa(fn.Signature().TypeParams().Len())
+	}
+	if e.Kind != catalog.Method {
+		return b.catalog.Lookup(e.Name)
+	}
+	receiver := types.Unalias(fn.Signature().Recv().Type())
+	if pointer, ok := receiver.(*types.Pointer); ok {
+		receiver, e.TypeKey = types.Unalias(pointer.Elem()), "*"+e.TypeKey
+	}
+	e.Receiver = b.EntityOf(receiver.(*types.Named).Obj())
+	return e.Receiver.Method(e.Name)
+}

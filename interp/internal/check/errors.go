@@ -1,0 +1,65 @@
+package check
+
+import (
+	"cmp"
+	"go/types"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/library"
+)
+
+// Errors is why a cell does not compile.
+type Errors []*catalog.Error
+
+func (list Errors) Error() string {
+	lines := make([]string, len(list))
+	for i, e := range list {
+		lines[i] = e.Position.String() + ": " + e.Message
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (list Errors) orNil() error {
+	if len(list) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(list, func(a, b *catalog.Error) int { return cmp.Compare(a.Offset, b.Offset) })
+	return list
+}
+
+var (
+	unusedName    = regexp.MustCompile(`(declared|imported( as \S+)?) and not used`)
+	missingBody   = regexp.MustCompile(`missing function body|must have a body`)
+	missingMember = regexp.MustCompile(`^undefined: (\w+)\.(\w+)$`)
+	uniqueName    = regexp.MustCompile(`[\pL\pN_]+` + catalog.Mark + `\d+`)
+)
+
+func (b *builder) isHarmless(failure types.Error) bool {
+	p := b.pieceAt(failure.Pos)
+	return failure.Soft && unusedName.MatchString(failure.Msg) ||
+		p != nil && p.headerOnly && missingBody.MatchString(failure.Msg) ||
+		strings.HasPrefix(failure.Msg, "\t") // a pointer to the other half of the error before
+}
+
+func isUnusedValue(failure types.Error) bool { return strings.HasSuffix(failure.Msg, " is not used") }
+
+func (b *builder) report(failure types.Error) {
+	message := catalog.Plain(uniqueName.ReplaceAllStringFunc(failure.Msg, b.markEarlierType))
+	if match := missingMember.FindStringSubmatch(message); match != nil {
+		if slices.ContainsFunc(b.Pkg.Imports(), func(p *types.Package) bool { return p.Name() == match[1] && library.Has(p.Path(), match[2]) }) {
+			message = match[1] + "." + match[2] + " is one of the few generic members of the standard library that cells cannot use"
+		}
+	}
+	b.failures = append(b.failures, b.Position(failure.Pos).Errorf("%s", message))
+}
+
+// markEarlierType spares the user "cannot use Row as Row".
+func (b *builder) markEarlierType(name string) string {
+	if object, isType := b.Pkg.Scope().Lookup(name).(*types.TypeName); isType && object.Pkg() == b.Pkg {
+		return name + " (an earlier definition)"
+	}
+	return name
+}

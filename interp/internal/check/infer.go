@@ -1,0 +1,193 @@
+package check
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+)
+
+// An inference is what the first pass learns about a cell's statements.
+type inference struct {
+	// refs says what the names in the statements mean.
+	refs []catalog.Ref
+	// variables are in the order in which they get their values.
+	variables []Variable
+	// order lists the statements as they are to run, and declared how many variables are set after each.
+	order, declared []int
+	// shown says, for each value of the last expression, whether its type is error.
+	shown []bool
+}
+
+func (d *draft) infer() (*inference, error) {
+	asFile, fileErr := d.inferAsFile()
+	if asFile != nil {
+		return asFile, nil
+	}
+	inferred, err := d.inferAsBlock()
+	if err != nil && fileErr != nil {
+		return nil, fileErr
+	}
+	return inferred, err
+}
+
+// inferAsFile gives a cell that is a valid Go file, with no statements but var, the order of initialisation of one.
+func (d *draft) inferAsFile() (*inference, error) {
+	b := d.newBuilder()
+	p, body := b.parseStatements(d.outline, StatementsFunc)
+	statements := body.List
+	if len(b.failures) > 0 || len(statements) == 0 || slices.ContainsFunc(statements, func(s ast.Stmt) bool { return varDeclaration(s) == nil }) {
+		return nil, nil
+	}
+	body.List = nil
+	placeholder := catalog.NewEntity("", catalog.Var)
+	b.included[placeholder] = true
+	for _, statement := range statements {
+		p.syntax.Decls = append(p.syntax.Decls, varDeclaration(statement))
+		for _, name := range declaredBy(statement) {
+			b.overlay[name.Name] = placeholder
+		}
+	}
+	d.addDeclarations(b, true)
+	d.addFile(b, p)
+	if err := b.check(nil); err != nil {
+		return nil, err
+	}
+	turn := func(statement int) int {
+		return slices.IndexFunc(b.Info.InitOrder, func(initializer *types.Initializer) bool {
+			return statements[statement].Pos() <= initializer.Rhs.Pos() && initializer.Rhs.Pos() < statements[statement].End()
+		})
+	}
+	order := indices(statements)
+	slices.SortStableFunc(order, func(x, y int) int { return turn(x) - turn(y) })
+	return b.conclude(p, statements, order)
+}
+
+func (d *draft) inferAsBlock() (*inference, error) {
+	b := d.newBuilder()
+	p, body := b.parseStatements(d.outline, StatementsFunc)
+	if len(b.failures) > 0 {
+		return nil, b.failures
+	}
+	statements := body.List
+	body.List = nestRedeclarations(statements, body.Rbrace)
+	d.addDeclarations(b, false)
+	d.addFile(b, p)
+	last := lastExpression(statements)
+	err := b.check(func(failure types.Error) bool {
+		return last != nil && failure.Pos == last.Pos() && isUnusedValue(failure)
+	})
+	if err != nil {
+		return nil, err
+	}
+	inferred, err := b.conclude(p, statements, indices(statements))
+	if err == nil && last != nil && !b.isPrint(last) {
+		inferred.shown = errorsAmong(b.Info.TypeOf(last))
+	}
+	return inferred, err
+}
+
+func indices(statements []ast.Stmt) []int {
+	all := make([]int, len(statements))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// conclude gives each top-level variable an entity. One that is declared again with its type keeps its own.
+func (b *builder) conclude(p *piece, statements []ast.Stmt, order []int) (*inference, error) {
+	inferred := &inference{order: order}
+	latest := map[string]*catalog.Entity{}
+	for _, i := range order {
+		for _, name := range declaredBy(statements[i]) {
+			object := b.Info.Defs[name]
+			if object == nil {
+				continue
+			}
+			previous, again := latest[name.Name]
+			if !again {
+				previous = b.catalog.Lookup(name.Name)
+			}
+			e := previous
+			if key := b.Key(object.Type()); previous == nil || previous.Kind != catalog.Var || previous.TypeKey != key {
+				e = catalog.NewEntity(name.Name, catalog.Var)
+				e.TypeKey, e.Definition = key, b.VariableDefinition(e, object.Type())
+			}
+			if e.Definition == nil {
+				return nil, Errors{p.position(name.Pos()).Errorf("%s would outlive its type, which is local to a function", e.Name)}
+			}
+			b.entities[object], latest[e.Name] = e, e
+			inferred.variables = append(inferred.variables, Variable{Entity: e, Previous: previous})
+		}
+		inferred.declared = append(inferred.declared, len(inferred.variables))
+	}
+	inferred.refs = b.refsOf(p)
+	return inferred, nil
+}
+
+// isPrint reports whether expr calls fmt.Print or its like, whose results nobody wants to see.
+func (b *builder) isPrint(expr ast.Expr) bool {
+	call, ok := ast.Unparen(expr).(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	selector, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok {
+		return false
+	}
+	fn, ok := b.Info.Uses[selector.Sel].(*types.Func)
+	return ok && (strings.HasPrefix(fn.FullName(), "fmt.Print") || strings.HasPrefix(fn.FullName(), "fmt.Fprint"))
+}
+
+func errorsAmong(t types.Type) []bool {
+	isError := func(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
+	results, several := t.(*types.Tuple)
+	if !several {
+		return []bool{isError(t)}
+	}
+	var which []bool
+	for result := range results.Variables() {
+		which = append(which, isError(result.Type()))
+	}
+	return which
+}
+
+// refsOf returns what the identifiers of a checked piece refer to.
+func (b *builder) refsOf(p *piece) []catalog.Ref {
+	var refs []catalog.Ref
+	for _, name := range identifiers(p.syntax) {
+		start := p.offset(name.Pos())
+		ref := catalog.Ref{Span: catalog.Span{Start: start, End: start + len(catalog.Plain(name.Name))}}
+		object := b.Info.Uses[name]
+		if object == nil {
+			object = b.Info.Defs[name]
+		}
+		if pkg, ok := object.(*types.PkgName); ok {
+			ref.Import = pkg.Imported().Path()
+		} else if isEmbedded(object) {
+			ref.Entity = b.embeddedType(object)
+		} else {
+			ref.Entity = b.EntityOf(object)
+		}
+		if ref.Entity != nil || ref.Import != "" {
+			refs = append(refs, ref)
+		}
+	}
+	slices.SortFunc(refs, func(x, y catalog.Ref) int { return x.Start - y.Start })
+	return refs
+}
+
+// embeddedType returns the entity that gives an embedded field its name, which must change along with it.
+func (b *builder) embeddedType(field types.Object) *catalog.Entity {
+	t := field.Type()
+	if pointer, ok := t.(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if declared, ok := t.(interface{ Obj() *types.TypeName }); ok {
+		return b.EntityOf(declared.Obj())
+	}
+	return nil
+}
