@@ -54,14 +54,12 @@ func (d *Definition) Spell(s Span, name func(Ref) string) string {
 	return text.String()
 }
 
-// Repointed returns a copy of d whose references to the keys of successors name their values instead.
-func (d *Definition) Repointed(successors map[*Entity]*Entity) *Definition {
+// Repointed returns a copy of d in which each reference names what successor gives for it, unless that is nil.
+func (d *Definition) Repointed(successor func(Ref) *Entity) *Definition {
 	repointed := *d
 	repointed.Refs = slices.Clone(d.Refs)
 	for i, ref := range repointed.Refs {
-		if next, ok := successors[ref.Entity]; ok {
-			repointed.Refs[i].Entity = next
-		}
+		repointed.Refs[i].Entity = cmp.Or(successor(ref), ref.Entity)
 	}
 	return &repointed
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"go/token"
+	"go/types"
 	"strconv"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
@@ -70,4 +71,22 @@ func (d *Draft) Pos(offset int) token.Pos {
 		}
 	}
 	return token.NoPos
+}
+
+// Describe returns the type of a current entity as the user would write it, and the value if it is a constant.
+func (d *Draft) Describe(e *catalog.Entity) (typeText, value string) {
+	object := d.Pkg.Scope().Lookup(e.Name)
+	t := object.Type()
+	switch object := object.(type) {
+	case *types.TypeName:
+		t = t.Underlying()
+	case *types.Const:
+		value = object.Val().String()
+	}
+	return catalog.Plain(types.TypeString(t, func(pkg *types.Package) string {
+		if pkg == d.Pkg {
+			return ""
+		}
+		return pkg.Name()
+	})), value
 }

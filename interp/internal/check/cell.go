@@ -20,8 +20,10 @@ type Cell struct {
 	// Variables are in the order in which the statements give them their values.
 	Variables  []Variable
 	Statements *catalog.Definition
-	// Shown says, for each value passed to ShowFunc, whether its type is error.
-	Shown []bool
+	// ShownErrors says, for each value of the last expression, whether its type is error.
+	ShownErrors []bool
+	// Literals are the outermost function literals among the statements.
+	Literals []catalog.Span
 }
 
 // A Declaration gives an entity a definition.
@@ -60,10 +62,17 @@ func Check(c *catalog.Catalog, source *catalog.Source) (*Cell, error) {
 	if err := b.check(nil); err != nil {
 		return nil, err
 	}
-	cell := &Cell{Unit: b.Unit, Imports: d.imported, Variables: inferred.variables, Shown: inferred.shown}
+	cell := &Cell{Unit: b.Unit, Imports: d.imported, Variables: inferred.variables, ShownErrors: inferred.shownErrors}
 	cell.Declarations = d.define(b, pieces)
 	statements.definition = &catalog.Definition{Source: source, Span: statements.span, Statements: true, Refs: b.refsOf(statements)}
 	cell.Statements = statements.definition
+	ast.Inspect(statements.syntax, func(node ast.Node) bool {
+		_, isLiteral := node.(*ast.FuncLit)
+		if isLiteral {
+			cell.Literals = append(cell.Literals, catalog.Span{Start: statements.offset(node.Pos()), End: statements.offset(node.End())})
+		}
+		return !isLiteral
+	})
 	return cell, nil
 }
 
@@ -73,8 +82,8 @@ func (d *draft) addStatements(b *builder, inferred *inference) *piece {
 	b.Files = append(b.Files, p.syntax)
 	b.applyRefs(p, inferred.refs)
 	written := body.List
-	if last := lastExpression(written); len(inferred.shown) > 0 {
-		written[len(written)-1] = callStatement(ShowFunc, last.Pos(), last)
+	for _, i := range inferred.shown {
+		written[i] = callStatement(ShowFunc, written[i].Pos(), written[i].(*ast.ExprStmt).X)
 	}
 	body.List = nil
 	for turn, i := range inferred.order {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
 // An inference is what the first pass learns about a cell's statements.
@@ -17,8 +18,10 @@ type inference struct {
 	variables []Variable
 	// order lists the statements as they are to run, and declared how many variables are set after each.
 	order, declared []int
-	// shown says, for each value of the last expression, whether its type is error.
-	shown []bool
+	// shown lists the statements whose values are shown.
+	shown []int
+	// shownErrors says, for each value of the last expression, whether its type is error.
+	shownErrors []bool
 }
 
 func (d *draft) infer() (*inference, error) {
@@ -83,10 +86,18 @@ func (d *draft) inferAsBlock() (*inference, error) {
 		return nil, err
 	}
 	inferred, err := b.conclude(p, statements, indices(statements))
-	if err == nil && last != nil && !b.isPrint(last) {
-		inferred.shown = errorsAmong(b.Info.TypeOf(last))
+	if err != nil {
+		return nil, err
 	}
-	return inferred, err
+	if last != nil && !b.isPrint(last) {
+		inferred.shownErrors = errorsAmong(b.Info.TypeOf(last))
+	}
+	for i, statement := range statements {
+		if s, ok := statement.(*ast.ExprStmt); ok && (s.X == last && len(inferred.shownErrors) > 0 || b.makesPicture(s.X)) {
+			inferred.shown = append(inferred.shown, i)
+		}
+	}
+	return inferred, nil
 }
 
 func indices(statements []ast.Stmt) []int {
@@ -128,18 +139,28 @@ func (b *builder) conclude(p *piece, statements []ast.Stmt, order []int) (*infer
 	return inferred, nil
 }
 
+// calledMember returns the full name of the function that expr calls as pkg.Name or value.Name, or "".
+func (b *builder) calledMember(expr ast.Expr) string {
+	if call, ok := ast.Unparen(expr).(*ast.CallExpr); ok {
+		if selector, ok := call.Fun.(*ast.SelectorExpr); ok {
+			if fn, ok := b.Info.Uses[selector.Sel].(*types.Func); ok {
+				return fn.FullName()
+			}
+		}
+	}
+	return ""
+}
+
 // isPrint reports whether expr calls fmt.Print or its like, whose results nobody wants to see.
 func (b *builder) isPrint(expr ast.Expr) bool {
-	call, ok := ast.Unparen(expr).(*ast.CallExpr)
-	if !ok {
-		return false
-	}
-	selector, ok := call.Fun.(*ast.SelectorExpr)
-	if !ok {
-		return false
-	}
-	fn, ok := b.Info.Uses[selector.Sel].(*types.Func)
-	return ok && (strings.HasPrefix(fn.FullName(), "fmt.Print") || strings.HasPrefix(fn.FullName(), "fmt.Fprint"))
+	name := b.calledMember(expr)
+	return strings.HasPrefix(name, "fmt.Print") || strings.HasPrefix(name, "fmt.Fprint")
+}
+
+// makesPicture reports whether expr is a chart or the like, which nobody makes in order to drop it.
+func (b *builder) makesPicture(expr ast.Expr) bool {
+	_, isPointer := b.Info.TypeOf(expr).(*types.Pointer)
+	return isPointer && strings.Contains(b.calledMember(expr), library.DisplayPath+".")
 }
 
 func errorsAmong(t types.Type) []bool {

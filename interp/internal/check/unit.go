@@ -85,6 +85,3 @@ func (u *Unit) EntityOf(object types.Object) *catalog.Entity {
 	}
 	return u.entities[object]
 }
-
-// Named returns the type of the package-level object called name.
-func (u *Unit) Named(name string) types.Type { return u.Pkg.Scope().Lookup(name).Type() }

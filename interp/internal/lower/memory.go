@@ -1,0 +1,251 @@
+package lower
+
+import (
+	"fmt"
+	"go/token"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/renoir-go/renoir/interp/internal/vm"
+)
+
+// An address that is only loaded from, stored to or selected from never becomes a pointer:
+// its uses spell out the place, such as t3[t5].X. The registers in a place cannot change
+// before those uses, since the address dominates them.
+
+// largestSelected bounds the fields that Yaegi selects itself: on each call it allocates a value for each selection.
+const largestSelected = 256
+
+// place returns what an address points to.
+func (e *emitter) place(address ssa.Value) string {
+	if place, ok := e.places[address]; ok {
+		return place
+	}
+	return "*" + e.nonNil(address)
+}
+
+// pointer returns an address that is not nil as an operand.
+func (e *emitter) pointer(address ssa.Value) string {
+	place, ok := e.places[address]
+	if !ok || e.values[address] != "" {
+		return e.nonNil(address)
+	}
+	register := e.register(e.typeOf(address))
+	e.line("%s = &%s", register, place)
+	return register
+}
+
+func (e *emitter) nonNil(v ssa.Value) string {
+	switch v.(type) {
+	case *ssa.Alloc, *ssa.FieldAddr, *ssa.IndexAddr, *ssa.Global, *ssa.Function, *ssa.MakeClosure:
+		return e.operand(v)
+	case *ssa.FreeVar:
+		if !isWrapper(e.fn) {
+			return e.operand(v)
+		}
+	}
+	register := e.variable(v)
+	if checked := e.nilChecked[v]; checked == nil || !checked.Dominates(e.block) {
+		e.failIf(register+" == nil", vm.NilDereference)
+		e.nilChecked[v] = e.block
+	}
+	return register
+}
+
+// setPlace records what address points to, and takes the pointer too if some use needs it.
+func (e *emitter) setPlace(address ssa.Value, place string) {
+	e.places[address] = place
+	needsPointer := slices.ContainsFunc(*address.Referrers(), func(use ssa.Instruction) bool {
+		switch use := use.(type) {
+		case *ssa.Store:
+			return use.Val == address
+		case *ssa.UnOp, *ssa.FieldAddr, *ssa.IndexAddr, *ssa.DebugRef:
+			return false
+		}
+		return true
+	})
+	if needsPointer {
+		e.line("%s = &%s", e.result(address), place)
+	}
+}
+
+// isSliceStorage reports whether v is the array behind a slice literal, a constant make or variadic arguments.
+// It is made as a slice in the first place.
+func isSliceStorage(v ssa.Value) bool {
+	alloc, ok := v.(*ssa.Alloc)
+	return ok && !slices.ContainsFunc(*alloc.Referrers(), func(use ssa.Instruction) bool {
+		switch use.(type) {
+		case *ssa.IndexAddr, *ssa.Slice:
+			return false
+		}
+		return true
+	}) && alloc.Heap && len(*alloc.Referrers()) > 0
+}
+
+func (e *emitter) allocate(v *ssa.Alloc) {
+	t := e.typeOf(v).Elem()
+	result := e.resultIndex(v)
+	switch {
+	case isSliceStorage(v):
+		e.values[v] = e.register(reflect.SliceOf(t.Elem()))
+		e.line("%s = make(%s, %d)", e.values[v], e.typeName(reflect.SliceOf(t.Elem())), t.Len())
+	case v.Heap || result >= 0 || t.Size() > largestSelected:
+		e.line("%s = new(%s)", e.result(v), e.typeName(t))
+	default:
+		variable := e.register(t)
+		if e.block.Index > 0 {
+			e.line("%s = %s", variable, e.zero(t))
+		}
+		e.setPlace(v, variable)
+	}
+	if result >= 0 {
+		e.callHost(nil, e.host((*vm.Frame).KeepResult), "frame", strconv.Itoa(result), e.result(v))
+	}
+}
+
+// resultIndex returns which result v holds after a recovered panic, or -1.
+func (e *emitter) resultIndex(v *ssa.Alloc) int {
+	if e.fn.Recover == nil {
+		return -1
+	}
+	last := e.fn.Recover.Instrs[len(e.fn.Recover.Instrs)-1].(*ssa.Return)
+	return slices.IndexFunc(last.Results, func(result ssa.Value) bool {
+		load, ok := result.(*ssa.UnOp)
+		return ok && load.X == v
+	})
+}
+
+func isSelectable(field reflect.StructField) bool {
+	return field.IsExported() && field.Type.Size() <= largestSelected
+}
+
+func (e *emitter) fieldAddress(v *ssa.FieldAddr) {
+	field := e.typeOf(v.X).Elem().Field(v.Field)
+	if !isSelectable(field) {
+		e.offset(e.result(v), e.typeOf(v), e.pointer(v.X), field.Offset)
+	} else if place, ok := e.places[v.X]; ok {
+		e.setPlace(v, place+"."+field.Name)
+	} else {
+		e.setPlace(v, e.nonNil(v.X)+"."+field.Name)
+	}
+}
+
+func (e *emitter) field(v *ssa.Field) {
+	whole, field := e.variable(v.X), e.typeOf(v.X).Field(v.Field)
+	if isSelectable(field) {
+		e.line("%s = %s.%s", e.result(v), whole, field.Name)
+		return
+	}
+	wholePointer, fieldPointer := reflect.PointerTo(e.typeOf(v.X)), reflect.PointerTo(field.Type)
+	from, to := e.scratch("whole", wholePointer), e.scratch("field", fieldPointer)
+	e.line("%s = &%s", from, whole)
+	e.offset(to, fieldPointer, from, field.Offset)
+	e.line("%s = *%s", e.result(v), to)
+}
+
+// offset assigns to target, of type t, the pointer that lies some bytes after another.
+func (e *emitter) offset(target string, t reflect.Type, pointer string, bytes uintptr) {
+	adding := vm.OffsetType(bytes)
+	moved := e.scratch("moved", adding)
+	e.line("%s = %s(%s)\n%s = %s(%s)", moved, e.typeName(adding), pointer, target, e.typeName(t), moved)
+}
+
+func (e *emitter) indexAddress(v *ssa.IndexAddr) {
+	collection, isPlace := e.places[v.X]
+	if t := e.typeOf(v.X); t.Kind() == reflect.Slice || isSliceStorage(v.X) {
+		collection = e.variable(v.X)
+	} else if !isPlace {
+		collection = e.declare("*" + e.typeName(t.Elem())) // Yaegi indexes only pointers whose type is spelled so
+		e.line("%s = %s", collection, e.nonNil(v.X))
+	}
+	e.setPlace(v, fmt.Sprintf("%s[%s]", collection, e.checkedIndex(v.X, collection, v.Index)))
+}
+
+// length returns a register that holds the len or cap of a collection until the next call.
+func (e *emitter) length(builtin, collection string) string {
+	register := e.scratch(builtin, intType)
+	e.line("%s = %s(%s)", register, builtin, collection)
+	return register
+}
+
+func (e *emitter) checkedIndex(of ssa.Value, collection string, index ssa.Value) string {
+	t := e.typeOf(of)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	c, isConst := index.(*ssa.Const)
+	if isConst && t.Kind() == reflect.Array && 0 <= c.Int64() && c.Int64() < int64(t.Len()) {
+		return strconv.FormatInt(c.Int64(), 10)
+	}
+	if e.isRangeIndex(index, of) {
+		return e.operand(index)
+	}
+	at := e.as(intType, index)
+	if isConst && e.typeOf(index) == intType {
+		at = e.variable(index)
+	}
+	var length string
+	if t.Kind() == reflect.Array {
+		length = strconv.Itoa(t.Len())
+	} else {
+		length = e.length("len", collection)
+	}
+	e.failIf(fmt.Sprintf("%s < 0 || %[1]s >= %s", at, length), vm.IndexOutOfRange, at, length)
+	return at
+}
+
+// isRangeIndex reports whether index is the counter of an enclosing range over that very slice.
+func (e *emitter) isRangeIndex(index, slice ssa.Value) bool {
+	step, ok := index.(*ssa.BinOp)
+	if !ok || step.Block().Comment != "rangeindex.loop" || !step.Block().Succs[0].Dominates(e.block) {
+		return false
+	}
+	return slices.ContainsFunc(*step.Referrers(), func(use ssa.Instruction) bool {
+		test, ok := use.(*ssa.BinOp)
+		if !ok || test.Block() != step.Block() || test.Op != token.LSS {
+			return false
+		}
+		length, ok := test.Y.(*ssa.Call)
+		return ok && len(length.Call.Args) == 1 && length.Call.Args[0] == slice
+	})
+}
+
+func (e *emitter) slice(v *ssa.Slice) {
+	t := e.typeOf(v.X)
+	var collection string
+	if t.Kind() == reflect.Pointer && !isSliceStorage(v.X) {
+		collection = e.register(reflect.SliceOf(t.Elem().Elem()))
+		e.callHost([]string{collection}, e.symbol(vm.WholeArray(t)), e.nonNil(v.X))
+	} else {
+		collection = e.variable(v.X)
+	}
+	if v.Low == nil && v.High == nil {
+		e.line("%s = %s", e.result(v), collection)
+		return
+	}
+	bound := func(name string, value ssa.Value, otherwise string) string {
+		register := e.scratch(name, intType)
+		if value != nil {
+			otherwise = e.as(intType, value)
+		}
+		e.line("%s = %s", register, otherwise)
+		return register
+	}
+	low, high := bound("low", v.Low, "0"), bound("high", v.High, "len("+collection+")")
+	measure, fail := "cap", vm.SliceOutOfRange
+	if t.Kind() != reflect.Slice {
+		measure, fail = "len", vm.SubstringOutOfRange
+	}
+	room := e.length(measure, collection)
+	if v.Max == nil {
+		e.failIf(fmt.Sprintf("%s < 0 || %[1]s > %s || %[2]s > %s", low, high, room), fail, low, high, room)
+		e.line("%s = %s[%s:%s]", e.result(v), collection, low, high)
+		return
+	}
+	limit := bound("limit", v.Max, "")
+	e.failIf(fmt.Sprintf("%s < 0 || %[1]s > %s || %[2]s > %s || %[3]s > %s", low, high, limit, room), vm.FullSliceOutOfRange, low, high, limit, room)
+	e.line("%s = %s[%s:%s:%s]", e.result(v), collection, low, high, limit)
+}

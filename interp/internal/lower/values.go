@@ -1,0 +1,228 @@
+package lower
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"reflect"
+	"strconv"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/renoir-go/renoir/interp/internal/vm"
+)
+
+func (e *emitter) emitValue(value ssa.Value) {
+	switch v := value.(type) {
+	case *ssa.BinOp:
+		e.binary(v)
+	case *ssa.UnOp:
+		e.unary(v)
+	case *ssa.Extract:
+		e.values[v] = e.members[v.Tuple][v.Index]
+	case *ssa.Alloc:
+		e.allocate(v)
+	case *ssa.FieldAddr:
+		e.fieldAddress(v)
+	case *ssa.Field:
+		e.field(v)
+	case *ssa.IndexAddr:
+		e.indexAddress(v)
+	case *ssa.Index:
+		collection := e.variable(v.X)
+		e.line("%s = %s[%s]", e.result(v), collection, e.checkedIndex(v.X, collection, v.Index))
+	case *ssa.Slice:
+		e.slice(v)
+	case *ssa.Lookup:
+		e.lookup(v)
+	case *ssa.Range:
+		e.startRange(v)
+	case *ssa.Next:
+		e.next(v)
+	case *ssa.Select:
+		e.selectCase(v)
+	case *ssa.ChangeType:
+		e.convert(v, v.X)
+	case *ssa.Convert:
+		e.convert(v, v.X)
+	case *ssa.ChangeInterface:
+		e.convert(v, v.X)
+	case *ssa.MakeInterface:
+		e.convert(v, v.X)
+	case *ssa.SliceToArrayPointer:
+		length, wanted := e.length("len", e.variable(v.X)), strconv.Itoa(e.typeOf(v).Elem().Len())
+		e.failIf(length+" < "+wanted, vm.SliceTooShort, length, wanted)
+		e.convert(v, v.X)
+	case *ssa.TypeAssert:
+		e.callOperation(v, vm.Assert(e.typeOf(v.X), e.RealType(v.AssertedType), v.CommaOk), e.operand(v.X))
+	case *ssa.MakeClosure:
+		e.callOperation(v, vm.MakeClosure(e.function(v.Fn.(*ssa.Function)), e.typesOf(v.Bindings)), e.operands(v.Bindings)...)
+	case *ssa.MakeMap:
+		e.line("%s = make(%s)", e.result(v), e.typeName(e.typeOf(v)))
+	case *ssa.MakeChan:
+		e.callOperation(v, vm.MakeChannel(e.typeOf(v)), e.as(intType, v.Size))
+	case *ssa.MakeSlice:
+		e.callOperation(v, vm.MakeSlice(e.typeOf(v)), e.as(intType, v.Len), e.as(intType, v.Cap))
+	default:
+		panic(e.position().Errorf("the interpreter cannot translate %s", v))
+	}
+}
+
+func isNil(v ssa.Value) bool {
+	c, ok := v.(*ssa.Const)
+	return ok && c.IsNil()
+}
+
+func isInteger(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Uintptr }
+
+func (e *emitter) binary(v *ssa.BinOp) {
+	expression := e.binaryExpression(v)
+	if decidesBranch(v) {
+		e.values[v] = expression
+	} else {
+		e.line("%s = %s", e.result(v), expression)
+	}
+}
+
+func (e *emitter) binaryExpression(v *ssa.BinOp) string {
+	t := e.typeOf(v.X)
+	switch {
+	case isNil(v.Y):
+		return fmt.Sprintf("%s %s nil", e.variable(v.X), v.Op)
+	case isNil(v.X):
+		return fmt.Sprintf("%s %s nil", e.variable(v.Y), v.Op)
+	case t.Kind() == reflect.Interface:
+		equal := e.scratch("equal", boolType)
+		e.callHost([]string{equal}, e.host(vm.InterfacesEqual), e.operand(v.X), e.operand(v.Y))
+		return fmt.Sprintf("%s %s true", equal, v.Op)
+	case t.Kind() == reflect.Chan: // the two may differ in direction
+		address := e.host(func(channel any) uintptr { return reflect.ValueOf(channel).Pointer() })
+		x, y := e.register(reflect.TypeFor[uintptr]()), e.register(reflect.TypeFor[uintptr]())
+		e.callHost([]string{x}, address, e.operand(v.X))
+		e.callHost([]string{y}, address, e.operand(v.Y))
+		return fmt.Sprintf("%s %s %s", x, v.Op, y)
+	}
+	x := e.operand(v.X)
+	isShift := v.Op == token.SHL || v.Op == token.SHR
+	if isConstant(v.Y) || isShift {
+		x = e.variable(v.X)
+	}
+	if isShift {
+		return fmt.Sprintf("%s %s %s", x, v.Op, e.shiftCount(v.Y))
+	}
+	y := e.as(t, v.Y)
+	divides := v.Op == token.QUO || v.Op == token.REM
+	if c, ok := v.Y.(*ssa.Const); ok && divides && c.Complex128() == 0 {
+		y = e.zero(t) // Yaegi refuses the constant
+	} else if ok {
+		divides = false
+	}
+	if divides && isInteger(t) || t.Kind() == reflect.Struct || t.Kind() == reflect.Array {
+		e.mayFail()
+	}
+	return fmt.Sprintf("%s %s %s", x, v.Op, y)
+}
+
+func (e *emitter) shiftCount(count ssa.Value) string {
+	if c, ok := count.(*ssa.Const); ok && c.Float64() >= 0 {
+		return e.operand(ssa.NewConst(c.Value, types.Typ[types.Uint64]))
+	}
+	register := e.variable(count)
+	if reflect.Zero(e.typeOf(count)).CanInt() {
+		e.failIf(register+" < 0", vm.NegativeShift)
+	}
+	return register
+}
+
+func (e *emitter) unary(v *ssa.UnOp) {
+	switch v.Op {
+	case token.MUL:
+		e.line("%s = %s", e.result(v), e.place(v.X))
+	case token.ARROW:
+		e.callOperation(v, vm.Receive(e.typeOf(v.X), v.CommaOk), e.operand(v.X))
+	default:
+		e.line("%s = %s%s", e.result(v), v.Op, e.variable(v.X))
+	}
+}
+
+func (e *emitter) convert(v, from ssa.Value) {
+	source, target := e.typeOf(from), e.typeOf(v)
+	switch {
+	case source == target || target.Kind() == reflect.Interface && !mayGainMethods(source):
+		e.line("%s = %s", e.result(v), e.operand(from))
+	case target.Kind() == reflect.Interface:
+		e.callOperation(v, vm.Box(source, target), e.operand(from))
+	default:
+		e.line("%s = %s(%s)", e.result(v), e.typeName(target), e.variable(from))
+	}
+}
+
+// mayGainMethods reports whether values of t may hold a type that a cell declares.
+func mayGainMethods(t reflect.Type) bool {
+	switch kind := t.Kind(); {
+	case kind == reflect.Interface:
+		return false
+	case t.Name() != "":
+		return t.PkgPath() == "main"
+	case kind == reflect.Map:
+		return mayGainMethods(t.Key()) || mayGainMethods(t.Elem())
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
+		return mayGainMethods(t.Elem())
+	}
+	return t.Kind() == reflect.Struct
+}
+
+func (e *emitter) lookup(v *ssa.Lookup) {
+	m, element := e.variable(v.X), e.typeOf(v.X).Elem()
+	if key := e.typeOf(v.X).Key().Kind(); key == reflect.Interface || key == reflect.Struct || key == reflect.Array {
+		e.mayFail() // it may be unhashable
+	}
+	if !v.CommaOk {
+		e.line("%s = %s[%s]", e.result(v), m, e.operand(v.Index))
+		return
+	}
+	members := e.tupleRegisters(v, element, boolType)
+	e.line("%s = %s", members[0], e.zero(element)) // Yaegi leaves it alone if the key is missing
+	e.line("%s, %s = %s[%s]", members[0], members[1], m, e.operand(v.Index))
+}
+
+func (e *emitter) tupleRegisters(v ssa.Value, members ...reflect.Type) []string {
+	for _, t := range members {
+		e.members[v] = append(e.members[v], e.register(t))
+	}
+	return e.members[v]
+}
+
+// startRange keeps a map's iterator, or a string and how far it has been read.
+func (e *emitter) startRange(v *ssa.Range) {
+	if e.typeOf(v.X).Kind() == reflect.Map {
+		e.callHost(e.tupleRegisters(v, reflect.TypeFor[*reflect.MapIter]()), e.host(vm.RangeMap), e.operand(v.X))
+		return
+	}
+	state := e.tupleRegisters(v, stringType, intType)
+	e.line("%s = %s\n%s = 0", state[0], e.as(stringType, v.X), state[1])
+}
+
+func (e *emitter) next(v *ssa.Next) {
+	state := e.members[v.Iter]
+	if !v.IsString {
+		e.callOperation(v, vm.NextEntry(e.typeOf(v.Iter.(*ssa.Range).X)), state[0])
+		return
+	}
+	members := e.tupleRegisters(v, boolType, intType, reflect.TypeFor[rune]())
+	text, at := state[0], state[1]
+	e.line("%s = %s\n%s = %s < %s", members[1], at, members[0], at, e.length("len", text))
+	e.line("%s, %s = %s(%s, %s)", members[2], at, e.host(vm.NextRune), text, at)
+}
+
+func (e *emitter) selectCase(v *ssa.Select) {
+	var cases []vm.Case
+	var arguments []string
+	for _, state := range v.States {
+		cases, arguments = append(cases, vm.Case{Channel: e.typeOf(state.Chan), Sends: state.Send != nil}), append(arguments, e.operand(state.Chan))
+		if state.Send != nil {
+			arguments = append(arguments, e.operand(state.Send))
+		}
+	}
+	e.callOperation(v, vm.Select(cases, v.Blocking), arguments...)
+}

@@ -1,0 +1,162 @@
+package vm
+
+import (
+	"errors"
+	"reflect"
+	"runtime"
+
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/realtype"
+)
+
+// maxStack is reached after more than 100,000 calls, and well before the runtime would end the process.
+const maxStack = 240 << 20
+
+var errTooDeep = errors.New("stack overflow: the recursion is too deep, or endless")
+
+// A Frame is one call of an interpreted function.
+//
+// Yaegi never sees defer or recover. Each call catches a panic from its body, returns from the catching
+// function, runs its deferred calls, and panics again if none recovered. Returning first matters: a panic
+// raised inside a deferred call must pass the frames that are still on the stack, which takes quadratic time.
+type Frame struct {
+	// At points to the number of the site that the function has reached.
+	At *int
+
+	code *Code
+	task *Task
+	// deferrer is the frame that is running this call as a deferred one, if any. Only then does recover work.
+	deferrer  *Frame
+	deferred  []func(deferrer *Frame)
+	panicking *Panic
+	// results are the variables that hold what to return after a recovery.
+	results map[int]reflect.Value
+}
+
+func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Value {
+	f := &Frame{code: c.Function.Code(), task: currentTask(), deferrer: deferrer}
+	f.task.poll()
+	if realtype.StackUsed() > maxStack {
+		panic(&Panic{Value: errTooDeep, fatal: true})
+	}
+	body := f.code.compiled()
+	in := append(make([]reflect.Value, 0, 1+len(c.Bound)+len(arguments)), reflect.ValueOf(f))
+	in = append(append(in, c.Bound...), arguments...)
+	var results []reflect.Value
+	if f.guard(func() { results = body(in) }) {
+		return results
+	}
+	f.unwind()
+	return f.recoveredResults(c.Function.signature)
+}
+
+// guard reports whether work returned. If it panicked, f is now panicking.
+func (f *Frame) guard(work func()) (returned bool) {
+	defer func() {
+		if returned {
+			return
+		}
+		if failure := recover(); failure != nil {
+			f.catch(failure)
+		} else {
+			f.exit()
+		}
+	}()
+	work()
+	return true
+}
+
+func (f *Frame) catch(failure any) {
+	p, ours := failure.(*Panic)
+	if !ours {
+		p = &Panic{Value: failure}
+	}
+	if f.panicking != nil && f.panicking.fatal {
+		return
+	}
+	f.panicking.settle()
+	f.panicking = p
+	p.passThrough(f.position())
+}
+
+func (f *Frame) position() catalog.Position {
+	if f.At == nil || *f.At == 0 {
+		return catalog.Position{}
+	}
+	return f.code.Sites[*f.At-1]
+}
+
+// unwind runs the deferred calls of a panicking frame, and returns if one of them recovers.
+func (f *Frame) unwind() {
+	if _, exiting := f.panicking.Value.(*Exit); exiting {
+		f.deferred = nil
+	}
+	for len(f.deferred) > 0 {
+		f.panicking.announce(f.task)
+		f.guard(f.runLastDeferred)
+	}
+	if f.panicking != nil {
+		panic(f.panicking)
+	}
+}
+
+// exit runs the deferred calls while the goroutine ends. After an interrupt they get a moment to unlock and close things.
+func (f *Frame) exit() {
+	if len(f.deferred) > 0 {
+		currentTask().allowCleanUp()
+	}
+	for len(f.deferred) > 0 {
+		f.guard(f.runLastDeferred)
+	}
+}
+
+func (f *Frame) runLastDeferred() {
+	last := len(f.deferred) - 1
+	call := f.deferred[last]
+	f.deferred = f.deferred[:last]
+	call(f)
+}
+
+func (f *Frame) recoveredResults(signature reflect.Type) []reflect.Value {
+	results := make([]reflect.Value, signature.NumOut())
+	for i := range results {
+		if results[i] = f.results[i]; !results[i].IsValid() {
+			results[i] = reflect.Zero(signature.Out(i))
+		}
+	}
+	return results
+}
+
+// RunDeferred runs the deferred calls of a function that is returning.
+func (f *Frame) RunDeferred() {
+	for len(f.deferred) > 0 {
+		f.runLastDeferred()
+	}
+}
+
+// KeepResult records the variable that holds result number i.
+func (f *Frame) KeepResult(i int, pointer any) {
+	if f.results == nil {
+		f.results = map[int]reflect.Value{}
+	}
+	f.results[i] = reflect.ValueOf(pointer).Elem()
+}
+
+// Recover is the builtin recover.
+func (f *Frame) Recover() any {
+	if f.deferrer == nil || f.deferrer.panicking == nil || f.deferrer.panicking.fatal {
+		return nil
+	}
+	p := f.deferrer.panicking
+	f.deferrer.panicking = nil
+	p.settle()
+	return p.Value
+}
+
+// Raise is the builtin panic.
+func Raise(value any) {
+	if value == nil {
+		value = new(runtime.PanicNilError)
+	}
+	panic(&Panic{Value: value, Raised: true})
+}

@@ -1,0 +1,86 @@
+package vm
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/renoir-go/renoir/interp/internal/realtype"
+)
+
+func original(v reflect.Value) reflect.Value { return realtype.Recast(v, realtype.Original(v.Type())) }
+
+func current(v reflect.Value) reflect.Value {
+	return realtype.Recast(v, realtype.Current(realtype.Original(v.Type())))
+}
+
+// boxed returns v as a value of the interface type t, under the type that has its latest methods.
+func boxed(v reflect.Value, t reflect.Type) reflect.Value {
+	box := reflect.New(t).Elem()
+	box.Set(current(v))
+	return box
+}
+
+// Box returns func(from) to, for an interface type to.
+func Box(from, to reflect.Type) reflect.Value {
+	return operation(list(from), list(to), func(in []reflect.Value) []reflect.Value { return list(boxed(in[0], to)) })
+}
+
+// InterfacesEqual is == on interface values.
+func InterfacesEqual(a, b any) bool {
+	if a == nil || b == nil || reflect.TypeOf(a) == reflect.TypeOf(b) {
+		return a == b
+	}
+	return original(reflect.ValueOf(a)).Interface() == original(reflect.ValueOf(b)).Interface()
+}
+
+// Assert returns func(from) to, or with commaOK func(from) (to, bool).
+func Assert(from, to reflect.Type, commaOK bool) reflect.Value {
+	out := list(to)
+	if commaOK {
+		out = append(out, boolType)
+	}
+	return operation(list(from), out, func(in []reflect.Value) []reflect.Value {
+		held, result, ok := in[0].Elem(), reflect.Zero(to), false
+		switch {
+		case !held.IsValid():
+		case to.Kind() == reflect.Interface:
+			if ok = realtype.Original(held.Type()).Implements(to); ok {
+				result = boxed(held, to)
+			}
+		case realtype.Original(held.Type()) == to || isSameSequence(held.Type(), to):
+			result, ok = realtype.Recast(held, to), true
+		}
+		if commaOK {
+			return list(result, reflect.ValueOf(ok))
+		}
+		if !ok {
+			panic(runtimeError("interface conversion: " + whyNot(from, held, to)))
+		}
+		return list(result)
+	})
+}
+
+// isSameSequence matches a compiled instance of iter.Seq with the one built for cells.
+func isSameSequence(a, b reflect.Type) bool {
+	return a.Kind() == reflect.Func && a.PkgPath() == "iter" && b.PkgPath() == "iter" && a.ConvertibleTo(b)
+}
+
+func whyNot(from reflect.Type, held reflect.Value, to reflect.Type) string {
+	switch {
+	case !held.IsValid() && to.Kind() == reflect.Interface:
+		return fmt.Sprintf("interface is nil, not %v", to)
+	case !held.IsValid():
+		return fmt.Sprintf("%v is nil, not %v", from, to)
+	case to.Kind() == reflect.Interface:
+		has := realtype.MethodsOf(held.Type())
+		for _, wanted := range realtype.MethodsOf(to) {
+			if !slices.ContainsFunc(has, func(m realtype.Method) bool { return m.Name == wanted.Name && m.Type == wanted.Type }) {
+				return fmt.Sprintf("%v is not %v: missing method %s", held.Type(), to, wanted.Name)
+			}
+		}
+	case held.Type().String() == to.String():
+		return fmt.Sprintf("%v is %v, not %v (types from different scopes)", from, held.Type(), to)
+	}
+	return fmt.Sprintf("%v is %v, not %v", from, held.Type(), to)
+}

@@ -1,0 +1,111 @@
+package vm
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/realtype"
+)
+
+// A Task is what a goroutine works for: a cell, or a replica of a job. Goroutines inherit it from the one that starts them.
+//
+// Once its context is done, interpreted code leaves by runtime.Goexit, which recover cannot swallow.
+// It notices at each call, each loop round and each operation that blocks. Other tasks go on.
+type Task struct {
+	ctx    context.Context
+	done   <-chan struct{}
+	stdout io.Writer
+	// fail receives the panics that end the task's goroutines.
+	fail       func(*Panic)
+	cleaningUp bool
+
+	caller    atomic.Pointer[catalog.Position]
+	unsettled atomic.Int32
+}
+
+// cleanUpTime is how long deferred calls may run after an interrupt.
+const cleanUpTime = 150 * time.Millisecond
+
+// noTask serves goroutines that compiled code started outside any cell.
+var noTask = &Task{ctx: context.Background(), fail: func(p *Panic) { fmt.Fprintln(os.Stderr, "a goroutine panicked:", p) }}
+
+func currentTask() *Task {
+	if label := realtype.CurrentLabel[*Task](); label != nil {
+		return label.Value
+	}
+	return noTask
+}
+
+// NewTask returns a task that stops when ctx is done.
+func NewTask(ctx context.Context, fail func(*Panic)) *Task {
+	return &Task{ctx: ctx, done: ctx.Done(), fail: fail}
+}
+
+func (t *Task) enter() { (&realtype.Label[*Task]{Value: t}).Wear() }
+
+// Run calls work as part of t. It must be the first thing that its goroutine does.
+func (t *Task) Run(work func()) {
+	t.enter()
+	defer func() {
+		if failure := recover(); failure != nil {
+			p, ours := failure.(*Panic)
+			if !ours {
+				p = &Panic{Value: failure}
+			}
+			t.fail(p)
+			p.settle()
+		}
+	}()
+	work()
+}
+
+// Settle waits a moment for goroutines that are in the middle of a panic.
+func (t *Task) Settle() {
+	for tries := 0; t.unsettled.Load() > 0 && tries < 100; tries++ {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func (t *Task) poll() {
+	select {
+	case <-t.done:
+		runtime.Goexit()
+	default:
+	}
+}
+
+func (t *Task) allowCleanUp() {
+	if t.ctx.Err() == nil || t.cleaningUp {
+		return
+	}
+	done := make(chan struct{})
+	time.AfterFunc(cleanUpTime, func() { close(done) })
+	(&Task{ctx: t.ctx, done: done, stdout: t.stdout, fail: t.fail, cleaningUp: true}).enter()
+}
+
+// Enter makes the calling goroutine stop with ctx from now on, and print to stdout unless that is nil.
+func Enter(ctx context.Context, stdout io.Writer) {
+	outer := currentTask()
+	t := NewTask(ctx, outer.fail)
+	if t.stdout = stdout; stdout == nil {
+		t.stdout = outer.stdout
+	}
+	t.enter()
+}
+
+// Context returns the context of the calling goroutine's task.
+func Context() context.Context { return currentTask().ctx }
+
+// Caller returns the place of the latest call that the calling goroutine's task made to renoir or display.
+func Caller() catalog.Position {
+	if at := currentTask().caller.Load(); at != nil {
+		return *at
+	}
+	return catalog.Position{}
+}
