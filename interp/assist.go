@@ -1,6 +1,10 @@
 package interp
 
-import "github.com/renoir-go/renoir/interp/internal/assist"
+import (
+	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/interp/internal/assist"
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+)
 
 // Completeness says whether a cell can be run as it stands.
 type Completeness = assist.Completeness
@@ -25,3 +29,35 @@ type Completion = assist.Completion
 // A Candidate is one way to finish a word: its Text, its Kind (such as
 // "method" or "file"), and a Detail (its type, or a summary).
 type Candidate = assist.Candidate
+
+// Complete offers ways to finish the word that ends at cursor, a byte offset in
+// text. It runs no code, and must not be called while a cell runs.
+func (s *Session) Complete(text string, cursor int) (completion Completion) {
+	defer forgive()
+	return s.assistant().Complete(text, cursor)
+}
+
+// Inspect documents the name at cursor, a byte offset in text, or else the call
+// that the cursor is in. It must not be called while a cell runs.
+func (s *Session) Inspect(text string, cursor int) (doc string, found bool) {
+	defer forgive()
+	doc = s.assistant().Inspect(text, cursor)
+	return doc, doc != ""
+}
+
+// forgive gives no help rather than end the session, should half-typed code
+// upset the type checker, which is made for code that parses.
+func forgive() { _ = recover() }
+
+func (s *Session) doc(name string) (string, error) { return s.assistant().Doc(name) }
+
+func (s *Session) assistant() *assist.Assistant {
+	a := &assist.Assistant{
+		Catalog: s.program.Catalog(),
+		Preview: func(e *catalog.Entity) string { return host.Summary(e.Address.Elem().Interface(), valueWidth) },
+	}
+	for _, c := range commands() {
+		a.Commands = append(a.Commands, assist.Command{Name: c.name, Arguments: c.usage, Summary: c.summary})
+	}
+	return a
+}

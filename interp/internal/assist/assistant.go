@@ -1,0 +1,201 @@
+package assist
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/check"
+	"github.com/renoir-go/renoir/interp/internal/library"
+)
+
+// An Assistant knows a session's names.
+type Assistant struct {
+	Catalog  *catalog.Catalog
+	Commands []Command
+	// Preview describes the value of a variable on one line.
+	Preview func(*catalog.Entity) string
+}
+
+// A Command is a % command.
+type Command struct {
+	Name      string // with its %
+	Arguments string // as in its usage: "FILE", "NAME", "auto|interpret|native"
+	Summary   string
+}
+
+// A site is an identifier of a checked cell.
+type site struct {
+	*check.Draft
+	catalog *catalog.Catalog
+	ident   *ast.Ident
+	parents []ast.Node // innermost last
+}
+
+// locate checks a cell that may break off anywhere, and yields the identifier
+// at start..end in it. In case what follows is too broken for that to be of
+// use, it goes on to do the same for the cell cut after the identifier.
+func (a *Assistant) locate(text string, start, end int) iter.Seq[*site] {
+	return func(yield func(*site) bool) {
+		for _, whole := range slices.Compact([]string{closed(text), closed(text[:end])}) {
+			s := &site{Draft: check.Partial(a.Catalog, whole), catalog: a.Catalog}
+			if s.find(s.Pos(start)); s.ident != nil && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+func (s *site) find(pos token.Pos) {
+	for _, file := range s.Files {
+		ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
+			if ident, ok := n.(*ast.Ident); ok && ident.Pos() == pos {
+				s.ident, s.parents = ident, slices.Clone(stack)
+			}
+			return s.ident == nil
+		})
+	}
+}
+
+// closed returns text with commands blanked and with whatever is open at its end closed.
+func closed(text string) string {
+	lexemes := lex(text)
+	code := []byte(text)
+	for _, l := range lexemes {
+		if l.command {
+			copy(code[l.start:], strings.Repeat(" ", l.end-l.start))
+		}
+	}
+	open, _ := openBrackets(lexemes)
+	end := len(lexemes)
+	for _, i := range slices.Backward(append([]int{-1}, open...)) {
+		if lacksBody(lexemes[i+1 : end]) {
+			code = append(code, " {}"...)
+		}
+		if i >= 0 {
+			code, end = append(code, closerOf[lexemes[i].kind].String()...), i
+		}
+	}
+	return string(code)
+}
+
+// lacksBody reports whether lexemes end within the header of an if, for or switch.
+func lacksBody(lexemes []lexeme) bool {
+	depth := 0
+	for i, l := range slices.Backward(lexemes) {
+		switch _, opens := closerOf[l.kind]; {
+		case isCloser(l.kind):
+			depth++
+		case opens:
+			depth--
+		case depth > 0:
+		case l.kind == token.IF, l.kind == token.FOR, l.kind == token.SWITCH:
+			return true
+		case l.kind == token.SEMICOLON && l.start == l.end && i < len(lexemes)-1:
+			return false
+		}
+	}
+	return false
+}
+
+// parent returns the node that many levels above the identifier, or nil.
+func (s *site) parent(levels int) ast.Node {
+	if levels > len(s.parents) {
+		return nil
+	}
+	return s.parents[len(s.parents)-levels]
+}
+
+// operand returns x if the identifier is the f of x.f.
+func (s *site) operand() ast.Expr {
+	if selector, ok := s.parent(1).(*ast.SelectorExpr); ok && selector.Sel == s.ident {
+		return selector.X
+	}
+	return nil
+}
+
+// packageOf returns the package that x names, imported or not, or nil.
+func (s *site) packageOf(x ast.Expr, members ...string) *types.Package {
+	ident, ok := x.(*ast.Ident)
+	if !ok {
+		return nil
+	}
+	switch object := s.Info.ObjectOf(ident).(type) {
+	case *types.PkgName:
+		return object.Imported()
+	case nil:
+		path := s.catalog.Imported(ident.Name)
+		if path == "" {
+			path = library.Resolve(ident.Name, members)
+		}
+		pkg, _ := library.Importer().Import(path)
+		return pkg
+	}
+	return nil
+}
+
+// typeOf returns the type of x, or nil if the checker could not tell.
+func (s *site) typeOf(x ast.Expr) types.Type {
+	if t := s.Info.TypeOf(x); t != nil && t != types.Typ[types.Invalid] {
+		return t
+	}
+	// One faulty or missing argument need not hide what a call returns.
+	switch x := ast.Unparen(x).(type) {
+	case *ast.CallExpr:
+		if f, ok := s.typeOf(x.Fun).(*types.Signature); ok && f.Results().Len() == 1 {
+			return f.Results().At(0).Type()
+		}
+	case *ast.SelectorExpr:
+		if object, _ := s.selected(x.X, x.Sel.Name); object != nil {
+			return object.Type()
+		}
+	}
+	return nil
+}
+
+// selected returns what x.name means, and the type of x unless that is a package.
+func (s *site) selected(x ast.Expr, name string) (types.Object, types.Type) {
+	if pkg := s.packageOf(x, name); pkg != nil {
+		return pkg.Scope().Lookup(name), nil
+	}
+	owner := s.typeOf(x)
+	if owner == nil {
+		return nil, nil
+	}
+	object, _, _ := types.LookupFieldOrMethod(owner, true, s.Pkg, name)
+	return object, owner
+}
+
+func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// wordAround returns the bounds of the identifier that touches offset; they are equal if none does.
+func wordAround(text string, offset int) (start, end int) {
+	return len(strings.TrimRightFunc(text[:offset], isWordRune)), len(text) - len(strings.TrimLeftFunc(text[offset:], isWordRune))
+}
+
+// clamp moves a cursor into text, and to the start of a character.
+func clamp(text string, cursor int) int {
+	cursor = max(0, min(cursor, len(text)))
+	for cursor > 0 && cursor < len(text) && !utf8.RuneStart(text[cursor]) {
+		cursor--
+	}
+	return cursor
+}
+
+// typeString spells a type as a cell would.
+func typeString(t types.Type) string { return plain(types.TypeString(t, qualifier)) }
+
+func qualifier(pkg *types.Package) string {
+	if pkg.Name() == "main" {
+		return ""
+	}
+	return pkg.Name()
+}
+
+func plain(text string) string { return strings.ReplaceAll(catalog.Plain(text), "interface{}", "any") }

@@ -1,0 +1,138 @@
+package assist
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/renoir-go/renoir/interp/internal/library"
+)
+
+// Inspect documents the name at the cursor or else the call that the cursor is in.
+// It returns "" if it knows neither.
+func (a *Assistant) Inspect(text string, cursor int) string {
+	cursor = clamp(text, cursor)
+	lexemes := lex(text)
+	before := 0 // how many lexemes start before the cursor
+	for _, l := range lexemes {
+		if l.start <= cursor && cursor <= l.end {
+			if l.command {
+				name, _, _ := strings.Cut(text[l.start:l.end], " ")
+				return a.describeCommand(name)
+			}
+			if l.kind == token.IDENT {
+				if doc := a.describeAt(text, l); doc != "" {
+					return doc
+				}
+			}
+		}
+		if l.start < cursor {
+			before++
+		}
+	}
+	open, _ := openBrackets(lexemes[:before])
+	for _, i := range slices.Backward(open) {
+		if lexemes[i].kind == token.LPAREN && i > 0 && lexemes[i-1].kind == token.IDENT {
+			return a.describeAt(text, lexemes[i-1])
+		}
+	}
+	return ""
+}
+
+func (a *Assistant) describeAt(text string, name lexeme) string {
+	for s := range a.locate(text, name.start, name.end) {
+		var object types.Object
+		var owner types.Type
+		if x := s.operand(); x != nil {
+			object, owner = s.selected(x, s.ident.Name)
+		} else if pkg := s.packageOf(s.ident); pkg != nil {
+			return describePackage(pkg)
+		} else {
+			object = s.Info.ObjectOf(s.ident)
+		}
+		if object != nil {
+			return a.describe(s, object, owner)
+		}
+	}
+	return ""
+}
+
+// Doc documents a name, a selector such as s.Map or strings.Builder.Len, an
+// import path or a command. Renoir's own names need no qualifier.
+func (a *Assistant) Doc(topic string) (string, error) {
+	topic = strings.TrimSuffix(strings.Trim(topic, " \t\""), "()")
+	if topic == "" {
+		topic = "renoir"
+	}
+	for _, find := range []func(string) string{a.describeCode, describeProduct, describePath, a.describeCommand} {
+		if doc := find(topic); doc != "" {
+			return doc, nil
+		}
+	}
+	if similar := a.similar(topic); len(similar) > 0 {
+		return "", fmt.Errorf("nothing is called %s; did you mean %s?", topic, strings.Join(similar, ", "))
+	}
+	return "", fmt.Errorf("nothing is called %s; %%doc renoir and %%doc display list Renoir's names, and %%vars yours", topic)
+}
+
+func (a *Assistant) describeCode(topic string) string {
+	start, end := wordAround(topic, len(topic))
+	if start == end || strings.Contains(topic, "/") {
+		return ""
+	}
+	return a.describeAt(topic, lexeme{start: start, end: end})
+}
+
+// describePath documents math/rand/v2, or a member of it such as math/rand/v2.IntN.
+func describePath(topic string) string {
+	folder := strings.LastIndexByte(topic, '/') + 1
+	last, name, _ := strings.Cut(topic[folder:], ".")
+	pkg, err := library.Importer().Import(topic[:folder] + last)
+	switch {
+	case err != nil:
+		return ""
+	case name == "":
+		return describePackage(pkg)
+	}
+	if page, ok := pageOf(pkg.Path(), name); ok {
+		return render(page, pkg.Scope().Lookup(name))
+	}
+	return ""
+}
+
+// describeProduct documents each of Renoir's names that topic could mean.
+func describeProduct(topic string) string {
+	var docs []string
+	for _, page := range productPages() {
+		if _, last := splitLast(page.Name); page.Name == topic || last == topic && !page.Member {
+			docs = append(docs, describePath(page.path+"."+page.Name))
+		}
+	}
+	return strings.Join(docs, "\n\n")
+}
+
+func (a *Assistant) describeCommand(name string) string {
+	c, ok := a.command("%" + strings.TrimPrefix(name, "%"))
+	if !ok {
+		return ""
+	}
+	return strings.TrimSpace(c.Name+" "+c.Arguments) + "\n\n" + c.Summary
+}
+
+// similar returns a few names that start like the last part of topic, the closest that there are.
+func (a *Assistant) similar(topic string) []string {
+	const shortest, most = 3, 6
+	start, candidates := a.completeTopic(topic)
+	for end := len(topic); end >= start+shortest; end-- {
+		var names []string
+		for _, c := range matching(candidates, topic[start:end]) {
+			names = append(names, topic[:start]+c.Text)
+		}
+		if names != nil {
+			return names[:min(len(names), most)]
+		}
+	}
+	return nil
+}
