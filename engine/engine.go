@@ -57,6 +57,7 @@ func Open(config Config) (*Engine, error) {
 		Code:     config.Code,
 		Cells:    config.Cells,
 		Observer: config.Observer,
+		Sources:  jobSources,
 	})
 	if err != nil {
 		return nil, err

@@ -1,14 +1,29 @@
-// Package driver is the session's side of a job.
+// Package driver is the session's side of a job. It chooses the mode, starts
+// the hosts, passes on what they report, and words their failures.
+//
+// A job runs in one attempt or more. An attempt is one deployment on one set of
+// hosts; the job starts again when it changes from interpreted to compiled.
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"reflect"
+	"io/fs"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/schedule"
+	"github.com/renoir-go/renoir/engine/internal/wire"
 )
 
 // Cells ties the engine's calls and goroutines to the session's cells.
@@ -33,24 +48,202 @@ type Config struct {
 	Code     capture.Code
 	Cells    Cells
 	Observer Observer
+	// Sources holds the packages that job processes link.
+	Sources fs.FS
 }
 
-type Driver struct{ config Config }
+// Tuning holds the sizes that change a job's speed and memory, but never its result.
+type Tuning struct {
+	Batching plan.Batching
+	Limits   flow.Limits
+}
 
-var _ Observer = console{}
+// DefaultTuning suits elements of some tens of bytes.
+var DefaultTuning = Tuning{
+	Batching: plan.Batching{Size: 1024, MaxDelay: 20 * time.Millisecond},
+	Limits:   flow.Limits{Credits: 8, Backlog: 64 << 20, Memory: 1 << 30},
+}
 
-func Open(config Config) (*Driver, error)             { return &Driver{config}, nil }
-func Current() *Driver                                { return &Driver{} }
-func (d *Driver) Mode() Mode                          { return d.config.Mode }
-func (d *Driver) SetMode(mode Mode) error             { d.config.Mode = mode; return nil }
-func (d *Driver) Cores() int                          { return d.config.Cores }
-func (d *Driver) SetCores(cores int) error            { d.config.Cores = cores; return nil }
-func (d *Driver) SetNetwork(any)                      {}
-func (d *Driver) LastStats() *Stats                   { return nil }
-func (d *Driver) Reset()                              {}
-func (d *Driver) Close() error                        { return nil }
-func (d *Driver) Context() context.Context            { return context.Background() }
-func (d *Driver) History(*plan.Node) (History, error) { return History{}, errors.ErrUnsupported }
-func (d *Driver) Scan(*plan.Node, int, func(keys, elements reflect.Value) bool) error {
-	return errors.ErrUnsupported
+// mostCores keeps a slip of the finger from starting millions of replicas.
+const mostCores = 1024
+
+// A Driver runs jobs.
+type Driver struct {
+	code     capture.Code
+	cells    Cells
+	observer Observer
+	builder  *native.Builder
+
+	ctx  context.Context // ends when the driver is closed
+	stop context.CancelFunc
+	work sync.WaitGroup
+
+	mu       sync.Mutex
+	settings settings
+	stats    *Stats
+	said     map[string]bool
+}
+
+// A job keeps the settings that it started with.
+type settings struct {
+	mode   Mode
+	cores  int
+	tuning Tuning
+}
+
+var (
+	current  atomic.Pointer[Driver]
+	fallback = sync.OnceValue(func() *Driver { return newDriver(Config{}) })
+)
+
+// Current returns the driver that is open, or else one that runs compiled closures in the process.
+func Current() *Driver {
+	if d := current.Load(); d != nil {
+		return d
+	}
+	return fallback()
+}
+
+// Open makes a driver the current one.
+func Open(config Config) (*Driver, error) {
+	d := newDriver(config)
+	if err := errors.Join(d.SetCores(config.Cores), d.SetMode(config.Mode)); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	current.Store(d)
+	return d, nil
+}
+
+func newDriver(config Config) *Driver {
+	d := &Driver{
+		code: config.Code, cells: config.Cells, observer: config.Observer, builder: native.NewBuilder(config.Sources),
+		settings: settings{cores: runtime.GOMAXPROCS(0), tuning: DefaultTuning}, said: map[string]bool{},
+	}
+	if d.observer == nil {
+		d.observer = console{}
+	}
+	d.ctx, d.stop = context.WithCancel(context.Background())
+	return d
+}
+
+// Close stops the running jobs and removes the driver's temporary files.
+func (d *Driver) Close() error {
+	current.CompareAndSwap(d, nil)
+	d.mu.Lock()
+	d.stop()
+	d.mu.Unlock()
+	d.work.Wait()
+	return d.builder.Close()
+}
+
+// enter counts some work that Close must wait for, unless it is too late.
+func (d *Driver) enter() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.ctx.Err() == nil {
+		d.work.Add(1)
+	}
+	return d.ctx.Err() == nil
+}
+
+func (d *Driver) currentSettings() settings {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.settings
+}
+
+func (d *Driver) change(apply func(*settings)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	apply(&d.settings)
+}
+
+// Mode returns the mode of the next job.
+func (d *Driver) Mode() Mode { return d.currentSettings().mode }
+
+// SetMode fails for Native if nothing can be built.
+func (d *Driver) SetMode(mode Mode) error {
+	if err := new(Mode).Set(mode.String()); err != nil {
+		return err
+	}
+	if mode == Native {
+		if d.code == nil {
+			return errors.New("native mode needs the source of the cells' closures")
+		}
+		if _, err := native.Toolchain(); err != nil {
+			return fmt.Errorf("native mode needs a Go toolchain, but %w", err)
+		}
+	}
+	d.change(func(s *settings) { s.mode = mode })
+	return nil
+}
+
+// Cores returns the number of replicas that this machine gives a block.
+func (d *Driver) Cores() int { return d.currentSettings().cores }
+
+// SetCores takes 0 for one replica per core.
+func (d *Driver) SetCores(cores int) error {
+	if cores < 0 || cores > mostCores {
+		return fmt.Errorf("the number of cores must be from 1 to %d, or 0 for all, not %d", mostCores, cores)
+	}
+	d.change(func(s *settings) { s.cores = cmp.Or(cores, runtime.GOMAXPROCS(0)) })
+	return nil
+}
+
+// Tune lets tests and benchmarks try other sizes.
+func (d *Driver) Tune(tuning Tuning) { d.change(func(s *settings) { s.tuning = tuning }) }
+
+// SetNetwork names the peers that jobs may use.
+func (d *Driver) SetNetwork(any) {}
+
+// Layout returns the slots that a job would get now. They are all on the session's host.
+func (d *Driver) Layout() schedule.Layout {
+	return schedule.Layout{{Name: machineName(), Cores: d.Cores(), Host: wire.Session}}
+}
+
+var machineName = sync.OnceValue(func() string {
+	name, _ := os.Hostname()
+	return cmp.Or(name, "localhost")
+})
+
+// LastStats describes the job that ended last.
+func (d *Driver) LastStats() *Stats {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.stats
+}
+
+// Reset forgets what earlier jobs have left.
+func (d *Driver) Reset() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.stats = nil
+}
+
+// Context returns the context of the calling goroutine's cell.
+func (d *Driver) Context() context.Context {
+	if d.cells == nil {
+		return context.Background()
+	}
+	return d.cells.Context()
+}
+
+// Caller says where the calling goroutine's call of the engine stands, if it is in a cell.
+func (d *Driver) Caller() capture.Position {
+	if d.cells == nil {
+		return capture.Position{}
+	}
+	return d.cells.Caller()
+}
+
+// Code returns nil unless there is a session.
+func (d *Driver) Code() capture.Code { return d.code }
+
+// firstTime reports whether the driver has not been asked about a topic before.
+func (d *Driver) firstTime(topic string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	first := !d.said[topic]
+	d.said[topic] = true
+	return first
 }

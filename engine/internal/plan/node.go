@@ -1,20 +1,164 @@
-// Package plan holds streams as the cells described them.
+// Package plan holds streams as the cells described them: operators, their
+// closures, and the loops that they form. A node never changes once a stream
+// refers to it; each job works on copies.
 package plan
 
-import "reflect"
+import (
+	"context"
+	"reflect"
+	"time"
 
-// A Node is an operator in a plan.
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+)
+
+// A Node is an operator in a plan. One call of the API may make several.
 type Node struct {
-	Key, Value reflect.Type
-	Endless    bool
-	StatesOf   *Loop
+	// Label is the name that the user called, and At says where.
+	Label string
+	At    capture.Position
+	// Minor marks a node that Explain and statistics leave out, since another stands for the same call.
+	Minor bool
+
+	// Operator names a constructor in package operator, and TypeArgs are its type arguments.
+	Operator string
+	TypeArgs []reflect.Type
+	// Local takes Operator's place for a node that needs the session's own memory.
+	// It is called anew if the job starts again.
+	Local flow.Constructor
+	// InSession keeps a node that has an Operator in the session.
+	InSession bool
+	// Heads makes the node start a block, as Wants and InputEnd need. Those with several inputs always do.
+	Heads bool
+
+	Inputs []Input
+	Output
+
+	Funcs []reflect.Value
+	// Inits are users' values, which the node must not share with the user.
+	Inits []reflect.Value
+	// Params is what flow.Encode made of the operator's settings.
+	Params []byte
+	// Holds lists users' values and types that the node emits without having got them
+	// from a closure, so that other hosts know the types inside their interfaces.
+	Holds []reflect.Value
+
+	// Aliases says that emitted elements may share memory with each other, or with what
+	// the operator keeps. They are then copied for any closure that might write to them.
+	Aliases bool
+	// Effects says that the node does something that a job cannot take back.
+	Effects bool
+	// Size estimates the elements of a source. It is 0 if that is not known.
+	Size int64
+	// Notes are shown when a job starts.
+	Notes []string
+
+	// Prepare is called with a job's copy of the node, before the job starts and before
+	// it looks at the node's inputs. It may change or replace all but the output's types.
+	Prepare func(context.Context, *Node) error
+
+	// Bodies lists the loops whose bodies were running when the node was made.
+	Bodies []*Loop
+	// Serves is the loop that the node helps to run, and Role says how.
+	Serves *Loop
+	Role   Role
+	// Optional lets a job leave out a node that Shelves, unless it has one that runs After the loop.
+	Optional bool
+	// StatesOf is the loop whose states the node's output is.
+	StatesOf *Loop
 }
 
-// A Loop is one call of Iterate or Replay.
-type Loop struct{}
+// Output describes the stream that a node makes.
+type Output struct {
+	// Key is nil unless the stream is keyed.
+	Value, Key  reflect.Type
+	Stamped     bool
+	Replication Replication
+	// Ordered says that the stream's order is that of each replica's elements, one replica after another.
+	Ordered bool
+	// Endless says that it has a source that may never end.
+	Endless bool
+	// Batching is zero for the engine's default.
+	Batching Batching
+}
+
+// Batching says how many elements go into a batch, and how long one may wait for the others.
+type Batching struct {
+	Size     int
+	MaxDelay time.Duration
+}
+
+// An Input is where a node's elements come from.
+type Input struct {
+	From *Node
+	// Output is 0 unless From has several.
+	Output int
+	// Route must not be Forward unless both nodes have the same replication.
+	Route flow.Route
+}
+
+// Then returns a node that follows n on the same replicas, and has an output like n's.
+func (n *Node) Then(label string, at capture.Position) *Node {
+	return &Node{Label: label, At: at, Inputs: []Input{{From: n}}, Output: n.Output}
+}
+
+// Across puts an exchange before a node that Then has just made.
+func (n *Node) Across(route flow.Route, to Replication) *Node {
+	n.Inputs[0].Route, n.Replication, n.Ordered = route, to, false
+	return n
+}
+
+// Gathered makes a node that Then has just made run on one replica, and see its input's order if that has one.
+func (n *Node) Gathered() *Node {
+	n.Inputs[0], n.Replication, n.Ordered = Gather(n.Inputs[0].From), One, true
+	return n
+}
+
+// Limited returns a node with the first elements of n, at most limit.
+func (n *Node) Limited(label string, at capture.Position, limit int) *Node {
+	if limit == 0 {
+		return Empty(label, at, n.Output)
+	}
+	first := n.Then(label, at)
+	first.Operator, first.Params, first.Endless = "Limit", flow.Encode(limit), false
+	if n.Replication == One {
+		return first
+	}
+	all := first.Then(label, at).Gathered()
+	all.Operator, all.Params = first.Operator, first.Params
+	return all
+}
+
+// Empty returns a source of no elements.
+func Empty(label string, at capture.Position, like Output) *Node {
+	like.Endless = false
+	return &Node{Label: label, At: at, Operator: "Empty", Output: like}
+}
+
+// Gather returns the input by which a node with one replica sees a stream's order, if that has one.
+func Gather(from *Node) Input {
+	switch {
+	case from.Replication == One:
+		return Input{From: from, Route: flow.Forward}
+	case from.Ordered:
+		return Input{From: from, Route: flow.InOrder}
+	}
+	return Input{From: from, Route: flow.Spread}
+}
+
+// Toward returns the cheapest input for a node with the given replication.
+func Toward(from *Node, to Replication) Input {
+	if from.Replication == to {
+		return Input{From: from, Route: flow.Forward}
+	}
+	return Input{From: from, Route: flow.Spread}
+}
 
 // A Stream is the users' handle on a node.
 type Stream struct{ node *Node }
+
+// NewStream returns a handle on a node, which must not change afterwards.
+func NewStream(n *Node) *Stream { return &Stream{n} }
 
 // Node returns nil for a stream that no source has made.
 func (s *Stream) Node() *Node {
@@ -22,4 +166,16 @@ func (s *Stream) Node() *Node {
 		return nil
 	}
 	return s.node
+}
+
+// A Sink is a node that a job runs for its result. The node runs in the session,
+// and keeps its result aside until the whole job has succeeded.
+type Sink struct {
+	Node *Node
+	// Check may still fail the job. It is called for every sink before any Commit.
+	Check func() error
+	// Commit hands over the result.
+	Commit func() error
+	// Abort is called in Commit's place if the job fails, whether or not the node has run.
+	Abort func()
 }

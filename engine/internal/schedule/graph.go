@@ -1,5 +1,14 @@
 package schedule
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+)
+
 // A Graph holds a job's blocks and the exchanges between them.
 type Graph struct {
 	// Blocks come in the order that data flows, feedback apart.
@@ -18,7 +27,7 @@ type Block struct {
 	Replicas    int
 	// Depth counts the loops around the block.
 	Depth int
-	// InSession says that the block runs in the session, whatever the mode.
+	// InSession says that some of the block's closures are session-bound.
 	InSession bool
 
 	_ struct{}
@@ -34,4 +43,83 @@ type Exchange struct {
 	Feedback bool
 
 	_ struct{}
+}
+
+var routeNames = [...]string{
+	flow.Forward: "forward", flow.Spread: "spread", flow.Random: "shuffle", flow.Broadcast: "broadcast",
+	flow.ByKey: "by key", flow.ByNumber: "by hash", flow.InOrder: "in order",
+}
+
+// Graph describes the job's blocks as they are in any mode.
+func (s *Schedule) Graph(layout Layout) (*Graph, error) {
+	layout = slices.Clone(layout)
+	for i := range layout {
+		layout[i].Host = 0 // so that no block is cut where it moves between processes
+	}
+	spec, err := s.Spec(Settings{Layout: layout})
+	if err != nil {
+		return nil, err
+	}
+	g := new(Graph)
+	for to, block := range spec.Blocks {
+		head := &s.steps[block.Nodes[0]]
+		g.Blocks = append(g.Blocks, Block{
+			Operators: s.Labels(block), Replication: head.Replication.String(), Replicas: len(block.Places), Depth: s.depth(block.Loop),
+			InSession: slices.ContainsFunc(block.Nodes, func(id int) bool { return s.steps[id].bound() }),
+		})
+		for _, edge := range spec.Nodes[block.Nodes[0]].Inputs {
+			from := spec.Nodes[edge.From].Block
+			kind := routeNames[edge.Route]
+			switch {
+			case head.Role == plan.Leads && s.steps[edge.From].Role == plan.Shelves:
+				continue // it carries nothing but the round's end
+			case head.Role == plan.Leads:
+				kind = "deltas"
+			case edge.Route == flow.Spread && len(block.Places) == 1:
+				kind = "gather"
+			}
+			g.Exchanges = append(g.Exchanges, Exchange{From: from, To: to, Kind: kind})
+		}
+		g.Exchanges = append(g.Exchanges, s.loopExchanges(spec, to)...)
+	}
+	return g, nil
+}
+
+// loopExchanges lists what reaches a block by way of the loop that its head serves.
+func (s *Schedule) loopExchanges(spec *flow.Spec, to int) (exchanges []Exchange) {
+	head := &s.steps[spec.Blocks[to].Nodes[0]]
+	for id, t := range s.steps {
+		switch from := spec.Nodes[id].Block; {
+		case t.Serves == nil || t.Serves != head.Serves:
+		case t.Role == plan.Shelves && (head.Role == plan.Feeds || head.Role == plan.After):
+			exchanges = append(exchanges, Exchange{From: from, To: to, Kind: "items", Feedback: head.Role == plan.Feeds})
+		case t.Role == plan.Leads && (head.Role == plan.Feeds || head.Role == plan.Inside && len(head.Funcs) == 0):
+			exchanges = append(exchanges, Exchange{From: from, To: to, Kind: "state", Feedback: true})
+		}
+	}
+	return exchanges
+}
+
+// String lists the blocks, each with the exchanges that leave it.
+func (g *Graph) String() string {
+	var lines []string
+	for i, b := range g.Blocks {
+		indent := strings.Repeat("| ", b.Depth)
+		facts := fmt.Sprintf("%s, %d replicas", b.Replication, b.Replicas)
+		if b.Replicas == 1 {
+			facts = strings.TrimSuffix(facts, "s")
+		}
+		if b.InSession {
+			facts += ", session-bound"
+		}
+		lines = append(lines, fmt.Sprintf("%sblock %d (%s): %s", indent, i+1, facts, strings.Join(b.Operators, ", ")))
+		for _, e := range g.Exchanges {
+			if e.From == i && e.Feedback {
+				lines = append(lines, fmt.Sprintf("%s  %s -> block %d, next round", indent, e.Kind, e.To+1))
+			} else if e.From == i {
+				lines = append(lines, fmt.Sprintf("%s  %s -> block %d", indent, e.Kind, e.To+1))
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
 }

@@ -1,0 +1,159 @@
+package driver
+
+import (
+	"sync"
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/host"
+	"github.com/renoir-go/renoir/engine/internal/operator"
+	"github.com/renoir-go/renoir/engine/internal/schedule"
+	"github.com/renoir-go/renoir/engine/internal/wire"
+)
+
+// An attempt is one deployment of a job.
+type attempt struct {
+	job   *job
+	mode  Mode
+	spec  *flow.Spec
+	local *flow.Job
+	links []*link // to host 1, 2...
+
+	failed  chan error
+	stalled chan struct{}
+
+	mu       sync.Mutex
+	onTrial  bool     // then what it has to say is held back
+	held     []func() // for the audience
+	heldSize int
+	sources  map[int][]flow.SourceProgress // by host
+	tallies  []flow.Tally
+	replicas []flow.ReplicaStats
+}
+
+var interpretedOperators = sync.OnceValue(operator.Interpreted)
+
+// start deploys the job on the session's host and on the far ends of links, which it takes over.
+// An attempt on trial does nothing that could be seen or could not be undone, until it is confirmed.
+func (j *job) start(layout schedule.Layout, links []*link, trial bool) (_ *attempt, err error) {
+	a := &attempt{
+		job: j, mode: Interpret, links: links, onTrial: trial,
+		failed: make(chan error, 1), stalled: make(chan struct{}, 1), sources: map[int][]flow.SourceProgress{},
+	}
+	defer func() {
+		if err != nil {
+			for _, l := range links {
+				l.close()
+			}
+		}
+	}()
+	a.spec, err = j.schedule.Spec(schedule.Settings{
+		Layout: layout, Batching: j.tuning.Batching, Limits: j.tuning.Limits, Gate: trial, ReportRounds: j.audience.wantsRounds(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if a.local, err = flow.NewJob(a.spec, j.sessionProgram(), a.sessionHost(trial)); err != nil {
+		return nil, err
+	}
+	for i, l := range links {
+		if l.compiled {
+			a.mode = Native
+		}
+		l.serve(a, i+1)
+		// A host that has died is reported by its link's reader.
+		_ = l.out.Send(wire.Frame{Kind: wire.Deploy, To: i + 1, Payload: flow.Encode(j.deployment(a.spec, l))})
+	}
+	a.local.Start(j.ctx)
+	return a, nil
+}
+
+func (j *job) sessionProgram() *flow.Program {
+	program := &flow.Program{Types: j.plan.Types, Funcs: j.plan.Funcs, Names: codec.Local}
+	for _, n := range j.plan.Nodes {
+		constructor := n.Local
+		if constructor == nil {
+			constructor = interpretedOperators()[n.Operator]
+		}
+		program.Operators = append(program.Operators, constructor)
+	}
+	for _, l := range j.plan.Loops {
+		program.States = append(program.States, l.State)
+	}
+	return program
+}
+
+func (a *attempt) sessionHost(gated bool) flow.Host {
+	h := flow.Host{
+		Number: wire.Session,
+		Send:   func(f wire.Frame) error { return a.links[f.To-1].out.Send(f) },
+		Report: func(report flow.Report) { a.receiveReport(wire.Session, report) },
+	}
+	if cells := a.job.driver.cells; cells != nil {
+		h.Enter = host.Entering(cells.Enter, a.receivePrint)
+	}
+	if gated && a.job.schedule.HasEffects() {
+		h.Stalled = func() { signal(a.stalled, struct{}{}) }
+	}
+	return h
+}
+
+// signal leaves a value in a channel that has room for one, unless one is there.
+func signal[T any](ch chan T, value T) {
+	select {
+	case ch <- value:
+	default:
+	}
+}
+
+func (a *attempt) fail(err error) { signal(a.failed, err) }
+
+const progressEvery = 100 * time.Millisecond
+
+// wait returns the attempt's outcome, and leaves it to be finished.
+func (a *attempt) wait() error {
+	ticker := time.NewTicker(progressEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-a.local.Done():
+			return nil
+		case err := <-a.failed:
+			return err
+		case <-a.job.ctx.Done():
+			return ErrInterrupted
+		case <-ticker.C:
+			a.job.audience.progress(a.progress())
+		}
+	}
+}
+
+// stop ends the attempt on every host, and waits for their last reports.
+func (a *attempt) stop() {
+	var stopping sync.WaitGroup
+	for i, l := range a.links {
+		stopping.Go(func() { l.stop(i + 1) })
+	}
+	a.local.Stop(host.Patience)
+	stopping.Wait()
+}
+
+// finish stops the attempt that has decided the job's outcome, and passes that on.
+func (a *attempt) finish(outcome error) error {
+	a.stop()
+	a.release()
+	a.noteTallies()
+	d := a.job.driver
+	stats := a.stats()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.stats = stats
+	return outcome
+}
+
+// confirm ends the attempt's trial: it is the one that counts.
+func (a *attempt) confirm() {
+	a.release()
+	a.local.Open()
+}

@@ -1,0 +1,91 @@
+package driver
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+)
+
+// An audience is the one way by which a job's attempts reach the observer.
+// It makes one call at a time, repeats no note or round, and is silent after the job's end.
+type audience struct {
+	onRound func(*plan.Loop, Round)
+
+	mu       sync.Mutex
+	job      *job // nil when it is closed
+	follower JobObserver
+	noted    map[string]bool
+	states   []*batch.Type // by loop
+	shown    []int         // the latest round, by loop
+}
+
+func (a *audience) open(j *job) {
+	a.job, a.follower, a.noted = j, j.driver.observer.Job(), map[string]bool{}
+	for _, rounds := range j.plan.Rounds {
+		a.states, a.shown = append(a.states, batch.TypeOf(rounds.Init.Type())), append(a.shown, 0)
+	}
+}
+
+func (a *audience) wantsRounds() bool { return a.follower != nil || a.onRound != nil }
+
+func (a *audience) close(err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.job = nil; a.follower != nil {
+		a.follower.End(err)
+	}
+}
+
+func (a *audience) note(message string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.job != nil && !a.noted[message] {
+		a.noted[message] = true
+		a.job.driver.observer.Note(message)
+	}
+}
+
+func (a *audience) print(lines []byte) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.job != nil {
+		a.job.driver.observer.Print(lines)
+	}
+}
+
+func (a *audience) progress(p Progress) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.job != nil && a.follower != nil {
+		a.follower.Progress(p)
+	}
+}
+
+func (a *audience) round(reported flow.Round) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	loop := reported.Loop
+	if a.job == nil || loop < 0 || loop >= len(a.shown) || reported.Number <= a.shown[loop] {
+		return nil
+	}
+	a.shown[loop] = reported.Number
+	state := batch.NewColumn(a.states[loop])
+	if _, err := state.Decode(reported.State, codec.Local); err != nil {
+		return fmt.Errorf("the state after round %d cannot be read: %w", reported.Number, err)
+	}
+	round := Round{
+		Loop: loop, Number: reported.Number, Max: a.job.plan.Rounds[loop].Max,
+		Took: reported.Took, State: state.Reflect().Index(0), Stop: reported.Stop,
+	}
+	if a.onRound != nil {
+		a.onRound(a.job.plan.Loops[loop], round)
+	}
+	if a.follower != nil {
+		a.follower.Round(round)
+	}
+	return nil
+}

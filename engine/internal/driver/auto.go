@@ -1,0 +1,176 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/native"
+)
+
+// Auto mode finds out how long a job takes by trying it.
+//
+// The job starts interpreted, on trial: what it prints is held back, and the
+// operators that have effects stay behind a shut gate. So it can be abandoned
+// without a trace. If it is still running after a moment and its program has
+// been built before, it starts again compiled. Otherwise, after a longer moment, a
+// build starts and races it, which matters when Go's own build cache is cold.
+//
+// If instead the trial runs out of work that it may do, the gate decides: open it
+// and stay interpreted for good, or start again compiled. Only that choice is a
+// guess, made from what lies behind the gate.
+const (
+	// lookUpAfter is about what it costs to start a job process.
+	lookUpAfter = 4 * time.Millisecond
+	// buildAfter is small beside a build, and beyond what feels instant.
+	buildAfter = 50 * time.Millisecond
+	// interpretedCall is the time of a small closure.
+	interpretedCall = 2 * time.Microsecond
+	// buildTime is that of a small job.
+	buildTime = 300 * time.Millisecond
+	// mostHeld bounds the bytes that a trial holds back.
+	mostHeld = 16 << 20
+)
+
+type trial struct {
+	job     *job
+	attempt *attempt
+	build   *build // nil until one starts
+	started time.Time
+}
+
+func (j *job) runAuto() error {
+	a, err := j.start(j.layout, nil, true)
+	if err != nil {
+		return err
+	}
+	t := &trial{job: j, attempt: a, started: time.Now()}
+	defer func() {
+		if t.build != nil {
+			t.build.cancel()
+		}
+	}()
+	return t.run()
+}
+
+func (t *trial) run() error {
+	j, a := t.job, t.attempt
+	timer := time.NewTimer(lookUpAfter)
+	defer timer.Stop()
+	var built <-chan struct{}
+	for {
+		select {
+		case <-a.local.Done():
+			return a.finish(nil)
+		case err := <-a.failed:
+			return a.finish(err)
+		case <-j.ctx.Done():
+			return a.finish(ErrInterrupted)
+		case <-a.stalled:
+			return t.decideAtGate()
+		case <-built:
+			if t.build.err != nil {
+				return t.stay(t.build.err)
+			}
+			return t.restart()
+		case <-timer.C:
+		}
+
+		ready, err := t.programReady()
+		switch elapsed := time.Since(t.started); {
+		case ready || t.build != nil && a.holding() > mostHeld:
+			return t.restart()
+		case t.build != nil:
+			p := a.progress()
+			p.Compiling = true
+			j.audience.progress(p)
+			timer.Reset(progressEvery)
+		case elapsed < buildAfter:
+			timer.Reset(buildAfter - elapsed)
+		case err != nil:
+			return t.stay(err)
+		default:
+			built = t.startBuild().done
+			timer.Reset(progressEvery)
+		}
+	}
+}
+
+// programReady reports whether the job's program has been built, or else why it cannot be.
+func (t *trial) programReady() (bool, error) {
+	j := t.job
+	if t.build != nil {
+		return false, nil
+	}
+	if err := j.pack(); err != nil {
+		return false, err
+	}
+	_, built, err := j.driver.builder.Find(j.packed.program, native.Here)
+	if err == nil && !built {
+		_, err = native.Toolchain()
+	}
+	return built, err
+}
+
+func (t *trial) startBuild() *build {
+	t.job.audience.note("compiling this job, since it would be slow to interpret")
+	t.build = t.job.startBuild()
+	return t.build
+}
+
+func (t *trial) decideAtGate() error {
+	untried := t.job.schedule.Untried()
+	if !untried.Any {
+		return t.stay(nil)
+	}
+	guess := untried.Calls*float64(interpretedCall) + (untried.Rounds-1)*float64(time.Since(t.started))
+	slow := untried.Loops || untried.Endless || guess > float64(buildTime)
+	if !slow && guess < float64(lookUpAfter) {
+		return t.stay(nil)
+	}
+	ready, err := t.programReady()
+	switch {
+	case ready || t.build != nil:
+	case !slow:
+		return t.stay(nil)
+	case err != nil:
+		return t.stay(err)
+	default:
+		t.startBuild()
+	}
+	return t.restart()
+}
+
+// stay lets the interpreted attempt run to its end. The obstacle, if there is one, is why the job is not compiled.
+func (t *trial) stay(obstacle error) error {
+	if t.build != nil {
+		t.build.cancel()
+	}
+	t.job.noteObstacle(obstacle)
+	t.attempt.confirm()
+	return t.attempt.finish(t.attempt.wait())
+}
+
+// restart abandons the trial for the compiled program.
+func (t *trial) restart() error {
+	j := t.job
+	t.attempt.stop()
+	if t.build == nil {
+		t.build = j.startBuild()
+	}
+	if err := j.await(t.build); err != nil {
+		j.noteObstacle(err)
+		return j.runInterpreted()
+	}
+	return j.runCompiled(t.build.exe)
+}
+
+func (j *job) noteObstacle(obstacle error) {
+	switch {
+	case obstacle == nil || j.ctx.Err() != nil:
+	case !errors.Is(obstacle, native.ErrNoToolchain):
+		j.audience.note(fmt.Sprintf("interpreting this job, which is slow, because it cannot be compiled: %v", obstacle))
+	case j.driver.firstTime("toolchain"):
+		j.audience.note(fmt.Sprintf("%v, so large jobs are interpreted, which is often 50 times slower; install Go to have them compiled", obstacle))
+	}
+}

@@ -1,0 +1,143 @@
+package driver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/host"
+	"github.com/renoir-go/renoir/engine/internal/native"
+	"github.com/renoir-go/renoir/engine/internal/process"
+)
+
+// packed is a job's closures as other hosts get them.
+type packed struct {
+	*capture.Packed
+	program native.Program
+}
+
+// pack must be called before any session-bound closure has run.
+func (j *job) pack() error {
+	if j.packed != nil {
+		return nil
+	}
+	bundle, err := j.bundle.Pack()
+	if err != nil {
+		return err
+	}
+	p := &packed{bundle, native.Program{Bundle: bundle.Source.Text}}
+	for _, n := range j.plan.Nodes {
+		instance := ""
+		if j.schedule.Travels(n) {
+			var typeNames []string
+			for _, t := range n.TypeArgs {
+				typeNames = append(typeNames, bundle.TypeNames[slices.Index(j.plan.Types, t)])
+			}
+			instance = native.Instance(n.Operator, typeNames)
+		}
+		p.program.Instances = append(p.program.Instances, instance)
+	}
+	j.packed = p
+	return nil
+}
+
+// deployment describes a packed job to the host at the far end of a link.
+func (j *job) deployment(spec *flow.Spec, l *link) host.Deployment {
+	d := host.Deployment{Spec: *spec, Instances: j.packed.program.Instances, Values: j.packed.Values}
+	for _, t := range j.plan.Types {
+		d.Types = append(d.Types, slices.Index(j.packed.Types, t))
+	}
+	for _, t := range j.packed.Types {
+		name, _ := codec.Local.NameOf(t)
+		d.Names = append(d.Names, name)
+	}
+	if !l.compiled {
+		d.Source = flow.Encode(j.packed.Source)
+	}
+	if l.peer != "" {
+		d.Zone = codec.LocalZone()
+	}
+	return d
+}
+
+// runNative compiles the job's closures, if it has any that can leave the session.
+func (j *job) runNative() error {
+	if !j.schedule.Compilable() {
+		return j.runInterpreted()
+	}
+	if err := j.pack(); err != nil {
+		return fmt.Errorf("this job cannot be compiled: %w; %%mode auto or %%mode interpret will run it", err)
+	}
+	b := j.startBuild()
+	defer b.cancel()
+	if err := j.await(b); err != nil {
+		return fmt.Errorf("this job cannot be compiled: %w", err)
+	}
+	return j.runCompiled(b.exe)
+}
+
+// A build compiles a packed job in the background.
+type build struct {
+	done chan struct{}
+	stop context.CancelFunc
+	exe  native.Executable
+	err  error
+	took time.Duration
+}
+
+func (j *job) startBuild() *build {
+	ctx, stop := context.WithCancel(j.ctx)
+	b := &build{done: make(chan struct{}), stop: stop}
+	go func() {
+		defer close(b.done)
+		var built bool
+		if b.exe, built, b.err = j.driver.builder.Find(j.packed.program, native.Here); b.err == nil && !built {
+			started := time.Now()
+			b.exe, b.err = j.driver.builder.Build(ctx, j.packed.program, native.Here)
+			b.took = time.Since(started)
+		}
+	}()
+	return b
+}
+
+func (b *build) cancel() {
+	b.stop()
+	<-b.done
+}
+
+func (j *job) await(b *build) error {
+	ticker := time.NewTicker(progressEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-b.done:
+			j.building = b.took
+			return b.err
+		case <-ticker.C:
+			j.audience.progress(Progress{Fraction: -1, Compiling: true})
+		}
+	}
+}
+
+// runCompiled gives this machine's replicas to a job process.
+func (j *job) runCompiled(exe native.Executable) error {
+	p, err := process.Start(exec.Command(exe.Path), os.Stderr)
+	if err != nil {
+		return fmt.Errorf("the job process cannot start: %w", err)
+	}
+	l := newLink(p, func(cause error) error { return j.explainDeath(p, cause) })
+	l.compiled = true
+	layout := slices.Clone(j.layout)
+	layout[0].Host = 1
+	a, err := j.start(layout, []*link{l}, false)
+	if err != nil {
+		return err
+	}
+	return a.finish(a.wait())
+}

@@ -1,0 +1,128 @@
+package driver
+
+import (
+	"bytes"
+	"fmt"
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/flow"
+)
+
+// tell passes something to the audience now, or when the attempt's trial is over. It needs a.mu.
+func (a *attempt) tell(size int, event func()) {
+	if !a.onTrial {
+		event()
+		return
+	}
+	const overhead = 100
+	a.held, a.heldSize = append(a.held, event), a.heldSize+size+overhead
+}
+
+func (a *attempt) release() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, event := range a.held {
+		event()
+	}
+	a.onTrial, a.held, a.heldSize = false, nil, 0
+}
+
+func (a *attempt) holding() (bytes int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.heldSize
+}
+
+func (a *attempt) receivePrint(lines []byte) {
+	lines = bytes.Clone(lines)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.tell(len(lines), func() { a.job.audience.print(lines) })
+}
+
+func (a *attempt) receiveReport(host int, report flow.Report) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	audience := &a.job.audience
+	a.sources[host] = report.Sources
+	a.tallies = append(a.tallies, report.Tallies...)
+	a.replicas = append(a.replicas, report.Replicas...)
+	for _, note := range report.Notes {
+		a.tell(len(note), func() { audience.note(note) })
+	}
+	for _, round := range report.Rounds {
+		a.tell(len(round.State), func() {
+			if err := audience.round(round); err != nil {
+				a.fail(err)
+			}
+		})
+	}
+	if report.Failure != nil {
+		peer := ""
+		if host > 0 {
+			peer = a.links[host-1].peer
+		}
+		a.fail(a.job.explain(report.Failure, peer))
+	}
+}
+
+func (a *attempt) noteTallies() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	sums := map[string]int64{}
+	for _, tally := range a.tallies {
+		sums[tally.Format] += tally.Count
+	}
+	for _, tally := range a.tallies {
+		if sums[tally.Format] != 0 {
+			a.job.audience.note(fmt.Sprintf(tally.Format, sums[tally.Format]))
+		}
+	}
+}
+
+// progress weighs all replicas of all sources alike, since their units differ.
+func (a *attempt) progress() Progress {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	var p Progress
+	replicas, known := 0, true
+	for _, sources := range a.sources {
+		for _, source := range sources {
+			p.Elements += source.Elements
+			replicas++
+			switch {
+			case source.Total > 0:
+				p.Fraction += min(1, float64(source.Done)/float64(source.Total))
+			case source.Total == 0:
+				p.Fraction++
+			default:
+				known = false
+			}
+		}
+	}
+	if p.Fraction /= float64(max(1, replicas)); !known || replicas == 0 {
+		p.Fraction = -1
+	}
+	return p
+}
+
+func (a *attempt) stats() *Stats {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	j := a.job
+	stats := &Stats{Mode: a.mode, Took: time.Since(j.started), Build: j.building}
+	for _, block := range a.spec.Blocks {
+		replicas := make([]ReplicaStats, len(block.Places))
+		for i, place := range block.Places {
+			replicas[i].Host = place.Name
+		}
+		stats.Blocks = append(stats.Blocks, BlockStats{Operators: j.schedule.Labels(block), Replicas: replicas})
+	}
+	for _, r := range a.replicas {
+		if r.Block < len(stats.Blocks) && r.Index < len(stats.Blocks[r.Block].Replicas) {
+			s := &stats.Blocks[r.Block].Replicas[r.Index]
+			s.In, s.Out, s.Busy = r.In, r.Out, r.Busy
+		}
+	}
+	return stats
+}

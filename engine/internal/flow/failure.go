@@ -1,0 +1,88 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"runtime"
+	"unicode/utf8"
+)
+
+// A Failure ends a job.
+type Failure struct {
+	// Node is the operator at fault, if there is one.
+	Node    int
+	Message string
+	// Panic says that Message is what a closure panicked with.
+	Panic bool
+	// Element and Key show what the operator was working on, if that is known.
+	Element, Key string
+	// Rounds has the round of each loop around the operator, from the outermost.
+	Rounds []int
+
+	// File, Line and Column say where an interpreted closure panicked.
+	File         string
+	Line, Column int
+	// BundleLines holds the lines of the bundle's source that a compiled one's stack passes, innermost first.
+	BundleLines []int
+}
+
+// BundleFile is the name of the file from which a job's closures are compiled.
+const BundleFile = "bundle.go"
+
+// failure describes a failure of the operator at its current element.
+func (c *Context) failure(message string) Failure {
+	f := Failure{Node: c.id, Message: message, Rounds: append([]int(nil), c.replica.rounds[:c.replica.entered]...)}
+	if b := c.input; b != nil && c.At >= 0 && c.At < b.Len() {
+		f.Element = Show(b.Values.Reflect().Index(c.At))
+		if b.Keys.Type() != nil && b.Keys.Type().Real.Size() > 0 {
+			f.Key = Show(b.Keys.Reflect().Index(c.At))
+		}
+	}
+	return f
+}
+
+// withPanic must be called by the deferred function that has recovered value,
+// while the stack still holds the frames that panicked.
+func (f Failure) withPanic(value any) Failure {
+	f.Message, f.Panic = fmt.Sprint(value), true
+	var positioned interface{ Where() (string, int, int) }
+	if err, ok := value.(error); ok && errors.As(err, &positioned) {
+		f.File, f.Line, f.Column = positioned.Where()
+	}
+	var stack [128]uintptr
+	frames := runtime.CallersFrames(stack[:runtime.Callers(0, stack[:])])
+	for more := true; more; {
+		var frame runtime.Frame
+		if frame, more = frames.Next(); path.Base(frame.File) == BundleFile {
+			f.BundleLines = append(f.BundleLines, frame.Line)
+		}
+	}
+	return f
+}
+
+// Show returns a short text for an element in a message.
+func Show(v reflect.Value) string {
+	const longest = 200
+	for v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+	}
+	var text string
+	switch {
+	case v.Kind() == reflect.String:
+		text = fmt.Sprintf("%q", v.Interface())
+	case v.Kind() == reflect.Pointer && !v.IsNil() && v.Type().NumMethod() == 0:
+		text = fmt.Sprintf("&%+v", v.Elem().Interface())
+	default:
+		text = fmt.Sprintf("%+v", v.Interface())
+	}
+	if len(text) <= longest {
+		return text
+	}
+	cut := longest
+	for cut > 0 && !utf8.RuneStart(text[cut]) {
+		cut--
+	}
+	return text[:cut] + "..."
+}

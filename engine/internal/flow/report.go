@@ -1,0 +1,145 @@
+package flow
+
+import (
+	"sync"
+	"time"
+)
+
+// A Report is what a host tells the session: now and then, at a failure, and at the end.
+type Report struct {
+	// Sources has the progress so far of each of this host's source replicas.
+	Sources []SourceProgress
+	// Rounds have not been reported before, and nor have Notes.
+	Rounds  []Round
+	Notes   []string
+	Failure *Failure
+
+	// Last marks the only report that has the following.
+	Last     bool
+	Tallies  []Tally
+	Replicas []ReplicaStats
+}
+
+// SourceProgress says how far one replica of a source has got.
+type SourceProgress struct {
+	Node     int
+	Elements int64
+	// Done and Total are in a unit of the source's choosing. Total is negative if it is not known.
+	Done, Total int64
+}
+
+// A Round is a finished round of a loop.
+type Round struct {
+	Loop, Number int
+	Took         time.Duration
+	// State is the encoding of a column with one value.
+	State []byte
+	// Stop is empty unless the round is the loop's last.
+	Stop string
+}
+
+// A Tally is a count that the session adds up over replicas, for a note.
+type Tally struct {
+	// Format has one %d.
+	Format string
+	Count  int64
+}
+
+// ReplicaStats says what a replica has done.
+type ReplicaStats struct {
+	Block, Index int
+	In, Out      int64
+	Busy         time.Duration
+}
+
+const (
+	reportEvery = 50 * time.Millisecond
+	// mostUnreported bounds the bytes of state that wait for the next report.
+	mostUnreported = 1 << 20
+)
+
+// A reporter gathers news between reports, so that a round costs no message.
+type reporter struct {
+	job   *Job
+	timer *time.Timer
+
+	sending sync.Mutex // held around Host.Report, and taken before mu
+	mu      sync.Mutex
+	next    Report
+	weight  int
+	tallies []Tally
+	over    bool
+}
+
+func (p *reporter) start(j *Job) {
+	p.sending.Lock()
+	defer p.sending.Unlock()
+	p.job = j
+	p.timer = time.AfterFunc(reportEvery, func() { p.send(false) })
+}
+
+func (p *reporter) add(change func(*Report)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	change(&p.next)
+}
+
+func (p *reporter) round(round Round) {
+	p.mu.Lock()
+	p.next.Rounds = append(p.next.Rounds, round)
+	p.weight += len(round.State)
+	full := p.weight > mostUnreported
+	p.mu.Unlock()
+	if full || round.Stop != "" {
+		p.send(false)
+	}
+}
+
+func (p *reporter) tally(format string, count int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := range p.tallies {
+		if p.tallies[i].Format == format {
+			p.tallies[i].Count += count
+			return
+		}
+	}
+	p.tallies = append(p.tallies, Tally{format, count})
+}
+
+func (p *reporter) fail(failure *Failure) {
+	p.add(func(next *Report) { next.Failure = failure })
+	p.send(false)
+}
+
+func (p *reporter) finish() { p.send(true) }
+
+func (p *reporter) send(last bool) {
+	p.sending.Lock()
+	defer p.sending.Unlock()
+	if p.over {
+		return
+	}
+	p.mu.Lock()
+	report := p.next
+	p.next, p.weight = Report{}, 0
+	if last {
+		report.Last, report.Tallies, p.tallies = true, p.tallies, nil
+	}
+	p.mu.Unlock()
+
+	for _, r := range p.job.replicas {
+		if r.isSource() {
+			report.Sources = append(report.Sources, SourceProgress{r.block.Nodes[0], r.in.Load(), r.done.Load(), r.total.Load()})
+		}
+		if last {
+			report.Replicas = append(report.Replicas, r.stats())
+		}
+	}
+	if p.over = last; last {
+		p.timer.Stop()
+	} else {
+		p.timer.Reset(reportEvery)
+	}
+	p.job.host.Report(report)
+}

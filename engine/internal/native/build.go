@@ -1,0 +1,222 @@
+package native
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/process"
+)
+
+// A Platform is what a program is built for.
+type Platform struct{ OS, Arch string }
+
+// Here is the platform of this process.
+var Here = Platform{runtime.GOOS, runtime.GOARCH}
+
+// An Executable is a built program.
+type Executable struct {
+	Path string
+	// Key is a digest of the program, the engine and the platform.
+	Key string
+}
+
+// ErrNoToolchain says that nothing can be built on this machine.
+var ErrNoToolchain = errors.New("there is no go command on the PATH")
+
+// Toolchain returns the path of the go command.
+func Toolchain() (string, error) {
+	if command, err := exec.LookPath("go"); err == nil {
+		return command, nil
+	}
+	return "", ErrNoToolchain
+}
+
+// A Builder builds programs and keeps them. It is safe for concurrent use, also by several processes.
+type Builder struct {
+	module func() (module, error)
+	cache  cache
+}
+
+// A module is the engine's part of every program.
+type module struct {
+	files  map[string][]byte
+	digest string
+}
+
+// NewBuilder takes the packages that programs link, by their paths within the engine's folder.
+// It touches nothing until it is used.
+func NewBuilder(sources fs.FS) *Builder {
+	return &Builder{cache: cache{limit: cacheLimit}, module: sync.OnceValues(func() (module, error) { return readModule(sources) })}
+}
+
+func readModule(sources fs.FS) (module, error) {
+	files := maps.Clone(moduleFiles)
+	err := fs.WalkDir(sources, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+			files[path.Join("engine", name)], err = fs.ReadFile(sources, name)
+		}
+		return err
+	})
+	return module{files, digest(files)}, err
+}
+
+func digest(files map[string][]byte, more ...string) string {
+	h := sha256.New()
+	fmt.Fprintln(h, more)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		fmt.Fprintln(h, name, len(files[name]))
+		h.Write(files[name])
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// Digest identifies the engine's part of every program.
+func (b *Builder) Digest() (string, error) {
+	m, err := b.module()
+	return m.digest, err
+}
+
+// Find returns where a program belongs, and whether it has been built.
+func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool, err error) {
+	m, err := b.module()
+	if err != nil {
+		return exe, false, err
+	}
+	folder, err := b.cache.open()
+	if err != nil {
+		return exe, false, err
+	}
+	exe.Key = digest(p.files(), m.digest, platform.OS, platform.Arch)
+	exe.Path = filepath.Join(folder, programPrefix+exe.Key)
+	if platform.OS == "windows" {
+		exe.Path += ".exe"
+	}
+	return exe, touch(exe.Path), nil
+}
+
+// Build compiles a program, unless that has been done before.
+func (b *Builder) Build(ctx context.Context, p Program, platform Platform) (Executable, error) {
+	exe, built, err := b.Find(p, platform)
+	if err != nil || built {
+		return exe, err
+	}
+	root, err := b.unpackModule(filepath.Dir(exe.Path))
+	if err != nil {
+		return exe, err
+	}
+	// The package must lie under engine/, to import what is internal to that.
+	work, err := os.MkdirTemp(filepath.Join(root, "engine"), workPrefix)
+	if err != nil {
+		return exe, err
+	}
+	defer os.RemoveAll(work)
+	if err := writeFiles(work, p.files()); err != nil {
+		return exe, err
+	}
+	if err := compile(ctx, work, platform); err != nil {
+		return exe, err
+	}
+	if err := os.Rename(filepath.Join(work, outputName), exe.Path); err != nil && !touch(exe.Path) {
+		return exe, err
+	}
+	b.cache.trim(exe.Path, root)
+	return exe, nil
+}
+
+// unpackModule puts the engine's packages at a path that never changes, so that the go command caches them.
+func (b *Builder) unpackModule(folder string) (root string, err error) {
+	m, err := b.module()
+	if err != nil {
+		return "", err
+	}
+	root = filepath.Join(folder, modulePrefix+m.digest)
+	if touch(root) {
+		return root, repair(root, m.files)
+	}
+	work, err := os.MkdirTemp(folder, workPrefix)
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(work)
+	if err := writeFiles(work, m.files); err != nil {
+		return "", err
+	}
+	if err := os.Rename(work, root); err != nil && !touch(root) {
+		return "", err
+	}
+	return root, nil
+}
+
+// repair writes again the files that have been cleaned out of a cache.
+func repair(root string, files map[string][]byte) error {
+	missing := maps.Clone(files)
+	maps.DeleteFunc(missing, func(name string, content []byte) bool {
+		info, err := os.Stat(filepath.Join(root, filepath.FromSlash(name)))
+		return err == nil && info.Size() == int64(len(content))
+	})
+	return writeFiles(root, missing)
+}
+
+func writeFiles(folder string, files map[string][]byte) error {
+	for name, content := range files {
+		name = filepath.Join(folder, filepath.FromSlash(name))
+		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(name, content, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const outputName = "job.out"
+
+func compile(ctx context.Context, work string, platform Platform) error {
+	toolchain, err := Toolchain()
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, toolchain, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", outputName, ".")
+	cmd.Dir = work
+	// An empty GOFLAGS would not override the user's `go env -w`.
+	cmd.Env = append(cmd.Environ(), "GOFLAGS=-mod=mod", "GO111MODULE=on", "GOWORK=off", "GOPROXY=off", "CGO_ENABLED=0",
+		"GOOS="+platform.OS, "GOARCH="+platform.Arch, "GOTMPDIR="+work)
+	if _, set := os.LookupEnv("GOGC"); !set {
+		cmd.Env = append(cmd.Env, "GOGC=400") // the tools are short-lived
+	}
+	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {
+		cmd.Env = append(cmd.Env, "GOCACHE="+filepath.Join(work, "..", "..", "go-build"))
+	}
+	process.Isolate(cmd)
+	cmd.Cancel, cmd.WaitDelay = func() error { return process.Kill(cmd) }, time.Second
+	output, err := cmd.CombinedOutput()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case len(output) == 0:
+		return fmt.Errorf("go build: %w", err)
+	}
+	lines := slices.DeleteFunc(strings.Split(string(bytes.TrimSpace(output)), "\n"), func(line string) bool { return strings.HasPrefix(line, "#") })
+	return fmt.Errorf("go build: %s", strings.Join(lines[:min(3, len(lines))], "; "))
+}
+
+// Close removes the programs, if they had to be kept in a temporary folder.
+func (b *Builder) Close() error { return b.cache.close() }

@@ -1,0 +1,52 @@
+// Package operator holds what each operator does to batches.
+//
+// An operator is a flow.Constructor. Those that call closures are generic: a
+// job's program instantiates them at the users' types, and the session at any.
+// Each instance is compiled with the job, so generic code here does little more
+// than call closures, and leaves the rest to packages batch and flow.
+package operator
+
+import "github.com/renoir-go/renoir/engine/internal/flow"
+
+// Interpreted returns every operator by name, instantiated for interpreted closures.
+func Interpreted() map[string]flow.Constructor {
+	return map[string]flow.Constructor{
+		"Range":    Range,
+		"Generate": Generate[any],
+		"Empty":    Empty,
+
+		"Pass":          Pass,
+		"Map":           Map[any, any],
+		"MapOrFail":     MapOrFail[any, any],
+		"MapReplica":    MapReplica[any, any],
+		"Filter":        Filter[any],
+		"FilterMap":     FilterMap[any, any],
+		"FlatMap":       FlatMap[any, any],
+		"FlatMapOrFail": FlatMapOrFail[any, any],
+		"FlatMapEmit":   FlatMapEmit[any, any],
+		"SkipNil":       SkipNil,
+		"Limit":         Limit,
+		"ForEach":       ForEach[any],
+		"CountCopies":   CountCopies,
+
+		"Fold":    Fold[any, any],
+		"Reduce":  Reduce[any],
+		"Combine": Combine[any],
+		"Count":   Count,
+		"Last":    Last,
+
+		"KeyBy":        KeyBy[any, any],
+		"KeyByHash":    KeyByHash,
+		"MapKeyed":     MapKeyed[any, any, any],
+		"FoldByKey":    FoldByKey[any, any],
+		"ReduceByKey":  ReduceByKey[any],
+		"CombineByKey": CombineByKey[any],
+		"CountByKey":   CountByKey,
+		"SumByKey":     SumByKey,
+
+		"Feed":     Feed,
+		"Shelve":   Shelve,
+		"Unshelve": Unshelve,
+		"Lead":     Lead,
+	}
+}

@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/capture"
+)
+
+// A Loop is one call of Iterate or Replay.
+type Loop struct {
+	Label string
+	At    capture.Position
+	// Serial grows from loop to loop, so one in another's body has the greater.
+	Serial int64
+	// State is the pointer that the body was given. A job needs Turn to use it.
+	State reflect.Value
+	Turn  chan struct{}
+	// Leader is the node that decides on each round, and whose output is the loop's states.
+	Leader *Node
+	Rounds
+}
+
+// Rounds says which of a loop's rounds a job runs.
+type Rounds struct {
+	// Done rounds have been run before, and Init is the state after them.
+	Done int
+	Init reflect.Value
+	// Max is the number of the last round that may run. It must be more than Done.
+	Max int
+}
+
+// A Role is a node's part in running a loop.
+type Role uint8
+
+// The roles.
+const (
+	// Inside nodes run in every round.
+	Inside Role = iota + 1
+	// Feeds is Inside, for a node that takes over from the round before.
+	Feeds
+	// Shelves is Inside, for a node that hands over to the next round or to the loop's items.
+	Shelves
+	// Leads is Inside, for the leader. Its output belongs outside the loop.
+	Leads
+	// After nodes are sources that run once the loop has ended.
+	After
+)
+
+var loops atomic.Int64
+
+// NewLoop returns a loop whose state starts as init.
+func NewLoop(label string, at capture.Position, init reflect.Value, rounds int) *Loop {
+	state := reflect.New(init.Type())
+	if init.Type().Size() == 0 { // such variables may all have one address
+		state = reflect.NewAt(init.Type(), unsafe.Pointer(new(int64)))
+	}
+	return &Loop{
+		Label: label, At: at, Serial: loops.Add(1),
+		State: state, Turn: make(chan struct{}, 1),
+		Rounds: Rounds{Init: init, Max: rounds},
+	}
+}

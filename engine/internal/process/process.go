@@ -1,0 +1,150 @@
+// Package process starts job processes, and says why they died.
+package process
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/host"
+)
+
+// A Process is a child whose standard input and output form a byte stream.
+type Process struct {
+	io.Reader
+	io.Writer
+
+	cmd       *exec.Cmd
+	pipes     []*os.File
+	stderr    *host.LineWriter
+	crash     crashFilter
+	exited    chan struct{}
+	closeOnce sync.Once
+}
+
+// Start runs cmd, whose standard files must not be set. Whole lines of its
+// standard error go to stderr, except for the Go runtime's report of a crash.
+func Start(cmd *exec.Cmd, stderr io.Writer) (*Process, error) {
+	childIn, in, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer childIn.Close()
+	out, childOut, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, in.Close())
+	}
+	defer childOut.Close()
+	widen(in)
+	widen(out)
+
+	p := &Process{Reader: out, Writer: in, cmd: cmd, pipes: []*os.File{in, out}, exited: make(chan struct{})}
+	p.crash.others = stderr
+	p.stderr = &host.LineWriter{Print: p.crash.add}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, p.stderr
+	cmd.WaitDelay = time.Second // for the child's own children, which may hold its standard error
+	Isolate(cmd)
+	if err := cmd.Start(); err != nil {
+		return nil, errors.Join(err, in.Close(), out.Close())
+	}
+	go func() {
+		defer close(p.exited)
+		_ = cmd.Wait() // Cause reads the outcome from ProcessState
+		p.stderr.Flush()
+	}()
+	return p, nil
+}
+
+// Close kills the process if it still runs, and waits for it.
+func (p *Process) Close() error {
+	p.closeOnce.Do(func() {
+		select {
+		case <-p.exited:
+		default:
+			_ = Kill(p.cmd)
+		}
+		for _, pipe := range p.pipes {
+			_ = pipe.Close()
+		}
+	})
+	<-p.exited
+	return nil
+}
+
+// Cause says why the process's stream has ended, as the rest of a sentence that starts with the process.
+func (p *Process) Cause() string {
+	select {
+	case <-p.exited:
+	case <-time.After(2 * time.Second):
+		return "closed its connection"
+	}
+	state := p.cmd.ProcessState
+	signal, signalled := strings.CutPrefix(state.String(), "signal: ")
+	switch {
+	case p.crash.reason != "":
+		return "crashed: " + p.crash.reason
+	case signal == "killed":
+		return "was killed, perhaps because memory ran out"
+	case signalled:
+		return fmt.Sprintf("was killed (%s)", signal)
+	}
+	return fmt.Sprintf("ended with status %d", state.ExitCode())
+}
+
+// Trace returns the start of the Go runtime's report of a crash. It may be called after Cause.
+func (p *Process) Trace() string {
+	select {
+	case <-p.exited:
+		return p.crash.trace.String()
+	default:
+		return ""
+	}
+}
+
+// A crashFilter keeps a crash's report, which lists the engine's goroutines, from the user.
+type crashFilter struct {
+	others  io.Writer
+	crashed bool
+	reason  string
+	trace   strings.Builder
+}
+
+var (
+	crashStarts  = []string{"fatal error: ", "panic: ", "runtime: ", "SIGQUIT: ", "SIGSEGV: ", "SIGABRT: "}
+	crashReasons = crashStarts[:2]
+)
+
+func (f *crashFilter) add(lines []byte) {
+	const longestTrace = 16 << 10
+	for line := range bytes.Lines(lines) {
+		text := string(line)
+		f.crashed = f.crashed || startsCrash(text)
+		if !f.crashed {
+			_, _ = f.others.Write(line)
+			continue
+		}
+		if f.trace.Len() < longestTrace {
+			f.trace.WriteString(text)
+		}
+		for _, prefix := range crashReasons {
+			if reason, ok := strings.CutPrefix(text, prefix); ok && f.reason == "" {
+				f.reason = strings.TrimSpace(reason)
+			}
+		}
+	}
+}
+
+func startsCrash(line string) bool {
+	for _, prefix := range crashStarts {
+		if strings.HasPrefix(line, prefix) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,125 @@
+package schedule
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/wire"
+)
+
+// Settings holds what may differ between attempts at the same job.
+type Settings struct {
+	Layout   Layout
+	Batching plan.Batching
+	Limits   flow.Limits
+	// Gate keeps whatever cannot be undone in blocks that wait for the job's gate.
+	Gate bool
+	// ReportRounds makes the outermost loops report their rounds.
+	ReportRounds bool
+}
+
+// Spec describes the job to its hosts.
+func (s *Schedule) Spec(settings Settings) (*flow.Spec, error) {
+	spec := &flow.Spec{Limits: settings.Limits}
+	for id := range s.steps {
+		node, err := s.node(id, settings.Batching)
+		if err != nil {
+			return nil, err
+		}
+		node.Block = s.place(spec, id, settings)
+		spec.Nodes = append(spec.Nodes, node)
+	}
+	for id, rounds := range s.job.Rounds {
+		init, err := s.encode(rounds.Init)
+		if l := s.job.Loops[id]; err != nil {
+			return nil, plan.ErrorAt(l.At, "%s cannot copy its initial state: %w", l.Label, err)
+		}
+		spec.Loops = append(spec.Loops, flow.Loop{
+			Parent: s.parents[id], Done: rounds.Done, Max: rounds.Max, Init: init,
+			Reported: settings.ReportRounds && s.Outermost(id),
+		})
+	}
+	return spec, nil
+}
+
+// place adds a node to its input's block if it can, and otherwise to a new one.
+func (s *Schedule) place(spec *flow.Spec, id int, settings Settings) (block int) {
+	t := &s.steps[id]
+	own := flow.Block{Places: settings.Layout.Places(t.Replication), Loop: t.loop, Gated: settings.Gate && t.hasEffects()}
+	if t.inSession() {
+		for i := range own.Places {
+			own.Places[i].Host = wire.Session
+		}
+	}
+	block = len(spec.Blocks)
+	if len(t.Inputs) == 1 && t.Inputs[0].Route == flow.Forward && !t.Heads && t.Role != plan.Leads && t.Inputs[0].From.Role != plan.Leads {
+		before := spec.Nodes[s.job.ID(t.Inputs[0].From)].Block
+		if b := spec.Blocks[before]; b.Loop == own.Loop && (b.Gated || !own.Gated) && slices.Equal(b.Places, own.Places) {
+			block = before
+		}
+	}
+	if block == len(spec.Blocks) {
+		spec.Blocks = append(spec.Blocks, own)
+	}
+	spec.Blocks[block].Nodes = append(spec.Blocks[block].Nodes, id)
+	return block
+}
+
+func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
+	t := &s.steps[id]
+	batching = cmp.Or(t.Batching, batching)
+	node := flow.Node{
+		Operator: t.Operator, Label: t.Label,
+		Value: s.typeID(t.Value), Key: s.typeID(t.Key), Stamped: t.Stamped,
+		Exits: t.Role == plan.Leads, Sink: slices.Contains(s.job.Roots, t.Node),
+		Writes: t.writes, OutputWritten: t.outputWritten,
+		Params: t.Params, Serves: s.loopID(t.Serves),
+		BatchSize: batching.Size, MaxDelay: batching.MaxDelay,
+	}
+	for i, in := range t.Inputs {
+		node.Inputs = append(node.Inputs, flow.Edge{From: s.job.ID(in.From), Output: in.Output, Route: in.Route, Copy: s.needsCopy(id, i)})
+	}
+	for i, facts := range t.facts {
+		fn := flow.Func{Index: t.firstFunc + i, Lock: flow.None}
+		if facts.Bound {
+			fn.Lock = facts.Lock
+		}
+		node.Funcs = append(node.Funcs, fn)
+	}
+	for _, init := range t.Inits {
+		value, err := s.encode(init)
+		if err != nil {
+			return node, plan.ErrorAt(t.At, "%s cannot copy its initial value: %w", t.Label, err)
+		}
+		node.Inits = append(node.Inits, value)
+	}
+	return node, nil
+}
+
+func (s *Schedule) typeID(t reflect.Type) int { return slices.Index(s.job.Types, t) }
+
+func (s *Schedule) encode(v reflect.Value) (flow.Value, error) {
+	column := batch.NewColumn(batch.TypeOf(v.Type()))
+	column.Extend(1)
+	column.Reflect().Index(0).Set(v)
+	data, err := column.Encode(nil, codec.Local)
+	return flow.Value{Type: s.typeID(v.Type()), Data: data}, err
+}
+
+// Labels lists the calls that a block runs.
+func (s *Schedule) Labels(block flow.Block) (labels []string) {
+	for _, id := range block.Nodes {
+		if t := &s.steps[id]; !t.Minor {
+			labels = append(labels, t.Label)
+		}
+	}
+	if len(labels) == 0 {
+		return []string{s.steps[block.Nodes[0]].Label}
+	}
+	return labels
+}

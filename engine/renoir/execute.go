@@ -1,0 +1,85 @@
+package renoir
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+)
+
+// Execute runs the sinks that f calls together, as one job, when f returns. What they
+// have in common is then computed once. Calls that return a result, such as Count, are refused in f.
+//
+//	renoir.Execute(func() {
+//		states.Collect(&history)
+//		items.Collect(&last)
+//	})
+func Execute(f func()) {
+	c := newCall("Execute")
+	if f == nil {
+		c.refuse("takes a func(); this is nil")
+	}
+	if c.scope.sinks != nil {
+		f() // its sinks join those of the outer call
+		return
+	}
+	var sinks []plan.Sink
+	returned := false
+	defer func() {
+		for _, sink := range sinks {
+			if !returned && sink.Abort != nil {
+				sink.Abort()
+			}
+		}
+	}()
+	c.scope.sinks = &sinks
+	c.scope.run(f)
+	if returned = true; len(sinks) > 0 {
+		check(driver.Current().Run(sinks...))
+	}
+}
+
+// Try calls f, and returns the failure that would have ended the cell, or nil. An interrupt still ends it.
+//
+//	if err := renoir.Try(func() { lines.Map(strconv.Atoi).Collect(&numbers) }); err != nil {
+//		fmt.Println("not all numbers:", err)
+//	}
+func Try(f func()) (err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case error:
+			if err = failure; errors.Is(err, driver.ErrInterrupted) {
+				panic(failure)
+			}
+		default:
+			err = fmt.Errorf("panic: %v", failure)
+		}
+	}()
+	f()
+	return nil
+}
+
+// sink runs a sink now, or with the others when Execute's function returns.
+func (c *call) sink(sink plan.Sink) {
+	if c.scope.sinks != nil {
+		*c.scope.sinks = append(*c.scope.sinks, sink)
+		return
+	}
+	check(driver.Current().Run(sink))
+}
+
+// sinkNow runs the sinks of a call that returns their result.
+func (c *call) sinkNow(sinks ...plan.Sink) {
+	if c.scope.sinks != nil {
+		c.refuse("cannot be called inside Execute: it must return its result at once, but the job runs when Execute's function returns")
+	}
+	check(driver.Current().Run(sinks...))
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

@@ -1,0 +1,124 @@
+package renoir
+
+import (
+	"reflect"
+
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/signature"
+)
+
+// GroupBy gives each element the key that a func(T) K returns, and brings equal keys to one replica.
+//
+//	words.GroupBy(func(w string) int { return len(w) })
+func (s *Stream) GroupBy(key any) *Keyed {
+	c := s.call("GroupBy")
+	fn, _ := c.function(key, "func(T) K")
+	return newKeyed(c.exchange(minor(c.keyed(fn, c.in, "T")), flow.ByKey, plan.Unlimited))
+}
+
+// GroupByFold gives each key, from a func(T) K, the fold of its elements. Each replica folds its
+// own into a copy of init with a func(*A, T) before the exchange, and a func(*A, A) merges
+// the results. So init must be neutral, like 0 for a sum.
+//
+//	words.GroupByFold(initial, 0,
+//		func(longest *int, w string) { *longest = max(*longest, len(w)) },
+//		func(longest *int, other int) { *longest = max(*longest, other) })
+func (s *Stream) GroupByFold(key, init, fold, merge any) *Keyed {
+	c := s.call("GroupByFold")
+	keyed := c.keyedArgument(key)
+	foldFn, mergeFn := c.foldAndMerge(fold, merge)
+	local := c.folding(init, foldFn, keyed, "FoldByKey", "A", "T")
+	return newKeyed(c.applying(mergeFn, local, "CombineByKey", "A").Across(flow.ByKey, plan.Unlimited))
+}
+
+// GroupByCount gives each key, from a func(T) K, the number of its elements as an int.
+//
+//	var counts map[string]int
+//	words.GroupByCount(strings.ToLower).Collect(&counts)
+func (s *Stream) GroupByCount(key any) *Keyed {
+	c := s.call("GroupByCount")
+	fn, _ := c.function(key, "func(T) K")
+	local := aggregate(c.after(minor(c.keyed(fn, c.in, "T")), "CountByKey"))
+	local.Value = reflect.TypeFor[int]()
+	return newKeyed(c.after(local, "SumByKey").Across(flow.ByKey, plan.Unlimited))
+}
+
+// GroupBySum gives each key, from a func(T) K, the sum of the numbers that a func(T) N
+// returns for its elements. With a func(T) *N, elements with nil are skipped.
+//
+//	sales.GroupBySum(func(s Sale) string { return s.Shop }, func(s Sale) float64 { return s.Price })
+func (s *Stream) GroupBySum(key, value any) *Keyed {
+	c := s.call("GroupBySum")
+	local := aggregate(c.after(c.numbers(c.keyedArgument(key), value), "SumByKey"))
+	return newKeyed(c.after(local, "SumByKey").Across(flow.ByKey, plan.Unlimited))
+}
+
+// keyed returns a node that gives from's elements, of the letter's type, keys of type K.
+func (c *call) keyed(key reflect.Value, from *plan.Node, letter string) *plan.Node {
+	n := c.after(from, "KeyBy", letter, "K")
+	n.Funcs, n.Key = []reflect.Value{key}, c.key("K")
+	return n
+}
+
+// keyedArgument checks the key function of a call that takes others too, and applies it to the receiver.
+func (c *call) keyedArgument(key any) *plan.Node {
+	fn, _ := c.argument("key", key, "func(T) K")
+	return minor(c.keyed(fn, c.in, "T"))
+}
+
+// numbers binds N, and returns a node with the numbers that value finds in from's elements.
+func (c *call) numbers(from *plan.Node, value any) *plan.Node {
+	const pointer = 0
+	fn, form := c.argument("value", value, "func(T) *N", "func(T) N")
+	if !signature.IsNumber(c.types["N"]) {
+		c.refuse("takes a function that returns a number, or a pointer to one, as its value; this is %s", c.describe(value))
+	}
+	c.types["R"] = fn.Type().Out(0)
+	n := minor(c.applying(fn, from, "Map", "T", "R"))
+	if form == pointer {
+		n = minor(c.after(n, "SkipNil"))
+		n.Value = c.types["N"]
+	}
+	return n
+}
+
+// Fold folds each key's values into a copy of init with a func(*A, V), and gives one A per key.
+//
+//	words.GroupBy(initial).Fold([]string{}, func(list *[]string, w string) { *list = append(*list, w) })
+func (k *Keyed) Fold(init, fold any) *Keyed {
+	c := k.call("Fold")
+	fn, _ := c.function(fold, "func(*A, V)")
+	return newKeyed(c.folding(init, fn, c.in, "FoldByKey", "A", "V"))
+}
+
+// Reduce combines each key's values with a func(V, V) V, and gives one per key.
+//
+//	words.GroupBy(initial).Reduce(func(a, b string) string { return min(a, b) })
+func (k *Keyed) Reduce(reduce any) *Keyed {
+	c := k.call("Reduce")
+	fn, _ := c.function(reduce, "func(V, V) V")
+	return newKeyed(aggregate(c.applying(fn, c.in, "ReduceByKey", "V")))
+}
+
+// Unkey makes an ordinary stream with a func(K, V) T.
+//
+//	counts.Unkey(func(word string, n int) Count { return Count{word, n} })
+func (k *Keyed) Unkey(f any) *Stream { return newStream(k.call("Unkey").unkeyed(f)) }
+
+func (c *call) unkeyed(f any) *plan.Node {
+	fn, _ := c.function(f, "func(K, V) T")
+	n := c.applying(fn, c.in, "MapKeyed", "K", "V", "T")
+	n.Key = nil
+	return n
+}
+
+// DropKey returns the values alone.
+//
+//	words.GroupByCount(strings.ToLower).DropKey().ReduceAssoc(larger)
+func (k *Keyed) DropKey() *Stream {
+	c := k.call("DropKey")
+	n := c.after(c.in, "Pass")
+	n.Key = nil
+	return newStream(n)
+}

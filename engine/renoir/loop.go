@@ -1,0 +1,221 @@
+package renoir
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/signature"
+)
+
+// Iterate runs a loop of at most max rounds, each of which takes the output of the round before.
+// It takes a state to start from, and four functions:
+//
+//	body        func(s *Stream, state *S) *Stream
+//	localFold   func(delta *D, x T)
+//	globalFold  func(state *S, delta D)
+//	cond        func(state *S) bool
+//
+// The body is called once, to build the loop, and keeps the element type. The functions that it
+// gives to operators may read *state, which changes only between rounds. In a round, each replica
+// folds its output into a zero delta; globalFold applies the deltas of those that had output, in
+// replica order; then cond may change the state, and stops the loop by returning false.
+//
+// The stream states has the state after each round, and items has the last round's output.
+// The options are DeltaInit and MergeDeltas.
+//
+//	states, items := renoir.Range(0, 3).Iterate(3, 0,
+//		func(s *renoir.Stream, state *int) *renoir.Stream { return s.Map(func(n int) int { return n + 10 }) },
+//		func(delta *int, n int) { *delta += n },
+//		func(state *int, delta int) { *state += delta },
+//		func(state *int) bool { return true },
+//	) // 33 96 189, and 30 31 32
+func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
+	l := s.call("Iterate").newLoop(max, init, body)
+	input := l.withoutStamps(l.in)
+	head := l.serving(plan.Feeds, input, "Feed")
+	output := l.callBody(head)
+	if output.Value != input.Value {
+		l.refuse("feeds each round's output to the next, so its body must return a stream of %s, not of %s; Replay takes a body that changes the type",
+			signature.Name(input.Value), signature.Name(output.Value))
+	}
+	leader := l.leader(output, localFold, globalFold, cond, options)
+	if max == 0 {
+		return l.noStates(), s
+	}
+	shelf := l.shelve(output, head.Replication)
+	shelf.Ordered = shelf.Ordered && input.Ordered
+	return l.close(leader, shelf), l.items(shelf)
+}
+
+// Replay is like Iterate, but every round takes the original input, which is read once.
+// So the body may change the element type: localFold is a func(delta *D, x U) for its output U.
+//
+//	steps, _ := values.Replay(20, 0.0,
+//		func(s *renoir.Stream, w *float64) *renoir.Stream { return s.Map(func(x float64) float64 { return *w - x }) },
+//		func(d *Mean, slope float64) { d.Sum += slope; d.N++ },
+//		func(w *float64, d Mean) { *w -= 0.5 * d.Sum / d.N },
+//		func(*float64) bool { return true },
+//		renoir.MergeDeltas(func(a *Mean, b Mean) { a.Sum += b.Sum; a.N += b.N }))
+func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
+	l := s.call("Replay").newLoop(max, init, body)
+	output := l.callBody(l.serving(plan.Inside, l.withoutStamps(l.in), "Pass"))
+	leader := l.leader(output, localFold, globalFold, cond, options)
+	if max == 0 {
+		return l.noStates(), newStream(plan.Empty(l.name, l.at, output.Output))
+	}
+	// Only a job that wants the items pays for keeping each round's output.
+	shelf := l.shelve(output, output.Replication)
+	shelf.Optional = true
+	return l.close(leader, shelf), l.items(shelf)
+}
+
+// DeltaInit is an option of Iterate and Replay: each delta starts from a copy of d, rather than from zero.
+//
+//	lower := func(least *int, n int) { *least = min(*least, n) }
+//	s.Replay(1, math.MaxInt, body, lower, lower, always, renoir.DeltaInit(math.MaxInt))
+func DeltaInit(d any) Option { return Option{"DeltaInit", d} }
+
+// MergeDeltas is an option of Iterate and Replay: a func(*D, D) first merges the replicas' deltas.
+// Then globalFold runs exactly once a round, and can take a whole step on any number of cores.
+//
+//	renoir.MergeDeltas(func(a *Mean, b Mean) { a.Sum += b.Sum; a.N += b.N })
+func MergeDeltas(merge any) Option { return Option{"MergeDeltas", merge} }
+
+// A loopCall builds a loop's nodes.
+type loopCall struct {
+	*call
+	loop *plan.Loop
+	body reflect.Value
+}
+
+// newLoop binds S.
+func (c *call) newLoop(rounds int, init, body any) *loopCall {
+	c.atLeast(0, rounds, "a number of rounds")
+	c.types["Stream"] = reflect.TypeFor[Stream]()
+	fn, _ := c.argument("body", body, "func(*Stream, *S) *Stream")
+	c.explain("S", "the state is")
+	return &loopCall{c, plan.NewLoop(c.name, c.at, c.initial(init, "S"), rounds), fn}
+}
+
+// serving returns a node that helps to run the loop. Those that use a shelf use the first.
+func (l *loopCall) serving(role plan.Role, from *plan.Node, operator string) *plan.Node {
+	n := l.after(from, operator)
+	n.Serves, n.Role, n.Params = l.loop, role, flow.Encode(0)
+	return n
+}
+
+// withoutStamps drops timestamps, which mean nothing from one round to the next.
+func (l *loopCall) withoutStamps(n *plan.Node) *plan.Node {
+	if !n.Stamped {
+		return n
+	}
+	return minor(aggregate(l.after(n, "Pass")))
+}
+
+// inBody calls f as the loop's body.
+func (l *loopCall) inBody(f func()) {
+	inner := l.scope
+	inner.bodies = append(slices.Clip(inner.bodies), l.loop)
+	inner.run(f)
+}
+
+func (l *loopCall) callBody(head *plan.Node) *plan.Node {
+	var enclosing []reflect.Value
+	for _, outer := range l.scope.bodies {
+		enclosing = append(enclosing, outer.State)
+	}
+	check(capture.CheckBody(driver.Current().Code(), l.body, enclosing))
+	l.loop.State.Elem().Set(flow.DeepCopy(l.loop.Init))
+	var output *Stream
+	l.inBody(func() {
+		output = l.body.Call([]reflect.Value{reflect.ValueOf(newStream(head)), l.loop.State})[0].Interface().(*Stream)
+	})
+	if output.node() == nil {
+		l.refuse("needs a stream from its body, which returned nil")
+	}
+	return l.withoutStamps(output.node())
+}
+
+// leader returns the node that folds the body's output into the state.
+func (l *loopCall) leader(output *plan.Node, localFold, globalFold, cond any, given []Option) *plan.Node {
+	options := l.options(given, "DeltaInit", "MergeDeltas")
+	l.bind("U", output.Value, "the body returns a stream of")
+	localFn, _ := l.argument("local fold", localFold, "func(*D, U)")
+	l.explain("D", "the local fold makes")
+	globalFn, _ := l.argument("global fold", globalFold, "func(*S, D)")
+	condFn, _ := l.argument("condition", cond, "func(*S) bool")
+
+	init, ok := options["DeltaInit"]
+	if !ok {
+		init = withEmptyMaps(l.element("D")).Interface()
+	}
+	deltas := l.folding(init, localFn, output, "Fold", "D", "U")
+	deltas.Label, deltas.Serves, deltas.Role = l.name+"'s local fold", l.loop, plan.Inside
+
+	leader := l.serving(plan.Leads, deltas, "Lead").Across(flow.InOrder, plan.One)
+	leader.Label, leader.Funcs, leader.Inits = l.name+"'s global step", []reflect.Value{globalFn, condFn}, deltas.Inits
+	leader.Value, leader.Ordered, leader.Endless = l.types["S"], true, false
+	if merge, ok := options["MergeDeltas"]; ok {
+		mergeFn, _ := l.argument("option MergeDeltas", merge, "func(*D, D)")
+		leader.Funcs = append(leader.Funcs, mergeFn)
+	}
+	return leader
+}
+
+// withEmptyMaps returns a zero value, except that it is an empty map, or has such in its fields.
+func withEmptyMaps(t reflect.Type) reflect.Value {
+	v := reflect.New(t).Elem()
+	fillMaps(v)
+	return v
+}
+
+func fillMaps(v reflect.Value) {
+	switch t := v.Type(); {
+	case t.Kind() == reflect.Map:
+		reflect.NewAt(t, v.Addr().UnsafePointer()).Elem().Set(reflect.MakeMap(t)) // the field may be lower-case
+	case t.Kind() == reflect.Array && codec.NeedsCopy(t):
+		for i := range v.Len() {
+			fillMaps(v.Index(i))
+		}
+	case t.Kind() == reflect.Struct && codec.NeedsCopy(t):
+		for i := range v.NumField() {
+			fillMaps(v.Field(i))
+		}
+	}
+}
+
+// shelve returns a node that keeps each round's output on the given replicas.
+func (l *loopCall) shelve(output *plan.Node, on plan.Replication) *plan.Node {
+	shelf := minor(l.serving(plan.Shelves, output, "Shelve"))
+	if output.Replication != on {
+		shelf.Across(flow.Spread, on)
+	}
+	return shelf
+}
+
+// close completes the loop and returns its states. The leader waits for the shelves to be filled.
+func (l *loopCall) close(leader *plan.Node, shelves ...*plan.Node) *Stream {
+	for _, shelf := range shelves {
+		leader.Inputs = append(leader.Inputs, plan.Input{From: shelf, Route: flow.Spread})
+	}
+	l.loop.Leader, leader.StatesOf = leader, l.loop
+	return newStream(leader)
+}
+
+// items returns what is on a shelf when the loop has ended.
+func (l *loopCall) items(shelf *plan.Node) *Stream {
+	n := l.serving(plan.After, shelf, "Unshelve")
+	n.Label, n.Inputs, n.Params, n.Endless = l.name+"'s items", nil, shelf.Params, false
+	return newStream(n)
+}
+
+func (l *loopCall) noStates() *Stream {
+	n := plan.Empty(l.name, l.at, plan.Output{Value: l.types["S"], Replication: plan.One, Ordered: true})
+	n.StatesOf = l.loop
+	return newStream(n)
+}

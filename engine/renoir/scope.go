@@ -1,0 +1,57 @@
+package renoir
+
+import (
+	"bytes"
+	"runtime"
+	"sync"
+
+	"github.com/renoir-go/renoir/engine/internal/plan"
+)
+
+// A scope holds the calls of Execute and of loop bodies that a goroutine is in.
+// The API passes no context through them, and other goroutines must not be affected.
+type scope struct {
+	// sinks is not nil inside Execute.
+	sinks  *[]plan.Sink
+	bodies []*plan.Loop
+}
+
+var scopes = struct {
+	sync.Mutex
+	byGoroutine map[string]scope
+}{byGoroutine: map[string]scope{}}
+
+func currentScope() scope {
+	scopes.Lock()
+	defer scopes.Unlock()
+	if len(scopes.byGoroutine) == 0 {
+		return scope{}
+	}
+	return scopes.byGoroutine[goroutineID()]
+}
+
+// run calls f in the scope.
+func (s scope) run(f func()) {
+	id := goroutineID()
+	scopes.Lock()
+	outer, nested := scopes.byGoroutine[id]
+	scopes.byGoroutine[id] = s
+	scopes.Unlock()
+	defer func() {
+		scopes.Lock()
+		defer scopes.Unlock()
+		if nested {
+			scopes.byGoroutine[id] = outer
+		} else {
+			delete(scopes.byGoroutine, id)
+		}
+	}()
+	f()
+}
+
+// goroutineID returns the start of a stack trace, such as "goroutine 7 ".
+func goroutineID() string {
+	var trace [40]byte
+	id, _, _ := bytes.Cut(trace[:runtime.Stack(trace[:], false)], []byte("["))
+	return string(id)
+}

@@ -1,0 +1,10 @@
+package engine
+
+import "embed"
+
+// jobSources holds the packages that a job's program links, so that an installed
+// binary builds jobs with no checkout. A test checks that they import no others.
+//
+//go:embed internal/batch internal/capture/unpack internal/codec internal/flow internal/host
+//go:embed internal/leaf internal/operator internal/wire
+var jobSources embed.FS
