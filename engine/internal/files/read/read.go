@@ -1,0 +1,122 @@
+// Package read gives each replica its share of an Input.
+package read
+
+import (
+	"errors"
+	"io"
+	"math/bits"
+	"reflect"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/files"
+	"github.com/renoir-go/renoir/engine/internal/files/csv"
+	"github.com/renoir-go/renoir/engine/internal/files/jsonl"
+	"github.com/renoir-go/renoir/engine/internal/files/text"
+)
+
+// An Opener returns the rows of one share.
+type Opener func(in *files.Input, share files.Share, rowType reflect.Type, bad *files.BadRows) (files.Rows, error)
+
+// Text is the Opener for Lines, CSV and JSON Lines.
+func Text(in *files.Input, share files.Share, rowType reflect.Type, bad *files.BadRows) (files.Rows, error) {
+	switch in.Format {
+	case files.Lines:
+		return text.NewLines(share)
+	case files.CSV:
+		return csv.NewRows(share, rowType, bad)
+	case files.JSONLines:
+		return jsonl.NewRows(share, rowType, in.TimeLayout, bad)
+	}
+	return nil, errors.New(in.Format.String() + " files are read in the session")
+}
+
+// A Reader reads one replica's rows. The files are laid end to end and cut into
+// equal ranges of bytes, so the replicas' rows, in order, are the files' rows.
+type Reader struct {
+	// Bad counts the rows that were skipped.
+	Bad files.BadRows
+
+	input   *files.Input
+	rowType reflect.Type
+	access  files.Access
+	open    Opener
+
+	shares  []files.Share
+	content files.Content
+	rows    files.Rows
+}
+
+// New returns the reader for one of some replicas. It opens files as it reaches them.
+func New(in *files.Input, rowType reflect.Type, replica, replicas int, access files.Access, open Opener) *Reader {
+	r := &Reader{Bad: files.BadRows{Skip: in.SkipBadRows}, input: in, rowType: rowType, access: access, open: open}
+	// Each file counts one byte more than it has, so that an empty one is somebody's too.
+	total := in.Size() + int64(len(in.Files))
+	from, to := cut(total, replica, replicas), cut(total, replica+1, replicas)
+	for i := range in.Files {
+		f := &in.Files[i]
+		share := files.Share{File: f, From: max(from, 0), To: min(to, f.Size)}
+		mine := share.From < share.To
+		if !f.Splittable() {
+			middle := f.Size / 2
+			share.From, share.To, mine = 0, f.Size, from <= middle && middle < to
+		}
+		if mine && (in.Format != files.CSV || f.Table != nil) {
+			r.shares = append(r.shares, share)
+		}
+		from, to = from-f.Size-1, to-f.Size-1
+	}
+	return r
+}
+
+// cut returns total*i/n, which may overflow on the way.
+func cut(total int64, i, n int) int64 {
+	hi, lo := bits.Mul64(uint64(total), uint64(i))
+	at, _ := bits.Div64(hi, lo, uint64(n))
+	return int64(at)
+}
+
+// Read overwrites up to n adjacent values at rows. It returns 0 and io.EOF when there are no more.
+func (r *Reader) Read(rows unsafe.Pointer, n int) (int, error) {
+	reflect.SliceAt(r.rowType, rows, n).Clear()
+	for r.rows != nil || len(r.shares) > 0 {
+		if r.rows == nil {
+			if err := r.openNext(); err != nil {
+				return 0, err
+			}
+		}
+		count, err := r.rows.Read(rows, n)
+		if !errors.Is(err, io.EOF) {
+			return count, err
+		}
+		r.Close()
+		if count > 0 {
+			return count, nil
+		}
+	}
+	return 0, io.EOF
+}
+
+func (r *Reader) openNext() (err error) {
+	share := r.shares[0]
+	r.shares = r.shares[1:]
+	if r.content, err = r.access.Open(share.File); err != nil {
+		return err
+	}
+	share.Content = r.content
+	rows, err := r.open(r.input, share, r.rowType, &r.Bad)
+	if err == nil {
+		r.rows = rows
+	}
+	return err
+}
+
+// Close closes the file that is open, if any.
+func (r *Reader) Close() {
+	if closer, ok := r.rows.(io.Closer); ok {
+		closer.Close()
+	}
+	if r.content != nil {
+		r.content.Close()
+	}
+	r.rows, r.content = nil, nil
+}

@@ -1,0 +1,198 @@
+package scalar
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"strings"
+	"time"
+)
+
+// An Order says how a date such as 03/04/2024 is meant.
+type Order uint8
+
+// The orders.
+const (
+	UnknownOrder Order = iota
+	DayFirst
+	MonthFirst
+)
+
+// Layouts for times that are written as numbers.
+const (
+	UnixSeconds = "unix"
+	UnixMillis  = "unixmilli"
+	Serial      = "excel" // a spreadsheet's count of days
+)
+
+var (
+	errTime       = errors.New(`is not a date in a known spelling; pass renoir.TimeLayout with its layout, such as "02.01.2006 15:04"`)
+	errNoSuchTime = errors.New("is not a date and time that exists")
+	errNumberTime = errors.New(`is a number, not a date; pass renoir.TimeLayout("unix"), ("unixmilli") or, for a spreadsheet's serial numbers, ("excel")`)
+	errZoneName   = errors.New("names a time zone without its offset, and such names mean different things in different places; read the column as a string")
+	errDayOrMonth = ambiguity(`is ambiguous: the day or the month may come first; pass renoir.TimeLayout("02/01/2006") for the day, or renoir.TimeLayout("01/02/2006") for the month`)
+	errNotDay     = errors.New("has the month first, but the column is being read with the day first")
+	errNotMonth   = errors.New("has the day first, but the column is being read with the month first")
+)
+
+// A timeParser reads times. One without a zone is in UTC, on every host.
+type timeParser struct {
+	Notation
+	zones map[int]*time.Location
+}
+
+func (p *timeParser) parse(text []byte) (time.Time, error) {
+	if p.Layout != "" {
+		if t, ok := p.parseLayout(text); ok {
+			return t, nil
+		}
+	}
+	d, err := scanDate(text)
+	if err != nil {
+		if _, _, isNumber := MarkOf(text); isNumber && p.Layout == "" {
+			return time.Time{}, errNumberTime
+		}
+		if p.Layout != "" && errors.Is(err, errTime) {
+			err = errors.New(`does not fit the layout "` + p.Layout + `"`)
+		}
+		return time.Time{}, err
+	}
+	if err := d.settle(p.Order); err != nil {
+		return time.Time{}, err
+	}
+	t := time.Date(d.year, time.Month(d.month), d.day, d.hour, d.minute, d.second, d.nanos, p.zone(d.offset))
+	if d.month < 1 || d.month > 12 || d.hour > 23 || d.minute > 59 || d.second > 59 || t.Day() != d.day {
+		return time.Time{}, errNoSuchTime
+	}
+	return t, nil
+}
+
+func (p *timeParser) parseLayout(text []byte) (time.Time, bool) {
+	switch p.Layout {
+	case UnixSeconds, UnixMillis, Serial:
+		x, err := parseFloat(text, p.Mark, 64)
+		if err != nil || math.IsNaN(x) || math.Abs(x) > 1e15 {
+			return time.Time{}, false
+		}
+		return timeFromNumber(x, p.Layout), true
+	}
+	t, err := time.ParseInLocation(p.Layout, string(text), time.UTC)
+	name, offset := t.Zone()
+	// The time package gives a zone name that it does not know the offset 0.
+	if err != nil || offset == 0 && name != "" && name != "UTC" && name != "GMT" && !strings.Contains(p.Layout, "07") {
+		return time.Time{}, false
+	}
+	return t.In(p.zone(offset)), true
+}
+
+func timeFromNumber(x float64, layout string) time.Time {
+	const serialOfEpoch, day = 25569, 86400
+	perSecond := 1e6 // what a float64 resolves at today's dates
+	switch layout {
+	case UnixMillis:
+		x /= 1000
+	case Serial:
+		x, perSecond = (x-serialOfEpoch)*day, 1e3
+	}
+	seconds, fraction := math.Modf(x)
+	return time.Unix(int64(seconds), int64(math.Round(fraction*perSecond)*(1e9/perSecond))).UTC()
+}
+
+// AppendTime appends t in a layout, or in RFC 3339 if that is empty.
+func AppendTime(dst []byte, t time.Time, layout string) []byte {
+	seconds := float64(t.Unix()) + float64(t.Nanosecond())/1e9
+	switch layout {
+	case "":
+		if _, offset := t.Zone(); offset%60 != 0 {
+			t = t.UTC() // RFC 3339 has no seconds in its offsets
+		}
+		return t.AppendFormat(dst, time.RFC3339Nano)
+	case UnixSeconds:
+		return AppendFloat(dst, seconds, 64)
+	case UnixMillis:
+		return AppendFloat(dst, float64(t.UnixMilli()), 64)
+	case Serial:
+		return AppendFloat(dst, seconds/86400+25569, 64)
+	}
+	return t.AppendFormat(dst, layout)
+}
+
+// IsNumeric reports whether a layout writes times as numbers.
+func IsNumeric(layout string) bool {
+	return layout == UnixSeconds || layout == UnixMillis || layout == Serial
+}
+
+// zone returns one location for each offset, so that equal times are ==.
+func (p *timeParser) zone(offset int) *time.Location {
+	if offset == 0 {
+		return time.UTC
+	}
+	if p.zones[offset] == nil {
+		if p.zones == nil {
+			p.zones = map[int]*time.Location{}
+		}
+		p.zones[offset] = time.FixedZone("", offset)
+	}
+	return p.zones[offset]
+}
+
+// OrderOf returns the order that a date shows, and whether it shows none
+// although its spelling needs one.
+func OrderOf(text []byte) (order Order, ambiguous, isDate bool) {
+	d, err := scanDate(text)
+	if err != nil {
+		return UnknownOrder, false, false
+	}
+	order = d.shownOrder()
+	return order, order == UnknownOrder && d.unordered && !d.dotted, true
+}
+
+// OrderOfLayout returns the order in which a layout puts day and month.
+func OrderOfLayout(layout string) Order {
+	order, _, _ := OrderOf(time.Date(2006, 11, 25, 0, 0, 0, 0, time.UTC).AppendFormat(nil, layout))
+	return order
+}
+
+func (d *date) shownOrder() Order {
+	switch {
+	case !d.unordered || (d.day > 12) == (d.month > 12):
+		return UnknownOrder
+	case d.day > 12:
+		return DayFirst
+	}
+	return MonthFirst
+}
+
+// settle puts the day and the month in their places, given the column's order.
+func (d *date) settle(order Order) error {
+	shown := d.shownOrder()
+	switch {
+	case !d.unordered || d.day == d.month || d.day > 12 && d.month > 12:
+	case order == DayFirst && shown == MonthFirst:
+		return errNotDay
+	case order == MonthFirst && shown == DayFirst:
+		return errNotMonth
+	case order == MonthFirst || shown == MonthFirst:
+		d.day, d.month = d.month, d.day
+	case order == UnknownOrder && shown == UnknownOrder && !d.dotted: // who writes dots puts the day first
+		return errDayOrMonth
+	}
+	return nil
+}
+
+var errDuration = errors.New("is not a duration such as 1h30m or 1:30:00")
+
+func parseDuration(text []byte) (time.Duration, error) {
+	if d, err := time.ParseDuration(view(text)); err == nil {
+		return d, nil
+	}
+	parts := bytes.Split(text, []byte{':'})
+	if len(parts) != 3 {
+		return 0, errDuration
+	}
+	d, err := time.ParseDuration(string(parts[0]) + "h" + string(parts[1]) + "m" + string(parts[2]) + "s")
+	if err != nil {
+		return 0, errDuration
+	}
+	return d, nil
+}
