@@ -193,7 +193,7 @@ func fillMaps(v reflect.Value) {
 func (l *loopCall) shelve(output *plan.Node, on plan.Replication) *plan.Node {
 	shelf := minor(l.serving(plan.Shelves, output, "Shelve"))
 	if output.Replication != on {
-		shelf.Across(flow.Spread, on)
+		shelf.Across(flow.Spread, on).Inputs[0] = plan.Toward(output, on)
 	}
 	return shelf
 }

@@ -1,10 +1,9 @@
 package renoir
 
 import (
-	"bytes"
-	"runtime"
 	"sync"
 
+	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 )
 
@@ -27,12 +26,12 @@ func currentScope() scope {
 	if len(scopes.byGoroutine) == 0 {
 		return scope{}
 	}
-	return scopes.byGoroutine[goroutineID()]
+	return scopes.byGoroutine[flow.GoroutineID()]
 }
 
 // run calls f in the scope.
 func (s scope) run(f func()) {
-	id := goroutineID()
+	id := flow.GoroutineID()
 	scopes.Lock()
 	outer, nested := scopes.byGoroutine[id]
 	scopes.byGoroutine[id] = s
@@ -47,11 +46,4 @@ func (s scope) run(f func()) {
 		}
 	}()
 	f()
-}
-
-// goroutineID returns the start of a stack trace, such as "goroutine 7 ".
-func goroutineID() string {
-	var trace [40]byte
-	id, _, _ := bytes.Cut(trace[:runtime.Stack(trace[:], false)], []byte("["))
-	return string(id)
 }

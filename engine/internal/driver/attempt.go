@@ -54,6 +54,7 @@ func (j *job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 	if err != nil {
 		return nil, err
 	}
+	a.spec.Store = j.driver.store.path()
 	if a.local, err = flow.NewJob(a.spec, j.sessionProgram(), a.sessionHost(trial)); err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -73,6 +72,7 @@ type Driver struct {
 	cells    Cells
 	observer Observer
 	builder  *native.Builder
+	store    store
 
 	ctx  context.Context // ends when the driver is closed
 	stop context.CancelFunc
@@ -133,7 +133,7 @@ func (d *Driver) Close() error {
 	d.stop()
 	d.mu.Unlock()
 	d.work.Wait()
-	return d.builder.Close()
+	return errors.Join(d.builder.Close(), d.store.close())
 }
 
 // enter counts some work that Close must wait for, unless it is too late.
@@ -198,13 +198,11 @@ func (d *Driver) SetNetwork(any) {}
 
 // Layout returns the slots that a job would get now. They are all on the session's host.
 func (d *Driver) Layout() schedule.Layout {
-	return schedule.Layout{{Name: machineName(), Cores: d.Cores(), Host: wire.Session}}
+	return schedule.Layout{{Name: SessionName, Cores: d.Cores(), Host: wire.Session}}
 }
 
-var machineName = sync.OnceValue(func() string {
-	name, _ := os.Hostname()
-	return cmp.Or(name, "localhost")
-})
+// SessionName is the Host of the replicas on the session's machine.
+const SessionName = "session"
 
 // LastStats describes the job that ended last.
 func (d *Driver) LastStats() *Stats {

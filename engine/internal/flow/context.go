@@ -1,10 +1,13 @@
 package flow
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/leaf/renoir"
 )
 
@@ -72,6 +75,15 @@ func (c *Context) OutputWritten() bool { return c.node.OutputWritten }
 func (c *Context) NewBuffer(shape *batch.Shape) *batch.Buffer {
 	return batch.NewBuffer(shape, &c.job.spill)
 }
+
+// StoreVariable names the folder in which a job process keeps partitions, if it is not on the session's machine.
+const StoreVariable = "RENOIR_JOB_STORE"
+
+// Store returns the folder in which this host keeps partitions.
+func (c *Context) Store() string { return cmp.Or(os.Getenv(StoreVariable), c.job.spec.Store) }
+
+// TypeNames stands for the types inside interface values, alike on every host and in every job.
+func (c *Context) TypeNames() codec.Types { return c.job.program.Names }
 
 // BatchSize returns the number of elements to put in the next batch. A source's
 // batches start small, and grow for as long as they are dealt with promptly.

@@ -14,6 +14,8 @@ type Spec struct {
 	Blocks []Block
 	Loops  []Loop
 	Limits Limits
+	// Store is the folder in which the session's machine keeps partitions.
+	Store string
 }
 
 // None stands for an index that does not apply.

@@ -60,6 +60,7 @@ func captureStdout(print func(lines []byte)) (drain func(), err error) {
 		lines.Flush()
 	}()
 	return func() {
+		Stdout.flush()
 		_ = w.Close()
 		select {
 		case <-drained:

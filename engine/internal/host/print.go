@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"os"
+	"slices"
 	"sync"
+
+	"github.com/renoir-go/renoir/engine/internal/flow"
 )
 
 // A LineWriter passes on whole lines.
@@ -54,4 +58,46 @@ func Entering(enter func(context.Context, io.Writer), print func(lines []byte)) 
 		enter(ctx, stdout)
 		return stdout.Flush
 	}
+}
+
+// Stdout is where compiled closures print.
+var Stdout SharedLines
+
+// SharedLines writes to standard output, and holds each goroutine's unfinished line back.
+type SharedLines struct {
+	mu         sync.Mutex
+	unfinished []unfinishedLine
+}
+
+type unfinishedLine struct {
+	goroutine string
+	*LineWriter
+}
+
+func (s *SharedLines) Write(text []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.unfinished) == 0 && bytes.HasSuffix(text, []byte("\n")) {
+		return os.Stdout.Write(text)
+	}
+	id := flow.GoroutineID()
+	i := slices.IndexFunc(s.unfinished, func(line unfinishedLine) bool { return line.goroutine == id })
+	if i < 0 {
+		i = len(s.unfinished)
+		s.unfinished = append(s.unfinished, unfinishedLine{id, &LineWriter{Print: func(lines []byte) { _, _ = os.Stdout.Write(lines) }}})
+	}
+	n, err := s.unfinished[i].Write(text)
+	if len(s.unfinished[i].partial) == 0 {
+		s.unfinished = slices.Delete(s.unfinished, i, i+1)
+	}
+	return n, err
+}
+
+func (s *SharedLines) flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, line := range s.unfinished {
+		line.Flush()
+	}
+	s.unfinished = nil
 }

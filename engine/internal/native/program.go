@@ -4,6 +4,8 @@ package native
 
 import (
 	"fmt"
+	"go/parser"
+	"go/token"
 	"maps"
 	"slices"
 	"strings"
@@ -49,7 +51,21 @@ func (p Program) files() map[string][]byte {
 		fmt.Fprintf(&main, "\t\t%q: renoir_operator.%[1]s,\n", instance)
 	}
 	main.WriteString("\t})\n}\n")
-	return map[string][]byte{"main.go": []byte(main.String()), capture.SourceFile: p.Bundle}
+	return map[string][]byte{"main.go": []byte(main.String()), capture.SourceFile: withLineWisePrints(p.Bundle)}
+}
+
+// withLineWisePrints makes a bundle import the engine's stand-in for package fmt. Its lines stay where they are.
+func withLineWisePrints(bundle []byte) []byte {
+	file, err := parser.ParseFile(token.NewFileSet(), capture.SourceFile, bundle, parser.ImportsOnly)
+	if err != nil {
+		return bundle // the compiler will say why
+	}
+	for _, spec := range slices.Backward(file.Imports) {
+		if start := int(spec.Path.Pos() - file.FileStart); spec.Path.Value == `"fmt"` {
+			bundle = slices.Concat(bundle[:start+1], []byte(internalPath+"leaf/"), bundle[start+1:])
+		}
+	}
+	return bundle
 }
 
 // moduleFiles holds what a job's module has besides the engine's own packages.

@@ -14,6 +14,8 @@ func Interpreted() map[string]flow.Constructor {
 		"Range":    Range,
 		"Generate": Generate[any],
 		"Empty":    Empty,
+		"Store":    Store,
+		"Stored":   Stored,
 
 		"Pass":          Pass,
 		"Map":           Map[any, any],

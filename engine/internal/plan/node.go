@@ -95,6 +95,8 @@ type Input struct {
 	Output int
 	// Route must not be Forward unless both nodes have the same replication.
 	Route flow.Route
+	// Loose says that Forward will do instead, if both nodes turn out to have the same places.
+	Loose bool
 }
 
 // Then returns a node that follows n on the same replicas, and has an output like n's.
@@ -151,7 +153,7 @@ func Toward(from *Node, to Replication) Input {
 	if from.Replication == to {
 		return Input{From: from, Route: flow.Forward}
 	}
-	return Input{From: from, Route: flow.Spread}
+	return Input{From: from, Route: flow.Spread, Loose: true}
 }
 
 // A Stream is the users' handle on a node.

@@ -31,7 +31,12 @@ func (s *Schedule) Spec(settings Settings) (*flow.Spec, error) {
 		if err != nil {
 			return nil, err
 		}
-		node.Block = s.place(spec, id, settings)
+		for i, in := range s.steps[id].Inputs {
+			if in.Loose && sameNames(settings.Layout.Places(in.From.Replication), settings.Layout.Places(s.steps[id].Replication)) {
+				node.Inputs[i].Route = flow.Forward
+			}
+		}
+		node.Block = s.place(spec, id, node.Inputs, settings)
 		spec.Nodes = append(spec.Nodes, node)
 	}
 	for id, rounds := range s.job.Rounds {
@@ -47,8 +52,12 @@ func (s *Schedule) Spec(settings Settings) (*flow.Spec, error) {
 	return spec, nil
 }
 
+func sameNames(a, b []flow.Place) bool {
+	return slices.EqualFunc(a, b, func(p, q flow.Place) bool { return p.Name == q.Name })
+}
+
 // place adds a node to its input's block if it can, and otherwise to a new one.
-func (s *Schedule) place(spec *flow.Spec, id int, settings Settings) (block int) {
+func (s *Schedule) place(spec *flow.Spec, id int, inputs []flow.Edge, settings Settings) (block int) {
 	t := &s.steps[id]
 	own := flow.Block{Places: settings.Layout.Places(t.Replication), Loop: t.loop, Gated: settings.Gate && t.hasEffects()}
 	if t.inSession() {
@@ -57,8 +66,8 @@ func (s *Schedule) place(spec *flow.Spec, id int, settings Settings) (block int)
 		}
 	}
 	block = len(spec.Blocks)
-	if len(t.Inputs) == 1 && t.Inputs[0].Route == flow.Forward && !t.Heads && t.Role != plan.Leads && t.Inputs[0].From.Role != plan.Leads {
-		before := spec.Nodes[s.job.ID(t.Inputs[0].From)].Block
+	if len(inputs) == 1 && inputs[0].Route == flow.Forward && !t.Heads && t.Role != plan.Leads && t.Inputs[0].From.Role != plan.Leads {
+		before := spec.Nodes[inputs[0].From].Block
 		if b := spec.Blocks[before]; b.Loop == own.Loop && (b.Gated || !own.Gated) && slices.Equal(b.Places, own.Places) {
 			block = before
 		}

@@ -25,8 +25,26 @@ var productTables = map[string]table{
 	}},
 	"github.com/renoir-go/renoir/engine/renoir": {"renoir", func() []symbol {
 		return []symbol{
+			{"DeltaInit", function, renoir.DeltaInit},
+			{"Execute", function, renoir.Execute},
+			{"Generate", function, renoir.Generate},
+			{"Graph", typeName, (*renoir.Graph)(nil)},
+			{"GroupByHash", function, renoir.GroupByHash},
+			{"Host", typedConstant, renoir.Host},
+			{"Hosts", function, renoir.Hosts},
 			{"Keyed", typeName, (*renoir.Keyed)(nil)},
+			{"Limited", function, renoir.Limited},
+			{"MergeDeltas", function, renoir.MergeDeltas},
+			{"One", typedConstant, renoir.One},
+			{"Option", typeName, (*renoir.Option)(nil)},
+			{"Range", function, renoir.Range},
+			{"Replica", typeName, (*renoir.Replica)(nil)},
+			{"Replicas", function, renoir.Replicas},
+			{"Replication", typeName, (*renoir.Replication)(nil)},
+			{"Slice", function, renoir.Slice},
 			{"Stream", typeName, (*renoir.Stream)(nil)},
+			{"Try", function, renoir.Try},
+			{"Unlimited", typedConstant, renoir.Unlimited},
 		}
 	}},
 }

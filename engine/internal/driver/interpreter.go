@@ -1,0 +1,27 @@
+package driver
+
+import (
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/host"
+)
+
+// Interpreter returns the options of a host that interprets a job's bundle, with its own copy of the captured values.
+func Interpreter(code capture.Code, cells Cells) host.Options {
+	return host.Options{
+		Enter: cells.Enter,
+		Load: func(d *host.Deployment) (unpack.Table, []flow.Constructor, error) {
+			source, err := flow.Decode[capture.Source](d.Source)
+			if err != nil {
+				return unpack.Table{}, nil, err
+			}
+			constructors := make([]flow.Constructor, len(d.Spec.Nodes))
+			for i, node := range d.Spec.Nodes {
+				constructors[i] = interpretedOperators()[node.Operator]
+			}
+			table, err := code.Load(source)
+			return table, constructors, err
+		},
+	}
+}

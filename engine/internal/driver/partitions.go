@@ -1,0 +1,154 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/operator"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+)
+
+// A store is the private folder in which this machine keeps partitions. It is made when it is first needed.
+type store struct {
+	mu     sync.Mutex
+	folder string
+	names  int
+}
+
+func (s *store) newName() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.folder == "" {
+		folder, err := os.MkdirTemp(os.Getenv(flow.TempFolderVariable), "renoir-store-")
+		if err == nil {
+			s.folder, err = filepath.Abs(folder)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	s.names++
+	return fmt.Sprint(s.names), nil
+}
+
+func (s *store) path() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.folder
+}
+
+func (s *store) remove(name string) {
+	if folder := s.path(); folder != "" {
+		_ = os.RemoveAll(filepath.Join(folder, name))
+	}
+}
+
+func (s *store) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	folder := s.folder
+	s.folder = ""
+	return os.RemoveAll(folder)
+}
+
+// Partitions are a stream's elements, kept on the hosts that made them, for later
+// jobs in any mode. They are removed by Release, when nothing refers to them, or with the driver.
+type Partitions struct {
+	// Name is what operator.CreatePartition takes.
+	Name string
+	// Hosts and Parts have an entry for each replica, once the partitions are written.
+	Hosts []string
+	Parts []operator.PartitionInfo
+
+	driver   *Driver
+	released atomic.Bool
+}
+
+// NewPartitions reserves a name for partitions that are yet to be written.
+func (d *Driver) NewPartitions() (*Partitions, error) {
+	name, err := d.store.newName()
+	if err != nil {
+		return nil, err
+	}
+	p := &Partitions{Name: name, driver: d}
+	runtime.AddCleanup(p, d.store.remove, name)
+	return p, nil
+}
+
+// Release removes the partitions.
+func (p *Partitions) Release() {
+	p.released.Store(true)
+	p.driver.store.remove(p.Name)
+}
+
+// Size returns the number of elements, and the bytes that they take.
+func (p *Partitions) Size() (elements, bytes int64) {
+	for _, part := range p.Parts {
+		elements, bytes = elements+part.Elements, bytes+part.Bytes
+	}
+	return elements, bytes
+}
+
+// Writer returns a sink that fills the partitions with a stream's elements.
+func (p *Partitions) Writer(label string, at capture.Position, stream *plan.Node) plan.Sink {
+	write := stream.Then(label, at)
+	write.Operator, write.Params = "Store", flow.Encode(p.Name)
+	write.Value, write.Key, write.Stamped = reflect.TypeFor[[]byte](), nil, false
+
+	// The sink has a replica for each of the stream's, and so knows where they belong.
+	var mu sync.Mutex
+	sink := write.Then(label, at)
+	sink.Minor = true
+	sink.Local = func(c *flow.Context) flow.Operator {
+		return flow.Operator{Push: func(b *batch.Batch) {
+			info, err := flow.Decode[operator.PartitionInfo](batch.Values[[]byte](&b.Values)[0])
+			c.Check(err)
+			mu.Lock()
+			defer mu.Unlock()
+			r := c.Replica()
+			if p.Parts == nil {
+				p.Hosts, p.Parts = make([]string, r.Count), make([]operator.PartitionInfo, r.Count)
+			}
+			p.Hosts[r.Index], p.Parts[r.Index] = r.Host, info
+		}}
+	}
+	return plan.Sink{Node: sink, Abort: p.Release}
+}
+
+// Source returns a node that reads the written partitions, which hold a stream like the given one.
+func (p *Partitions) Source(label string, at capture.Position, like plan.Output) *plan.Node {
+	n := &plan.Node{Label: label, At: at, Operator: "Stored", Output: like}
+	if n.Endless = false; n.Replication != plan.One {
+		n.Replication = plan.Replication{Pinned: &p.Hosts}
+	}
+	params := operator.StoredParams{Name: p.Name}
+	var held []any
+	for _, part := range p.Parts {
+		params.Bytes = append(params.Bytes, part.Bytes)
+		for _, name := range part.Types {
+			if t, ok := codec.Local.TypeOf(name); ok {
+				held = append(held, reflect.Zero(t).Interface())
+			}
+		}
+	}
+	n.Params, n.Holds = flow.Encode(params), []reflect.Value{reflect.ValueOf(held)}
+	n.Size, _ = p.Size()
+	n.Prepare = func(context.Context, *plan.Node) error { // this also keeps p reachable
+		if p.released.Load() || p.driver != Current() {
+			return errors.New("the elements that were kept have been released")
+		}
+		return nil
+	}
+	return n
+}
