@@ -45,7 +45,9 @@ func (a *attempt) receiveReport(host int, report flow.Report) {
 	defer a.mu.Unlock()
 	audience := &a.job.audience
 	a.sources[host] = report.Sources
-	a.tallies = append(a.tallies, report.Tallies...)
+	for _, tally := range report.Tallies {
+		a.tallies = flow.AddTally(a.tallies, tally)
+	}
 	a.replicas = append(a.replicas, report.Replicas...)
 	for _, note := range report.Notes {
 		a.tell(len(note), func() { audience.note(note) })
@@ -69,13 +71,9 @@ func (a *attempt) receiveReport(host int, report flow.Report) {
 func (a *attempt) noteTallies() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	sums := map[string]int64{}
 	for _, tally := range a.tallies {
-		sums[tally.Format] += tally.Count
-	}
-	for _, tally := range a.tallies {
-		if sums[tally.Format] != 0 {
-			a.job.audience.note(fmt.Sprintf(tally.Format, sums[tally.Format]))
+		if tally.Count != 0 {
+			a.job.audience.note(fmt.Sprintf(tally.Format, tally.Count) + tally.Example)
 		}
 	}
 }

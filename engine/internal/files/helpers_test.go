@@ -41,6 +41,7 @@ func readWith[T any](t testing.TB, request files.Request, replicas int) (o outco
 		r := read.New(in, reflect.TypeFor[T](), replica, replicas, files.Disk{}, prepare.Opener)
 		for o.err == nil {
 			var n int
+			clear(batch)
 			n, o.err = r.Read(unsafe.Pointer(&batch[0]), len(batch))
 			o.rows = append(o.rows, batch[:n]...)
 		}
@@ -114,21 +115,19 @@ func source(t testing.TB, format files.Format, content string, options ...files.
 
 // writeParts gives each list of rows to one replica.
 func writeParts[T any](request files.Request, parts ...[]T) error {
-	out, err := write.Create(request, reflect.TypeFor[T](), len(parts))
-	if err != nil {
-		return err
-	}
+	out := write.New(request, reflect.TypeFor[T]())
 	for i, rows := range parts {
+		part, err := out.Start(i)
 		for ; len(rows) > 0 && err == nil; rows = rows[min(len(rows), 1000):] {
-			err = out.Write(i, unsafe.Pointer(&rows[0]), min(len(rows), 1000))
+			_, err = part.Write(unsafe.Pointer(&rows[0]), min(len(rows), 1000))
 		}
-	}
-	if err == nil {
-		err = out.Finish()
-	}
-	if err != nil {
-		out.Abort()
-		return err
+		if err == nil {
+			err = part.Finish()
+		}
+		if err != nil {
+			out.Abort()
+			return err
+		}
 	}
 	return out.Commit()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/leaf/renoir"
 )
@@ -120,7 +121,20 @@ func (c *Context) Note(message string) {
 }
 
 // Tally adds to a count. When the job ends, a note shows the sum over all replicas as format's one %d.
-func (c *Context) Tally(format string, count int) { c.job.reporter.tally(format, int64(count)) }
+func (c *Context) Tally(format string, count int) { c.TallyWithExample(format, count, "") }
+
+// TallyWithExample is Tally for a note that ends with the first example of the lowest replica that has one.
+func (c *Context) TallyWithExample(format string, count int, example string) {
+	c.job.reporter.tally(Tally{format, int64(count), example, c.replica.index})
+}
+
+// Files opens input files, wherever they are.
+func (c *Context) Files() files.Access {
+	if c.job.host.Files == nil {
+		return files.Disk{}
+	}
+	return c.job.host.Files
+}
 
 // Fail ends the job with an error, which also shows the element At. It does not return.
 func (c *Context) Fail(err error) { c.job.abort(c.failure(err.Error())) }

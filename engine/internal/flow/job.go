@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/wire"
 )
 
@@ -26,6 +27,8 @@ type Host struct {
 	// Stalled, if not nil, keeps the gate shut until Open. It is called
 	// whenever no replica can go on, and must not block.
 	Stalled func()
+	// Files opens the job's input files. If it is nil, they are on this host's disk.
+	Files files.Access
 }
 
 // A Job is one host's part of a job.

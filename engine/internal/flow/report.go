@@ -43,6 +43,22 @@ type Tally struct {
 	// Format has one %d.
 	Format string
 	Count  int64
+	// Example ends the note. It comes from Replica.
+	Example string
+	Replica int
+}
+
+// AddTally adds t to the tally that has its format, or else appends it.
+func AddTally(tallies []Tally, t Tally) []Tally {
+	for i := range tallies {
+		if sum := &tallies[i]; sum.Format == t.Format {
+			if sum.Count += t.Count; t.Replica < sum.Replica {
+				sum.Example, sum.Replica = t.Example, t.Replica
+			}
+			return tallies
+		}
+	}
+	return append(tallies, t)
 }
 
 // ReplicaStats says what a replica has done.
@@ -95,16 +111,10 @@ func (p *reporter) round(round Round) {
 	}
 }
 
-func (p *reporter) tally(format string, count int64) {
+func (p *reporter) tally(t Tally) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for i := range p.tallies {
-		if p.tallies[i].Format == format {
-			p.tallies[i].Count += count
-			return
-		}
-	}
-	p.tallies = append(p.tallies, Tally{format, count})
+	p.tallies = AddTally(p.tallies, t)
 }
 
 func (p *reporter) fail(failure *Failure) {

@@ -14,6 +14,7 @@ func Interpreted() map[string]flow.Constructor {
 		"Range":    Range,
 		"Generate": Generate[any],
 		"Empty":    Empty,
+		"ReadText": ReadText,
 		"Store":    Store,
 		"Stored":   Stored,
 

@@ -27,17 +27,16 @@ const (
 // A Writer writes users' rows as a Parquet file.
 type Writer struct {
 	file       *pq.Writer
-	rowType    reflect.Type
 	appendJSON func(dst []byte, v reflect.Value) ([]byte, error)
 	shred      shredFunc
-	columns    [][]pq.Value // of the rows in one call of Write
+	columns    [][]pq.Value // of the current batch
 	rows, size int          // of the current row group
 }
 
 // NewWriter returns a writer. What Parquet has no type for, such as an interface
 // or a recursive type, goes into a JSON column by way of appendJSON.
 func NewWriter(out io.Writer, rowType reflect.Type, appendJSON func([]byte, reflect.Value) ([]byte, error)) *Writer {
-	w := &Writer{rowType: rowType, appendJSON: appendJSON}
+	w := &Writer{appendJSON: appendJSON}
 	fields := record.Columns(rowType)
 	if record.IsStruct(rowType) {
 		fields = record.Fields(rowType, "parquet")
@@ -49,20 +48,21 @@ func NewWriter(out io.Writer, rowType reflect.Type, appendJSON func([]byte, refl
 	return w
 }
 
-// Write appends n adjacent values at rows.
-func (w *Writer) Write(rows unsafe.Pointer, n int) error {
-	for i := range n {
-		if err := w.shred(unsafe.Add(rows, uintptr(i)*w.rowType.Size()), 0); err != nil {
-			return err
-		}
-	}
+// Write adds a row, which must stay as it is until EndBatch.
+func (w *Writer) Write(row unsafe.Pointer) error {
+	w.rows++
+	return w.shred(row, 0)
+}
+
+// EndBatch hands the rows so far to the library, a column at a time.
+func (w *Writer) EndBatch() error {
 	for i, column := range w.file.ColumnWriters() {
 		if _, err := column.WriteRowValues(w.columns[i]); err != nil {
 			return err
 		}
 		w.columns[i] = w.columns[i][:0]
 	}
-	if w.rows += n; w.rows < groupRows && w.size < groupBytes {
+	if w.rows < groupRows && w.size < groupBytes {
 		return nil
 	}
 	w.rows, w.size = 0, 0

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/files/csv"
@@ -19,17 +17,16 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/files/scalar"
 )
 
-// Check returns what is wrong with a request, without looking at any file.
+// Check returns what is wrong with a request, without looking at any file. Its
+// errors complete a sentence that starts with the source's name.
 func Check(request files.Request, rowType reflect.Type) error {
-	switch s := request.Separator; {
+	switch isMap := rowType.Kind() == reflect.Map; {
 	case request.Pattern == "":
-		return errors.New("the path is empty")
-	case s == '"' || s == '\n' || s == '\r' || s == utf8.RuneError || !utf8.ValidRune(s) || unicode.IsLetter(s) || unicode.IsDigit(s):
-		return fmt.Errorf("%q cannot separate cells", s)
-	case request.Format == files.Parquet && !record.IsStruct(rowType) && rowType.Kind() == reflect.Map:
-		return errors.New("the rows of a Parquet file are read into a struct; %schema FILE prints one")
-	case request.Format == files.CSV && rowType.Kind() == reflect.Map && csv.ShapeOf(rowType) != csv.ByName:
-		return fmt.Errorf("the rows of a CSV file are read into a struct, a map[string]string or a []string, not a %s", record.TypeName(rowType))
+		return errors.New("takes a path or a glob; this is empty")
+	case request.Format == files.Parquet && isMap:
+		return errors.New("reads rows into a struct, not a map; %schema FILE prints one")
+	case request.Format == files.CSV && isMap && csv.ShapeOf(rowType) != csv.ByName:
+		return fmt.Errorf("reads rows into a struct, a map[string]string or a []string, not a %s", record.TypeName(rowType))
 	}
 	return nil
 }

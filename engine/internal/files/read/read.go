@@ -41,9 +41,29 @@ type Reader struct {
 	access  files.Access
 	open    Opener
 
-	shares  []files.Share
-	content files.Content
-	rows    files.Rows
+	shares      []files.Share // those not yet opened
+	content     *watched
+	rows        files.Rows
+	done, total int64 // bytes of the shares that are closed, and of all
+}
+
+// A watched file remembers how far into its share it has been read.
+type watched struct {
+	files.Content
+	from, to, reached int64
+}
+
+func (w *watched) ReadAt(p []byte, offset int64) (int, error) {
+	w.reached = offset
+	return w.Content.ReadAt(p, offset)
+}
+
+// Progress returns how many of the replica's bytes it has read, and their number.
+func (r *Reader) Progress() (done, total int64) {
+	if w := r.content; w != nil {
+		done = min(max(w.reached, w.from), w.to) - w.from
+	}
+	return r.done + done, r.total
 }
 
 // New returns the reader for one of some replicas. It opens files as it reaches them.
@@ -61,7 +81,7 @@ func New(in *files.Input, rowType reflect.Type, replica, replicas int, access fi
 			share.From, share.To, mine = 0, f.Size, from <= middle && middle < to
 		}
 		if mine && (in.Format != files.CSV || f.Table != nil) {
-			r.shares = append(r.shares, share)
+			r.shares, r.total = append(r.shares, share), r.total+share.To-share.From
 		}
 		from, to = from-f.Size-1, to-f.Size-1
 	}
@@ -75,9 +95,8 @@ func cut(total int64, i, n int) int64 {
 	return int64(at)
 }
 
-// Read overwrites up to n adjacent values at rows. It returns 0 and io.EOF when there are no more.
+// Read fills up to n adjacent zero values at rows. It returns 0 and io.EOF when there are no more.
 func (r *Reader) Read(rows unsafe.Pointer, n int) (int, error) {
-	reflect.SliceAt(r.rowType, rows, n).Clear()
 	for r.rows != nil || len(r.shares) > 0 {
 		if r.rows == nil {
 			if err := r.openNext(); err != nil {
@@ -96,12 +115,14 @@ func (r *Reader) Read(rows unsafe.Pointer, n int) (int, error) {
 	return 0, io.EOF
 }
 
-func (r *Reader) openNext() (err error) {
+func (r *Reader) openNext() error {
 	share := r.shares[0]
 	r.shares = r.shares[1:]
-	if r.content, err = r.access.Open(share.File); err != nil {
+	content, err := r.access.Open(share.File)
+	if err != nil {
 		return err
 	}
+	r.content = &watched{Content: content, from: share.From, to: share.To}
 	share.Content = r.content
 	rows, err := r.open(r.input, share, r.rowType, &r.Bad)
 	if err == nil {
@@ -117,6 +138,7 @@ func (r *Reader) Close() {
 	}
 	if r.content != nil {
 		r.content.Close()
+		r.done += r.content.to - r.content.from
 	}
 	r.rows, r.content = nil, nil
 }

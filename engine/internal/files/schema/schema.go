@@ -79,6 +79,7 @@ func (e *examiner) each(rowType reflect.Type, limit int, visit func(in *files.In
 	rows := reflect.MakeSlice(reflect.SliceOf(rowType), batchRows, batchRows)
 	for limit > 0 && err == nil {
 		var n int
+		rows.Clear()
 		n, err = reader.Read(rows.UnsafePointer(), min(limit, batchRows))
 		for i := range n {
 			visit(in, rows.Index(i))

@@ -81,8 +81,12 @@ func TestParquet(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	rows := []row{{"a", nil, time.Unix(0, 0), map[string][]uint8{"k": []byte("v")}}}
-	out, err := write.Create(files.Request{Format: files.Parquet, Pattern: "in"}, reflect.TypeFor[row](), 1)
-	if err != nil || out.Write(0, unsafe.Pointer(&rows[0]), 1) != nil || out.Finish() != nil || out.Commit() != nil {
+	out := write.New(files.Request{Format: files.Parquet, Pattern: "in"}, reflect.TypeFor[row]())
+	part, err := out.Start(0)
+	if err == nil {
+		_, err = part.Write(unsafe.Pointer(&rows[0]), 1)
+	}
+	if err != nil || part.Finish() != nil || out.Commit() != nil {
 		t.Fatal("the file was not written", err)
 	}
 	expect(t, "in", "[Name Score At Seen] [[a  1970-01-01T00:00:00Z map[k:v]]]", `type Row struct {

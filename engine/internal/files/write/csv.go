@@ -26,7 +26,6 @@ import (
 type csvEncoder struct {
 	w io.Writer
 	files.Options
-	rowType reflect.Type
 	shape   csv.Shape
 	columns []csvColumn
 	names   []string // for maps and lists, known only from the first row
@@ -43,7 +42,7 @@ type csvColumn struct {
 }
 
 func newCSV(w io.Writer, request files.Request, rowType reflect.Type) (*csvEncoder, error) {
-	e := &csvEncoder{w: w, Options: request.Options, rowType: rowType, shape: csv.ShapeOf(rowType), json: newJSON(request.TimeLayout)}
+	e := &csvEncoder{w: w, Options: request.Options, shape: csv.ShapeOf(rowType), json: newJSON(request.TimeLayout)}
 	switch name := strings.TrimSuffix(strings.ToLower(request.Pattern), ".gz"); {
 	case filepath.Ext(name) == ".tsv":
 		e.Separator = cmp.Or(e.Separator, '\t')
@@ -70,20 +69,17 @@ func (e *csvEncoder) header(names []string) error {
 	return e.texts(names)
 }
 
-func (e *csvEncoder) Close() error { return nil }
+func (e *csvEncoder) EndBatch() error { return nil }
+func (e *csvEncoder) Close() error    { return nil }
 
-func (e *csvEncoder) Write(rows unsafe.Pointer, n int) (err error) {
-	for i := 0; i < n && err == nil; i++ {
-		switch row := unsafe.Add(rows, uintptr(i)*e.rowType.Size()); e.shape {
-		case csv.ByName:
-			err = e.mapRow(*(*map[string]string)(row))
-		case csv.InOrder:
-			err = e.listRow(*(*[]string)(row))
-		default:
-			err = e.structRow(row)
-		}
+func (e *csvEncoder) Write(row unsafe.Pointer) error {
+	switch e.shape {
+	case csv.ByName:
+		return e.mapRow(*(*map[string]string)(row))
+	case csv.InOrder:
+		return e.listRow(*(*[]string)(row))
 	}
-	return err
+	return e.structRow(row)
 }
 
 func (e *csvEncoder) mapRow(row map[string]string) error {

@@ -32,16 +32,14 @@ func newJSONLines(w io.Writer, request files.Request, rowType reflect.Type) *jso
 	return &jsonLinesEncoder{w: w, rowType: rowType, json: newJSON(request.TimeLayout)}
 }
 
-func (e *jsonLinesEncoder) Close() error { return nil }
+func (e *jsonLinesEncoder) EndBatch() error { return nil }
+func (e *jsonLinesEncoder) Close() error    { return nil }
 
-func (e *jsonLinesEncoder) Write(rows unsafe.Pointer, n int) (err error) {
-	values := reflect.SliceAt(e.rowType, rows, n)
-	for i := 0; i < n && err == nil; i++ {
-		if e.line, err = e.json.append(e.line, values.Index(i)); err == nil {
-			err = writeLine(e.w, &e.line)
-		}
+func (e *jsonLinesEncoder) Write(row unsafe.Pointer) (err error) {
+	if e.line, err = e.json.append(e.line, reflect.NewAt(e.rowType, row).Elem()); err != nil {
+		return err
 	}
-	return err
+	return writeLine(e.w, &e.line)
 }
 
 // A jsonEncoder writes what encoding/json would, and lower-case fields too.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/files"
@@ -21,65 +22,81 @@ import (
 
 // An encoder writes rows in one format.
 type encoder interface {
-	Write(rows unsafe.Pointer, n int) error
+	Write(row unsafe.Pointer) error
+	// EndBatch follows the last use of the rows so far.
+	EndBatch() error
 	Close() error
 }
 
-// An Output is one file, or one for each replica. Different parts may be
-// written at the same time.
+// An Output is one file, or one for each replica.
 type Output struct {
-	path      string
-	parts     []*part
+	request files.Request
+	rowType reflect.Type
+	path    string
+
+	mu        sync.Mutex
+	parts     map[int]*Part
 	newFolder string // made for the parts, if it was missing
 }
 
-type part struct {
+// A Part is the file of one replica.
+type Part struct {
 	*staged
 	layers  []func() error // finish the encoder, the compressor and the buffer, in that order
 	encoder encoder
+	rowSize uintptr
 }
 
 // InParts reports whether a path asks for a file for each replica.
 func InParts(path string) bool { return strings.Contains(filepath.Base(path), "*") }
 
-// Check returns what is wrong with a request, without touching any file.
+// Check returns what is wrong with a request, without touching any file. Its
+// errors complete a sentence that starts with the writer's name.
 func Check(request files.Request, rowType reflect.Type) error {
 	path := request.Pattern
 	switch {
 	case path == "":
-		return errors.New("the path is empty")
+		return errors.New("takes a path; this is empty")
 	case strings.Count(path, "*") > 1 || strings.Contains(path, "*") && !InParts(path):
-		return fmt.Errorf("%s may have one *, in the file's own name", path)
+		return fmt.Errorf("cannot write %s: a path may have one *, in the file's own name", path)
 	case request.Format == files.Parquet && isGzip(path):
-		return fmt.Errorf("%s cannot end in .gz: Parquet compresses its columns itself", path)
+		return fmt.Errorf("cannot write %s: Parquet compresses its columns itself, so leave out .gz", path)
 	case request.Format != files.JSONLines && record.IsStruct(rowType) && len(record.Columns(rowType)) == 0:
-		return fmt.Errorf("%s has no fields to write", record.TypeName(rowType))
+		return fmt.Errorf("cannot write %s: it has no fields", record.TypeName(rowType))
 	}
 	return nil
 }
 
 func isGzip(path string) bool { return strings.EqualFold(filepath.Ext(path), ".gz") }
 
-// Create starts an output with a part for each replica, or one part if the path has no *.
-func Create(request files.Request, rowType reflect.Type, replicas int) (*Output, error) {
-	o := &Output{path: files.ExpandHome(request.Pattern)}
-	if !InParts(o.path) {
-		replicas = 1
-	} else if os.Mkdir(filepath.Dir(o.path), 0o777) == nil {
+// New returns an output that has touched no file yet.
+func New(request files.Request, rowType reflect.Type) *Output {
+	return &Output{request: request, rowType: rowType, path: files.ExpandHome(request.Pattern), parts: map[int]*Part{}}
+}
+
+// Direct reports whether the target is a device, where what is written cannot be taken back.
+func (o *Output) Direct() bool {
+	info, err := os.Stat(o.path)
+	return err == nil && info.Mode()&os.ModeDevice != 0
+}
+
+// Start begins a replica's part, and drops what an earlier attempt at the job wrote to it.
+func (o *Output) Start(replica int) (*Part, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if earlier := o.parts[replica]; earlier != nil {
+		earlier.discard()
+	}
+	if InParts(o.path) && os.Mkdir(filepath.Dir(o.path), 0o777) == nil {
 		o.newFolder = filepath.Dir(o.path)
 	}
-	for i := range replicas {
-		file, err := stage(o.partName(i))
-		if err == nil {
-			o.parts = append(o.parts, &part{staged: file})
-			err = o.parts[i].start(request, rowType)
-		}
-		if err != nil {
-			o.Abort()
-			return nil, err
-		}
+	file, err := stage(o.partName(replica))
+	if err != nil {
+		return nil, err
 	}
-	return o, nil
+	p := &Part{staged: file, rowSize: o.rowType.Size()}
+	o.parts[replica] = p
+	return p, p.start(o.request, o.rowType)
 }
 
 // partDigits is fixed so that names sort in the replicas' order, and so that
@@ -90,7 +107,7 @@ func (o *Output) partName(i int) string {
 	return strings.Replace(o.path, "*", fmt.Sprintf("%0*d", partDigits, i), 1)
 }
 
-func (p *part) start(request files.Request, rowType reflect.Type) (err error) {
+func (p *Part) start(request files.Request, rowType reflect.Type) (err error) {
 	buffer := bufio.NewWriterSize(p.file, 64<<10)
 	var w io.Writer = buffer
 	p.layers = []func() error{buffer.Flush}
@@ -113,22 +130,28 @@ func (p *part) start(request files.Request, rowType reflect.Type) (err error) {
 	return nil
 }
 
-// Write appends n adjacent values at rows to a part.
-func (o *Output) Write(part int, rows unsafe.Pointer, n int) error {
-	if err := o.parts[part].encoder.Write(rows, n); err != nil {
-		return files.Cannot("write", o.parts[part].name, err)
+// Write appends n adjacent values at rows. If it fails, culprit is the index of the row at fault, or -1.
+func (p *Part) Write(rows unsafe.Pointer, n int) (culprit int, err error) {
+	for i := range n {
+		if err := p.encoder.Write(unsafe.Add(rows, uintptr(i)*p.rowSize)); err != nil {
+			if _, isDisk := errors.AsType[*os.PathError](err); isDisk {
+				i = -1
+			}
+			return i, files.Cannot("write", p.name, err)
+		}
 	}
-	return nil
+	if err := p.encoder.EndBatch(); err != nil {
+		return -1, files.Cannot("write", p.name, err)
+	}
+	return -1, nil
 }
 
-// Finish completes the files under their temporary names. What is likely to
-// fail, such as a full disk, fails here and not in Commit.
-func (o *Output) Finish() error {
-	for _, p := range o.parts {
-		for _, finish := range append(p.layers, p.close) {
-			if err := finish(); err != nil {
-				return files.Cannot("write", p.name, err)
-			}
+// Finish completes the file under its temporary name. What is likely to fail,
+// such as a full disk, fails here and not in Commit.
+func (p *Part) Finish() error {
+	for _, finish := range append(p.layers, p.close) {
+		if err := finish(); err != nil {
+			return files.Cannot("write", p.name, err)
 		}
 	}
 	return nil
@@ -136,9 +159,11 @@ func (o *Output) Finish() error {
 
 // Commit gives the finished files their names, and removes the other parts of an earlier run.
 func (o *Output) Commit() error {
+	defer o.Abort()
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	for _, p := range o.parts {
 		if err := p.commit(); err != nil {
-			o.Abort()
 			return files.Cannot("write", p.name, err)
 		}
 	}
@@ -156,6 +181,8 @@ func (o *Output) Commit() error {
 
 // Abort removes what has not been committed.
 func (o *Output) Abort() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	for _, p := range o.parts {
 		p.discard()
 	}
