@@ -1,0 +1,89 @@
+package repl
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"golang.org/x/term"
+
+	"github.com/renoir-go/renoir/interp"
+)
+
+const usage = `Usage:
+  renoir-repl [flags]                   a prompt, or run the cells piped in
+  renoir-repl [flags] FILE [ARG...]     run a script; a line "// %%" separates its cells
+  renoir-repl [flags] -e CODE [ARG...]  run CODE
+  renoir-repl peer [flags]              lend this host's cores to a cluster (peer -h lists the flags)
+  renoir-repl keygen                    print a new cluster key
+
+Flags:
+`
+
+// Where a script comes from, if not from a file. These names appear in positions.
+const (
+	fromFlag  = "-e"
+	fromStdin = "stdin"
+)
+
+// options is the command line. The supervisor and the session both parse it.
+type options struct {
+	session   interp.Config
+	keepGoing bool
+	version   bool
+	code      *string // of -e
+	file      string  // the script's path, if it has one
+}
+
+// parseOptions returns flag.ErrHelp after it has written the usage to help.
+func parseOptions(args []string, help io.Writer) (options, error) {
+	var o options
+	flags := flag.NewFlagSet(programName, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	o.session.AddFlags(flags)
+	flags.BoolVar(&o.keepGoing, "keep-going", false, "run a script's later cells after one has failed")
+	flags.BoolVar(&o.version, "version", false, "print the version and exit")
+	flags.Func("e", "run `CODE` instead of a file", func(code string) error {
+		if o.code != nil {
+			code = *o.code + "\n// %%\n" + code
+		}
+		o.code = &code
+		return nil
+	})
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		_, _ = io.WriteString(help, usage)
+		flags.SetOutput(help)
+		flags.PrintDefaults()
+	}
+	if err != nil {
+		return o, err
+	}
+
+	rest := flags.Args()
+	switch {
+	case o.code != nil:
+		o.session.Args = append([]string{programName}, rest...)
+	case len(rest) == 0:
+		o.session.Args = []string{programName}
+	default:
+		o.session.Args = rest
+		if rest[0] != "-" {
+			o.file = rest[0]
+		}
+	}
+	o.session.Script = o.code != nil || len(rest) > 0 || !term.IsTerminal(int(os.Stdin.Fd()))
+	return o, o.session.Cluster.Validate()
+}
+
+func version() string {
+	release := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		release = info.Main.Version
+	}
+	return fmt.Sprintf("%s %s %s %s/%s", programName, release, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}

@@ -1,0 +1,113 @@
+package repl
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/editor"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/history"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
+	"github.com/renoir-go/renoir/interp"
+)
+
+const banner = `Renoir for Go (%s). Try: renoir.Range(0, 5).Map(func(n int) int { return n * n })
+%%help lists the commands, %%doc renoir the operators. Tab completes, Ctrl-D leaves.`
+
+// prompt reads and runs cells until the user leaves.
+func (f *frontEnd) prompt() int {
+	if f.link.Past.Deaths == 0 {
+		f.say(fmt.Sprintf(banner, runtime.Version()))
+	}
+	past := history.Open(history.DefaultPath())
+	lines := bufio.NewReader(os.Stdin)
+	for number := f.link.Past.Started + 1; ; {
+		var text string
+		var err error
+		if prompt := fmt.Sprintf("[%d]> ", number); f.editor != nil {
+			f.stdin.reclaim()
+			text, err = f.editor.ReadCell(prompt, language{f}, past.Cells)
+		} else {
+			f.stdin.reclaim()
+			f.stdin.lend()
+			text, err = readPlainly(prompt, lines)
+		}
+		text = strings.TrimRight(text, " \t\n")
+		switch {
+		case errors.Is(err, editor.ErrCancelled):
+			if text == "" {
+				f.say("Ctrl-D leaves.")
+			}
+			continue
+		case err != nil, f.means(text, "exit", "exit()", "quit", "quit()", "%exit", "%quit", ":q"):
+			return succeeded
+		case text == "":
+			continue
+		}
+		if err := past.Add(text); err != nil {
+			f.output.Note("history is not being saved: " + err.Error())
+		}
+		if f.means(text, "help", "?") {
+			text = "%help"
+		}
+		for _, cell := range interp.SplitCells("", text) {
+			err := f.run(supervise.Cell{File: fmt.Sprint("cell ", number), Line: 1, Text: cell.Text})
+			number++
+			if err != nil {
+				break
+			}
+		}
+	}
+}
+
+// means reports whether text is one of words, which the user has not declared.
+func (f *frontEnd) means(text string, words ...string) bool {
+	for _, word := range words {
+		if strings.TrimSpace(text) == word {
+			return language{f}.Explain(word, 0) == ""
+		}
+	}
+	return false
+}
+
+// readPlainly reads a cell with only the editing that the terminal's driver gives.
+func readPlainly(prompt string, lines *bufio.Reader) (string, error) {
+	text := ""
+	for {
+		fmt.Print(prompt)
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			fmt.Println()
+			return "", err
+		}
+		text += line
+		if state, _ := interp.IsComplete(text); state != interp.Unfinished {
+			return text, nil
+		}
+		prompt = fmt.Sprintf("%*s", len(prompt), "... ")
+	}
+}
+
+// language gives the editor the session's knowledge of Go.
+type language struct{ *frontEnd }
+
+func (language) Unfinished(text string) (bool, string) {
+	state, indent := interp.IsComplete(text)
+	return state == interp.Unfinished, indent
+}
+
+func (l language) Complete(text string, cursor int) (start, end int, choices []editor.Choice) {
+	completion := l.session.Complete(text, cursor)
+	for _, c := range completion.Candidates {
+		choices = append(choices, editor.Choice{Text: c.Text, Detail: c.Detail})
+	}
+	return completion.Start, completion.End, choices
+}
+
+func (l language) Explain(text string, cursor int) string {
+	doc, _ := l.session.Inspect(text, cursor)
+	return doc
+}

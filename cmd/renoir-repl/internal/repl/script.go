@@ -1,0 +1,84 @@
+package repl
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
+	"github.com/renoir-go/renoir/interp"
+)
+
+// A script delivers each cell as soon as its end has been read, so that another
+// program can pipe cells in and wait for their results.
+type script struct {
+	name  string
+	cells chan supervise.Cell
+	err   atomic.Pointer[error]
+}
+
+func openScript(o options) (*script, error) {
+	name, text := fromStdin, io.Reader(os.Stdin)
+	switch {
+	case o.code != nil:
+		name, text = fromFlag, strings.NewReader(*o.code)
+	case o.file != "":
+		whole, err := os.ReadFile(o.file)
+		if err != nil {
+			return nil, err
+		}
+		name, text = o.file, strings.NewReader(string(whole))
+	}
+	return readScript(name, text), nil
+}
+
+func readScript(name string, text io.Reader) *script {
+	s := &script{name: name, cells: make(chan supervise.Cell)}
+	go func() {
+		defer close(s.cells)
+		if err := s.split(bufio.NewReader(text)); err != nil {
+			s.err.Store(&err)
+		}
+	}()
+	return s
+}
+
+// failure returns the error that cut the script short, if any.
+func (s *script) failure() error {
+	if s == nil || s.err.Load() == nil {
+		return nil
+	}
+	return *s.err.Load()
+}
+
+func (s *script) split(text *bufio.Reader) error {
+	var pending strings.Builder
+	before := 0 // the number of lines before pending
+	for number := 1; ; number++ {
+		line, err := text.ReadString('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		pending.WriteString(line)
+		if err != nil || strings.Contains(line, "%%") && endsInSeparator(pending.String()) {
+			for _, cell := range interp.SplitCells(s.name, pending.String()) {
+				s.cells <- supervise.Cell{File: cell.File, Line: before + cell.Line, Text: cell.Text}
+			}
+			pending.Reset()
+			before = number
+		}
+		if err != nil {
+			return nil
+		}
+	}
+}
+
+// endsInSeparator reports whether a further line would start a cell.
+func endsInSeparator(text string) bool {
+	const further = "_"
+	cells := interp.SplitCells("", text+further)
+	return len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1].Text) == further
+}
