@@ -56,7 +56,7 @@ func (b *builder) current(name string) *catalog.Entity {
 func (b *builder) nameOf(e *catalog.Entity) string {
 	switch {
 	case e.Kind == catalog.Method:
-		if e.Receiver.Method(e.Name) == e && !b.replaced[e] {
+		if e.Receiver == nil /* the cell's own */ || e.Receiver.Method(e.Name) == e && !b.replaced[e] {
 			return e.Name
 		}
 	case b.freeBuiltins && hidesBuiltin(e):

@@ -40,7 +40,12 @@ type Declaration struct {
 type Variable struct{ Entity, Previous *catalog.Entity }
 
 // Check checks a cell against what c holds. Its error is of type Errors.
-func Check(c *catalog.Catalog, source *catalog.Source) (*Cell, error) {
+func Check(c *catalog.Catalog, source *catalog.Source) (cell *Cell, err error) {
+	defer func() {
+		if failure := recover(); failure != nil { // a fault of ours must not cost the user the session
+			err = Errors{catalog.Position{Source: source}.Errorf("the type checker failed on this cell: %v", failure)}
+		}
+	}()
 	d, err := newDraft(c, source)
 	if err != nil {
 		return nil, err
@@ -62,7 +67,7 @@ func Check(c *catalog.Catalog, source *catalog.Source) (*Cell, error) {
 	if err := b.check(nil); err != nil {
 		return nil, err
 	}
-	cell := &Cell{Unit: b.Unit, Imports: d.imported, Variables: inferred.variables, ShownErrors: inferred.shownErrors}
+	cell = &Cell{Unit: b.Unit, Imports: d.imported, Variables: inferred.variables, ShownErrors: inferred.shownErrors}
 	cell.Declarations = d.define(b, pieces)
 	statements.definition = &catalog.Definition{Source: source, Span: statements.span, Statements: true, Refs: b.refsOf(statements)}
 	cell.Statements = statements.definition

@@ -103,6 +103,10 @@ func (e *emitter) callee(call *ssa.CallCommon) (vm.Callee, []string) {
 }
 
 func (e *emitter) deferCall(d *ssa.Defer) {
+	if builtin, ok := d.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "recover" {
+		e.callHost(nil, e.host((*vm.Frame).DeferRecover), "frame")
+		return
+	}
 	callee, arguments := e.callee(&d.Call)
 	frame := e.scratch("frame", pointerType)
 	if d.DeferStack == nil {

@@ -19,12 +19,13 @@ func (e *emitter) emitBlocks() {
 	for i, block := range blocks {
 		e.order[block] = i
 	}
+	statements := statementsOf(e.fn.Syntax())
 	for _, block := range blocks {
 		e.block, e.siteSet = block, catalog.Position{}
 		if len(block.Preds) > 0 {
 			e.line("b%d:", block.Index)
 		}
-		for _, instruction := range block.Instrs {
+		for _, instruction := range compilerOrder(block, statements) {
 			if instruction.Pos().IsValid() && !isWrapper(e.fn) {
 				e.pos = instruction.Pos()
 			}
@@ -61,7 +62,9 @@ func (e *emitter) emitInstruction(instruction ssa.Instruction) {
 		callee, arguments := e.callee(&i.Call)
 		e.callHost(nil, e.symbol(callee.Go()), arguments...)
 	case *ssa.Store:
-		e.line("%s = %s", e.place(i.Addr), e.operand(i.Val))
+		if !isInBlankField(i.Addr) { // it stays zero, so == ignores it
+			e.line("%s = %s", e.place(i.Addr), e.operand(i.Val))
+		}
 	case *ssa.MapUpdate:
 		m := e.variable(i.Map)
 		e.mayFail()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/constant"
 	"go/token"
+	"go/types"
 	"reflect"
 	"strconv"
 	"strings"
@@ -109,14 +110,12 @@ func (e *emitter) typeName(t reflect.Type) string {
 	return e.once(t, func() string { return e.symbol(reflect.Zero(reflect.PointerTo(t))) })
 }
 
-func (e *emitter) declare(typeName string) string {
+func (e *emitter) register(t reflect.Type) string {
 	e.registerCount++
 	name := "t" + strconv.Itoa(e.registerCount)
-	fmt.Fprintf(&e.registers, "var %s %s\n", name, typeName)
+	fmt.Fprintf(&e.registers, "var %s %s\n", name, e.typeName(t))
 	return name
 }
-
-func (e *emitter) register(t reflect.Type) string { return e.declare(e.typeName(t)) }
 
 // scratch returns a register that is shared by all who ask for this purpose and type.
 func (e *emitter) scratch(purpose string, t reflect.Type) string {
@@ -172,6 +171,8 @@ func (e *emitter) constant(c *ssa.Const) string {
 	}
 	value := reflect.New(t).Elem()
 	switch {
+	case t.Kind() == reflect.UnsafePointer:
+		return e.as(t, ssa.NewConst(c.Value, types.Typ[types.Uintptr]))
 	case value.CanInt():
 		value.SetInt(c.Int64())
 	case value.CanUint():
@@ -203,7 +204,7 @@ func (e *emitter) as(t reflect.Type, v ssa.Value) string {
 		return e.operand(v)
 	}
 	converted := e.register(t)
-	e.line("%s = %s(%s)", converted, e.typeName(t), e.variable(v))
+	e.convertInto(converted, t, v)
 	return converted
 }
 

@@ -2,7 +2,9 @@ package lower
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
+	"go/types"
 	"reflect"
 	"slices"
 	"strconv"
@@ -17,7 +19,7 @@ import (
 // before those uses, since the address dominates them.
 
 // largestSelected bounds the fields that Yaegi selects itself: on each call it allocates a value for each selection.
-const largestSelected = 256
+const largestSelected = 512
 
 // place returns what an address points to.
 func (e *emitter) place(address ssa.Value) string {
@@ -109,13 +111,37 @@ func (e *emitter) allocate(v *ssa.Alloc) {
 // resultIndex returns which result v holds after a recovered panic, or -1.
 func (e *emitter) resultIndex(v *ssa.Alloc) int {
 	if e.fn.Recover == nil {
-		return -1
+		if !defersInRangeBody(e.fn) {
+			return -1
+		}
+		results := slices.Collect(e.fn.Signature.Results().Variables())
+		return slices.IndexFunc(results, func(result *types.Var) bool { return result.Pos() == v.Pos() && result.Name() == v.Comment })
 	}
 	last := e.fn.Recover.Instrs[len(e.fn.Recover.Instrs)-1].(*ssa.Return)
 	return slices.IndexFunc(last.Results, func(result ssa.Value) bool {
 		load, ok := result.(*ssa.UnOp)
 		return ok && load.X == v
 	})
+}
+
+// defersInRangeBody reports whether the body of a range over a function defers a call on fn's behalf.
+// If fn has no defer of its own, package ssa forgets to run it, and the frame makes up for that.
+func defersInRangeBody(fn *ssa.Function) bool {
+	return slices.ContainsFunc(fn.AnonFuncs, func(body *ssa.Function) bool {
+		_, isRangeBody := body.Syntax().(*ast.RangeStmt)
+		return isRangeBody && (body.Recover != nil || defersInRangeBody(body))
+	})
+}
+
+func isInBlankField(address ssa.Value) bool {
+	switch v := address.(type) {
+	case *ssa.FieldAddr:
+		whole := v.X.Type().Underlying().(*types.Pointer).Elem().Underlying().(*types.Struct)
+		return whole.Field(v.Field).Name() == "_" || isInBlankField(v.X)
+	case *ssa.IndexAddr:
+		return isInBlankField(v.X)
+	}
+	return false
 }
 
 func isSelectable(field reflect.StructField) bool {
@@ -158,10 +184,30 @@ func (e *emitter) indexAddress(v *ssa.IndexAddr) {
 	if t := e.typeOf(v.X); t.Kind() == reflect.Slice || isSliceStorage(v.X) {
 		collection = e.variable(v.X)
 	} else if !isPlace {
-		collection = e.declare("*" + e.typeName(t.Elem())) // Yaegi indexes only pointers whose type is spelled so
-		e.line("%s = %s", collection, e.nonNil(v.X))
+		collection = e.pointedArray(v.X)
 	}
 	e.setPlace(v, fmt.Sprintf("%s[%s]", collection, e.checkedIndex(v.X, collection, v.Index)))
+}
+
+// pointedArray returns something to index, without making Yaegi allocate a large array on each call.
+func (e *emitter) pointedArray(pointer ssa.Value) string {
+	array := e.typeOf(pointer).Elem()
+	if array.Size() <= largestSelected {
+		return "(*" + e.nonNil(pointer) + ")"
+	}
+	return e.wholeArray(pointer)
+}
+
+// wholeArray returns a register that holds a slice of the array that pointer points to.
+func (e *emitter) wholeArray(pointer ssa.Value) string {
+	t := e.typeOf(pointer)
+	slice := e.register(reflect.SliceOf(t.Elem().Elem()))
+	if global, ok := pointer.(*ssa.Global); ok {
+		e.line("%s = %s", slice, e.symbol(e.global(global).Elem().Slice(0, t.Elem().Len())))
+	} else {
+		e.callHost([]string{slice}, e.symbol(vm.WholeArray(t)), e.pointer(pointer))
+	}
+	return slice
 }
 
 // length returns a register that holds the len or cap of a collection until the next call.
@@ -217,8 +263,7 @@ func (e *emitter) slice(v *ssa.Slice) {
 	t := e.typeOf(v.X)
 	var collection string
 	if t.Kind() == reflect.Pointer && !isSliceStorage(v.X) {
-		collection = e.register(reflect.SliceOf(t.Elem().Elem()))
-		e.callHost([]string{collection}, e.symbol(vm.WholeArray(t)), e.nonNil(v.X))
+		collection = e.wholeArray(v.X)
 	} else {
 		collection = e.variable(v.X)
 	}

@@ -145,15 +145,18 @@ func (e *emitter) unary(v *ssa.UnOp) {
 	}
 }
 
-func (e *emitter) convert(v, from ssa.Value) {
-	source, target := e.typeOf(from), e.typeOf(v)
-	switch {
+func (e *emitter) convert(v, from ssa.Value) { e.convertInto(e.result(v), e.typeOf(v), from) }
+
+func (e *emitter) convertInto(register string, target reflect.Type, from ssa.Value) {
+	switch source := e.typeOf(from); {
 	case source == target || target.Kind() == reflect.Interface && !mayGainMethods(source):
-		e.line("%s = %s", e.result(v), e.operand(from))
+		e.line("%s = %s", register, e.operand(from))
 	case target.Kind() == reflect.Interface:
-		e.callOperation(v, vm.Box(source, target), e.operand(from))
+		e.callHost([]string{register}, e.symbol(vm.Box(source, target)), e.operand(from))
+	case !source.ConvertibleTo(target) && source.Kind() != reflect.UnsafePointer && target.Kind() != reflect.UnsafePointer:
+		e.callHost([]string{register}, e.symbol(vm.Convert(source, target)), e.operand(from))
 	default:
-		e.line("%s = %s(%s)", e.result(v), e.typeName(target), e.variable(from))
+		e.line("%s = %s(%s)", register, e.typeName(target), e.variable(from))
 	}
 }
 

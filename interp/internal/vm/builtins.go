@@ -20,7 +20,7 @@ var builtins = map[string]builtin{
 	"delete":  func(in []reflect.Value, _ reflect.Value) { in[0].SetMapIndex(in[1], reflect.Value{}) },
 	"copy":    func(in []reflect.Value, n reflect.Value) { n.SetInt(int64(reflect.Copy(in[0], in[1]))) },
 	"panic":   func(in []reflect.Value, _ reflect.Value) { Raise(in[0].Interface()) },
-	"recover": func([]reflect.Value, reflect.Value) {}, // as the deferred call itself, it recovers nothing
+	"recover": func([]reflect.Value, reflect.Value) {}, // after go
 	"print":   func(in []reflect.Value, _ reflect.Value) { printPlainly(in, "", "") },
 	"println": func(in []reflect.Value, _ reflect.Value) { printPlainly(in, " ", "\n") },
 	"real":    func(in []reflect.Value, x reflect.Value) { x.SetFloat(real(in[0].Complex())) },
@@ -39,6 +39,8 @@ var builtins = map[string]builtin{
 	"String": func(in []reflect.Value, s reflect.Value) {
 		s.SetString(unsafe.String((*byte)(in[0].UnsafePointer()), integer(in[1])))
 	},
+	"Sizeof":     func(in []reflect.Value, n reflect.Value) { n.SetUint(uint64(in[0].Type().Size())) },
+	"Alignof":    func(in []reflect.Value, n reflect.Value) { n.SetUint(uint64(in[0].Type().Align())) },
 	"SliceData":  dataPointer,
 	"StringData": dataPointer,
 

@@ -64,6 +64,26 @@ func conversion(from, to reflect.Type) func(source, target reflect.Value) {
 	return nil
 }
 
+// Convert returns func(from) to, for what Go converts and reflect does not: between strings and slices
+// of named bytes or runes, and between a compiled type and the same type as built for cells.
+func Convert(from, to reflect.Type) reflect.Value {
+	plain := func(t reflect.Type) reflect.Type {
+		switch {
+		case t.Kind() == reflect.String:
+			return t
+		case t.Elem().Kind() == reflect.Uint8:
+			return reflect.TypeFor[[]byte]()
+		}
+		return reflect.TypeFor[[]rune]()
+	}
+	return operation(list(from), list(to), func(in []reflect.Value) []reflect.Value {
+		if from.Kind() == to.Kind() {
+			return list(realtype.Recast(in[0], to))
+		}
+		return list(realtype.Recast(realtype.Recast(in[0], plain(from)).Convert(plain(to)), to))
+	})
+}
+
 // numberConversion converts in one step as the compiler does; reflect goes through the widest type, and may round twice.
 func numberConversion[N int64 | uint64 | float64](read func(reflect.Value) N, zero reflect.Value) func(source, target reflect.Value) {
 	switch zero.Kind() {

@@ -43,11 +43,11 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 	in := append(make([]reflect.Value, 0, 1+len(c.Bound)+len(arguments)), reflect.ValueOf(f))
 	in = append(append(in, c.Bound...), arguments...)
 	var results []reflect.Value
-	if f.guard(func() { results = body(in) }) {
+	if f.guard(func() { results = body(in) }) && len(f.deferred) == 0 {
 		return results
 	}
 	f.unwind()
-	return f.recoveredResults(c.Function.signature)
+	return f.finalResults(results, c.Function.signature)
 }
 
 // guard reports whether work returned. If it panicked, f is now panicking.
@@ -86,12 +86,9 @@ func (f *Frame) position() catalog.Position {
 	return f.code.Sites[*f.At-1]
 }
 
-// unwind runs the deferred calls of a panicking frame, and returns if one of them recovers.
+// unwind runs the deferred calls that are left, and returns unless the frame is still panicking then.
 func (f *Frame) unwind() {
-	if _, exiting := f.panicking.Value.(*Exit); exiting {
-		f.deferred = nil
-	}
-	for len(f.deferred) > 0 {
+	for len(f.deferred) > 0 && !f.panicking.isExit() {
 		f.panicking.announce(f.task)
 		f.guard(f.runLastDeferred)
 	}
@@ -117,14 +114,17 @@ func (f *Frame) runLastDeferred() {
 	call(f)
 }
 
-func (f *Frame) recoveredResults(signature reflect.Type) []reflect.Value {
-	results := make([]reflect.Value, signature.NumOut())
-	for i := range results {
-		if results[i] = f.results[i]; !results[i].IsValid() {
-			results[i] = reflect.Zero(signature.Out(i))
+// finalResults returns the result variables as the deferred calls have left them. returned is nil after a panic.
+func (f *Frame) finalResults(returned []reflect.Value, signature reflect.Type) []reflect.Value {
+	if returned == nil {
+		for t := range signature.Outs() {
+			returned = append(returned, reflect.Zero(t))
 		}
 	}
-	return results
+	for i, variable := range f.results {
+		returned[i] = variable
+	}
+	return returned
 }
 
 // RunDeferred runs the deferred calls of a function that is returning.
@@ -151,6 +151,15 @@ func (f *Frame) Recover() any {
 	f.deferrer.panicking = nil
 	p.settle()
 	return p.Value
+}
+
+// DeferRecover is the statement "defer recover()", which acts as a call from the function unless that is panicking itself.
+func (f *Frame) DeferRecover() {
+	f.deferred = append(f.deferred, func(*Frame) {
+		if f.panicking == nil {
+			f.Recover()
+		}
+	})
 }
 
 // Raise is the builtin panic.

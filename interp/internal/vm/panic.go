@@ -46,6 +46,9 @@ func (p *Panic) Where() (file string, line, column int) {
 	return "", 0, 0
 }
 
+// Fatal reports whether the panic stands for what ends a compiled program, such as os.Exit. Whoever recovers it should raise it again.
+func (p *Panic) Fatal() bool { return p.fatal }
+
 func (p *Panic) passThrough(at catalog.Position) {
 	if at.IsValid() && len(p.Trace) < maxTrace && !slices.Contains(p.Trace, at) {
 		p.Trace = append(p.Trace, at)
@@ -72,6 +75,14 @@ func (p *Panic) settle() {
 type Exit struct{ Code int }
 
 func (e *Exit) Error() string { return fmt.Sprintf("os.Exit(%d) was called", e.Code) }
+
+func (p *Panic) isExit() bool {
+	if p == nil {
+		return false
+	}
+	_, is := p.Value.(*Exit)
+	return is
+}
 
 func exit(code int) { panic(&Panic{Value: &Exit{code}, fatal: true}) }
 

@@ -1,0 +1,117 @@
+package interp
+
+import (
+	"go/scanner"
+	"go/token"
+	"strings"
+)
+
+// A Cell is what the user runs at once: Go code, % commands, or both.
+type Cell struct {
+	// File names the cell in messages: "cell 4" at a prompt, or the path of a script.
+	File string
+	// Line is the line of File on which Text starts.
+	Line int
+	Text string
+
+	_ struct{}
+}
+
+const separator = "// %%"
+
+// SplitCells cuts a script at its lines "// %%", which may go on with a title.
+func SplitCells(file, text string) []Cell {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if strings.HasPrefix(text, "#!") {
+		text = "//" + text[2:]
+	}
+	var cells []Cell
+	whole, start := Cell{File: file, Line: 1, Text: text}, 0
+	for _, line := range markedLines(text) {
+		if strings.HasPrefix(text[line.start:], separator) {
+			cells, start = whole.appendPiece(cells, start, line.start), line.end
+		}
+	}
+	return whole.appendPiece(cells, start, len(text))
+}
+
+// appendPiece appends the cell made of some bytes of c, unless they are blank.
+func (c Cell) appendPiece(cells []Cell, start, end int) []Cell {
+	if strings.TrimSpace(c.Text[start:end]) == "" {
+		return cells
+	}
+	return append(cells, Cell{File: c.File, Line: max(c.Line, 1) + strings.Count(c.Text[:start], "\n"), Text: c.Text[start:end]})
+}
+
+// A part of a cell is one command, or the code between commands.
+type part struct {
+	Cell
+	isCommand bool
+}
+
+func (p part) command() (name, argument string) {
+	if !p.isCommand {
+		return "", ""
+	}
+	name = strings.Fields(p.Text)[0]
+	return name, strings.TrimSpace(p.Text[len(name):])
+}
+
+func splitCommands(cell Cell) []part {
+	var parts []part
+	add := func(start, end int, isCommand bool) {
+		for _, piece := range cell.appendPiece(nil, start, end) {
+			parts = append(parts, part{piece, isCommand})
+		}
+	}
+	start := 0
+	for _, line := range markedLines(cell.Text) {
+		if cell.Text[line.start] == '%' {
+			add(start, line.start, false)
+			add(line.start, line.end, true)
+			start = line.end
+		}
+	}
+	add(start, len(cell.Text), false)
+	return parts
+}
+
+// A markedLine runs from its first character that is not a space to the start of the next line.
+type markedLine struct{ start, end int }
+
+// markedLines finds the commands and separators in text, other than those inside raw strings and comments.
+func markedLines(text string) []markedLine {
+	var lines []markedLine
+	for from := 0; ; {
+		start, found := nextMarkedLine(text[from:])
+		if !found {
+			return lines
+		}
+		line, _, _ := strings.Cut(text[from+start:], "\n")
+		lines = append(lines, markedLine{from + start, min(from+start+len(line)+1, len(text))})
+		from = lines[len(lines)-1].end // scanning starts afresh, as a command's argument is not Go
+	}
+}
+
+func nextMarkedLine(text string) (start int, found bool) {
+	file := token.NewFileSet().AddFile("", -1, len(text))
+	var s scanner.Scanner
+	s.Init(file, []byte(text), nil, scanner.ScanComments)
+	for {
+		pos, kind, literal := s.Scan()
+		if kind == token.EOF {
+			return 0, false
+		}
+		if kind == token.REM || kind == token.COMMENT && isSeparator(literal) {
+			start = file.Offset(pos)
+			if before := strings.TrimRight(text[:start], " \t"); before == "" || strings.HasSuffix(before, "\n") {
+				return start, true
+			}
+		}
+	}
+}
+
+func isSeparator(comment string) bool {
+	rest, ok := strings.CutPrefix(comment, separator)
+	return ok && (rest == "" || rest[0] == ' ' || rest[0] == '\t')
+}

@@ -1,0 +1,169 @@
+package interp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/engine"
+)
+
+// A command is a line that starts with %.
+type command struct {
+	name string
+	// usage names the argument, in brackets if it may be left out.
+	usage   string
+	summary string
+	run     func(s *Session, ctx context.Context, argument string) error
+}
+
+func commands() []command {
+	return []command{
+		{"%help", "", "list these commands", (*Session).help},
+		{"%doc", "NAME", "show the signature and an example of an operator or any other name", (*Session).showDoc},
+		{"%vars", "", "list what the cells have declared", (*Session).listNames},
+		{"%time", "[CODE]", "time the code that follows, or tell how long the last cell took", nil},
+		{"%stats", "", "show the last job's elements and time, per block and replica", (*Session).showStats},
+		{"%mode", "[auto|interpret|native]", "show or choose how jobs run", (*Session).chooseMode},
+		{"%cores", "[N]", "show or choose how many local cores jobs use", (*Session).chooseCores},
+		{"%schema", "FILE", "show a file's first rows, and a struct to read them into", (*Session).showSchema},
+		{"%load", "FILE", "run a file of cells", (*Session).load},
+		{"%save", "FILE", "write the cells that succeeded, for %load or to run as a script", (*Session).save},
+		{"%reset", "", "forget all that the cells have declared", (*Session).reset},
+		{"%join", "ADDR", "join the cluster that a peer belongs to", (*Session).join},
+		{"%peers", "", "list the cluster's peers", (*Session).listPeers},
+		{"%leave", "", "leave the cluster", (*Session).leave},
+	}
+}
+
+func (s *Session) runCommand(ctx context.Context, p part) error {
+	name, argument := p.command()
+	err := s.dispatch(ctx, name, argument)
+	if err == nil {
+		s.keep(p)
+		return nil
+	}
+	if loaded, ok := errors.AsType[loadError](err); ok {
+		return loaded.error
+	}
+	if ctx.Err() != nil {
+		return ErrInterrupted
+	}
+	return fmt.Errorf("%s:%d:1: %w", p.File, p.Line, err)
+}
+
+func (s *Session) dispatch(ctx context.Context, name, argument string) error {
+	if name == "%require" {
+		return errors.New("%require is reserved: cells can import the standard library only")
+	}
+	all := commands()
+	i := slices.IndexFunc(all, func(c command) bool { return c.name == name })
+	if i < 0 {
+		return fmt.Errorf("there is no command %s: %%help lists them", name)
+	}
+	c := all[i]
+	if argument != "" && c.usage == "" || argument == "" && c.usage != "" && c.usage[0] != '[' {
+		return fmt.Errorf("usage: %s", strings.TrimSpace(c.name+" "+c.usage))
+	}
+	if unquoted, err := strconv.Unquote(argument); err == nil {
+		argument = unquoted
+	}
+	return c.run(s, ctx, argument)
+}
+
+func (s *Session) say(format string, arguments ...any) {
+	s.out.Show(host.Text(fmt.Sprintf(format, arguments...)))
+}
+
+func (s *Session) help(context.Context, string) error {
+	var text strings.Builder
+	text.WriteString("A cell is Go: imports, declarations and statements, in any order. Its last expression is shown.\n")
+	text.WriteString("Packages renoir, display and the standard library need no import. Try: renoir.Range(0, 10)\n\n")
+	for _, c := range commands() {
+		fmt.Fprintf(&text, "%-15s %s\n", strings.Replace(c.name+" "+c.usage, "auto|interpret|native", "MODE", 1), c.summary)
+	}
+	s.say("%s", strings.TrimSpace(text.String()))
+	return nil
+}
+
+func (s *Session) showDoc(_ context.Context, name string) error {
+	text, err := s.doc(name)
+	if err == nil {
+		s.say("%s", text)
+	}
+	return err
+}
+
+// timed runs the rest of the command's line and of its cell.
+func (s *Session) timed(ctx context.Context, code string, line part, rest []part) (err error) {
+	if code != "" { // blanks keep the columns
+		blanked := strings.Repeat(" ", len("%time")) + line.Text[len("%time"):]
+		if line.Text = blanked; len(rest) > 0 && !rest[0].isCommand {
+			line.Text, rest = blanked+rest[0].Text, rest[1:]
+		}
+		rest = append(splitCommands(line.Cell), rest...)
+	}
+	if len(rest) == 0 {
+		s.say("the last cell took %v", rounded(s.lastTook))
+		return nil
+	}
+	started := time.Now()
+	for i := 0; i < len(rest) && err == nil; i++ {
+		err = s.Run(ctx, rest[i].Cell)
+	}
+	s.out.Note(fmt.Sprint("took ", rounded(time.Since(started))))
+	return err
+}
+
+// rounded keeps three or four digits.
+func rounded(d time.Duration) time.Duration {
+	unit := time.Nanosecond
+	for d >= 1000*unit && unit < time.Second {
+		unit *= 10
+	}
+	return d.Round(unit)
+}
+
+func (s *Session) showStats(context.Context, string) error {
+	stats := s.engine.LastStats()
+	if stats == nil {
+		return errors.New("no job has run yet")
+	}
+	s.out.Show(host.Stats(stats))
+	return nil
+}
+
+func (s *Session) chooseMode(_ context.Context, name string) error {
+	if name == "" {
+		s.say("%v", s.engine.Mode())
+		return nil
+	}
+	var mode engine.Mode
+	if err := mode.Set(name); err != nil {
+		return err
+	}
+	return s.engine.SetMode(mode)
+}
+
+func (s *Session) chooseCores(_ context.Context, number string) error {
+	if number == "" {
+		s.say("%d", s.engine.Cores())
+		return nil
+	}
+	cores, err := strconv.Atoi(number)
+	if err != nil {
+		return fmt.Errorf("%%cores takes a whole number, or 0 for all; this is %q", number)
+	}
+	return s.engine.SetCores(cores)
+}
+
+func (s *Session) reset(context.Context, string) error {
+	mode, cores := s.engine.Mode(), s.engine.Cores()
+	s.program.Close()
+	return errors.Join(s.engine.Close(), s.start(mode, cores))
+}

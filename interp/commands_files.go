@@ -1,0 +1,94 @@
+package interp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/engine"
+)
+
+// keep records a part for %save, if running it again would rebuild the session.
+func (s *Session) keep(p part) {
+	if name, argument := p.command(); !p.isCommand || argument != "" && (name == "%mode" || name == "%cores") {
+		s.succeeded = append(s.succeeded, strings.TrimSpace(p.Text))
+	}
+}
+
+// Cells returns what %save would write now.
+func (s *Session) Cells() []string { return slices.Clone(s.succeeded) }
+
+// Remember hands over the cells of a session that died, for %save to write. It does not run them.
+func (s *Session) Remember(cells []string) {
+	for _, text := range cells {
+		for _, p := range splitCommands(Cell{Text: text}) {
+			if name, code := p.command(); name == "%time" && code != "" {
+				p = part{Cell: Cell{Text: code}}
+			} else if name == "%reset" {
+				s.succeeded = nil
+			}
+			s.keep(p)
+		}
+	}
+}
+
+func (s *Session) save(_ context.Context, path string) error {
+	if len(s.succeeded) == 0 {
+		return errors.New("there are no cells to save")
+	}
+	if err := replaceFile(path, strings.Join(s.succeeded, "\n"+separator+"\n")+"\n"); err != nil {
+		return fmt.Errorf("cannot save to %s: %w", path, errors.Unwrap(err))
+	}
+	s.out.Note(fmt.Sprintf("saved the cells (%d) to %s", len(s.succeeded), path))
+	return nil
+}
+
+// replaceFile leaves an earlier file whole if the new one cannot be written.
+func replaceFile(path, text string) error {
+	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
+	defer os.Remove(partial)
+	if err := os.WriteFile(partial, []byte(text), 0o666); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}
+
+// A loadError comes from a loaded file, and names its place there already.
+type loadError struct{ error }
+
+func (s *Session) load(ctx context.Context, path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("cannot load %s: %w", path, errors.Unwrap(err))
+	}
+	absolute, _ := filepath.Abs(path)
+	if slices.Contains(s.loading, absolute) {
+		return fmt.Errorf("%s loads itself", path)
+	}
+	s.loading = append(s.loading, absolute)
+	defer func() { s.loading = s.loading[:len(s.loading)-1] }()
+	for _, cell := range SplitCells(path, string(text)) {
+		if err := s.Run(ctx, cell); err != nil {
+			return loadError{err}
+		}
+	}
+	return nil
+}
+
+func (s *Session) showSchema(ctx context.Context, glob string) error {
+	schema, err := engine.Schema(ctx, glob)
+	if err != nil {
+		return err
+	}
+	s.out.Show(host.Table(schema.Columns, schema.Rows))
+	s.say("%s", strings.TrimSpace(schema.Source))
+	for _, note := range schema.Notes {
+		s.out.Note(note)
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package interp
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/check"
+)
+
+const valueWidth = 60
+
+// listNames shows the variables first, since they are what changes.
+func (s *Session) listNames(context.Context, string) error {
+	entities := s.program.Catalog().Entities()
+	if len(entities) == 0 {
+		s.say("nothing is declared yet")
+		return nil
+	}
+	order := []catalog.Kind{catalog.Var, catalog.Const, catalog.Func, catalog.Type}
+	slices.SortStableFunc(entities, func(a, b *catalog.Entity) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	checked := check.Partial(s.program.Catalog(), "")
+	var rows [][]string
+	for _, e := range entities {
+		typeText, value := checked.Describe(e)
+		if e.Kind == catalog.Var {
+			value = host.Summary(e.Address.Elem().Interface(), valueWidth)
+		}
+		rows = append(rows, []string{e.Name, e.Kind.String(), strings.TrimSpace(typeText), value})
+	}
+	s.out.Show(host.Table([]string{"name", "kind", "type", "value"}, rows))
+	return nil
+}

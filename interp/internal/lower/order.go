@@ -1,0 +1,181 @@
+package lower
+
+import (
+	"cmp"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// Go leaves open whether f(x, g()) reads x before or after g changes it. Package ssa reads it before.
+// The compiler makes a statement's calls first and reads its variables last, and a cell must
+// give one answer in both modes. So reads wait here until something needs them, or their statement ends.
+
+// A statement is a simple statement, or an expression in the header of a compound one.
+type statement struct{ start, end token.Pos }
+
+// statementsOf returns those of one function, in order of position.
+func statementsOf(function ast.Node) []statement {
+	var found []statement
+	if function == nil {
+		return nil
+	}
+	ast.Inspect(function, func(node ast.Node) bool {
+		switch node.(type) {
+		case ast.Expr, *ast.AssignStmt, *ast.ReturnStmt, *ast.SendStmt, *ast.ValueSpec:
+			if node != function {
+				found = append(found, extent(node))
+				return false
+			}
+		}
+		return true
+	})
+	slices.SortFunc(found, func(a, b statement) int { return cmp.Compare(a.end, b.end) })
+	return found
+}
+
+// extent passes over the parts that the checker added, which have no position.
+func extent(node ast.Node) statement {
+	for part := range ast.Preorder(node) {
+		if part.Pos().IsValid() {
+			return statement{part.Pos(), node.End()}
+		}
+	}
+	return statement{}
+}
+
+// statementAt returns the number of the statement that holds pos, or -1.
+func statementAt(statements []statement, pos token.Pos) int {
+	i, _ := slices.BinarySearchFunc(statements, pos+1, func(s statement, pos token.Pos) int { return cmp.Compare(s.end, pos) })
+	if i == len(statements) || pos < statements[i].start {
+		return -1
+	}
+	return i
+}
+
+type scheduler struct {
+	ordered, waiting []ssa.Instruction
+}
+
+// compilerOrder returns a block's instructions in the order in which the compiler would run them.
+func compilerOrder(block *ssa.BasicBlock, statements []statement) []ssa.Instruction {
+	var s scheduler
+	current := -1
+	for _, instruction := range block.Instrs {
+		if pos := instruction.Pos(); pos.IsValid() {
+			if next := statementAt(statements, pos); next != current {
+				s.releaseAll()
+				current = next
+			}
+		}
+		_, isValue := instruction.(ssa.Value)
+		switch {
+		case current >= 0 && canWait(instruction):
+			s.waiting = append(s.waiting, instruction)
+			continue
+		case isValue && instruction.Pos().IsValid(), isAllocation(instruction):
+			s.releaseFor(instruction)
+		default:
+			s.releaseAll()
+		}
+		s.ordered = append(s.ordered, instruction)
+	}
+	return s.ordered
+}
+
+func (s *scheduler) releaseAll() { s.ordered, s.waiting = append(s.ordered, s.waiting...), nil }
+
+// releaseFor lets run what user needs: its operands, and the stores that fill them in.
+func (s *scheduler) releaseFor(user ssa.Instruction) {
+	needed := map[ssa.Value]bool{}
+	need := func(i ssa.Instruction) {
+		for _, operand := range i.Operands(nil) {
+			needed[*operand], needed[root(*operand)] = true, true
+		}
+	}
+	need(user)
+	var released, kept []ssa.Instruction
+	for _, i := range slices.Backward(s.waiting) {
+		value, _ := i.(ssa.Value)
+		if store, ok := i.(*ssa.Store); ok {
+			value = root(store.Addr)
+		}
+		if needed[value] {
+			need(i)
+			released = append(released, i)
+		} else {
+			kept = append(kept, i)
+		}
+	}
+	slices.Reverse(released)
+	slices.Reverse(kept)
+	s.ordered, s.waiting = append(s.ordered, released...), kept
+}
+
+// root returns the value that an address is a part of.
+func root(address ssa.Value) ssa.Value {
+	switch v := address.(type) {
+	case *ssa.FieldAddr:
+		return root(v.X)
+	case *ssa.IndexAddr:
+		return root(v.X)
+	}
+	return address
+}
+
+// isTemporary reports whether v holds a composite literal or variadic arguments.
+func isTemporary(v ssa.Value) bool {
+	alloc, ok := v.(*ssa.Alloc)
+	return ok && slices.Contains([]string{"varargs", "slicelit", "complit"}, alloc.Comment)
+}
+
+func canWait(instruction ssa.Instruction) bool {
+	switch i := instruction.(type) {
+	case *ssa.BinOp, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.Field, *ssa.FieldAddr, *ssa.Index, *ssa.IndexAddr, *ssa.Lookup, *ssa.Extract:
+		return true
+	case *ssa.UnOp:
+		return i.Op != token.ARROW
+	case *ssa.Convert:
+		_, makesSlice := i.Type().Underlying().(*types.Slice)
+		return !makesSlice
+	case *ssa.MakeInterface:
+		return !copiesLocal(i)
+	case *ssa.Slice:
+		return isTemporary(i.X)
+	case *ssa.Store:
+		return isTemporary(root(i.Addr))
+	}
+	return false
+}
+
+// copiesLocal reports whether the compiler copies the operand on the spot, as it does with a local struct or array.
+func copiesLocal(box *ssa.MakeInterface) bool {
+	load, ok := box.X.(*ssa.UnOp)
+	if !ok || load.Op != token.MUL || isTemporary(load.X) {
+		return false
+	}
+	switch load.X.(type) {
+	case *ssa.Alloc, *ssa.FreeVar:
+		return compilerSizes.Sizeof(load.Type()) > 8 && !isStringOrSlice(load.Type())
+	}
+	return false
+}
+
+var compilerSizes = types.SizesFor("gc", "amd64") // arm64's are the same
+
+func isStringOrSlice(t types.Type) bool {
+	basic, isBasic := t.Underlying().(*types.Basic)
+	_, isSlice := t.Underlying().(*types.Slice)
+	return isSlice || isBasic && basic.Kind() == types.String
+}
+
+func isAllocation(instruction ssa.Instruction) bool {
+	switch instruction.(type) {
+	case *ssa.Alloc, *ssa.MakeInterface, *ssa.MakeClosure:
+		return true
+	}
+	return false
+}

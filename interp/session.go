@@ -1,0 +1,144 @@
+// Package interp is the session behind both front ends: it runs cells and % commands.
+//
+// A cell passes through the internal packages in this order:
+//
+//	check    go/types, against the catalog of earlier cells and the library
+//	lower    SSA, printed as the subset of Go that Yaegi runs correctly
+//	vm       Yaegi, with calls, panics and interrupts handled beside it
+//	bundle   closures turned back into source, for job processes and peers
+//
+// Package program joins the first three, and realtype gives cells' types their run-time form.
+package interp
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"log"
+	"os"
+	"time"
+
+	"github.com/renoir-go/renoir/cluster"
+	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/interp/internal/bundle"
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/program"
+)
+
+// Config describes a session. Its zero value chooses the mode for each job and uses every local core.
+type Config struct {
+	Mode  engine.Mode
+	Cores int
+	// Args becomes os.Args.
+	Args []string
+	// Script makes os.Exit end the run with an ExitError. Otherwise it only fails the cell.
+	Script  bool
+	Cluster cluster.Config
+
+	_ struct{}
+}
+
+// AddFlags defines the flags that both front ends have.
+func (c *Config) AddFlags(flags *flag.FlagSet) {
+	flags.Var(&c.Mode, "mode", "how jobs run: `auto`, interpret or native")
+	flags.IntVar(&c.Cores, "cores", c.Cores, "use `n` cores on this machine (default: all)")
+	c.Cluster.AddFlags(flags)
+}
+
+// A Session runs cells, one at a time. A process can have one open session.
+type Session struct {
+	config  Config
+	out     view.Output
+	peers   *cluster.Client
+	program *program.Program
+	engine  *engine.Engine
+
+	// sources are the cells that errors may point into, and succeeded is what %save writes.
+	sources   []*catalog.Source
+	succeeded []string
+	lastTook  time.Duration
+	loading   []string // the files that %load is in the middle of
+}
+
+// New starts a session. Cells print to os.Stdout and os.Stderr; all else that they show goes to out.
+func New(config Config, out view.Output) (*Session, error) {
+	if err := config.Cluster.Validate(); err != nil {
+		return nil, err
+	}
+	peers, err := cluster.Connect(context.Background(), config.Cluster, config.Cores, out.Note)
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{config: config, out: out, peers: peers}
+	if err := s.start(config.Mode, config.Cores); err != nil {
+		return nil, errors.Join(err, peers.Close())
+	}
+	host.SetOutput(out)
+	log.SetOutput(os.Stderr) // a front end may have replaced it
+	easeCollector()
+	return s, nil
+}
+
+// start begins with an empty program.
+func (s *Session) start(mode engine.Mode, cores int) (err error) {
+	if len(s.config.Args) > 0 {
+		os.Args = s.config.Args
+	} else {
+		os.Args = os.Args[:1]
+	}
+	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
+	flag.CommandLine.Usage = func() { flag.Usage() }
+	s.program = program.New(program.Options{
+		Show:  host.ShowResult,
+		Note:  s.out.Note,
+		Stray: func(err error) { s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil)) },
+	})
+	s.sources, s.succeeded = nil, nil
+	s.engine, err = engine.Open(engine.Config{
+		Mode: mode, Cores: cores, Code: bundle.New(s.program), Cells: cells{}, Observer: host.Observer(), Network: s.peers,
+	})
+	return err
+}
+
+// Run runs a cell's code and commands in order, up to the first that fails. Cancelling ctx interrupts it.
+// The text of the error is ready to be shown.
+func (s *Session) Run(ctx context.Context, cell Cell) error {
+	for parts := splitCommands(cell); len(parts) > 0; parts = parts[1:] {
+		if name, argument := parts[0].command(); name == "%time" {
+			return s.timed(ctx, argument, parts[0], parts[1:])
+		}
+		if err := s.runPart(ctx, parts[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) runPart(ctx context.Context, p part) error {
+	if ctx.Err() != nil {
+		return ErrInterrupted
+	}
+	if p.isCommand {
+		return s.runCommand(ctx, p)
+	}
+	source := &catalog.Source{File: p.File, Line: max(p.Line, 1), Text: p.Text}
+	s.sources = append(s.sources, source)
+	started := time.Now()
+	err := s.program.Run(ctx, source)
+	s.lastTook = time.Since(started)
+	if err != nil {
+		return s.explain(err)
+	}
+	s.keep(p)
+	return nil
+}
+
+// Close stops the session's jobs, goroutines and local peers, and removes its temporary files.
+func (s *Session) Close() error {
+	s.program.Close()
+	err := errors.Join(s.engine.Close(), s.peers.Close())
+	host.SetOutput(nil)
+	return err
+}
