@@ -10,27 +10,18 @@ import (
 // changed. If not, assignment is already a deep copy.
 func NeedsCopy(t reflect.Type) bool { return planOf(t).refs > 0 }
 
-// Copier returns a function that makes deep copies of values of type t, held
-// as E, or nil if they need none. What cannot be copied, such as a channel
-// inside an interface, is shared.
+// Copier returns a function that makes deep copies of values of type t, or nil
+// if they need none. E is t itself, or any. What cannot be copied, such as a
+// channel inside an interface, is shared.
 func Copier[E any](t reflect.Type) func(E) E {
-	p, boxed := isBoxed[E](t)
-	if p.refs == 0 {
+	if !NeedsCopy(t) {
 		return nil
 	}
-	if boxed {
-		p = planOf(reflect.TypeFor[E]())
-	}
+	p := planOf(reflect.TypeFor[E]())
 	return func(v E) E {
 		detach(p, unsafe.Pointer(&v))
 		return v
 	}
-}
-
-// Copy returns a deep copy of v.
-func Copy(v any) any {
-	detach(planOf(reflect.TypeFor[any]()), unsafe.Pointer(&v))
-	return v
 }
 
 // A copier turns a shallow copy into a deep one, in place.

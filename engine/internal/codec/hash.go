@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"reflect"
-	"sync"
 	"time"
 	"unsafe"
 )
@@ -49,34 +48,16 @@ func HashInt(x uint64) uint64 { return hashWord(0, x) }
 // HashString is the hash of a key that is a string.
 func HashString(s string) uint64 { return hashString(0, s) }
 
-// Hash returns the hash of key, as Hasher would for its type. It panics with an
+// Hash returns the hash of key, as Type.Hash would. It panics with an
 // error if that type cannot be a key.
 func Hash(key any) uint64 {
 	return hashInterface(0, planOf(reflect.TypeFor[any]()), unsafe.Pointer(&key))
 }
 
-// Hasher returns the hash function for keys of type t, held as K. Keys that are
-// equal have equal hashes, on every host and whatever K is.
-func Hasher[K any](t reflect.Type) func(K) uint64 {
-	p, boxed := isBoxed[K](t)
-	key := keyPlanOf(p)
-	switch {
-	case boxed:
-		return func(k K) uint64 { return key.hash(0, p.unbox(unsafe.Pointer(&k))) }
-	case !key.plain:
-		return func(k K) uint64 { return key.hash(0, unsafe.Pointer(&k)) }
-	case len(key.parts) == 1 && key.parts[0].offset == 0 && key.parts[0].how == hash8:
-		return func(k K) uint64 { return HashInt(*(*uint64)(unsafe.Pointer(&k))) }
-	case len(key.parts) == 1 && key.parts[0].offset == 0 && key.parts[0].how == hashText:
-		return func(k K) uint64 { return HashString(*(*string)(unsafe.Pointer(&k))) }
-	}
-	return func(k K) uint64 { return hashPlain(0, key.parts, unsafe.Pointer(&k)) }
-}
-
 // A keyPlan lists the parts of a key that == looks at, so padding is left out.
 type keyPlan struct {
 	parts []keyPart
-	plain bool // all parts are numbers or strings, so hashing keeps the key on the stack
+	plain bool // all parts are numbers, strings or times
 	err   error
 }
 
@@ -100,19 +81,15 @@ const (
 	hashOther // an interface or a marshalled type
 )
 
-var keyPlans sync.Map // *plan -> *keyPlan
-
 func keyPlanOf(p *plan) *keyPlan {
-	if known, ok := keyPlans.Load(p); ok {
-		return known.(*keyPlan)
+	if known := p.asKey.Load(); known != nil {
+		return known
 	}
-	key := &keyPlan{plain: true, err: CheckKey(p.typ)}
-	if key.err == nil {
+	key := &keyPlan{err: CheckKey(p.typ)}
+	if key.plain = key.err == nil; key.plain {
 		key.addParts(p, 0)
-	} else {
-		key.plain = false
 	}
-	keyPlans.Store(p, key)
+	p.asKey.Store(key)
 	return key
 }
 
@@ -207,25 +184,6 @@ func hashInterface(h uint64, p *plan, ptr unsafe.Pointer) uint64 {
 		return hashString(h, held.box(held.unbox(ptr)).(error).Error())
 	}
 	return keyPlanOf(held).hash(h, held.unbox(ptr))
-}
-
-// KeyNormalizer returns nil unless keys of type t can hold a time. Otherwise it
-// returns a function to apply to each key before comparing it: == also compares
-// a time's monotonic reading and the address of its location, and so would tell
-// a time that has travelled from one that has not.
-func KeyNormalizer[K any](t reflect.Type) func(K) K {
-	p, boxed := isBoxed[K](t)
-	if !keyPlanOf(p).mayHoldTime() {
-		return nil
-	}
-	if boxed {
-		p = planOf(reflect.TypeFor[K]())
-	}
-	key := keyPlanOf(p)
-	return func(k K) K {
-		key.normalize(unsafe.Pointer(&k))
-		return k
-	}
 }
 
 func (key *keyPlan) mayHoldTime() bool {

@@ -58,21 +58,6 @@ func (p *plan) dynamic(ptr unsafe.Pointer) *plan {
 	return planOf(p.at(ptr).Elem().Type())
 }
 
-// isBoxed reports whether E is the session's stand-in for t, not t itself.
-// A stream of an interface type holds that interface's values directly.
-func isBoxed[E any](t reflect.Type) (*plan, bool) {
-	e := reflect.TypeFor[E]()
-	switch {
-	case e == t:
-		return planOf(t), false
-	case e != reflect.TypeFor[any]():
-		panic("codec: " + e.String() + " cannot stand for " + t.String())
-	case t.Kind() == reflect.Interface:
-		return planOf(e), false
-	}
-	return planOf(t), true
-}
-
 func bytesAt(ptr unsafe.Pointer, size uintptr) []byte { return unsafe.Slice((*byte)(ptr), size) }
 
 // word reads a pointer, map, func or channel.

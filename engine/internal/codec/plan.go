@@ -1,9 +1,8 @@
 // Package codec encodes, hashes and copies users' values.
 //
 // Each type is analysed once into a plan, and every operation then follows
-// that plan over raw memory. The generic entry points take a type parameter
-// that is either the user's type (a native job) or any (the session); both
-// give the same bytes and the same hashes.
+// that plan over raw memory. Values have their real types in the session and in
+// a job process alike, so both give the same bytes and the same hashes.
 //
 // A value arrives whole or is refused. Within one value, shared pointers,
 // pointers into the middle of other data, overlapping slices, shared maps and
@@ -16,6 +15,7 @@ package codec
 import (
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -39,7 +39,7 @@ const (
 	kindRefused
 )
 
-// A plan is all that the package knows about one type. It never changes once
+// A plan is all that the package knows about one type. It is complete once
 // planOf has returned it.
 type plan struct {
 	typ    reflect.Type
@@ -57,6 +57,8 @@ type plan struct {
 	minBytes int  // the least that one value takes, not counting what it points to
 	refs     int  // how many pointers, slices and maps one value can reach: 0, 1 or many
 	inert    bool // holds nothing that Walk reports
+
+	asKey atomic.Pointer[keyPlan] // made on first use
 }
 
 const many = 2

@@ -2,39 +2,51 @@ package codec
 
 import (
 	"reflect"
-	"sync"
 	"unsafe"
 )
 
 // A Type works on runs of adjacent values of one type, given by their address.
 // It is safe for concurrent use.
-type Type struct {
-	plan *plan
-	key  func() *keyPlan
-}
+type Type struct{ plan *plan }
 
 // TypeOf returns the operations for t.
-func TypeOf(t reflect.Type) Type {
-	p := planOf(t)
-	return Type{p, sync.OnceValue(func() *keyPlan { return keyPlanOf(p) })}
-}
+func TypeOf(t reflect.Type) Type { return Type{planOf(t)} }
 
 // Append appends a batch of n values to dst. Named types inside interface
 // values are looked up in types, which may be nil.
-func (t Type) Append(dst []byte, values unsafe.Pointer, n int, types Types) ([]byte, error) {
-	return encodeBatch(dst, span{values, t.plan, n}, false, types)
+func (t Type) Append(dst []byte, values unsafe.Pointer, n int, types Types) (out []byte, err error) {
+	out = dst
+	defer catch(&err)
+	e := encoder{out: dst, hooks: Hooks{Types: types}}
+	if e.number(n); t.plan.inert {
+		e.values(span{values, t.plan, n})
+		return e.out, nil
+	}
+	for i := range n {
+		e.element(t.plan, t.plan.index(values, i))
+	}
+	return e.out, nil
 }
 
 // Decode reads the batch at the start of src, and returns the bytes after it.
 // It calls grow once, for memory that holds n values, and overwrites them.
 func (t Type) Decode(src []byte, types Types, grow func(n int) unsafe.Pointer) (rest []byte, err error) {
-	return decodeBatch(src, t.plan, false, types, func(n int) unsafe.Pointer {
-		values := grow(n)
-		if n > 0 && t.plan.kind != kindFlat {
-			reflect.SliceAt(t.plan.typ, values, n).Clear()
-		}
-		return values
-	})
+	defer catch(&err)
+	d := newDecoder(src, Hooks{Types: types})
+	n := d.number()
+	d.claim(n, t.plan.minBytes)
+	values := grow(n)
+	if n > 0 && t.plan.kind != kindFlat {
+		reflect.SliceAt(t.plan.typ, values, n).Clear()
+	}
+	if t.plan.inert {
+		d.values(span{values, t.plan, n})
+		return d.in, nil
+	}
+	for i := range n {
+		d.element(t.plan, t.plan.index(values, i))
+	}
+	return d.in, nil
 }
 
 // Detach turns n shallow copies into deep ones, in place.
@@ -46,7 +58,7 @@ func (t Type) Detach(values unsafe.Pointer, n int) {
 
 // Hash fills hashes with those of as many keys.
 func (t Type) Hash(keys unsafe.Pointer, hashes []uint64) {
-	switch key := t.key(); {
+	switch key := keyPlanOf(t.plan); {
 	case !key.plain:
 		for i := range hashes {
 			hashes[i] = key.hash(0, t.plan.index(keys, i))
@@ -70,7 +82,7 @@ func (t Type) Hash(keys unsafe.Pointer, hashes []uint64) {
 // they hold times: == also compares a time's monotonic reading and the address
 // of its location, and so would tell one that has travelled from one that has not.
 func (t Type) NormalizeKeys(keys unsafe.Pointer, n int) {
-	if key := t.key(); key.mayHoldTime() {
+	if key := keyPlanOf(t.plan); key.mayHoldTime() {
 		for i := range n {
 			key.normalize(t.plan.index(keys, i))
 		}
