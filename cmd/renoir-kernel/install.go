@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"regexp"
+
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kernelspec"
+)
+
+const defaultName = "renoir"
+
+// goRunPath matches the places from which "go run" starts a program, which do not last.
+var goRunPath = regexp.MustCompile(`[/\\]go-build(\d+[/\\]b\d+[/\\]exe|[/\\][0-9a-f]{2}[/\\][0-9a-f]+-d)[/\\]`)
+
+func install(args []string) error {
+	flags := flag.NewFlagSet("renoir-kernel install", flag.ContinueOnError)
+	prefix := flags.String("prefix", "", "install under `DIR`/share/jupyter, such as a conda environment, not for the current user")
+	name := flags.String("name", defaultName, "the kernel's `name`, to keep several with different flags")
+	config, err := parseFlags(flags, args)
+	if err != nil {
+		return err
+	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("install takes only flags, not %q", flags.Arg(0))
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if goRunPath.MatchString(program) {
+		return errors.New(`Go deletes what "go run" builds, so Jupyter could not start it; use "make build", then "bin/renoir-kernel install"`)
+	}
+
+	spec := kernelspec.Spec{
+		Name:        *name,
+		DisplayName: "Go (Renoir)",
+		Command:     append([]string{program, "run", kernelspec.ConnectionFile}, sessionFlags(config)...),
+	}
+	if *name != defaultName {
+		spec.DisplayName = fmt.Sprintf("Go (%s)", *name)
+	}
+	folder, err := kernelspec.Install(spec, *prefix)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Installed the kernel %s in %s.\nJupyter lists it as %q.\n", spec.Name, folder, spec.DisplayName)
+	return nil
+}

@@ -1,0 +1,177 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kerneltest"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+)
+
+// running is the real program with a client. It listens on ipc, where no other
+// test can take its ports.
+type running struct {
+	*kerneltest.Client
+	t         *testing.T
+	cmd       *exec.Cmd
+	temporary string
+}
+
+func start(t *testing.T, environment ...string) *running {
+	t.Helper()
+	folder, err := os.MkdirTemp("", "k") // t.TempDir is too long for a socket
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	connection := wire.Connection{
+		Transport: "ipc", IP: filepath.Join(folder, "s"), Key: kerneltest.Key, SignatureScheme: "hmac-sha256",
+		ShellPort: 1, ControlPort: 2, StdinPort: 3, IOPubPort: 4, HeartbeatPort: 5,
+	}
+	text, err := json.Marshal(connection)
+	must(t, err)
+	file := filepath.Join(folder, "connection.json")
+	must(t, os.WriteFile(file, text, 0o600))
+
+	k := &running{t: t, cmd: exec.Command(program(t), "run", file, "-mode", "interpret"), temporary: t.TempDir()}
+	k.cmd.Env = append(append(os.Environ(), "TMPDIR="+k.temporary), environment...)
+	k.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	must(t, k.cmd.Start())
+	t.Cleanup(func() {
+		_ = k.cmd.Process.Signal(syscall.SIGTERM)
+		_ = k.cmd.Wait()
+	})
+	socket := func(port int) net.Addr { return &net.UnixAddr{Net: "unix", Name: fmt.Sprint(connection.IP, "-", port)} }
+	k.Client = kerneltest.Connect(t, kerneltest.Addresses{Shell: socket(1), Control: socket(2), Stdin: socket(3), IOPub: socket(4)})
+	return k
+}
+
+func (k *running) expect(e kerneltest.Execution, status string, parts ...string) {
+	k.t.Helper()
+	page := e.Page()
+	for _, part := range parts {
+		if !strings.Contains(page, part) {
+			k.t.Errorf("%q is missing from\n%.2000s", part, page)
+		}
+	}
+	if e.Status() != status {
+		k.t.Errorf("the status is %s, want %s\n%.2000s", e.Status(), status, page)
+	}
+}
+
+func (k *running) expectNothingLeft() {
+	k.t.Helper()
+	kerneltest.Eventually(k.t, "the session's temporary files are gone", func() bool {
+		left, err := os.ReadDir(k.temporary)
+		return err == nil && len(left) == 0
+	})
+}
+
+const slowLoop = `states, _ := renoir.Range(0, 4).Replay(rounds, 0,
+	func(s *renoir.Stream, _ *int) *renoir.Stream { return s },
+	func(delta *int, n int) { *delta += n },
+	func(state *int, delta int) { *state += delta },
+	func(*int) bool { time.Sleep(50 * time.Millisecond); return true })
+states`
+
+func TestLoopDrawsItselfInPlace(t *testing.T) {
+	t.Parallel()
+	k := start(t)
+	e := k.Execute("rounds := 20\n" + slowLoop)
+	k.expect(e, "ok", "120")
+	counts := map[string]int{}
+	for _, m := range e.Outputs {
+		if strings.Contains(m.Text("data", "text/html"), "<table") {
+			counts[m.Type]++
+		}
+	}
+	if counts["display_data"]+counts["execute_result"] != 1 || counts["update_display_data"] < 2 {
+		t.Errorf("the tables came as %v", counts)
+	}
+}
+
+func TestInterruptStopsTheJobAndKeepsTheVariables(t *testing.T) {
+	t.Parallel()
+	k := start(t)
+	for _, interrupt := range []func(){
+		func() { k.Control.Call("interrupt_request", nil) },
+		func() { must(t, syscall.Kill(-k.cmd.Process.Pid, syscall.SIGINT)) },
+	} {
+		id := k.Start("rounds := 1234567\n" + slowLoop)
+		k.Await(id, "update_display_data")
+		interrupt()
+		k.expect(k.Finish(id), "error", "interrupted")
+		k.expect(k.Execute("fmt.Print(rounds)"), "ok", "1234567")
+	}
+}
+
+func TestCellsReadInput(t *testing.T) {
+	t.Parallel()
+	k := start(t)
+	const code = "line, err := bufio.NewReader(os.Stdin).ReadString('\\n')\nfmt.Printf(\"%q %v\", line, err)"
+	id := k.Start(code)
+	k.Stdin.Reply(id)
+	k.Control.Call("interrupt_request", nil)
+	k.expect(k.Finish(id), "error", "interrupted")
+
+	id = k.Start(code)
+	k.Stdin.Reply(id)
+	k.Stdin.Send("input_reply", kerneltest.Object{"value": "yes"})
+	k.expect(k.Finish(id), "ok", `"yes\n" <nil>`)
+}
+
+func TestEveryWayToPrintReachesTheCell(t *testing.T) {
+	t.Parallel()
+	k := start(t)
+	k.expect(k.Execute(`log.Print("by log")
+println("by println")
+renoir.Range(7, 8).ForEach(func(n int) { fmt.Println("by job", n) })
+echo := exec.Command("echo", "by program")
+echo.Stdout = os.Stdout
+echo.Run()`), "ok", "by log", "by println", "by job 7", "by program")
+	k.expect(k.Execute("for i := range 100_000 { fmt.Println(i) }"), "ok", "9999\n[… 89,990 lines", "\n99999\n")
+}
+
+func TestSessionThatIsKilledIsReplaced(t *testing.T) {
+	t.Parallel()
+	k := start(t)
+	k.Execute("kept := 42")
+	id := k.Start("fmt.Print(os.Getpid())\ntime.Sleep(time.Hour)")
+	pid, err := strconv.Atoi(k.Await(id, "stream").Text("text"))
+	must(t, err)
+	must(t, syscall.Kill(pid, syscall.SIGKILL))
+	k.expect(k.Finish(id), "error", "the session died: its process was killed")
+
+	saved := filepath.Join(t.TempDir(), "cells.go")
+	k.expect(k.Execute("%save "+saved), "ok")
+	k.expect(k.Execute("%load "+saved), "ok")
+	k.expect(k.Execute("kept"), "ok", "42")
+}
+
+func TestKernelEndsWithJupyter(t *testing.T) {
+	t.Parallel()
+	jupyter := exec.CommandContext(t.Context(), "sleep", "600")
+	must(t, jupyter.Start())
+	k := start(t, fmt.Sprint("JPY_PARENT_PID=", jupyter.Process.Pid))
+	k.Await(k.Start("fmt.Print(1)\nfor {}"), "stream")
+	must(t, jupyter.Process.Kill())
+	_ = jupyter.Wait()
+	must(t, k.cmd.Wait())
+	k.expectNothingLeft()
+}
+
+func TestSessionEndsWithTheKernel(t *testing.T) {
+	t.Parallel()
+	k := start(t)
+	k.Await(k.Start("for { fmt.Println(1) }"), "stream")
+	must(t, k.cmd.Process.Kill())
+	k.expectNothingLeft()
+}
