@@ -87,10 +87,24 @@ func (p *packer) addTypes(mobile reach) (names []string, err error) {
 	dynamic = append(dynamic, p.graph.linker.Boxed()...) // session-bound closures make elements too
 	sortTypes(dynamic)
 	for _, t := range dynamic {
-		// The codec knows some types that source cannot name, and reports the rest.
-		_, _ = p.linker.AddType(t)
+		p.addDynamic(t)
 	}
 	return names, nil
+}
+
+// addDynamic adds a type with the parts that the codec composes it of.
+func (p *packer) addDynamic(t reflect.Type) {
+	_, _ = p.linker.AddType(t) // the codec knows some types that source cannot name, and reports the rest
+	if t.Name() != "" {
+		return
+	}
+	switch t.Kind() {
+	case reflect.Map:
+		p.addDynamic(t.Key())
+		p.addDynamic(t.Elem())
+	case reflect.Pointer, reflect.Slice:
+		p.addDynamic(t.Elem())
+	}
 }
 
 func (p *packer) addClosures(mobile reach) error {

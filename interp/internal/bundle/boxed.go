@@ -75,8 +75,8 @@ func (l *linker) addBoxed(unit *check.Unit, fn *ssa.Function, scanned map[*ssa.F
 // addParts adds the named types that t is made of: the codec composes the rest.
 func (l *linker) addParts(unit *check.Unit, t types.Type) {
 	eachNamed(t, map[types.Type]bool{}, func(named *types.Named) {
-		if l.survey(l.spellType(unit, named)).fault == nil {
-			_, _ = l.AddType(l.program.RealType(unit, named)) // the codec reports a value whose type is missing
+		if real := l.program.RealType(unit, named); real != nil {
+			_, _ = l.AddType(real) // the codec reports a value whose type is missing
 		}
 	})
 }
