@@ -1,0 +1,77 @@
+package engine_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/renoir-go/renoir/interp"
+)
+
+// TestTranscripts runs each file of cells in every configuration. A cell's comments say all that it must give:
+//
+//	// output: a line that it prints
+//	// note: a part of one of its notes
+//	// error: a part of its error, in which the cell's own lines count from 1
+func TestTranscripts(t *testing.T) {
+	files, err := filepath.Glob("testdata/*.cells")
+	if err != nil || len(files) == 0 {
+		t.Fatal("no transcripts", err)
+	}
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range configurations {
+			t.Run(strings.TrimSuffix(filepath.Base(file), ".cells")+"/"+c.name, func(t *testing.T) {
+				s := startSession(t, c.Config)
+				for _, cell := range interp.SplitCells(file, string(text)) {
+					for _, fault := range faults(cell.Text, s.try(cell.Text)) {
+						t.Errorf("%s:%d: %s", file, cell.Line, fault)
+					}
+				}
+			})
+		}
+	}
+}
+
+// faults compares a cell's outcome with its comments.
+func faults(cell string, got outcome) (found []string) {
+	if want := strings.Join(comments(cell, "output"), "\n"); got.output != want {
+		found = append(found, "it printed\n"+got.output+"\nand not\n"+want)
+	}
+	parts := comments(cell, "error")
+	if got.err != nil && len(parts) == 0 {
+		found = append(found, "it failed: "+got.err.Error())
+	}
+	for _, part := range parts {
+		if got.err == nil {
+			found = append(found, "it did not fail with "+part)
+		} else if message, _, _ := strings.Cut(got.err.Error(), "\n\t"); !strings.Contains(message, part) {
+			found = append(found, "its error lacks\n"+part+"\nand is\n"+got.err.Error())
+		}
+	}
+	for _, part := range comments(cell, "note") {
+		if i := slices.IndexFunc(got.notes, func(note string) bool { return strings.Contains(note, part) }); i >= 0 {
+			got.notes = slices.Delete(got.notes, i, i+1)
+		} else {
+			found = append(found, "no note says "+part)
+		}
+	}
+	for _, note := range got.notes {
+		found = append(found, "it has another note: "+note)
+	}
+	return found
+}
+
+func comments(cell, kind string) (found []string) {
+	for line := range strings.Lines(cell) {
+		if rest, ok := strings.CutPrefix(strings.TrimRight(line, "\r\n"), "// "+kind+":"); ok {
+			found = append(found, strings.TrimPrefix(rest, " "))
+		}
+	}
+	return found
+}
