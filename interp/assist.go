@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"strings"
+
 	"github.com/renoir-go/renoir/display/host"
 	"github.com/renoir-go/renoir/interp/internal/assist"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
@@ -41,7 +43,7 @@ func (s *Session) Complete(text string, cursor int) (completion Completion) {
 // that the cursor is in. It must not be called while a cell runs.
 func (s *Session) Inspect(text string, cursor int) (doc string, found bool) {
 	defer forgive()
-	doc = s.assistant().Inspect(text, cursor)
+	doc = narrowTabs(s.assistant().Inspect(text, cursor))
 	return doc, doc != ""
 }
 
@@ -49,7 +51,13 @@ func (s *Session) Inspect(text string, cursor int) (doc string, found bool) {
 // upset the type checker, which is made for code that parses.
 func forgive() { _ = recover() }
 
-func (s *Session) doc(name string) (string, error) { return s.assistant().Doc(name) }
+func (s *Session) doc(name string) (string, error) {
+	doc, err := s.assistant().Doc(name)
+	return narrowTabs(doc), err
+}
+
+// narrowTabs indents code as the prompt does.
+func narrowTabs(doc string) string { return strings.ReplaceAll(doc, "\t", "    ") }
 
 func (s *Session) assistant() *assist.Assistant {
 	a := &assist.Assistant{

@@ -3,6 +3,7 @@ package assist
 import (
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ func (a *Assistant) describe(s *site, object types.Object, owner types.Type) str
 	}
 	entity := s.EntityOf(object)
 	if entity == nil || entity.Definition == nil {
-		return paragraphs(declaration, memberList(object))
+		return paragraphs(declaration, methodList(object))
 	}
 	definition := entity.Definition
 	switch entity.Kind {
@@ -36,7 +37,7 @@ func (a *Assistant) describe(s *site, object types.Object, owner types.Type) str
 	case catalog.Func, catalog.Method:
 		declaration = strings.TrimSpace(definition.Source.Text[definition.Start:definition.Header])
 	}
-	return paragraphs(declaration, commentAbove(definition.Source.Text, definition.Start), memberList(object))
+	return paragraphs(declaration, commentAbove(definition.Source.Text, definition.Start), methodList(object))
 }
 
 // commentAbove returns the text of the // lines just before the line around offset.
@@ -113,26 +114,53 @@ func render(page manual.Page, object types.Object) string {
 	if page.Example != "" {
 		example = "Example:\n\n" + page.Example
 	}
-	return paragraphs(page.Declaration, page.Text, example, memberList(object))
+	if _, isType := object.(*types.TypeName); isType && borrowed.MatchString(page.Declaration) && isProduct(object.Pkg()) {
+		page.Declaration = ownDeclaration(object)
+	}
+	return paragraphs(page.Declaration, page.Text, example, methodList(object))
 }
 
-// memberList names the fields and methods of a type.
-func memberList(object types.Object) string {
+// borrowed matches the declaration of a type by another package's.
+var borrowed = regexp.MustCompile(`^type \w+ (= )?\w+\.\w+$`)
+
+func isProduct(pkg *types.Package) bool {
+	return pkg.Path() == library.RenoirPath || pkg.Path() == library.DisplayPath
+}
+
+// ownDeclaration declares a type without naming the internal package that it comes from.
+func ownDeclaration(object types.Object) string {
+	declaration := "type " + object.Name()
+	fields, isStruct := object.Type().Underlying().(*types.Struct)
+	if !isStruct {
+		return declaration
+	}
+	body := ""
+	for field := range fields.Fields() {
+		if field.Exported() {
+			body += "\t" + field.Name() + " " + typeString(field.Type()) + "\n"
+		}
+	}
+	if body == "" {
+		return declaration
+	}
+	return declaration + " struct {\n" + body + "}"
+}
+
+// methodList names the methods of a type.
+func methodList(object types.Object) string {
 	if _, isType := object.(*types.TypeName); !isType || object.Pkg() == nil {
 		return ""
 	}
-	var fields, methods []string
-	for _, name := range selectorNames(object.Type()) {
-		member, _, _ := types.LookupFieldOrMethod(object.Type(), true, object.Pkg(), name)
-		switch _, isMethod := member.(*types.Func); {
-		case member == nil || !member.Exported() && qualifier(object.Pkg()) != "":
-		case isMethod:
-			methods = append(methods, name)
-		case member.Pkg() != object.Pkg(): // the declaration does not show it
-			fields = append(fields, name)
-		}
-	}
-	return paragraphs(nameList("Fields", fields), nameList("Methods", methods))
+	return nameList("Methods", methodNames(object))
+}
+
+// methodNames returns the methods of a type that a cell can call.
+func methodNames(typeName types.Object) []string {
+	return slices.DeleteFunc(selectorNames(typeName.Type()), func(name string) bool {
+		member, _, _ := types.LookupFieldOrMethod(typeName.Type(), true, typeName.Pkg(), name)
+		_, isMethod := member.(*types.Func)
+		return !isMethod || !member.Exported() && qualifier(member.Pkg()) != ""
+	})
 }
 
 func describePackage(pkg *types.Package) string {
@@ -147,8 +175,8 @@ func describePackage(pkg *types.Package) string {
 			funcs = append(funcs, name)
 		case *types.TypeName:
 			typeNames = append(typeNames, name)
-			if pkg.Path() == library.RenoirPath || pkg.Path() == library.DisplayPath {
-				methodLists = append(methodLists, nameList("Methods of "+name, exportedMethods(object.Type())))
+			if isProduct(pkg) {
+				methodLists = append(methodLists, nameList("Methods of "+name, methodNames(object)))
 			}
 		default:
 			values = append(values, name)
@@ -156,16 +184,6 @@ func describePackage(pkg *types.Package) string {
 	}
 	return paragraphs(page.Declaration, page.Text, nameList("Functions", funcs), nameList("Types", typeNames),
 		nameList("Constants and variables", values), paragraphs(methodLists...))
-}
-
-func exportedMethods(t types.Type) []string {
-	var names []string
-	for method := range types.NewMethodSet(types.NewPointer(t)).Methods() {
-		if method.Obj().Exported() {
-			names = append(names, method.Obj().Name())
-		}
-	}
-	return names
 }
 
 // nameList returns a heading over indented lines of names, or "" if there are none.

@@ -218,7 +218,7 @@ func (d *draft) panel() screen.Panel {
 }
 
 func helpRows(s *screen.Screen, help string, width, height int) []string {
-	lines := strings.Split(strings.ReplaceAll(help, "\t", strings.Repeat(" ", tabWidth)), "\n")
+	lines := screen.Wrap(help, width)
 	if height = max(height, 2); len(lines) > height {
 		lines = append(lines[:height-1], "… %doc shows the rest")
 	}

@@ -14,8 +14,9 @@ import (
 	"github.com/renoir-go/renoir/interp"
 )
 
-const banner = `Renoir for Go (%s). Try: renoir.Range(0, 5).Map(func(n int) int { return n * n })
-%%help lists the commands, %%doc renoir the operators. Tab completes, Ctrl-D leaves.`
+const banner = `Renoir for Go (%s). Tab completes, Ctrl-D leaves.
+%%help lists the commands, and %%doc renoir the operators.
+Try: renoir.Range(0, 5).Map(func(n int) int { return n * n })`
 
 // prompt reads and runs cells until the user leaves.
 func (f *frontEnd) prompt() int {
@@ -27,11 +28,10 @@ func (f *frontEnd) prompt() int {
 	for number := f.link.Past.Started + 1; ; {
 		var text string
 		var err error
+		f.stdin.reclaim()
 		if prompt := fmt.Sprintf("[%d]> ", number); f.editor != nil {
-			f.stdin.reclaim()
 			text, err = f.editor.ReadCell(prompt, language{f}, past.Cells)
 		} else {
-			f.stdin.reclaim()
 			f.stdin.lend()
 			text, err = readPlainly(prompt, lines)
 		}

@@ -132,7 +132,9 @@ func (f *frontEnd) say(text string) {
 		fmt.Println(text)
 		return
 	}
-	f.drawing.Screen.Println(f.drawing.Screen.Paint(screen.Faint, text))
+	s := f.drawing.Screen
+	width, _ := s.Size()
+	s.Println(s.Paint(screen.Faint, strings.Join(screen.Wrap(text, width), "\n")))
 }
 
 // insistence is how soon a second Ctrl-C must follow to end a script that is to keep going.

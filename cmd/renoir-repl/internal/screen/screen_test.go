@@ -81,6 +81,18 @@ func TestPrintsGoAboveThePanel(t *testing.T) {
 	expect(t, o, terminal, "no newline\nfrom a goroutine\n> a‸b\nmenu")
 }
 
+func TestWrap(t *testing.T) {
+	for text, want := range map[string]string{
+		"one two three":   "one two|three",
+		"  indented\n\nx": "  inden|ted||x",
+		"世界世界世":           "世界世|界世",
+	} {
+		if got := strings.Join(Wrap(text, 7), "|"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestResultsGoToARedirectedStdout(t *testing.T) {
 	terminal, stdout := termtest.New(20, 10), new(strings.Builder)
 	o := &Output{Screen: New(terminal, terminal.Size, false), Stdout: stdout}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/renoir-go/renoir/engine/reference"
 )
 
 // A Page documents one name.
@@ -29,6 +31,8 @@ type Manual struct {
 	fset  *token.FileSet
 	pkg   *doc.Package
 	pages map[string]Page
+	// ownExamples says that code in a comment is an example, so that no other is needed.
+	ownExamples bool
 }
 
 var loaded sync.Map // import path -> *Manual
@@ -67,12 +71,15 @@ func (m *Manual) Pages() []Page {
 // Synopsis returns the first sentence of a page.
 func (p Page) Synopsis() string { return new(doc.Package).Synopsis(p.Text) }
 
+// HasCode reports whether the doc comment holds a block of code.
+func (p Page) HasCode() bool { return strings.Contains(p.Text, "\n\t") }
+
 func load(path string) *Manual {
 	folder := sourceOf(path)
 	if folder == nil {
 		return nil
 	}
-	m := &Manual{fset: token.NewFileSet(), pages: map[string]Page{}}
+	m := &Manual{fset: token.NewFileSet(), pages: map[string]Page{}, ownExamples: reference.Source(path) != nil}
 	files := parse(m.fset, folder)
 	mode := doc.AllMethods
 	if path == "builtin" {
@@ -101,7 +108,7 @@ func (m *Manual) add(page Page, comment string, examples []*doc.Example) {
 	text := m.pkg.Printer()
 	text.TextWidth = textWidth
 	page.Text = strings.TrimRight(string(text.Text(m.pkg.Parser().Parse(comment))), "\n")
-	if len(examples) > 0 {
+	if len(examples) > 0 && (!m.ownExamples || !page.HasCode()) {
 		page.Example = m.example(examples[0])
 	}
 	m.pages[page.Name] = page
