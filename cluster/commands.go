@@ -20,6 +20,7 @@ import (
 	"github.com/renoir-go/renoir/cluster/internal/local"
 	"github.com/renoir-go/renoir/cluster/internal/peer"
 	"github.com/renoir-go/renoir/cluster/internal/secret"
+	"github.com/renoir-go/renoir/engine"
 )
 
 // Exit statuses of the commands.
@@ -111,6 +112,9 @@ func completePeerConfig(config *peer.Config, join string) (err error) {
 	}
 	if !validPeerName(config.Name) {
 		return fmt.Errorf("-name %q: a name is up to 64 letters, digits and . _ : -", config.Name)
+	}
+	if config.Name == engine.SessionName {
+		return fmt.Errorf("-name %s: that is what each session calls its own machine", config.Name)
 	}
 	if config.Listen, err = link.WithPort(config.Listen, link.DefaultPort); err != nil {
 		return fmt.Errorf("-listen: %w", err)

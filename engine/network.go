@@ -1,36 +1,23 @@
 package engine
 
 import (
-	"context"
-	"io"
+	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/remote"
 )
 
-// A Peer is another host that runs replicas for this session.
-type Peer struct {
-	// ID tells one run of a peer from the next: a peer that is restarted keeps
-	// its name, but has lost its data.
-	ID      string
-	Name    string
-	Address string // where other peers reach it
-	Cores   int
-	OS      string // as runtime.GOOS
-	Arch    string // as runtime.GOARCH
-
-	_ struct{}
-}
+// A Peer is another host that runs replicas for this session. Its ID tells one
+// run of a peer from the next, and its Address is where other peers reach it.
+type Peer = remote.Peer
 
 // A Dialer opens byte streams to peers. At the far end, each is handed to
 // [PeerService.Serve].
 //
 // The engine keeps no time-outs of its own, so reads and writes must fail soon
 // after the peer has died or fallen silent. Close must end those in progress.
-type Dialer interface {
-	Dial(ctx context.Context, peer Peer) (io.ReadWriteCloser, error)
-}
+type Dialer = remote.Dialer
 
-// A Network is the set of peers that a session may use.
-type Network interface {
-	Dialer
-	// Peers lists those that can take a job now, by name.
-	Peers() []Peer
-}
+// A Network is a Dialer that also lists the peers which can take a job now.
+type Network = driver.Network
+
+// SessionName is the host name of the session's own machine. No peer may have it.
+const SessionName = driver.SessionName

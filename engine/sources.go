@@ -8,5 +8,5 @@ import "embed"
 //go:embed internal/batch internal/capture/unpack internal/codec internal/flow internal/host
 //go:embed internal/leaf internal/operator internal/wire
 //go:embed internal/files/*.go internal/files/csv internal/files/jsonl internal/files/read
-//go:embed internal/files/record internal/files/scalar internal/files/text
+//go:embed internal/files/record internal/files/relay internal/files/scalar internal/files/text
 var jobSources embed.FS

@@ -58,13 +58,12 @@ func Run(ctx context.Context, config Config) error {
 	if err := p.identify(tcp.Addr().(*net.TCPAddr).AddrPort()); err != nil {
 		return err
 	}
-	self := p.endpoint.Self
 
 	// Connections outlive ctx by the time that it takes to say goodbye.
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	p.pool = link.NewPool(life, p.endpoint)
-	if p.jobs, err = engine.NewPeerService(self.Name, p); err != nil {
+	if p.jobs, err = engine.NewPeerService(p); err != nil {
 		return err
 	}
 	defer p.jobs.Close()

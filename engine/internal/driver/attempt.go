@@ -1,10 +1,12 @@
 package driver
 
 import (
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/host"
 	"github.com/renoir-go/renoir/engine/internal/operator"
@@ -19,6 +21,8 @@ type attempt struct {
 	spec  *flow.Spec
 	local *flow.Job
 	links []*link // to host 1, 2...
+
+	inputs func() relay.Inputs
 
 	failed  chan error
 	stalled chan struct{}
@@ -38,7 +42,7 @@ var interpretedOperators = sync.OnceValue(operator.Interpreted)
 // An attempt on trial does nothing that could be seen or could not be undone, until it is confirmed.
 func (j *job) start(layout schedule.Layout, links []*link, trial bool) (_ *attempt, err error) {
 	a := &attempt{
-		job: j, mode: Interpret, links: links, onTrial: trial,
+		job: j, mode: Interpret, links: links, onTrial: trial, inputs: j.inputFiles(),
 		failed: make(chan error, 1), stalled: make(chan struct{}, 1), sources: map[int][]flow.SourceProgress{},
 	}
 	defer func() {
@@ -63,9 +67,8 @@ func (j *job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 			a.mode = Native
 		}
 		l.serve(a, i+1)
-		// A host that has died is reported by its link's reader.
-		_ = l.out.Send(wire.Frame{Kind: wire.Deploy, To: i + 1, Payload: flow.Encode(j.deployment(a.spec, l))})
 	}
+	a.deploy()
 	a.local.Start(j.ctx)
 	return a, nil
 }
@@ -142,8 +145,15 @@ func (a *attempt) stop() {
 
 // finish stops the attempt that has decided the job's outcome, and passes that on.
 func (a *attempt) finish(outcome error) error {
+	a.settleLoss(outcome)
 	a.stop()
 	a.release()
+	if _, again := errors.AsType[*lostPeer](outcome); again {
+		return outcome
+	}
+	if outcome == nil {
+		a.noteMissingReports()
+	}
 	a.noteTallies()
 	d := a.job.driver
 	stats := a.stats()

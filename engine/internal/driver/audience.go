@@ -20,11 +20,15 @@ type audience struct {
 	follower JobObserver
 	noted    map[string]bool
 	states   []*batch.Type // by loop
+	printed  *printLog     // nil unless the job may lose a peer
 	shown    []int         // the latest round, by loop
 }
 
 func (a *audience) open(j *job) {
 	a.job, a.follower, a.noted = j, j.driver.observer.Job(), map[string]bool{}
+	if j.hasPeers() {
+		a.printed = newPrintLog()
+	}
 	for _, rounds := range j.plan.Rounds {
 		a.states, a.shown = append(a.states, batch.TypeOf(rounds.Init.Type())), append(a.shown, 0)
 	}
@@ -52,7 +56,10 @@ func (a *audience) note(message string) {
 func (a *audience) print(lines []byte) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.job != nil {
+	if a.printed != nil {
+		lines = a.printed.fresh(lines)
+	}
+	if a.job != nil && len(lines) > 0 {
 		a.job.driver.observer.Print(lines)
 	}
 }

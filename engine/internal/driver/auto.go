@@ -24,6 +24,8 @@ const (
 	lookUpAfter = 4 * time.Millisecond
 	// buildAfter is small beside a build, and beyond what feels instant.
 	buildAfter = 50 * time.Millisecond
+	// interpreterStart is about what it costs a peer to load a bundle.
+	interpreterStart = 150 * time.Millisecond
 	// interpretedCall is the time of a small closure.
 	interpretedCall = 2 * time.Microsecond
 	// buildTime is that of a small job.
@@ -40,16 +42,31 @@ type trial struct {
 }
 
 func (j *job) runAuto() error {
-	a, err := j.start(j.layout, nil, true)
-	if err != nil {
-		return err
-	}
-	t := &trial{job: j, attempt: a, started: time.Now()}
+	t := &trial{job: j}
 	defer func() {
 		if t.build != nil {
 			t.build.cancel()
 		}
 	}()
+	var headStart time.Duration
+	if len(j.busyPeers()) > 0 {
+		// A trial costs a process on each peer, and peers have no gate.
+		switch ready, err := t.programReady(); {
+		case err != nil && j.schedule.HasEffects():
+			return j.runInterpreted()
+		case !ready && j.schedule.HasEffects():
+			t.startBuild()
+			fallthrough
+		case ready:
+			return t.compile()
+		}
+		headStart = interpreterStart
+	}
+	var err error
+	if t.attempt, err = j.startEverywhere(nil, true); err != nil {
+		return err
+	}
+	t.started = time.Now().Add(headStart)
 	return t.run()
 }
 
@@ -105,11 +122,16 @@ func (t *trial) programReady() (bool, error) {
 	if err := j.pack(); err != nil {
 		return false, err
 	}
-	_, built, err := j.driver.builder.Find(j.packed.program, native.Here)
-	if err == nil && !built {
-		_, err = native.Toolchain()
+	for _, platform := range j.platforms() {
+		_, built, err := j.driver.builder.Find(j.packed.program, platform)
+		if err == nil && !built {
+			_, err = native.Toolchain()
+		}
+		if !built {
+			return false, err
+		}
 	}
-	return built, err
+	return true, nil
 }
 
 func (t *trial) startBuild() *build {
@@ -153,8 +175,12 @@ func (t *trial) stay(obstacle error) error {
 
 // restart abandons the trial for the compiled program.
 func (t *trial) restart() error {
-	j := t.job
 	t.attempt.stop()
+	return t.compile()
+}
+
+func (t *trial) compile() error {
+	j := t.job
 	if t.build == nil {
 		t.build = j.startBuild()
 	}

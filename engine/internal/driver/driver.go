@@ -21,8 +21,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/schedule"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/remote"
 )
 
 // Cells ties the engine's calls and goroutines to the session's cells.
@@ -82,6 +81,7 @@ type Driver struct {
 	settings settings
 	stats    *Stats
 	said     map[string]bool
+	shunned  []string // IDs of peers
 }
 
 // A job keeps the settings that it started with.
@@ -89,6 +89,9 @@ type settings struct {
 	mode   Mode
 	cores  int
 	tuning Tuning
+
+	network Network // nil without peers, and so is client
+	client  *remote.Client
 }
 
 var (
@@ -133,6 +136,7 @@ func (d *Driver) Close() error {
 	d.stop()
 	d.mu.Unlock()
 	d.work.Wait()
+	d.SetNetwork(nil)
 	return errors.Join(d.builder.Close(), d.store.close())
 }
 
@@ -192,14 +196,6 @@ func (d *Driver) SetCores(cores int) error {
 
 // Tune lets tests and benchmarks try other sizes.
 func (d *Driver) Tune(tuning Tuning) { d.change(func(s *settings) { s.tuning = tuning }) }
-
-// SetNetwork names the peers that jobs may use.
-func (d *Driver) SetNetwork(any) {}
-
-// Layout returns the slots that a job would get now. They are all on the session's host.
-func (d *Driver) Layout() schedule.Layout {
-	return schedule.Layout{{Name: SessionName, Cores: d.Cores(), Host: wire.Session}}
-}
 
 // SessionName is the Host of the replicas on the session's machine.
 const SessionName = "session"

@@ -72,8 +72,12 @@ func (j *job) explainDeath(p *process.Process, cause error) error {
 		return fmt.Errorf("the connection to the job process failed: %w", cause)
 	}
 	why := p.Cause()
+	return j.explainExit(why, p.Trace())
+}
+
+func (j *job) explainExit(why, trace string) error {
 	var lines []int
-	if stacks := strings.SplitN(p.Trace(), "\ngoroutine ", 3); len(stacks) > 1 { // the first is the one at fault
+	if stacks := strings.SplitN(trace, "\ngoroutine ", 3); len(stacks) > 1 { // the first is the one at fault
 		for _, match := range bundleLine.FindAllStringSubmatch(stacks[1], -1) {
 			line, _ := strconv.Atoi(match[1])
 			lines = append(lines, line)

@@ -15,7 +15,7 @@ type job struct {
 	driver *Driver
 	ctx    context.Context
 	settings
-	layout schedule.Layout
+	placement
 
 	plan     *plan.Job
 	bundle   *capture.Bundle
@@ -74,7 +74,7 @@ func (d *Driver) run(sinks []plan.Sink, onRound func(*plan.Loop, Round)) (err er
 }
 
 func (d *Driver) newJob(ctx context.Context, roots []*plan.Node, prepare bool) (j *job, err error) {
-	j = &job{driver: d, ctx: ctx, settings: d.currentSettings(), layout: d.Layout(), started: time.Now()}
+	j = &job{driver: d, ctx: ctx, settings: d.currentSettings(), placement: d.place(), started: time.Now()}
 	if j.plan, err = plan.NewJob(ctx, roots, prepare); err != nil {
 		return nil, err
 	}
@@ -108,23 +108,25 @@ func (j *job) run() (err error) {
 		}
 	}
 
-	switch {
-	case j.mode == Native:
-		err = j.runNative()
-	case j.mode == Auto && j.driver.code != nil && j.schedule.Compilable():
-		err = j.runAuto()
-	default:
-		err = j.runInterpreted()
-	}
-	if err != nil && j.ctx.Err() != nil {
+	if err = j.runDespiteLosses(j.runInMode); err != nil && j.ctx.Err() != nil {
 		return ErrInterrupted
 	}
 	return err
 }
 
+func (j *job) runInMode() error {
+	switch {
+	case j.mode == Native:
+		return j.runNative()
+	case j.mode == Auto && j.driver.code != nil && j.schedule.Compilable():
+		return j.runAuto()
+	}
+	return j.runInterpreted()
+}
+
 // runInterpreted runs the job with the closures that the session has made.
 func (j *job) runInterpreted() error {
-	a, err := j.start(j.layout, nil, false)
+	a, err := j.startEverywhere(nil, false)
 	if err != nil {
 		return err
 	}

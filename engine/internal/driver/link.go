@@ -2,12 +2,15 @@ package driver
 
 import (
 	"bufio"
+	"errors"
 	"io"
+	"os"
 	"sync/atomic"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/host"
+	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/wire"
 )
 
@@ -16,12 +19,15 @@ type link struct {
 	stream io.ReadWriteCloser
 	// peer is the host's name, unless it is on the session's machine.
 	peer string
+	// remote is nil unless it is on a peer.
+	remote *remote.Host
 	// compiled says that the host runs the job's program, rather than interpreting its bundle.
 	compiled bool
 	// lost says why the stream has broken.
 	lost func(cause error) error
 
 	out      *wire.Writer
+	complete bool          // the last report has come; for others than the reader, once that has left
 	frames   atomic.Int64  // that have been read
 	reported chan struct{} // closed after the host's last report, or when none can come
 	left     chan struct{} // closed when the reader has
@@ -37,7 +43,7 @@ func (l *link) serve(a *attempt, number int) {
 	go func() {
 		defer close(l.left)
 		err := l.read(a, number)
-		if err != nil {
+		if err != nil && !l.complete {
 			a.fail(l.lost(err))
 		}
 		close(l.reported)
@@ -66,9 +72,19 @@ func (l *link) read(a *attempt, number int) error {
 		case message.Kind == wire.Report:
 			var report flow.Report
 			if report, err = flow.Decode[flow.Report](message.Payload); err == nil {
-				if a.receiveReport(number, report); report.Last {
+				a.receiveReport(number, report)
+				// A peer goes on to send the rest of the process's standard error, and then word of its exit.
+				if l.complete = report.Last; l.complete && l.remote == nil {
 					return nil
 				}
+			}
+		case message.Kind == wire.Ask:
+			err = a.answer(l, number, message.Payload)
+		case message.Kind == wire.Control && l.remote != nil:
+			err = l.remote.Hear(message.Payload, l.out, os.Stderr)
+			if _, aboutAnother := errors.AsType[*remote.LostError](err); aboutAnother {
+				a.fail(l.lost(err))
+				err = nil
 			}
 		default:
 			err = a.local.Receive(message)

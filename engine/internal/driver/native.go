@@ -61,7 +61,7 @@ func (j *job) deployment(spec *flow.Spec, l *link) host.Deployment {
 		d.Source = flow.Encode(j.packed.Source)
 	}
 	if l.peer != "" {
-		d.Zone = codec.LocalZone()
+		d.Zone, d.OnPeer = codec.LocalZone(), true
 	}
 	return d
 }
@@ -94,13 +94,19 @@ type build struct {
 func (j *job) startBuild() *build {
 	ctx, stop := context.WithCancel(j.ctx)
 	b := &build{done: make(chan struct{}), stop: stop}
+	platforms := j.platforms()
 	go func() {
 		defer close(b.done)
-		var built bool
-		if b.exe, built, b.err = j.driver.builder.Find(j.packed.program, native.Here); b.err == nil && !built {
-			started := time.Now()
-			b.exe, b.err = j.driver.builder.Build(ctx, j.packed.program, native.Here)
-			b.took = time.Since(started)
+		for _, platform := range slices.Backward(platforms) { // this machine's last
+			var built bool
+			if b.exe, built, b.err = j.driver.builder.Find(j.packed.program, platform); b.err == nil && !built {
+				started := time.Now()
+				b.exe, b.err = j.driver.builder.Build(ctx, j.packed.program, platform)
+				b.took += time.Since(started)
+			}
+			if b.err != nil {
+				return
+			}
 		}
 	}()
 	return b
@@ -133,9 +139,7 @@ func (j *job) runCompiled(exe native.Executable) error {
 	}
 	l := newLink(p, func(cause error) error { return j.explainDeath(p, cause) })
 	l.compiled = true
-	layout := slices.Clone(j.layout)
-	layout[0].Host = 1
-	a, err := j.start(layout, []*link{l}, false)
+	a, err := j.startEverywhere(l, false)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,14 +83,43 @@ func (d *Driver) NewPartitions() (*Partitions, error) {
 		return nil, err
 	}
 	p := &Partitions{Name: name, driver: d}
-	runtime.AddCleanup(p, d.store.remove, name)
+	runtime.AddCleanup(p, d.removePartitions, name)
 	return p, nil
 }
 
 // Release removes the partitions.
 func (p *Partitions) Release() {
 	p.released.Store(true)
-	p.driver.store.remove(p.Name)
+	p.driver.removePartitions(p.Name)
+}
+
+func (d *Driver) removePartitions(name string) {
+	d.store.remove(name)
+	if client := d.currentSettings().client; client != nil {
+		client.Release(name)
+	}
+}
+
+// holder names the slot whose machine has a store, unless that is gone with its peer.
+func (d *Driver) holder(store string) (name string, ok bool) {
+	if store == filepath.Base(d.store.path()) {
+		return SessionName, true
+	}
+	if client := d.currentSettings().client; client != nil {
+		peer, ok := client.Holder(store)
+		return peer.Name, ok
+	}
+	return "", false
+}
+
+// Lost returns an error that names a peer, if a part has been lost with it.
+func (p *Partitions) Lost() error {
+	for i, part := range p.Parts {
+		if _, ok := p.driver.holder(part.Store); !ok {
+			return fmt.Errorf("the elements that were kept on peer %s have been lost with it", p.Hosts[i])
+		}
+	}
+	return nil
 }
 
 // Size returns the number of elements, and the bytes that they take.
@@ -120,7 +150,8 @@ func (p *Partitions) Writer(label string, at capture.Position, stream *plan.Node
 			if p.Parts == nil {
 				p.Hosts, p.Parts = make([]string, r.Count), make([]operator.PartitionInfo, r.Count)
 			}
-			p.Hosts[r.Index], p.Parts[r.Index] = r.Host, info
+			holder, _ := p.driver.holder(info.Store) // not r.Host, if it stands in for that
+			p.Hosts[r.Index], p.Parts[r.Index] = cmp.Or(holder, r.Host), info
 		}}
 	}
 	return plan.Sink{Node: sink, Abort: p.Release}
@@ -148,7 +179,8 @@ func (p *Partitions) Source(label string, at capture.Position, like plan.Output)
 		if p.released.Load() || p.driver != Current() {
 			return errors.New("the elements that were kept have been released")
 		}
-		return nil
+		return p.Lost()
 	}
+	n.Recover = n.Prepare
 	return n
 }

@@ -112,7 +112,7 @@ func (a *attempt) stats() *Stats {
 	for _, block := range a.spec.Blocks {
 		replicas := make([]ReplicaStats, len(block.Places))
 		for i, place := range block.Places {
-			replicas[i].Host = place.Name
+			replicas[i].Host = a.hostName(place.Host)
 		}
 		stats.Blocks = append(stats.Blocks, BlockStats{Operators: j.schedule.Labels(block), Replicas: replicas})
 	}

@@ -72,7 +72,8 @@ type File struct {
 	Name     string // as the user's pattern matched it, for messages
 	Path     string // absolute, on the session's host
 	Size     int64
-	Modified int64 // in Unix nanoseconds
+	Modified int64  // in Unix nanoseconds
+	Serial   uint64 // tells it from a copy; 0 if not known
 
 	Gzip     bool
 	Encoding Encoding
@@ -80,6 +81,11 @@ type File struct {
 	// decompressed and no longer UTF-16.
 	Start int64
 	Table *Table // of a CSV file; nil if it has no rows
+}
+
+// Is reports whether info, on any host, describes this very file, unchanged.
+func (f *File) Is(info os.FileInfo) bool {
+	return f.Serial != 0 && Serial(info) == f.Serial && info.Size() == f.Size && info.ModTime().UnixNano() == f.Modified
 }
 
 // An Encoding says how a file's bytes stand for text.

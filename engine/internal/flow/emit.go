@@ -217,6 +217,7 @@ func (c *Context) push(b *batch.Batch) {
 	if c.finished || b.Len() == 0 || c.operator.Push == nil {
 		return
 	}
+	c.beforeEffect()
 	c.replica.active, c.input, c.At = c, b, None
 	c.operator.Push(b)
 	c.checkActive()
@@ -233,6 +234,9 @@ func (c *Context) watermark(time int64) {
 }
 
 func (c *Context) end() {
+	if c.operator.End != nil {
+		c.beforeEffect()
+	}
 	c.call(c.operator.End)
 	if !c.finished && !c.node.Exits {
 		c.endOutputs()

@@ -50,6 +50,7 @@ type Job struct {
 	cancel  context.CancelFunc
 	stopped atomic.Bool
 	open    atomic.Bool
+	effects atomic.Int32
 	running atomic.Int32 // replicas that are not waiting
 	alive   atomic.Int32 // goroutines, and one more until Stop
 	gone    chan struct{}

@@ -143,6 +143,9 @@ func (r *replica) runRound() {
 		r.stages[i].call(r.stages[i].operator.Begin)
 	}
 	head := r.head()
+	if head.operator.Run != nil {
+		head.beforeEffect()
+	}
 	head.call(head.operator.Run)
 	if len(r.ports) > 0 {
 		r.receiveRound()

@@ -37,6 +37,8 @@ type Node struct {
 	Exits bool
 	// Sink says that the job goes on until the node has ended. Sinks are in the session.
 	Sink bool
+	// Effects says that the node's work cannot be undone.
+	Effects bool
 	// Writes says that the node's closures, or later ones, may write to what its input refers to.
 	Writes bool
 	// OutputWritten says the same of its output.

@@ -26,6 +26,8 @@ type Deployment struct {
 	Names []string
 	// Zone, if not empty, is the session's time.Local.
 	Zone []byte
+	// OnPeer says that the host may not see the session's files.
+	OnPeer bool
 }
 
 // A Loader returns a deployment's closures, and a constructor for each node that may run outside the session.

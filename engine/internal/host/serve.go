@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/wire"
 )
@@ -61,6 +62,7 @@ type server struct {
 	job     *flow.Job
 	early   []wire.Frame // from hosts that were deployed sooner
 	failed  bool
+	asking  questions
 	drain   func()
 }
 
@@ -71,6 +73,8 @@ func (s *server) receive(message wire.Frame) error {
 	case message.Kind == wire.Deploy:
 		s.number.Store(int32(message.To))
 		return s.deploy(message.Payload)
+	case message.Kind == wire.Answer:
+		return s.asking.answer(message.Payload)
 	case s.job == nil:
 		s.early = append(s.early, message)
 		return nil
@@ -94,10 +98,11 @@ func (s *server) deploy(payload []byte) error {
 		}
 		s.drain = drain
 	}
-	s.job, err = flow.NewJob(&deployment.Spec, program, flow.Host{
-		Number: int(s.number.Load()), Send: s.out.Send, Report: s.report, Enter: Entering(s.options.Enter, s.print),
-	})
-	if err != nil {
+	h := flow.Host{Number: int(s.number.Load()), Send: s.out.Send, Report: s.report, Enter: Entering(s.options.Enter, s.print)}
+	if deployment.OnPeer {
+		h.Files = relay.Access(s.ask)
+	}
+	if s.job, err = flow.NewJob(&deployment.Spec, program, h); err != nil {
 		return err
 	}
 	s.job.Start(context.Background())
@@ -114,6 +119,10 @@ func (s *server) stop() {
 	} else {
 		s.report(flow.Report{Last: true})
 	}
+}
+
+func (s *server) ask(question relay.Question) <-chan relay.Answer {
+	return s.asking.ask(question, func(payload []byte) { s.send(wire.Ask, payload) })
 }
 
 func (s *server) print(lines []byte) { s.send(wire.Print, lines) }

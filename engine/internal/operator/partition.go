@@ -30,6 +30,8 @@ type PartitionInfo struct {
 	Elements, Bytes int64
 	// Types names the types in its interface values.
 	Types []string
+	// Store is the last part of the name of the folder that holds it, which tells hosts apart.
+	Store string
 }
 
 // A PartitionWriter writes one replica's partition.
@@ -64,7 +66,7 @@ func CreatePartition(c *flow.Context, name string) (*PartitionWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &PartitionWriter{file: file, names: nameRecorder{Types: c.TypeNames()}}, nil
+	return &PartitionWriter{file: file, names: nameRecorder{Types: c.TypeNames()}, info: PartitionInfo{Store: filepath.Base(c.Store())}}, nil
 }
 
 const (

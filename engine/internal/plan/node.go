@@ -56,6 +56,9 @@ type Node struct {
 	// Prepare is called with a job's copy of the node, before the job starts and before
 	// it looks at the node's inputs. It may change or replace all but the output's types.
 	Prepare func(context.Context, *Node) error
+	// Recover is called with the same copy before the job runs again without a
+	// peer that it has lost. It may change Params, and where pinned replicas run.
+	Recover func(context.Context, *Node) error
 
 	// Bodies lists the loops whose bodies were running when the node was made.
 	Bodies []*Loop

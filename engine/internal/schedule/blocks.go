@@ -86,7 +86,7 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		Operator: t.Operator, Label: t.Label,
 		Value: s.typeID(t.Value), Key: s.typeID(t.Key), Stamped: t.Stamped,
 		Exits: t.Role == plan.Leads, Sink: slices.Contains(s.job.Roots, t.Node),
-		Writes: t.writes, OutputWritten: t.outputWritten,
+		Effects: t.hasEffects(), Writes: t.writes, OutputWritten: t.outputWritten,
 		Params: t.Params, Serves: s.loopID(t.Serves),
 		BatchSize: batching.Size, MaxDelay: batching.MaxDelay,
 	}

@@ -72,3 +72,16 @@ func (s *Schedule) Untried() Untried {
 
 // Travels reports whether one of the job's nodes runs wherever its replicas belong, rather than in the session.
 func (s *Schedule) Travels(n *plan.Node) bool { return !s.step(n).inSession() }
+
+// Occupied returns the names of the slots that have replicas to run outside the session.
+func (s *Schedule) Occupied(layout Layout) map[string]bool {
+	occupied := map[string]bool{}
+	for id := range s.steps {
+		if t := &s.steps[id]; !t.inSession() {
+			for _, place := range layout.Places(t.Replication) {
+				occupied[place.Name] = true
+			}
+		}
+	}
+	return occupied
+}

@@ -33,6 +33,12 @@ const (
 	Refuse
 	// Decide holds a loop's next state, or its end.
 	Decide
+	// Ask, to the session, asks for a block of an input file, and Answer holds that.
+	Ask
+	Answer
+	// Control and Piece pass between the session and a peer's service; see package remote.
+	Control
+	Piece
 )
 
 // Session is the session's host number.

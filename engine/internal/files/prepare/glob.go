@@ -41,7 +41,7 @@ func Find(ctx context.Context, pattern string) (found []files.File, err error) {
 		if err != nil {
 			return nil, files.Cannot("read", name, err)
 		}
-		found = append(found, files.File{Name: name, Path: absolute, Size: info.Size(), Modified: info.ModTime().UnixNano()})
+		found = append(found, files.File{Name: name, Path: absolute, Size: info.Size(), Modified: info.ModTime().UnixNano(), Serial: files.Serial(info)})
 	}
 	return found, nil
 }

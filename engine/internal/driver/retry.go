@@ -1,0 +1,147 @@
+package driver
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/wire"
+)
+
+// A job that loses a peer starts again, whole, on the hosts that remain.
+//
+// Nothing of the broken attempt is kept, so no element can be lost or counted
+// twice: sinks hold their results aside until the job has succeeded, and every
+// host gets the captured values as they were packed for the first attempt. The
+// slots stay as they were, so each replica has its old index, count and share.
+// The audience drops the rounds and lines that it has shown before.
+//
+// What cannot be dropped is an effect. In the session, flow knows whether an
+// operator with effects has got to work. On other hosts it must be assumed,
+// from the moment of the deployment: the lost one can no longer say.
+
+// A lostPeer ends an attempt.
+type lostPeer struct {
+	slot  int
+	cause error
+	// effect is an operator that has done, or may have done, what cannot be undone.
+	effect *plan.Node
+}
+
+func (e *lostPeer) Error() string { return e.cause.Error() }
+
+// runDespiteLosses calls runOnce until that ends for another reason than a lost peer.
+func (j *job) runDespiteLosses(runOnce func() error) error {
+	for {
+		err := runOnce()
+		lost, ok := errors.AsType[*lostPeer](err)
+		if !ok || j.ctx.Err() != nil {
+			return err
+		}
+		peer := j.peers[lost.slot]
+		loss := fmt.Sprintf("lost peer %s (%v)", peer.Name, lost.cause)
+		if n := lost.effect; n != nil {
+			return plan.ErrorAt(n.At, "%s, and the job cannot safely run again: %s", loss, irreversible(n))
+		}
+		if !j.audience.startAgain() {
+			return fmt.Errorf("%s, and the job cannot safely run again: it has printed too much to leave that out", loss)
+		}
+		j.audience.note(loss + "; running the job again on the hosts that remain")
+		defer j.driver.shun(peer)()
+		j.client.Drop(peer)
+		j.lose(lost.slot)
+		for _, n := range j.plan.Nodes {
+			if n.Recover == nil {
+				continue
+			}
+			if err := n.Recover(j.ctx, n); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func irreversible(n *plan.Node) string {
+	if len(n.Inputs) == 0 {
+		return n.Label + " cannot give its elements a second time"
+	}
+	return n.Label + " may already have had effects"
+}
+
+// settleLoss is called before an attempt stops. If that is for a lost peer, it finds out whether the job may run again.
+func (a *attempt) settleLoss(outcome error) {
+	lost, ok := errors.AsType[*lostPeer](outcome)
+	if !ok {
+		return
+	}
+	for _, l := range a.links {
+		if l.peer == a.job.peers[lost.slot].Name {
+			_ = l.stream.Close() // no last report is to be waited for
+		}
+	}
+	untouched := a.local.ForbidEffects()
+	elsewhere := func(p flow.Place) bool { return p.Host != wire.Session }
+	for id, node := range a.spec.Nodes {
+		if node.Effects && (!untouched || slices.ContainsFunc(a.spec.Blocks[node.Block].Places, elsewhere)) {
+			lost.effect = a.job.plan.Nodes[id]
+			return
+		}
+	}
+}
+
+// noteMissingReports is called when an attempt has succeeded. Its results have all arrived, but perhaps not its prints.
+func (a *attempt) noteMissingReports() {
+	for _, l := range a.links {
+		if l.remote != nil && !l.complete {
+			a.job.audience.note(fmt.Sprintf("lost peer %s just as the job ended: the result is whole, but its last prints and its statistics are missing", l.peer))
+		}
+	}
+}
+
+// A printLog counts the lines that a job's attempts print, so that each line
+// appears as often as in a single run. Lines are known by their hashes.
+type printLog struct {
+	seed     maphash.Seed
+	lines    map[uint64]lineCount
+	overflow bool
+}
+
+type lineCount struct{ shown, inAttempt uint32 }
+
+// mostLogged bounds a printLog to some tens of megabytes.
+const mostLogged = 1 << 20
+
+func newPrintLog() *printLog {
+	return &printLog{seed: maphash.MakeSeed(), lines: map[uint64]lineCount{}}
+}
+
+// fresh returns those of the lines that no earlier attempt has shown.
+func (p *printLog) fresh(lines []byte) (fresh []byte) {
+	for line := range bytes.Lines(lines) {
+		hash := maphash.Bytes(p.seed, line)
+		count, known := p.lines[hash]
+		if count.inAttempt++; count.inAttempt > count.shown {
+			count.shown, fresh = count.inAttempt, append(fresh, line...)
+		}
+		if known || len(p.lines) < mostLogged {
+			p.lines[hash] = count
+		} else {
+			p.overflow = true
+		}
+	}
+	return fresh
+}
+
+// startAgain reports whether the audience can tell the next attempt's prints from those that it has shown.
+func (a *audience) startAgain() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for hash, count := range a.printed.lines {
+		a.printed.lines[hash] = lineCount{shown: count.shown}
+	}
+	return !a.printed.overflow
+}

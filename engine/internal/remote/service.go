@@ -1,0 +1,182 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"github.com/renoir-go/renoir/engine/internal/cargo"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+)
+
+// piecesLimit bounds the programs and captured values that a peer keeps for one session between jobs.
+const piecesLimit = 2 << 30
+
+// A Service runs sessions' jobs on this machine.
+type Service struct {
+	dialer      Dialer
+	interpreter func() *exec.Cmd
+	folder      *ownedFolder
+
+	life    context.Context
+	stop    context.CancelFunc
+	serving sync.WaitGroup
+
+	mu         sync.Mutex
+	workspaces map[string]*workspace // by attachment
+	jobs       map[string]*job
+}
+
+// A workspace is all that the peer holds of one session.
+type workspace struct {
+	folder string
+	store  string // for partitions; named after the attachment
+	pieces *cargo.Store
+	life   context.Context
+	jobs   sync.WaitGroup
+}
+
+// NewService takes a function that describes a process which interprets a bundle.
+func NewService(dialer Dialer, interpreter func() *exec.Cmd) (*Service, error) {
+	folder, err := newOwnedFolder()
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the peer's temporary folder: %w", err)
+	}
+	s := &Service{dialer: dialer, interpreter: interpreter, folder: folder, workspaces: map[string]*workspace{}, jobs: map[string]*job{}}
+	s.life, s.stop = context.WithCancel(context.Background())
+	return s, nil
+}
+
+// Close stops every job and removes every workspace.
+func (s *Service) Close() error {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.serving.Wait()
+	return s.folder.remove()
+}
+
+// Serve handles a stream until it ends, and closes it.
+func (s *Service) Serve(stream io.ReadWriteCloser) {
+	ch := newChannel(stream)
+	defer ch.close()
+	s.mu.Lock()
+	open := s.life.Err() == nil
+	if open {
+		s.serving.Add(1)
+		defer s.serving.Done()
+	}
+	s.mu.Unlock()
+	if !open {
+		return
+	}
+	defer context.AfterFunc(s.life, func() { _ = stream.Close() })()
+
+	o, err := receive[opening](ch)
+	switch {
+	case err != nil:
+	case o.Purpose == toAttach:
+		err = s.attach(ch, o.Attachment)
+	case o.Purpose == toRunJob:
+		err = s.runJob(ch, o)
+	case o.Purpose == toTie:
+		s.acceptTie(ch, o)
+	}
+	if err != nil {
+		_ = ch.out.Send(control(notice{Subject: refused, Text: err.Error()}))
+		ch.out.Close() // lets the notice out
+	}
+}
+
+func (s *Service) attach(ch *channel, name string) error {
+	folder, err := s.folder.makeInside("session-")
+	if err != nil {
+		return fmt.Errorf("it cannot store the session's data: %w", err)
+	}
+	defer os.RemoveAll(folder)
+	store := filepath.Join(folder, filepath.Base(name))
+	if err := os.Mkdir(store, 0o700); err != nil {
+		return fmt.Errorf("it cannot store the session's data: %w", err)
+	}
+	life, end := context.WithCancel(s.life)
+	w := &workspace{folder: folder, store: store, pieces: cargo.NewStore(folder, piecesLimit), life: life}
+	s.mu.Lock()
+	s.workspaces[name] = w
+	s.mu.Unlock()
+
+	_ = ch.out.Send(control(notice{Subject: ready}))
+	for n, err := receive[notice](ch); err == nil; n, err = receive[notice](ch) {
+		if n.Subject == release && filepath.IsLocal(n.Text) {
+			_ = os.RemoveAll(filepath.Join(store, n.Text))
+		}
+	}
+
+	s.mu.Lock()
+	delete(s.workspaces, name)
+	s.mu.Unlock()
+	end()
+	w.jobs.Wait()
+	return nil
+}
+
+func (s *Service) runJob(ch *channel, o opening) error {
+	s.mu.Lock()
+	w := s.workspaces[o.Attachment]
+	if w == nil || s.jobs[o.Job] != nil {
+		s.mu.Unlock()
+		return errors.New("it has dropped this session")
+	}
+	j := newJob(s.dialer, w, ch, o)
+	s.jobs[o.Job] = j
+	w.jobs.Add(1)
+	s.mu.Unlock()
+	defer w.jobs.Done()
+	defer func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.jobs, o.Job)
+	}()
+	defer j.untie()
+	defer context.AfterFunc(w.life, func() { _ = ch.stream.Close() })()
+
+	cmd := s.interpreter()
+	if o.Program != nil {
+		release, err := j.fetchProgram()
+		defer release()
+		if err != nil {
+			return fmt.Errorf("it cannot store the job's program: %w", err)
+		}
+		cmd = exec.Command(w.pieces.Path(*o.Program))
+	}
+	scratch, err := os.MkdirTemp(w.folder, "job-")
+	if err != nil {
+		return fmt.Errorf("it cannot store the job's data: %w", err)
+	}
+	defer os.RemoveAll(scratch)
+	return j.run(place(cmd, o.Folder, scratch, w.store))
+}
+
+// place lets relative paths start at the session's working folder, if this machine has one like it.
+func place(cmd *exec.Cmd, sessionFolder, scratch, store string) *exec.Cmd {
+	cmd.Dir = scratch
+	// The dot makes sure that it is a folder, and that it may be entered.
+	if _, err := os.Stat(sessionFolder + "/."); err == nil && filepath.IsAbs(sessionFolder) {
+		cmd.Dir = sessionFolder
+	}
+	cmd.Env = append(cmd.Environ(), tempFolderVariable+"="+scratch, flow.StoreVariable+"="+store)
+	return cmd
+}
+
+func (s *Service) acceptTie(ch *channel, o opening) {
+	s.mu.Lock()
+	j := s.jobs[o.Job]
+	s.mu.Unlock()
+	if j != nil { // otherwise it has ended already
+		j.acceptTie(o.Host, ch)
+	}
+}
