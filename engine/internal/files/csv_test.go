@@ -113,6 +113,13 @@ func TestLinesAboveTheHeaderAreNoted(t *testing.T) {
 	}
 }
 
+func TestTotalsRowIsNoted(t *testing.T) {
+	got := readWith[[]string](t, source(t, files.CSV, "name,n\na,1\nGrand total:,1\n,\n"), 1)
+	if len(got.rows) != 2 || len(got.notes) != 1 || !strings.Contains(got.notes[0], `"Grand total:"`) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestCSVOptions(t *testing.T) {
 	type pair struct{ A, B float64 }
 	type dated struct{ On time.Time }
@@ -132,6 +139,20 @@ func TestCSVOptions(t *testing.T) {
 	got := readWith[pair](t, csv("a,b\n1,2\nx,3\n4\n5,6,7\n\"8\"8,9\n10,11\n", files.Options{SkipBadRows: true}), 3)
 	if fmt.Sprint(got.rows, got.skipped, got.err) != "[{1 2} {10 11}] 4 <nil>" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTableOfNumbers(t *testing.T) {
+	type row struct {
+		N int
+		X float64
+	}
+	lines := "1,2.5\n-3,-.5\r\n\n4, 5\n\"6\",1e2\r7,0.1234567890123456789\n1234567890123456789,8.\n9,10"
+	want := []row{{1, 2.5}, {-3, -0.5}, {4, 5}, {6, 100}, {7, 0.1234567890123456789}, {1234567890123456789, 8}, {9, 10}}
+	expectRows(t, source(t, files.CSV, "n,x\n"+lines), want...)
+	expectRows(t, source(t, files.CSV, "n;x\n"+replacing(",", ";", ".", ",")(lines)), want...)
+	for _, bad := range []string{"1,2,3", "1.5,2", "1,", "1,-", "1"} {
+		expectError[row](t, source(t, files.CSV, "n,x\n1,2\n3,4\n"+bad+"\n5,6\n"), "in:4:")
 	}
 }
 

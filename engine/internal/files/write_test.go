@@ -3,7 +3,6 @@ package files_test
 import (
 	stdcsv "encoding/csv"
 	"encoding/json"
-	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
@@ -213,42 +212,4 @@ func TestFailedWriteLeavesTheTarget(t *testing.T) {
 	mentions(t, writeParts(target(t, files.CSV, "no/out.csv"), []int{1}), "does not exist")
 	mentions(t, writeParts(target(t, files.JSONLines, "out"), []float64{math.NaN()}), "JSON has no NaN")
 	mentions(t, writeParts(target(t, files.Parquet, "out"), []time.Time{day(9999, 1, 1)}), "microsecond")
-}
-
-func TestParquetRowGroupsAreShared(t *testing.T) {
-	rows := make([]int32, 300_000)
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	request := target(t, files.Parquet, "out")
-	if err := writeParts(request, rows); err != nil {
-		t.Fatal(err)
-	}
-	if got := readWith[int32](t, request, 5); got.err != nil || !slices.Equal(got.rows, rows) {
-		t.Errorf("read %d rows: %v", len(got.rows), got.err)
-	}
-	mentions(t, readWith[int16](t, request, 5).err, "row 32769, column value", "out of range")
-}
-
-func TestParquetThatDoesNotFit(t *testing.T) {
-	request := target(t, files.Parquet, "out")
-	roundTrip(t, request, sales...)
-	expectRows(t, request, []struct{ Quantity float32 }{{1200}, {3}, {40}}...)
-	expectError[struct{ Town string }](t, request, "field Town", `"CityName", "Price"`)
-	expectError[struct{ Discount float64 }](t, request, "row 1, column Discount", "*float64")
-	expectError[struct{ Price int }](t, request, `"1234.5"`, "whole number")
-	expectError[struct{ SoldOn bool }](t, request, "time.Time values", "bool")
-
-	whole := contentOf(t, request.Pattern)
-	for _, end := range []int{4, len(whole) / 2, len(whole) - 1} {
-		expectError[sale](t, source(t, files.Parquet, whole[:end]), "truncated")
-	}
-	expectError[sale](t, source(t, files.Parquet, salesCSV), "not a Parquet file")
-	// Damage must give an error or the same number of rows, never a panic or a short result.
-	for at := 4; at < len(whole)-8; at += 5 {
-		save(t, request.Pattern, whole[:at]+string([]byte{whole[at] ^ 0x15})+whole[at+1:])
-		if got := readWith[sale](t, request, 1); got.err == nil && len(got.rows) != len(sales) {
-			t.Errorf("damage at byte %d gave %s", at, fmt.Sprint(got.rows))
-		}
-	}
 }

@@ -37,7 +37,9 @@ func ReadWith(open read.Opener) flow.Constructor {
 					c.Progress(reader.Progress())
 					return
 				}
-				c.Check(err)
+				if err != nil {
+					c.Fail(reader.Earliest(err))
+				}
 			}
 		}}
 	}

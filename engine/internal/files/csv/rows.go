@@ -41,6 +41,7 @@ type Rows struct {
 	rowType  reflect.Type
 	shape    Shape
 	bindings []binding
+	numeric  *numericTable
 	arena    scalar.Arena
 }
 
@@ -54,6 +55,7 @@ func NewRows(share files.Share, rowType reflect.Type, bad *files.BadRows) (*Rows
 			r.bindings = append(r.bindings, newBinding(i, fields[field], column.Notation, &r.arena))
 		}
 	}
+	r.numeric = newNumericTable(r.table.Separator, len(r.table.Columns), r.bindings)
 	return r, err
 }
 
@@ -61,6 +63,14 @@ func NewRows(share files.Share, rowType reflect.Type, bad *files.BadRows) (*Rows
 func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
 	size := r.rowType.Size()
 	for i := 0; i < n; {
+		row := unsafe.Add(rows, uintptr(i)*size)
+		if r.numeric != nil {
+			if length := r.numeric.readRow(row, r.records.block[r.records.used:]); length > 0 {
+				r.records.used += length
+				i++
+				continue
+			}
+		}
 		if err := r.records.Next(); err != nil {
 			return i, err
 		}
@@ -68,7 +78,6 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
 		if len(cells[0].Text) == 0 && IsBlank(cells) {
 			continue
 		}
-		row := unsafe.Add(rows, uintptr(i)*size)
 		column, err := r.check(cells)
 		if err == nil {
 			column, err = r.fill(row, cells)

@@ -148,7 +148,7 @@ func (d *Decoder) decoderFor(t reflect.Type) decodeFunc {
 
 func (d *Decoder) wrongKind(t reflect.Type) error {
 	if record.IsStruct(t) && d.depth == 0 && d.peek() == '[' {
-		return errors.New("the line starts a JSON array, but JSON Lines has one object a line; jq -c '.[]' converts it")
+		return errArray
 	}
 	return d.misfit(d.at, errors.New("cannot be read as "+record.TypeName(t)))
 }

@@ -13,7 +13,10 @@ import (
 
 const maxDepth = 10_000
 
-var errDeep = fmt.Errorf("the value is nested more than %d deep", maxDepth)
+var (
+	errDeep  = fmt.Errorf("the value is nested more than %d deep", maxDepth)
+	errArray = errors.New("the line starts a JSON array, but JSON Lines has one object a line; jq -c '.[]' converts it")
+)
 
 // A scanner reads the tokens of one JSON text. Like Python's, it also takes NaN and Infinity.
 type scanner struct {
@@ -235,10 +238,12 @@ func (s *scanner) eachItem(read func() error) error {
 }
 
 // Members calls visit with each key of a JSON object and its value as written.
-// It does nothing for other values.
+// It fails for an array, and does nothing for other values.
 func Members(text []byte, visit func(key string, value []byte)) error {
 	s := scanner{text: text}
-	if s.peek() != '{' {
+	if first := s.peek(); first == '[' {
+		return errArray
+	} else if first != '{' {
 		return nil
 	}
 	return s.eachMember(func(key []byte) error {

@@ -49,7 +49,35 @@ func (p *preparer) examineTable(f files.Share) error {
 	if err != nil {
 		return err
 	}
+	p.noteTotals(f)
 	return p.gatherEvidence(f)
+}
+
+var totalsLabels = []string{"total", "totals", "grandtotal", "sum", "totale", "totaal", "summe", "gesamt"}
+
+// noteTotals points out a last row that looks like a spreadsheet's totals, which
+// would double every sum. It may just as well be data, so it is not left out.
+func (p *preparer) noteTotals(f files.Share) {
+	const tail = 4 << 10
+	if !f.Splittable() || f.Table.Separator == "" {
+		return
+	}
+	f.From = max(0, f.Size-tail)
+	reader, err := text.NewReader(f)
+	splitter, label := csv.NewSplitter(f.Table.Separator), ""
+	for err == nil { // a fault shows again when the rows are read
+		var block, line []byte
+		for block, err = reader.Next(); len(block) > 0; {
+			line, block = text.CutLine(block)
+			splitter.Split(line)
+			if i := slices.IndexFunc(splitter.Cells, func(c csv.Cell) bool { return len(c.Text) > 0 }); i >= 0 {
+				label = string(splitter.Cells[i].Text)
+			}
+		}
+	}
+	if slices.Contains(totalsLabels, record.Fold(strings.TrimSuffix(label, ":"))) {
+		p.note("%s: the last row starts with %q; it is read like the others, so Filter it out if it holds totals", f.Name, label)
+	}
 }
 
 // readSample returns the file's first lines, as they are in the file.

@@ -131,6 +131,27 @@ func (r *Reader) openNext() error {
 	return err
 }
 
+// Earliest returns the input's first fault, given the one that this reader has
+// met. Replicas race to theirs, and a message should not change from run to
+// run. Only an input that is quick to read again is searched.
+func (r *Reader) Earliest(met error) error {
+	const largest, batch = 16 << 20, 256
+	if _, isRow := errors.AsType[*files.RowError](met); !isRow || r.input.Size() > largest {
+		return met
+	}
+	whole := New(r.input, r.rowType, 0, 1, r.access, r.open)
+	defer whole.Close()
+	rows := reflect.MakeSlice(reflect.SliceOf(r.rowType), batch, batch)
+	for {
+		rows.Clear()
+		if _, err := whole.Read(rows.UnsafePointer(), batch); errors.Is(err, io.EOF) {
+			return met
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
 // Close closes the file that is open, if any.
 func (r *Reader) Close() {
 	if closer, ok := r.rows.(io.Closer); ok {

@@ -41,6 +41,9 @@ func (f *Field) In(row unsafe.Pointer) unsafe.Pointer {
 	return unsafe.Add(row, f.offset)
 }
 
+// Offset returns where the field lies in the row, unless a pointer is on the way.
+func (f *Field) Offset() (offset uintptr, direct bool) { return f.offset, len(f.via) == 0 }
+
 // Make returns the field's address in the row, filling the pointers on the way.
 func (f *Field) Make(row unsafe.Pointer) unsafe.Pointer {
 	if len(f.via) > 0 {

@@ -47,57 +47,6 @@ func IsAmbiguous(err error) bool {
 	return ok
 }
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// quickFloat reads the usual short decimal. Its digits and its power of ten are
-// both exact as floats, so one division rounds correctly.
-func quickFloat(text []byte, mark Mark) (x float64, ok bool) {
-	negative := len(text) > 0 && text[0] == '-'
-	if negative {
-		text = text[1:]
-	}
-	if len(text) == 0 || len(text) >= len(powersOfTen) {
-		return 0, false
-	}
-	if mark == LikelyPoint {
-		mark = Point
-	}
-	digits, decimals := int64(0), 0
-	for i, c := range text {
-		if d := c - '0'; d <= 9 {
-			digits = digits*10 + int64(d)
-		} else if Mark(c) == mark && c != 0 && decimals == 0 && i < len(text)-1 {
-			decimals = len(text) - 1 - i
-		} else {
-			return 0, false
-		}
-	}
-	if x = float64(digits) / powersOfTen[decimals]; negative {
-		x = -x
-	}
-	return x, true
-}
-
-func quickInt(text []byte) (n int64, ok bool) {
-	negative := len(text) > 0 && text[0] == '-'
-	if negative {
-		text = text[1:]
-	}
-	if len(text) == 0 || len(text) > 18 {
-		return 0, false
-	}
-	for _, c := range text {
-		if c -= '0'; c > 9 {
-			return 0, false
-		}
-		n = n*10 + int64(c)
-	}
-	if negative {
-		n = -n
-	}
-	return n, true
-}
-
 // view returns text as a string that must not outlive it.
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 

@@ -105,30 +105,24 @@ func NewParser(t reflect.Type, notation Notation, arena *Arena) *Parser {
 // Parse stores the value of text at dst. Its errors complete a sentence that
 // starts with the text: "is not a number".
 func (p *Parser) Parse(dst unsafe.Pointer, text []byte) (err error) {
-	switch p.Kind {
-	case String:
+	switch {
+	case p.Kind == String:
 		*(*string)(dst) = p.arena.String(text)
-	case Float:
-		if p.size == 4 {
-			x, err := parseFloat(text, p.Mark, 32)
-			*(*float32)(dst) = float32(x)
-			return err
-		}
-		x, ok := quickFloat(text, p.Mark)
-		if !ok {
+	case p.Kind == Float && p.size == 8:
+		x, length := LeadingFloat(text, p.Mark)
+		if length == 0 || length < len(text) {
 			x, err = parseFloat(text, p.Mark, 64)
 		}
 		*(*float64)(dst) = x
-	case Int, Uint:
-		if n, ok := quickInt(text); ok && p.size == 8 && p.Kind == Int {
-			*(*int64)(dst) = n
-		} else if ok {
+	case p.Kind == Int || p.Kind == Uint:
+		if n, length := LeadingInt(text); length > 0 && length == len(text) {
 			return p.SetWhole(dst, uint64(max(n, -n)), n < 0)
-		} else if magnitude, negative, err := parseWhole(text, p.Mark); err != nil {
-			return err
-		} else {
-			return p.SetWhole(dst, magnitude, negative)
 		}
+		magnitude, negative, err := parseWhole(text, p.Mark)
+		if err != nil {
+			return err
+		}
+		return p.SetWhole(dst, magnitude, negative)
 	default:
 		return p.parseOther(dst, text)
 	}
@@ -137,6 +131,10 @@ func (p *Parser) Parse(dst unsafe.Pointer, text []byte) (err error) {
 
 func (p *Parser) parseOther(dst unsafe.Pointer, text []byte) (err error) {
 	switch p.Kind {
+	case Float:
+		x, err := parseFloat(text, p.Mark, 32)
+		*(*float32)(dst) = float32(x)
+		return err
 	case Bool:
 		*(*bool)(dst), err = parseBool(text)
 	case Time:
