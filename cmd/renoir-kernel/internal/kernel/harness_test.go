@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,6 +93,8 @@ func (p *puppet) Run(ctx context.Context, cell session.Cell) error {
 		case "remembered":
 			fmt.Println(p.remembered)
 		case "crash":
+			runtime.GC() // which must not close the real standard error
+			time.Sleep(50 * time.Millisecond)
 			new(sync.Mutex).Unlock()
 		case "fail":
 			return fmt.Errorf("%s: %s\n\t^", cell.Name, argument)

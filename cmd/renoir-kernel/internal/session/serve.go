@@ -21,6 +21,10 @@ import (
 // closeTimeout is how long the session's process may take to clean up.
 const closeTimeout = 2 * time.Second
 
+// realFiles keeps the collector from closing the process's standard files once
+// they are replaced. Go's runtime reports a crash on the real standard error.
+var realFiles []*os.File
+
 // Interpreter is the session itself. Its methods are called one at a time.
 type Interpreter interface {
 	Run(context.Context, Cell) error
@@ -44,6 +48,7 @@ func Serve(open func(view.Output) (Interpreter, error)) error {
 	if scratch := os.Getenv(scratchVariable); strings.HasPrefix(filepath.Base(scratch), scratchPrefix) {
 		defer os.RemoveAll(scratch)
 	}
+	realFiles = append(realFiles, os.Stdin, os.Stdout, os.Stderr)
 	os.Stderr = files[stderrFile]
 	log.SetOutput(os.Stderr)
 
