@@ -47,7 +47,7 @@ type Linker interface {
 type Closure struct {
 	Factory   int        // which of the table's factories makes such a value
 	Variables []Variable // what it has captured, in the factory's order
-	Text      string     // its code
+	Text      string     // its code, unless a library made it
 	At        Position
 }
 

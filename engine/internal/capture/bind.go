@@ -63,7 +63,7 @@ func (b *Bundle) eachWrite(visit func(*variable, linkage.Access)) {
 		if r.behaviour == nil {
 			// Nothing is known of its code, but that a library's own closures only read.
 			for _, v := range r.variables {
-				if r.Text != "" {
+				if !r.isForeign() {
 					visit(v, linkage.Access{Beyond: true})
 				}
 			}
@@ -176,7 +176,7 @@ func (b binding) apply() {
 			bound("") // the closure that has captured the variable gives the note
 		}
 		for _, v := range r.variables {
-			if reason := b.reasons[v]; reason != "" {
+			if reason := b.reasons[v]; reason != "" && !v.private {
 				bound(fmt.Sprintf("%s %s, so the closures that use it run %s", v.Name, reason, boundMeans))
 			}
 		}

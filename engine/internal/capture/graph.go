@@ -31,11 +31,16 @@ type closure struct {
 	obstacle error
 }
 
+// isForeign reports whether the closure is not the users' own code.
+func (c *closure) isForeign() bool { return c.Text == "" }
+
 // A variable is a captured or top-level variable, with what its value holds.
 type variable struct {
 	linkage.Variable
 	global bool
-	users  int // how many closures have captured it
+	// private says that it is a library's, so that its name would mean nothing to the user.
+	private bool
+	users   int // how many closures have captured it
 
 	// plain says that it holds none of what follows, by its type.
 	plain    bool
@@ -113,6 +118,7 @@ func (g *graph) closure(fn reflect.Value) *closure {
 	for _, captured := range c.Variables {
 		v := g.variable(captured)
 		v.users++
+		v.private = c.isForeign()
 		c.captured = append(c.captured, v)
 	}
 	return c

@@ -41,7 +41,7 @@ type tableType struct {
 }
 
 func newLinker(c *code) *linker {
-	return &linker{
+	l := &linker{
 		code:     c,
 		byCode:   map[any]*factory{},
 		entities: map[*catalog.Entity]*symbol{},
@@ -52,10 +52,11 @@ func newLinker(c *code) *linker {
 		edits:    map[*catalog.Source][]edit{},
 
 		instances: map[*types.TypeName][]types.Type{},
-		exit: &symbol{name: exitFunc, chunk: &chunk{
-			head: join("func " + exitFunc + `(int) { panic("os.Exit cannot be called inside a job") }`),
-		}},
 	}
+	l.exit = &symbol{name: exitFunc, chunk: &chunk{head: join(
+		"func "+exitFunc+`(code int) { panic("os.Exit(" + `, l.qualified("strconv", "strconv", "Itoa"), `(code) + ") was called") }`,
+	)}}
+	return l
 }
 
 // nameOf spells an entity, and so makes it part of the bundle.
