@@ -70,11 +70,16 @@ func (r *Reader) Progress() (done, total int64) {
 func New(in *files.Input, rowType reflect.Type, replica, replicas int, access files.Access, open Opener) *Reader {
 	r := &Reader{Bad: files.BadRows{Skip: in.SkipBadRows}, input: in, rowType: rowType, access: access, open: open}
 	// Each file counts one byte more than it has, so that an empty one is somebody's too.
-	total := in.Size() + int64(len(in.Files))
+	var total int64
+	for i := range in.Files {
+		total += in.Files[i].Size - skipped(&in.Files[i]) + 1
+	}
 	from, to := cut(total, replica, replicas), cut(total, replica+1, replicas)
 	for i := range in.Files {
 		f := &in.Files[i]
-		share := files.Share{File: f, From: max(from, 0), To: min(to, f.Size)}
+		start := skipped(f)
+		size := f.Size - start
+		share := files.Share{File: f, From: start + max(from, 0), To: start + min(to, size)}
 		mine := share.From < share.To
 		if !f.Splittable() {
 			middle := f.Size / 2
@@ -83,9 +88,17 @@ func New(in *files.Input, rowType reflect.Type, replica, replicas int, access fi
 		if mine && (in.Format != files.CSV || f.Table != nil) {
 			r.shares, r.total = append(r.shares, share), r.total+share.To-share.From
 		}
-		from, to = from-f.Size-1, to-f.Size-1
+		from, to = from-size-1, to-size-1
 	}
 	return r
+}
+
+// skipped counts the bytes before a file's rows, which are nobody's work.
+func skipped(f *files.File) int64 {
+	if !f.Splittable() {
+		return 0
+	}
+	return min(f.Start, f.Size)
 }
 
 // cut returns total*i/n, which may overflow on the way.
