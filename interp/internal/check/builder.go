@@ -78,7 +78,7 @@ func (b *builder) parse(source *catalog.Source, span catalog.Span, prefix, text 
 	p := &piece{syntax: syntax, source: source, span: span, base: base, origin: base + token.Pos(len(prefix)-span.Start)}
 	b.pieces = append(b.pieces, p)
 	if list, failed := errors.AsType[scanner.ErrorList](err); failed {
-		b.failures = append(b.failures, p.position(base+token.Pos(list[0].Pos.Offset)).Errorf("%s", list[0].Msg))
+		b.failures = append(b.failures, syntaxError(p.position(base+token.Pos(list[0].Pos.Offset)), list[0].Msg))
 	}
 	return p
 }

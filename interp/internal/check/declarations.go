@@ -48,6 +48,9 @@ func newDraft(c *catalog.Catalog, source *catalog.Source) (*draft, error) {
 	for _, span := range d.outline.declarations {
 		p := b.parseSpan(source, span, "")
 		for _, syntax := range p.syntax.Decls {
+			if fn, ok := syntax.(*ast.FuncDecl); ok && fn.Body == nil && len(b.failures) == 0 {
+				b.failures = append(b.failures, p.position(fn.Name.Pos()).Errorf("missing function body"))
+			}
 			d.addDeclaration(p, syntax)
 		}
 	}

@@ -44,6 +44,16 @@ func (b *builder) isHarmless(failure types.Error) bool {
 		strings.HasPrefix(failure.Msg, "\t") // a pointer to the other half of the error before
 }
 
+// syntaxError does not blame the brace that closes the statements, which the user did not write.
+func syntaxError(at catalog.Position, message string) *catalog.Error {
+	if end := len(strings.TrimRight(at.Source.Text, " \t\r\n")); at.Offset >= end {
+		at.Offset = end
+		expected, _, _ := strings.Cut(message, ", found ")
+		return at.Errorf("the cell ends too soon: %s", expected)
+	}
+	return at.Errorf("%s", message)
+}
+
 func isUnusedValue(failure types.Error) bool { return strings.HasSuffix(failure.Msg, " is not used") }
 
 func (b *builder) report(failure types.Error) {

@@ -134,15 +134,14 @@ func isTemporary(v ssa.Value) bool {
 
 func canWait(instruction ssa.Instruction) bool {
 	switch i := instruction.(type) {
-	case *ssa.BinOp, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.Field, *ssa.FieldAddr, *ssa.Index, *ssa.IndexAddr, *ssa.Lookup, *ssa.Extract:
+	case *ssa.BinOp, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.MakeInterface,
+		*ssa.Field, *ssa.FieldAddr, *ssa.Index, *ssa.IndexAddr, *ssa.Lookup, *ssa.Extract:
 		return true
 	case *ssa.UnOp:
-		return i.Op != token.ARROW
+		return i.Op != token.ARROW && !isCopiedAtOnce(i)
 	case *ssa.Convert:
 		_, makesSlice := i.Type().Underlying().(*types.Slice)
 		return !makesSlice
-	case *ssa.MakeInterface:
-		return !copiesLocal(i)
 	case *ssa.Slice:
 		return isTemporary(i.X)
 	case *ssa.Store:
@@ -151,10 +150,13 @@ func canWait(instruction ssa.Instruction) bool {
 	return false
 }
 
-// copiesLocal reports whether the compiler copies the operand on the spot, as it does with a local struct or array.
-func copiesLocal(box *ssa.MakeInterface) bool {
-	load, ok := box.X.(*ssa.UnOp)
-	if !ok || load.Op != token.MUL || isTemporary(load.X) {
+// isCopiedAtOnce reports whether load reads a local struct or array to put it in an interface, which the compiler does on the spot.
+func isCopiedAtOnce(load *ssa.UnOp) bool {
+	isBoxed := slices.ContainsFunc(*load.Referrers(), func(use ssa.Instruction) bool {
+		_, boxes := use.(*ssa.MakeInterface)
+		return boxes
+	})
+	if load.Op != token.MUL || !isBoxed || isTemporary(load.X) {
 		return false
 	}
 	switch load.X.(type) {
@@ -174,7 +176,7 @@ func isStringOrSlice(t types.Type) bool {
 
 func isAllocation(instruction ssa.Instruction) bool {
 	switch instruction.(type) {
-	case *ssa.Alloc, *ssa.MakeInterface, *ssa.MakeClosure:
+	case *ssa.Alloc, *ssa.MakeClosure:
 		return true
 	}
 	return false

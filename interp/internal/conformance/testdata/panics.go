@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+)
+
+type guard struct{ name string }
+
+func (g guard) catch() { fmt.Println(g.name, recover()) }
+
+type outer struct{ guard }
+
+func try(f func()) {
+	defer func() {
+		r := recover()
+		_, isFault := r.(runtime.Error)
+		fmt.Println(r, isFault)
+	}()
+	f()
+}
+
+func named() (n int, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			n, err = n*2, fmt.Errorf("caught: %w", r.(error))
+		}
+	}()
+	n = 21
+	panic(errors.ErrUnsupported)
+}
+
+func deferredInRange() (log []int) {
+	for v := range slices.Values([]int{1, 2, 3}) {
+		defer func() { log = append(log, v) }()
+	}
+	return []int{0}
+}
+
+func depth(n int) int {
+	if n == 0 {
+		panic("bottom")
+	}
+	return depth(n-1) + 1
+}
+
+func main() {
+	var (
+		xs     []int
+		m      map[string]int
+		p      *guard
+		f      func()
+		s      fmt.Stringer
+		boxed  any = "text"
+		zero       = len(xs)
+		closed     = make(chan int)
+	)
+	close(closed)
+	for _, f := range []func(){
+		func() { _ = xs[zero] }, func() { _ = xs[:zero+1] }, func() { _ = "abc"[zero+4:] }, func() { m["k"] = 1 },
+		func() { _ = p.name }, func() { f() }, func() { _ = s.String() }, func() { _ = 1 / zero }, func() { _ = 1 << (zero - 1) },
+		func() { _ = boxed.(int) }, func() { _ = boxed.(error) }, func() { _ = s.(any) }, func() { _ = make([]int, zero-1) },
+		func() { closed <- 1 }, func() { close(closed) }, func() { panic(nil) }, func() { _ = any(xs) == any(xs) },
+		func() { _ = [2]int(xs) }, func() { defer panic("second"); panic("first") }, func() { depth(20000) },
+		func() { defer guard{"direct"}.catch(); panic(1) },
+		func() { catch := guard{"bound"}.catch; defer catch(); panic(2) },
+		func() { var c interface{ catch() } = &outer{guard{"promoted"}}; defer c.catch(); panic(3) },
+		func() { defer func() { guard{"too deep"}.catch() }(); panic(4) },
+		func() { defer func() { defer recover() }(); panic(5) },
+		func() { defer recover(); panic(6) },
+	} {
+		try(f)
+	}
+	fmt.Println(named())
+	fmt.Println(deferredInRange())
+	done := make(chan bool)
+	go func() {
+		defer close(done)
+		defer fmt.Println("deferred on Goexit")
+		runtime.Goexit()
+	}()
+	<-done
+}
