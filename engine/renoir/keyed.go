@@ -57,8 +57,16 @@ func (s *Stream) GroupBySum(key, value any) *Keyed {
 // keyed returns a node that gives from's elements, of the letter's type, keys of type K.
 func (c *call) keyed(key reflect.Value, from *plan.Node, letter string) *plan.Node {
 	n := c.after(from, "KeyBy", letter, "K")
-	n.Funcs, n.Key = []reflect.Value{key}, c.key("K")
+	n.Funcs, n.Key, n.Grouped = []reflect.Value{key}, c.key("K"), false
 	return n
+}
+
+// grouped returns a keyed stream with equal keys on one replica, which after KeyBy takes an exchange.
+func (c *call) grouped(from *plan.Node) *plan.Node {
+	if from.Grouped || from.Replication == plan.One {
+		return from
+	}
+	return minor(c.exchange(from, flow.ByKey, plan.Unlimited))
 }
 
 // keyedArgument checks the key function of a call that takes others too, and applies it to the receiver.
@@ -89,7 +97,7 @@ func (c *call) numbers(from *plan.Node, value any) *plan.Node {
 func (k *Keyed) Fold(init, fold any) *Keyed {
 	c := k.call("Fold")
 	fn, _ := c.function(fold, "func(*A, V)")
-	return newKeyed(c.folding(init, fn, c.in, "FoldByKey", "A", "V"))
+	return newKeyed(c.folding(init, fn, c.grouped(c.in), "FoldByKey", "A", "V"))
 }
 
 // Reduce combines each key's values with a func(V, V) V, and gives one per key.
@@ -98,7 +106,7 @@ func (k *Keyed) Fold(init, fold any) *Keyed {
 func (k *Keyed) Reduce(reduce any) *Keyed {
 	c := k.call("Reduce")
 	fn, _ := c.function(reduce, "func(V, V) V")
-	return newKeyed(aggregate(c.applying(fn, c.in, "ReduceByKey", "V")))
+	return newKeyed(aggregate(c.applying(fn, c.grouped(c.in), "ReduceByKey", "V")))
 }
 
 // Unkey makes an ordinary stream with a func(K, V) T.

@@ -72,6 +72,9 @@ func (c *Context) Writes() bool { return c.node.Writes }
 // OutputWritten is like Writes, but for later operators only.
 func (c *Context) OutputWritten() bool { return c.node.OutputWritten }
 
+// ClosuresWrite is like Writes, but for the operator's own closures only.
+func (c *Context) ClosuresWrite() bool { return c.node.ClosuresWrite }
+
 // NewBuffer returns a queue of batches that spills to disk.
 func (c *Context) NewBuffer(shape *batch.Shape) *batch.Buffer {
 	return batch.NewBuffer(shape, &c.job.spill)
@@ -167,20 +170,6 @@ func (c *Context) Await(ready func() bool) { c.replica.await(ready) }
 
 // Wake may be called from any goroutine.
 func (c *Context) Wake() { c.replica.wake() }
-
-// Go runs closures on another goroutine, whose panic fails the job. That goroutine
-// must not emit, and should end when Context does, or when the operator is closed.
-func (c *Context) Go(run func()) {
-	rounds := append([]int(nil), c.replica.rounds...)
-	c.job.spawn(func() {
-		defer func() {
-			if value := recover(); value != nil {
-				c.job.fail(Failure{Node: c.id, Rounds: rounds}.withPanic(value))
-			}
-		}()
-		run()
-	})
-}
 
 // Params returns the value that the plan gave the operator.
 func Params[P any](c *Context) P {

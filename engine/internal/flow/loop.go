@@ -178,6 +178,25 @@ func (h *LoopHandle) Shelve(number int, buffer *batch.Buffer) {
 // Unshelve takes the buffer from a shelf. It returns nil if there is none.
 func (h *LoopHandle) Unshelve(number int) *batch.Buffer { return h.swap(number, nil) }
 
+// Bequeath shelves a buffer after the loop's end, for Inherit.
+func (h *LoopHandle) Bequeath(number int, buffer *batch.Buffer) {
+	h.Shelve(number, buffer)
+	h.loop.mu.Lock()
+	defer h.loop.mu.Unlock()
+	for _, r := range h.loop.waiting {
+		r.wake()
+	}
+}
+
+// Inherit waits for Bequeath and takes the buffer. It is for the same kind of source as AwaitEnd.
+func (h *LoopHandle) Inherit(number int) (buffer *batch.Buffer) {
+	h.c.Await(func() bool {
+		buffer = h.Unshelve(number)
+		return buffer != nil
+	})
+	return buffer
+}
+
 func (h *LoopHandle) swap(number int, buffer *batch.Buffer) *batch.Buffer {
 	l, at := h.loop, shelf{number, h.c.replica.index}
 	l.mu.Lock()

@@ -34,4 +34,6 @@ type Operator struct {
 	// Keeps is asked about inputs from outside the loop. If it says yes, the input and its
 	// end come only in the first round, and the operator holds on to them until Leave.
 	Keeps func(input int) bool
+	// Alarm follows Context.Alarm, between batches, for as long as the round has input to come.
+	Alarm func()
 }

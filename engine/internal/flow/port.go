@@ -24,6 +24,8 @@ type port struct {
 	places  []Place
 	outlets []*outlet // by sender; nil for those on other hosts
 	senders []int
+	// independent says that keeping its senders waiting cannot hold up another input.
+	independent bool
 
 	// There is a lane for each sender if they are taken in order, and otherwise one for all.
 	lanes []lane
@@ -55,7 +57,7 @@ func (r *replica) connectInputs() {
 	for number, edge := range head.node.Inputs {
 		from := &j.spec.Nodes[edge.From]
 		p := &port{replica: r, number: number, shape: j.shapes[edge.From], depth: j.depth(from), places: j.spec.Blocks[from.Block].Places}
-		p.outlets = make([]*outlet, len(p.places))
+		p.outlets, p.independent = make([]*outlet, len(p.places)), edge.Independent
 		for sender := range p.places {
 			if edge.Route != Forward || sender == r.index {
 				p.senders = append(p.senders, sender)
@@ -63,7 +65,7 @@ func (r *replica) connectInputs() {
 			}
 		}
 		lanes := 1
-		if edge.Route == InOrder {
+		if edge.Route == InOrder || edge.InTurn {
 			lanes = len(p.senders)
 		}
 		for range lanes {

@@ -46,6 +46,11 @@ func (r *replica) receiveRound() {
 	}
 	for open > 0 {
 		r.attend()
+		if r.alarm.Load() {
+			r.alarm.Store(false)
+			r.head().call(r.head().operator.Alarm)
+			continue
+		}
 		r.collect()
 		progressed, withheld := false, false
 		for _, p := range r.ports {
@@ -58,7 +63,7 @@ func (r *replica) receiveRound() {
 				open--
 				progressed = true
 			}
-			withheld = p.setAside(wanted, r.patience.over.Load() || r.shut()) || withheld
+			withheld = p.setAside(wanted, r.patience.over.Load() && (wanted || !p.independent) || r.shut()) || withheld
 		}
 		switch {
 		case progressed:

@@ -34,6 +34,7 @@ type replica struct {
 	state     atomic.Int32
 	wakeup    chan struct{}
 	attention atomic.Bool // attend has something to do
+	alarm     atomic.Bool // the head has asked to be called
 	flushDue  atomic.Bool
 	flushing  *time.Timer // runs while senders hold elements back
 	patience  patience
@@ -107,7 +108,7 @@ func (r *replica) leave() {
 			c.operator.Close()
 		}
 	}
-	r.job.pause()
+	r.job.idle()
 }
 
 // runLoops runs the block for one round of the loop at the given depth, where the job is depth 0.
@@ -173,7 +174,7 @@ func (r *replica) await(ready func() bool) {
 func (r *replica) park() {
 	if r.state.CompareAndSwap(working, parked) {
 		since := time.Now()
-		r.job.pause()
+		r.job.idle()
 		<-r.wakeup
 		r.waited += time.Since(since)
 	}
@@ -201,7 +202,9 @@ func (r *replica) attend() {
 		return
 	}
 	r.attention.Store(false)
-	r.leaveIfStopped()
+	for r.leaveIfStopped(); r.job.paused.Load(); r.leaveIfStopped() {
+		r.park()
+	}
 	if len(r.loops) == 0 && r.head().prune() {
 		for _, p := range r.ports {
 			p.refuse()

@@ -43,6 +43,8 @@ type Node struct {
 	Writes bool
 	// OutputWritten says the same of its output.
 	OutputWritten bool
+	// ClosuresWrite is the part of Writes that is due to the node's own closures.
+	ClosuresWrite bool
 
 	// Funcs indexes the program's Funcs.
 	Funcs []Func
@@ -76,6 +78,10 @@ type Edge struct {
 	Route        Route
 	// Copy says that elements must be copied deeply on their way.
 	Copy bool
+	// InTurn gives each receiver all of one sender's elements before the next sender's, whatever the route.
+	InTurn bool
+	// Independent says that nothing else in the job waits for the senders, so the receiver may keep them waiting.
+	Independent bool
 }
 
 // A Route says which replica gets an element.

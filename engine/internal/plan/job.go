@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/flow"
 )
 
 // A Job holds copies of the nodes that some sinks depend on, and numbers what they refer to.
@@ -79,9 +80,22 @@ func (j *Job) add(ctx context.Context, original *Node, prepare bool) (*Node, err
 		}
 		n.Inputs[i].From = from
 	}
+	if n.WantsOrder {
+		keepOrder(n)
+	}
 	j.copies[original] = n
 	j.Nodes = append(j.Nodes, n)
 	return n, nil
+}
+
+// keepOrder changes the exchange before one of the job's nodes. Later senders must then wait in buffers, so only some ask for it.
+func keepOrder(n *Node) {
+	for len(n.Inputs) == 1 && n.Inputs[0].Route == flow.Forward {
+		n = n.Inputs[0].From
+	}
+	if len(n.Inputs) == 1 && n.Inputs[0].Route == flow.ByKey && n.Inputs[0].From.Ordered {
+		n.Inputs[0].InTurn = true
+	}
 }
 
 // dropIdleShelves leaves out the optional nodes that keep what nothing will take.

@@ -30,6 +30,8 @@ type Node struct {
 	InSession bool
 	// Heads makes the node start a block, as Wants and InputEnd need. Those with several inputs always do.
 	Heads bool
+	// WantsOrder makes the exchange by key that is last before the node keep its input's order, if that has one.
+	WantsOrder bool
 
 	Inputs []Input
 	Output
@@ -79,6 +81,8 @@ type Output struct {
 	Replication Replication
 	// Ordered says that the stream's order is that of each replica's elements, one replica after another.
 	Ordered bool
+	// Grouped says that the stream is spread over Unlimited replicas by its keys.
+	Grouped bool
 	// Endless says that it has a source that may never end.
 	Endless bool
 	// Batching is zero for the engine's default.
@@ -100,6 +104,8 @@ type Input struct {
 	Route flow.Route
 	// Loose says that Forward will do instead, if both nodes turn out to have the same places.
 	Loose bool
+	// InTurn gives each replica all of one sender's elements before the next sender's.
+	InTurn bool
 }
 
 // Then returns a node that follows n on the same replicas, and has an output like n's.
@@ -110,12 +116,13 @@ func (n *Node) Then(label string, at capture.Position) *Node {
 // Across puts an exchange before a node that Then has just made.
 func (n *Node) Across(route flow.Route, to Replication) *Node {
 	n.Inputs[0].Route, n.Replication, n.Ordered = route, to, false
+	n.Grouped = route == flow.ByKey && to == Unlimited
 	return n
 }
 
 // Gathered makes a node that Then has just made run on one replica, and see its input's order if that has one.
 func (n *Node) Gathered() *Node {
-	n.Inputs[0], n.Replication, n.Ordered = Gather(n.Inputs[0].From), One, true
+	n.Inputs[0], n.Replication, n.Ordered, n.Grouped = Gather(n.Inputs[0].From), One, true, false
 	return n
 }
 

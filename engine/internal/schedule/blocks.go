@@ -86,12 +86,15 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		Operator: t.Operator, Label: t.Label,
 		Value: s.typeID(t.Value), Key: s.typeID(t.Key), Stamped: t.Stamped,
 		Exits: t.Role == plan.Leads, Sink: slices.Contains(s.job.Roots, t.Node),
-		Effects: t.hasEffects(), Writes: t.writes, OutputWritten: t.outputWritten,
+		Effects: t.hasEffects(), Writes: t.writes, OutputWritten: t.outputWritten, ClosuresWrite: t.closuresWrite(),
 		Params: t.Params, Serves: s.loopID(t.Serves),
 		BatchSize: batching.Size, MaxDelay: batching.MaxDelay,
 	}
 	for i, in := range t.Inputs {
-		node.Inputs = append(node.Inputs, flow.Edge{From: s.job.ID(in.From), Output: in.Output, Route: in.Route, Copy: s.needsCopy(id, i)})
+		node.Inputs = append(node.Inputs, flow.Edge{
+			From: s.job.ID(in.From), Output: in.Output, Route: in.Route, Copy: s.needsCopy(id, i), InTurn: in.InTurn,
+			Independent: in.From.Endless && t.Replication == plan.One && s.feedsOneInput(in.From),
+		})
 	}
 	for i, facts := range t.facts {
 		fn := flow.Func{Index: t.firstFunc + i, Lock: flow.None}
@@ -108,6 +111,12 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		node.Inits = append(node.Inits, value)
 	}
 	return node, nil
+}
+
+// feedsOneInput reports whether a node and all before it work for a single input of a single node.
+func (s *Schedule) feedsOneInput(n *plan.Node) bool {
+	return len(s.step(n).consumers) == 1 && n.Serves == nil &&
+		!slices.ContainsFunc(n.Inputs, func(in plan.Input) bool { return !s.feedsOneInput(in.From) })
 }
 
 func (s *Schedule) typeID(t reflect.Type) int { return slices.Index(s.job.Types, t) }
