@@ -18,10 +18,15 @@ import (
 
 // Errors made by errors.New, errors.Join and fmt.Errorf are compared by
 // address, so a plain copy would break err == ErrMine and errors.Is. Each one
-// therefore travels with a name. A library's variable has the name that it was
-// registered under. Any other gets a random name when it is first encoded, and
-// each process remembers, for as long as the error lives there, which pointer
-// has which name. An error that comes home is thus the very one that left.
+// therefore travels with a name. The commonest variables of the standard
+// library, such as io.EOF, have the same name everywhere. Any other error gets a
+// random name when it is first encoded, and each process remembers, for as long
+// as the error lives there, which pointer has which name. An error that comes
+// home is thus the very one that left.
+//
+// That leaves the variables of other packages, which only the session can list.
+// It recognises one that arrives by its text, and Walk keeps a closure that has
+// captured one in the session.
 
 func isErrorPointer(t reflect.Type) bool {
 	if t.Kind() != reflect.Pointer || t.Name() != "" {
@@ -40,15 +45,17 @@ type errorRegistry struct {
 	sync.Mutex
 	byName map[string]namedError
 	names  map[weak.Pointer[byte]]string
-	// Sentinels may lie outside the heap, where weak pointers cannot point.
-	sentinels     map[string]error
-	sentinelNames map[unsafe.Pointer]string
+	// common holds the variables that every process knows, by name, and
+	// sentinels those that were added, by text.
+	common      map[string]error
+	commonNames map[unsafe.Pointer]string
+	sentinels   map[string]error
 }
 
 var errorNames = sync.OnceValue(func() *errorRegistry {
 	r := &errorRegistry{
 		byName: map[string]namedError{}, names: map[weak.Pointer[byte]]string{},
-		sentinels: map[string]error{}, sentinelNames: map[unsafe.Pointer]string{},
+		common: map[string]error{}, commonNames: map[unsafe.Pointer]string{}, sentinels: map[string]error{},
 	}
 	for _, err := range []error{
 		io.EOF, io.ErrUnexpectedEOF, io.ErrShortWrite, io.ErrShortBuffer, io.ErrNoProgress, io.ErrClosedPipe,
@@ -56,32 +63,44 @@ var errorNames = sync.OnceValue(func() *errorRegistry {
 		os.ErrProcessDone, strconv.ErrRange, strconv.ErrSyntax, context.Canceled, errors.ErrUnsupported,
 		bufio.ErrTooLong, bufio.ErrBufferFull,
 	} {
-		r.addSentinel(err.Error(), err)
+		r.common[err.Error()], r.commonNames[addressOf(err)] = err, err.Error()
 	}
 	return r
 })
 
-// RegisterSentinel makes a library's error variable arrive as the variable that
-// was registered under the same name in the receiving process.
-func RegisterSentinel(name string, err error) {
-	if err != nil && isErrorPointer(reflect.TypeOf(err)) {
-		errorNames().addSentinel(name, err)
+func addressOf(err error) unsafe.Pointer { return reflect.ValueOf(err).UnsafePointer() }
+
+// AddSentinel makes known a library's variable that holds an errors.New value.
+func AddSentinel(err error) {
+	r := errorNames()
+	r.Lock()
+	defer r.Unlock()
+	if reflect.TypeOf(err) == reflect.TypeOf(io.EOF) && r.common[err.Error()] == nil {
+		r.sentinels[err.Error()] = err
 	}
 }
 
-func (r *errorRegistry) addSentinel(name string, err error) {
+// sentinelLike returns the address of the added variable with the same text as the error at ptr, or nil.
+func (r *errorRegistry) sentinelLike(p *plan, ptr unsafe.Pointer) unsafe.Pointer {
+	if p.typ != reflect.TypeOf(io.EOF) {
+		return nil
+	}
+	if sentinel := r.sentinels[p.box(unsafe.Pointer(&ptr)).(error).Error()]; sentinel != nil {
+		return addressOf(sentinel)
+	}
+	return nil
+}
+
+func (r *errorRegistry) isSentinel(p *plan, ptr unsafe.Pointer) bool {
 	r.Lock()
 	defer r.Unlock()
-	r.sentinels[name] = err
-	if ptr := reflect.ValueOf(err).UnsafePointer(); r.sentinelNames[ptr] == "" {
-		r.sentinelNames[ptr] = name
-	}
+	return r.sentinelLike(p, ptr) == ptr
 }
 
 func (r *errorRegistry) nameOf(p *plan, ptr unsafe.Pointer) string {
 	r.Lock()
 	defer r.Unlock()
-	if name, ok := r.sentinelNames[ptr]; ok {
+	if name, ok := r.commonNames[ptr]; ok {
 		return name
 	}
 	name, ok := r.names[weak.Make((*byte)(ptr))]
@@ -96,12 +115,15 @@ func (r *errorRegistry) nameOf(p *plan, ptr unsafe.Pointer) string {
 func (r *errorRegistry) intern(name string, p *plan, ptr unsafe.Pointer) unsafe.Pointer {
 	r.Lock()
 	defer r.Unlock()
-	if err := r.sentinels[name]; reflect.TypeOf(err) == p.typ {
-		return reflect.ValueOf(err).UnsafePointer()
+	if err := r.common[name]; reflect.TypeOf(err) == p.typ {
+		return addressOf(err)
 	}
 	known := r.byName[name]
 	if alive := known.pointer.Value(); alive != nil && known.typ == p.typ {
 		return unsafe.Pointer(alive)
+	}
+	if sentinel := r.sentinelLike(p, ptr); sentinel != nil {
+		return sentinel
 	}
 	r.remember(name, p, ptr)
 	return ptr

@@ -91,9 +91,7 @@ func (w *walker) walk(p *plan, ptr unsafe.Pointer) {
 	case kindInterface:
 		w.walkInterface(p, ptr)
 	case kindError:
-		if w.intoErrors && word(ptr) != nil && w.firstVisit(span{word(ptr), p.elem, 1}) {
-			w.walk(p.elem, word(ptr))
-		}
+		w.walkError(p, word(ptr))
 	case kindFunc:
 		if w.Func != nil && word(ptr) != nil {
 			w.Func(p.copyOf(ptr))
@@ -114,6 +112,16 @@ func (w *walker) walkInterface(p *plan, ptr unsafe.Pointer) {
 		w.Dynamic(held.typ)
 	}
 	w.walk(held, held.unbox(ptr))
+}
+
+func (w *walker) walkError(p *plan, err unsafe.Pointer) {
+	if !w.intoErrors || err == nil || !w.firstVisit(span{err, p.elem, 1}) {
+		return
+	}
+	if w.Uncopyable != nil && errorNames().isSentinel(p, err) {
+		w.Uncopyable(p.typ, "a library's error variable")
+	}
+	w.walk(p.elem, err)
 }
 
 func (w *walker) reach(s span) {

@@ -8,6 +8,8 @@ import (
 	"math/big"
 	"reflect"
 	"sync"
+
+	"github.com/renoir-go/renoir/engine/linkage"
 )
 
 // universe is all that has been imported. Every check in the process shares it.
@@ -88,6 +90,9 @@ func (u *universe) declare(pkg *types.Package, s symbol) types.Object {
 		object = types.NewFunc(token.NoPos, pkg, s.name, u.signature(nil, value.Type()))
 	case variable:
 		object = types.NewVar(token.NoPos, pkg, s.name, u.typeOf(value.Type().Elem()))
+		if err, ok := s.value.(*error); ok {
+			linkage.AddSentinel(*err)
+		}
 	case typeName:
 		return u.declareType(pkg, s.name, u.typeOf(value.Type().Elem()))
 	case typedConstant:
