@@ -125,7 +125,7 @@ func TestSave(t *testing.T) {
 	}
 	svg := string(read("chart.svg"))
 	checkSVG(t, "file", svg)
-	contains(t, svg, "Birds &amp; bills", "Gentoo", "2 rows without Mass skipped")
+	contains(t, svg, "Birds &amp; bills", "Gentoo", "missing values skipped: 2 of Mass")
 
 	picture, err := png.Decode(bytes.NewReader(read("chart.PNG")))
 	if err != nil {

@@ -48,7 +48,7 @@ func Line(data any, x string, ys ...string) *Chart {
 		notFinite, count, drawn = notFinite+curves[i].NotFinite, count+curves[i].Count, drawn+int64(len(points))
 	}
 	if len(ys) == 1 {
-		p.Y.Name = ys[0]
+		p.Y.Name = fields[0].label()
 	}
 	if p.Notes = r.notes(notFinite); drawn < count {
 		p.Notes = append(p.Notes, fmt.Sprintf("%s of %s drawn: the highest and the lowest of each stretch", text.Count(drawn), text.Plural(count, "point")))
@@ -118,7 +118,7 @@ func Bar(data any, label, length string) *Chart {
 			longest.add(name, x)
 		}
 	})
-	p := chart.Plot{X: chart.Axis{Name: label}, Y: lengths.axis(), Notes: r.notes(notFinite)}
+	p := chart.Plot{X: chart.Axis{Name: names.label()}, Y: lengths.axis(), Notes: r.notes(notFinite)}
 	bars := longest.bars
 	if longest.count > mostBars {
 		bars = longest.trim()

@@ -87,7 +87,15 @@ func (f *numberField) read(row value.Row) (x float64, ok bool) {
 	return x + f.zone, true
 }
 
-func (f *numberField) axis() chart.Axis { return chart.Axis{Name: f.Name, Unit: f.unit} }
+// label names the field on a chart. "Key" and "Value" would say nothing.
+func (f *field) label() string {
+	if f.Name == value.Key || f.Name == "Value" {
+		return ""
+	}
+	return f.Name
+}
+
+func (f *numberField) axis() chart.Axis { return chart.Axis{Name: f.label(), Unit: f.unit} }
 
 // scan visits every row, and ends the cell if that fails.
 func (r *reading) scan(visit func(value.Row)) {
@@ -126,11 +134,14 @@ func (r *reading) entryNames(row value.Row) string {
 
 // notes say which values a chart could not draw.
 func (r *reading) notes(notFinite int64) []string {
-	var notes []string
+	var notes, missing []string
 	for _, f := range r.fields {
 		if f.skipped > 0 {
-			notes = append(notes, text.Plural(f.skipped, "row")+" without "+f.Name+" skipped")
+			missing = append(missing, text.Count(f.skipped)+" of "+f.Name)
 		}
+	}
+	if len(missing) > 0 {
+		notes = append(notes, "missing values skipped: "+value.List(missing))
 	}
 	if notFinite > 0 {
 		notes = append(notes, text.Plural(notFinite, "NaN or infinite value")+" skipped")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/table"
@@ -13,22 +14,23 @@ import (
 )
 
 // Stats returns an item that shows what each replica of a job's blocks did.
-// Bars compare the replicas of a block, so that skew stands out.
+// Bars compare elements within a block, so that skew stands out, and times
+// over the whole job, so that the skew that matters does.
 func Stats(stats *engine.Stats) view.Item {
 	if stats == nil {
 		return item.Plain("no job has run yet")
 	}
 	const mostBlocks = 60
-	hosts := map[string]bool{}
+	hosts, busiest := map[string]bool{}, time.Duration(1)
 	for _, block := range stats.Blocks {
 		for _, r := range block.Replicas {
-			hosts[r.Host] = true
+			hosts[r.Host], busiest = true, max(busiest, r.Busy)
 		}
 	}
 	var stack item.Stack
 	for i, block := range stats.Blocks[:min(len(stats.Blocks), mostBlocks)] {
 		heading := fmt.Sprintf("%d: %s", i+1, strings.Join(block.Operators, " → "))
-		stack = append(stack, item.Heading(heading), replicaTable(block.Replicas, len(hosts) > 1))
+		stack = append(stack, item.Heading(heading), replicaTable(block.Replicas, len(hosts) > 1, busiest))
 		if note := skew(block.Replicas); note != "" {
 			stack = append(stack, item.Caption(note))
 		}
@@ -47,37 +49,34 @@ func Stats(stats *engine.Stats) view.Item {
 	return append(stack, item.Caption(total))
 }
 
-func replicaTable(replicas []engine.ReplicaStats, withHosts bool) *table.Table {
-	index, host := table.Column{Name: "Replica", Numeric: true}, table.Column{Name: "Host"}
-	in, out := table.Column{Name: "In", Numeric: true, Pinned: true}, table.Column{Name: "Out", Numeric: true}
-	busy := table.Column{Name: "Busy", Numeric: true, Pinned: true}
-	var elements, times []float64
+func replicaTable(replicas []engine.ReplicaStats, withHosts bool, busiest time.Duration) *table.Table {
+	const countWidth, timeWidth = len("100,000,000"), len("10.0 ms")
+	var (
+		index          = table.Column{Name: "Replica", Numeric: true}
+		host           = table.Column{Name: "Host"}
+		in             = table.Column{Name: "In", Numeric: true, Pinned: true, MinWidth: countWidth}
+		out            = table.Column{Name: "Out", Numeric: true, MinWidth: countWidth}
+		busy           = table.Column{Name: "Busy", Numeric: true, Pinned: true, MinWidth: timeWidth}
+		inBar, busyBar table.Column
+	)
+	most := int64(1)
+	for _, r := range replicas {
+		most = max(most, r.In)
+	}
 	for i, r := range replicas {
 		index.Add(strconv.Itoa(i))
 		host.Add(r.Host)
-		// Equal widths line the blocks' tables up.
-		in.Add(text.Right(text.Count(r.In), len("1,000,000")))
-		out.Add(text.Right(text.Count(r.Out), len("1,000,000")))
-		busy.Add(text.Right(text.Duration(r.Busy), len("10.0 ms")))
-		elements, times = append(elements, float64(r.In)), append(times, float64(r.Busy))
+		in.Add(text.Count(r.In))
+		out.Add(text.Count(r.Out))
+		busy.Add(text.Duration(r.Busy))
+		inBar.Bars = append(inBar.Bars, float64(r.In)/float64(most))
+		busyBar.Bars = append(busyBar.Bars, float64(r.Busy)/float64(busiest))
 	}
 	columns := []table.Column{index}
 	if withHosts {
 		columns = append(columns, host)
 	}
-	return &table.Table{Columns: append(columns, in, bars(elements), out, busy, bars(times))}
-}
-
-func bars(amounts []float64) table.Column {
-	most := 1.0
-	for _, amount := range amounts {
-		most = max(most, amount)
-	}
-	c := table.Column{Bars: make([]float64, len(amounts))}
-	for i, amount := range amounts {
-		c.Bars[i] = amount / most
-	}
-	return c
+	return &table.Table{Columns: append(columns, in, inBar, out, busy, busyBar)}
 }
 
 // skew remarks on a block in which one replica gets far more than its share.

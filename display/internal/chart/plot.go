@@ -186,7 +186,7 @@ func (p Plot) Thinned(limit int) (thinned Plot, changed bool) {
 // legend lists the series that need naming.
 func (p Plot) legend() []Series {
 	named := slices.DeleteFunc(slices.Clone(p.Series), func(s Series) bool { return s.Name == "" })
-	if len(named) == 1 && (named[0].Name == p.Y.Name || named[0].Name == p.Title) {
+	if len(p.Series) == 1 && p.Series[0].Mark == Line { // its axis or its title names it
 		return nil
 	}
 	return named

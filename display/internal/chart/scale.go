@@ -129,7 +129,7 @@ func (s scale) logTicks(n int) []tick {
 	var ticks []tick
 	for e := int(math.Floor(log10(s.Low))); e <= int(math.Ceil(log10(s.High))); e++ {
 		for _, factor := range factors {
-			x, err := strconv.ParseFloat(text.Float(factor)+"e"+strconv.Itoa(e), 64)
+			x, err := strconv.ParseFloat(text.Computed.Float(factor)+"e"+strconv.Itoa(e), 64)
 			if err != nil || e%stride != 0 || x < s.Low || x > s.High {
 				continue
 			}

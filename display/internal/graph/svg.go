@@ -15,7 +15,7 @@ const (
 	characterWidth  = 7
 	boxGap, laneGap = 38, 18
 	sheetOffset     = 3 // between the sheets behind a box that stand for its replicas
-	lineColour      = "#7d7d7d"
+	lineColour      = "#8a8a8a"
 	feedbackColour  = "#d9771a"
 )
 

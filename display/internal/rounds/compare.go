@@ -104,7 +104,7 @@ func stateColumns(states []value.Row) []table.Column {
 	whole := table.Column{Name: "State"}
 	for _, r := range states {
 		if r.Value.IsValid() {
-			whole.Add(value.Format{Budget: value.Cell.Budget, Brief: true, Exported: true}.String(r.Value))
+			whole.Add(value.Format{Budget: value.Cell.Budget, Brief: true, State: true}.String(r.Value))
 		} else {
 			whole.Add("")
 		}

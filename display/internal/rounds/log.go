@@ -55,13 +55,13 @@ func NewLog(limit int) *Log { return &Log{limit: limit, last: make([]round, 0, l
 
 // FromHistory returns the log of the rounds that a loop has finished.
 func FromHistory(h engine.History) *Log {
-	const inFull = 30
+	const inFull = 20
 	l, n := NewLog(h.Max), len(h.Times)
 	if n == 0 {
 		return l
 	}
 	if n <= inFull {
-		l.last = make([]round, 0, inFull)
+		l.last = make([]round, 0, inFull-firstRounds)
 	}
 	l.findFields(h.States.Index(n - 1))
 	l.settled = true

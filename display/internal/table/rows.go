@@ -34,7 +34,7 @@ func FromRows(schema value.Schema, rows []value.Row) (t *Table, omitted int) {
 		}
 	}
 	format := value.Cell
-	format.Exported = schema.KeyName == value.Round
+	format.State = schema.KeyName == value.Round
 	t = &Table{}
 	for _, f := range fields[:min(len(fields), MaxColumns)] {
 		t.Columns = append(t.Columns, column(f, rows, format))
@@ -75,7 +75,7 @@ func column(f value.Field, rows []value.Row, format value.Format) Column {
 			c.Cells[i] = Cell{Text: format.String(v), Faint: inner.Kind() == reflect.String && inner.Len() == 0}
 		}
 	}
-	for i, s := range text.Floats(floats) {
+	for i, s := range format.Precision().Floats(floats) {
 		c.Cells[floatRows[i]].Text = s
 	}
 	return c

@@ -26,7 +26,9 @@ type Column struct {
 	Numeric bool
 	// Pinned columns are the last to be left out of a narrow table.
 	Pinned bool
-	Cells  []Cell
+	// MinWidth, in characters, lines the column up with those of other tables.
+	MinWidth int
+	Cells    []Cell
 	// Bars, if set, are drawn instead of the cells, as fractions of the column's width.
 	Bars []float64
 }
@@ -73,10 +75,10 @@ func measure(c *Column) fitted {
 		cells = max(cells, text.Width(text.Escape(cell.Text)))
 	}
 	name := text.Width(text.Escape(c.Name))
-	f := fitted{Column: c, width: max(cells, name, min(text.Width(text.Escape(c.Type)), 2*narrowest))}
+	f := fitted{Column: c, width: max(cells, name, c.MinWidth, min(text.Width(text.Escape(c.Type)), 2*narrowest))}
 	f.least = min(f.width, max(narrowest, min(name, 2*narrowest)))
 	if c.Numeric {
-		f.least = max(f.least, cells)
+		f.least = max(min(name, 2*narrowest), cells, min(text.Width(c.Type), narrowest))
 	}
 	return f
 }
@@ -178,7 +180,11 @@ func (t *Table) HTML() string {
 	var b strings.Builder
 	b.WriteString(`<table style="margin:0;table-layout:auto;white-space:pre;font-variant-numeric:tabular-nums"><thead><tr>`)
 	for _, c := range t.Columns {
-		b.WriteString("<th" + c.alignment() + ">" + item.Escape(c.Name))
+		name := item.Escape(c.Name)
+		if c.MinWidth > 0 {
+			name = fmt.Sprintf(`<span style="display:inline-block;min-width:%dpx">%s</span>`, 7*c.MinWidth, name)
+		}
+		b.WriteString("<th" + c.alignment() + ">" + name)
 		if t.typed() {
 			b.WriteString(`<br><span style="font-weight:normal;opacity:0.65">` + item.Escape(text.Cut(c.Type, 3*narrowest)) + " </span>")
 		}

@@ -24,14 +24,24 @@ func Plural[N int | int64](n N, noun string) string {
 	return Count(n) + " " + noun + "s"
 }
 
-// Float writes f exactly if that takes few digits, as with a price or a
-// measurement. The result of a calculation is rounded to six digits, though a
-// large one keeps its whole part and two decimals.
-func Float(f float64) string {
+// A Precision is the most digits that a float may have and still be written
+// exactly. A longer one is rounded to six, though a large one keeps its whole
+// part and two decimals.
+type Precision int
+
+const (
+	// Data leaves prices, coordinates and measurements as they were written down.
+	Data Precision = 10
+	// Computed is for the results of calculations, whose last digits say little.
+	Computed Precision = 6
+)
+
+// Float writes one number.
+func (p Precision) Float(f float64) string {
 	if !isPlain(f) {
 		return strconv.FormatFloat(f, 'g', 6, 64)
 	}
-	s := strconv.FormatFloat(f, 'f', decimals(f, 6), 64)
+	s := strconv.FormatFloat(f, 'f', p.decimals(f, 6), 64)
 	if strings.Contains(s, ".") {
 		s = strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
 	}
@@ -42,10 +52,9 @@ func Float(f float64) string {
 func isPlain(f float64) bool { return f == 0 || math.Abs(f) >= 1e-4 && math.Abs(f) < 1e15 }
 
 // decimals is the number that show f exactly if it is short, and otherwise to so many digits.
-func decimals(f float64, digits int) int {
-	const short = 10
+func (p Precision) decimals(f float64, digits int) int {
 	whole, fraction, _ := strings.Cut(strconv.FormatFloat(math.Abs(f), 'f', -1, 64), ".")
-	if len(fraction) <= 2 || len(strings.TrimLeft(whole+fraction, "0")) <= short {
+	if len(fraction) <= 2 || len(strings.TrimLeft(whole+fraction, "0")) <= int(p) {
 		return len(fraction)
 	}
 	return max(digits-1-int(math.Floor(math.Log10(math.Abs(f)))), 2)
@@ -53,18 +62,18 @@ func decimals(f float64, digits int) int {
 
 // Floats writes a column of numbers with the same decimals, so that their
 // points line up. If their sizes differ too much, each is written as by Float.
-func Floats(values []float64) []string {
+func (p Precision) Floats(values []float64) []string {
 	const longest = 14
 	largest, needed, plain := 0.0, 0, true
 	for _, f := range values {
 		if !math.IsNaN(f) && !math.IsInf(f, 0) {
-			largest, needed, plain = max(largest, math.Abs(f)), max(needed, decimals(f, 4)), plain && isPlain(f)
+			largest, needed, plain = max(largest, math.Abs(f)), max(needed, p.decimals(f, 4)), plain && isPlain(f)
 		}
 	}
-	needed = max(needed, decimals(largest, 6))
+	needed = max(needed, p.decimals(largest, 6))
 	cells := make([]string, len(values))
 	for i, f := range values {
-		if cells[i] = Float(f); plain && len(strconv.FormatFloat(largest, 'f', needed, 64)) <= longest {
+		if cells[i] = p.Float(f); plain && len(strconv.FormatFloat(largest, 'f', needed, 64)) <= longest {
 			cells[i] = strconv.FormatFloat(f, 'f', needed, 64)
 		}
 	}

@@ -26,8 +26,17 @@ type Format struct {
 	Budget int
 	// Brief rounds floats, shortens times, and drops the & of pointers and the field names of inner structs.
 	Brief bool
-	// Exported hides a struct's lower-case fields, if it has others.
-	Exported bool
+	// State is for a loop's state: its floats are computed, and a struct's
+	// lower-case fields are hidden if it has others.
+	State bool
+}
+
+// Precision says how far a brief format rounds.
+func (f Format) Precision() text.Precision {
+	if f.State {
+		return text.Computed
+	}
+	return text.Data
 }
 
 // Cell is the format of a table's cells.
@@ -85,7 +94,7 @@ func (p *printer) value(v reflect.Value, depth int) {
 		p.text(v.String(), v.Len() == 0 || depth > 0)
 	case reflect.Float32, reflect.Float64:
 		if p.Brief {
-			p.write(text.Float(Float(v)))
+			p.write(p.Precision().Float(Float(v)))
 		} else {
 			p.write(strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits()))
 		}
@@ -195,7 +204,7 @@ func (p *printer) entries(v reflect.Value, depth int) {
 }
 
 func (p *printer) structure(v reflect.Value, depth int) {
-	fields := visibleFields(v.Type(), p.Exported)
+	fields := visibleFields(v.Type(), p.State)
 	if len(fields) == 0 && v.Type().Size() > 0 {
 		p.write(TypeName(v.Type()) + "{" + text.Ellipsis + "}")
 		return

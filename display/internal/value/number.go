@@ -47,7 +47,7 @@ func (u Unit) Format(x float64) string {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 6, 64), 64)
 		return time.Duration(math.Round(rounded * 1e9)).String()
 	}
-	return text.Float(x)
+	return text.Computed.Float(x)
 }
 
 // ToTime is the time that a number of unit Time stands for.

@@ -1,0 +1,116 @@
+package rounds
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/renoir-go/renoir/display/internal/chart"
+	"github.com/renoir-go/renoir/display/internal/item"
+	"github.com/renoir-go/renoir/display/internal/text"
+	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/display/view"
+)
+
+// curves are sparklines in text, and small charts in HTML.
+type curves struct {
+	plots []chart.Plot
+	lines []sparkline
+}
+
+type sparkline struct {
+	name, from, to string
+	points         []chart.Point
+	log            bool
+	brokenAt       int
+}
+
+func (l *Log) curves() curves {
+	var c curves
+	var rounds chart.Span
+	for _, r := range l.rounds() {
+		rounds.Add(float64(r.number))
+	}
+	for _, f := range l.fields {
+		p := chart.Plot{Title: f.name, X: chart.Axis{Name: value.Round, Unit: value.Integer, Include: rounds}}
+		for i, q := range f.quantities {
+			s := chart.Series{Name: strings.TrimPrefix(strings.TrimPrefix(q.Name, f.name), "."), Colour: i, Points: q.curve.Points()}
+			if len(f.quantities) > chart.Colours {
+				s.Name = "" // a legend would be larger than the chart
+			}
+			p.Series, p.Y.Unit = append(p.Series, s), p.Y.Unit.Join(q.unit)
+			c.lines = append(c.lines, sparkline{
+				name: q.Name, from: q.unit.Format(q.first), to: q.unit.Format(q.latest), points: s.Points,
+				log: s.SpansDecades(), brokenAt: q.brokenAt,
+			})
+		}
+		p.Y.Log = p.SpansDecades()
+		c.plots = append(c.plots, p)
+	}
+	return c
+}
+
+// brokenNote names the round in which a loop first left the finite numbers.
+func (c curves) brokenNote() string {
+	broken := slices.DeleteFunc(slices.Clone(c.lines), func(s sparkline) bool { return s.brokenAt == 0 })
+	if len(broken) == 0 {
+		return ""
+	}
+	first := slices.MinFunc(broken, func(a, b sparkline) int { return a.brokenAt - b.brokenAt })
+	return first.name + " is first NaN or infinite in round " + strconv.Itoa(first.brokenAt)
+}
+
+func (c curves) Text(style view.Style) string {
+	const mostLines, longest, shortest = 10, 40, 6
+	shown := c.lines[:min(len(c.lines), mostLines)]
+	names, ends := make([]string, len(shown)), make([]string, len(shown))
+	nameWidth, endWidth := 0, 0
+	for i, s := range shown {
+		names[i], ends[i] = text.Cut(text.Escape(s.name), 24), s.from+" → "+s.to
+		if s.log {
+			ends[i] += " (log)"
+		}
+		nameWidth, endWidth = max(nameWidth, text.Width(names[i])), max(endWidth, text.Width(ends[i]))
+	}
+	width, withEnds := longest, true
+	if style.Width > 0 {
+		nameWidth = min(nameWidth, style.Width/2)
+		if width = min(style.Width-nameWidth-endWidth-4, longest); width < shortest {
+			width, withEnds = min(style.Width-nameWidth-2, longest), false
+		}
+	}
+	if width <= 0 {
+		return ""
+	}
+	rounds := c.plots[0].X.Include
+	if count := int(rounds.High-rounds.Low) + 1; count <= width {
+		width = count * min(width/count, 4) // the same room for every round
+	}
+	var lines []string
+	for i, s := range shown {
+		line := text.Left(text.Cut(names[i], nameWidth), nameWidth) + "  " +
+			text.Accent.Paint(chart.Sparkline(s.points, rounds.Low, rounds.High, s.log, width), style.Colour)
+		if withEnds {
+			line += "  " + ends[i]
+		}
+		lines = append(lines, line)
+	}
+	if more := len(c.lines) - len(shown); more > 0 {
+		lines = append(lines, item.Caption(text.Plural(more, "more curve")+" left out").Text(style))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (c curves) HTML() string {
+	const allPoints = 3000 // keeps a live update small
+	var b strings.Builder
+	for _, p := range c.plots {
+		p, _ = p.Thinned(min(allPoints/len(c.plots), 600*len(p.Series)))
+		b.WriteString(p.Panel())
+	}
+	fragment := "<div>" + b.String() + "</div>"
+	if slices.ContainsFunc(c.plots, chart.Plot.HidesValues) {
+		fragment += item.Caption(chart.LogNote).HTML()
+	}
+	return fragment
+}
