@@ -45,7 +45,7 @@ func Note(message string) Data {
 	return Data{
 		"text/plain": text,
 		// The classes keep MathJax from reading dollar signs as formulas.
-		"text/html": `<div class="tex2jax_ignore mathjax_ignore" style="opacity:0.7;font-style:italic">` + html.EscapeString(text) + `</div>`,
+		"text/html": `<div class="tex2jax_ignore mathjax_ignore" style="opacity:0.7;font-size:0.9em;font-style:italic">` + html.EscapeString(text) + `</div>`,
 	}
 }
 
