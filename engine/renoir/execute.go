@@ -50,7 +50,7 @@ func Try(f func()) (err error) {
 		switch failure := recover().(type) {
 		case nil:
 		case error:
-			if err = failure; errors.Is(err, driver.ErrInterrupted) {
+			if err = failure; errors.Is(err, driver.ErrInterrupted) || isFatal(err) {
 				panic(failure)
 			}
 		default:
@@ -59,6 +59,12 @@ func Try(f func()) (err error) {
 	}()
 	f()
 	return nil
+}
+
+// isFatal recognises the session's stand-in for what no Go program can recover from, such as os.Exit.
+func isFatal(err error) bool {
+	var failure interface{ Fatal() bool }
+	return errors.As(err, &failure) && failure.Fatal()
 }
 
 // sink runs a sink now, or with the others when Execute's function returns.

@@ -40,7 +40,7 @@ func (s *Stream) Last(target any) {
 	variable := c.target(target, "*T", c.in.Value.AssignableTo)
 	var lasts batch.Column
 	c.sink(plan.Sink{
-		Node: c.collecting(minor(c.after(c.in, "Last")), &lasts),
+		Node: c.collecting(c.after(c.in, "Last"), &lasts),
 		Check: func() error {
 			if lasts.Len() == 0 {
 				return plan.ErrorAt(c.at, "Last found no element: the stream is empty")
@@ -59,7 +59,7 @@ func (s *Stream) Last(target any) {
 //	renoir.Lines("notes.txt").Count()
 func (s *Stream) Count() (count int) {
 	c := s.call("Count")
-	local := minor(aggregate(c.after(c.in, "Count")))
+	local := aggregate(c.after(c.in, "Count"))
 	local.Value = reflect.TypeFor[int]()
 	var counts batch.Column
 	c.sinkNow(plan.Sink{Node: c.collecting(local, &counts)})

@@ -14,7 +14,8 @@ import (
 // operators that have effects stay behind a shut gate. So it can be abandoned
 // without a trace. If it is still running after a moment and its program has
 // been built before, it starts again compiled. Otherwise, after a longer moment, a
-// build starts and races it, which matters when Go's own build cache is cold.
+// build starts and races it. A trial that cannot win pauses, rather than stops:
+// the build may turn out to be a long one, if Go's own build cache is cold.
 //
 // If instead the trial runs out of work that it may do, the gate decides: open it
 // and stay interpreted for good, or start again compiled. Only that choice is a
@@ -54,10 +55,7 @@ func (j *job) runAuto() error {
 		switch ready, err := t.programReady(); {
 		case err != nil && j.schedule.HasEffects():
 			return j.runInterpreted()
-		case !ready && j.schedule.HasEffects():
-			t.startBuild()
-			fallthrough
-		case ready:
+		case ready || j.schedule.HasEffects():
 			return t.compile()
 		}
 		headStart = interpreterStart
@@ -98,19 +96,27 @@ func (t *trial) run() error {
 		case ready || t.build != nil && a.holding() > mostHeld:
 			return t.restart()
 		case t.build != nil:
-			p := a.progress()
-			p.Compiling = true
-			j.audience.progress(p)
-			timer.Reset(progressEvery)
+			j.showBuild(t.build, a.progress())
 		case elapsed < buildAfter:
 			timer.Reset(buildAfter - elapsed)
+			continue
 		case err != nil:
 			return t.stay(err)
 		default:
-			built = t.startBuild().done
-			timer.Reset(progressEvery)
+			t.build = j.startBuild()
+			built = t.build.done
 		}
+		a.local.Pause(t.hopeless())
+		timer.Reset(progressEvery)
 	}
+}
+
+// hopeless reports whether the trial will lose its race, and so should leave the cores
+// to the compiler. A job's sources give the least that it has yet to do.
+func (t *trial) hopeless() bool {
+	elapsed, fraction := time.Since(t.started), t.attempt.progress().Fraction
+	outlasts := elapsed > buildTime || fraction > 0 && float64(elapsed) > fraction*float64(3*buildTime)
+	return outlasts && time.Since(t.build.started) < longBuild
 }
 
 // programReady reports whether the job's program has been built, or else why it cannot be.
@@ -134,12 +140,6 @@ func (t *trial) programReady() (bool, error) {
 	return true, nil
 }
 
-func (t *trial) startBuild() *build {
-	t.job.audience.note("compiling this job, since it would be slow to interpret")
-	t.build = t.job.startBuild()
-	return t.build
-}
-
 func (t *trial) decideAtGate() error {
 	untried := t.job.schedule.Untried()
 	if !untried.Any {
@@ -157,8 +157,6 @@ func (t *trial) decideAtGate() error {
 		return t.stay(nil)
 	case err != nil:
 		return t.stay(err)
-	default:
-		t.startBuild()
 	}
 	return t.restart()
 }
@@ -169,6 +167,7 @@ func (t *trial) stay(obstacle error) error {
 		t.build.cancel()
 	}
 	t.job.noteObstacle(obstacle)
+	t.attempt.local.Pause(false)
 	t.attempt.confirm()
 	return t.attempt.finish(t.attempt.wait())
 }
@@ -187,6 +186,9 @@ func (t *trial) compile() error {
 	if err := j.await(t.build); err != nil {
 		j.noteObstacle(err)
 		return j.runInterpreted()
+	}
+	if t.build.took > 0 {
+		j.audience.note(fmt.Sprintf("compiled this job in %.1f s", t.build.took.Seconds()))
 	}
 	return j.runCompiled(t.build.exe)
 }

@@ -77,6 +77,8 @@ type Driver struct {
 	stop context.CancelFunc
 	work sync.WaitGroup
 
+	stopWarming func()
+
 	mu       sync.Mutex
 	settings settings
 	stats    *Stats
@@ -113,6 +115,7 @@ func Open(config Config) (*Driver, error) {
 	if err := errors.Join(d.SetCores(config.Cores), d.SetMode(config.Mode)); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
+	d.stopWarming = d.startWarming()
 	current.Store(d)
 	return d, nil
 }

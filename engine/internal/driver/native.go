@@ -84,22 +84,24 @@ func (j *job) runNative() error {
 
 // A build compiles a packed job in the background.
 type build struct {
-	done chan struct{}
-	stop context.CancelFunc
-	exe  native.Executable
-	err  error
-	took time.Duration
+	started time.Time
+	done    chan struct{}
+	stop    context.CancelFunc
+	exe     native.Executable
+	err     error
+	took    time.Duration
 }
 
 func (j *job) startBuild() *build {
 	ctx, stop := context.WithCancel(j.ctx)
-	b := &build{done: make(chan struct{}), stop: stop}
+	b := &build{started: time.Now(), done: make(chan struct{}), stop: stop}
 	platforms := j.platforms()
 	go func() {
 		defer close(b.done)
 		for _, platform := range slices.Backward(platforms) { // this machine's last
 			var built bool
 			if b.exe, built, b.err = j.driver.builder.Find(j.packed.program, platform); b.err == nil && !built {
+				j.driver.stopWarming()
 				started := time.Now()
 				b.exe, b.err = j.driver.builder.Build(ctx, j.packed.program, platform)
 				b.took += time.Since(started)
@@ -126,8 +128,18 @@ func (j *job) await(b *build) error {
 			j.building = b.took
 			return b.err
 		case <-ticker.C:
-			j.audience.progress(Progress{Fraction: -1, Compiling: true})
+			j.showBuild(b, Progress{Fraction: -1})
 		}
+	}
+}
+
+// longBuild is more than a build takes once the go command has cached what all jobs share.
+const longBuild = 2 * time.Second
+
+func (j *job) showBuild(b *build, p Progress) {
+	p.Compiling = true
+	if j.audience.progress(p); j.mode == Auto && time.Since(b.started) > longBuild {
+		j.audience.note("compiling this job; the first build on a machine takes longest")
 	}
 }
 

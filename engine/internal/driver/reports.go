@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/wire"
 )
 
 // tell passes something to the audience now, or when the attempt's trial is over. It needs a.mu.
@@ -82,6 +83,7 @@ func (a *attempt) noteTallies() {
 func (a *attempt) progress() Progress {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.sources[wire.Session] = a.local.Sources()
 	var p Progress
 	replicas, known := 0, true
 	for _, sources := range a.sources {

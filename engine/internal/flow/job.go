@@ -50,6 +50,7 @@ type Job struct {
 	cancel  context.CancelFunc
 	stopped atomic.Bool
 	open    atomic.Bool
+	paused  atomic.Bool
 	effects atomic.Int32
 	running atomic.Int32 // replicas that are not waiting
 	alive   atomic.Int32 // goroutines, and one more until Stop
@@ -183,8 +184,20 @@ func (j *Job) Open() {
 	}
 }
 
-func (j *Job) pause() {
-	if j.running.Add(-1) == 0 && !j.open.Load() {
+// Pause makes this host's replicas wait after their current batch, or lets them go on.
+func (j *Job) Pause(paused bool) {
+	j.running.Add(1) // the job has not stalled while some replicas are yet to be told
+	defer j.idle()
+	if j.paused.Swap(paused) != paused {
+		for _, r := range j.replicas {
+			r.alert()
+		}
+	}
+}
+
+// idle counts a replica that has begun to wait, or has left.
+func (j *Job) idle() {
+	if j.running.Add(-1) == 0 && !j.open.Load() && !j.paused.Load() {
 		j.host.Stalled()
 	}
 }

@@ -28,6 +28,16 @@ type SourceProgress struct {
 	Done, Total int64
 }
 
+// Sources returns the progress of this host's source replicas.
+func (j *Job) Sources() (sources []SourceProgress) {
+	for _, r := range j.replicas {
+		if r.isSource() {
+			sources = append(sources, SourceProgress{r.block.Nodes[0], r.in.Load(), r.done.Load(), r.total.Load()})
+		}
+	}
+	return sources
+}
+
 // A Round is a finished round of a loop.
 type Round struct {
 	Loop, Number int
@@ -138,15 +148,11 @@ func (p *reporter) send(last bool) {
 	}
 	p.mu.Unlock()
 
-	for _, r := range p.job.replicas {
-		if r.isSource() {
-			report.Sources = append(report.Sources, SourceProgress{r.block.Nodes[0], r.in.Load(), r.done.Load(), r.total.Load()})
-		}
-		if last {
+	report.Sources = p.job.Sources()
+	if p.over = last; last {
+		for _, r := range p.job.replicas {
 			report.Replicas = append(report.Replicas, r.stats())
 		}
-	}
-	if p.over = last; last {
 		p.timer.Stop()
 	} else {
 		p.timer.Reset(reportEvery)
