@@ -81,6 +81,9 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 		if err != nil {
 			return err
 		}
+		if Hosts() > 1 {
+			prepare.SpareLookingBack(ctx, in)
+		}
 		const bytesPerRow = 20 // a low guess: a job that is taken for small is not compiled
 		n.Params, n.Size, n.Notes, n.InSession = flow.Encode(*in), in.Size()/bytesPerRow+1, in.Notes, in.InSession
 		return nil

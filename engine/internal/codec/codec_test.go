@@ -248,6 +248,19 @@ func TestRegexpsKeepTheirMode(t *testing.T) {
 	}
 }
 
+func TestReplacersTravel(t *testing.T) {
+	for _, pairs := range [][]string{{"a", "b"}, {"a", "bb"}, {"aa", "b"}, {"aa", "b", "ac", "d", "c", ""}} {
+		replacer := strings.NewReplacer(pairs...)
+		for range 2 { // before and after its first use
+			data, err := encode([]*strings.Replacer{replacer}, nil)
+			got, decodeErr := decode[*strings.Replacer](data, nil)
+			if err != nil || decodeErr != nil || got[0].Replace("aaacc") != replacer.Replace("aaacc") {
+				t.Fatalf("%q: %v, %v", pairs, err, decodeErr)
+			}
+		}
+	}
+}
+
 func TestErrorsKeepTheirIdentity(t *testing.T) {
 	mine, twin := errors.New("bad"), errors.New("bad")
 	_, parsing := strconv.Atoi("x")

@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 )
@@ -54,7 +55,7 @@ func planLibraryType(p *plan) bool {
 	switch pointer := reflect.PointerTo(t); {
 	case owner == "":
 		return false
-	case plainPackages[owner] || owner == "bytes" && t.Name() == "Buffer":
+	case plainPackages[owner] || owner == "bytes" && t.Name() == "Buffer" || owner == "strings" && t.Name() != "Builder" && t.Name() != "Reader":
 		p.layout = layoutOf(t)
 		return false
 	case owner == "time" && t.ConvertibleTo(timeType):
@@ -66,6 +67,29 @@ func planLibraryType(p *plan) bool {
 		p.kind, p.what = kindRefused, describeOpaque(t)
 	}
 	return true
+}
+
+// fieldType returns the type that a field travels as. A strings.Replacer is
+// plain data but for the sync.Once that says whether its tables are built.
+func fieldType(holder reflect.Type, f reflect.StructField) reflect.Type {
+	if holder == reflect.TypeFor[strings.Replacer]() && f.Type == reflect.TypeFor[sync.Once]() {
+		return reflect.ArrayOf(int(f.Type.Size()), reflect.TypeFor[byte]())
+	}
+	return f.Type
+}
+
+// replacerTables returns the private types that a strings.Replacer may hold, one for each of its algorithms.
+func replacerTables() (types []reflect.Type) {
+	for _, pairs := range [][]string{{"a", "b"}, {"a", "bb"}, {"aa", "b"}, {"aa", "b", "c", "d"}} {
+		replacer := strings.NewReplacer(pairs...)
+		replacer.Replace("")
+		for _, field := range reflect.ValueOf(replacer).Elem().Fields() {
+			if field.Kind() == reflect.Interface && !field.IsNil() {
+				types = append(types, field.Elem().Type())
+			}
+		}
+	}
+	return types
 }
 
 // privateOwner returns the standard package that owns private fields of the

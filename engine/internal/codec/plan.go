@@ -160,7 +160,7 @@ func (b *planner) planStruct(p *plan) {
 	p.inert, p.minBytes = true, 0
 	for i := range p.typ.NumField() {
 		f := p.typ.Field(i)
-		fp := b.plan(f.Type)
+		fp := b.plan(fieldType(p.typ, f))
 		if f.Name == "_" {
 			flat = flat && fp.kind == kindFlat
 			continue

@@ -71,6 +71,9 @@ var builtinTypes = sync.OnceValue(func() *Table {
 	} {
 		table.Add(reflect.TypeOf(v).String(), reflect.TypeOf(v))
 	}
+	for _, t := range replacerTables() {
+		table.Add(t.String(), t)
+	}
 	table.Add("any", reflect.TypeFor[any]())
 	table.Add("error", reflect.TypeFor[error]())
 	return table

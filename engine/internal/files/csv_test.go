@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -209,9 +210,15 @@ func TestBadRowsAreLocated(t *testing.T) {
 	expectError[row](t, source(t, files.CSV, "\"note,n\n1,2\n"), "in:1:", "never closed")
 }
 
+func TestFirstQuoteComesLate(t *testing.T) {
+	want := append(slices.Repeat([]string{"plain"}, 30_000), strings.Repeat("long\n", 30_000), "last")
+	expectRows(t, source(t, files.CSV, "text\n"+strings.Repeat("plain\n", 30_000)+`"`+want[30_000]+"\"\nlast"), want...)
+}
+
 func TestColumnsThatDoNotFit(t *testing.T) {
 	type row struct{ Name, Town string }
 	expectError[row](t, source(t, files.CSV, "name;city\na;b\n"), "field Town", `"name", "city"`)
+	expectError[row](t, source(t, files.CSV, "from,to\n"+strings.Repeat("a,b\n", 9)+"name,town\nc,d\n"), `"from", "to"`)
 	expectError[row](t, source(t, files.CSV, "1,2\n3,4\n"), "NoHeader")
 	expectError[row](t, source(t, files.CSV, "name,town,TOWN\na,b,c\n"), "several columns", "Town")
 	expectError[row](t, source(t, files.CSV, "a\nb\n", files.Options{NoHeader: true}), "1 column", "2 fields")

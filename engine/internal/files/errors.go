@@ -48,6 +48,10 @@ func (b *BadRows) Report(describe func() error) error {
 	return nil
 }
 
+// Pause reports whether a reader should return after the row that it has just
+// skipped, so that a file of nothing but bad rows can be interrupted.
+func (b *BadRows) Pause() bool { return b.Count%1024 == 0 }
+
 // Cannot words a failure of the file system with the user's name for the file.
 func Cannot(verb, name string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {

@@ -110,6 +110,8 @@ type Table struct {
 	Columns   []Column
 	// Required is how many cells a row must have. Columns past it have no name.
 	Required int
+	// Unquoted is an offset before which no row has a quote.
+	Unquoted int64
 }
 
 // A Column is a column of a CSV file.

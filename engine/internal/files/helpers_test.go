@@ -35,7 +35,9 @@ func readWith[T any](t testing.TB, request files.Request, replicas int) (o outco
 	if err != nil {
 		return outcome[T]{err: err}
 	}
-	o.notes = in.Notes
+	if o.notes = in.Notes; replicas > 2 {
+		prepare.SpareLookingBack(t.Context(), in)
+	}
 	batch := make([]T, 100)
 	for replica := 0; replica < replicas && o.err == nil; replica++ {
 		r := read.New(in, reflect.TypeFor[T](), replica, replicas, files.Disk{}, prepare.Opener)

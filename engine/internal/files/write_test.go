@@ -77,6 +77,7 @@ func TestEveryKindOfFieldReadsBack(t *testing.T) {
 			roundTrip(t, target(t, format, "numbers"), 3, -1)
 			roundTrip(t, target(t, format, "texts"), "a", "", "b, c")
 			roundTrip(t, target(t, format, "optional"), nil, new(1.5), nil)
+			roundTrip(t, target(t, format, "anything"), []struct{ V any }{{"word"}, {"true"}, {"NA"}, {" "}, {"=1"}, {"trueish"}, {true}, {nil}}...)
 			roundTrip(t, target(t, format, "pointers"), &point{1, 2})
 		})
 	}

@@ -32,6 +32,8 @@ func ReadWith(open read.Opener) flow.Constructor {
 				}
 				if n > 0 {
 					c.Derive(rows.Slice(0, n), nil)
+				} else {
+					c.Await(func() bool { return true }) // leaves if the job has stopped
 				}
 				if errors.Is(err, io.EOF) {
 					c.Progress(reader.Progress())

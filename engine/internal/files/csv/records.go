@@ -57,7 +57,7 @@ func NewRecords(share files.Share, separator string) (*Records, error) {
 }
 
 func (s *Splitter) startsInside(share files.Share) (bool, error) {
-	if !share.Splittable() || share.From <= share.Start {
+	if !share.Splittable() || share.From <= share.Start || share.Table != nil && share.From < share.Table.Unquoted {
 		return false, nil
 	}
 	for _, reach := range []int64{16 << 10, files.MaxRecord + 1<<20} {

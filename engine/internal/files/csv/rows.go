@@ -90,6 +90,9 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
 			return i, err
 		}
 		reflect.NewAt(r.rowType, row).Elem().SetZero()
+		if r.bad.Pause() {
+			return i, nil
+		}
 	}
 	return n, nil
 }

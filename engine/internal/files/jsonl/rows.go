@@ -64,6 +64,9 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (count int, err error) {
 			return count, err
 		}
 		reflect.NewAt(r.rowType, row).Elem().SetZero()
+		if r.bad.Pause() {
+			return count, nil
+		}
 	}
 	return n, nil
 }

@@ -95,6 +95,9 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (count int, err error) {
 		}
 		r.fault = nil
 		reflect.NewAt(r.rowType, row).Elem().SetZero()
+		if r.bad.Pause() {
+			break
+		}
 	}
 	return count, nil
 }

@@ -3,6 +3,7 @@ package prepare
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/files/csv"
 	"github.com/renoir-go/renoir/engine/internal/files/scalar"
@@ -128,6 +129,16 @@ func (l *layout) findHeader() int {
 		return header // such as Country, 2023, 2024
 	}
 	return 0
+}
+
+// isInsideTable reports whether the rows right above the header are as full as
+// it is, and too many for headings of groups: it is then a row of data.
+func (l *layout) isInsideTable() bool {
+	const mostHeadings = 3
+	header := l.rows[l.header]
+	return l.header > mostHeadings && !slices.ContainsFunc(l.rows[l.header-mostHeadings-1:l.header], func(r row) bool {
+		return len(r.cells) != len(header.cells) || r.filled < header.filled || strings.HasPrefix(r.cells[0], "#")
+	})
 }
 
 // layoutsOf returns the ways to see the sample, the likeliest first. The last

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"maps"
 
 	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/files/csv"
@@ -124,9 +125,12 @@ func (p *preparer) gatherEvidence(f files.Share) error {
 		}
 		if rows%evidenceRows == 0 {
 			all := sum(columns)
-			if (!all.wantMark || all.marks.shown != 0) && (!all.wantOrder || all.orders.shown != 0) {
-				break
-			}
+			maps.DeleteFunc(kinds, func(_ int, kind scalar.Kind) bool {
+				if kind == scalar.Time {
+					return !all.wantOrder || all.orders.shown != scalar.UnknownOrder
+				}
+				return !all.wantMark || all.marks.shown != scalar.UnknownMark
+			})
 			err = p.ctx.Err()
 		}
 	}

@@ -144,8 +144,8 @@ func (p *preparer) tableByHeader(f files.Share, layouts []layout) (layout, *file
 	for _, l := range layouts {
 		for l.header = range l.rows {
 			// Read as one column, any row of a table would do for a lone field.
-			if l.separator == "" && l.header > 0 && layouts[0].fit > 0 {
-				break
+			if l.separator == "" && l.header > 0 && layouts[0].fit > 0 || l.isInsideTable() {
+				continue
 			}
 			if table, otherErr := p.bind(f, l); otherErr == nil {
 				return l, table, nil

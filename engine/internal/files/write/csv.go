@@ -192,11 +192,29 @@ func (e *csvEncoder) render(c *csvColumn, v reflect.Value) (err error) {
 		e.cell = append(e.cell, text...)
 		return err
 	default:
-		if e.cell, err = e.json.append(e.cell, v); string(e.cell) == "null" {
+		if text, ok := plainText(v); ok {
+			e.cell = append(e.cell, text...)
+		} else if e.cell, err = e.json.append(e.cell, v); string(e.cell) == "null" {
 			e.cell = e.cell[:0]
 		}
 	}
 	return err
+}
+
+// plainText returns the text of an error, or of a string in an interface if a
+// reader would not take it for JSON or a missing value.
+func plainText(v reflect.Value) (string, bool) {
+	if v.Kind() != reflect.Interface {
+		return "", false
+	}
+	switch held := v.Interface().(type) {
+	case error:
+		return held.Error(), true
+	case string:
+		looksLikeJSON := strings.IndexAny(held, `"[{-0123456789`) == 0 || slices.Contains([]string{"true", "false", "NaN", "Infinity"}, held)
+		return held, !looksLikeJSON && !scalar.IsMissing([]byte(held)) && strings.TrimSpace(held) == held
+	}
+	return "", false
 }
 
 var errNotText = errors.New("is not valid UTF-8, so it would not read back as it is; use a []byte, or strings.ToValidUTF8")
