@@ -63,12 +63,13 @@ func (s *site) find(pos token.Pos) {
 	}
 }
 
-// closed returns text with commands blanked and with whatever is open at its end closed.
+// closed returns text with whatever is open at its end closed. It blanks commands,
+// and also go and defer, whose operand the parser drops until it is a call.
 func closed(text string) string {
 	lexemes := lex(text)
 	code := []byte(text)
 	for _, l := range lexemes {
-		if l.command {
+		if l.command || l.kind == token.GO || l.kind == token.DEFER {
 			copy(code[l.start:], strings.Repeat(" ", l.end-l.start))
 		}
 	}
