@@ -169,9 +169,9 @@ func (e *Editor) locked(f func() error) error {
 }
 
 func (e *Editor) enterRaw() error {
+	e.screen.Editing(true)
 	err := e.keyboard.Raw()
 	e.raw = true
-	e.screen.MarkPastes(true)
 	e.draw()
 	return err
 }
@@ -181,7 +181,7 @@ func (e *Editor) leaveRaw() error {
 		return nil
 	}
 	e.raw = false
-	e.screen.MarkPastes(false)
+	defer e.screen.Editing(false)
 	return e.keyboard.Cooked()
 }
 

@@ -71,7 +71,8 @@ func (f *frontEnd) openTerminal(interactive bool) (err error) {
 	if f.link.Prints != nil {
 		f.drawing.Diverted = screen.Divert(f.drawing.Screen, f.link.Prints, os.Stderr)
 	}
-	if interactive {
+	if interactive { // a script may be in the background, where it must leave the modes alone
+		f.drawing.Screen.Echo = screen.Echo
 		f.editor, err = editor.New(editor.Terminal(), f.drawing.Screen)
 		f.drawing.Step = f.editor.Step
 	}

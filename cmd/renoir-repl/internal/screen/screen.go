@@ -44,6 +44,10 @@ type Panel struct {
 
 // A Screen is a terminal with a footer. It is safe for concurrent use.
 type Screen struct {
+	// Echo, if set before use, is told to be off while live items show under a
+	// running cell, since the echo of Enter would move the cursor off the footer.
+	Echo func(on bool)
+
 	out    io.Writer
 	size   func() (width, height int)
 	colour bool
@@ -55,6 +59,8 @@ type Screen struct {
 	drawn   Panel  // the whole footer as it is on the terminal
 	midLine bool   // without a footer: the cursor may not be at the start of a row
 	held    []byte // with a footer: a printed line that lacks its end
+	editing bool   // the editor has the terminal's modes
+	muted   bool   // Echo is off
 }
 
 // New returns a Screen that writes to out and asks size for its dimensions.
@@ -113,15 +119,25 @@ func (s *Screen) Clear() {
 	})
 }
 
-// MarkPastes asks the terminal to bracket pasted text, or to stop.
-func (s *Screen) MarkPastes(on bool) {
+// Editing must be called before the editor takes the terminal, and after it has
+// given it back. In between, the terminal is asked to mark pasted text.
+func (s *Screen) Editing(on bool) {
 	sequence := pasteOff
 	if on {
 		sequence = pasteOn
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.editing = on
+	s.adjustEcho()
 	_, _ = io.WriteString(s.out, sequence)
+}
+
+func (s *Screen) adjustEcho() {
+	if mute := len(s.lives) > 0 && !s.editing; mute != s.muted && s.Echo != nil {
+		s.muted = mute
+		s.Echo(!mute)
+	}
 }
 
 // Disturbed says that something else may have written on the cursor's row.
@@ -157,6 +173,7 @@ func (s *Screen) change(edit func()) {
 	defer s.mu.Unlock()
 	s.erase()
 	edit()
+	s.adjustEcho()
 	if len(s.lives) == 0 && len(s.panel.Rows) == 0 || len(s.held) > heldLimit {
 		s.release(len(s.held))
 	} else {
@@ -236,7 +253,7 @@ func (s *Screen) draw() {
 	}
 	panel := s.panel
 	if len(panel.Rows) == 0 {
-		panel.Rows = []string{""} // where the terminal echoes ^C
+		panel.Rows = []string{""} // for the cursor
 	}
 	above = above[max(0, min(len(above), len(above)+len(panel.Rows)-height)):]
 	s.drawn = Panel{Rows: append(above, panel.Rows...), Row: len(above) + panel.Row, Column: panel.Column}

@@ -51,7 +51,9 @@ func New(config Config) *Supervisor {
 		signal.Notify(s.signals, syscall.SIGHUP)
 	}
 	s.scratch = newScratch()
-	s.terminal, _ = term.GetState(int(os.Stdin.Fd())) // nil unless it is a terminal
+	if config.Script == nil {
+		s.terminal, _ = term.GetState(int(os.Stdin.Fd())) // nil unless it is a terminal
+	}
 	return s
 }
 

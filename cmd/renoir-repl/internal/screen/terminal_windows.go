@@ -13,3 +13,6 @@ func enableSequences(f *os.File) bool {
 	return windows.GetConsoleMode(console, &mode) == nil &&
 		windows.SetConsoleMode(console, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
 }
+
+// Echo does nothing: a console echoes only what is being read.
+func Echo(bool) {}
