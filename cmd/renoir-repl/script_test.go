@@ -1,0 +1,135 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestScripts(t *testing.T) {
+	failing := cells(`fmt.Println("a")`, "\n1 + nothing", `fmt.Println("b")`)
+	for name, c := range map[string]struct {
+		args           []string
+		file, stdin    string
+		status         int
+		stdout, stderr string // regular expressions for the whole of each
+	}{
+		"code":             {args: []string{"-e", "6 * 7"}, stdout: "42\n"},
+		"code twice":       {args: []string{"-e", "x := 6", "-e", "x * 7"}, stdout: "42\n"},
+		"no code":          {args: []string{"-e", ""}},
+		"piped":            {stdin: cells("if true {\n\tfmt.Println(1)\n}", "2"), stdout: "1\n2\n"},
+		"as Windows saves": {args: []string{"a.cells"}, file: "\ufeffx := 1\r\n// %%\r\nx\r\n// %%\r\nx + 1", stdout: "1\n2\n"},
+		"executable":       {args: []string{"a.cells"}, file: "#!/usr/bin/env renoir-repl\nnothing", status: 1, stderr: `a.cells:2:1: .*`},
+		"separator in a raw string": {
+			stdin: "fmt.Print(`a\n// %%\nb`)", stdout: "a\n// %%\nb"},
+		"stops at a failure": {
+			args: []string{"a.cells"}, file: failing, status: 1, stdout: "a\n", stderr: `a.cells:4:5: undefined: nothing\n.*`},
+		"keeps going": {
+			args: []string{"-keep-going"}, stdin: failing, status: 1, stdout: "a\nb\n", stderr: `stdin:4:5: undefined: nothing\n.*`},
+		"arguments": {
+			args: []string{"a.cells", "-n", "3", "rest"}, stdout: `a.cells 3 \[rest\]\n`,
+			file: `n := flag.Int("n", 0, ""); flag.Parse(); fmt.Println(os.Args[0], *n, flag.Args())`},
+		"the script's own usage": {
+			args: []string{"a.cells", "-m"}, file: `flag.Parse()`, status: 2, stderr: `flag provided but not defined: -m\nUsage of a.cells:\n`},
+		"exit":             {args: []string{"-keep-going", "-e", cells("os.Exit(7)", "1")}, status: 7},
+		"standard streams": {args: []string{"-e", `var s string; fmt.Scan(&s); fmt.Fprint(os.Stderr, s); log.SetFlags(0); log.Print("!")`}, stdin: "hello", stderr: "hello!\n"},
+		"job":              {args: []string{"-e", `renoir.Range(0, 100).Shuffle().Count()`}, stdout: "100\n"},
+		"missing file":     {args: []string{"none.cells"}, status: 1, stderr: `renoir-repl: open none.cells: [^\n]*\n`},
+		"bad flag":         {args: []string{"-mode", "fast"}, status: 2, stderr: `renoir-repl: invalid value "fast".*-h.*`},
+		"help":             {args: []string{"-h"}, stdout: `Usage:.*-keep-going.*`},
+		"keygen":           {args: []string{"keygen"}, stdout: `\S{32,}\n`},
+		"death": {
+			stdin: cells("x := 1", fatalCell, "2"), status: 1, stdout: "last words\n",
+			stderr: `stdin:3:1: the session died in this cell: sync: unlock of unlocked mutex\n[^\n]*\n`},
+		"concurrent map writes": {
+			stdin: "m := map[int]int{}\nfor range 4 { go func() { for { m[0] = 1 } }() }\ntime.Sleep(time.Hour)", status: 1,
+			stderr: `stdin:1:1: the session died in this cell: concurrent map writes\n[^\n]*sync.Mutex.\n`},
+		"death, keeping going": {
+			args: []string{"-keep-going"}, stdin: cells(fatalCell, "2"), status: 1, stdout: "last words\n2\n",
+			stderr: `stdin:1:1: the session died[^\n]*\n[^\n]*\nThe remaining cells run in a new session[^\n]*\n`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := newHome(t)
+			h.write(t, "a.cells", c.file)
+			cmd := h.command(t, c.args...)
+			cmd.Stdin = strings.NewReader(c.stdin)
+			expectRun(t, cmd, c.status, c.stdout, c.stderr)
+		})
+	}
+}
+
+func expectRun(t *testing.T, cmd *exec.Cmd, status int, stdout, stderr string) {
+	t.Helper()
+	var out, errs strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	err := cmd.Run()
+	matches := func(pattern, text string) bool { return regexp.MustCompile(`(?s)^` + pattern + `$`).MatchString(text) }
+	if cmd.ProcessState.ExitCode() != status || !matches(stdout, out.String()) || !matches(stderr, errs.String()) {
+		t.Errorf("got %v, stdout %q, stderr %q\nwant status %d, stdout %q, stderr %q", err, &out, &errs, status, stdout, stderr)
+	}
+}
+
+func TestDocNeedsNoToolchain(t *testing.T) {
+	cmd := newHome(t).command(t, "-e", "%doc Shuffle\n%doc strings.Cut")
+	cmd.Env = append(cmd.Env, "PATH=")
+	expectRun(t, cmd, 0, `func \(s \*Stream\) Shuffle\(.*\n    .*func strings.Cut\(string, string\) \(string, string, bool\)\n`, "")
+}
+
+func TestPipedCellsRunAsTheyArrive(t *testing.T) {
+	cmd := newHome(t).command(t)
+	in, _ := cmd.StdinPipe()
+	out, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	results := bufio.NewScanner(out)
+	for i := range 3 {
+		fmt.Fprintf(in, "%d\n// %%%%\n", i)
+		if !results.Scan() || results.Text() != fmt.Sprint(i) {
+			t.Fatalf("cell %d gave %q", i, results.Text())
+		}
+	}
+	in.Close()
+	if err := cmd.Wait(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestDemoFindsItsClouds(t *testing.T) {
+	demo, err := filepath.Abs("demo.cells")
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, err := newHome(t).command(t, "-mode", "interpret", demo).Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	_, line, _ := strings.Cut(string(out), "centres: [")
+	var centres []string
+	for _, m := range regexp.MustCompile(`\{(\S+) (\S+)\}`).FindAllString(line, -1) {
+		var x, y float64
+		if _, err := fmt.Sscanf(m, "{%f %f}", &x, &y); err != nil {
+			t.Fatal(err)
+		}
+		centres = append(centres, fmt.Sprintf("%.0f,%.0f", x, y))
+	}
+	slices.Sort(centres)
+	if want := []string{"2,2", "3,8", "8,3", "9,9"}; !slices.Equal(centres, want) {
+		t.Errorf("the centres are near %v, want %v\n%s", centres, want, out)
+	}
+}
+
+// BenchmarkLaunch times a launch up to the exit after a first result.
+func BenchmarkLaunch(b *testing.B) {
+	for b.Loop() {
+		if out, err := exec.Command(binary, "-e", "1 + 1").Output(); string(out) != "2\n" {
+			b.Fatal(string(out), err)
+		}
+	}
+}
