@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -169,4 +170,30 @@ func TestNotesAndPrintsReachTheOutput(t *testing.T) {
 	if r.calls() != "note" || plain(r.last()) != "compiling" || r.prints.String() != "a\nb\n" {
 		t.Errorf("got %s and %q", r.calls(), r.prints.String())
 	}
+}
+
+// quitter stands for an interpreted value in an interrupted cell, and sleeper for one whose method hangs.
+type (
+	quitter int
+	sleeper struct{ wake chan bool }
+)
+
+func (quitter) String() string   { runtime.Goexit(); return "" }
+func (s sleeper) String() string { <-s.wake; return "" }
+
+func TestAStringMethodCannotHoldUpAJob(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hung := sleeper{make(chan bool)}
+		defer close(hung.wake)
+		for _, state := range []any{quitter(1), hung} {
+			r, job := record(t), host.Observer().Job()
+			time.Sleep(650 * time.Millisecond)
+			job.Round(engine.Round{Number: 1, Max: 2, Took: time.Second, State: reflect.ValueOf(state)})
+			time.Sleep(time.Second)
+			job.End(engine.ErrInterrupted)
+			if r.calls() != "live update keep" || plain(r.last()) != "1 round in 1.0 s, then interrupted" {
+				t.Errorf("%T: got %s, ending in %s", state, r.calls(), plain(r.last()))
+			}
+		}
+	})
 }

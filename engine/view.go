@@ -59,3 +59,7 @@ func (v *View) History() (History, error) { return driver.Current().History(v.no
 
 // Context returns the context of the cell that the calling goroutine belongs to.
 func Context() context.Context { return driver.Current().Context() }
+
+// Enter is the first call on a goroutine that calls users' methods for the
+// display. From then on they stop when ctx is done, and not with their cell.
+func Enter(ctx context.Context) { driver.Current().Enter(ctx) }

@@ -66,7 +66,7 @@ func (p Plot) text(style view.Style, rows int) []string {
 func (p Plot) heading() string {
 	name := p.Title + p.Y.Name
 	if len(p.Series) == 0 && p.X.Name != "" {
-		name = strings.TrimSpace(name + " by " + p.X.Name)
+		name = strings.TrimPrefix(name+" by "+p.X.Name, " by ")
 	}
 	if p.Y.Log {
 		name = strings.TrimSpace(name + " (log scale)")

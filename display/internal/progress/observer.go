@@ -134,7 +134,13 @@ func (j *job) End(err error) {
 		} else if err == nil {
 			unfinished = "no longer needed"
 		}
-		j.pane.Keep(func() view.Item { return j.rounds(unfinished, err != nil || j.observer.firstIn(j.cell)) })
+		j.pane.Keep(func() view.Item {
+			lines := j.rounds(unfinished, false)
+			if err == nil && !j.observer.firstIn(j.cell) {
+				return lines
+			}
+			return screen.Salvage(func() view.Item { return j.rounds(unfinished, true) }, lines)
+		})
 	}
 }
 

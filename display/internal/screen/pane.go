@@ -1,10 +1,12 @@
 package screen
 
 import (
+	"context"
 	"sync"
 	"time"
 
 	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/engine"
 )
 
 // Interval is the shortest time between two updates, of all panes together.
@@ -16,8 +18,8 @@ const Interval = 100 * time.Millisecond
 // asks for a picture of it when one is due, so the cost of drawing does not
 // depend on how fast the work goes, and a slow front end holds up nothing but
 // the end. That goroutine alone touches live until it has exited; The methods that
-// end the pane wait for that, so no update can follow the last item, and no
-// goroutine outlives the pane. Work that ends before the delay draws nothing.
+// end the pane wait for that, so no update can follow the last item.
+// Work that ends before the delay draws nothing.
 type Pane struct {
 	out        view.Output
 	live       view.Live // nil until first drawn
@@ -40,7 +42,7 @@ func (p *Pane) run(turns *schedule, delay time.Duration, picture func() view.Ite
 	const restPerWork = 9 // drawing takes at most a tenth of one core
 	for p.sleep(delay) && p.sleep(turns.next()) {
 		start := time.Now()
-		switch it := picture(); {
+		switch it := apart(picture, p.stop); {
 		case it == nil:
 		case p.live == nil:
 			p.live = p.out.Live(it)
@@ -48,6 +50,42 @@ func (p *Pane) run(turns *schedule, delay time.Duration, picture func() view.Ite
 			p.live.Update(it)
 		}
 		delay = min(max(Interval, restPerWork*time.Since(start)), 20*Interval)
+	}
+}
+
+// Salvage makes an item after a job has failed, or else returns the fallback.
+func Salvage(picture func() view.Item, fallback view.Item) view.Item {
+	now := make(chan struct{})
+	close(now)
+	if it := apart(picture, now); it != nil {
+		return it
+	}
+	return fallback
+}
+
+// apart calls picture on a goroutine of its own, because it may call users'
+// String methods: an interrupted cell's goroutines can no longer run them, and a
+// faulty one never returns. It gives up soon after hurry is closed.
+func apart(picture func() view.Item, hurry <-chan struct{}) view.Item {
+	const patience = 2 * Interval
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	result := make(chan view.Item, 1)
+	go func() {
+		defer close(result)
+		engine.Enter(ctx)
+		result <- picture()
+	}()
+	select {
+	case it := <-result:
+		return it
+	case <-hurry:
+	}
+	select {
+	case it := <-result:
+		return it
+	case <-time.After(patience):
+		return nil
 	}
 }
 

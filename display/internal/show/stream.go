@@ -5,8 +5,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/progress"
 	"github.com/renoir-go/renoir/display/internal/rounds"
+	"github.com/renoir-go/renoir/display/internal/screen"
 	"github.com/renoir-go/renoir/display/internal/source"
 	"github.com/renoir-go/renoir/display/internal/table"
 	"github.com/renoir-go/renoir/display/internal/text"
@@ -55,7 +57,8 @@ func states(stream *engine.View, show func(view.Item)) error {
 	case err == nil:
 		host.Finish(History(history), show)
 	case len(history.Times) > 0:
-		host.Leave(History(history))
+		report := rounds.FromHistory(history).Report()
+		host.Leave(screen.Salvage(func() view.Item { return report.Item(history.Stop) }, item.Caption(report.Status(history.Stop))))
 	}
 	return err
 }
@@ -81,11 +84,14 @@ func follow(stream *engine.View, limit, few int, show func(view.Item)) error {
 	err := src.Scan(limit, w.add)
 	rows, count := w.latest()
 	caption := w.caption(count)
+	salvage := func(caption string) view.Item {
+		return screen.Salvage(func() view.Item { return table.Of(w.schema, rows, 0, caption) }, item.Caption(caption))
+	}
 	switch {
 	case errors.Is(err, engine.ErrInterrupted):
-		host.Finish(table.Of(w.schema, rows, 0, caption+", then interrupted"), show)
+		host.Finish(salvage(caption+", then interrupted"), show)
 	case err != nil:
-		host.Leave(table.Of(w.schema, rows, 0, caption+", then failed"))
+		host.Leave(salvage(caption + ", then failed"))
 	case count == limit:
 		host.Finish(table.Of(w.schema, rows, 0, "first "+caption+"; display.Watch follows the stream"), show)
 	default:

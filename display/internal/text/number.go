@@ -63,7 +63,7 @@ func (p Precision) decimals(f float64, digits int) int {
 // Floats writes a column of numbers with the same decimals, so that their
 // points line up. If their sizes differ too much, each is written as by Float.
 func (p Precision) Floats(values []float64) []string {
-	const longest = 14
+	longest := int(p) + 3
 	largest, needed, plain := 0.0, 0, true
 	for _, f := range values {
 		if !math.IsNaN(f) && !math.IsInf(f, 0) {

@@ -225,6 +225,13 @@ func (d *Driver) Context() context.Context {
 	return d.cells.Context()
 }
 
+// Enter makes the cells' code on the calling goroutine stop with ctx, and not with its cell.
+func (d *Driver) Enter(ctx context.Context) {
+	if d.cells != nil {
+		d.cells.Enter(ctx, nil)
+	}
+}
+
 // Caller says where the calling goroutine's call of the engine stands, if it is in a cell.
 func (d *Driver) Caller() capture.Position {
 	if d.cells == nil {
