@@ -32,10 +32,12 @@ type user struct {
 	keys *os.File
 }
 
-func sitDown(t *testing.T, h home, width uint16, env ...string) *user {
+func sitDown(t *testing.T, h home, width uint16, changes ...func(*exec.Cmd)) *user {
 	const height = 30
 	u := &user{Terminal: termtest.New(int(width), height), t: t, cmd: h.command(t, "-mode", "interpret", "-cores", "2")}
-	u.cmd.Env = append(u.cmd.Env, env...)
+	for _, change := range changes {
+		change(u.cmd)
+	}
 	master, err := pty.StartWithSize(u.cmd, &pty.Winsize{Cols: width, Rows: height})
 	if err != nil {
 		t.Skip("no pseudo-terminal:", err)
@@ -177,7 +179,8 @@ func TestCompletion(t *testing.T) {
 		{"f(func(b Bird) { b.M\t", "f(func(b Bird) { b.Mass"},
 		{"strc\t.Ito\t", "strconv.Itoa"},
 		{`renoir.Lines("pen` + "\t", `renoir.Lines("penguins.csv`},
-		{"%mod\t nat\t", "%mode native"},
+		{"%mode nat\t", "%mode native"},
+		{"%sch\t", "%schema"},
 	} {
 		u.press(c[0])
 		u.seeMatch(`\[2\]> ` + regexp.QuoteMeta(c[1]) + `‸(\n Replay .*\n Replication .*)?$`)
@@ -232,12 +235,35 @@ func TestRoundsShowLive(t *testing.T) {
 	}
 }
 
+func TestCtrlDTypedAheadLeaves(t *testing.T) {
+	t.Parallel()
+	u := sitDown(t, newHome(t), 100)
+	u.pressAndSee("fmt.Println(6 * 7); time.Sleep(200 * time.Millisecond)\r", "\n42\n‸")
+	u.leave()
+}
+
+func TestEitherStreamMayBeRedirected(t *testing.T) {
+	t.Parallel()
+	var stdout, stderr strings.Builder
+	for shown, change := range map[string]func(*exec.Cmd){
+		"\n42":      func(cmd *exec.Cmd) { cmd.Stderr = &stderr },
+		"\nwarning": func(cmd *exec.Cmd) { cmd.Stdout = &stdout },
+	} {
+		u := sitDown(t, newHome(t), 100, change)
+		u.enter(`println("warning"); strconv.Ito`+"\t(42)", "Itoa(42)"+shown)
+		u.leave()
+	}
+	if stdout.String() != "42\n" || stderr.String() != "warning\n" {
+		t.Errorf("got stdout %q, stderr %q", &stdout, &stderr)
+	}
+}
+
 func TestColour(t *testing.T) {
 	coloured := regexp.MustCompile("\x1b\\[[0-9;]+m")
 	for setting, want := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false, "TERM=dumb": false} {
 		t.Run(setting, func(t *testing.T) {
 			t.Parallel()
-			u := sitDown(t, newHome(t), 100, setting)
+			u := sitDown(t, newHome(t), 100, func(cmd *exec.Cmd) { cmd.Env = append(cmd.Env, setting) })
 			u.enter(`renoir.Range(0, 2).Map(func(n int) string { return "text" })`, "")
 			u.enter("nothing", "^")
 			raw := u.Raw()

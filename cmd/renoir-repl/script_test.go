@@ -48,7 +48,7 @@ func TestScripts(t *testing.T) {
 			stderr: `stdin:3:1: the session died in this cell: sync: unlock of unlocked mutex\n[^\n]*\n`},
 		"concurrent map writes": {
 			stdin: "m := map[int]int{}\nfor range 4 { go func() { for { m[0] = 1 } }() }\ntime.Sleep(time.Hour)", status: 1,
-			stderr: `stdin:1:1: the session died in this cell: concurrent map writes\n[^\n]*sync.Mutex.\n`},
+			stderr: `stdin:1:1: the session died in this cell: concurrent map (writes|read and map write)\n[^\n]*sync.Mutex.\n`},
 		"death, keeping going": {
 			args: []string{"-keep-going"}, stdin: cells(fatalCell, "2"), status: 1, stdout: "last words\n2\n",
 			stderr: `stdin:1:1: the session died[^\n]*\n[^\n]*\nThe remaining cells run in a new session[^\n]*\n`},

@@ -111,7 +111,7 @@ func New(keyboard Keyboard, s *screen.Screen) (*Editor, error) {
 		FuncIsTerminal:         func() bool { return false }, // so that it draws nothing
 		FuncGetWidth:           func() int { width, _ := s.Size(); return width },
 		FuncOnWidthChanged:     func(func()) {},
-		FuncMakeRaw:            func() error { return e.locked(e.enterRaw) },
+		FuncMakeRaw:            e.begin,
 		FuncExitRaw:            func() error { return e.locked(e.leaveRaw) },
 		FuncFilterInputRune:    e.filter,
 		Listener:               readline.FuncListener(e.changed),
@@ -166,6 +166,12 @@ func (e *Editor) locked(f func() error) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return f()
+}
+
+func (e *Editor) begin() error {
+	err := e.locked(e.enterRaw)
+	e.input.typedAhead = e.keyboard.Ready(0)
+	return err
 }
 
 func (e *Editor) enterRaw() error {

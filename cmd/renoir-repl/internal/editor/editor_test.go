@@ -100,6 +100,7 @@ func TestKeysMakeCells(t *testing.T) {
 		"marked paste":            {[]string{paste("a\r\tb\t\"\r\nc\r"), "\r"}, "a\n\tb\t\"\nc\n"},
 		"paste in pieces":         {[]string{pasteStart + "a\t", "b\x1b[20", "1~", "\r"}, "a\tb"},
 		"unmarked paste":          {[]string{"if a {\r\n\tF\tb\r\n}\r\n"}, "if a {\n\tF\tb\n}"},
+		"unmarked line by line":   {[]string{"{\r", "\t\tF\tint\r", "}\r"}, "{\n\t\tF\tint\n}"},
 		"unmarked program":        {[]string{"package main\rfunc a() {}\rfunc b() {}\r"}, "package main\nfunc a() {}\nfunc b() {}"},
 		"history is whole cells":  {[]string{up, up, up, up, down, "\r"}, "if a {\n\tBeta()\n}"},
 		"history by prefix":       {[]string{"al", up, up, "\r"}, "alpha := 1"},

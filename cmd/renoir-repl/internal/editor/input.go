@@ -78,8 +78,11 @@ type input struct {
 	ready    func(within time.Duration) bool // whether the terminal has more to read
 	texts    chan string
 	unread   []byte
-	pasting  bool     // unread arrived at once and held several lines
-	leaving  []string // keys to pass on as Enter; set only while readline is not reading
+	pasting  bool // unread arrived at once and held several lines
+
+	// These are set only while readline is not reading.
+	leaving    []string // keys to pass on as Enter
+	typedAhead bool     // keys came while the terminal was reading lines
 }
 
 func (in *input) Close() error { return nil }
@@ -89,6 +92,9 @@ func (in *input) Read(p []byte) (int, error) {
 		if len(in.unread) == 0 {
 			if err := in.fill(); err != nil {
 				return 0, err
+			}
+			if in.typedAhead { // Linux has stored Ctrl-D as NUL
+				in.unread, in.typedAhead = bytes.ReplaceAll(in.unread, []byte{0}, []byte{readline.CharDelete}), false
 			}
 			in.pasting = bytes.ContainsAny(bytes.TrimRight(in.unread, "\r\n"), "\r\n")
 		}
@@ -150,12 +156,19 @@ func (in *input) textLength() int {
 	n := 0
 	for utf8.FullRune(in.unread[n:]) {
 		r, size := utf8.DecodeRune(in.unread[n:])
-		if isKey := r < ' ' || r == readline.CharBackspace; isKey && (r != '\t' || !in.pasting) {
+		if isKey := r < ' ' || r == readline.CharBackspace; isKey && (r != '\t' || !in.tabIsText(n)) {
 			break
 		}
 		n += size
 	}
 	return n
+}
+
+// tabIsText tells a pasted tab from a request for completion that was typed
+// ahead, which is followed by nothing, by another key, or by what can follow a name.
+func (in *input) tabIsText(at int) bool {
+	next := bytes.TrimLeft(in.unread[at:], "\t")
+	return in.pasting || len(next) > 0 && next[0] >= ' ' && !strings.ContainsRune(`.,()[{"`+"\x7f", rune(next[0]))
 }
 
 func (in *input) text(text string) string {

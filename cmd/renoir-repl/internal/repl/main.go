@@ -64,9 +64,8 @@ func complain(err error) int {
 
 func runSupervisor(o options) int {
 	config := supervise.Config{Stdin: os.Stdin}
-	var terminal *screen.Screen
-	if screen.CanDraw(os.Stderr) {
-		terminal = screen.OnTerminal(os.Stderr)
+	terminal := findTerminal(o)
+	if terminal != nil {
 		config.DivertPrints, config.Rescued = screen.CanDraw(os.Stdout), terminal
 	}
 	var source *script
@@ -115,6 +114,17 @@ func runSupervisor(o options) int {
 			s.Keep(commentOut(death))
 		}
 	}
+}
+
+// findTerminal returns where the session will draw, or nil. A script's progress never goes to standard output.
+func findTerminal(o options) *screen.Screen {
+	switch {
+	case screen.CanDraw(os.Stderr):
+		return screen.OnTerminal(os.Stderr)
+	case screen.CanDraw(os.Stdout) && !o.session.Script:
+		return screen.OnTerminal(os.Stdout)
+	}
+	return nil
 }
 
 func obituary(death *supervise.Death, again, inScript bool) string {

@@ -80,7 +80,9 @@ func readPlainly(prompt string, lines *bufio.Reader) (string, error) {
 		fmt.Print(prompt)
 		line, err := lines.ReadString('\n')
 		if err != nil {
-			fmt.Println()
+			if fmt.Println(); text != "" {
+				return text, editor.ErrCancelled
+			}
 			return "", err
 		}
 		text += line

@@ -63,13 +63,21 @@ func (f *frontEnd) serve(o options) (status int, err error) {
 
 func (f *frontEnd) openTerminal(interactive bool) (err error) {
 	f.stdin = openCellInput()
-	if !screen.CanDraw(f.link.Stderr) {
+	diverted := f.link.Diverted
+	switch {
+	case screen.CanDraw(f.link.Stderr):
+		f.drawing = &screen.Output{Screen: screen.OnTerminal(f.link.Stderr), Stdout: os.Stdout}
+		if diverted != nil {
+			os.Stderr = diverted.Writing
+		}
+	case diverted != nil:
+		f.drawing = &screen.Output{Screen: screen.OnTerminal(diverted.Stdout), Stdout: os.Stdout, Stderr: os.Stderr}
+	default:
 		return nil
 	}
-	f.drawing = &screen.Output{Screen: screen.OnTerminal(f.link.Stderr), Stdout: os.Stdout}
 	f.output = f.drawing
-	if f.link.Prints != nil {
-		f.drawing.Diverted = screen.Divert(f.drawing.Screen, f.link.Prints, os.Stderr)
+	if diverted != nil {
+		f.drawing.Diverted = screen.Divert(f.drawing.Screen, diverted.Reading, diverted.Writing)
 	}
 	if interactive { // a script may be in the background, where it must leave the modes alone
 		f.drawing.Screen.Echo = screen.Echo
@@ -123,8 +131,7 @@ func (f *frontEnd) printError(err error) {
 		fmt.Fprintln(os.Stderr, err)
 		return
 	}
-	message, _, _ := strings.Cut(err.Error(), "\n")
-	f.drawing.Screen.Println(f.drawing.Screen.Paint(screen.Red, message) + err.Error()[len(message):])
+	f.drawing.Remark(screen.Red, err.Error())
 }
 
 // say prints a line of the front end's own.

@@ -16,6 +16,8 @@ type Output struct {
 	// Diverted, if not nil, brings Stdout to the Screen, and results are drawn
 	// there too. Otherwise they go to Stdout as plain text.
 	Diverted *Diversion
+	// Stderr, if not nil, takes the remarks instead of the Screen.
+	Stderr io.Writer
 	// Step, if not nil, lets the user step through frames, and says whether it could.
 	Step func(view.Stepper) bool
 }
@@ -47,9 +49,17 @@ func (o *Output) Show(item view.Item) {
 }
 
 // Note implements view.Output.
-func (o *Output) Note(message string) {
+func (o *Output) Note(message string) { o.Remark(Faint, "note: "+message) }
+
+// Remark shows a note or an error, with its first line in a colour.
+func (o *Output) Remark(c Colour, text string) {
+	if o.Stderr != nil {
+		_, _ = io.WriteString(o.Stderr, text+"\n")
+		return
+	}
 	o.Flush()
-	o.Screen.Println(o.Screen.Paint(Faint, "note: "+message))
+	first, _, _ := strings.Cut(text, "\n")
+	o.Screen.Println(o.Screen.Paint(c, first) + text[len(first):])
 }
 
 // Prints implements view.Output.

@@ -53,7 +53,7 @@ func startChild(config Config, scratch string) (_ *child, err error) {
 	if config.DivertPrints {
 		r, w := pipe()
 		c.prints, c.cmd.Stdout = r, w
-		c.owned, theirs, inherited = append(c.owned, r), append(theirs, w), append(inherited, r, w)
+		c.owned, theirs, inherited = append(c.owned, r), append(theirs, w), append(inherited, os.Stdout, r, w)
 	}
 	if err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
-	"log"
 	"os"
 	"os/signal"
 	"slices"
@@ -21,9 +20,8 @@ type Link struct {
 	Past Past
 	// Stderr is the supervisor's standard error.
 	Stderr *os.File
-	// Prints delivers what is written to os.Stdout and os.Stderr, if prints
-	// are diverted. It is nil otherwise.
-	Prints *os.File
+	// Diverted is nil unless prints are.
+	Diverted *Diverted
 
 	traces  *os.File // descriptor 2, which the garbage collector must not close
 	scratch string
@@ -36,6 +34,9 @@ type Link struct {
 	interrupt context.CancelFunc
 	tidy      []func()
 }
+
+// Diverted holds the ends of the pipe that os.Stdout writes to, and the file that it stands in for.
+type Diverted struct{ Reading, Writing, Stdout *os.File }
 
 // Attach returns the link to the supervisor that started this process, or nil
 // if none did. It replaces os.Stderr.
@@ -55,9 +56,8 @@ func Attach() (*Link, error) {
 	l := &Link{Stderr: files[stderrFile], encoder: gob.NewEncoder(files[reportsFile]), cells: make(chan Cell, 1)}
 	l.traces, os.Stderr = os.Stderr, l.Stderr
 	if len(files) > printsWriteFile {
-		l.Prints, os.Stderr = files[printsReadFile], files[printsWriteFile]
+		l.Diverted = &Diverted{Reading: files[printsReadFile], Writing: files[printsWriteFile], Stdout: files[stdoutFile]}
 	}
-	log.SetOutput(os.Stderr)
 
 	decoder := gob.NewDecoder(files[ordersFile])
 	var first order

@@ -29,11 +29,12 @@ const (
 	scratchVariable = "RENOIR_TMPDIR"           // where all of Renoir keeps temporary files
 )
 
-// The files that the child inherits, in order. The last two exist only if prints are diverted.
+// The files that the child inherits, in order. The last three exist only if prints are diverted.
 const (
 	ordersFile = iota
 	reportsFile
 	stderrFile
+	stdoutFile
 	printsReadFile
 	printsWriteFile
 )
