@@ -72,7 +72,7 @@ func TestWalk(t *testing.T) {
 		byName  map[string]any
 		compute func()
 	}
-	h := &holder{busy: make(chan int), byName: map[string]any{"out": os.Stdout}, compute: func() {}}
+	h := &holder{idle: nil, busy: make(chan int), byName: map[string]any{"out": os.Stdout}, compute: func() {}}
 	h.self = h
 	h.mu.Lock()
 	defer h.mu.Unlock()

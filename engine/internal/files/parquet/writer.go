@@ -26,7 +26,7 @@ const (
 
 // A Writer writes users' rows as a Parquet file.
 type Writer struct {
-	file       *pq.Writer
+	file       *pq.GenericWriter[any]
 	appendJSON func(dst []byte, v reflect.Value) ([]byte, error)
 	shred      shredFunc
 	columns    [][]pq.Value // of the current batch
@@ -43,7 +43,7 @@ func NewWriter(out io.Writer, rowType reflect.Type, appendJSON func([]byte, refl
 	}
 	var root pq.Node
 	root, w.shred = w.structure(fields, place{outer: []reflect.Type{record.Target(rowType)}})
-	w.file = pq.NewWriter(out, pq.NewSchema("schema", root), pq.Compression(&pq.Snappy), pq.DataPageVersion(1),
+	w.file = pq.NewGenericWriter[any](out, pq.NewSchema("schema", root), pq.Compression(&pq.Snappy), pq.DataPageVersion(1),
 		pq.DefaultEncodingFor(pq.ByteArray, &pq.Plain), pq.KeyValueMetadata(writerKey, writerVersion))
 	return w
 }

@@ -51,7 +51,7 @@ func IsAmbiguous(err error) bool {
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 func parseFloat(text []byte, mark Mark, bits int) (float64, error) {
-	if (mark == Point || mark == LikelyPoint) && bytes.IndexAny(text, "_xX") < 0 {
+	if (mark == Point || mark == LikelyPoint) && !bytes.ContainsAny(text, "_xX") {
 		if x, err := strconv.ParseFloat(view(text), bits); err == nil {
 			return x, nil
 		}
