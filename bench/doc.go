@@ -1,0 +1,6 @@
+// Package bench times cells beside hand-written baselines: the same functions in plain Go, on as many goroutines as there are cores.
+//
+//	go test -run '^$' -bench . ./bench
+//
+// A benchmark runs the two in turn, checks that they agree, and reports the ratio of their median times.
+package bench
