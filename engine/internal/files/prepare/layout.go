@@ -19,7 +19,6 @@ type row struct {
 	stray      bool // it has misplaced quotes
 	filled     int  // cells that are not empty
 	extent     int  // cells up to the last of those
-	numbers    int  // cells that are numbers or dates
 }
 
 // A layout is one way to see the sample as a table.
@@ -71,18 +70,23 @@ func newLayout(sample []byte, separator string, hasHeader bool) layout {
 func newRow(cells []csv.Cell, start, end int) row {
 	r := row{start: start, end: end}
 	for i := range cells {
-		value := bytes.TrimSpace(cells[i].Value())
 		r.cells, r.stray = append(r.cells, string(cells[i].Value())), r.stray || cells[i].Stray
-		if len(value) == 0 {
-			continue
-		}
-		r.filled, r.extent = r.filled+1, i+1
-		_, _, isNumber := scalar.MarkOf(value)
-		if _, _, isDate := scalar.OrderOf(value); isNumber || isDate {
-			r.numbers++
+		if len(bytes.TrimSpace(cells[i].Text)) > 0 {
+			r.filled, r.extent = r.filled+1, i+1
 		}
 	}
 	return r
+}
+
+// numbers counts the cells that are numbers or dates.
+func (r row) numbers() (n int) {
+	for _, cell := range r.cells {
+		_, _, isNumber := scalar.MarkOf([]byte(cell))
+		if _, _, isDate := scalar.OrderOf([]byte(cell)); isNumber || isDate {
+			n++
+		}
+	}
+	return n
 }
 
 // extent returns how many columns hold anything in the rows of the usual width.
@@ -118,14 +122,14 @@ func (l *layout) findHeader() int {
 		}
 	}
 	hasTable := regular > 0 && 3*regular >= 2*len(below) && header <= 10+regular
-	if hasTable && l.rows[header].numbers == 0 {
+	if hasTable && l.rows[header].numbers() == 0 {
 		return header
 	}
 	if wide := slices.IndexFunc(l.rows[:header], func(r row) bool { return r.filled > 1 }); wide >= 0 {
 		if wide == 0 || hasTable {
 			return wide
 		}
-	} else if hasTable && extent > 2 && l.rows[header].numbers < l.rows[header].filled {
+	} else if hasTable && extent > 2 && l.rows[header].numbers() < l.rows[header].filled {
 		return header // such as Country, 2023, 2024
 	}
 	return 0

@@ -17,6 +17,7 @@ import (
 // rows nearly always tell. If they hold such values and do not, the search goes
 // on, since dates in order may take many rows to reach the 13th.
 const (
+	evidenceStep  = 100 // rows between two looks at what is known
 	evidenceRows  = 1000
 	evidenceBytes = 128 << 20
 )
@@ -123,13 +124,13 @@ func (p *preparer) gatherEvidence(f files.Share) error {
 				columns[i].observe(bytes.TrimSpace(records.Cells[i].Value()), kind, f.Table.Separator)
 			}
 		}
-		if rows%evidenceRows == 0 {
+		if rows%evidenceStep == 0 {
 			all := sum(columns)
 			maps.DeleteFunc(kinds, func(_ int, kind scalar.Kind) bool {
 				if kind == scalar.Time {
-					return !all.wantOrder || all.orders.shown != scalar.UnknownOrder
+					return rows >= evidenceRows && (!all.wantOrder || all.orders.shown != scalar.UnknownOrder)
 				}
-				return !all.wantMark || all.marks.shown != scalar.UnknownMark
+				return all.marks.shown != scalar.UnknownMark || rows >= evidenceRows && !all.wantMark
 			})
 			err = p.ctx.Err()
 		}

@@ -153,7 +153,7 @@ func (p *preparer) tableByHeader(f files.Share, layouts []layout) (layout, *file
 		}
 	}
 	switch header := layouts[0].rows[layouts[0].header]; {
-	case header.numbers > 0:
+	case header.numbers() > 0:
 		err = fmt.Errorf("%w. If the file has no header, pass renoir.NoHeader", err)
 	case len(header.cells) == 1 && len(record.Columns(p.rowType)) > 1:
 		err = fmt.Errorf("%w. If another character separates the cells, pass renoir.Separator", err)

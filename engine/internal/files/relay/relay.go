@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	blockSize = 512 << 10
+	blockSize = 256 << 10
 	// ahead is how many blocks are asked for before they are needed.
 	ahead = 3
 )

@@ -13,7 +13,10 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/files"
 )
 
-const blockSize = 64 << 10
+const (
+	firstBlockSize = 16 << 10
+	blockSize      = 64 << 10
+)
 
 var errLongLine = fmt.Errorf("the line is longer than the limit of %d MiB", files.MaxRecord>>20)
 
@@ -126,7 +129,8 @@ func (r *Reader) fill() error {
 		r.blockOffset = r.offset
 		return r.ErrorAt(r.Place(nil), "", errLongLine)
 	}
-	if need := max(blockSize, 2*len(r.unread)); len(r.buffer) < need {
+	// The first blocks are small, since often only the first rows are wanted.
+	if need := max(firstBlockSize, min(4*len(r.buffer), blockSize), 2*len(r.unread)); len(r.buffer) < need {
 		r.buffer = make([]byte, min(need, files.MaxRecord+2))
 	}
 	n := copy(r.buffer, r.unread)
