@@ -29,6 +29,8 @@ type Linker interface {
 	// AddType adds a type and returns its index in the program's table.
 	// It fails if no Go source can name the type.
 	AddType(t reflect.Type) (int, error)
+	// AddImplementers adds the session's types that the interfaces in a value of type t may hold.
+	AddImplementers(t reflect.Type)
 	// Globals lists, in the table's order, the top-level variables that the
 	// code added so far mentions. Later calls only append to the list.
 	Globals() []Variable

@@ -138,7 +138,7 @@ func (b binding) markPinned(candidates []*variable) {
 	}
 	addresses.seal()
 	for _, v := range candidates {
-		if v.plain {
+		if t := v.Address.Type().Elem(); !hasPart(t, isPointer) && !hasPart(t, isInterface) {
 			continue
 		}
 		b.graph.eachRegion(v.Address, func(r region) {

@@ -19,6 +19,7 @@ type Request struct {
 	// States holds the pointer that each loop's body was given.
 	States []reflect.Value
 	// Data holds values that the engine sends itself. The types in their interfaces join the table.
+	// A channel stands for any value that could come out of it.
 	Data []reflect.Value
 }
 
@@ -80,6 +81,11 @@ func Capture(code Code, request Request) (*Bundle, error) {
 	for _, t := range elementTypes(request) {
 		// The analysis needs those that it can name, for their methods. Pack reports the others.
 		_, _ = b.graph.linker.AddType(t)
+	}
+	for _, data := range request.Data {
+		if data.Kind() == reflect.Chan {
+			b.graph.linker.AddImplementers(data.Type().Elem())
+		}
 	}
 	b.roots = b.graph.analyze(request.Funcs, false)
 	for i, r := range b.roots {

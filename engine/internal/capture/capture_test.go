@@ -66,9 +66,6 @@ func TestStateIsOnlyRead(t *testing.T) {
 	if facts := c.capture(t, Request{Funcs: beside, States: states}).Facts[0]; !facts.Bound || !slices.Equal(facts.States, []int{0}) {
 		t.Errorf("a write beside the state gives %+v", facts)
 	}
-	if got := Reaches(c, beside, states); !slices.Equal(got, []int{0}) {
-		t.Errorf("reaches %v", got)
-	}
 }
 
 func TestPackAndLoad(t *testing.T) {

@@ -54,11 +54,12 @@ func writer[T any](c *fakeCode, name string, value T, path ...int) reflect.Value
 	return fn
 }
 
-func (c *fakeCode) NewLinker() linkage.Linker   { return c }
-func (c *fakeCode) Globals() []linkage.Variable { return nil }
-func (c *fakeCode) Types() []reflect.Type       { return c.types }
-func (c *fakeCode) Boxed() []reflect.Type       { return nil }
-func (c *fakeCode) Source() (Source, error)     { return Source{}, nil }
+func (c *fakeCode) NewLinker() linkage.Linker    { return c }
+func (c *fakeCode) Globals() []linkage.Variable  { return nil }
+func (c *fakeCode) Types() []reflect.Type        { return c.types }
+func (c *fakeCode) Boxed() []reflect.Type        { return nil }
+func (c *fakeCode) AddImplementers(reflect.Type) {}
+func (c *fakeCode) Source() (Source, error)      { return Source{}, nil }
 
 func (c *fakeCode) Load(Source) (unpack.Table, error) {
 	var pointers []any

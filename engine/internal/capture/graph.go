@@ -2,11 +2,8 @@ package capture
 
 import (
 	"reflect"
-	"slices"
-	"strings"
 	"unsafe"
 
-	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/linkage"
 )
 
@@ -42,8 +39,6 @@ type variable struct {
 	private bool
 	users   int // how many closures have captured it
 
-	// plain says that it holds none of what follows, by its type.
-	plain    bool
 	closures []*closure
 	types    []reflect.Type // in its interfaces
 	states   []int
@@ -131,99 +126,4 @@ func (g *graph) variable(declared linkage.Variable) *variable {
 		g.unwalked = append(g.unwalked, g.variables[key])
 	}
 	return g.variables[key]
-}
-
-func (g *graph) walk(v *variable) {
-	if v.plain = isPlain(v.Address.Type().Elem(), nil); v.plain {
-		return
-	}
-	visitor := codec.Visitor{
-		Func: func(fn reflect.Value) { v.closures = append(v.closures, g.closure(fn)) },
-		Dynamic: func(t reflect.Type) {
-			if !slices.Contains(v.types, t) {
-				v.types = append(v.types, t)
-			}
-		},
-		Uncopyable: func(_ reflect.Type, what string) { v.uncopyable = what },
-		Pointer: func(p reflect.Value) bool {
-			if state, isState := g.stateOf(p); isState {
-				v.states = insert(v.states, state)
-				return false
-			}
-			if t := p.Type().Elem(); belongsToEngine(t) {
-				v.uncopyable = "a *" + t.String()
-				return false
-			}
-			return true
-		},
-	}
-	if len(g.states) > 0 {
-		visitor.Memory = func(start unsafe.Pointer, size uintptr) {
-			for _, state := range g.states {
-				v.pointsIntoState = v.pointsIntoState || targetOf(state).overlaps(regionAt(start, size))
-			}
-		}
-	}
-	codec.Walk(v.Address, visitor)
-	sortTypes(v.types)
-	for _, t := range v.types {
-		_, _ = g.linker.AddType(t) // holdings marks those that fail as opaque
-	}
-}
-
-// isPlain reports whether t is made of numbers, strings and times, in slices,
-// maps and the users' structs. Large captured tables mostly are, and need no walk.
-func isPlain(t reflect.Type, outer []reflect.Type) bool {
-	if slices.Contains(outer, t) || !codec.NeedsCopy(t) && codec.CheckElement(t) == nil {
-		return true
-	}
-	outer = append(outer, t)
-	switch t.Kind() {
-	case reflect.Slice, reflect.Array:
-		return isPlain(t.Elem(), outer)
-	case reflect.Map:
-		return isPlain(t.Key(), outer) && isPlain(t.Elem(), outer)
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if !isPlain(field.Type, outer) {
-				return false
-			}
-		}
-		return codec.CheckElement(t) == nil
-	}
-	return false
-}
-
-// belongsToEngine reports whether t is a stream, a loop's record or the like,
-// whose insides are none of a closure's business.
-func belongsToEngine(t reflect.Type) bool { return t.PkgPath() == RenoirPath }
-
-// stateOf says which loop's state a pointer is, if any.
-func (g *graph) stateOf(p reflect.Value) (int, bool) {
-	i := slices.IndexFunc(g.states, func(state reflect.Value) bool {
-		return state.UnsafePointer() == p.UnsafePointer() && state.Type().Elem() == p.Type().Elem()
-	})
-	return i, i >= 0
-}
-
-// sortTypes keeps the order of a map's entries out of a bundle's source.
-func sortTypes(types []reflect.Type) {
-	slices.SortStableFunc(types, func(a, b reflect.Type) int { return strings.Compare(a.String(), b.String()) })
-}
-
-// elementTypes lists a request's types, then those inside its data's interfaces.
-func elementTypes(request Request) []reflect.Type {
-	var dynamic []reflect.Type
-	for _, data := range request.Data {
-		if !data.IsValid() || isPlain(data.Type(), nil) {
-			continue
-		}
-		codec.Walk(addressable(data), codec.Visitor{Dynamic: func(t reflect.Type) {
-			if !slices.Contains(dynamic, t) {
-				dynamic = append(dynamic, t)
-			}
-		}})
-	}
-	sortTypes(dynamic)
-	return slices.Concat(request.Types, dynamic)
 }

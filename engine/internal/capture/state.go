@@ -7,16 +7,6 @@ import (
 	"github.com/renoir-go/renoir/engine/linkage"
 )
 
-// Reaches lists the states that any of funcs reaches. It is cheaper than Capture.
-func Reaches(code Code, funcs, states []reflect.Value) []int {
-	if code == nil || len(funcs) == 0 || len(states) == 0 {
-		return nil
-	}
-	g := newGraph(code, states)
-	closures := g.add(funcs)
-	return reachOf(closures, g.globals).states()
-}
-
 // stateParameter is where a loop's body takes the state.
 var stateParameter = linkage.Slot{Factory: linkage.Parameter, Index: 1}
 

@@ -4,15 +4,16 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/renoir-go/renoir/engine/linkage"
 	"github.com/renoir-go/renoir/interp/internal/check"
 )
 
 func (l *linker) Boxed() []reflect.Type {
-	seen := map[reflect.Type]bool{}
-	if !slices.ContainsFunc(l.types, func(t tableType) bool { return holdsInterface(t.real, seen) }) {
+	if !slices.ContainsFunc(l.types, func(t tableType) bool { return len(interfacesIn(t.real)) > 0 }) {
 		return nil
 	}
 	scanned := map[*ssa.Function]bool{}
@@ -30,26 +31,34 @@ func (l *linker) Boxed() []reflect.Type {
 	return portable
 }
 
-func holdsInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] {
-		return false
+func (l *linker) AddImplementers(t reflect.Type) {
+	interfaces := interfacesIn(t)
+	if len(interfaces) == 0 {
+		return
 	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Interface:
-		return true
-	case reflect.Map:
-		return holdsInterface(t.Key(), seen) || holdsInterface(t.Elem(), seen)
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return holdsInterface(t.Elem(), seen)
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if holdsInterface(field.Type, seen) {
-				return true
-			}
+	built := l.program.BuiltTypes()
+	slices.SortFunc(built, func(a, b reflect.Type) int { return strings.Compare(a.String(), b.String()) })
+	for _, candidate := range built {
+		if slices.ContainsFunc(interfaces, reflect.PointerTo(candidate).Implements) && !l.isSuperseded(candidate) {
+			_, _ = l.AddType(candidate) // the codec reports a value whose type is missing
 		}
 	}
-	return false
+}
+
+// isSuperseded reports whether a later cell has declared t's name again.
+func (l *linker) isSuperseded(t reflect.Type) bool {
+	origin, unit, _ := l.program.TypeOrigin(t)
+	named, ok := origin.(*types.Named)
+	if !ok {
+		return false
+	}
+	e := unit.EntityOf(named.Obj())
+	return e != nil && l.program.Catalog().Lookup(e.Name) != e
+}
+
+// interfacesIn lists the interface types that t is made of.
+func interfacesIn(t reflect.Type) []reflect.Type {
+	return slices.DeleteFunc(linkage.Parts(t), func(part reflect.Type) bool { return part.Kind() != reflect.Interface })
 }
 
 // addBoxed scans a function, its literals and the instances of generic functions that it uses.

@@ -1,6 +1,7 @@
 package bundle_test
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,6 +56,8 @@ func runTranscript(t *testing.T, file string, mode engine.Mode) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	arguments, flags := os.Args, flag.CommandLine // a session takes them over
+	defer func() { os.Args, flag.CommandLine = arguments, flags }()
 	printed := captureStdout(t)
 	output := &notes{Output: view.Writers(os.Stdout, os.Stderr)}
 	session, err := interp.New(interp.Config{Mode: mode, Cores: 2}, output)

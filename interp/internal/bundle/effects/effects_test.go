@@ -217,6 +217,8 @@ func TestWrites(t *testing.T) {
 		{"", `var b bytes.Buffer; b.Write(data); b.Bytes()[0] = 1; binary.BigEndian.Uint64(data)`},
 		{"", `s := bufio.NewScanner(bytes.NewReader(data)); s.Scan()`},
 		{"", `_ = errors.Is(fmt.Errorf("%w", sentinel), sentinel); _ = reflect.DeepEqual(model, model)`},
+		{"", `l := list.New(); l.PushBack(model); _ = l.Remove(l.Front()).(*Model).Name`},
+		{"", `binary.Write(new(bytes.Buffer), binary.BigEndian, data)`},
 		{"", `h := slices.Clone(queue); heap.Init(&h); heap.Push(&h, total); heap.Pop(&h)`},
 		{"", `r := rand.New(rand.NewSource(int64(total))); _ = xs[r.Intn(len(xs))]`},
 	} {

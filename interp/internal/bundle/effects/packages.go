@@ -81,6 +81,8 @@ var packages = map[string]packageContract{
 	"math/rand": random, "math/rand/v2": random,
 	"text/template": template, "html/template": template,
 
+	"container/list": {trusted: true, all: generic | keeps},
+
 	"slices": {trusted: true, all: generic, exceptions: map[string]contract{
 		"Sort SortFunc SortStableFunc Reverse Insert Delete* Replace Compact* AppendSeq": writesFirst,
 		"Clone Collect Concat Repeat Sorted*":                                            copying,

@@ -19,6 +19,8 @@ type taking struct {
 	seen    map[visit]bool
 }
 
+var byteSlice = types.NewSlice(types.Typ[types.Byte])
+
 type visit struct {
 	pointer
 	typ types.Type
@@ -32,7 +34,14 @@ func (t *taking) argument(param types.Type, v value, written bool) {
 	if isInterface {
 		for method := range methods.Methods() {
 			signature := method.Signature()
-			t.take(signature.Results(), t.invoke(t.at, v[0], param, method, t.produceEach(signature)))
+			arguments := t.produceEach(signature)
+			for i := range arguments {
+				// What Read fills is the library's own buffer, and Write may not change its argument.
+				if param := signature.Params().At(i).Type(); types.Identical(param, byteSlice) {
+					arguments[i] = value{{{object: t.made(t.call, param)}}}
+				}
+			}
+			t.take(signature.Results(), t.invoke(t.at, v[0], param, method, arguments))
 		}
 	}
 	if variadic, ok := param.(*types.Slice); ok {
