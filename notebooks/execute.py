@@ -1,8 +1,8 @@
 """Executes notebooks, each in a new kernel and an empty folder.
 
 A cell that fails is an error. So, without --save, is a cell tagged "repeatable"
-whose text differs from what is saved. A notebook's metadata may give flags for
-its kernel, as {"renoir": {"flags": [...]}}.
+whose prints or result differ from those saved.
+A notebook's metadata may give flags for its kernel, as {"renoir": {"flags": [...]}}.
 """
 
 import argparse
@@ -33,9 +33,9 @@ def execute(notebook, kernel):
 
 
 def text_of(cell):
-    """Leaves out notes, which depend on what happened to be compiled."""
-    texts = (output.get("text") or output.data["text/plain"] + "\n" for output in cell.outputs)
-    return "".join(text for text in texts if not text.startswith("note: "))
+    """Leaves out displays, because notes and live loops depend on timing."""
+    kept = (output for output in cell.outputs if output.output_type != "display_data")
+    return "".join(output.get("text") or output.data["text/plain"] + "\n" for output in kept)
 
 
 def compare(path, saved, executed):
