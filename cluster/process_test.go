@@ -77,7 +77,7 @@ func (m machine) start(t testing.TB, role string, args ...string) *process {
 		p.cmd = exec.Command("ip", append([]string{"netns", "exec", m.namespace, executable}, args...)...)
 	}
 	p.cmd.Dir = m.folder
-	p.cmd.Env = append(os.Environ(), roleVariable+"="+role, "RENOIR_TMPDIR="+m.temporary, "RENOIR_CLUSTER_KEY=", "GORACE=atexit_sleep_ms=0")
+	p.cmd.Env = append(os.Environ(), roleVariable+"="+role, "RENOIR_TMPDIR="+m.temporary, "RENOIR_CLUSTER_KEY=")
 	p.cmd.Env = append(p.cmd.Env, m.env...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {

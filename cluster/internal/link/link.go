@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"syscall"
 	"time"
 
 	"github.com/renoir-go/renoir/cluster/internal/secret"
@@ -167,11 +168,13 @@ func Plain(err error) error {
 	if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		return errors.New("no answer")
 	}
+	for _, closed := range []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE} {
+		if errors.Is(err, closed) {
+			return errClosed
+		}
+	}
 	if callErr, ok := errors.AsType[*os.SyscallError](err); ok {
 		return callErr.Err
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, net.ErrClosed) {
-		return errClosed
 	}
 	return err
 }

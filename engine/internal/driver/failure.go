@@ -42,6 +42,8 @@ func (j *job) explain(f *flow.Failure, peer string) error {
 	at := capture.Position{File: f.File, Line: f.Line, Column: f.Column}
 	if at.Line == 0 {
 		at = j.cellPosition(f.BundleLines, node.At)
+	} else if f.File == capture.SourceFile { // the host has interpreted the bundle
+		at = j.cellPosition([]int{f.Line}, node.At)
 	}
 	switch {
 	case f.Panic:

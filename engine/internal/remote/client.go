@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/cargo"
@@ -265,17 +266,23 @@ func (h *Host) Hear(payload []byte, out *wire.Writer, errorOutput io.Writer) err
 		go h.supply(n.Hashes, out) // the caller must go on reading
 		return nil
 	case stderr:
-		_, _ = io.WriteString(errorOutput, n.Text)
+		var tagged []byte
+		for line := range strings.Lines(n.Text) {
+			tagged = fmt.Appendf(tagged, "[%s] %s\n", h.name(), strings.TrimSuffix(line, "\n"))
+		}
+		_, _ = errorOutput.Write(tagged)
 		return nil
 	case exited:
 		return &ExitError{n.Text, n.Trace}
 	case lostTie:
 		if other, ok := h.opening.Peers[n.Host]; ok {
-			return &LostError{n.Host, fmt.Errorf("peer %s cannot reach it at %s: %s", h.opening.Peers[h.opening.Host].Name, other.Address, n.Text)}
+			return &LostError{n.Host, fmt.Errorf("peer %s cannot reach it at %s: %s", h.name(), other.Address, n.Text)}
 		}
 	}
 	return errors.New(n.Text)
 }
+
+func (h *Host) name() string { return h.opening.Peers[h.opening.Host].Name }
 
 func (h *Host) supply(wanted []cargo.Hash, out *wire.Writer) {
 	h.mu.Lock()

@@ -1,0 +1,139 @@
+package cluster_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+// A lan is some machines on one switch. Each of them, and the switch, has a
+// network namespace of its own, so that no packet reaches a real network.
+type lan struct {
+	t      *testing.T
+	prefix string
+	hosts  int
+}
+
+var lans atomic.Int32
+
+func newLAN(t *testing.T) *lan {
+	l := &lan{t: t, prefix: fmt.Sprintf("renoir-%d-%d-", os.Getpid(), lans.Add(1))}
+	if err := l.addNamespace("switch"); err != nil {
+		if os.Getenv("CI") == "true" {
+			t.Fatalf("CI must be able to make network namespaces: %v", err)
+		}
+		t.Skipf("making network namespaces takes root and iproute2: %v", err)
+	}
+	l.ip("switch", "link add bridge0 up type bridge mcast_snooping 0")
+	return l
+}
+
+func (l *lan) addNamespace(name string) error {
+	if output, err := exec.Command("ip", "netns", "add", l.prefix+name).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	l.t.Cleanup(func() { _ = exec.Command("ip", "netns", "delete", l.prefix+name).Run() })
+	return nil
+}
+
+func (l *lan) ip(namespace, command string) {
+	l.t.Helper()
+	args := append([]string{"-n", l.prefix + namespace}, strings.Fields(command)...)
+	if output, err := exec.Command("ip", args...).CombinedOutput(); err != nil {
+		l.t.Fatalf("ip %s: %v: %s", command, err, output)
+	}
+}
+
+// add plugs in a machine. The first has the address 10.77.0.1, and so on.
+func (l *lan) add(name string) machine {
+	l.t.Helper()
+	if err := l.addNamespace(name); err != nil {
+		l.t.Fatal(err)
+	}
+	l.hosts++
+	l.ip("switch", fmt.Sprintf("link add to-%s up master bridge0 type veth peer name eth0 netns %s", name, l.prefix+name))
+	l.ip(name, fmt.Sprintf("address add 10.77.0.%d/24 dev eth0", l.hosts))
+	l.ip(name, "link set eth0 up")
+	l.ip(name, "link set lo up")
+	m := newMachine(l.t)
+	m.namespace = l.prefix + name
+	return m
+}
+
+// threeHosts starts the peers a and b, on the default port, and a session.
+func (l *lan) threeHosts(mode string) (*session, []peer) {
+	needToolchain(l.t, mode)
+	keyFile := newKeyFile(l.t)
+	peers := []peer{
+		l.add("a").startPeer(l.t, keyFile, "a", "-listen", "0.0.0.0"),
+		l.add("b").startPeer(l.t, keyFile, "b", "-listen", "0.0.0.0", "-join", "10.77.0.1"),
+	}
+	return l.add("s").startSession(l.t, joinFlags(mode, keyFile, peers)...), peers
+}
+
+func TestDiscoveryAcrossThreeHosts(t *testing.T) {
+	t.Parallel()
+	l, keyFile := newLAN(t), newKeyFile(t)
+	discoverable := func(name, keyFile, cluster string) peer {
+		return l.add(name).startPeer(t, keyFile, name, "-listen", "0.0.0.0", "-discover", cluster)
+	}
+	a := discoverable("a", keyFile, "lab")
+	discoverable("other", keyFile, "office")
+	s := l.add("s").startSession(t, "-mode", "interpret", "-key-file", keyFile, "-discover", "lab", "-wait-peers", "2")
+	s.await(&s.stderr, "waiting .* 1 of 2")
+	b := discoverable("b", keyFile, "lab")
+	a.await(&a.stderr, "peer b at 10.77.0.4:7946 joined")
+	if got, want := s.run(whereCell).stdout, fmt.Sprintf("3 6 [a %d b %d]", a.pid(), b.pid()); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+
+	// A peer with another key is found, and explained, and harms nobody.
+	stranger := discoverable("x", newKeyFile(t), "lab")
+	stranger.await(&stranger.stderr, "wrong cluster key")
+	refused := regexp.MustCompile(`10.77.0.5:7946 .*unreachable: wrong cluster key`)
+	eventually(t, func() bool { return refused.MatchString(s.run("%peers").stdout) }, func() string { return "the stranger is not listed" })
+	s.run(fmt.Sprintf(stallPrelude, -1) + shuffleCell).want(shuffleResult)
+}
+
+func TestPartitionInMidLoop(t *testing.T) {
+	t.Parallel()
+	l := newLAN(t)
+	s, peers := l.threeHosts("native")
+	stuck := s.startStalled(peers[1], loopCell)
+	l.ip("switch", "link set to-b nomaster") // its packets vanish, and it gets no error
+	s.recovered().want(loopResult, `^note: lost peer b \(.*no answer for 7s\); running the job again`)
+	awaitExit(t, stuck)
+	eventually(t, func() bool { return peers[1].stored() == nil }, func() string { return "b keeps the session's data" })
+
+	l.ip("switch", "link set to-b master bridge0")
+	eventually(t, func() bool { return s.run("renoir.Hosts()").stdout == "3" }, func() string { return "b does not come back" })
+	s.run("victim = -1\n" + shuffleCell).want(shuffleResult)
+}
+
+func TestPartitionBetweenPeersOnly(t *testing.T) {
+	t.Parallel()
+	l := newLAN(t)
+	s, peers := l.threeHosts("interpret")
+	// Whichever of the two the session gives up, the second attempt must not stall.
+	s.startStalled(peers[1], strings.Replace(loopCell, "stall()", "stallUntilCut()", 1)+`
+		func stallUntilCut() {
+			for first := true; os.Getppid() == victim; first = false {
+				if _, err := os.Stat("cut"); err == nil {
+					return
+				} else if first {
+					fmt.Println("process", os.Getpid())
+				}
+				time.Sleep(10 * time.Millisecond)
+			}
+		}`)
+	l.ip("switch", "link set to-a type bridge_slave isolated on")
+	l.ip("switch", "link set to-b type bridge_slave isolated on")
+	if err := os.WriteFile(s.machine.folder+"/cut", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.recovered().want(loopResult, `^note: lost peer [ab] \(peer [ab] cannot reach it at 10.77.0.[12]:7946: no answer for 7s\); running the job again`)
+}
