@@ -21,7 +21,7 @@ func TestAliasesBindAndShareALock(t *testing.T) {
 	c := new(fakeCode)
 	written, beside, events := make([]int, 2, 4), []int{1}, make(chan int)
 	b := c.capture(t, Request{Funcs: values(
-		writer(c, "writer", map[string]*pair{"k": {written, beside}}, indirect, 1, indirect, 0, indirect),
+		writer(c, "writer", map[string]*pair{"k": {left: written, right: beside}}, indirect, 1, indirect, 0, indirect),
 		holder(c, "spare", written[3:4]),
 		holder(c, "beside", beside),
 		holder(c, "nested", []any{holder(c, "inner", &written[1]).Interface()}),

@@ -88,10 +88,23 @@ func (p *plan) eachEntrySorted(ptr unsafe.Pointer, visit func(key, value unsafe.
 		keys.Index(len(order)).SetIterKey(entries)
 		values.Index(len(order)).SetIterValue(entries)
 	}
-	slices.SortFunc(order, func(a, b int) int { return compareKeys(keys.Index(a), keys.Index(b)) })
+	switch p.key.typ.Kind() {
+	case reflect.String:
+		sortByKey[string](order, keys)
+	case reflect.Int:
+		sortByKey[int](order, keys)
+	default:
+		slices.SortFunc(order, func(a, b int) int { return compareKeys(keys.Index(a), keys.Index(b)) })
+	}
 	for _, i := range order {
 		visit(p.key.index(keys.UnsafePointer(), i), p.elem.index(values.UnsafePointer(), i))
 	}
+}
+
+// sortByKey spares the commonest keys of large tables the cost of reflection.
+func sortByKey[K cmp.Ordered](order []int, keys reflect.Value) {
+	typed := unsafe.Slice((*K)(keys.UnsafePointer()), keys.Len())
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(typed[a], typed[b]) })
 }
 
 func compareKeys(a, b reflect.Value) int {
