@@ -99,6 +99,19 @@ func TestDiscoveryAcrossThreeHosts(t *testing.T) {
 	s.run(fmt.Sprintf(stallPrelude, -1) + shuffleCell).want(shuffleResult)
 }
 
+func TestPeerOnLoopbackDoesNotJoinOtherMachines(t *testing.T) {
+	t.Parallel()
+	l, keyFile := newLAN(t), newKeyFile(t)
+	first := l.add("a")
+	a := first.startPeer(t, keyFile, "a", "-listen", "0.0.0.0")
+	first.startPeer(t, keyFile, "neighbour", "-join", a.address)
+	remote := l.add("b").launchPeer(t, keyFile, "b", "-join", a.address)
+	remote.await(&remote.stderr, "cannot reach this peer on loopback: give -listen")
+	if remote.exitStatus() == 0 {
+		t.Error("the peer succeeded")
+	}
+}
+
 func TestPartitionInMidLoop(t *testing.T) {
 	t.Parallel()
 	l := newLAN(t)

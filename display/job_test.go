@@ -166,7 +166,7 @@ func TestAllLiveItemsTogetherUpdateTenTimesASecond(t *testing.T) {
 func TestNotesAndPrintsReachTheOutput(t *testing.T) {
 	r, observer := record(t), host.Observer()
 	observer.Note("compiling")
-	observer.Print([]byte("a\nb\n"))
+	observer.Print("", []byte("a\nb\n"))
 	if r.calls() != "note" || plain(r.last()) != "compiling" || r.prints.String() != "a\nb\n" {
 		t.Errorf("got %s and %q", r.calls(), r.prints.String())
 	}

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/renoir-go/renoir/cluster"
 	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/internal/flow"
@@ -29,6 +30,8 @@ type configuration struct {
 var configurations = []configuration{
 	{"interpret", interp.Config{Mode: engine.Interpret, Cores: 3}, 120},
 	{"native", interp.Config{Mode: engine.Native, Cores: 3}, 4},
+	{"peers-interpret", interp.Config{Mode: engine.Interpret, Cores: 1, Cluster: cluster.Config{LocalPeers: 2}}, 15},
+	{"peers", interp.Config{Mode: engine.Native, Cores: 1, Cluster: cluster.Config{LocalPeers: 2}}, 4},
 }
 
 func TestMain(m *testing.M) {
@@ -41,6 +44,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(native.CacheVariable) == "" {
 		_ = os.Setenv(native.CacheVariable, cache)
 	}
+	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE")) // or each job would wait a second for its peers' processes
 	m.Run()
 }
 

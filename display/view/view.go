@@ -76,6 +76,13 @@ type ResultOutput interface {
 	Result(Item)
 }
 
+// A PeerOutput can show which peer has printed a line.
+type PeerOutput interface {
+	Output
+	// PrintedOn takes the place of Prints for whole lines from a peer.
+	PrintedOn(peer string, lines []byte)
+}
+
 // Live is an item that is redrawn in place. It ends with exactly one call of
 // Finish, Keep or Remove. Only Finish makes it a result: an Output that cannot
 // redraw ignores all the rest.

@@ -81,7 +81,7 @@ func (j *joiner) joinAll(ctx context.Context) error {
 		}
 		failure := fmt.Errorf("cannot join %s: %w", addresses[i], err)
 		// Anyone can answer a search, so only a seed's refusal is final.
-		refused := j.starting && i < len(j.Join) && link.Permanent(err)
+		refused := j.starting && i < len(j.Join) && (link.Permanent(err) || errors.Is(err, errOnLoopback))
 		if taken, ok := errors.AsType[*nameTakenError](err); refused || ok && j.yieldsTo(taken.holder) {
 			return failure
 		}
@@ -108,6 +108,9 @@ func (j *joiner) join(ctx context.Context, address string) error {
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
 	if conn.Remote.ID != j.endpoint.Self.ID {
+		if j.address.Addr().IsLoopback() && !onThisMachine(conn.Remote.Address) {
+			return errOnLoopback
+		}
 		if err := j.checkName(ctx, conn); err != nil {
 			return err
 		}
@@ -120,6 +123,8 @@ func (j *joiner) join(ctx context.Context, address string) error {
 	j.reached[address] = conn.Remote.ID
 	return nil
 }
+
+var errOnLoopback = errors.New("it is on another machine, which cannot reach this peer on loopback: give -listen 0.0.0.0")
 
 type nameTakenError struct{ holder link.Identity }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -101,4 +102,14 @@ func defaultName(host string, port uint16) string {
 		return host
 	}
 	return host + "-" + strconv.Itoa(int(port))
+}
+
+// onThisMachine reports whether a peer's address, an IP and a port, is one of this machine's.
+func onThisMachine(address string) bool {
+	peer, _ := netip.ParseAddrPort(address)
+	own, _ := net.InterfaceAddrs()
+	return peer.Addr().IsLoopback() || slices.ContainsFunc(own, func(address net.Addr) bool {
+		prefix, err := netip.ParsePrefix(address.String())
+		return err == nil && prefix.Addr() == peer.Addr()
+	})
 }

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"fmt"
+	"html"
 	"strings"
 	"time"
 
@@ -41,12 +42,22 @@ func (b bar) caption() string {
 	} else {
 		parts = append(parts, text.Plural(b.Elements, "element")+" read")
 	}
-	return strings.Join(append(parts, text.Duration(b.elapsed)), " · ")
+	parts = append(parts, text.Duration(b.elapsed))
+	if b.Hosts > 1 {
+		parts = append(parts, text.Plural(b.Hosts, "host"))
+	}
+	if b.Slowest != "" {
+		parts = append(parts, "slowest: "+b.Slowest)
+	}
+	return strings.Join(parts, " · ")
 }
 
 func (b bar) Text(style view.Style) string {
-	const longest, captionRoom = 30, 44
-	width, caption := longest, b.caption()
+	const longest = 30
+	width, caption, captionRoom := longest, b.caption(), 44
+	if b.Hosts > 1 {
+		captionRoom += 30
+	}
 	if style.Width > 0 {
 		width = min(max(style.Width-captionRoom, style.Width/4), longest)
 		caption = text.Cut(caption, style.Width-width-1)
@@ -63,5 +74,5 @@ func (b bar) HTML() string {
 	return item.Block("font-size:12px;margin:4px 0", fmt.Sprintf(
 		`<div style="display:inline-block;width:%dpx;margin-right:8px;background-color:rgba(128,128,128,0.25)">`+
 			`<div style="height:8px;margin-left:%.0fpx;width:%.0fpx;background-color:#3b8ede"></div></div>%s`,
-		width, from*width, (to-from)*width, b.caption()))
+		width, from*width, (to-from)*width, html.EscapeString(b.caption())))
 }

@@ -29,7 +29,14 @@ type Observer struct {
 }
 
 func (*Observer) Note(message string) { screen.Output().Note(message) }
-func (*Observer) Print(lines []byte)  { _, _ = screen.Output().Prints().Write(lines) }
+
+func (*Observer) Print(peer string, lines []byte) {
+	if out, ok := screen.Output().(view.PeerOutput); ok && peer != "" {
+		out.PrintedOn(peer, lines)
+		return
+	}
+	_, _ = screen.Output().Prints().Write(lines)
+}
 
 func (o *Observer) Job() engine.JobObserver {
 	j := &job{observer: o, cell: engine.Context(), start: time.Now(), progress: engine.Progress{Fraction: -1}}

@@ -95,7 +95,7 @@ func (a *attempt) sessionHost(gated bool) flow.Host {
 		Report: func(report flow.Report) { a.receiveReport(wire.Session, report) },
 	}
 	if cells := a.job.driver.cells; cells != nil {
-		h.Enter = host.Entering(cells.Enter, a.receivePrint)
+		h.Enter = host.Entering(cells.Enter, func(lines []byte) { a.receivePrint("", lines) })
 	}
 	if gated && a.job.schedule.HasEffects() {
 		h.Stalled = func() { signal(a.stalled, struct{}{}) }

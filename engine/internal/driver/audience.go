@@ -53,14 +53,14 @@ func (a *audience) note(message string) {
 	}
 }
 
-func (a *audience) print(lines []byte) {
+func (a *audience) print(peer string, lines []byte) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.printed != nil {
 		lines = a.printed.fresh(lines)
 	}
 	if a.job != nil && len(lines) > 0 {
-		a.job.driver.observer.Print(lines)
+		a.job.driver.observer.Print(peer, lines)
 	}
 }
 

@@ -68,7 +68,7 @@ func (l *link) read(a *attempt, number int) error {
 		switch {
 		case err != nil || !whole:
 		case message.Kind == wire.Print:
-			a.receivePrint(message.Payload)
+			a.receivePrint(l.peer, message.Payload)
 		case message.Kind == wire.Report:
 			var report flow.Report
 			if report, err = flow.Decode[flow.Report](message.Payload); err == nil {

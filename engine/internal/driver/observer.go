@@ -12,8 +12,9 @@ import (
 type Observer interface {
 	// Note passes on one line of advice, without its line end.
 	Note(message string)
-	// Print passes on whole lines that closures have printed.
-	Print(lines []byte)
+	// Print passes on whole lines that closures have printed, on a peer or, if
+	// that is empty, on the session's machine.
+	Print(peer string, lines []byte)
 	// Job announces a job. The result may be nil.
 	Job() JobObserver
 }
@@ -36,6 +37,10 @@ type Progress struct {
 	Fraction float64
 	// Compiling says that the job's program is being built.
 	Compiling bool
+	// Hosts counts the machines that run the job. If there are several, Slowest
+	// names the one that is furthest behind with its sources, where that is known.
+	Hosts   int
+	Slowest string
 
 	_ struct{}
 }
@@ -101,6 +106,6 @@ type ReplicaStats struct {
 // console is the observer of an engine that was given none.
 type console struct{}
 
-func (console) Note(message string) { fmt.Fprintln(os.Stderr, "note:", message) }
-func (console) Print(lines []byte)  { _, _ = os.Stdout.Write(lines) }
-func (console) Job() JobObserver    { return nil }
+func (console) Note(message string)          { fmt.Fprintln(os.Stderr, "note:", message) }
+func (console) Print(_ string, lines []byte) { _, _ = os.Stdout.Write(lines) }
+func (console) Job() JobObserver             { return nil }

@@ -187,3 +187,23 @@ func (a *attempt) hostName(number int) string {
 	}
 	return SessionName
 }
+
+// spread counts the attempt's machines and, if there are several, names the one
+// whose sources are furthest from their ends. It needs a.mu.
+func (a *attempt) spread() (machines int, slowest string) {
+	machines = 1
+	for _, l := range a.links {
+		if l.peer != "" {
+			machines++
+		}
+	}
+	least := 1.0
+	for number := range len(a.links) + 1 {
+		for _, source := range a.sources[number] {
+			if done := float64(source.Done) / float64(source.Total); machines > 1 && source.Total > 0 && done < least {
+				least, slowest = done, a.hostName(number)
+			}
+		}
+	}
+	return machines, slowest
+}

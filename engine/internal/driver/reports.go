@@ -34,11 +34,11 @@ func (a *attempt) holding() (bytes int) {
 	return a.heldSize
 }
 
-func (a *attempt) receivePrint(lines []byte) {
+func (a *attempt) receivePrint(peer string, lines []byte) {
 	lines = bytes.Clone(lines)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.tell(len(lines), func() { a.job.audience.print(lines) })
+	a.tell(len(lines), func() { a.job.audience.print(peer, lines) })
 }
 
 func (a *attempt) receiveReport(host int, report flow.Report) {
@@ -103,6 +103,7 @@ func (a *attempt) progress() Progress {
 	if p.Fraction /= float64(max(1, replicas)); !known || replicas == 0 {
 		p.Fraction = -1
 	}
+	p.Hosts, p.Slowest = a.spread()
 	return p
 }
 

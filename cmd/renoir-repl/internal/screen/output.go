@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"bytes"
 	"io"
 	"slices"
 	"strings"
@@ -64,6 +65,18 @@ func (o *Output) Remark(c Colour, text string) {
 
 // Prints implements view.Output.
 func (o *Output) Prints() io.Writer { return o.Stdout }
+
+// PrintedOn implements view.PeerOutput. Lines that do not go to the screen stay as they are.
+func (o *Output) PrintedOn(peer string, lines []byte) {
+	if o.Diverted != nil {
+		var tagged []byte
+		for line := range bytes.Lines(lines) {
+			tagged = append(append(tagged, o.Screen.Paint(Faint, "["+peer+"] ")...), line...)
+		}
+		lines = tagged
+	}
+	_, _ = o.Stdout.Write(lines)
+}
 
 // Live implements view.Output.
 func (o *Output) Live(item view.Item) view.Live {
