@@ -1,0 +1,93 @@
+package renoir
+
+import (
+	"reflect"
+	"sync"
+
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/operator"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+)
+
+// Seq returns what a func(yield func(T) bool), such as an iter.Seq[T], yields on one replica. The function
+// may wait between elements, and need never end, but it must return when yield returns false.
+//
+//	naturals := renoir.Seq(func(yield func(int) bool) {
+//		for n := 0; yield(n); n++ {
+//		}
+//	})
+//	naturals.Limit(3) // 0 1 2
+func Seq(seq any, options ...Option) *Stream {
+	c := newCall("Seq")
+	c.options(options)
+	fn, _ := c.function(seq, "func(func(T) bool)")
+	n := c.source("Seq", c.element("T"), "T")
+	n.Funcs, n.Replication, n.Endless = []reflect.Value{fn}, plan.One, true
+	return newStream(n)
+}
+
+// Chan returns what a chan T or <-chan T delivers until it is closed, on one replica. Each job takes
+// elements from the channel for good, and one that stops early may have taken more than it used.
+//
+//	events := make(chan Event)
+//	go listen(events)
+//	display.Watch(renoir.Chan(events))
+func Chan(ch any, options ...Option) *Stream {
+	c := newCall("Chan")
+	c.options(options)
+	channel := reflect.ValueOf(ch)
+	if channel.Kind() != reflect.Chan || channel.Type().ChanDir()&reflect.RecvDir == 0 {
+		c.refuse("takes a channel to receive from; this is %s", c.describe(ch))
+	}
+	c.refuseNil(channel)
+	c.types["T"] = channel.Type().Elem()
+	n := c.source("", c.element("T"))
+	n.Local, n.Replication, n.Endless, n.Effects = operator.Chan(channel), plan.One, true, true
+	return newStream(n)
+}
+
+func (c *call) refuseNil(channel reflect.Value) {
+	if channel.IsNil() {
+		c.refuse("would wait for ever on a nil channel; make one first")
+	}
+}
+
+// CollectChan runs the stream and sends its elements to a chan T or chan<- T, as they come. It returns when
+// all have been taken, so another goroutine must receive them. It closes the channel, also if the job fails.
+//
+//	results := make(chan int)
+//	go squares.CollectChan(results)
+//	for n := range results {
+//		fmt.Println(n)
+//	}
+func (s *Stream) CollectChan(ch any) {
+	c := s.call("CollectChan")
+	channel := reflect.ValueOf(ch)
+	if channel.Kind() != reflect.Chan || channel.Type().ChanDir()&reflect.SendDir == 0 || !c.in.Value.AssignableTo(channel.Type().Elem()) {
+		c.refuse("takes a %s to send to%s; this is %s", c.types.Spell("chan T"), c.reasons("T"), c.describe(ch))
+	}
+	c.refuseNil(channel)
+	closeOnce := sync.OnceFunc(func() {
+		defer func() { _ = recover() }() // the cells may have closed it
+		channel.Close()
+	})
+	n := c.after(c.in, "").Gathered()
+	n.Local, n.Heads, n.Effects = operator.SendTo(channel, closeOnce), true, true
+	c.sink(plan.Sink{Node: n, Abort: closeOnce})
+}
+
+// MapAsync is Map for a func(T) U or a func(T) (U, error) that spends its time waiting, as for a server.
+// Each replica has up to n calls under way, and keeps the order of the elements.
+//
+//	urls.MapAsync(16, fetch)
+func (s *Stream) MapAsync(n int, f any) *Stream {
+	const most = 100_000
+	c := s.call("MapAsync")
+	if n < 1 || n > most {
+		c.refuse("takes a number of calls from 1 to %d, not %d", most, n)
+	}
+	fn, form := c.function(f, "func(T) U", "func(T) (U, error)")
+	node := c.applying(fn, c.in, []string{"MapAsync", "MapAsyncOrFail"}[form], "T", "U")
+	node.Params, node.Heads = flow.Encode(n), true
+	return newStream(node)
+}

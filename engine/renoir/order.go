@@ -1,0 +1,134 @@
+package renoir
+
+import (
+	"math"
+	"reflect"
+
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/operator"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+)
+
+// SortedBy sorts the whole stream with a func(a, b T) int, such as slices.SortFunc takes. Equal elements
+// keep the source's order. The replicas sort their shares, on disk if need be, and what follows runs on one.
+//
+//	people.SortedBy(func(a, b Person) int { return cmp.Compare(a.Age, b.Age) })
+func (s *Stream) SortedBy(compare any) *Stream {
+	c := s.call("SortedBy")
+	return newStream(c.sorted(compare, "Sort", "MergeSorted", nil))
+}
+
+// SortedLimitBy is SortedBy with a func(a, b T) int, and then Limit(n), in memory for little more than n elements.
+//
+//	counts.SortedLimitBy(func(a, b Count) int { return b.N - a.N }, 10) // the top ten
+func (s *Stream) SortedLimitBy(compare any, n int) *Stream {
+	c := s.call("SortedLimitBy")
+	c.atLeast(0, n, "a count")
+	least := c.sorted(compare, "Least", "Least", flow.Encode(n))
+	if n == 0 {
+		return newStream(plan.Empty(c.name, c.at, least.Output))
+	}
+	return newStream(least)
+}
+
+func (c *call) sorted(compare any, local, merge string, params []byte) *plan.Node {
+	fn, _ := c.function(compare, "func(T, T) int")
+	n := aggregate(c.applying(fn, c.in, local, "T"))
+	if n.Params = params; n.Replication != plan.One {
+		n = inReplicaOrder(c.applying(fn, n, merge, "T"))
+	}
+	n.Params, n.Ordered = params, true
+	return n
+}
+
+// Enumerate is Map for a func(int, T) U, which is told each element's position in the stream, from 0.
+//
+//	lines.Enumerate(func(i int, line string) string { return fmt.Sprint(i+1, ": ", line) })
+func (s *Stream) Enumerate(f any) *Stream {
+	c := s.call("Enumerate")
+	fn, _ := c.function(f, "func(int, T) U")
+	n := c.applying(fn, c.numbered(), "MapKeyed", "int", "T", "U")
+	n.Key = nil
+	return newStream(n)
+}
+
+// numbered returns the receiver's elements with their positions as keys.
+func (c *call) numbered() *plan.Node {
+	c.types["int"] = reflect.TypeFor[int]()
+	n := minor(c.after(c.in, "Number"))
+	n.Key, n.Grouped = c.types["int"], false
+	switch {
+	case n.Replication == plan.One:
+	case n.Endless: // no replica could wait for the counts of the others
+		n.Gathered()
+	default:
+		census := minor(aggregate(c.after(c.in, "TakeCensus")))
+		census.Value = reflect.TypeFor[operator.Census]()
+		n.Inputs = append(n.Inputs, plan.Input{From: census, Route: flow.Broadcast})
+	}
+	return n
+}
+
+// Sample keeps each element with the given probability. The choice depends on the seed and
+// the element's position alone, so it is the same in every run and on any number of cores.
+//
+//	rows.Sample(0.01, 42)
+func (s *Stream) Sample(fraction float64, seed int) *Stream {
+	c := s.call("Sample")
+	if !(fraction >= 0 && fraction <= 1) {
+		c.refuse("takes a fraction from 0 to 1, not %v", fraction)
+	}
+	return c.drawn(c.numbered(), seed, 0, fraction)
+}
+
+// RandomSplit returns a stream for each weight, and puts each element in one of them, with a probability
+// in proportion to its weight. As with Sample, that depends on the seed and the element's position alone.
+//
+//	parts := rows.RandomSplit(42, 0.8, 0.2)
+//	train, test := parts[0], parts[1]
+func (s *Stream) RandomSplit(seed int, weights ...float64) []*Stream {
+	c := s.call("RandomSplit")
+	total := 0.0
+	for _, weight := range weights {
+		if total += weight; !(weight >= 0) || math.IsInf(total, 0) {
+			c.refuse("takes weights that are finite and not negative, not %v", weight)
+		}
+	}
+	if total == 0 {
+		c.refuse("takes at least one weight that is more than 0, after its seed")
+	}
+	numbered, sum := c.numbered(), 0.0
+	if !c.in.Ordered {
+		numbered.Notes = []string{"RandomSplit goes by position, which changes from job to job after an exchange, " +
+			"so parts that are used in separate jobs may overlap; call Cache before it"}
+	}
+	parts := make([]*Stream, len(weights))
+	for i, weight := range weights {
+		parts[i] = c.drawn(numbered, seed, sum/total, (sum+weight)/total)
+		sum += weight
+	}
+	return parts
+}
+
+func (c *call) drawn(numbered *plan.Node, seed int, from, to float64) *Stream {
+	n := c.after(numbered, "Draw")
+	n.Key, n.Params = nil, flow.Encode(operator.DrawParams{Seed: int64(seed), From: from, To: to})
+	return newStream(n)
+}
+
+// Batch returns a stream of []T: the first n elements, the next n, and so on, and at last the rest.
+//
+//	renoir.Range(0, 5).Batch(2) // [0 1] [2 3] [4]
+func (s *Stream) Batch(n int) *Stream {
+	c := s.call("Batch")
+	c.atLeast(1, n, "a size")
+	numbered := c.numbered()
+	slices := aggregate(c.after(numbered, "Batch"))
+	slices.Value, slices.Key, slices.Params = reflect.SliceOf(c.in.Value), nil, flow.Encode(n)
+	if slices.Replication != plan.One {
+		strays := minor(c.after(numbered, "Strays"))
+		strays.Params = slices.Params
+		slices.Inputs = append(slices.Inputs, plan.Input{From: strays, Route: flow.Broadcast, InTurn: true})
+	}
+	return newStream(slices)
+}

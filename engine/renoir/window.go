@@ -1,0 +1,111 @@
+package renoir
+
+import (
+	"time"
+
+	leaf "github.com/renoir-go/renoir/engine/internal/leaf/renoir"
+	"github.com/renoir-go/renoir/engine/internal/operator"
+)
+
+// A Window says how Keyed.Window and Stream.WindowAll cut values into windows. It comes from CountWindow,
+// LastKWindow, EventTimeWindow, ProcessingTimeWindow, SessionWindow or TransactionWindow.
+//
+//	hourly := renoir.EventTimeWindow(time.Hour, time.Hour)
+type Window struct {
+	name   string
+	params operator.WindowParams
+	decide any
+}
+
+// A Span is the time that a window covers: from Start up to, but not including, End, both in UTC. For windows by
+// count or by transaction, it just covers the values' timestamps, and is zero if they have none.
+//
+//	windows.Map(func(w renoir.Span, xs []int) string { return fmt.Sprint(w.Start.Format(time.Kitchen), xs) })
+type Span = leaf.Span
+
+// A WindowOp says what a value does to its TransactionWindow.
+//
+//	func endOfOrder(line string) renoir.WindowOp {
+//		if line == "END" {
+//			return renoir.WindowCommit
+//		}
+//		return renoir.WindowContinue
+//	}
+type WindowOp = leaf.WindowOp
+
+// What a value can do to its TransactionWindow, after joining it.
+//
+//	ops := map[string]renoir.WindowOp{"COMMIT": renoir.WindowCommit, "ROLLBACK": renoir.WindowDiscard}
+//	renoir.TransactionWindow(func(statement string) renoir.WindowOp { return ops[statement] })
+const (
+	// WindowContinue leaves the window open.
+	WindowContinue = leaf.WindowContinue
+	// WindowCommit closes the window, which gives its result.
+	WindowCommit = leaf.WindowCommit
+	// WindowDiscard closes the window without a result.
+	WindowDiscard = leaf.WindowDiscard
+)
+
+// CountWindow makes windows of size values, a new one every slide values. Only full windows give a result.
+//
+//	renoir.Range(0, 6).WindowAll(renoir.CountWindow(3, 2)) // [0 1 2] [2 3 4]
+func CountWindow(size, slide int) Window {
+	c := newCall("CountWindow")
+	c.atLeast(1, size, "a size")
+	c.atLeast(1, slide, "a slide")
+	return Window{name: c.name, params: operator.WindowParams{Kind: operator.CountWindows, Size: int64(size), Slide: int64(slide)}}
+}
+
+// LastKWindow makes a window for each value, of the last k values up to it. The first windows have fewer.
+//
+//	renoir.Range(0, 4).WindowAll(renoir.LastKWindow(3)) // [0] [0 1] [0 1 2] [1 2 3]
+func LastKWindow(k int) Window {
+	c := newCall("LastKWindow")
+	c.atLeast(1, k, "a size")
+	return Window{name: c.name, params: operator.WindowParams{Kind: operator.LastKWindows, Size: int64(k)}}
+}
+
+// EventTimeWindow makes windows of the given size by timestamp, which start at every multiple of slide since
+// the Unix epoch. A window includes its start but not its end, and gives no result if it is empty.
+//
+//	stamped.GroupBy(sensor).Window(renoir.EventTimeWindow(time.Hour, 15*time.Minute))
+func EventTimeWindow(size, slide time.Duration) Window {
+	return newCall("EventTimeWindow").timeWindow(size, slide, false)
+}
+
+// ProcessingTimeWindow is EventTimeWindow by the time at which values reach it, so its results differ from run to run.
+//
+//	renoir.Chan(requests).WindowAll(renoir.ProcessingTimeWindow(time.Second, time.Second)).Count()
+func ProcessingTimeWindow(size, slide time.Duration) Window {
+	return newCall("ProcessingTimeWindow").timeWindow(size, slide, true)
+}
+
+func (c *call) timeWindow(size, slide time.Duration, clocked bool) Window {
+	c.positive(size, "a size")
+	c.positive(slide, "a slide")
+	return Window{name: c.name, params: operator.WindowParams{Kind: operator.TimeWindows, Size: int64(size), Slide: int64(slide), Clocked: clocked}}
+}
+
+// SessionWindow makes a window of values that follow each other closely: by timestamp if the stream has
+// them, and otherwise as they arrive. A pause of gap or more ends it, at its last value's time plus gap.
+//
+//	stampedClicks.GroupBy(user).Window(renoir.SessionWindow(30 * time.Minute)).Count()
+func SessionWindow(gap time.Duration) Window {
+	c := newCall("SessionWindow")
+	c.positive(gap, "a gap")
+	return Window{name: c.name, params: operator.WindowParams{Kind: operator.SessionWindows, Size: int64(gap)}}
+}
+
+// TransactionWindow makes windows that their own values end. Each joins the open window, and then a
+// func(V) WindowOp says what becomes of that. A window that is open at the stream's end gives no result.
+//
+//	lines.WindowAll(renoir.TransactionWindow(endOfOrder)).Map(parseOrder)
+func TransactionWindow(decide any) Window {
+	return Window{name: "TransactionWindow", params: operator.WindowParams{Kind: operator.TransactionWindows}, decide: decide}
+}
+
+func (c *call) positive(d time.Duration, what string) {
+	if d <= 0 {
+		c.refuse("takes %s of more than 0, not %v", what, d)
+	}
+}
