@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/renoir-go/renoir/engine/internal/codec"
@@ -89,7 +90,13 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 		x     float64
 	}
 	checkIndex(t, func(n int) int { return n << 40 })
+	checkIndex(t, func(n int) int { return n })
+	checkIndex(t, func(n int) int { return n * n * n / 500 }) // from direct cells to hashed ones
+	checkIndex(t, func(n int) int8 { return int8(n) })
+	checkIndex(t, func(n int) [2]int { return [2]int{n % 30, -(n / 30) << 56} })
 	checkIndex(t, strconv.Itoa)
+	text := strings.Repeat("\x00\x00a", 3000) // keys of every length, up to and across the ends of pages
+	checkIndex(t, func(n int) string { return text[4080+n%37:][:n%29] })
 	checkIndex(t, func(int) struct{} { return struct{}{} })
 	checkIndex(t, func(n int) [2]int32 { return [2]int32{int32(n % 30), int32(n / 30)} })
 	checkIndex(t, func(n int) padded { return padded{int8(n % 3), strconv.Itoa(n % 50), float64(n % 7)} })

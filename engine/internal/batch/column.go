@@ -177,3 +177,20 @@ func Resize[T any](reuse []T, n int) []T {
 	}
 	return reuse[:n]
 }
+
+// Prefetch reads a byte of all that the values point to. The cache misses then overlap,
+// where closures would meet them one by one. The result only keeps the reads from being dropped.
+//
+//go:noinline
+//go:norace
+//go:nocheckptr
+func (c *Column) Prefetch() (sum byte) {
+	for word, isPointer := range c.typ.pointers {
+		for i := 0; isPointer && i < c.len; i++ {
+			if target := *(**byte)(unsafe.Add(c.Pointer(i), uintptr(word)*wordSize)); target != nil {
+				sum += *target
+			}
+		}
+	}
+	return sum
+}

@@ -1,38 +1,51 @@
 package batch
 
 import (
+	"math/bits"
 	"reflect"
 	"strings"
-	"unsafe"
 )
 
 // An Index numbers distinct keys 0, 1, 2... in the order in which it meets
 // them, so that operators can keep what belongs to a key in plain slices.
 //
-// It is an open-addressing table with linear probing. A cell holds the upper
-// half of a key's hash and the key's slot plus one. The upper half also gives
-// the cell's place, so growing hashes nothing again; and the lower bits are the
-// same for all keys that an exchange has sent to one replica.
+// It is an open-addressing table with linear probing. A large table's time goes to
+// cache misses, so it takes a batch in passes that have no branch to mispredict, and the
+// processor overlaps the misses. Keys that are small integers simply index the cells.
 type Index struct {
-	keys   Column
-	cells  []uint64
-	kind   keyKind
-	equal  equality
-	hashes []uint64
-	slots  []int32
+	keys Column
+	// known has each key's digest at its slot plus one, which is what cells hold; 0 is an empty cell.
+	known []digest
+	cells []int32
+
+	kind  keyKind
+	equal equality
+	// direct says that a key's cell is the one at its own value; greatest is the greatest key.
+	direct   bool
+	greatest uint64
+
+	// These hold a batch while it is looked up.
+	digests        []digest
+	hashes         []uint64
+	slots, pending []int32
+	added          []int32
 }
 
 type keyKind uint8
 
 const (
-	otherKeys keyKind = iota
-	wordKeys
+	hashedKeys keyKind = iota
 	stringKeys
+	byteKeys // their digests are the keys
+	wordKeys // and have no high word
 )
 
 const (
 	leastCells = 16
-	slotMask   = 1<<32 - 1
+	// cellsPerKey keeps most keys in the first cell that is tried.
+	cellsPerKey = 3
+	// Direct cells may be sparser, since they spare all other work.
+	directCellsPerKey, directCellsAnyway = 8, 1 << 18
 )
 
 // Missing is Find's slot for a key that the index does not hold.
@@ -40,12 +53,14 @@ const Missing = -1
 
 // NewIndex returns an empty index for keys of one type.
 func NewIndex(t *Type) *Index {
-	x := &Index{keys: NewColumn(t), cells: make([]uint64, leastCells), equal: equalityOf(t.Real)}
-	switch {
+	x := &Index{keys: NewColumn(t), known: make([]digest, 1), cells: make([]int32, leastCells), equal: equalityOf(t.Real)}
+	switch isBytes := t.flat && x.equal.isBytes(t.size); {
 	case t.Real.Kind() == reflect.String:
 		x.kind = stringKeys
-	case t.size == 8 && t.Real.Align() == 8 && t.flat && x.equal.isBytes(8):
+	case isBytes && t.size <= 8:
 		x.kind = wordKeys
+	case isBytes && t.size <= digestSize:
+		x.kind = byteKeys
 	}
 	return x
 }
@@ -56,157 +71,182 @@ func (x *Index) Len() int { return x.keys.len }
 // Keys returns the keys by slot.
 func (x *Index) Keys() Column { return x.keys.Slice(0, x.keys.len) }
 
-// Reset forgets the keys, and keeps the memory unless it was mostly unused.
+// Reset forgets the keys, in a time that depends on their number and not on that of earlier ones.
 func (x *Index) Reset() {
-	if len(x.cells) > leastCells && len(x.cells) > 64*x.keys.len {
-		x.cells = make([]uint64, leastCells)
-	} else if x.keys.len > 0 {
+	const mostCleared = 8192
+	switch {
+	case x.direct:
+		for _, d := range x.known[1:] {
+			x.cells[d.low] = 0
+		}
+	case len(x.cells) > max(mostCleared, 64*x.Len()):
+		x.cells = make([]int32, leastCells)
+	case x.Len() > 0:
 		clear(x.cells)
 	}
-	x.keys.len = 0
+	x.keys.len, x.known, x.greatest = 0, x.known[:1], 0
 }
 
 // Insert returns the slot of each key, valid until the next call. A new key
 // gets the slot that Len would have returned just before.
 func (x *Index) Insert(keys *Column) []int32 {
-	for 2*(x.keys.len+keys.len) > len(x.cells) {
-		x.grow()
-	}
-	return x.probe(keys, true)
-}
-
-// Find returns the slot of each key, or Missing, valid until the next call.
-func (x *Index) Find(keys *Column) []int32 { return x.probe(keys, false) }
-
-func (x *Index) probe(keys *Column, insert bool) []int32 {
-	x.hashes, x.slots = keys.Hashes(x.hashes), Resize(x.slots, keys.len)
-	switch x.kind {
-	case wordKeys:
-		probeAs(x, Underlying[uint64](keys), insert, func(k uint64) uint64 { return k })
-	case stringKeys:
+	exact := x.digest(keys)
+	x.reserve()
+	x.added = x.added[:0]
+	x.lookUp(keys, exact, true)
+	start := x.keys.len
+	x.keys.Gather(keys, x.added)
+	if x.kind == stringKeys {
 		// A key is often a small part of a large text, which it should not keep alive.
-		probeAs(x, Underlying[string](keys), insert, strings.Clone)
-	default:
-		x.probeOthers(keys, insert)
+		own := Underlying[string](&x.keys)[start:]
+		for i := range own {
+			own[i] = strings.Clone(own[i])
+		}
 	}
 	return x.slots
 }
 
-func probeAs[K uint64 | string](x *Index, keys []K, insert bool, keep func(K) K) {
-	cells, mask, known := x.cells, uint64(len(x.cells)-1), Underlying[K](&x.keys)
-	slots, hashes := x.slots[:len(keys)], x.hashes[:len(keys)]
-	for i, key := range keys {
-		tag := hashes[i] >> 32
-		for at := tag & mask; ; at = (at + 1) & mask {
-			cell := cells[at]
-			if cell>>32 == tag && cell != 0 && known[cell&slotMask-1] == key {
-				slots[i] = int32(cell&slotMask - 1)
-				break
-			}
-			if cell != 0 {
-				continue
-			}
-			slots[i] = Missing
-			if insert {
-				slots[i] = int32(len(known))
-				*(*K)(x.keys.extend(1)) = keep(key)
-				known = Underlying[K](&x.keys)
-				cells[at] = tag<<32 | uint64(len(known))
-			}
-			break
-		}
-	}
+// Find returns the slot of each key, or Missing, valid until the next call.
+func (x *Index) Find(keys *Column) []int32 {
+	x.lookUp(keys, x.digest(keys), false)
+	return x.slots
 }
 
-func (x *Index) probeOthers(keys *Column, insert bool) {
-	mask, pick := uint64(len(x.cells)-1), make([]int32, 1)
-	for i, hash := range x.hashes {
-		tag := hash >> 32
-		at := tag & mask
-		for ; x.cells[at] != 0; at = (at + 1) & mask {
-			if cell := x.cells[at]; cell>>32 == tag && x.equal.holds(x.keys.Pointer(int(cell&slotMask-1)), keys.Pointer(i)) {
-				break
-			}
+// digest reports whether equal digests mean equal keys, for all of the batch.
+func (x *Index) digest(keys *Column) (exact bool) {
+	x.digests = Resize(x.digests, keys.len)
+	switch x.kind {
+	case stringKeys:
+		return !digestStrings(Underlying[string](keys), x.digests)
+	case hashedKeys:
+		x.hashes = keys.Hashes(x.hashes)
+		for i, hash := range x.hashes {
+			x.digests[i] = digest{hash, hashed}
 		}
-		if x.cells[at] == 0 && insert {
-			pick[0] = int32(i)
-			x.keys.Gather(keys, pick)
-			x.cells[at] = tag<<32 | uint64(x.keys.len)
-		}
-		x.slots[i] = int32(x.cells[at]&slotMask) - 1
+		return false
 	}
+	digestBytes(keys, x.digests)
+	return true
 }
 
-func (x *Index) grow() {
-	old := x.cells
-	x.cells = make([]uint64, 2*len(old))
+// reserve makes room for the batch, should all its keys be new.
+func (x *Index) reserve() {
+	count := x.Len() + len(x.digests)
+	if x.kind == wordKeys {
+		greatest := x.greatest
+		for _, d := range x.digests {
+			greatest = max(greatest, d.low)
+		}
+		x.greatest = greatest
+	}
+	if x.direct && x.greatest < uint64(len(x.cells)) || !x.direct && cellsPerKey*count <= len(x.cells) {
+		return
+	}
+	x.direct = x.kind == wordKeys && x.greatest < uint64(max(directCellsAnyway, directCellsPerKey*count))
+	if x.direct {
+		x.cells = make([]int32, 1<<bits.Len64(x.greatest))
+	} else {
+		x.cells = make([]int32, 1<<bits.Len(uint(cellsPerKey*count)))
+	}
 	mask := uint64(len(x.cells) - 1)
-	for _, cell := range old {
-		if cell != 0 {
-			at := cell >> 32 & mask
-			for x.cells[at] != 0 {
+	for i, d := range x.known[1:] {
+		at := d.low
+		if !x.direct {
+			for at = d.place() & mask; x.cells[at] != 0; {
 				at = (at + 1) & mask
 			}
-			x.cells[at] = cell
+		}
+		x.cells[at] = int32(i + 1)
+	}
+}
+
+func (x *Index) lookUp(keys *Column, exact, insert bool) {
+	x.slots, x.pending = Resize(x.slots, keys.len), Resize(x.pending, keys.len)
+	if x.direct {
+		x.tryDirect()
+	} else {
+		x.tryFirstCells()
+	}
+	if !exact {
+		x.verify(keys)
+	}
+	for _, i := range x.pending {
+		if insert || !x.direct {
+			x.slots[i] = x.probe(keys, i, exact, insert)
 		}
 	}
 }
 
-// An equality lists the parts of a key that == looks at.
-type equality []keyPart
-
-type keyPart struct {
-	offset, size uintptr
-	typ          reflect.Type // nil if equal values have equal bytes
+// tryDirect sets the slots that are known, and lists the other keys as pending.
+func (x *Index) tryDirect() {
+	cells, slots, pending, n := x.cells, x.slots[:len(x.digests)], x.pending, 0
+	for i, d := range x.digests {
+		slot := int32(Missing)
+		if d.low < uint64(len(cells)) {
+			slot = cells[d.low] - 1
+		}
+		slots[i], pending[n] = slot, int32(i)
+		n += int(uint32(slot) >> 31)
+	}
+	x.pending = pending[:n]
 }
 
-func equalityOf(t reflect.Type) equality { return equality(nil).add(t, 0) }
-
-func (e equality) add(t reflect.Type, offset uintptr) equality {
-	switch t.Kind() {
-	case reflect.Struct:
-		for i := range t.NumField() {
-			if field := t.Field(i); field.Name != "_" {
-				e = e.add(field.Type, offset+field.Offset)
-			}
-		}
-		return e
-	case reflect.Array:
-		for i := range t.Len() {
-			e = e.add(t.Elem(), offset+uintptr(i)*t.Elem().Size())
-		}
-		return e
-	case reflect.String, reflect.Interface, reflect.Float32, reflect.Float64, reflect.Complex64, reflect.Complex128:
-		return append(e, keyPart{offset, t.Size(), t})
+// tryFirstCells is like tryDirect, for the keys whose digest is in the first cell that is tried.
+func (x *Index) tryFirstCells() {
+	cells, known, slots, pending, n := x.cells, x.known, x.slots[:len(x.digests)], x.pending, 0
+	mask := uint64(len(cells) - 1)
+	for i, d := range x.digests {
+		slots[i] = cells[d.place()&mask] - 1
 	}
-	if n := len(e); n > 0 && e[n-1].typ == nil && e[n-1].offset+e[n-1].size == offset {
-		e[n-1].size += t.Size()
-		return e
+	for i, d := range x.digests {
+		there := known[slots[i]+1]
+		differs := (there.low ^ d.low) | (there.high ^ d.high) | uint64(uint32(slots[i])>>31)
+		pending[n] = int32(i)
+		n += int((differs | -differs) >> 63)
 	}
-	return append(e, keyPart{offset, t.Size(), nil})
+	x.pending = pending[:n]
 }
 
-func (e equality) isBytes(size uintptr) bool {
-	return len(e) == 1 && e[0].typ == nil && e[0].size == size
-}
-
-func (e equality) holds(a, b unsafe.Pointer) bool {
-	for _, part := range e {
-		p, q := unsafe.Add(a, part.offset), unsafe.Add(b, part.offset)
-		var same bool
-		switch {
-		case part.typ == nil:
-			same = unsafe.String((*byte)(p), part.size) == unsafe.String((*byte)(q), part.size)
-		case part.typ.Kind() == reflect.String:
-			same = *(*string)(p) == *(*string)(q)
-		case part.typ.Kind() == reflect.Float64:
-			same = *(*float64)(p) == *(*float64)(q)
-		default:
-			same = reflect.NewAt(part.typ, p).Elem().Equal(reflect.NewAt(part.typ, q).Elem())
-		}
-		if !same {
-			return false
+// verify adds to the pending keys those that only have the hash of the key in their slot.
+func (x *Index) verify(keys *Column) {
+	for _, i := range x.pending {
+		x.slots[i] = Missing
+	}
+	x.pending = x.pending[:0]
+	for i, slot := range x.slots {
+		if slot == Missing || x.digests[i].high == hashed && !x.equal.holds(x.keys.Pointer(int(slot)), keys.Pointer(i)) {
+			x.pending = append(x.pending, int32(i))
 		}
 	}
-	return true
+}
+
+// probe returns the slot of the batch's key i.
+func (x *Index) probe(keys *Column, i int32, exact, insert bool) int32 {
+	d, mask := x.digests[i], uint64(len(x.cells)-1)
+	if insert && x.kind == hashedKeys && !x.equal.holds(keys.Pointer(int(i)), keys.Pointer(int(i))) {
+		d.low = uint64(len(x.known)) // each NaN is a new key, and they must not pile up in one place
+	}
+	at := d.low
+	if !x.direct {
+		at = d.place() & mask
+	}
+	for ; x.cells[at] != 0; at = (at + 1) & mask {
+		if slot := x.cells[at] - 1; x.known[slot+1] == d && (exact || x.holds(slot, keys, i)) {
+			return slot
+		}
+	}
+	if !insert {
+		return Missing
+	}
+	x.cells[at] = int32(len(x.known))
+	x.known, x.added = append(x.known, d), append(x.added, i)
+	return x.cells[at] - 1
+}
+
+// holds compares a batch's key with that of a slot, which may have come from the same batch.
+func (x *Index) holds(slot int32, keys *Column, i int32) bool {
+	if earlier := int(slot) - x.keys.len; earlier >= 0 {
+		return x.equal.holds(keys.Pointer(int(x.added[earlier])), keys.Pointer(int(i)))
+	}
+	return x.equal.holds(x.keys.Pointer(int(slot)), keys.Pointer(int(i)))
 }

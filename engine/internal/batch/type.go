@@ -18,6 +18,8 @@ type Type struct {
 	flat   bool // it holds no pointers
 	raw    codec.Type
 	gather func(to, from Column, picks []int32)
+	// pointers marks the words that hold one, unless there are none or the type is large.
+	pointers []bool
 }
 
 // TypeOf returns nil for nil.
@@ -25,14 +27,21 @@ func TypeOf(t reflect.Type) *Type {
 	if t == nil {
 		return nil
 	}
+	const mostWords = 32
+	var pointers []bool
+	if !codec.Flat(t) && t.Size() <= mostWords*wordSize {
+		pointers = make([]bool, t.Size()/wordSize)
+		markPointers(t, 0, pointers)
+	}
 	return &Type{
-		Real:   t,
-		Shares: codec.NeedsCopy(t),
-		slice:  reflect.SliceOf(t),
-		size:   t.Size(),
-		flat:   codec.Flat(t),
-		raw:    codec.TypeOf(t),
-		gather: gatherFor(t),
+		pointers: pointers,
+		Real:     t,
+		Shares:   codec.NeedsCopy(t),
+		slice:    reflect.SliceOf(t),
+		size:     t.Size(),
+		flat:     codec.Flat(t),
+		raw:      codec.TypeOf(t),
+		gather:   gatherFor(t, pointers != nil),
 	}
 }
 
@@ -50,8 +59,7 @@ const wordSize = unsafe.Sizeof(uintptr(0))
 
 // gatherFor picks a way to copy values that the garbage collector can follow,
 // without compiling one for each of the users' types.
-func gatherFor(t reflect.Type) func(to, from Column, picks []int32) {
-	const mostWords = 32
+func gatherFor(t reflect.Type, byWords bool) func(to, from Column, picks []int32) {
 	switch flat := codec.Flat(t); {
 	case t.Kind() == reflect.String:
 		return gatherAs[string]
@@ -65,12 +73,10 @@ func gatherFor(t reflect.Type) func(to, from Column, picks []int32) {
 		return gatherAs[[3]uint64]
 	case flat:
 		return gatherBytes
-	case t.Size() > mostWords*wordSize:
-		return gatherReflected
+	case byWords:
+		return gatherWords
 	}
-	pointers := make([]bool, t.Size()/wordSize)
-	markPointers(t, 0, pointers)
-	return func(to, from Column, picks []int32) { gatherWords(to, from, picks, pointers) }
+	return gatherReflected
 }
 
 func gatherAs[T any](to, from Column, picks []int32) {
@@ -88,7 +94,8 @@ func gatherBytes(to, from Column, picks []int32) {
 	}
 }
 
-func gatherWords(to, from Column, picks []int32, pointers []bool) {
+func gatherWords(to, from Column, picks []int32) {
+	pointers := to.typ.pointers
 	for i, pick := range picks {
 		dst, src := to.Pointer(i), from.Pointer(int(pick))
 		for word, isPointer := range pointers {

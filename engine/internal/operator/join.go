@@ -122,6 +122,7 @@ func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 	theirs := &j.tables[other(side)]
 	slots := theirs.index.Find(&b.Keys)
 	alone, mark := complete && j.Unmatched[side], j.Unmatched[other(side)]
+	unique := len(theirs.next) == len(theirs.first) // then a key's only row is its slot, which spares two cache misses
 	j.pairs.start(side, b, &theirs.rows)
 	for i, slot := range slots {
 		if slot == batch.Missing {
@@ -132,6 +133,10 @@ func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 		}
 		if mark {
 			theirs.matched[slot] = true
+		}
+		if unique {
+			j.pairs.add(side, int32(i), slot)
+			continue
 		}
 		for row := theirs.first[slot]; row != batch.Missing; row = theirs.next[row] {
 			j.pairs.add(side, int32(i), row)

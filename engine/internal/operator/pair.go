@@ -121,7 +121,7 @@ func (s *pairSide) arguments(deep bool) batch.Column {
 
 func (s *pairSide) gather(picks []int32, deep bool) {
 	s.gathered.Gather(&s.from.Values, picks)
-	if deep {
+	if s.gathered.Prefetch(); deep {
 		s.gathered.Detach(0)
 	}
 }
