@@ -1,0 +1,109 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/renoir-go/renoir/engine/internal/cargo"
+	"github.com/renoir-go/renoir/engine/internal/wire"
+)
+
+// Jobs that run are tested on real peers, in packages cluster and engine.
+
+// pipes reaches one service, whichever peer is asked for.
+type pipes struct{ service *Service }
+
+func (p *pipes) Dial(context.Context, Peer) (io.ReadWriteCloser, error) {
+	near, far := net.Pipe()
+	go p.service.Serve(far)
+	return near, nil
+}
+
+// newService returns one that cannot start an interpreter.
+func newService(t testing.TB, temporary string) *pipes {
+	t.Setenv(tempFolderVariable, temporary)
+	p := new(pipes)
+	var err error
+	if p.service, err = NewService(p, func() *exec.Cmd { return exec.Command(filepath.Join(temporary, "missing")) }); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { p.service.Close() })
+	return p
+}
+
+func TestPeerThatCannotStartAJobSaysWhy(t *testing.T) {
+	defer goleak.VerifyNone(t)
+	client := NewClient(newService(t, t.TempDir()))
+	defer client.Detach()
+	damaged := cargo.Whole([]byte("program"))
+	damaged.Bytes = []byte("something else")
+	for want, request := range map[string]Request{
+		"cannot start the job process": {},
+		"does not match its hash":      {Program: &damaged},
+	} {
+		_, err := client.Open(t.Context(), map[int]Request{3: request})
+		if lost, ok := errors.AsType[*LostError](err); !ok || lost.Host != 3 || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want the loss of host 3 with %q", err, want)
+		}
+	}
+}
+
+func TestNextPeerRemovesOnlyAbandonedFolders(t *testing.T) {
+	temporary := t.TempDir()
+	living, killed := newService(t, temporary).service.folder, newService(t, temporary).service.folder
+	killed.lock.Close()
+	longAgo := time.Now().Add(-time.Hour)
+	for _, folder := range []*ownedFolder{living, killed} {
+		if err := os.Chtimes(filepath.Join(folder.path, lockName), longAgo, longAgo); err != nil {
+			t.Fatal(err)
+		}
+	}
+	newService(t, temporary)
+	if _, err := os.Stat(living.path); err != nil {
+		t.Error(err)
+	}
+	if _, err := os.Stat(killed.path); err == nil {
+		t.Error("the killed peer's folder is still there")
+	}
+}
+
+func TestPeerOutlivesTheCleaningOfItsFolder(t *testing.T) {
+	p := newService(t, t.TempDir())
+	if err := os.RemoveAll(p.service.folder.path); err != nil {
+		t.Skip("this system does not let that happen:", err)
+	}
+	client := NewClient(p)
+	defer client.Detach()
+	if _, err := client.attach(t.Context(), Peer{}); err != nil {
+		t.Error(err)
+	}
+}
+
+// FuzzServe checks that no stream can crash the service, hold it, or leave anything in its folder.
+func FuzzServe(f *testing.F) {
+	attach := wire.AppendFrame(nil, control(opening{Purpose: toAttach, Attachment: "one"}))
+	f.Add(wire.AppendFrame(attach, control(notice{Subject: release, Text: "1"})))
+	f.Add(wire.AppendFrame(nil, control(opening{Purpose: toRunJob, Attachment: "one", Job: "j", Peers: map[int]Peer{1: {}, 2: {}}})))
+	f.Add(wire.AppendFrame(nil, control(opening{Purpose: toTie, Job: "j", Host: 1})))
+	service := newService(f, f.TempDir()).service
+	f.Fuzz(func(t *testing.T, input []byte) {
+		service.Serve(struct {
+			io.ReadCloser
+			io.Writer
+		}{io.NopCloser(bytes.NewReader(input)), io.Discard})
+		if entries, err := os.ReadDir(service.folder.path); err != nil || len(entries) != 1 {
+			t.Errorf("the folder holds %v, %v", entries, err)
+		}
+	})
+}
