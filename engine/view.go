@@ -57,6 +57,9 @@ type History = driver.History
 // that failed or was interrupted, it returns the rounds up to there.
 func (v *View) History() (History, error) { return driver.Current().History(v.node) }
 
+// HistoryOf returns the rounds of a loop's record.
+func HistoryOf(loop *renoir.Loop) (History, error) { return (*driver.Labelled)(loop).History() }
+
 // Context returns the context of the cell that the calling goroutine belongs to.
 func Context() context.Context { return driver.Current().Context() }
 

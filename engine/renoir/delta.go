@@ -37,9 +37,6 @@ func (k *Keyed) DeltaIterate(max int, body, apply any, options ...Option) (state
 	l.options(options)
 	initial := l.spreadByKey(l.withoutStamps(l.in))
 	table := l.table(initial, l.spreadByKey(l.callDeltaBody(l.serving(plan.Feeds, initial, "Feed"))), apply)
-	if max == 0 {
-		return l.noStates(), k
-	}
 
 	counts := minor(l.serving(plan.Inside, table, "Count"))
 	counts.Value, counts.Key = l.types["S"], nil
@@ -49,7 +46,12 @@ func (k *Keyed) DeltaIterate(max int, body, apply any, options ...Option) (state
 	final := l.serving(plan.After, table, "FinalValues")
 	final.Label, final.Inputs = l.name+"'s values", nil
 	final.Funcs = table.Funcs // never called; if apply is session-bound, the values are in the session too
-	return l.close(leader, l.shelve(table, table.Replication)), newKeyed(final)
+	l.close(leader, l.shelve(table, table.Replication))
+	states, items := l.streams(driver.LoopNodes{Items: final})
+	if max == 0 {
+		return states, k
+	}
+	return states, (*Keyed)(items)
 }
 
 // newDeltaLoop binds S.

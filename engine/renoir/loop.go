@@ -44,12 +44,14 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 			signature.Name(input.Value), signature.Name(output.Value))
 	}
 	leader := l.leader(output, localFold, globalFold, cond, options)
-	if max == 0 {
-		return l.noStates(), s
-	}
 	shelf := l.shelve(output, head.Replication)
 	shelf.Ordered = shelf.Ordered && input.Ordered
-	return l.close(leader, shelf), l.items(shelf)
+	l.close(leader, shelf)
+	states, items = l.streams(driver.LoopNodes{Items: l.items(shelf), Head: head, Feedback: shelf})
+	if max == 0 {
+		return states, s
+	}
+	return states, items
 }
 
 // Replay is like Iterate, but every round takes the original input, which is read once.
@@ -63,15 +65,18 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 //		renoir.MergeDeltas(func(a *Mean, b Mean) { a.Sum += b.Sum; a.N += b.N }))
 func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Replay").newLoop(max, init, body)
-	output := l.callBody(l.serving(plan.Inside, l.withoutStamps(l.in), "Pass"))
+	head := l.serving(plan.Inside, l.withoutStamps(l.in), "Pass")
+	output := l.callBody(head)
 	leader := l.leader(output, localFold, globalFold, cond, options)
-	if max == 0 {
-		return l.noStates(), newStream(plan.Empty(l.name, l.at, output.Output))
-	}
 	// Only a job that wants the items pays for keeping each round's output.
 	shelf := l.shelve(output, output.Replication)
 	shelf.Optional = true
-	return l.close(leader, shelf), l.items(shelf)
+	l.close(leader, shelf)
+	states, items = l.streams(driver.LoopNodes{Items: l.items(shelf), Head: head})
+	if max == 0 {
+		return states, newStream(plan.Empty(l.name, l.at, output.Output))
+	}
+	return states, items
 }
 
 // DeltaInit is an option of Iterate and Replay: each delta starts from a copy of d, rather than from zero.
@@ -198,24 +203,31 @@ func (l *loopCall) shelve(output *plan.Node, on plan.Replication) *plan.Node {
 	return shelf
 }
 
-// close completes the loop and returns its states. The leader waits for the shelves to be filled.
-func (l *loopCall) close(leader *plan.Node, shelves ...*plan.Node) *Stream {
+// close completes the loop. The leader waits for the shelves to be filled.
+func (l *loopCall) close(leader *plan.Node, shelves ...*plan.Node) {
 	for _, shelf := range shelves {
 		leader.Inputs = append(leader.Inputs, plan.Input{From: shelf, Route: flow.Spread})
 	}
 	l.loop.Leader, leader.StatesOf = leader, l.loop
-	return newStream(leader)
 }
 
 // items returns what is on a shelf when the loop has ended.
-func (l *loopCall) items(shelf *plan.Node) *Stream {
+func (l *loopCall) items(shelf *plan.Node) *plan.Node {
 	n := l.serving(plan.After, shelf, "Unshelve")
 	n.Label, n.Inputs, n.Params, n.Endless = l.name+"'s items", nil, shelf.Params, false
-	return newStream(n)
+	return n
 }
 
-func (l *loopCall) noStates() *Stream {
-	n := plan.Empty(l.name, l.at, plan.Output{Value: l.types["S"], Replication: plan.One, Ordered: true})
-	n.StatesOf = l.loop
-	return newStream(n)
+// streams returns those of a closed loop. It keeps a record, unless it is in another's body and so runs anew in each round of that.
+func (l *loopCall) streams(nodes driver.LoopNodes) (states, items *Stream) {
+	if nodes.Loop = l.loop; len(l.scope.bodies) == 0 {
+		recorder := driver.NewRecorder(&nodes)
+		return newStream(recorder.States()), newStream(recorder.Items())
+	}
+	if l.loop.Max > 0 {
+		return newStream(l.loop.Leader), newStream(nodes.Items)
+	}
+	none := plan.Empty(l.name, l.at, l.loop.Leader.Output)
+	none.StatesOf = l.loop
+	return newStream(none), nil
 }

@@ -159,7 +159,7 @@ func (a *attempt) finish(outcome error) error {
 	stats := a.stats()
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.stats = stats
+	d.stats, a.job.stats = stats, stats
 	return outcome
 }
 

@@ -14,6 +14,7 @@ import (
 // It makes one call at a time, repeats no note or round, and is silent after the job's end.
 type audience struct {
 	onRound func(*plan.Loop, Round)
+	segment *segment // if not nil, it hears every round and chunk of the attempt that counts
 
 	mu       sync.Mutex
 	job      *job // nil when it is closed
@@ -26,6 +27,7 @@ type audience struct {
 
 func (a *audience) open(j *job) {
 	a.job, a.follower, a.noted = j, j.driver.observer.Job(), map[string]bool{}
+	a.segment = j.segment
 	if j.hasPeers() {
 		a.printed = newPrintLog()
 	}
@@ -34,7 +36,9 @@ func (a *audience) open(j *job) {
 	}
 }
 
-func (a *audience) wantsRounds() bool { return a.follower != nil || a.onRound != nil }
+func (a *audience) wantsRounds() bool {
+	return a.follower != nil || a.onRound != nil || a.segment != nil
+}
 
 func (a *audience) close(err error) {
 	a.mu.Lock()
@@ -59,8 +63,23 @@ func (a *audience) print(peer string, lines []byte) {
 	if a.printed != nil {
 		lines = a.printed.fresh(lines)
 	}
-	if a.job != nil && len(lines) > 0 {
+	if a.job != nil && len(lines) > 0 && !a.repeats() {
 		a.job.driver.observer.Print(peer, lines)
+	}
+}
+
+// repeats reports whether the job only goes over rounds that the user has seen.
+func (a *audience) repeats() bool { return a.segment != nil && a.segment.verify }
+
+func (a *audience) chunk(chunk flow.Chunk) {
+	a.mu.Lock()
+	note := ""
+	if a.job != nil && a.segment != nil && chunk.Replica >= 0 && chunk.Replica < chunk.Replicas {
+		note = a.segment.hearChunk(chunk)
+	}
+	a.mu.Unlock()
+	if note != "" {
+		a.note(note)
 	}
 }
 
@@ -76,7 +95,13 @@ func (a *audience) round(reported flow.Round) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	loop := reported.Loop
-	if a.job == nil || loop < 0 || loop >= len(a.shown) || reported.Number <= a.shown[loop] {
+	if a.job == nil || loop < 0 || loop >= len(a.shown) {
+		return nil
+	}
+	if a.segment != nil {
+		a.segment.hearRound(reported)
+	}
+	if reported.Number <= a.shown[loop] || a.repeats() || a.onRound == nil && a.follower == nil {
 		return nil
 	}
 	a.shown[loop] = reported.Number

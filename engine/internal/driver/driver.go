@@ -16,11 +16,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/remote"
 )
 
@@ -72,6 +74,7 @@ type Driver struct {
 	observer Observer
 	builder  *native.Builder
 	store    store
+	archive  record.Archive
 
 	ctx  context.Context // ends when the driver is closed
 	stop context.CancelFunc
@@ -84,6 +87,9 @@ type Driver struct {
 	stats    *Stats
 	said     map[string]bool
 	shunned  []string // IDs of peers
+
+	lastRecord *Record
+	records    []weak.Pointer[Record]
 }
 
 // A job keeps the settings that it started with.
@@ -128,6 +134,7 @@ func newDriver(config Config) *Driver {
 	if d.observer == nil {
 		d.observer = console{}
 	}
+	d.archive.Budget, d.archive.NewPath = record.DefaultBudget, d.store.newPath
 	d.ctx, d.stop = context.WithCancel(context.Background())
 	return d
 }
@@ -214,7 +221,7 @@ func (d *Driver) LastStats() *Stats {
 func (d *Driver) Reset() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.stats = nil
+	d.stats, d.lastRecord = nil, nil
 }
 
 // Context returns the context of the calling goroutine's cell.
@@ -239,6 +246,9 @@ func (d *Driver) Caller() capture.Position {
 	}
 	return d.cells.Caller()
 }
+
+// Note shows the user a line.
+func (d *Driver) Note(message string) { d.observer.Note(message) }
 
 // Code returns nil unless there is a session.
 func (d *Driver) Code() capture.Code { return d.code }

@@ -21,10 +21,14 @@ type job struct {
 	bundle   *capture.Bundle
 	schedule *schedule.Schedule
 	packed   *packed // nil until the closures are to leave the session
+	// segment is nil unless the job runs a loop for its record, and recorded unless it does so with earlier closures.
+	segment  *segment
+	recorded *recordedClosures
 
 	audience audience
 	started  time.Time
 	building time.Duration
+	stats    *Stats // once it has ended
 }
 
 // Run runs sinks together, as one job.
@@ -40,26 +44,19 @@ func (d *Driver) run(sinks []plan.Sink, onRound func(*plan.Loop, Round)) (err er
 			}
 		}
 	}()
-	if !d.enter() {
-		return errors.New("the session has ended")
-	}
-	defer d.work.Done()
-	ctx, cancel := context.WithCancel(d.Context())
-	defer cancel()
-	defer context.AfterFunc(d.ctx, cancel)()
-
 	roots := make([]*plan.Node, len(sinks))
 	for i, sink := range sinks {
 		roots[i] = sink.Node
 	}
-	j, err := d.newJob(ctx, roots, true)
-	if err == nil {
+	err = d.inJobContext(func(ctx context.Context) error {
+		j, err := d.newJob(ctx, roots, true)
+		if err != nil {
+			return err
+		}
 		j.audience.onRound = onRound
-		err = j.run()
-	}
-	if err != nil && ctx.Err() != nil {
-		return ErrInterrupted
-	}
+		defer j.addLoopsToStats()
+		return j.run()
+	})
 	for _, sink := range sinks {
 		if err == nil && sink.Check != nil {
 			err = sink.Check()
@@ -73,18 +70,66 @@ func (d *Driver) run(sinks []plan.Sink, onRound func(*plan.Loop, Round)) (err er
 	return err
 }
 
-func (d *Driver) newJob(ctx context.Context, roots []*plan.Node, prepare bool) (j *job, err error) {
-	j = &job{driver: d, ctx: ctx, settings: d.currentSettings(), placement: d.place(), started: time.Now()}
-	if j.plan, err = plan.NewJob(ctx, roots, prepare); err != nil {
+// inJobContext calls work with a context that ends with the cell or the driver.
+func (d *Driver) inJobContext(work func(context.Context) error) error {
+	if !d.enter() {
+		return errors.New("the session has ended")
+	}
+	defer d.work.Done()
+	ctx, cancel := context.WithCancel(d.Context())
+	defer cancel()
+	defer context.AfterFunc(d.ctx, cancel)()
+	err := work(context.WithValue(ctx, preparationKey{}, &preparation{records: map[*Recorder]*Record{}}))
+	if err != nil && ctx.Err() != nil {
+		return ErrInterrupted
+	}
+	return err
+}
+
+func (d *Driver) newJob(ctx context.Context, roots []*plan.Node, prepare bool) (*job, error) {
+	started := time.Now()
+	planned, err := plan.NewJob(ctx, roots, prepare)
+	if err != nil {
 		return nil, err
 	}
-	if j.bundle, err = capture.Capture(d.code, j.plan.Request()); err != nil {
-		return nil, err
+	j := d.emptyJob(ctx) // only now, as a loop that ran for it may have lost a peer
+	j.started = started
+	return j, j.load(planned)
+}
+
+func (d *Driver) emptyJob(ctx context.Context) *job {
+	return &job{driver: d, ctx: ctx, settings: d.currentSettings(), placement: d.place(), started: time.Now()}
+}
+
+// load gives the job a plan, with the session's closures.
+func (j *job) load(planned *plan.Job) (err error) {
+	j.plan, j.packed, j.recorded = planned, nil, nil
+	if j.bundle, err = capture.Capture(j.driver.code, planned.Request()); err != nil {
+		return err
 	}
-	if j.schedule, err = schedule.New(j.plan, j.bundle.Facts, d.code != nil); err != nil {
-		return nil, err
+	j.schedule, err = schedule.New(planned, j.bundle.Facts, j.driver.code != nil)
+	return err
+}
+
+// addLoopsToStats makes the loops that ran for the job a part of it, as they are to the user.
+func (j *job) addLoopsToStats() {
+	loops := preparationOf(j.ctx).stats
+	if len(loops) == 0 || j.stats == nil {
+		return
 	}
-	return j, nil
+	whole := &Stats{Mode: j.stats.Mode, Took: j.stats.Took, Build: j.stats.Build}
+	for _, loop := range loops {
+		whole.Build, whole.Blocks = whole.Build+loop.Build, append(whole.Blocks, loop.Blocks...)
+		if loop.Mode == Native {
+			whole.Mode = Native
+		}
+	}
+	if len(j.plan.Funcs) > 0 { // otherwise it only read their records
+		whole.Blocks = append(whole.Blocks, j.stats.Blocks...)
+	}
+	j.driver.mu.Lock()
+	defer j.driver.mu.Unlock()
+	j.driver.stats = whole
 }
 
 func (j *job) run() (err error) {
@@ -116,6 +161,8 @@ func (j *job) run() (err error) {
 
 func (j *job) runInMode() error {
 	switch {
+	case j.recorded != nil:
+		return j.runRecorded()
 	case j.mode == Native:
 		return j.runNative()
 	case j.mode == Auto && j.driver.code != nil && j.schedule.Compilable():

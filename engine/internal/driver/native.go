@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"reflect"
 	"slices"
 	"time"
 
@@ -27,7 +28,7 @@ func (j *job) pack() error {
 	if j.packed != nil {
 		return nil
 	}
-	bundle, err := j.bundle.Pack()
+	bundle, types, err := j.packedBundle()
 	if err != nil {
 		return err
 	}
@@ -37,7 +38,7 @@ func (j *job) pack() error {
 		if j.schedule.Travels(n) {
 			var typeNames []string
 			for _, t := range n.TypeArgs {
-				typeNames = append(typeNames, bundle.TypeNames[slices.Index(j.plan.Types, t)])
+				typeNames = append(typeNames, bundle.TypeNames[slices.Index(types, t)])
 			}
 			instance = native.Instance(n.Operator, typeNames)
 		}
@@ -47,9 +48,21 @@ func (j *job) pack() error {
 	return nil
 }
 
+// packedBundle also returns the types that the bundle's TypeNames are for.
+func (j *job) packedBundle() (*capture.Packed, []reflect.Type, error) {
+	if j.recorded != nil {
+		return j.recorded.packed, j.recorded.plan.Types, nil
+	}
+	bundle, err := j.bundle.Pack()
+	return bundle, j.plan.Types, err
+}
+
 // deployment describes a packed job to the host at the far end of a link.
 func (j *job) deployment(spec *flow.Spec, l *link) host.Deployment {
 	d := host.Deployment{Spec: *spec, Instances: j.packed.program.Instances, Values: j.packed.Values}
+	if j.recorded != nil {
+		d.Spec.Nodes = j.recorded.renumbered(spec.Nodes)
+	}
 	for _, t := range j.plan.Types {
 		d.Types = append(d.Types, slices.Index(j.packed.Types, t))
 	}

@@ -69,6 +69,8 @@ type History struct {
 	Max   int
 	// Stop is "condition", "max", "interrupted" or "failed".
 	Stop string
+	// Label tells the run from others, if anything does.
+	Label string
 
 	_ struct{}
 }

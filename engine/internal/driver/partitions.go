@@ -43,6 +43,11 @@ func (s *store) newName() (string, error) {
 	return fmt.Sprint(s.names), nil
 }
 
+func (s *store) newPath() (string, error) {
+	name, err := s.newName()
+	return filepath.Join(s.path(), name), err
+}
+
 func (s *store) path() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()

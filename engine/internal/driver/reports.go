@@ -53,6 +53,9 @@ func (a *attempt) receiveReport(host int, report flow.Report) {
 	for _, note := range report.Notes {
 		a.tell(len(note), func() { audience.note(note) })
 	}
+	for _, chunk := range report.Chunks {
+		a.tell(len(chunk.Data), func() { audience.chunk(chunk) })
+	}
 	for _, round := range report.Rounds {
 		a.tell(len(round.State), func() {
 			if err := audience.round(round); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/wire"
 )
 
-// A job that loses a peer starts again, whole, on the hosts that remain.
+// A job that loses a peer starts again on the hosts that remain: whole, or a loop from its last checkpoint.
 //
 // Nothing of the broken attempt is kept, so no element can be lost or counted
 // twice: sinks hold their results aside until the job has succeeded, and every
@@ -50,10 +50,14 @@ func (j *job) runDespiteLosses(runOnce func() error) error {
 		if !j.audience.startAgain() {
 			return fmt.Errorf("%s, and the job cannot safely run again: it has printed too much to leave that out", loss)
 		}
-		j.audience.note(loss + "; running the job again on the hosts that remain")
 		defer j.driver.shun(peer)()
 		j.client.Drop(peer)
 		j.lose(lost.slot)
+		what, err := j.resume()
+		if err != nil {
+			return err
+		}
+		j.audience.note(loss + "; " + what + " on the hosts that remain")
 		for _, n := range j.plan.Nodes {
 			if n.Recover == nil {
 				continue
@@ -63,6 +67,19 @@ func (j *job) runDespiteLosses(runOnce func() error) error {
 			}
 		}
 	}
+}
+
+// resume lets a loop go on from its last checkpoint, and says what the job will do.
+func (j *job) resume() (what string, err error) {
+	round := 0
+	if j.segment != nil {
+		round, err = j.segment.resume()
+	}
+	if round == 0 {
+		return "running the job again", err
+	}
+	j.audience.printed = newPrintLog() // it cannot tell which lines belong to the rounds that run again
+	return fmt.Sprintf("going on from the checkpoint after round %d", round), err
 }
 
 func irreversible(n *plan.Node) string {

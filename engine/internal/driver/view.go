@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 
@@ -41,6 +42,14 @@ func (d *Driver) History(states *plan.Node) (History, error) {
 	loop := states.StatesOf
 	if loop == nil {
 		return History{}, errors.New("this stream is not the states of a loop")
+	}
+	if recorder, ok := states.Recorder.(*Recorder); ok {
+		r, failure := d.Record(recorder)
+		if r == nil {
+			return History{}, failure
+		}
+		h, err := r.History()
+		return h, cmp.Or(failure, err)
 	}
 	h := History{States: reflect.New(reflect.SliceOf(states.Value)).Elem(), Max: loop.Max, Stop: flow.StopMax}
 	sink := states.Then(viewLabel, d.Caller()).Gathered()

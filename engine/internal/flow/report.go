@@ -9,8 +9,9 @@ import (
 type Report struct {
 	// Sources has the progress so far of each of this host's source replicas.
 	Sources []SourceProgress
-	// Rounds have not been reported before, and nor have Notes.
+	// Rounds have not been reported before, and nor have Chunks and Notes.
 	Rounds  []Round
+	Chunks  []Chunk
 	Notes   []string
 	Failure *Failure
 

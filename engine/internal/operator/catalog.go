@@ -106,5 +106,6 @@ func Interpreted() map[string]flow.Constructor {
 		"Shelve":   Shelve,
 		"Unshelve": Unshelve,
 		"Lead":     Lead,
+		"Keep":     Keep,
 	}
 }

@@ -76,12 +76,10 @@ const (
 
 // Write adds a batch.
 func (w *PartitionWriter) Write(b *batch.Batch) error {
-	start, elements := len(w.pending), b.Slice(0, b.Len()) // without a watermark
-	encoded, err := elements.Encode(binary.LittleEndian.AppendUint64(w.pending, 0), &w.names)
+	encoded, err := flow.AppendBatch(w.pending, b, &w.names)
 	if err != nil {
 		return err
 	}
-	binary.LittleEndian.PutUint64(encoded[start:], uint64(len(encoded)-start-lengthSize))
 	w.pending = encoded
 	if w.info.Elements += int64(b.Len()); len(w.pending) < partitionBuffer {
 		return nil

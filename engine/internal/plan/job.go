@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -33,9 +35,39 @@ type Job struct {
 
 // NewJob copies the plan behind roots. If prepare is set, it calls the nodes' Prepare.
 func NewJob(ctx context.Context, roots []*Node, prepare bool) (*Job, error) {
+	if prepare {
+		return NewEditedJob(ctx, roots, Prepare)
+	}
+	return NewEditedJob(ctx, roots, func(context.Context, *Node, *Node) error { return nil })
+}
+
+// An Edit may change a job's copy of a node, before the job looks at its inputs.
+type Edit func(ctx context.Context, original, n *Node) error
+
+// Prepare is the Edit that calls the node's own Prepare.
+func Prepare(ctx context.Context, original, n *Node) error {
+	if n.Prepare == nil {
+		return nil
+	}
+	err := n.Prepare(ctx, n)
+	if whole, ok := err.(verbatim); ok { //nolint:errorlint // only the outermost counts
+		return whole.error
+	} else if err != nil {
+		return ErrorAt(original.At, "%s: %w", original.Label, err)
+	}
+	return nil
+}
+
+type verbatim struct{ error }
+
+// Verbatim marks an error from a node's Prepare that has its own place and wording.
+func Verbatim(err error) error { return verbatim{err} }
+
+// NewEditedJob copies the plan behind roots, and calls edit for each copy.
+func NewEditedJob(ctx context.Context, roots []*Node, edit Edit) (*Job, error) {
 	j := &Job{copies: map[*Node]*Node{}, ids: map[*Node]int{}}
 	for _, root := range roots {
-		n, err := j.add(ctx, root, prepare)
+		n, err := j.add(ctx, root, edit)
 		if err != nil {
 			return nil, err
 		}
@@ -57,24 +89,22 @@ func NewJob(ctx context.Context, roots []*Node, prepare bool) (*Job, error) {
 	return j, nil
 }
 
-func (j *Job) add(ctx context.Context, original *Node, prepare bool) (*Node, error) {
+func (j *Job) add(ctx context.Context, original *Node, edit Edit) (*Node, error) {
 	if n, ok := j.copies[original]; ok {
 		return n, nil
 	}
 	n := new(*original)
-	if prepare && n.Prepare != nil {
-		if err := n.Prepare(ctx, n); err != nil {
-			return nil, ErrorAt(original.At, "%s: %w", original.Label, err)
-		}
+	if err := edit(ctx, original, n); err != nil {
+		return nil, err
 	}
 	if n.Role == After {
-		if _, err := j.add(ctx, n.Serves.Leader, prepare); err != nil {
+		if _, err := j.add(ctx, n.Serves.Leader, edit); err != nil {
 			return nil, err
 		}
 	}
 	n.Inputs = slices.Clone(n.Inputs)
 	for i := range n.Inputs {
-		from, err := j.add(ctx, n.Inputs[i].From, prepare)
+		from, err := j.add(ctx, n.Inputs[i].From, edit)
 		if err != nil {
 			return nil, err
 		}
@@ -145,6 +175,9 @@ func (j *Job) ID(n *Node) int { return j.ids[n] }
 
 // CopyOf returns the job's copy of a node, or nil.
 func (j *Job) CopyOf(original *Node) *Node { return j.copies[original] }
+
+// Copies returns each node's copy, by its original.
+func (j *Job) Copies() iter.Seq2[*Node, *Node] { return maps.All(j.copies) }
 
 // Request lists what the job holds of the users'.
 func (j *Job) Request() capture.Request {

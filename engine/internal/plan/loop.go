@@ -19,6 +19,8 @@ type Loop struct {
 	Turn  chan struct{}
 	// Leader is the node that decides on each round, and whose output is the loop's states.
 	Leader *Node
+	// Taps holds the nodes that the body has named. Those of inner loops are nil.
+	Taps map[string]*Node
 	Rounds
 }
 

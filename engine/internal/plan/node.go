@@ -58,6 +58,8 @@ type Node struct {
 	// Prepare is called with a job's copy of the node, before the job starts and before
 	// it looks at the node's inputs. It may change or replace all but the output's types.
 	Prepare func(context.Context, *Node) error
+	// Settled says that what Prepare has made of the node stays valid, whatever changes afterwards.
+	Settled bool
 	// Recover is called with the same copy before the job runs again without a
 	// peer that it has lost. It may change Params, and where pinned replicas run.
 	Recover func(context.Context, *Node) error
@@ -71,6 +73,8 @@ type Node struct {
 	Optional bool
 	// StatesOf is the loop whose states the node's output is.
 	StatesOf *Loop
+	// Recorder is the driver's for that loop, if it keeps a record.
+	Recorder interface{ States() *Node }
 }
 
 // Output describes the stream that a node makes.

@@ -1,0 +1,111 @@
+package driver
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+	"weak"
+
+	"github.com/renoir-go/renoir/engine/internal/record"
+)
+
+// Elements that a stream or a running job may be reading are never freed outright. Records
+// only let go of them, and the collector gives their memory and files back.
+
+func (r *Record) checkpoint(round int) *record.Elements {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.checkpoints[round]
+}
+
+func (r *Record) setCheckpoint(round int, elements *record.Elements) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.checkpoints == nil {
+		r.checkpoints = map[int]*record.Elements{}
+	}
+	r.checkpoints[round] = elements
+}
+
+// latestCheckpoint returns the last round up to limit whose output is kept, or else the round that the record starts from.
+func (r *Record) latestCheckpoint(limit int) (round int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	round = r.from
+	for kept := range r.checkpoints {
+		if kept <= limit {
+			round = max(round, kept)
+		}
+	}
+	return round
+}
+
+func (r *Record) dropCheckpointsAfter(round int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.checkpoints, func(kept int, _ *record.Elements) bool { return kept > round })
+}
+
+// Release lets go of the record's elements. What needs them computes them again.
+func (r *Record) Release() {
+	r.mu.Lock()
+	r.checkpoints, r.items = nil, nil
+	r.mu.Unlock()
+	runtime.GC()
+}
+
+// thin drops every other checkpoint, the input last of all, and reports whether there was any.
+func (r *Record) thin() (dropped []*record.Elements) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	rounds := slices.Sorted(maps.Keys(r.checkpoints))
+	for i, round := range rounds {
+		if i%2 == 1 || len(rounds) == 1 {
+			dropped = append(dropped, r.checkpoints[round])
+			delete(r.checkpoints, round)
+		}
+	}
+	return dropped
+}
+
+// remember makes r the latest record, and one that may be thinned.
+func (d *Driver) remember(r *Record) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lastRecord = r
+	d.records = append(slices.DeleteFunc(d.records, func(p weak.Pointer[Record]) bool { return p.Value() == nil }), weak.Make(r))
+}
+
+// LastRecord returns that of the loop which ran last, or nil.
+func (d *Driver) LastRecord() *Record {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.lastRecord
+}
+
+// makeRoom thins records, the oldest first and running last, until they are within their budget.
+func (d *Driver) makeRoom(running *Record) (thinned bool) {
+	d.mu.Lock()
+	candidates := append(slices.Clone(d.records), weak.Make(running))
+	d.mu.Unlock()
+	for len(candidates) > 0 && d.archive.Overfull() {
+		var dropped []*record.Elements
+		if r := candidates[0].Value(); r != nil {
+			dropped = r.thin()
+		}
+		if len(dropped) == 0 {
+			candidates = candidates[1:]
+		}
+		for _, elements := range dropped {
+			elements.Discount()
+			thinned = true
+		}
+	}
+	if thinned {
+		runtime.GC()
+	}
+	return thinned
+}
+
+// LimitRecords lets tests try other budgets. It must precede the first loop.
+func (d *Driver) LimitRecords(budget record.Budget) { d.archive.Budget = budget }

@@ -1,0 +1,125 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/record"
+)
+
+// inputOf returns the elements that a round took, or would take.
+func (r *Record) inputOf(ctx context.Context, round int) (*record.Elements, error) {
+	if r.loop.Feedback == nil {
+		round = 1
+	}
+	return r.owner(round-1).outputOf(ctx, round-1)
+}
+
+// outputOf returns the output of one of the record's own rounds, or for round 0 the loop's input.
+func (r *Record) outputOf(ctx context.Context, round int) (elements *record.Elements, err error) {
+	r.mu.Lock()
+	if elements = r.checkpoints[round]; round == r.Rounds() && r.items != nil {
+		elements = r.items
+	}
+	r.mu.Unlock()
+	switch {
+	case elements != nil:
+		return elements, nil
+	case r.loop.Head == nil:
+		return nil, errors.New("its values were not kept")
+	case round == 0:
+		elements, err = r.recompute(&segment{ctx: ctx, result: r.loop.Head.Inputs[0].From})
+	default:
+		elements, err = r.recomputeRound(ctx, round, r.loop.Items, nil)
+	}
+	switch {
+	case err != nil:
+	case round > 0 && round == r.Rounds():
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.items = elements
+	case round == 0 || r.loop.Feedback != nil:
+		r.setCheckpoint(round, elements)
+	}
+	return elements, err
+}
+
+// tapped returns what passed a node of the body in one of the record's own rounds.
+func (r *Record) tapped(ctx context.Context, tap *plan.Node, round int) (*record.Elements, error) {
+	const ownShelf = 1 << 16 // beyond those that loops use
+	shelf := following(tap, "Shelve")
+	shelf.Serves, shelf.Role, shelf.Params = r.loop.Loop, plan.Shelves, flow.Encode(ownShelf)
+	after := following(shelf, "Unshelve")
+	after.Serves, after.Role, after.Params, after.Inputs = r.loop.Loop, plan.After, shelf.Params, nil
+	return r.recomputeRound(ctx, round, after, shelf)
+}
+
+// recomputeRound runs the loop from the nearest checkpoint to the end of a round, and returns result's elements.
+func (r *Record) recomputeRound(ctx context.Context, round int, result, side *plan.Node) (_ *record.Elements, err error) {
+	s := &segment{ctx: ctx, result: result, side: side, rounds: plan.Rounds{Done: round - 1, Max: round}}
+	if r.loop.Feedback != nil {
+		s.rounds.Done = r.latestCheckpoint(round - 1)
+	}
+	if s.input, err = r.inputOf(ctx, s.rounds.Done+1); err != nil {
+		return nil, err
+	}
+	if s.rounds.Init, err = r.stateBefore(s.rounds.Done + 1); err != nil {
+		return nil, err
+	}
+	return r.recompute(s)
+}
+
+func (r *Record) recompute(s *segment) (*record.Elements, error) {
+	s.driver, s.loop, s.recipe, s.record = r.driver, r.loop, r.recipe, r
+	s.verify, s.needsResult, s.kept = true, true, map[int]*record.Elements{}
+	if err := s.prepare(); err != nil {
+		return nil, err
+	}
+	what := "the loop's input"
+	if s.runsRounds() {
+		what = fmt.Sprint("round ", s.rounds.Max)
+	}
+	if s.job.schedule.HasEffects() {
+		r.driver.observer.Note("computing " + what + " again, which repeats the effects of its functions")
+	}
+	err := s.run()
+	switch elements := s.kept[resultKey]; {
+	case s.mismatch != nil && !errors.Is(err, ErrInterrupted):
+		return nil, s.mismatch
+	case err != nil:
+		return nil, err
+	case s.refusal != nil:
+		return nil, fmt.Errorf("the elements cannot be kept: %w", s.refusal)
+	case elements == nil || !elements.Complete():
+		return nil, errors.New("the elements did not all arrive")
+	case s.job.isRandom():
+		r.driver.observer.Note("computed " + what + " again with functions that may be random: the states do not show it, but the elements may differ from the recorded run's")
+	}
+	return s.kept[resultKey], nil
+}
+
+// compare returns an error if a round that has been run again does not end in the recorded state.
+func (r *Record) compare(round flow.Round) error {
+	then, err := r.State(round.Number)
+	if err != nil {
+		return err
+	}
+	now := batch.NewColumn(batch.TypeOf(then.Type()))
+	if _, err := now.Decode(round.State, codec.Local); err != nil {
+		return err
+	}
+	var difference string
+	if changes := record.DiffBeyondRounding(then, now.Reflect().Index(0)); len(changes) > 0 {
+		difference = fmt.Sprintf("%s was %s and is now %s", changes[0].Path, changes[0].From, changes[0].To)
+	} else if round.Stop == flow.StopCondition && (round.Number < r.Rounds() || r.stop != flow.StopCondition) {
+		difference = "its condition now stops the loop"
+	} else {
+		return nil
+	}
+	return fmt.Errorf("round %d had to be computed again, and does not match the record: %s; the loop's functions are random, or depend on something outside it", round.Number, difference)
+}

@@ -1,0 +1,147 @@
+package driver
+
+import (
+	"context"
+	"reflect"
+	"sync"
+
+	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/record"
+)
+
+// States returns the node that stands for the loop's states. Only Explain looks behind it.
+func (rec *Recorder) States() *plan.Node {
+	leader := rec.loop.Loop.Leader
+	n := following(leader, "Pass")
+	n.StatesOf, n.Recorder = rec.loop.Loop, rec
+	n.Prepare = func(ctx context.Context, n *plan.Node) error {
+		r, err := rec.ensure(ctx, Current(), false)
+		if err != nil {
+			return plan.Verbatim(err)
+		}
+		return r.becomeStates(n)
+	}
+	return n
+}
+
+// Items returns the node that stands for the output of the loop's last round.
+func (rec *Recorder) Items() *plan.Node {
+	n := *rec.loop.Items
+	n.Prepare = func(ctx context.Context, n *plan.Node) error {
+		r, err := rec.ensure(ctx, Current(), true)
+		if err != nil {
+			return plan.Verbatim(err)
+		}
+		err = r.becomeOutput(ctx, n, r.Rounds())
+		n.Params = flow.Encode(r.serial) // so that loops which read it notice a new run
+		return err
+	}
+	return &n
+}
+
+// Items returns a node with the output of a round. For round 0 that is Iterate's input.
+func (r *Record) Items(label string, at capture.Position, round int) *plan.Node {
+	return remembering(label, at, r.loop.Items.Output, func(ctx context.Context, n *plan.Node) error { return r.becomeOutput(ctx, n, round) })
+}
+
+// Tapped returns a node with what passed one of the body's nodes in a round.
+func (r *Record) Tapped(label string, at capture.Position, tap *plan.Node, round int) *plan.Node {
+	return remembering(label, at, tap.Output, func(ctx context.Context, n *plan.Node) error {
+		elements, err := r.owner(round).tapped(ctx, tap, round)
+		if err == nil {
+			*n = *elementsNode(n, elements)
+		}
+		return err
+	})
+}
+
+// Taps returns the nodes that Tap has marked in the loop's body.
+func (r *Record) Taps() map[string]*plan.Node { return r.loop.Loop.Taps }
+
+// remembering returns a source that is prepared once, so that all who use it see the same elements.
+func remembering(label string, at capture.Position, like plan.Output, prepare func(context.Context, *plan.Node) error) *plan.Node {
+	var mu sync.Mutex
+	var prepared *plan.Node
+	n := plan.Empty(label, at, like)
+	n.Prepare = func(ctx context.Context, n *plan.Node) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if prepared == nil {
+			if err := prepare(ctx, n); err != nil {
+				return err
+			}
+			prepared = new(*n)
+		}
+		*n = *prepared
+		return nil
+	}
+	return n
+}
+
+func (r *Record) becomeOutput(ctx context.Context, n *plan.Node, round int) error {
+	if round == 0 && r.loop.Feedback == nil && r.loop.Head != nil {
+		*n = *plan.Empty(n.Label, n.At, n.Output)
+		return nil
+	}
+	elements, err := r.owner(round).outputOf(ctx, round)
+	if err == nil {
+		*n = *elementsNode(n, elements)
+	}
+	return err
+}
+
+// elementsNode returns a source of kept elements, in the place of a node.
+func elementsNode(like *plan.Node, elements *record.Elements) *plan.Node {
+	n := plan.Empty(like.Label, like.At, like.Output)
+	n.Operator, n.Local, n.Settled, n.Stamped = "", elements.Source, true, false
+	n.Size, n.Holds = elements.Len(), []reflect.Value{elements.Samples()}
+	return n
+}
+
+func (r *Record) becomeStates(n *plan.Node) error {
+	*n = *plan.Empty(r.loop.Loop.Label+"'s states", n.At, n.Output)
+	n.Operator, n.Settled, n.Size, n.Params = "", true, int64(r.Rounds()), flow.Encode(r.serial)
+	n.Local = func(c *flow.Context) flow.Operator {
+		return flow.Operator{Run: func() {
+			b := c.Shape().New()
+			for first := 1; first <= r.Rounds(); first += b.Len() {
+				b.Reset()
+				c.Check(r.readStates(&b.Values, first, min(first+min(c.BatchSize(), statesPerBatch)-1, r.Rounds())))
+				c.Emit(b)
+			}
+		}}
+	}
+	if !holdsInterfaces(n.Value, map[reflect.Type]bool{}) {
+		return nil
+	}
+	all := batch.NewColumn(batch.TypeOf(n.Value))
+	err := r.readStates(&all, 1, r.Rounds())
+	n.Holds = []reflect.Value{all.Reflect()}
+	return err
+}
+
+// statesPerBatch is small because a state may be a whole model.
+const statesPerBatch = 64
+
+func holdsInterfaces(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		return holdsInterfaces(t.Elem(), seen)
+	case reflect.Map:
+		return holdsInterfaces(t.Key(), seen) || holdsInterfaces(t.Elem(), seen)
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if holdsInterfaces(field.Type, seen) {
+				return true
+			}
+		}
+	}
+	return t.Kind() == reflect.Interface
+}

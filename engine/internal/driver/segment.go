@@ -1,0 +1,286 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/operator"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/record"
+)
+
+// A segment is a job that runs some rounds of a loop: to fill a record, or to go over recorded ones again.
+type segment struct {
+	driver *Driver
+	ctx    context.Context
+	loop   *LoopNodes
+	rounds plan.Rounds
+	// input is what the first round takes. If it is nil, that is the loop's own input.
+	input *record.Elements
+	// recipe has the captured values to run with. If it is nil, they are today's.
+	recipe *recipe
+	// result, if not nil, is a node whose elements are kept, whatever their size if needsResult is set.
+	result      *plan.Node
+	needsResult bool
+	// side is a node in the body that the leader must wait for, besides the usual ones.
+	side *plan.Node
+
+	// record is filled, unless verify is set: then the rounds are compared with it.
+	record *Record
+	verify bool
+
+	job  *job
+	kept map[int]*record.Elements // by key, while they come in; nil for those that cannot be kept
+	// refusal says why the result could not be kept, and mismatch how a round differs from the record.
+	refusal, mismatch error
+}
+
+// The keys of chunks, besides the numbers of rounds.
+const (
+	inputKey  = 0
+	resultKey = -1
+)
+
+func (s *segment) runsRounds() bool { return s.rounds.Max > s.rounds.Done }
+
+// prepare makes the segment's job, or makes it anew.
+func (s *segment) prepare() (err error) {
+	var roots []*plan.Node
+	if s.runsRounds() || !s.verify {
+		count := following(s.loop.Loop.Leader, "Count")
+		count.Value = reflect.TypeFor[int]()
+		roots = append(roots, awaiting(count))
+	}
+	if s.result != nil {
+		count := following(s.keeping(s.result, resultKey, s.needsResult), "Count")
+		count.Value, count.Key, count.Stamped = reflect.TypeFor[int](), nil, false
+		roots = append(roots, awaiting(count))
+	}
+	planned, err := plan.NewEditedJob(s.ctx, roots, s.edit)
+	if err != nil {
+		return err
+	}
+	if i := slices.Index(planned.Loops[:planned.Running], s.loop.Loop); i >= 0 {
+		planned.Rounds[i] = s.rounds
+	}
+	if s.job == nil {
+		s.job = s.driver.emptyJob(s.ctx)
+		s.job.segment = s
+		if s.recipe != nil {
+			s.job.placement = s.recipe.placementNow(s.job.placement)
+		}
+	}
+	if s.recipe != nil {
+		return s.recipe.load(s.job, planned)
+	}
+	return s.job.load(planned)
+}
+
+func following(from *plan.Node, operator string) *plan.Node {
+	n := from.Then(from.Label, from.At)
+	n.Operator, n.Minor = operator, true
+	return n
+}
+
+func awaiting(from *plan.Node) *plan.Node {
+	n := following(from, "")
+	n.Local = func(*flow.Context) flow.Operator { return flow.Operator{} }
+	return n
+}
+
+func (s *segment) keeping(from *plan.Node, key int, whatever bool) *plan.Node {
+	params := operator.KeepParams{Key: key, Limit: s.driver.archive.Budget.Checkpoint}
+	if whatever {
+		params.Limit = 0
+	}
+	n := following(from, "Keep")
+	n.Params = flow.Encode(params)
+	return n
+}
+
+// edit turns a copy of the loop's plan into the segment's.
+func (s *segment) edit(ctx context.Context, original, n *plan.Node) error {
+	switch {
+	case original == s.loop.Head && s.input != nil:
+		n.Inputs = []plan.Input{{From: elementsNode(n.Inputs[0].From, s.input)}}
+	case original == s.loop.Head && !s.verify && s.rounds.Done == 0:
+		n.Inputs = []plan.Input{{From: s.keeping(n.Inputs[0].From, inputKey, false)}}
+	case original == s.loop.Feedback && !s.verify:
+		keep := *n
+		keep.Operator, keep.Role = "Keep", plan.Inside
+		keep.Params = flow.Encode(operator.KeepParams{Rounds: true, Limit: s.driver.archive.Budget.Checkpoint})
+		n.Inputs = []plan.Input{{From: &keep}}
+	case original == s.loop.Loop.Leader && s.side != nil:
+		n.Inputs = append(slices.Clip(n.Inputs), plan.Input{From: s.side, Route: flow.Spread})
+	case s.recipe != nil:
+		return s.recipe.prepareAsRecorded(ctx, original, n)
+	}
+	return plan.Prepare(ctx, original, n)
+}
+
+// everyRound returns the nodes whose work a round depends on, other than through the loop's input.
+func (s *segment) everyRound() map[*plan.Node]bool {
+	found, head := map[*plan.Node]bool{}, s.job.plan.CopyOf(s.loop.Head)
+	var visit func(n *plan.Node)
+	visit = func(n *plan.Node) {
+		if n == nil || n == head || found[n] {
+			return
+		}
+		found[n] = true
+		for _, in := range n.Inputs {
+			visit(in.From)
+		}
+		if n.Role == plan.After {
+			visit(s.job.plan.CopyOf(n.Serves.Leader))
+		}
+	}
+	visit(s.job.plan.CopyOf(s.loop.Loop.Leader))
+	return found
+}
+
+// isRepeatable reports whether running a round again would give the same, and go unnoticed.
+func (s *segment) isRepeatable() bool {
+	nodes, facts := s.everyRound(), s.job.bundle.Facts
+	for _, n := range s.job.plan.Nodes {
+		own := facts[:len(n.Funcs)]
+		facts = facts[len(n.Funcs):]
+		if nodes[n] && (n.Effects || slices.ContainsFunc(own, func(f capture.Facts) bool { return f.Prints || f.Effects || f.Nondeterministic })) {
+			return false
+		}
+	}
+	return true
+}
+
+// run runs the job, and completes the record if it is to fill one.
+func (s *segment) run() (err error) {
+	r, recipe := s.record, s.recipe
+	if recipe == nil {
+		recipe = newRecipe(s.job)
+	}
+	if s.runsRounds() || s.verify {
+		if err = s.job.run(); err != nil && s.ctx.Err() != nil {
+			err = ErrInterrupted
+		}
+		if s.job.stats != nil {
+			outer := preparationOf(s.ctx)
+			outer.stats = append(outer.stats, s.job.stats)
+		}
+	}
+	recipe.ran(s.job)
+	if s.verify {
+		return err
+	}
+	r.recipe = recipe
+	if r.dropCheckpointsAfter(r.Rounds()); errors.Is(err, ErrInterrupted) {
+		r.stop = stopInterrupted
+	} else if err != nil {
+		r.stop = stopFailed
+	} else if items := s.kept[resultKey]; items != nil && items.Complete() {
+		r.items = items
+	}
+	s.kept = nil
+	return err
+}
+
+// hearRound takes each round of the attempt that counts.
+func (s *segment) hearRound(round flow.Round) {
+	switch r := s.record; {
+	case s.job.plan.Loops[round.Loop] != s.loop.Loop:
+	case s.verify && s.mismatch == nil:
+		s.mismatch = r.compare(round)
+	case !s.verify && round.Number == r.Rounds()+1:
+		if r.states.Add(round.State, round.Took); round.Stop != "" {
+			r.stop = round.Stop
+		}
+	}
+}
+
+// hearChunk returns a note for the user, or "".
+func (s *segment) hearChunk(chunk flow.Chunk) (note string) {
+	elements, known := s.kept[chunk.Key]
+	if !known {
+		elements = s.driver.archive.NewElements()
+		s.kept[chunk.Key] = elements
+	}
+	if elements == nil {
+		return ""
+	}
+	needed := chunk.Key == resultKey && s.needsResult
+	err := elements.Add(chunk)
+	if s.driver.makeRoom(s.record) {
+		note = fmt.Sprintf("the loops' records have outgrown their %d MiB on disk, so their checkpoints were thinned: some rounds take longer to look at", s.driver.archive.Budget.Disk>>20)
+	}
+	switch {
+	case chunk.Refusal != "":
+		err = errors.New(chunk.Refusal)
+	case needed:
+		err = nil // they stay in memory
+	case err == nil && s.driver.archive.Overfull():
+		err = errors.New("the records' budget is used up")
+	}
+	switch {
+	case err != nil:
+		elements.Free()
+		if s.kept[chunk.Key] = nil; needed {
+			s.refusal = err
+		}
+		return fmt.Sprintf("some of the loop's elements are not kept, and will be computed again if they are needed: %v", err)
+	case elements.Complete() && chunk.Key != resultKey:
+		s.record.setCheckpoint(chunk.Key, elements)
+		s.forgetUpTo(chunk.Key)
+	}
+	return note
+}
+
+// forgetUpTo drops the checkpoints that only some replicas have sent: these send in order.
+func (s *segment) forgetUpTo(round int) {
+	for key, elements := range s.kept {
+		if key != resultKey && key <= round {
+			if delete(s.kept, key); key < round && elements != nil {
+				elements.Free()
+			}
+		}
+	}
+}
+
+// resume is called when a peer is lost. It makes the job go on from the latest round that it can, and returns that.
+func (s *segment) resume() (round int, err error) {
+	r := s.record
+	clear(s.kept)
+	if s.verify || s.loop.Head == nil {
+		if !s.verify {
+			r.states.Truncate(0)
+		}
+		return 0, nil
+	}
+	round = r.Rounds()
+	if r.stop == flow.StopCondition || round == r.max {
+		round-- // the items were lost, and only the last round makes them
+	}
+	input := s.input
+	if s.loop.Feedback != nil {
+		round = r.latestCheckpoint(round)
+		input = r.checkpoint(round)
+	} else if input == nil {
+		input = r.checkpoint(inputKey)
+	}
+	if round <= s.rounds.Done || input == nil && (s.loop.Feedback != nil || s.job.isRandom()) {
+		round, input = s.rounds.Done, s.input
+	}
+	r.states.Truncate(round - r.from)
+	if r.stop = flow.StopMax; round == s.rounds.Done {
+		r.dropCheckpointsAfter(round)
+		return 0, nil
+	}
+	r.dropCheckpointsAfter(round)
+	if s.rounds.Init, err = r.stateBefore(round + 1); err != nil {
+		return 0, err
+	}
+	s.rounds.Done, s.input = round, input
+	return round, s.prepare()
+}
