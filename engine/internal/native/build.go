@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -118,17 +119,17 @@ func (b *Builder) Build(ctx context.Context, p Program, platform Platform) (Exec
 	if err != nil || built {
 		return exe, err
 	}
-	root, err := b.unpackModule(filepath.Dir(exe.Path))
+	m, err := b.module()
 	if err != nil {
 		return exe, err
 	}
-	// The package must lie under engine/, to import what is internal to that.
-	work, err := os.MkdirTemp(filepath.Join(root, "engine"), workPrefix)
+	folder := filepath.Dir(exe.Path)
+	work, err := os.MkdirTemp(folder, workPrefix)
 	if err != nil {
 		return exe, err
 	}
 	defer os.RemoveAll(work)
-	if err := writeFiles(work, p.files()); err != nil {
+	if err := errors.Join(writeFiles(work, p.files()), m.mount(work)); err != nil {
 		return exe, err
 	}
 	if err := compile(ctx, work, platform); err != nil {
@@ -137,51 +138,32 @@ func (b *Builder) Build(ctx context.Context, p Program, platform Platform) (Exec
 	if err := os.Rename(filepath.Join(work, outputName), exe.Path); err != nil && !touch(exe.Path) {
 		return exe, err
 	}
-	b.cache.trim(exe.Path, root)
+	_ = os.WriteFile(m.warmMark(folder, platform), nil, 0o600) // without it, a session does some needless work
+	b.cache.trim(exe.Path)
 	return exe, nil
 }
 
-// unpackModule puts the engine's packages at a path that never changes, so that the go command caches them.
-func (b *Builder) unpackModule(folder string) (root string, err error) {
-	m, err := b.module()
-	if err != nil {
-		return "", err
-	}
-	root = filepath.Join(folder, modulePrefix+m.digest)
-	if touch(root) {
-		return root, repair(root, m.files)
-	}
-	work, err := os.MkdirTemp(folder, workPrefix)
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(work)
-	if err := writeFiles(work, m.files); err != nil {
-		return "", err
-	}
-	if err := os.Rename(work, root); err != nil && !touch(root) {
-		return "", err
-	}
-	return root, nil
-}
+const overlayName = "overlay.json"
 
-// repair writes again the files that have been cleaned out of a cache.
-func repair(root string, files map[string][]byte) error {
-	missing := maps.Clone(files)
-	maps.DeleteFunc(missing, func(name string, content []byte) bool {
-		info, err := os.Stat(filepath.Join(root, filepath.FromSlash(name)))
-		return err == nil && info.Size() == int64(len(content))
-	})
-	return writeFiles(root, missing)
+// mount makes a work folder a module that depends on the engine's. The go command caches
+// a package by its path, so an overlay shows it the engine at one that never changes.
+func (m module) mount(work string) error {
+	root := filepath.VolumeName(work) + string(filepath.Separator) + "renoir-engine-" + m.digest
+	files, replace := map[string][]byte{}, map[string]string{}
+	for name, content := range m.files {
+		stored := "_" + strings.ReplaceAll(name, "/", "-") + ".txt"
+		files[stored], replace[filepath.Join(root, filepath.FromSlash(name))] = content, filepath.Join(work, stored)
+	}
+	// The program's path lies under the engine's, so that it may import what is internal to that.
+	files["go.mod"] = fmt.Appendf(nil, "module %s/engine/job\n\n%s\nrequire %[1]s v0.0.0\n\nreplace %[1]s => %[3]q\n", modulePath, goVersion, root)
+	overlay, err := json.Marshal(struct{ Replace map[string]string }{replace})
+	files[overlayName] = overlay
+	return errors.Join(err, writeFiles(work, files))
 }
 
 func writeFiles(folder string, files map[string][]byte) error {
 	for name, content := range files {
-		name = filepath.Join(folder, filepath.FromSlash(name))
-		if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-			return err
-		}
-		if err := os.WriteFile(name, content, 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(folder, name), content, 0o600); err != nil {
 			return err
 		}
 	}
@@ -195,7 +177,7 @@ func compile(ctx context.Context, work string, platform Platform) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, toolchain, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", outputName, ".")
+	cmd := exec.CommandContext(ctx, toolchain, "build", "-overlay="+overlayName, "-buildvcs=false", "-ldflags=-s -w", "-o", outputName, ".")
 	cmd.Dir = work
 	// An empty GOFLAGS would not override the user's `go env -w`.
 	cmd.Env = append(cmd.Environ(), "GOFLAGS=-mod=mod", "GO111MODULE=on", "GOWORK=off", "GOPROXY=off", "CGO_ENABLED=0",
@@ -204,7 +186,7 @@ func compile(ctx context.Context, work string, platform Platform) error {
 		cmd.Env = append(cmd.Env, "GOGC=400") // the tools are short-lived
 	}
 	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {
-		cmd.Env = append(cmd.Env, "GOCACHE="+filepath.Join(work, "..", "..", "go-build"))
+		cmd.Env = append(cmd.Env, "GOCACHE="+filepath.Join(filepath.Dir(work), "go-build"))
 	}
 	process.Isolate(cmd)
 	cmd.Cancel, cmd.WaitDelay = func() error { return process.Kill(cmd) }, time.Second

@@ -1,7 +1,6 @@
 package native
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -20,7 +19,7 @@ const (
 	cacheLimit = 512 << 20 // bytes; a program has about 3 MB
 
 	programPrefix = "program-"
-	modulePrefix  = "module-"
+	markPrefix    = "warm-"
 	workPrefix    = "work"
 
 	// inUseFor is how long after its last use another process may still be about to need an entry.
@@ -92,39 +91,33 @@ type cacheEntry struct {
 	used time.Time
 }
 
-// trim removes the entries that have gone unused the longest, until the rest are within the limit.
-// It spares the program that was just built, and its module.
-func (c *cache) trim(program, module string) {
+// trim removes the entries that have gone unused the longest, until the rest are
+// within the limit. It spares the program that was just built.
+func (c *cache) trim(program string) {
 	folder := filepath.Dir(program)
-	for _, e := range append(entries(folder, workPrefix), entries(filepath.Join(module, "engine"), workPrefix)...) {
+	for _, e := range entries(folder, workPrefix) {
 		if time.Since(e.used) > abandonedAfter {
 			_ = os.RemoveAll(e.path)
 		}
 	}
-	all := append(entries(folder, programPrefix), entries(folder, modulePrefix)...)
+	all := append(entries(folder, programPrefix), entries(folder, markPrefix)...)
 	slices.SortFunc(all, func(a, b cacheEntry) int { return b.used.Compare(a.used) })
 	var total int64
 	for _, e := range all {
-		if total += e.size; total > c.limit && e.path != program && e.path != module && time.Since(e.used) > inUseFor {
-			_ = os.RemoveAll(e.path)
+		if total += e.size; total > c.limit && e.path != program && time.Since(e.used) > inUseFor {
+			_ = os.Remove(e.path)
 		}
 	}
 }
 
 func entries(folder, prefix string) (found []cacheEntry) {
-	// moduleSize stands for a folder's size, which it would take long to add up.
-	const moduleSize = 2 << 20
 	names, _ := os.ReadDir(folder)
 	for _, name := range names {
 		if !strings.HasPrefix(name.Name(), prefix) {
 			continue
 		}
 		if info, err := name.Info(); err == nil {
-			e := cacheEntry{filepath.Join(folder, name.Name()), info.Size(), info.ModTime()}
-			if info.Mode()&fs.ModeDir != 0 {
-				e.size = moduleSize
-			}
-			found = append(found, e)
+			found = append(found, cacheEntry{filepath.Join(folder, name.Name()), info.Size(), info.ModTime()})
 		}
 	}
 	return found

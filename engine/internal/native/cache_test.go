@@ -32,7 +32,7 @@ func TestTrimRemovesWhatHasGoneUnusedTheLongest(t *testing.T) {
 		{30, "other program-in-use program-new program-recent work-running"},
 		{0, "other program-in-use program-new work-running"},
 	} {
-		(&cache{limit: c.limit}).trim(filepath.Join(folder, "program-new"), filepath.Join(folder, "module"))
+		(&cache{limit: c.limit}).trim(filepath.Join(folder, "program-new"))
 		var left []string
 		for _, e := range entries(folder, "") {
 			left = append(left, filepath.Base(e.path))

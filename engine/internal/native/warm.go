@@ -2,6 +2,7 @@ package native
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
 )
@@ -13,6 +14,18 @@ var blank = Program{Bundle: []byte(header + "package main\n\nfunc " + capture.Ta
 // Warm has the go command compile and cache what all programs have in common, unless
 // that has been done. It takes seconds, which the first job would otherwise wait for.
 func (b *Builder) Warm(ctx context.Context) error {
-	_, err := b.Build(ctx, blank, Here)
+	m, err := b.module()
+	if err != nil {
+		return err
+	}
+	folder, err := b.cache.open()
+	if err == nil && !touch(m.warmMark(folder, Here)) {
+		_, err = b.Build(ctx, blank, Here)
+	}
 	return err
+}
+
+// warmMark is the path of a file which says that some program has been built with the module.
+func (m module) warmMark(folder string, platform Platform) string {
+	return filepath.Join(folder, markPrefix+m.digest+"-"+platform.OS+"-"+platform.Arch)
 }
