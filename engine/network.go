@@ -13,7 +13,7 @@ type Peer = remote.Peer
 // [PeerService.Serve].
 //
 // The engine keeps no time-outs of its own, so reads and writes must fail soon
-// after the peer has died or fallen silent. Close must end those in progress.
+// after the peer has died or fallen silent. Close must not wait for it.
 type Dialer = remote.Dialer
 
 // A Network is a Dialer that also lists the peers which can take a job now.

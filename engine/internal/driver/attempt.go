@@ -59,6 +59,9 @@ func (j *job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 		return nil, err
 	}
 	a.spec.Store = j.driver.store.path()
+	if !j.hasPeers() {
+		a.spec.Limits.Window = 0
+	}
 	if a.local, err = flow.NewJob(a.spec, j.sessionProgram(), a.sessionHost(trial)); err != nil {
 		return nil, err
 	}

@@ -52,15 +52,16 @@ func (l *link) serve(a *attempt, number int) {
 
 // read returns nil after the host's last report.
 func (l *link) read(a *attempt, number int) error {
-	in := bufio.NewReaderSize(l.stream, 64<<10)
+	forSession := func(f wire.Frame) bool { return f.To == wire.Session || f.To > len(a.links) }
+	in := &wire.Router{In: bufio.NewReaderSize(l.stream, 64<<10), Keeps: forSession}
 	var assembler wire.Assembler
 	for {
-		frame, err := wire.ReadFrame(in)
+		frame, err := in.Read()
 		if err != nil {
 			return err
 		}
 		l.frames.Add(1)
-		if frame.To != wire.Session && frame.To <= len(a.links) {
+		if !forSession(frame) {
 			_ = a.links[frame.To-1].out.Send(frame) // that link's own reader reports it if it is broken
 			continue
 		}

@@ -113,7 +113,11 @@ func (r *replica) newSender(from *Context, node, port int) *sender {
 			continue
 		}
 		o := &outlet{address: address{node, port, r.index, receiver}, owner: r, host: place.Host, local: j.located[to.Block][receiver]}
-		o.credits.Store(int32(j.spec.Limits.Credits))
+		credits := j.spec.Limits.Credits
+		if o.local == nil {
+			credits = max(credits, j.spec.Limits.Window/len(j.spec.Blocks[to.Block].Places))
+		}
+		o.credits.Store(int32(credits))
 		s.outlets, j.outlets[o.address] = append(s.outlets, o), o
 	}
 	s.router = router{route: route, next: r.index % len(s.outlets), picks: make([][]int32, len(s.outlets))}

@@ -139,6 +139,9 @@ type Loop struct {
 type Limits struct {
 	// Credits is the number of batches that may be under way from one replica to another.
 	Credits int
+	// Window, if it gives more, is shared out in the place of Credits among the replicas
+	// that one sends to, for those on other hosts. Credit takes long to cross a network.
+	Window int
 	// Backlog is the bytes that a replica takes from a sender ahead of need, before it slows that down.
 	Backlog int64
 	// Memory is the bytes that a host's buffers may hold before they spill to disk.

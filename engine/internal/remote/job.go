@@ -106,18 +106,19 @@ func (j *job) run(cmd *exec.Cmd) error {
 }
 
 func (j *job) routeFromSession() {
-	for {
-		frame, err := wire.ReadFrame(j.session.in)
+	forService := func(f wire.Frame) bool { return f.Kind == wire.Control || f.Kind == wire.Piece }
+	for in := (&wire.Router{In: j.session.in, Keeps: forService}); ; {
+		frame, err := in.Read()
 		if err != nil {
 			return
 		}
-		switch frame.Kind {
-		case wire.Control, wire.Piece:
+		switch {
+		case forService(frame):
 			if err := j.receiveDeployment(frame); err != nil {
 				j.tell(notice{Subject: refused, Text: "it cannot store the job's values: " + err.Error()})
 			}
 			continue
-		case wire.Stop:
+		case frame.Kind == wire.Stop:
 			j.untie() // or the last report could wait behind batches for a frozen peer
 		}
 		_ = j.toChild.Send(frame) // a process that has ended is reported by its reader
@@ -180,8 +181,8 @@ func (j *job) routeFromChild(child *process.Process) {
 
 // forward passes on frames until in fails. Those whose way is broken are dropped.
 func forward(in io.Reader, route func(to int) *wire.Writer) error {
-	for {
-		frame, err := wire.ReadFrame(in)
+	for router := (&wire.Router{In: in}); ; {
+		frame, err := router.Read()
 		if err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ type Peer struct {
 // A Dialer opens byte streams to peers' services.
 //
 // The engine keeps no time-outs of its own, so reads and writes must fail soon
-// after the peer has died or fallen silent. Close must end those in progress.
+// after the peer has died or fallen silent. Close must not wait for it.
 type Dialer interface {
 	Dial(ctx context.Context, peer Peer) (io.ReadWriteCloser, error)
 }

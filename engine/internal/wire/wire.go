@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // A Kind says what a message holds.
@@ -75,7 +76,29 @@ func AppendFrame(dst []byte, f Frame) []byte {
 }
 
 // ReadFrame returns io.EOF only if r ends between two frames.
-func ReadFrame(r io.Reader) (Frame, error) {
+func ReadFrame(r io.Reader) (Frame, error) { return readFrame(r, nil) }
+
+// A Router reads frames of which most are only passed on, and spares those an allocation.
+type Router struct {
+	In io.Reader
+	// Keeps says whether a frame's payload is needed after the next Read. If it is nil, none is.
+	Keeps func(header Frame) bool
+
+	spare []byte
+}
+
+// Read is like ReadFrame.
+func (r *Router) Read() (Frame, error) { return readFrame(r.In, r) }
+
+func (r *Router) room(header Frame, size int) []byte {
+	if r == nil || r.Keeps != nil && r.Keeps(header) {
+		return make([]byte, size)
+	}
+	r.spare = slices.Grow(r.spare[:0], size)
+	return r.spare[:size]
+}
+
+func readFrame(r io.Reader, router *Router) (Frame, error) {
 	var header [HeaderSize]byte
 	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return Frame{}, err
@@ -85,12 +108,12 @@ func ReadFrame(r io.Reader) (Frame, error) {
 		return Frame{}, fmt.Errorf("a frame of %d bytes is over the limit of %d", size, MaxFrame)
 	}
 	f := Frame{
-		From:    int(binary.LittleEndian.Uint16(header[4:])),
-		To:      int(binary.LittleEndian.Uint16(header[6:])),
-		Kind:    Kind(header[8]),
-		More:    header[9] != 0,
-		Payload: make([]byte, size),
+		From: int(binary.LittleEndian.Uint16(header[4:])),
+		To:   int(binary.LittleEndian.Uint16(header[6:])),
+		Kind: Kind(header[8]),
+		More: header[9] != 0,
 	}
+	f.Payload = router.room(f, int(size))
 	if _, err := io.ReadFull(r, f.Payload); err == io.EOF {
 		return Frame{}, io.ErrUnexpectedEOF
 	} else if err != nil {
