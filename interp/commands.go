@@ -25,7 +25,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"%help", "", "list these commands", (*Session).help},
-		{"%doc", "NAME", "show the signature and an example of an operator or any other name", (*Session).showDoc},
+		{"%doc", "[NAME]", "show the signature and an example of an operator or any other name", (*Session).showDoc},
 		{"%vars", "", "list what the cells have declared", (*Session).listNames},
 		{"%time", "[CODE]", "time the code that follows, or tell how long the last cell took", nil},
 		{"%stats", "", "show the last job's elements and time, per block and replica", (*Session).showStats},

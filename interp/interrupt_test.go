@@ -58,6 +58,15 @@ func TestInterruptKeepsTheSession(t *testing.T) {
 	}
 }
 
+func TestInterruptedCellDoesNothingWhenItsCallReturns(t *testing.T) {
+	r := record(t)
+	r.run(t, "var lock sync.Mutex; lock.Lock(); ended := make(chan bool, 1); reached := false")
+	r.interrupt(t, "defer close(ended); started(); lock.Lock(); reached = true")
+	if got := r.run(t, "lock.Unlock(); <-ended; reached"); got != "false\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestGoroutineOfEarlierCellFails(t *testing.T) {
 	r := record(t)
 	r.run(t, "fail := make(chan bool); go func() { <-fail; panic(`late`) }()")

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/cluster"
-	"github.com/renoir-go/renoir/display/host"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/interp/internal/bundle"
 	"github.com/renoir-go/renoir/interp/internal/program"
@@ -34,13 +33,6 @@ func (cells) Enter(ctx context.Context, stdout io.Writer) { vm.Enter(ctx, stdout
 func (cells) Caller() (at engine.Position) {
 	at.File, at.Line, at.Column = vm.Caller().Where()
 	return at
-}
-
-// showResult keeps a cell that was abandoned in a blocking call from showing its result under a later one.
-func showResult(values ...any) {
-	if vm.Context().Err() == nil {
-		host.ShowResult(values...)
-	}
 }
 
 // ballast is never touched, so it takes no memory itself.

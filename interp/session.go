@@ -91,7 +91,7 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
 	flag.CommandLine.Usage = func() { flag.Usage() }
 	s.program = program.New(program.Options{
-		Show:  showResult,
+		Show:  host.ShowResult,
 		Note:  s.out.Note,
 		Stray: func(err error) { s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil)) },
 	})

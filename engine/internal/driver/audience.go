@@ -16,13 +16,14 @@ type audience struct {
 	onRound func(*plan.Loop, Round)
 	segment *segment // if not nil, it hears every round and chunk of the attempt that counts
 
-	mu       sync.Mutex
-	job      *job // nil when it is closed
-	follower JobObserver
-	noted    map[string]bool
-	states   []*batch.Type // by loop
-	printed  *printLog     // nil unless the job may lose a peer
-	shown    []int         // the latest round, by loop
+	mu         sync.Mutex
+	job        *job // nil when it is closed
+	follower   JobObserver
+	noted      map[string]bool
+	states     []*batch.Type // by loop
+	printed    *printLog     // nil unless the job may lose a peer
+	catchingUp bool
+	shown      []int // the latest round, by loop
 }
 
 func (a *audience) open(j *job) {
@@ -101,10 +102,16 @@ func (a *audience) round(reported flow.Round) error {
 	if a.segment != nil {
 		a.segment.hearRound(reported)
 	}
-	if reported.Number <= a.shown[loop] || a.repeats() || a.onRound == nil && a.follower == nil {
+	if reported.Number <= a.shown[loop] {
 		return nil
 	}
-	a.shown[loop] = reported.Number
+	if a.shown[loop] = reported.Number; a.catchingUp {
+		a.catchingUp = false
+		a.printed.caughtUp()
+	}
+	if a.repeats() || a.onRound == nil && a.follower == nil {
+		return nil
+	}
 	state := batch.NewColumn(a.states[loop])
 	if _, err := state.Decode(reported.State, codec.Local); err != nil {
 		return fmt.Errorf("the state after round %d cannot be read: %w", reported.Number, err)

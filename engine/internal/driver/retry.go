@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/flow"
@@ -78,7 +79,7 @@ func (j *job) resume() (what string, err error) {
 	if round == 0 {
 		return "running the job again", err
 	}
-	j.audience.printed = newPrintLog() // it cannot tell which lines belong to the rounds that run again
+	j.audience.resume()
 	return fmt.Sprintf("going on from the checkpoint after round %d", round), err
 }
 
@@ -161,4 +162,20 @@ func (a *audience) startAgain() bool {
 		a.printed.lines[hash] = lineCount{shown: count.shown}
 	}
 	return !a.printed.overflow
+}
+
+// resume follows startAgain if the next attempt starts in mid-loop. The log does not know which round printed a line.
+// So it leaves out only the lines that were shown just once, and only until the loop has caught up.
+func (a *audience) resume() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	maps.DeleteFunc(a.printed.lines, func(_ uint64, count lineCount) bool { return count.shown > 1 })
+	a.catchingUp = true
+}
+
+// caughtUp is called when a resumed loop has finished a round that is new.
+func (p *printLog) caughtUp() {
+	for hash, count := range p.lines {
+		p.lines[hash] = lineCount{shown: count.inAttempt, inAttempt: count.inAttempt}
+	}
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 	"strconv"
@@ -75,7 +76,7 @@ func (d *Draft) Pos(offset int) token.Pos {
 
 // Describe returns the type of a current entity as the user would write it, and the value if it is a constant.
 func (d *Draft) Describe(e *catalog.Entity) (typeText, value string) {
-	object := d.Pkg.Scope().Lookup(e.Name)
+	object := cmp.Or(d.Pkg.Scope().Lookup(e.Name), d.Pkg.Scope().Lookup(e.UniqueName()))
 	t := object.Type()
 	switch object := object.(type) {
 	case *types.TypeName:

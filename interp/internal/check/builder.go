@@ -59,15 +59,16 @@ func (b *builder) nameOf(e *catalog.Entity) string {
 		if e.Receiver == nil /* the cell's own */ || e.Receiver.Method(e.Name) == e && !b.replaced[e] {
 			return e.Name
 		}
-	case b.freeBuiltins && hidesBuiltin(e):
+	case b.mustRename(e):
 	case b.current(e.Name) == e:
 		return e.Name
 	}
 	return e.UniqueName()
 }
 
-func hidesBuiltin(e *catalog.Entity) bool {
-	return e.Kind == catalog.Var && types.Universe.Lookup(e.Name) != nil
+// mustRename reports whether a variable's name is fine in a block, but not at package level.
+func (b *builder) mustRename(e *catalog.Entity) bool {
+	return e.Kind == catalog.Var && (e.Name == "init" || e.Name == "main" || b.freeBuiltins && types.Universe.Lookup(e.Name) != nil)
 }
 
 // parse parses text, which stands for span, as a file. Syntax errors are recorded.

@@ -60,9 +60,6 @@ func Check(c *catalog.Catalog, source *catalog.Source) (cell *Cell, err error) {
 		b.overlay[v.Entity.Name] = v.Entity
 	}
 	pieces := d.addDeclarations(b, true)
-	for _, p := range pieces {
-		b.renameBuiltinLookalikes(p)
-	}
 	statements := d.addStatements(b, inferred)
 	if err := b.check(nil); err != nil {
 		return nil, err
@@ -125,9 +122,9 @@ func (b *builder) declareIntrinsics() {
 	p.headerOnly, b.Files = true, append(b.Files, p.syntax)
 }
 
-// renameBuiltinLookalikes makes a declaration see the variables that freeBuiltins renames. Locals of the
-// same name are renamed along, which keeps their scopes. A declaration that calls the name means the builtin.
-func (b *builder) renameBuiltinLookalikes(p *piece) {
+// followRenames makes a piece see the variables that must be renamed. Locals of the
+// same name are renamed along, which keeps their scopes. A piece that calls the name means the builtin.
+func (b *builder) followRenames(p *piece) {
 	called, members := map[string]bool{}, map[ast.Node]bool{}
 	for node := range ast.Preorder(p.syntax) {
 		switch node := node.(type) {
@@ -148,7 +145,7 @@ func (b *builder) renameBuiltinLookalikes(p *piece) {
 		}
 	}
 	for _, name := range identifiers(p.syntax) {
-		if e := b.current(name.Name); e != nil && hidesBuiltin(e) && !members[name] && (!called[e.Name] || isFunction(e)) {
+		if e := b.current(name.Name); e != nil && b.mustRename(e) && !members[name] && (!called[e.Name] || isFunction(e)) {
 			name.Name = e.UniqueName()
 		}
 	}

@@ -248,5 +248,6 @@ func (d *draft) addFile(b *builder, p *piece) {
 			imports[name.Name] = d.pathOf(name.Name)
 		}
 	}
+	b.followRenames(p)
 	addImports(p.syntax, imports)
 }

@@ -63,7 +63,9 @@ func (b *builder) report(failure types.Error) {
 			message = match[1] + "." + match[2] + " is one of the few generic members of the standard library that cells cannot use"
 		}
 	}
-	b.failures = append(b.failures, b.Position(failure.Pos).Errorf("%s", message))
+	if !slices.ContainsFunc(b.failures, func(earlier *catalog.Error) bool { return earlier.Message == message }) {
+		b.failures = append(b.failures, b.Position(failure.Pos).Errorf("%s", message))
+	}
 }
 
 // markEarlierType spares the user "cannot use Row as Row".

@@ -118,13 +118,14 @@ func (b *builder) conclude(p *piece, statements []ast.Stmt, order []int) (*infer
 			if object == nil {
 				continue
 			}
-			previous, again := latest[name.Name]
+			written := catalog.Plain(name.Name)
+			previous, again := latest[written]
 			if !again {
-				previous = b.catalog.Lookup(name.Name)
+				previous = b.catalog.Lookup(written)
 			}
 			e := previous
 			if key := b.Key(object.Type()); previous == nil || previous.Kind != catalog.Var || previous.TypeKey != key {
-				e = catalog.NewEntity(name.Name, catalog.Var)
+				e = catalog.NewEntity(written, catalog.Var)
 				e.TypeKey, e.Definition = key, b.VariableDefinition(e, object.Type())
 			}
 			if e.Definition == nil {

@@ -70,6 +70,9 @@ func (e *emitter) call(v *ssa.Call) {
 		}
 		e.callHost(e.resultsOf(v, t), e.nonNil(v.Call.Value), arguments...)
 	}
+	if static == nil || len(static.Blocks) == 0 { // compiled code may have blocked past an interrupt
+		e.poll()
+	}
 }
 
 func isProduct(fn *ssa.Function) bool {

@@ -102,9 +102,13 @@ func decidesBranch(comparison *ssa.BinOp) bool {
 func (e *emitter) jump(to *ssa.BasicBlock) {
 	e.movePhis(to)
 	if e.order[to] <= e.order[e.block] { // every loop has such an edge
-		e.line("%s = %s(frame)", e.scratch("poll", vm.PollType), e.typeName(vm.PollType))
+		e.poll()
 	}
 	e.line("goto b%d", to.Index)
+}
+
+func (e *emitter) poll() {
+	e.line("%s = %s(frame)", e.scratch("poll", vm.PollType), e.typeName(vm.PollType))
 }
 
 // movePhis assigns all of a block's φ registers as if at once.

@@ -15,23 +15,22 @@ import (
 // standIns replace the standard functions that would end the process, ignore an interrupt,
 // start a goroutine whose panic nobody catches, or print past a job's output.
 var standIns = map[string]any{
-	"os.Exit":                exit,
-	"log.Fatal":              func(v ...any) { fatal(log.Default(), fmt.Sprint(v...)) },
-	"log.Fatalf":             func(format string, v ...any) { fatal(log.Default(), fmt.Sprintf(format, v...)) },
-	"log.Fatalln":            func(v ...any) { fatal(log.Default(), fmt.Sprintln(v...)) },
-	"(*log.Logger).Fatal":    func(l *log.Logger, v ...any) { fatal(l, fmt.Sprint(v...)) },
-	"(*log.Logger).Fatalf":   func(l *log.Logger, format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) },
-	"(*log.Logger).Fatalln":  func(l *log.Logger, v ...any) { fatal(l, fmt.Sprintln(v...)) },
-	"flag.Parse":             func() { _ = parseFlags(flag.CommandLine, os.Args[1:]) },
-	"(*flag.FlagSet).Parse":  parseFlags,
-	"time.Sleep":             sleep,
-	"time.AfterFunc":         func(d time.Duration, f func()) *time.Timer { return time.AfterFunc(d, inTask(f)) },
-	"context.AfterFunc":      func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inTask(f)) },
-	"(*sync.WaitGroup).Go":   func(group *sync.WaitGroup, f func()) { group.Go(inTask(f)) },
-	"(*sync.WaitGroup).Wait": func(group *sync.WaitGroup) { group.Wait(); currentTask().poll() },
-	"fmt.Print":              func(v ...any) (int, error) { return fmt.Fprint(stdout(), v...) },
-	"fmt.Printf":             func(format string, v ...any) (int, error) { return fmt.Fprintf(stdout(), format, v...) },
-	"fmt.Println":            func(v ...any) (int, error) { return fmt.Fprintln(stdout(), v...) },
+	"os.Exit":               exit,
+	"log.Fatal":             func(v ...any) { fatal(log.Default(), fmt.Sprint(v...)) },
+	"log.Fatalf":            func(format string, v ...any) { fatal(log.Default(), fmt.Sprintf(format, v...)) },
+	"log.Fatalln":           func(v ...any) { fatal(log.Default(), fmt.Sprintln(v...)) },
+	"(*log.Logger).Fatal":   func(l *log.Logger, v ...any) { fatal(l, fmt.Sprint(v...)) },
+	"(*log.Logger).Fatalf":  func(l *log.Logger, format string, v ...any) { fatal(l, fmt.Sprintf(format, v...)) },
+	"(*log.Logger).Fatalln": func(l *log.Logger, v ...any) { fatal(l, fmt.Sprintln(v...)) },
+	"flag.Parse":            func() { _ = parseFlags(flag.CommandLine, os.Args[1:]) },
+	"(*flag.FlagSet).Parse": parseFlags,
+	"time.Sleep":            sleep,
+	"time.AfterFunc":        func(d time.Duration, f func()) *time.Timer { return time.AfterFunc(d, inTask(f)) },
+	"context.AfterFunc":     func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inTask(f)) },
+	"(*sync.WaitGroup).Go":  func(group *sync.WaitGroup, f func()) { group.Go(inTask(f)) },
+	"fmt.Print":             func(v ...any) (int, error) { return fmt.Fprint(stdout(), v...) },
+	"fmt.Printf":            func(format string, v ...any) (int, error) { return fmt.Fprintf(stdout(), format, v...) },
+	"fmt.Println":           func(v ...any) (int, error) { return fmt.Fprintln(stdout(), v...) },
 }
 
 // StandIn returns what cells get instead of the function with this full name, if anything.
@@ -40,10 +39,8 @@ func StandIn(name string) (reflect.Value, bool) {
 	return reflect.ValueOf(fn), ok
 }
 
-// stdout also keeps a goroutine that was abandoned in a blocking call from printing under a later cell.
 func stdout() io.Writer {
-	t := currentTask()
-	if t.poll(); t.stdout != nil {
+	if t := currentTask(); t.stdout != nil {
 		return t.stdout
 	}
 	return os.Stdout

@@ -1,0 +1,157 @@
+package engine_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/record"
+	"github.com/renoir-go/renoir/interp"
+)
+
+// randomLoop declares loop(rounds), whose body is chosen by captured values, so that one build serves all.
+const randomLoop = `
+type State struct {
+	Sum   int
+	Trail []int
+}
+var size, factor, shape, stopAt int
+var iterate bool
+func loop(rounds int) (states, items *renoir.Stream) {
+	run := renoir.Range(0, size).Replay
+	if iterate {
+		run = renoir.Range(0, size).Iterate
+	}
+	return run(rounds, State{Sum: 1},
+		func(s *renoir.Stream, state *State) *renoir.Stream {
+			if shape&1 != 0 {
+				s = s.Shuffle()
+			}
+			return s.FlatMap(func(n int) []int { return []int{(n*factor + state.Sum) % 1000, n}[:1+(shape>>1)*(n%5/4)] })
+		},
+		func(d *int, n int) { *d += n },
+		func(state *State, d int) { state.Sum += d },
+		func(state *State) bool { state.Sum %= 997; state.Trail = append(state.Trail, state.Sum); return len(state.Trail) != stopAt })
+}
+func outcome(states, items *renoir.Stream) string {
+	var history []State
+	var last []int
+	states.Collect(&history)
+	items.Collect(&last)
+	if shape&1 != 0 {
+		slices.Sort(last)
+	}
+	return fmt.Sprint(history, last, states.Loop().Stop())
+}`
+
+func TestContinueAndForkRepeatTheWholeRun(t *testing.T) {
+	for _, c := range configurations {
+		t.Run(c.name, func(t *testing.T) {
+			s, random := startSession(t, c.Config), rand.New(rand.NewPCG(7, 0))
+			s.run(randomLoop)
+			for range min(c.pipelines, 30) {
+				n, m := random.IntN(5), 1+random.IntN(4)
+				cell := fmt.Sprintf(`size, factor, shape, stopAt, iterate = %d, %d, %d, %d, %v
+					want := outcome(loop(%d + %d))
+					whole := renoir.LastLoop()
+					first, _ := loop(%[6]d)
+					part := first.Loop()
+					if %[8]v { whole.Release(); part.Release() }
+					k := %d %% whole.Rounds()
+					factor++
+					continued := outcome(part.Continue(%[7]d))
+					factor--
+					fmt.Println(continued == want, outcome(whole.Fork(k, nil, %[6]d+%[7]d-k)) == want)`,
+					random.IntN(40), random.IntN(9), random.IntN(4), random.IntN(12), random.IntN(2) == 0, n, m, random.IntN(2) == 0, random.IntN(9))
+				if got := s.run(cell).output; got != "true true" {
+					t.Fatalf("got %s from\n%s", got, cell)
+				}
+			}
+		})
+	}
+}
+
+const countingLoop = `
+func add(sum *int, n int) { *sum += n }
+func counting(size, rounds int, cond func(*int) bool) (states, items *renoir.Stream) {
+	return renoir.Range(0, size).Iterate(rounds, 0,
+		func(s *renoir.Stream, _ *int) *renoir.Stream { return s.Map(func(n int) int { return n + 1 }) },
+		func(*int, int) {}, func(*int, int) {}, cond)
+}
+func sum(s *renoir.Stream) (total int) {
+	s.FoldAssoc(0, add, add).Last(&total)
+	return total
+}`
+
+func hasNote(o outcome, part string) bool {
+	return slices.ContainsFunc(o.notes, func(note string) bool { return strings.Contains(note, part) })
+}
+
+func TestAnInterruptedLoopGoesOn(t *testing.T) {
+	for _, c := range configurations {
+		t.Run(c.name, func(t *testing.T) {
+			s := startSession(t, c.Config)
+			s.run(countingLoop + `
+				states, _ := counting(10, math.MaxInt, func(round *int) bool {
+					if *round++; *round == 20 { fmt.Println("under way") }
+					time.Sleep(time.Millisecond)
+					return true
+				})`)
+			ctx, cancel := context.WithCancel(t.Context())
+			s.whenPrinted("under way", cancel)
+			got := s.runCell(ctx, interp.Cell{Text: "states.Count()"})
+			if !errors.Is(got.err, interp.ErrInterrupted) {
+				t.Fatalf("got %+v", got)
+			}
+			next := s.run(`for renoir.Try(func() { renoir.LastLoop() }) != nil { time.Sleep(time.Millisecond) }
+				stopped := renoir.LastLoop()
+				more, items := stopped.Continue(2)
+				var last int
+				more.Last(&last)
+				fmt.Println(stopped.Stop(), stopped.Rounds() >= 19, last-stopped.Rounds(), sum(items)-10*last)`)
+			if !strings.HasSuffix(next.output, "interrupted true 2 45") || !hasNote(got, "Continue(n)") && !hasNote(next, "Continue(n)") {
+				t.Errorf("got %+v, then %+v", got, next)
+			}
+		})
+	}
+}
+
+func TestRecordsKeepToTheirBudget(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	driver.Current().LimitRecords(record.Budget{Memory: 1, Disk: 200 << 10, Checkpoint: 100 << 10})
+	s.run(countingLoop + "\nfunc always(*int) bool { return true }\nvar loops []*renoir.Loop")
+	thinned := false
+	for range 3 { // each has 80 KB a round
+		thinned = hasNote(s.run("states, _ := counting(10_000, 2, always); loops = append(loops, states.Loop())"), "were thinned") || thinned
+	}
+	files, _ := filepath.Glob(filepath.Join(os.Getenv(flow.TempFolderVariable), "*", "*"))
+	if !thinned || len(files) == 0 {
+		t.Errorf("thinned: %v, spilled to: %v", thinned, files)
+	}
+	if got := s.run("fmt.Println(sum(loops[0].Items(1)), sum(loops[2].Items(2)))").output; got != "50005000 50015000" {
+		t.Errorf("after thinning: %s", got)
+	}
+	got := s.run("states, items := counting(20_000, 2, always); fmt.Println(states.Count(), sum(items))")
+	if got.output != "2 200030000" || !hasNote(got, "are not kept") {
+		t.Errorf("with checkpoints that are too large: %+v", got)
+	}
+}
+
+func TestALoopRunsWithoutRoomOnDisk(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	driver.Current().LimitRecords(record.Budget{Memory: 1, Disk: 1 << 30, Checkpoint: 1 << 30})
+	t.Setenv(flow.TempFolderVariable, filepath.Join(t.TempDir(), "absent"))
+	got := s.run(countingLoop + "\nstates, items := counting(10_000, 2, func(*int) bool { return true }); fmt.Println(states.Count(), sum(items))")
+	if got.output != "2 50015000" || !hasNote(got, "are not kept") {
+		t.Errorf("got %+v", got)
+	}
+}
