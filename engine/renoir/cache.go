@@ -4,16 +4,15 @@ import "github.com/renoir-go/renoir/engine/internal/driver"
 
 // Cache runs the stream now, and returns one that reads its elements instead of computing them again,
 // in later cells and in any mode. They stay on disk, on the hosts that made them, for as long as
-// the result or a stream made from it is in use.
+// the result or a stream made from it is in use. If a peer is lost with some of them, all are
+// computed again, with the captured values of the first run.
 //
 //	rows := renoir.CSV("trips/*.csv", Trip{}).Filter(valid).Cache()
 func (s *Stream) Cache(options ...Option) *Stream {
 	c := s.call("Cache")
 	c.options(options)
-	kept, err := driver.Current().NewPartitions()
+	c.outsideExecute()
+	n, err := driver.Current().Cache(c.name, c.at, c.in)
 	check(err)
-	c.sinkNow(kept.Writer(c.name, c.at, c.in))
-	n := kept.Source(c.name, c.at, c.in.Output)
-	n.Ordered = true
 	return newStream(n)
 }

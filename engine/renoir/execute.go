@@ -78,10 +78,14 @@ func (c *call) sink(sink plan.Sink) {
 
 // sinkNow runs the sinks of a call that returns their result.
 func (c *call) sinkNow(sinks ...plan.Sink) {
+	c.outsideExecute()
+	check(driver.Current().Run(sinks...))
+}
+
+func (c *call) outsideExecute() {
 	if c.scope.sinks != nil {
 		c.refuse("cannot be called inside Execute: it must return its result at once, but the job runs when Execute's function returns")
 	}
-	check(driver.Current().Run(sinks...))
 }
 
 func check(err error) {

@@ -43,6 +43,7 @@ func Chan(ch any, options ...Option) *Stream {
 	c.types["T"] = channel.Type().Elem()
 	n := c.source("", c.element("T"))
 	n.Local, n.Replication, n.Endless, n.Effects = operator.Chan(channel), plan.One, true, true
+	n.Holds = []reflect.Value{channel}
 	return newStream(n)
 }
 

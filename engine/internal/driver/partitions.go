@@ -2,15 +2,12 @@ package driver
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/capture"
@@ -77,8 +74,7 @@ type Partitions struct {
 	Hosts []string
 	Parts []operator.PartitionInfo
 
-	driver   *Driver
-	released atomic.Bool
+	driver *Driver
 }
 
 // NewPartitions reserves a name for partitions that are yet to be written.
@@ -93,10 +89,7 @@ func (d *Driver) NewPartitions() (*Partitions, error) {
 }
 
 // Release removes the partitions.
-func (p *Partitions) Release() {
-	p.released.Store(true)
-	p.driver.removePartitions(p.Name)
-}
+func (p *Partitions) Release() { p.driver.removePartitions(p.Name) }
 
 func (d *Driver) removePartitions(name string) {
 	d.store.remove(name)
@@ -135,8 +128,8 @@ func (p *Partitions) Size() (elements, bytes int64) {
 	return elements, bytes
 }
 
-// Writer returns a sink that fills the partitions with a stream's elements.
-func (p *Partitions) Writer(label string, at capture.Position, stream *plan.Node) plan.Sink {
+// Writer returns a sink's node that fills the partitions with a stream's elements.
+func (p *Partitions) Writer(label string, at capture.Position, stream *plan.Node) *plan.Node {
 	write := stream.Then(label, at)
 	write.Operator, write.Params = "Store", flow.Encode(p.Name)
 	write.Value, write.Key, write.Stamped = reflect.TypeFor[[]byte](), nil, false
@@ -159,33 +152,32 @@ func (p *Partitions) Writer(label string, at capture.Position, stream *plan.Node
 			p.Hosts[r.Index], p.Parts[r.Index] = cmp.Or(holder, r.Host), info
 		}}
 	}
-	return plan.Sink{Node: sink, Abort: p.Release}
+	return sink
 }
 
 // Source returns a node that reads the written partitions, which hold a stream like the given one.
 func (p *Partitions) Source(label string, at capture.Position, like plan.Output) *plan.Node {
 	n := &plan.Node{Label: label, At: at, Operator: "Stored", Output: like}
-	if n.Endless = false; n.Replication != plan.One {
+	if n.Endless, n.Ordered = false, true; n.Replication != plan.One {
 		n.Replication = plan.Replication{Pinned: &p.Hosts}
 	}
-	params := operator.StoredParams{Name: p.Name}
 	var held []any
 	for _, part := range p.Parts {
-		params.Bytes = append(params.Bytes, part.Bytes)
 		for _, name := range part.Types {
 			if t, ok := codec.Local.TypeOf(name); ok {
 				held = append(held, reflect.Zero(t).Interface())
 			}
 		}
 	}
-	n.Params, n.Holds = flow.Encode(params), []reflect.Value{reflect.ValueOf(held)}
+	n.Params, n.Holds = flow.Encode(p.params()), []reflect.Value{reflect.ValueOf(held)}
 	n.Size, _ = p.Size()
-	n.Prepare = func(context.Context, *plan.Node) error { // this also keeps p reachable
-		if p.released.Load() || p.driver != Current() {
-			return errors.New("the elements that were kept have been released")
-		}
-		return p.Lost()
-	}
-	n.Recover = n.Prepare
 	return n
+}
+
+func (p *Partitions) params() operator.StoredParams {
+	params := operator.StoredParams{Name: p.Name}
+	for _, part := range p.Parts {
+		params.Elements = append(params.Elements, part.Elements)
+	}
+	return params
 }

@@ -20,9 +20,12 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 )
 
-// A recipe is what a loop ran with: its code, captured values, sources and replicas.
+// A recipe is what a loop or a cache ran with: its code, captured values, sources and replicas.
 // It tells whether the loop would still do the same, and lets its rounds run again as they did.
 type recipe struct {
+	// subject names what would run again, in the plural.
+	subject string
+
 	plan  *plan.Job
 	facts []capture.Facts
 	placement
@@ -37,7 +40,7 @@ type recipe struct {
 
 // newRecipe must be called before the job runs.
 func newRecipe(j *job) *recipe {
-	r := &recipe{plan: j.plan, facts: j.bundle.Facts, placement: j.placement}
+	r := &recipe{subject: "the loop's rounds", plan: j.plan, facts: j.bundle.Facts, placement: j.placement}
 	r.runners = slices.Clone(j.runners)
 	if r.obstacle = j.pack(); r.obstacle == nil {
 		r.packed = j.packed.Packed
@@ -120,13 +123,13 @@ func (r *recipe) prepareAsRecorded(ctx context.Context, original, n *plan.Node) 
 		*n = *then
 		return nil
 	case n.Effects && len(n.Inputs) == 0:
-		return fmt.Errorf("the loop's rounds cannot be run again: %s", irreversible(n))
+		return fmt.Errorf("%s cannot be run again: %s", r.subject, irreversible(n))
 	}
 	if err := plan.Prepare(ctx, original, n); err != nil {
 		return err
 	}
 	if then != nil && original.Prepare != nil && !bytes.Equal(then.Params, n.Params) {
-		return fmt.Errorf("the loop's rounds cannot be run as they were, because %s", inputChange(then, n))
+		return fmt.Errorf("%s cannot be run as they were, because %s", r.subject, inputChange(then, n))
 	}
 	return nil
 }
@@ -159,7 +162,7 @@ func (r *recipe) load(j *job, planned *plan.Job) (err error) {
 		return j.load(planned)
 	}
 	refuse := func(why any) error {
-		return fmt.Errorf("the loop's rounds cannot be run as they were, because %s, and %v", changes, why)
+		return fmt.Errorf("%s cannot be run as they were, because %s, and %v", r.subject, changes, why)
 	}
 	if r.packed == nil {
 		return refuse(r.obstacle)

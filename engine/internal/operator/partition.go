@@ -121,8 +121,10 @@ func Store(c *flow.Context) flow.Operator {
 // StoredParams says what Stored reads.
 type StoredParams struct {
 	Name string
-	// Bytes has each replica's size, so that a file which was cut short is noticed.
-	Bytes []int64
+	// Elements has each replica's count, so that a file which was cut short is noticed.
+	Elements []int64
+	// Edition tells those who compare parameters that the same name now stands for other elements.
+	Edition int
 }
 
 // Stored emits the replica's partition.
@@ -130,18 +132,23 @@ func Stored(c *flow.Context) flow.Operator {
 	params := flow.Params[StoredParams](c)
 	index := c.Replica().Index
 	return flow.Operator{Run: func() {
-		if err := emitPartition(c, PartitionFile(c.Store(), params.Name, index), params.Bytes[index]); err != nil {
+		if err := emitPartition(c, PartitionFile(c.Store(), params.Name, index), params.Elements[index]); err != nil {
 			c.Fail(fmt.Errorf("the elements that were kept cannot be read: %w", err))
 		}
 	}}
 }
 
-func emitPartition(c *flow.Context, path string, size int64) error {
+func emitPartition(c *flow.Context, path string, elements int64) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	size := info.Size()
 	in, b := bufio.NewReaderSize(file, int(min(size, partitionBuffer))), c.Shape().New()
 	var encoded []byte
 	c.Progress(0, size)
@@ -163,8 +170,12 @@ func emitPartition(c *flow.Context, path string, size int64) error {
 			return err
 		}
 		c.EmitAll(*b)
+		elements -= int64(b.Len())
 		done += lengthSize + int64(n)
 		c.Progress(done, size)
+	}
+	if elements != 0 {
+		return io.ErrUnexpectedEOF
 	}
 	return nil
 }

@@ -14,8 +14,14 @@ func (s *Schedule) Compilable() bool {
 }
 
 // HasEffects reports whether running the job does something that cannot be undone.
-func (s *Schedule) HasEffects() bool {
-	return slices.ContainsFunc(s.steps, func(t step) bool { return t.hasEffects() })
+func (s *Schedule) HasEffects() bool { return s.FirstEffect() != nil }
+
+// FirstEffect returns a node that does such a thing, or nil.
+func (s *Schedule) FirstEffect() *plan.Node {
+	if id := slices.IndexFunc(s.steps, func(t step) bool { return t.hasEffects() }); id >= 0 {
+		return s.steps[id].Node
+	}
+	return nil
 }
 
 // Untried describes the work that cannot be tried out, because it comes with or after an effect.
