@@ -21,6 +21,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/renoir"
 )
 
 // Show shows each value under the cell.
@@ -59,6 +60,10 @@ func itemOf(v any) view.Item {
 		return v.item()
 	case *engine.Graph:
 		return graph.Of(v)
+	case *renoir.Loop:
+		it, err := show.History(historyOf("Show", v))
+		must(err)
+		return it
 	}
 	return show.Value(v)
 }

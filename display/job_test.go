@@ -12,6 +12,7 @@ import (
 
 	"github.com/renoir-go/renoir/display/host"
 	"github.com/renoir-go/renoir/display/internal/show"
+	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
 )
 
@@ -22,30 +23,36 @@ type model struct {
 	scratch int
 }
 
-func history[S any](rounds int, stop string, state func(round float64) S) engine.History {
+// finished returns the item for a loop that has had these states.
+func finished[S any](rounds int, stop string, state func(round float64) S) view.Item {
 	states, times := make([]S, rounds), make([]time.Duration, rounds)
 	for i := range states {
 		states[i], times[i] = state(float64(i+1)), 1500*time.Microsecond
 	}
-	return engine.History{States: reflect.ValueOf(states), Times: times, Max: rounds, Stop: stop}
+	read := func(first, last int) (reflect.Value, error) { return reflect.ValueOf(states[first-1 : last]), nil }
+	item, err := show.History(engine.History{States: read, Times: times, Max: rounds, Stop: stop})
+	if err != nil {
+		panic(err)
+	}
+	return item
 }
 
 func TestRounds(t *testing.T) {
 	tr := newTranscript(t, "rounds")
-	tr.add("a number", show.History(history(3, "max", func(r float64) int { return int(r * r) })))
-	tr.add("no round", show.History(history(0, "max", func(float64) int { return 0 })))
-	tr.add("a struct", show.History(history(40, "condition", func(r float64) model {
+	tr.add("a number", finished(3, "max", func(r float64) int { return int(r * r) }))
+	tr.add("no round", finished(0, "max", func(float64) int { return 0 }))
+	tr.add("a struct", finished(40, "condition", func(r float64) model {
 		return model{Centres: []point{{1 / r, 2 - 1/r}}, Loss: 1 / (r * r * r), scratch: 1}
-	})))
-	tr.add("lower-case fields and a map", show.History(history(4, "interrupted", func(r float64) (s struct{ seen map[string]int }) {
+	}))
+	tr.add("lower-case fields and a map", finished(4, "interrupted", func(r float64) (s struct{ seen map[string]int }) {
 		s.seen = map[string]int{"a": int(r)}
 		if r > 2 {
 			s.seen["b"] = -int(r)
 		}
 		return s
-	})))
-	tr.add("divergence", show.History(history(8, "failed", func(r float64) float64 { return math.Ldexp(1, 200*int(r)) })))
-	long := show.History(history(100_000, "max", func(r float64) point { return point{r, 1 / r} }))
+	}))
+	tr.add("divergence", finished(8, "failed", func(r float64) float64 { return math.Ldexp(1, 200*int(r)) }))
+	long := finished(100_000, "max", func(r float64) point { return point{r, 1 / r} })
 	tr.add("100,000 rounds", long)
 	if svgs := pictures(t, long.HTML()); len(svgs) != 2 || len(long.HTML()) > 50_000 {
 		t.Errorf("%d pictures in %d bytes", len(svgs), len(long.HTML()))

@@ -111,7 +111,7 @@ func TestAFailedLoopLeavesItsRoundsButNoResult(t *testing.T) {
 		return true
 	})
 	contains(t, failure(func() { display.Show(states) }), "too large")
-	if calls := strings.Replace(r.calls(), " update", "", 1); calls != "live keep" {
+	if calls := strings.NewReplacer(" update", "", "note ", "").Replace(r.calls()); calls != "live keep" { // the engine notes how to go on
 		t.Errorf("got %s", calls)
 	}
 	contains(t, plain(r.last()), "2 → 4", "2 rounds", "then failed")
@@ -122,6 +122,31 @@ func TestWatchKeepsTheLatestRows(t *testing.T) {
 	r := record(t)
 	display.Watch(renoir.Range(0, 100_000))
 	contains(t, plain(r.last()), "─\n99990\n", "99999\nlatest 10 of 100,000 rows")
+}
+
+func TestWatchShowsRowsAsTheyCome(t *testing.T) {
+	openEngine(t)
+	r, words := record(t), make(chan string)
+	go func() {
+		defer close(words)
+		words <- "one"
+		r.await(t, "one\n1 row so far")
+		words <- "two"
+	}()
+	display.Watch(renoir.Chan(words))
+	if calls := strings.Replace(r.calls(), " update", "", 1); calls != "live finish" {
+		t.Errorf("got %s", calls)
+	}
+	contains(t, plain(r.last()), "one\ntwo\n2 rows")
+}
+
+func TestShowingAnEndlessStreamStops(t *testing.T) {
+	openEngine(t)
+	naturals := renoir.Seq(func(yield func(int) bool) {
+		for n := 0; yield(n); n++ {
+		}
+	})
+	contains(t, plain(shown(t, naturals)), "19\nfirst 20 rows; display.Watch")
 }
 
 func BenchmarkReadingAStream(b *testing.B) {

@@ -32,8 +32,11 @@ func TestHistoryKeepsTheRoundsBeforeAFailure(t *testing.T) {
 	states, items := renoir.Range(0, 3).Replay(5, 0, func(s *renoir.Stream, _ *int) *renoir.Stream { return s },
 		add, add, func(state *int) bool { return 1/(*state-9) < 5 })
 	h, err := engine.ViewOf(states).History()
-	if err == nil || h.Stop != "failed" || !slices.Equal(h.States.Interface().([]int), []int{3, 6}) || len(h.Times) != 2 {
-		t.Errorf("got %+v, %v", h, err)
+	if err == nil || h.Stop != "failed" || len(h.Times) != 2 {
+		t.Fatalf("got %+v, %v", h, err)
+	}
+	if kept, err := h.States(1, 2); err != nil || !slices.Equal(kept.Interface().([]int), []int{3, 6}) {
+		t.Errorf("got %v, %v", kept, err)
 	}
 	if !engine.ViewOf(states).IsStates() || engine.ViewOf(items).IsStates() || engine.ViewOf(states.Limit(1)).IsStates() {
 		t.Error("only a loop's states are that")

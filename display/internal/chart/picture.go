@@ -158,7 +158,7 @@ func label(s string, columns int) string { return text.Cut(text.Escape(s), colum
 func (s sheet) draw(c draw.Canvas) {
 	if s.paper != nil {
 		c.SetColor(s.paper)
-		c.Fill(c.Rectangle.Path())
+		c.Fill(c.Path())
 	}
 	top, bottom := s.margins()
 	if s.Title != "" {

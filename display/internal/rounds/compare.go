@@ -24,14 +24,20 @@ type run struct {
 }
 
 // Add takes a loop. One without a label is known by its number.
-func (c *Comparison) Add(label string, h engine.History) {
+func (c *Comparison) Add(h engine.History) error {
+	log, err := FromHistory(h)
+	if err != nil {
+		return err
+	}
+	label := h.Label
 	if label == "" {
 		label = "loop " + strconv.Itoa(len(c.runs)+1)
 	}
 	if slices.ContainsFunc(c.runs, func(r run) bool { return r.name == label }) {
 		label += " (" + strconv.Itoa(len(c.runs)+1) + ")"
 	}
-	c.runs = append(c.runs, run{label, h.Stop, FromHistory(h)})
+	c.runs = append(c.runs, run{label, h.Stop, log})
+	return nil
 }
 
 // Figure has a plot for each quantity and, in it, a line for each loop.

@@ -19,15 +19,19 @@ const (
 	mostFields  = 8
 )
 
+// changed names the state of a DeltaIterate.
+const changed = "Changed"
+
 // A Log follows a loop in bounded memory, however many rounds it runs.
 type Log struct {
-	limit       int
-	first, last []round // last is a ring
-	count       int
-	took        time.Duration
-	fields      []field
-	uncharted   int
-	settled     bool // the fields are final
+	limit         int
+	first, last   []round // last is a ring
+	count         int
+	took          time.Duration
+	fields        []field
+	uncharted     int
+	settled       bool // the fields are final
+	countsChanges bool // the states are those of a DeltaIterate
 }
 
 type round struct {
@@ -54,21 +58,38 @@ type quantity struct {
 func NewLog(limit int) *Log { return &Log{limit: limit, last: make([]round, 0, lastRounds)} }
 
 // FromHistory returns the log of the rounds that a loop has finished.
-func FromHistory(h engine.History) *Log {
-	const inFull = 20
+func FromHistory(h engine.History) (*Log, error) {
+	const inFull, longestRead = 20, 4096
 	l, n := NewLog(h.Max), len(h.Times)
-	if n == 0 {
-		return l
+	if l.countsChanges = h.CountsChanges; n == 0 {
+		return l, nil
 	}
 	if n <= inFull {
 		l.last = make([]round, 0, inFull-firstRounds)
 	}
-	l.findFields(h.States.Index(n - 1))
-	l.settled = true
-	for i, took := range h.Times {
-		l.Add(i+1, h.States.Index(i), took)
+	final, err := h.States(n, n)
+	if err != nil {
+		return nil, err
 	}
-	return l
+	l.findFields(final.Index(0))
+	l.settled = true
+	// Small states are read many at a time and large ones singly. How long a read takes tells which they are.
+	for size := 1; l.count < n; {
+		start := time.Now()
+		states, err := h.States(l.count+1, min(l.count+size, n))
+		if err != nil {
+			return nil, err
+		}
+		if time.Since(start) < time.Millisecond {
+			size = min(2*size, longestRead)
+		} else {
+			size = max(size/2, 1)
+		}
+		for i := range states.Len() {
+			l.Add(l.count+1, states.Index(i), h.Times[l.count])
+		}
+	}
+	return l, nil
 }
 
 // Add records a round. The state must not change afterwards.
@@ -117,6 +138,9 @@ func (l *Log) findFields(state reflect.Value) {
 		}
 	}
 	groups := value.Quantities(state)
+	if l.countsChanges {
+		groups[0].Name, groups[0].Fields[0].Name = changed, changed
+	}
 	// Single numbers, such as a loss, say most about a loop.
 	slices.SortStableFunc(groups, func(a, b value.Group) int { return min(len(a.Fields), 2) - min(len(b.Fields), 2) })
 	l.fields, l.uncharted = nil, max(len(groups)-mostFields, 0)

@@ -15,16 +15,17 @@ import (
 // A Report is a log at one moment. Taking it is quick and runs none of the
 // user's code; Item, which calls String methods, needs no lock on the log.
 type Report struct {
-	rounds    []round
-	limit     int
-	took      time.Duration
-	curves    curves
-	uncharted int
+	rounds        []round
+	limit         int
+	took          time.Duration
+	curves        curves
+	uncharted     int
+	countsChanges bool
 }
 
 // Report returns the log as it stands.
 func (l *Log) Report() Report {
-	return Report{rounds: l.rounds(), limit: l.limit, took: l.took, curves: l.curves(), uncharted: l.uncharted}
+	return Report{rounds: l.rounds(), limit: l.limit, took: l.took, curves: l.curves(), uncharted: l.uncharted, countsChanges: l.countsChanges}
 }
 
 // Item shows the rounds, the curves and the status. Stop is why the loop ended,
@@ -81,6 +82,9 @@ func (r Report) Status(stop string) string {
 	case "":
 		return fmt.Sprintf("running: round %s of at most %s, %s so far", text.Count(r.latest()), text.Count(r.limit), text.Duration(r.took))
 	case "condition":
+		if r.countsChanges {
+			return done + ", stopped because nothing changed"
+		}
 		return done + ", stopped by the loop's condition"
 	case "max":
 		return done + ", stopped at the max"
@@ -96,7 +100,9 @@ func (r Report) table() (t *table.Table, omitted int) {
 		times.Add(text.Duration(round.took))
 	}
 	t, omitted = table.FromRows(value.Rounds(r.rounds[0].state.Type()), rows)
-	t.Columns[0].Type = ""
+	if t.Columns[0].Type = ""; r.countsChanges {
+		t.Columns[1].Name, t.Columns[1].Type = changed, ""
+	}
 	t.Columns = append(t.Columns, times)
 	if len(r.rounds) > firstRounds && r.rounds[firstRounds].number > r.rounds[firstRounds-1].number+1 {
 		t.Gap = firstRounds

@@ -1,6 +1,7 @@
 package show
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -52,19 +53,28 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 func states(stream *engine.View, show func(view.Item)) error {
 	host := progress.OpenHost(nil)
 	defer host.Close()
-	history, err := stream.History()
-	switch {
-	case err == nil:
-		host.Finish(History(history), show)
+	history, failure := stream.History()
+	log, err := rounds.FromHistory(history)
+	if err != nil {
+		return cmp.Or(failure, err)
+	}
+	switch report := log.Report(); {
+	case failure == nil:
+		host.Finish(report.Item(history.Stop), show)
 	case len(history.Times) > 0:
-		report := rounds.FromHistory(history).Report()
 		host.Leave(screen.Salvage(func() view.Item { return report.Item(history.Stop) }, item.Caption(report.Status(history.Stop))))
 	}
-	return err
+	return failure
 }
 
 // History returns the item for the rounds that a loop has finished.
-func History(h engine.History) view.Item { return rounds.FromHistory(h).Report().Item(h.Stop) }
+func History(h engine.History) (view.Item, error) {
+	log, err := rounds.FromHistory(h)
+	if err != nil {
+		return nil, err
+	}
+	return log.Report().Item(h.Stop), nil
+}
 
 // Watch shows a stream's latest rows until it ends or is interrupted.
 func Watch(stream *engine.View, show func(view.Item)) error {

@@ -62,8 +62,11 @@ type Round struct {
 
 // History holds the rounds that a loop has finished.
 type History struct {
-	// States is a slice with the state after each round.
-	States reflect.Value
+	// States returns a slice with the states after the rounds first to last, counted
+	// from 1. They are read on demand, since all of them may not fit in memory.
+	States func(first, last int) (reflect.Value, error)
+	// CountsChanges says that each state is a round's number of changed keys.
+	CountsChanges bool
 	// Times says how long each round took.
 	Times []time.Duration
 	Max   int

@@ -65,9 +65,9 @@ func (l *Labelled) History() (History, error) {
 	if l.Record() == nil {
 		return History{}, errors.New("this loop is nil or was never set")
 	}
-	h, err := l.record.History()
+	h := l.record.History()
 	h.Label = cmp.Or(l.label, h.Label)
-	return h, err
+	return h, nil
 }
 
 // Summary counts the rounds, and says why there are no more.
@@ -133,14 +133,18 @@ func (r *Record) took(round int) time.Duration {
 }
 
 // History returns all of the record's rounds.
-func (r *Record) History() (History, error) {
-	column := batch.NewColumn(batch.TypeOf(r.StateType()))
-	err := r.readStates(&column, 1, r.Rounds())
-	h := History{States: column.Reflect(), Times: make([]time.Duration, column.Len()), Max: r.max, Stop: r.stop, Label: r.label}
+func (r *Record) History() History {
+	h := History{Times: make([]time.Duration, r.Rounds()), Max: r.max, Stop: r.stop, Label: r.label}
+	h.CountsChanges = r.loop != nil && r.loop.Head == nil
+	h.States = func(first, last int) (reflect.Value, error) {
+		column := batch.NewColumn(batch.TypeOf(r.StateType()))
+		err := r.readStates(&column, first, last)
+		return column.Reflect(), err
+	}
 	for i := range h.Times {
 		h.Times[i] = r.took(i + 1)
 	}
-	return h, err
+	return h
 }
 
 // Save writes the states and their timings to a file.

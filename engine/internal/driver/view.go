@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"cmp"
 	"errors"
 	"reflect"
 
@@ -48,15 +47,16 @@ func (d *Driver) History(states *plan.Node) (History, error) {
 		if r == nil {
 			return History{}, failure
 		}
-		h, err := r.History()
-		return h, cmp.Or(failure, err)
+		return r.History(), failure
 	}
-	h := History{States: reflect.New(reflect.SliceOf(states.Value)).Elem(), Max: loop.Max, Stop: flow.StopMax}
+	all := reflect.New(reflect.SliceOf(states.Value)).Elem()
+	h := History{Max: loop.Max, Stop: flow.StopMax}
+	h.States = func(first, last int) (reflect.Value, error) { return all.Slice(first-1, last), nil }
 	sink := states.Then(viewLabel, d.Caller()).Gathered()
 	sink.Local = func(*flow.Context) flow.Operator { return flow.Operator{} }
 	err := d.run([]plan.Sink{{Node: sink}}, func(l *plan.Loop, round Round) {
 		if l == loop {
-			h.States.Set(reflect.Append(h.States, round.State))
+			all.Set(reflect.Append(all, round.State))
 			h.Times, h.Stop = append(h.Times, round.Took), round.Stop
 		}
 	})

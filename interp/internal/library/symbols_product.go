@@ -12,8 +12,10 @@ var productTables = map[string]table{
 		return []symbol{
 			{"Bar", function, display.Bar},
 			{"Chart", typeName, (*display.Chart)(nil)},
+			{"Compare", function, display.Compare},
 			{"Content", typeName, (*display.Content)(nil)},
 			{"Describe", function, display.Describe},
+			{"Frames", function, display.Frames},
 			{"HTML", function, display.HTML},
 			{"Histogram", function, display.Histogram},
 			{"Line", function, display.Line},
