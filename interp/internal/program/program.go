@@ -4,6 +4,7 @@ package program
 import (
 	"context"
 	"go/types"
+	"maps"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -112,6 +113,9 @@ func (p *Program) TypeOrigin(t reflect.Type) (types.Type, *check.Unit, bool) {
 	origin, ok := p.linker.Origin(t)
 	return origin.Type, origin.Unit, ok
 }
+
+// BuiltTypes lists, in no order, the types for which TypeOrigin has an answer.
+func (p *Program) BuiltTypes() []reflect.Type { return slices.Collect(maps.Keys(p.linker.Origins())) }
 
 // RealType returns the run-time form of a type of unit, or nil if it has none.
 func (p *Program) RealType(unit *check.Unit, t types.Type) (real reflect.Type) {
