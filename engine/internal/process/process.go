@@ -2,7 +2,6 @@
 package process
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +55,9 @@ func Start(cmd *exec.Cmd, stderr io.Writer) (*Process, error) {
 	go func() {
 		defer close(p.exited)
 		_ = cmd.Wait() // Cause reads the outcome from ProcessState
-		p.stderr.Flush()
+		if p.stderr.Flush(); !p.crash.confirmed() && cmd.ProcessState.ExitCode() != 1 {
+			p.crash.release()
+		}
 	}()
 	return p, nil
 }
@@ -105,46 +106,4 @@ func (p *Process) Trace() string {
 	default:
 		return ""
 	}
-}
-
-// A crashFilter keeps a crash's report, which lists the engine's goroutines, from the user.
-type crashFilter struct {
-	others  io.Writer
-	crashed bool
-	reason  string
-	trace   strings.Builder
-}
-
-var (
-	crashStarts  = []string{"fatal error: ", "panic: ", "runtime: ", "SIGQUIT: ", "SIGSEGV: ", "SIGABRT: "}
-	crashReasons = crashStarts[:2]
-)
-
-func (f *crashFilter) add(lines []byte) {
-	const longestTrace = 16 << 10
-	for line := range bytes.Lines(lines) {
-		text := string(line)
-		f.crashed = f.crashed || startsCrash(text)
-		if !f.crashed {
-			_, _ = f.others.Write(line)
-			continue
-		}
-		if f.trace.Len() < longestTrace {
-			f.trace.WriteString(text)
-		}
-		for _, prefix := range crashReasons {
-			if reason, ok := strings.CutPrefix(text, prefix); ok && f.reason == "" {
-				f.reason = strings.TrimSpace(reason)
-			}
-		}
-	}
-}
-
-func startsCrash(line string) bool {
-	for _, prefix := range crashStarts {
-		if strings.HasPrefix(line, prefix) {
-			return true
-		}
-	}
-	return false
 }
