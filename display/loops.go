@@ -29,7 +29,7 @@ func Compare(loops ...*renoir.Loop) *Chart {
 }
 
 // Frames returns a stepper over a loop's rounds. Draw is a func(round int,
-// state S) *Chart, and is called at once for each round, or for 60 evenly spaced
+// state S) *Chart, and is called at once for each round, or for 100 evenly spaced
 // ones. Step with the arrow keys in a terminal, and with the buttons in a notebook.
 //
 //	display.Frames(states.Loop(), func(round int, m Model) *display.Chart {

@@ -37,7 +37,7 @@ func TestCompare(t *testing.T) {
 	loops := renoir.Sweep([]float64{0.05, 0.25, 3}, func(rate float64) *renoir.Stream { return descend(30, rate) })
 	item := shown(t, display.Compare(loops...).Title("Rates"))
 	checkItem(t, "comparison", item)
-	contains(t, timeless(plain(item)), "Rates", "Loss (log scale)", "o 0.05 + 0.25 * 3", "drawn only until it runs away: 3",
+	contains(t, timeless(plain(item)), "Rates", "Loss (log scale)", "o 0.05 + 0.25 * 3", `the curve of "3" is cut off`,
 		"0.05 30 max T 2.87283 ", "0.25 12 condition T 2.99927 ")
 	if svgs := pictures(t, item.HTML()); len(svgs) != 2 {
 		t.Errorf("%d pictures for two fields", len(svgs))
@@ -81,7 +81,7 @@ func TestFrames(t *testing.T) {
 
 	rounds = nil
 	long := shown(t, display.Frames(descend(1000, 1e-4).Loop(), draw))
-	if contains(t, plain(long), "Round 1,000 of 1,000 (60 rounds have frames)"); len(rounds) != 60 || rounds[0] != 1 {
+	if contains(t, plain(long), "Round 1,000 of 1,000 (100 rounds have frames)"); len(rounds) != 100 || rounds[0] != 1 {
 		t.Errorf("frames of rounds %v", rounds)
 	}
 	contains(t, display.Frames(descend(0, 1).Loop(), draw).String(), "no rounds")

@@ -3,6 +3,7 @@ package chart
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/renoir-go/renoir/display/internal/value"
 )
@@ -71,11 +72,11 @@ func (p Plot) WithoutRunaways() Plot {
 		s := &p.Series[i]
 		limit := max(calm, math.Abs(s.Points[0].Y)) * beyond
 		if end := slices.IndexFunc(s.Points, func(point Point) bool { return math.Abs(point.Y) > limit }); end > 0 && calm > 0 {
-			s.Points, ended = s.Points[:end], append(ended, s.Name)
+			s.Points, ended = s.Points[:end], append(ended, strconv.Quote(s.Name))
 		}
 	}
 	if len(ended) > 0 {
-		p.Notes = append(slices.Clip(p.Notes), "drawn only until it runs away: "+value.List(ended))
+		p.Notes = append(slices.Clip(p.Notes), "the curve of "+value.List(ended)+" is cut off where it runs away")
 	}
 	return p
 }

@@ -72,7 +72,7 @@ func (s sheet) drawRun(c draw.Canvas, series Series, points []vg.Point, total in
 	switch series.Mark {
 	case Line:
 		c.StrokeLines(draw.LineStyle{Color: paint(series.Colour, 0xff), Width: 1.4}, points)
-		if len(points) == 1 || len(series.Points) <= 25 {
+		if len(points) == 1 || total <= 50 && len(series.Points) <= 25 {
 			s.dots(c, points, paint(series.Colour, 0xff), 1.8)
 		}
 	case Crosses:

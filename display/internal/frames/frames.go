@@ -15,8 +15,8 @@ import (
 
 // A notebook holds every frame at once, so their number and their points are bounded.
 const (
-	mostFrames = 60
-	allPoints  = 60_000
+	mostFrames = 100
+	allPoints  = 100_000
 )
 
 // Pick chooses among rounds 1 to n: all of them, or some evenly spaced, with the first and the last.

@@ -65,7 +65,7 @@ func (c *Comparison) Figure() chart.Figure {
 	}
 	for _, r := range c.runs[:min(len(c.runs), mostLoops)] {
 		if note := r.log.curves().brokenNote(); note != "" {
-			notes = append(notes, r.name+": "+note)
+			notes = append(notes, "in "+strconv.Quote(r.name)+", "+note)
 		}
 	}
 	for i, p := range plots {

@@ -2,6 +2,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -186,7 +187,7 @@ func (t *Table) HTML() string {
 		}
 		b.WriteString("<th" + c.alignment() + ">" + name)
 		if t.typed() {
-			b.WriteString(`<br><span style="font-weight:normal;opacity:0.65">` + item.Escape(text.Cut(c.Type, 3*narrowest)) + " </span>")
+			b.WriteString(`<br><span style="font-weight:normal;opacity:0.65">` + item.Escape(cmp.Or(text.Cut(c.Type, 3*narrowest), " ")) + "</span>")
 		}
 		b.WriteString("</th>")
 	}
