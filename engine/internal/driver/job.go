@@ -182,6 +182,9 @@ func (j *job) runInterpreted() error {
 
 // Explain returns the blocks of a job that would compute a stream.
 func (d *Driver) Explain(stream *plan.Node) (*schedule.Graph, error) {
+	if stream.Recorder != nil {
+		stream = stream.StatesOf.Leader
+	}
 	j, err := d.newJob(d.Context(), []*plan.Node{stream}, false)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package driver
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/flow"
@@ -126,6 +127,12 @@ func (a *attempt) stats() *Stats {
 		if r.Block < len(stats.Blocks) && r.Index < len(stats.Blocks[r.Block].Replicas) {
 			s := &stats.Blocks[r.Block].Replicas[r.Index]
 			s.In, s.Out, s.Busy = r.In, r.Out, r.Busy
+		}
+	}
+	for i, block := range slices.Backward(a.spec.Blocks) {
+		// The blocks that only fill a record mean nothing to the user.
+		if j.segment != nil && block.Loop == flow.None && !slices.ContainsFunc(block.Nodes, func(id int) bool { return !j.plan.Nodes[id].Minor }) {
+			stats.Blocks = slices.Delete(stats.Blocks, i, i+1)
 		}
 	}
 	return stats
