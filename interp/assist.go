@@ -1,11 +1,14 @@
 package interp
 
 import (
+	"context"
 	"strings"
+	"time"
 
 	"github.com/renoir-go/renoir/display/host"
 	"github.com/renoir-go/renoir/interp/internal/assist"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/vm"
 )
 
 // Completeness says whether a cell can be run as it stands.
@@ -62,10 +65,30 @@ func narrowTabs(doc string) string { return strings.ReplaceAll(doc, "\t", "    "
 func (s *Session) assistant() *assist.Assistant {
 	a := &assist.Assistant{
 		Catalog: s.program.Catalog(),
-		Preview: func(e *catalog.Entity) string { return host.Summary(e.Address.Elem().Interface(), valueWidth) },
+		Preview: preview,
 	}
 	for _, c := range commands() {
 		a.Commands = append(a.Commands, assist.Command{Name: c.name, Arguments: c.usage, Summary: c.summary})
 	}
 	return a
+}
+
+// previewLimit bounds the wait for a user's String method, since no interrupt reaches an inspection.
+const previewLimit = time.Second
+
+func preview(variable *catalog.Entity) string {
+	ctx, cancel := context.WithTimeout(context.Background(), previewLimit)
+	defer cancel()
+	summary := make(chan string, 1)
+	go func() {
+		defer forgive()
+		vm.Enter(ctx, nil)
+		summary <- host.Summary(variable.Address.Elem().Interface(), valueWidth)
+	}()
+	select {
+	case text := <-summary:
+		return text
+	case <-ctx.Done():
+		return "…"
+	}
 }

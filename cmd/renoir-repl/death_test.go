@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,11 +20,15 @@ func (u *user) sessionProcess() int {
 	return pid
 }
 
+func inState(statFile, state string) bool {
+	stat, _ := os.ReadFile(statFile)
+	return strings.Contains(string(stat), ") "+state+" ")
+}
+
 func awaitEnd(t *testing.T, pid int) {
 	t.Helper()
 	eventually(t, "the session's process has ended", func() bool {
-		stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-		unreaped := strings.Contains(string(stat), ") Z ")
+		unreaped := inState("/proc/"+strconv.Itoa(pid)+"/stat", "Z")
 		return unreaped || syscall.Kill(pid, 0) != nil
 	})
 }
@@ -58,6 +63,14 @@ func TestASecondCtrlCEndsAStuckSession(t *testing.T) {
 	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
+	eventually(t, "all its threads have stopped", func() bool {
+		threads, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/stat")
+		if len(threads) == 0 {
+			_ = syscall.Kill(pid, syscall.SIGCONT)
+			t.Skip("there is no /proc to tell when a process has stopped")
+		}
+		return !slices.ContainsFunc(threads, func(stat string) bool { return !inState(stat, "T") })
+	})
 	u.press(ctrlC + ctrlC)
 	u.seeMatch("Press Ctrl-C again")
 	u.press(ctrlC)

@@ -39,10 +39,13 @@ func TestScripts(t *testing.T) {
 		"exit":             {args: []string{"-keep-going", "-e", cells("os.Exit(7)", "1")}, status: 7},
 		"standard streams": {args: []string{"-e", `var s string; fmt.Scan(&s); fmt.Fprint(os.Stderr, s); log.SetFlags(0); log.Print("!")`}, stdin: "hello", stderr: "hello!\n"},
 		"job":              {args: []string{"-e", `renoir.Range(0, 100).Shuffle().Count()`}, stdout: "100\n"},
-		"missing file":     {args: []string{"none.cells"}, status: 1, stderr: `renoir-repl: open none.cells: [^\n]*\n`},
-		"bad flag":         {args: []string{"-mode", "fast"}, status: 2, stderr: `renoir-repl: invalid value "fast".*-h.*`},
-		"help":             {args: []string{"-h"}, stdout: `Usage:.*-keep-going.*`},
-		"keygen":           {args: []string{"keygen"}, stdout: `\S{32,}\n`},
+		"doc of a value that never prints": {
+			stdin:  "type T int\nfunc (T) String() string { for {} }\nvar slow T\nquick := 3\n%doc slow\n%doc quick",
+			stdout: "var slow T = …\nvar quick int = 3\n"},
+		"missing file": {args: []string{"none.cells"}, status: 1, stderr: `renoir-repl: open none.cells: [^\n]*\n`},
+		"bad flag":     {args: []string{"-mode", "fast"}, status: 2, stderr: `renoir-repl: invalid value "fast".*-h.*`},
+		"help":         {args: []string{"-h"}, stdout: `Usage:.*-keep-going.*`},
+		"keygen":       {args: []string{"keygen"}, stdout: `\S{32,}\n`},
 		"death": {
 			stdin: cells("x := 1", fatalCell, "2"), status: 1, stdout: "last words\n",
 			stderr: `stdin:3:1: the session died in this cell: sync: unlock of unlocked mutex\n[^\n]*\n`},

@@ -104,13 +104,16 @@ func describePath(topic string) string {
 
 // describeProduct documents each of Renoir's names that topic could mean.
 func describeProduct(topic string) string {
-	var docs []string
+	var likeliest, others []string
 	for _, page := range productPages() {
-		if _, last := splitLast(page.Name); page.Name == topic || last == topic && !page.Member {
-			docs = append(docs, describePath(page.path+"."+page.Name))
+		switch owner, last := splitLast(page.Name); {
+		case page.Name == topic, last == topic && owner == "Stream":
+			likeliest = append(likeliest, describePath(page.path+"."+page.Name))
+		case last == topic && !page.Member:
+			others = append(others, describePath(page.path+"."+page.Name))
 		}
 	}
-	return strings.Join(docs, "\n\n")
+	return paragraphs(append(likeliest, others...)...)
 }
 
 func (a *Assistant) describeCommand(name string) string {
