@@ -199,6 +199,11 @@ func minor(n *plan.Node) *plan.Node {
 
 // aggregate makes a node's output that of an operator which emits when its input has ended.
 func aggregate(n *plan.Node) *plan.Node {
+	n.Endless = false
+	return unstamped(n)
+}
+
+func unstamped(n *plan.Node) *plan.Node {
 	n.Stamped = false
 	return n
 }

@@ -71,7 +71,7 @@ func (c *call) join(other *Stream, leftKey, rightKey, pair any, unmatched [2]boo
 		n.Ordered = left.Ordered && !sortMerge && !right.Endless && len(c.scope.bodies) == 0
 		n.Inputs[1].InTurn = n.Ordered && right.Ordered
 	}
-	return newStream(aggregate(n))
+	return newStream(unstamped(n))
 }
 
 // sides returns the other stream of a call that pairs elements. It binds L and R, and leaves T to the result.
@@ -109,7 +109,7 @@ func (s *Stream) Zip(other *Stream, pair any) *Stream {
 	c := s.call("Zip")
 	right := c.sides(other)
 	fn, _ := c.function(pair, "func(L, R) T")
-	n := aggregate(c.applying(fn, c.in, "Zip", "L", "R", "T")).Gathered()
+	n := unstamped(c.applying(fn, c.in, "Zip", "L", "R", "T")).Gathered()
 	n.Inputs, n.Endless = append(n.Inputs, plan.Gather(right)), n.Endless && right.Endless
 	return newStream(n)
 }

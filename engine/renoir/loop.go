@@ -119,7 +119,7 @@ func (l *loopCall) withoutStamps(n *plan.Node) *plan.Node {
 	if !n.Stamped {
 		return n
 	}
-	return minor(aggregate(l.after(n, "Pass")))
+	return minor(unstamped(l.after(n, "Pass")))
 }
 
 // inBody calls f as the loop's body.

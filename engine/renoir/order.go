@@ -123,7 +123,7 @@ func (s *Stream) Batch(n int) *Stream {
 	c := s.call("Batch")
 	c.atLeast(1, n, "a size")
 	numbered := c.numbered()
-	slices := aggregate(c.after(numbered, "Batch"))
+	slices := unstamped(c.after(numbered, "Batch"))
 	slices.Value, slices.Key, slices.Params = reflect.SliceOf(c.in.Value), nil, flow.Encode(n)
 	if slices.Replication != plan.One {
 		strays := minor(c.after(numbered, "Strays"))

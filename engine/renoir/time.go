@@ -35,7 +35,7 @@ func (s *Stream) AddTimestamps(timeOf any, lateness time.Duration, options ...Op
 //	stamped.DropTimestamps().WindowAll(renoir.SessionWindow(time.Second)) // by the clock
 func (s *Stream) DropTimestamps() *Stream {
 	c := s.call("DropTimestamps")
-	return newStream(aggregate(c.after(c.in, "Pass")))
+	return newStream(unstamped(c.after(c.in, "Pass")))
 }
 
 // Reorder puts elements in the order of their timestamps, on one replica. Each waits until the watermark has reached it.
