@@ -36,6 +36,8 @@ func TestCharts(t *testing.T) {
 	tr.show("repeated labels", display.Bar(birds[:5], "Species", "Mass"))
 	tr.show("histogram", display.Histogram(birds, "Mass"))
 	tr.show("histogram of a few integers", display.Histogram([]int{1, 2, 2, 4}, "Value"))
+	tr.show("histogram of whole floats", display.Histogram([]float64{1, 2, 2, 4}, "Value"))
+	tr.show("histogram of fractions", display.Histogram([]float64{0.1, 0.3, 0.35, 0.9}, "Value"))
 	tr.show("text from a file", display.Line([]map[string]string{
 		{"month": "2020-01", "unit price": "1.5"}, {"month": "2020-03", "unit price": "NA"}, {"month": "2021-06", "unit price": "3"},
 	}, "month", "unit price"))
@@ -73,7 +75,7 @@ func TestAMillionPointsGiveASmallChart(t *testing.T) {
 		"of 1,000,000 points drawn":             display.Line(points, "X", "Y"),
 		"a sample of 5,000 of 1,000,000 points": display.Scatter(points, "X", "Y", "Y"),
 		"the longest 40 of 1,000,000 bars":      display.Bar(points, "X", "Y"),
-		"0 – 50,000":                            display.Histogram(points, "X"),
+		"0 – 49,999":                            display.Histogram(points, "X"),
 	} {
 		item := shown(t, c)
 		contains(t, plain(item), says)

@@ -188,6 +188,9 @@ func Histogram(data any, field string) *Chart {
 			h.Add(x)
 		}
 	})
+	if f.unit == value.Real && !h.Fractional { // narrower bins would stay empty
+		f.unit = value.Integer
+	}
 	return chartOf(chart.Plot{
 		X: f.axis(), Y: chart.Axis{Name: "Count", Unit: value.Integer},
 		Bins: h.Bins(f.unit == value.Integer), Notes: r.notes(h.NotFinite),

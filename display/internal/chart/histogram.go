@@ -16,6 +16,8 @@ type Histogram struct {
 	fine     map[int64]int64
 	// Count is the number of values counted; NotFinite of those refused.
 	Count, NotFinite int64
+	// Fractional says that some value was not a whole number.
+	Fractional bool
 }
 
 // Add counts a value, unless it is NaN or infinite.
@@ -29,6 +31,7 @@ func (h *Histogram) Add(x float64) {
 		h.coarsen()
 	}
 	h.fine[h.index(x)]++
+	h.Fractional = h.Fractional || x != math.Trunc(x)
 }
 
 func (h *Histogram) coarsen() {
