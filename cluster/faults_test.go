@@ -57,7 +57,11 @@ fmt.Println(all)`
 
 const loopResult = "state 600\nstate 1800\nstate 3600\nstate 6000\nstate 9000\nstate 12600\n[600 1800 3600 6000 9000 12600]"
 
-const lostB = `^note: lost peer b \(.*\); running the job again`
+const (
+	startsAgain = `^note: lost peer b \(.*\); running the job again on the hosts that remain`
+	// Whether a round has a checkpoint depends on how long it took.
+	goesOn = `; (going on from the checkpoint after round \d|running the job again) on the hosts that remain`
+)
 
 // startStalled starts a cell, and returns when that is stuck on the victim, with the process that is stuck.
 func (s *session) startStalled(victim peer, cell string) (process int) {
@@ -97,7 +101,7 @@ func TestPeerKilledInAShuffle(t *testing.T) {
 		s := joinSession(t, mode, keyFile, peers)
 		orphan := s.startStalled(peers[1], shuffleCell)
 		peers[1].kill()
-		s.recovered().want(shuffleResult, lostB)
+		s.recovered().want(shuffleResult, startsAgain)
 		awaitExit(t, orphan)
 		if stats := s.run("%stats").stdout; regexp.MustCompile(`\bb\b`).MatchString(stats) {
 			t.Errorf("the statistics name the lost peer:\n%s", stats)
@@ -111,10 +115,8 @@ func TestPeerKilledInALoop(t *testing.T) {
 		s := joinSession(t, mode, keyFile, peers)
 		s.startStalled(peers[1], loopCell)
 		peers[1].kill()
-		s.recovered().want(loopResult, lostB)
-		if table := s.run("states").stdout; len(regexp.MustCompile(`(?m)^ +\d +\d+ `).FindAllString(table, -1)) != 6 {
-			t.Errorf("the rounds are\n%s", table)
-		}
+		s.recovered().want(loopResult, `^note: lost peer b \(.*\)`+goesOn)
+		s.run("renoir.LastLoop().Rounds()").want("6")
 	})
 }
 
@@ -149,7 +151,7 @@ func TestFrozenPeer(t *testing.T) {
 
 	sendSignal(t, interrupted.pid(), "INT")
 	interrupted.outcome().wantStderr("interrupted")
-	s.recovered().want(loopResult, `^note: lost peer b \(.*no answer for 7s\); running the job again`)
+	s.recovered().want(loopResult, `^note: lost peer b \(.*no answer for 7s\)`+goesOn)
 
 	// Once it thaws, it drops the old job and serves again.
 	sendSignal(t, peers[1].pid(), "CONT")

@@ -118,7 +118,7 @@ func TestPartitionInMidLoop(t *testing.T) {
 	s, peers := l.threeHosts("native")
 	stuck := s.startStalled(peers[1], loopCell)
 	l.ip("switch", "link set to-b nomaster") // its packets vanish, and it gets no error
-	s.recovered().want(loopResult, `^note: lost peer b \(.*no answer for 7s\); running the job again`)
+	s.recovered().want(loopResult, `^note: lost peer b \(.*no answer for 7s\)`+goesOn)
 	awaitExit(t, stuck)
 	eventually(t, func() bool { return peers[1].stored() == nil }, func() string { return "b keeps the session's data" })
 
@@ -148,5 +148,5 @@ func TestPartitionBetweenPeersOnly(t *testing.T) {
 	if err := os.WriteFile(s.machine.folder+"/cut", nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s.recovered().want(loopResult, `^note: lost peer [ab] \(peer [ab] cannot reach it at 10.77.0.[12]:7946: no answer for 7s\); running the job again`)
+	s.recovered().want(loopResult, `^note: lost peer [ab] \(peer [ab] cannot reach it at 10.77.0.[12]:7946: no answer for 7s\)`+goesOn)
 }

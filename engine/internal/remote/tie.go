@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"sync/atomic"
+	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/wire"
 )
@@ -68,7 +69,10 @@ func (j *job) loseTie(number int, cause error) {
 	if errors.Is(cause, io.EOF) {
 		cause = errors.New("it has given up the job")
 	}
-	if j.tied.Err() == nil {
+	// If that peer has died, the session sees so itself, and words it better.
+	select {
+	case <-j.tied.Done():
+	case <-time.After(200 * time.Millisecond):
 		j.tell(notice{Subject: lostTie, Host: number, Text: cause.Error()})
 	}
 }
