@@ -41,8 +41,8 @@ func Slice(xs any) *Stream {
 }
 
 // Generate returns what each replica emits from a func(r Replica, emit func(T)).
-// The stream's order is that of the replicas. The function must not call emit
-// from another goroutine, or after it has returned.
+// The stream's order is that of the replicas. The function may call emit
+// from goroutines that it starts, but must wait for them before it returns.
 //
 //	renoir.Generate(func(r renoir.Replica, emit func(int)) {
 //		for n := r.Index; n < 100; n += r.Count {

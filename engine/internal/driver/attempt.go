@@ -101,7 +101,7 @@ func (a *attempt) sessionHost(gated bool) flow.Host {
 		h.Enter = host.Entering(cells.Enter, func(lines []byte) { a.receivePrint("", lines) })
 	}
 	if gated && a.job.schedule.HasEffects() {
-		h.Stalled = func() { signal(a.stalled, struct{}{}) }
+		h.Stalled, h.Shared = func() { signal(a.stalled, struct{}{}) }, len(a.links) > 0
 	}
 	return h
 }
@@ -148,6 +148,9 @@ func (a *attempt) stop() {
 
 // finish stops the attempt that has decided the job's outcome, and passes that on.
 func (a *attempt) finish(outcome error) error {
+	if outcome == nil && a.job.ctx.Err() != nil { // closures that were interrupted may have returned early
+		outcome = ErrInterrupted
+	}
 	a.settleLoss(outcome)
 	a.stop()
 	a.release()

@@ -3,6 +3,7 @@ package flow
 import (
 	"reflect"
 	"runtime"
+	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/codec"
 )
@@ -59,6 +60,7 @@ type boundClosure struct {
 	locked  bool
 
 	emit, holding reflect.Value
+	holders       sync.Mutex // the call may emit from goroutines of its own
 	held          []reflect.Value
 }
 
@@ -86,6 +88,8 @@ func (b *boundClosure) call(args []reflect.Value) []reflect.Value {
 }
 
 func (b *boundClosure) hold(args []reflect.Value) (results []reflect.Value) {
+	b.holders.Lock()
+	defer b.holders.Unlock()
 	yields := b.emit.Type().NumOut() > 0 // then the caller needs the answer now
 	if !yields {
 		b.held = append(b.held, DeepCopy(args[0]))

@@ -142,6 +142,9 @@ func (c *Context) Files() files.Access {
 // Fail ends the job with an error, which also shows the element At. It does not return.
 func (c *Context) Fail(err error) { c.job.abort(c.failure(err.Error())) }
 
+// Refuse is Fail for any goroutine, and so names no element or round.
+func (c *Context) Refuse(message string) { c.job.abort(Failure{Node: c.id, Message: message}) }
+
 // Check fails if err is not nil.
 func (c *Context) Check(err error) {
 	if err != nil {

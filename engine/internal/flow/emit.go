@@ -129,6 +129,7 @@ type Emitter[T any] struct {
 	values  []T
 	origins []int32
 	derives bool
+	busy    bool
 	limit   int
 	c       *Context
 }
@@ -172,12 +173,19 @@ func (e *Emitter[T]) Flush() {
 }
 
 // Copying returns Emit in a form for closures, which may go on to change what they have emitted.
+// Like a map, it notices most uses from several goroutines at once, at no cost to speak of.
 func (e *Emitter[T]) Copying() func(T) {
-	if !e.c.Shape().Value.Shares {
-		return e.Emit
+	clone := codec.Copier[T](e.c.Shape().Value.Real)
+	return func(value T) {
+		if e.busy {
+			e.c.Refuse("its function called emit from several goroutines at once, or after recovering a panic from it")
+		}
+		if e.busy = true; clone != nil {
+			value = clone(value)
+		}
+		e.Emit(value)
+		e.busy = false
 	}
-	clone := Copier[T](e.c.Shape().Value)
-	return func(value T) { e.Emit(clone(value)) }
 }
 
 // Copier returns a function that makes deep copies of values of type t, held as T.

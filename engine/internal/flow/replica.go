@@ -151,6 +151,7 @@ func (r *replica) runRound() {
 	if len(r.ports) > 0 {
 		r.receiveRound()
 	}
+	r.leaveIfStopped() // a closure may return early because the job has stopped, and that must not pass for its end
 	head.end()
 }
 

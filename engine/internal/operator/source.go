@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"reflect"
+	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
@@ -68,7 +69,34 @@ func Slice(slice reflect.Value) flow.Constructor {
 func Generate[T any](c *flow.Context) flow.Operator {
 	generate := flow.Closure[func(renoir.Replica, func(T))](c, 0)
 	emit := flow.NewEmitter[T](c).Copying()
-	return flow.Operator{Run: func() { generate(c.Replica(), emit) }}
+	var turn emitTurn
+	return flow.Operator{Run: func() {
+		turn.allow(true)
+		defer turn.allow(false)
+		generate(c.Replica(), func(value T) {
+			defer turn.Unlock()
+			turn.take(c)
+			emit(value)
+		})
+	}}
+}
+
+// An emitTurn lets the goroutines that a closure starts emit, one at a time, until it returns.
+type emitTurn struct {
+	sync.Mutex
+	allowed bool
+}
+
+func (t *emitTurn) allow(allowed bool) {
+	t.Lock()
+	defer t.Unlock()
+	t.allowed = allowed
+}
+
+func (t *emitTurn) take(c *flow.Context) {
+	if t.Lock(); !t.allowed {
+		c.Refuse("its function called emit after it had returned; it must wait for the goroutines that it starts")
+	}
 }
 
 // Empty emits nothing.
