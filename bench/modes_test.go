@@ -23,7 +23,8 @@ func BenchmarkBuild(b *testing.B) {
 			var extra []time.Duration
 			for b.Loop() {
 				job := sumJob(elements, time.Now().UnixNano())
-				extra = append(extra, run(b, session, job)-run(b, session, job))
+				first := run(b, session, job)
+				extra = append(extra, first-run(b, session, job))
 			}
 			b.ReportMetric(median(extra)*1e9, "ns/op")
 		})

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -40,7 +41,7 @@ func ServeParent(options Options) (status int) {
 	}
 	options.Capture = captureStdout
 	if err := Serve(stream, options); err != nil {
-		if err != io.EOF { // otherwise the parent has gone, or has no more interest
+		if !errors.Is(err, io.EOF) { // otherwise the parent has gone, or has no more interest
 			fmt.Fprintln(os.Stderr, "fatal error:", err)
 		}
 		return 1
