@@ -69,6 +69,24 @@ func TestPrintsAndFailuresComeBack(t *testing.T) {
 	})
 }
 
+// Auto mode may run the first attempt on trial. Whichever way it goes, effects and prints happen once.
+func TestAutoModeUsesPeers(t *testing.T) {
+	t.Parallel()
+	keyFile, peers := startCluster(t, "a")
+	s := joinSession(t, "auto", keyFile, peers)
+	got := s.run(`var parents []int
+		renoir.Range(0, 4).Map(func(n int) int {
+			if n == 3 {
+				fmt.Println("once")
+			}
+			return os.Getppid()
+		}).ForEach(func(pid int) { parents = append(parents, pid) })
+		fmt.Println(len(parents), slices.Contains(parents, %d))`, peers[0].pid())
+	if got.stdout != "once\n4 true" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestInterruptStopsEveryHost(t *testing.T) {
 	inBothModes(t, func(t *testing.T, mode string) {
 		keyFile, peers := startCluster(t, "a", "b")

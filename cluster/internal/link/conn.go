@@ -76,7 +76,7 @@ func (c *Conn) ping() {
 		case <-c.Done():
 			return
 		case <-time.After(pingInterval):
-			_, _ = c.mux.Ping() // the answer matters only as bytes that arrive
+			go func() { _, _ = c.mux.Ping() }() // the next one is due whether or not this has been answered
 		}
 	}
 }

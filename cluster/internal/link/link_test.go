@@ -135,6 +135,38 @@ func TestStalledStreamIsNeitherSilenceNorAnObstacle(t *testing.T) {
 	<-ended
 }
 
+// The receiver's pings must keep coming, although their answers are stuck behind the data.
+func TestSlowTransferIsNotSilence(t *testing.T) {
+	t.Parallel()
+	key := secret.Generate()
+	far := endpoint(t, key, "far", "1")
+	address := serveRaw(t, func(raw net.Conn) {
+		if conn, _, err := far.Accept(t.Context(), slowReader{raw}); err == nil {
+			conn.Serve(func(_ Service, stream io.ReadWriteCloser) { _, _ = io.Copy(io.Discard, stream) })
+		}
+	})
+	conn, err := endpoint(t, key, "near", "1").Dial(t.Context(), address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	stream := open(t, conn, Jobs)
+	go func() { _, _ = stream.Write(make([]byte, streamWindow)) }()
+	select {
+	case <-conn.Done():
+		t.Error(conn.Err())
+	case <-time.After(SilenceLimit + 2*pingInterval):
+	}
+}
+
+// A slowReader takes 20 kB a second.
+type slowReader struct{ net.Conn }
+
+func (r slowReader) Read(p []byte) (int, error) {
+	time.Sleep(100 * time.Millisecond)
+	return r.Conn.Read(p[:min(len(p), 2000)])
+}
+
 func TestLostConnectionIsNotEndOfStream(t *testing.T) {
 	conn := connect(t, echo)
 	stream := open(t, conn, Jobs)

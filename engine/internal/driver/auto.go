@@ -51,11 +51,13 @@ func (j *job) runAuto() error {
 	}()
 	var headStart time.Duration
 	if len(j.busyPeers()) > 0 {
-		// A trial costs a process on each peer, and peers have no gate.
+		// A trial costs a process on each peer, and peers have no gate: only the session's own operators can wait.
+		behindGate := j.schedule.Untried().Any
 		switch ready, err := t.programReady(); {
-		case err != nil && j.schedule.HasEffects():
+		case err != nil && behindGate:
+			j.noteObstacle(err)
 			return j.runInterpreted()
-		case ready || j.schedule.HasEffects():
+		case ready || behindGate:
 			return t.compile()
 		}
 		headStart = interpreterStart

@@ -115,7 +115,7 @@ func (a *attempt) settleLoss(outcome error) {
 func (a *attempt) noteMissingReports() {
 	for _, l := range a.links {
 		if l.remote != nil && !l.complete {
-			a.job.audience.note(fmt.Sprintf("lost peer %s just as the job ended: the result is whole, but its last prints and its statistics are missing", l.peer))
+			a.job.audience.note(fmt.Sprintf("peer %s did not answer as the job ended: the result is whole, but its last prints and its statistics are missing", l.peer))
 		}
 	}
 }

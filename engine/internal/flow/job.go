@@ -27,6 +27,9 @@ type Host struct {
 	// Stalled, if not nil, keeps the gate shut until Open. It is called
 	// whenever no replica can go on, and must not block.
 	Stalled func()
+	// Shared says that other hosts may be at work while this one waits. Then
+	// Stalled is called only when all of a gated replica's input has come.
+	Shared bool
 	// Files opens the job's input files. If it is nil, they are on this host's disk.
 	Files files.Access
 }
@@ -197,7 +200,7 @@ func (j *Job) Pause(paused bool) {
 
 // idle counts a replica that has begun to wait, or has left.
 func (j *Job) idle() {
-	if j.running.Add(-1) == 0 && !j.open.Load() && !j.paused.Load() {
+	if j.running.Add(-1) == 0 && !j.open.Load() && !j.paused.Load() && !j.host.Shared {
 		j.host.Stalled()
 	}
 }

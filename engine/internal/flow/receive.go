@@ -65,6 +65,9 @@ func (r *replica) receiveRound() {
 			}
 			withheld = p.setAside(wanted, r.patience.over.Load() && (wanted || !p.independent) || r.shut()) || withheld
 		}
+		if r.job.host.Shared && r.shut() && r.hasAllInput() {
+			r.job.host.Stalled()
+		}
 		switch {
 		case progressed:
 			r.patience.stop()
@@ -78,6 +81,17 @@ func (r *replica) receiveRound() {
 }
 
 func (r *replica) shut() bool { return r.block.Gated && !r.job.open.Load() }
+
+func (r *replica) hasAllInput() bool {
+	for _, p := range r.ports {
+		for i := range p.lanes {
+			if p.lanes[i].ends < p.lanes[i].senders {
+				return false
+			}
+		}
+	}
+	return true
+}
 
 func (r *replica) wants(p *port) bool {
 	wants := r.head().operator.Wants

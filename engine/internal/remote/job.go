@@ -82,6 +82,7 @@ func (j *job) run(cmd *exec.Cmd) error {
 	} else if err != nil {
 		return fmt.Errorf("it cannot start the job process: %w", err)
 	}
+	defer context.AfterFunc(j.workspace.life, func() { _ = child.Close() })() // even if it has stopped reading
 	j.toChild = wire.NewWriter(child)
 	j.tell(notice{Subject: ready})
 	close(j.started)
