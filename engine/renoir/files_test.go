@@ -80,10 +80,10 @@ func TestFailedJobLeavesOutputFiles(t *testing.T) {
 func TestFileCallsAreChecked(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for want, call := range map[string]func(){
-		"CSV takes a value of the rows' type":       func() { renoir.CSV("a", renoir.NoHeader) },
-		"holds a channel":                           func() { renoir.JSONLines("a", struct{ C chan int }{}) },
-		"not a map[string]int":                      func() { renoir.CSV("a", map[string]int{}) },
-		"Lines does not take the option NoHeader":   func() { renoir.Lines("a", renoir.NoHeader) },
+		"CSV takes a value of the rows' type":     func() { renoir.CSV("a", renoir.NoHeader) },
+		"holds a channel":                         func() { renoir.JSONLines("a", struct{ C chan int }{}) },
+		"not a map[string]int":                    func() { renoir.CSV("a", map[string]int{}) },
+		"Lines does not take the option NoHeader": func() { renoir.Lines("a", renoir.NoHeader) },
 		"not both":                                  func() { renoir.CSV("a", 0, renoir.DecimalComma, renoir.DecimalPoint) },
 		`cannot separate cells with '"'`:            func() { renoir.CSV("a", 0, renoir.Separator('"')) },
 		`cannot use the TimeLayout "dd/mm/yyyy"`:    func() { renoir.CSV("a", 0, renoir.TimeLayout("dd/mm/yyyy")) },
