@@ -121,7 +121,8 @@ func (s stepper) HTML() string {
 		if i == len(s.frames)-1 {
 			checked, display = " checked", "block"
 		}
-		fmt.Fprintf(&b, `<input type="radio" name="%s" title="round %d" style="display:none"%s><div style="display:%s">%s</div>`,
+		// Without the data attribute, JupyterLab takes the arrow keys for its own commands.
+		fmt.Fprintf(&b, `<input type="radio" name="%s" title="round %d" data-lm-suppress-shortcuts="true" style="display:none"%s><div style="display:%s">%s</div>`,
 			s.id, f.Round, checked, display, s.Frame(i).HTML())
 	}
 	b.WriteString(`<span style="display:none;opacity:0.7;font-size:12px;margin-left:8px">click a round, then use ← and →</span></div>`)
