@@ -59,7 +59,9 @@ func (c *call) newDeltaLoop(rounds int, body any) *loopCall {
 	c.atLeast(0, rounds, "a number of rounds")
 	c.types["Keyed"], c.types["S"] = reflect.TypeFor[Keyed](), reflect.TypeFor[int]()
 	fn, _ := c.argument("body", body, "func(*Keyed) *Keyed")
-	return &loopCall{call: c, loop: plan.NewLoop(c.name, c.at, c.initial(0, "S"), rounds), body: fn}
+	loop := plan.NewLoop(c.name, c.at, c.initial(0, "S"), rounds)
+	loop.Hidden = true
+	return &loopCall{call: c, loop: loop, body: fn}
 }
 
 func (l *loopCall) spreadByKey(from *plan.Node) *plan.Node {

@@ -17,6 +17,8 @@ type Loop struct {
 	// State is the pointer that the body was given. A job needs Turn to use it.
 	State reflect.Value
 	Turn  chan struct{}
+	// Hidden says that the body is not given State, so that no closure can depend on it.
+	Hidden bool
 	// Leader is the node that decides on each round, and whose output is the loop's states.
 	Leader *Node
 	// Taps holds the nodes that the body has named. Those of inner loops are nil.

@@ -118,7 +118,9 @@ func (s *Schedule) ownNeeds(t *step, analysed bool) (needs []int) {
 	}
 	if !analysed && len(t.Funcs) > 0 {
 		for _, l := range t.Bodies {
-			needs = append(needs, s.loopID(l))
+			if !l.Hidden {
+				needs = append(needs, s.loopID(l))
+			}
 		}
 	}
 	return needs
