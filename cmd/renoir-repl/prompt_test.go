@@ -235,6 +235,24 @@ func TestRoundsShowLive(t *testing.T) {
 	}
 }
 
+func TestFramesStepWithTheArrowKeys(t *testing.T) {
+	t.Parallel()
+	u := sitDown(t, newHome(t), 100)
+	u.enter("states, _ := renoir.Range(0, 1).Replay(3, 0,\r"+
+		"func(s *renoir.Stream, _ *int) *renoir.Stream { return s },\r"+
+		"func(*int, int) {}, func(n *int, _ int) { *n += 1111 }, func(*int) bool { return true })", "")
+	u.press(`display.Frames(states.Loop(), func(round, n int) *display.Chart {` +
+		` return display.Bar(map[string]int{fmt.Sprint("at", n): n}, "Key", "Value") })` + "\r")
+	u.seeMatch(`\n1/\d .*leaves‸$`)
+	u.press("\x1b[F")
+	u.seeMatch(`(?s)at3333.*leaves‸$`)
+	u.press("\x1b[D")
+	u.seeMatch(`(?s)at2222.*leaves‸$`)
+	u.press("q")
+	u.seeMatch(`(?s)at2222.*\n\[3\]> ‸$`)
+	u.enter("6 * 7", "\n42")
+}
+
 func TestCtrlDTypedAheadLeaves(t *testing.T) {
 	t.Parallel()
 	u := sitDown(t, newHome(t), 100)

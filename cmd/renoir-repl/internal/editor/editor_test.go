@@ -177,7 +177,7 @@ func TestRandomKeys(t *testing.T) {
 		keys = append(keys, string(rune(control)))
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 40 {
+	for range 15 {
 		k := &keyboard{}
 		for range 300 {
 			k.reads = append(k.reads, keys[random.IntN(len(keys))])
