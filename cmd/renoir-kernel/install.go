@@ -31,7 +31,7 @@ func install(args []string) error {
 		return err
 	}
 	if goRunPath.MatchString(program) {
-		return errors.New(`Go deletes what "go run" builds, so Jupyter could not start it; use "make build", then "bin/renoir-kernel install"`)
+		return errors.New(`what "go run" builds does not last, so Jupyter could not start it; use "make build", then "bin/renoir-kernel install"`)
 	}
 
 	spec := kernelspec.Spec{

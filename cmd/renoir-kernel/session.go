@@ -34,7 +34,7 @@ func (i interpreter) Complete(q session.Query) session.Completion {
 	found := i.Session.Complete(q.Text, q.Cursor)
 	completion := session.Completion{Start: found.Start, End: found.End}
 	for _, c := range found.Candidates {
-		completion.Candidates = append(completion.Candidates, session.Candidate{Text: c.Text, Kind: string(c.Kind), Detail: c.Detail})
+		completion.Candidates = append(completion.Candidates, session.Candidate{Text: c.Text, Kind: c.Kind, Detail: c.Detail})
 	}
 	return completion
 }
