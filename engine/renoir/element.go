@@ -62,7 +62,7 @@ func (s *Stream) Route(predicates ...any) []*Stream {
 // For one state over the whole stream in its order, call it after Limit, SortedBy or Seq, which have one replica.
 //
 //	runningTotal := func(sum *int, n int) int { *sum += n; return *sum }
-//	renoir.Seq(slices.Values([]int{1, 2, 3})).RichMap(0, runningTotal) // 1 3 6
+//	renoir.Range(1, 4).SortedBy(cmp.Compare[int]).RichMap(0, runningTotal) // 1 3 6
 func (s *Stream) RichMap(init, f any) *Stream {
 	c := s.call("RichMap")
 	fn, _ := c.function(f, "func(*A, T) U")

@@ -40,7 +40,7 @@ type handover struct {
 	mu           sync.Mutex
 	count, limit int
 	ended        bool
-	room         chan struct{} // follows each taking of a full batch
+	room         chan struct{} // closed when a full batch is taken
 }
 
 func pulling[T any](c *flow.Context, produce func(ctx context.Context, helper *flow.Context, yield func(T) bool)) flow.Operator {
@@ -48,7 +48,7 @@ func pulling[T any](c *flow.Context, produce func(ctx context.Context, helper *f
 	clone := flow.Copier[T](c.Shape().Value)
 	return flow.Operator{Close: cancel, Run: func() {
 		var pending, taken []T
-		h := &handover{limit: c.BatchSize(), room: make(chan struct{}, 1)}
+		h := &handover{limit: c.BatchSize(), room: make(chan struct{})}
 		c.Go(func(helper *flow.Context) {
 			produce(ctx, helper, func(x T) bool {
 				x = clone(x)
@@ -71,14 +71,14 @@ func (h *handover) put(ctx context.Context, c *flow.Context, add func()) bool {
 	}
 	add()
 	h.count++
-	first, full := h.count == 1, h.count >= h.limit
+	first, full, room := h.count == 1, h.count >= h.limit, h.room
 	h.mu.Unlock()
 	if first {
 		c.Wake()
 	}
 	if full {
 		select {
-		case <-h.room:
+		case <-room:
 		case <-ctx.Done():
 			return false
 		}
@@ -100,7 +100,8 @@ func (h *handover) take(c *flow.Context, swap func()) (taken bool) {
 		defer h.mu.Unlock()
 		if taken = h.count > 0; taken {
 			if swap(); h.count >= h.limit {
-				h.room <- struct{}{}
+				close(h.room)
+				h.room = make(chan struct{})
 			}
 			h.count, h.limit = 0, c.BatchSize()
 		}

@@ -9,10 +9,11 @@ import (
 
 // withState calls step for each element, with a state that starts afresh in each round.
 func withState[A, T any](c *flow.Context, step func(*A, T)) flow.Operator {
-	op, init, t := flow.Operator{}, flow.Init[A](c, 0), new(total[A])
-	op.Begin = func() { t.value = init() }
-	op.Push = func(b *batch.Batch) { foldInto(c, step, &t.value, batch.Values[T](&b.Values), 0) }
-	return op
+	init, t := flow.Init[A](c, 0), new(total[A])
+	return flow.Operator{
+		Begin: func() { t.value = init() },
+		Push:  func(b *batch.Batch) { foldInto(c, step, &t.value, batch.Values[T](&b.Values), 0) },
+	}
 }
 
 // RichMap is Map for a closure with a state for each replica.

@@ -54,7 +54,7 @@ func keepingLeast(c *flow.Context, by order) flow.Operator {
 	var picks []int32
 	var bar any // a view of an element that later ones must beat, or nil
 	trim := func() {
-		picks = by.sort(held, picks)
+		picks = by.sort(held, batch.Resize(picks, held.Len()))
 		spare.Reset()
 		spare.Gather(held, picks[:min(limit, len(picks))])
 		if held, spare = spare, held; held.Len() == limit {

@@ -1,47 +1,11 @@
 package operator
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 )
-
-// An order compares elements of batches, through a view of each batch that is made once.
-type order struct {
-	view    func(*batch.Batch) any
-	compare func(a any, i int32, b any, j int32) int
-}
-
-var byStamp = order{
-	view:    func(b *batch.Batch) any { return b.Stamps },
-	compare: func(a any, i int32, b any, j int32) int { return cmp.Compare(a.([]int64)[i], b.([]int64)[j]) },
-}
-
-// byClosure is all that sorting compiles for the users' types.
-func byClosure[T any](c *flow.Context) order {
-	compare := flow.Closure[func(T, T) int](c, 0)
-	return order{
-		view:    func(b *batch.Batch) any { return batch.Values[T](&b.Values) },
-		compare: func(a any, i int32, b any, j int32) int { return compare(a.([]T)[i], b.([]T)[j]) },
-	}
-}
-
-// sort returns the indices of a batch's elements in order, equal ones as they came.
-func (o order) sort(b *batch.Batch, reuse []int32) []int32 {
-	picks, view := batch.Resize(reuse, b.Len()), o.view(b)
-	for i := range picks {
-		picks[i] = int32(i)
-	}
-	slices.SortFunc(picks, func(i, j int32) int {
-		if sign := o.compare(view, i, view, j); sign != 0 {
-			return sign
-		}
-		return int(i - j)
-	})
-	return picks
-}
 
 // A sorter gives elements back in order, and equal ones as they came. It sorts them
 // a run at a time and merges the runs, which wait in buffers and so may exceed memory.
@@ -93,7 +57,7 @@ func (s *sorter) seal() {
 	if s.unsorted.Len() == 0 {
 		return
 	}
-	s.picks = s.sort(s.unsorted, s.picks)
+	s.picks = s.sort(s.unsorted, batch.Resize(s.picks, s.unsorted.Len()))
 	sorted := s.c.NewBuffer(s.shape)
 	for picks := range slices.Chunk(s.picks, s.c.BatchSize()) {
 		b := emptyBatch(s.shape) // a slow source makes many short runs

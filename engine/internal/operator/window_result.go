@@ -41,6 +41,26 @@ func (a *adder) add(b *batch.Batch) {
 	if a.numbers = a.numbersOf(b); a.sum.Len() == 0 {
 		a.sum.Extend(1)
 	}
+	switch a.numbers.Type().Real.Kind() {
+	case reflect.Int:
+		addAll[int](&a.sum, &a.numbers)
+	case reflect.Int64:
+		addAll[int64](&a.sum, &a.numbers)
+	case reflect.Float64:
+		addAll[float64](&a.sum, &a.numbers)
+	default:
+		a.addReflected()
+	}
+}
+
+func addAll[N int | int64 | float64](sum, numbers *batch.Column) {
+	total := &batch.Underlying[N](sum)[0]
+	for _, n := range batch.Underlying[N](numbers) {
+		*total += n
+	}
+}
+
+func (a *adder) addReflected() {
 	numbers, sum := a.numbers.Reflect(), a.sum.Reflect().Index(0)
 	for i := range numbers.Len() {
 		switch n := reflect.Indirect(numbers.Index(i)); {
