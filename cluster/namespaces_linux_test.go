@@ -99,6 +99,30 @@ func TestDiscoveryAcrossThreeHosts(t *testing.T) {
 	s.run(fmt.Sprintf(stallPrelude, -1) + shuffleCell).want(shuffleResult)
 }
 
+func TestDiscoveryOnLoopbackAndByIPv6(t *testing.T) {
+	t.Parallel()
+	l, keyFile := newLAN(t), newKeyFile(t)
+	alone, far, near := l.add("alone"), l.add("far"), l.add("near")
+	l.ip("alone", "link set eth0 down")
+	flags := []string{"-mode", "interpret", "-key-file", keyFile, "-discover", "lab", "-wait-peers", "1"}
+	const cell = "renoir.Range(0, 100).Shuffle().Count() * renoir.Hosts()"
+	alone.startPeer(t, keyFile, "a", "-discover", "lab")
+	if got := alone.startSession(t, flags...).run(cell); got.stdout != "200" {
+		t.Errorf("on loopback: got %+v", got)
+	}
+
+	if _, err := os.Stat("/proc/net/if_inet6"); err != nil {
+		t.Log("this system has no IPv6")
+		return
+	}
+	l.ip("far", "address add fd77::2/64 dev eth0 nodad")
+	l.ip("near", "address add fd77::3/64 dev eth0 nodad")
+	far.startPeer(t, keyFile, "b", "-discover", "lab", "-listen", "fd77::2")
+	if got := near.startSession(t, flags...).run(cell); got.stdout != "200" {
+		t.Errorf("by IPv6: got %+v", got)
+	}
+}
+
 func TestPeerOnLoopbackDoesNotJoinOtherMachines(t *testing.T) {
 	t.Parallel()
 	l, keyFile := newLAN(t), newKeyFile(t)
