@@ -101,6 +101,8 @@ func TestAnInterruptedLoopGoesOn(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			s := startSession(t, c.Config)
 			s.run(countingLoop + `
+				earlier, _ := counting(1, 1, func(*int) bool { return true })
+				earlier.Count()
 				states, _ := counting(10, math.MaxInt, func(round *int) bool {
 					if *round++; *round == 20 { fmt.Println("under way") }
 					time.Sleep(time.Millisecond)
@@ -112,8 +114,7 @@ func TestAnInterruptedLoopGoesOn(t *testing.T) {
 			if !errors.Is(got.err, interp.ErrInterrupted) {
 				t.Fatalf("got %+v", got)
 			}
-			next := s.run(`for renoir.Try(func() { renoir.LastLoop() }) != nil { time.Sleep(time.Millisecond) }
-				stopped := renoir.LastLoop()
+			next := s.run(`stopped := renoir.LastLoop()
 				more, items := stopped.Continue(2)
 				var last int
 				more.Last(&last)
@@ -151,7 +152,7 @@ func TestALoopRunsWithoutRoomOnDisk(t *testing.T) {
 	driver.Current().LimitRecords(record.Budget{Memory: 1, Disk: 1 << 30, Checkpoint: 1 << 30})
 	t.Setenv(flow.TempFolderVariable, filepath.Join(t.TempDir(), "absent"))
 	got := s.run(countingLoop + "\nstates, items := counting(10_000, 2, func(*int) bool { return true }); fmt.Println(states.Count(), sum(items))")
-	if got.output != "2 50015000" || !hasNote(got, "are not kept") {
+	if got.output != "2 50015000" || strings.Count(fmt.Sprint(got.notes), "are not kept") != 1 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -55,7 +55,8 @@ func (c *call) record() (*driver.Record, error) {
 //
 //	states, items := renoir.LastLoop().Continue(100)
 func LastLoop() *Loop {
-	r := driver.Current().LastRecord()
+	r, err := driver.Current().LastRecord()
+	check(err)
 	if r == nil {
 		newCall("LastLoop").refuse("finds no loop: none has run yet")
 	}

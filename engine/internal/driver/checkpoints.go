@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"context"
 	"maps"
 	"runtime"
 	"slices"
@@ -68,19 +69,51 @@ func (r *Record) thin() (dropped []*record.Elements) {
 	return dropped
 }
 
-// remember makes r the latest record, and one that may be thinned.
-func (d *Driver) remember(r *Record) {
+// A filling is the run of a loop whose record is not yet complete.
+type filling struct {
+	interrupted <-chan struct{}
+	done        chan struct{}
+}
+
+// begin notes a run. Its end makes r the latest record, unless a later run has overtaken it, and one that may be thinned.
+func (d *Driver) begin(ctx context.Context, r *Record) (end func()) {
+	f := &filling{ctx.Done(), make(chan struct{})}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.lastRecord = r
-	d.records = append(slices.DeleteFunc(d.records, func(p weak.Pointer[Record]) bool { return p.Value() == nil }), weak.Make(r))
+	d.filling = append(d.filling, f)
+	return func() {
+		defer close(f.done)
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.filling = slices.DeleteFunc(d.filling, func(other *filling) bool { return other == f })
+		if d.lastRecord == nil || d.lastRecord.serial < r.serial {
+			d.lastRecord = r
+		}
+		d.records = append(slices.DeleteFunc(d.records, func(p weak.Pointer[Record]) bool { return p.Value() == nil }), weak.Make(r))
+	}
 }
 
 // LastRecord returns that of the loop which ran last, or nil.
-func (d *Driver) LastRecord() *Record {
+// A cell may end before the loop that was interrupted with it, so it waits for such loops.
+func (d *Driver) LastRecord() (*Record, error) {
+	d.mu.Lock()
+	running := slices.Clone(d.filling)
+	d.mu.Unlock()
+	for _, f := range running {
+		select {
+		case <-f.interrupted:
+		default:
+			continue
+		}
+		select {
+		case <-f.done:
+		case <-d.Context().Done():
+			return nil, ErrInterrupted
+		}
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.lastRecord
+	return d.lastRecord, nil
 }
 
 // makeRoom thins records, the oldest first and running last, until they are within their budget.

@@ -89,6 +89,7 @@ type Driver struct {
 	shunned  []string // IDs of peers
 
 	lastRecord *Record
+	filling    []*filling
 	records    []weak.Pointer[Record]
 }
 

@@ -88,6 +88,9 @@ func (d *Driver) inJobContext(work func(context.Context) error) error {
 
 func (d *Driver) newJob(ctx context.Context, roots []*plan.Node, prepare bool) (*job, error) {
 	started := time.Now()
+	if prepare {
+		preparationOf(ctx).limit = limitOfStates(roots)
+	}
 	planned, err := plan.NewJob(ctx, roots, prepare)
 	if err != nil {
 		return nil, err

@@ -1,17 +1,15 @@
 package driver
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net"
+	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/host"
 	"github.com/renoir-go/renoir/engine/internal/native"
@@ -33,9 +31,16 @@ type recipe struct {
 	packed   *capture.Packed
 	obstacle error
 
+	// bound lists the session-bound closures, and unused those that only lead to a Tap.
+	bound, unused []reflect.Value
+
 	mu       sync.Mutex
 	compiled bool
-	left     capture.Fingerprint // as the latest run with the session's own closures left it
+	// left is how the run has left the closures, and written names the variables that it changed itself.
+	left    fingerprints
+	written []string
+	// survivors are the slots that were not lost during the run.
+	survivors schedule.Layout
 }
 
 // newRecipe must be called before the job runs.
@@ -45,74 +50,59 @@ func newRecipe(j *job) *recipe {
 	if r.obstacle = j.pack(); r.obstacle == nil {
 		r.packed = j.packed.Packed
 	}
+	for i, fn := range j.plan.Funcs {
+		if r.facts[i].Bound {
+			r.bound = append(r.bound, fn)
+		}
+	}
+	r.left.bound = r.fingerprint(j.driver, r.bound)
 	return r
 }
 
-// ran notes how a job has left the captured values, which its session-bound closures may have changed.
-func (r *recipe) ran(j *job) {
-	if j.recorded != nil {
+// addUnused finds the closures on the way to a node that the run has no need of.
+func (r *recipe) addUnused(n *plan.Node, seen map[*plan.Node]bool) {
+	if n == nil || seen[n] || r.plan.CopyOf(n) != nil {
 		return
 	}
-	left := r.fingerprintNow(j.driver)
+	seen[n], r.unused = true, append(r.unused, n.Funcs...)
+	for _, in := range n.Inputs {
+		r.addUnused(in.From, seen)
+	}
+	if n.Role == plan.After {
+		r.addUnused(n.Serves.Leader, seen)
+	}
+}
+
+// ran notes how the job has left the captured values, which its session-bound closures may have changed.
+func (r *recipe) ran(j *job) {
+	left := r.fingerprintsNow(j.driver)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.left, r.compiled = left, r.compiled || j.stats != nil && j.stats.Mode == Native
-}
-
-func (r *recipe) fingerprintNow(d *Driver) capture.Fingerprint {
-	bundle, err := capture.Capture(d.code, r.plan.Request())
-	if err != nil {
-		return capture.Fingerprint{"code": 0}
+	r.left, r.written = left, left.bound.Changed(r.left.bound)
+	r.compiled = j.stats != nil && j.stats.Mode == Native
+	for slot, runner := range j.runners {
+		if runner == slot {
+			r.survivors = append(r.survivors, j.layout[slot])
+		}
 	}
-	return bundle.Fingerprint()
 }
 
-// changes words what differs in the closures, or returns "".
-func (r *recipe) changes(d *Driver) string {
-	now := r.fingerprintNow(d)
+// runAgain runs a job that load has prepared. What that writes itself does not make the recipe stale.
+func (r *recipe) runAgain(j *job) error {
+	keepUp := len(r.bound) > 0 && len(r.changes(j.driver).all) == 0
+	err := j.run()
+	var left fingerprints
+	if keepUp {
+		left = r.fingerprintsNow(j.driver)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch changed := now.Changed(r.left); len(changed) {
-	case 0:
-		return ""
-	case 1:
-		return "the " + changed[0] + " has changed"
-	default:
-		return "the " + strings.Join(changed, " and the ") + " have changed"
+	if keepUp {
+		left.unused = r.left.unused
+		r.left, r.written = left, append(r.written, left.bound.Changed(r.left.bound)...)
 	}
-}
-
-// staleness says why a job that has just been prepared would not do what the recipe did, or returns "".
-func (r *recipe) staleness(j *job) string {
-	if changes := r.changes(j.driver); changes != "" {
-		return changes
-	}
-	for original, now := range j.plan.Copies() {
-		if then := r.plan.CopyOf(original); then != nil && original.Prepare != nil && !bytes.Equal(then.Params, now.Params) {
-			return inputChange(then, now)
-		}
-	}
-	if !slices.EqualFunc(r.layout, j.layout, func(a, b schedule.Slot) bool { return a.Cores == b.Cores }) {
-		return fmt.Sprintf("the replicas have changed (%d then, %d now)", r.layout.Replicas(), j.layout.Replicas())
-	}
-	return ""
-}
-
-func inputChange(then, now *plan.Node) string {
-	before, errBefore := flow.Decode[files.Input](then.Params)
-	after, errAfter := flow.Decode[files.Input](now.Params)
-	if errBefore != nil || errAfter != nil || then.Settled {
-		return "its input from " + then.Label + " has changed"
-	}
-	for _, pair := range [][2][]files.File{{after.Files, before.Files}, {before.Files, after.Files}} {
-		for _, file := range pair[0] {
-			same := func(other files.File) bool { return bytes.Equal(flow.Encode(file), flow.Encode(other)) }
-			if !slices.ContainsFunc(pair[1], same) {
-				return "its input file " + file.Name + " has changed"
-			}
-		}
-	}
-	return "its input files have changed"
+	r.compiled = r.compiled || j.stats != nil && j.stats.Mode == Native
+	return err
 }
 
 // prepareAsRecorded makes a source give what it gave to the recorded run, or fails.
@@ -122,17 +112,19 @@ func (r *recipe) prepareAsRecorded(ctx context.Context, original, n *plan.Node) 
 	case then != nil && then.Settled:
 		*n = *then
 		return nil
-	case n.Effects && len(n.Inputs) == 0:
+	case len(n.Inputs) == 0 && (n.Effects || n.Endless && slices.ContainsFunc(n.Funcs, r.isBound)):
 		return fmt.Errorf("%s cannot be run again: %s", r.subject, irreversible(n))
 	}
 	if err := plan.Prepare(ctx, original, n); err != nil {
 		return err
 	}
-	if then != nil && original.Prepare != nil && !bytes.Equal(then.Params, n.Params) {
-		return fmt.Errorf("%s cannot be run as they were, because %s", r.subject, inputChange(then, n))
+	if change := r.inputChange(original, n); change != "" {
+		return fmt.Errorf("%s cannot be run as they were, because %s", r.subject, change)
 	}
 	return nil
 }
+
+func (r *recipe) isBound(fn reflect.Value) bool { return slices.Contains(r.bound, fn) }
 
 // placementNow returns the recorded slots, with stand-ins for the peers that today's placement lacks.
 func (r *recipe) placementNow(today placement) placement {
@@ -156,13 +148,28 @@ func (p *placement) peerList() (peers []remote.Peer) {
 
 // load gives a job its plan, to run with the recorded code and values.
 // While those are the session's own, it is an ordinary job.
+//
+// A variable that the run writes has no one recorded value, so the job goes on with today's.
 func (r *recipe) load(j *job, planned *plan.Job) (err error) {
-	changes := r.changes(j.driver)
-	if changes == "" {
+	changed := r.changes(j.driver)
+	own, others := r.splitWritten(changed.all)
+	if slices.ContainsFunc(planned.Funcs, func(fn reflect.Value) bool { return slices.Contains(r.unused, fn) }) {
+		others = slices.Compact(slices.Sorted(slices.Values(append(others, changed.unused...))))
+	}
+	defer func() {
+		if err == nil && len(own) > 0 {
+			j.bundle.Notes = append(j.bundle.Notes, haveChanged(own)+" since the loop wrote to it, and is taken as it is now")
+		}
+	}()
+	if len(others) == 0 {
 		return j.load(planned)
 	}
 	refuse := func(why any) error {
-		return fmt.Errorf("%s cannot be run as they were, because %s, and %v", r.subject, changes, why)
+		return fmt.Errorf("%s cannot be run as they were, because %s, and %v", r.subject, haveChanged(others), why)
+	}
+	_, inSession := r.splitWritten(changed.bound)
+	if slices.ContainsFunc(planned.Types, func(t reflect.Type) bool { return !slices.Contains(r.plan.Types, t) }) {
+		return refuse("an operator that this needs was no part of that run")
 	}
 	if r.packed == nil {
 		return refuse(r.obstacle)
@@ -171,10 +178,10 @@ func (r *recipe) load(j *job, planned *plan.Job) (err error) {
 	for _, fn := range planned.Funcs {
 		i := slices.Index(r.plan.Funcs, fn)
 		if i < 0 {
-			return refuse("a function that this needs was no part of that run")
+			return refuse("an operator that this needs was no part of that run")
 		}
-		if r.facts[i].Bound {
-			return refuse("one of its functions runs in the session, where only today's values are")
+		if r.facts[i].Bound && len(inSession) > 0 {
+			return refuse("one of its functions runs in the session, where only today's values are; Fork goes on with those")
 		}
 		recorded.numbers, bundle.Facts = append(recorded.numbers, i), append(bundle.Facts, r.facts[i])
 	}
@@ -202,7 +209,7 @@ func (c *recordedClosures) renumbered(nodes []flow.Node) []flow.Node {
 	return nodes
 }
 
-// runRecorded keeps the closures out of the session's own host, which has only today's values.
+// runRecorded keeps all but the session-bound closures out of the session's own host, which has only today's values.
 func (j *job) runRecorded() error {
 	if err := j.pack(); err != nil {
 		return err

@@ -90,6 +90,9 @@ func (r *Record) recompute(s *segment) (*record.Elements, error) {
 	err := s.run()
 	switch elements := s.kept[resultKey]; {
 	case s.mismatch != nil && !errors.Is(err, ErrInterrupted):
+		if m, ok := errors.AsType[*mismatch](s.mismatch); ok && err == nil && elements != nil && elements.Complete() {
+			m.elements = elements
+		}
 		return nil, s.mismatch
 	case err != nil:
 		return nil, err
@@ -121,5 +124,31 @@ func (r *Record) compare(round flow.Round) error {
 	} else {
 		return nil
 	}
-	return fmt.Errorf("round %d had to be computed again, and does not match the record: %s; the loop's functions are random, or depend on something outside it", round.Number, difference)
+	m := &mismatch{round: round.Number, difference: difference}
+	if r.loop.Feedback != nil {
+		m.checkpoint = r.latestCheckpoint(round.Number)
+	}
+	return m
+}
+
+// A mismatch says how a round that was run again differs from the record.
+type mismatch struct {
+	round      int
+	difference string
+	// checkpoint is the nearest earlier round whose output is kept, or 0.
+	checkpoint int
+	// elements is what the second run gave, if it came to its end.
+	elements *record.Elements
+}
+
+func (m *mismatch) summary() string {
+	return fmt.Sprintf("round %d had to be computed again, and does not match the record: %s", m.round, m.difference)
+}
+
+func (m *mismatch) Error() string {
+	text := m.summary() + "; the loop's functions are random, or depend on something outside it, or on the order in a map or after an exchange"
+	if m.checkpoint > 0 {
+		text += fmt.Sprintf("; Fork can go on from round %d", m.checkpoint)
+	}
+	return text
 }

@@ -36,6 +36,8 @@ type Record struct {
 	max    int
 	stop   string
 	label  string
+	// cutShort says that a Limit needed no more rounds. It counts as interrupted.
+	cutShort bool
 
 	mu sync.Mutex
 	// checkpoints holds the loop's input at 0 and, for Iterate, the output of some rounds.
@@ -122,6 +124,14 @@ func (r *Record) readStates(into *batch.Column, first, last int) error {
 		}
 	}
 	return r.states.Read(into, max(first-r.from, 1)-1, last-r.from)
+}
+
+// largestState returns its size in bytes.
+func (r *Record) largestState() (size int) {
+	for ; r != nil; r = r.parent {
+		size = max(size, r.states.Largest())
+	}
+	return size
 }
 
 func (r *Record) took(round int) time.Duration {

@@ -114,30 +114,48 @@ func (rec *Recorder) reuseOrRun(ctx context.Context, d *Driver, wantItems bool) 
 	if earlier != nil && earlier.driver != d {
 		earlier = nil
 	}
-	if earlier != nil && earlier.finished() && rec.continues {
-		return rec.reuse(d)
-	}
-	s, err := rec.newSegment(ctx, d, wantItems)
-	if err != nil {
-		return nil, err
-	}
+	rounds := rec.roundsFor(preparationOf(ctx))
+	s := rec.newSegment(ctx, d, rounds)
 	if earlier != nil {
-		why := "its last run " + map[string]string{stopInterrupted: "was interrupted", stopFailed: "failed"}[earlier.stop]
-		if earlier.finished() {
-			why = earlier.recipe.staleness(s.job)
+		why, err := s.whyNot(earlier)
+		if err != nil {
+			return nil, err
 		}
 		if why == "" {
 			return rec.reuse(d)
 		}
 		d.observer.Note(fmt.Sprintf("running the %s again, because %s", rec.loop.Loop.Label, why))
 	}
-	rec.latest = s.record
-	err = s.run()
-	d.remember(s.record)
+	if err := s.prepareToFill(wantItems); err != nil {
+		return nil, err
+	}
+	rec.latest, s.record.serial = s.record, records.Add(1)
+	defer d.begin(ctx, s.record)()
+	err := s.run()
 	if rounds := s.record.Rounds(); err != nil && rounds > 0 {
 		d.observer.Note(adviceAfter(err, rounds, s.record.Runnable() == nil))
 	}
 	return s.record, err
+}
+
+// whyNot says why an earlier record will not do in the place of the segment's, or returns "".
+func (s *segment) whyNot(earlier *Record) (string, error) {
+	switch {
+	case earlier.cutShort && earlier.Rounds() < s.rounds.Max:
+		return "Limit stopped its last run after " + countRounds(earlier.Rounds()), nil
+	case earlier.stop == stopFailed:
+		return "its last run failed", nil
+	case earlier.stop == stopInterrupted && !earlier.cutShort:
+		return "its last run was interrupted", nil
+	case s.recipe != nil:
+		return "", nil
+	case s.record.parent != nil:
+		s.input = s.driver.archive.NewElements() // the real ones never change, and may have to be computed
+	}
+	if err := s.prepare(); err != nil {
+		return "", err
+	}
+	return earlier.recipe.staleness(s.job), nil
 }
 
 func (rec *Recorder) reuse(d *Driver) (*Record, error) {
@@ -163,41 +181,78 @@ func adviceAfter(err error, rounds int, runnable bool) string {
 	return kept + "; look into them with State, Items and Diff, or Fork from one"
 }
 
-// newSegment prepares a job that would fill a new record.
-func (rec *Recorder) newSegment(ctx context.Context, d *Driver, wantItems bool) (*segment, error) {
+// newSegment returns one that would fill a new record.
+func (rec *Recorder) newSegment(ctx context.Context, d *Driver, rounds plan.Rounds) *segment {
 	r := &Record{
-		driver: d, loop: rec.loop, serial: records.Add(1), parent: rec.parent, from: rec.rounds.Done, start: rec.rounds.Init,
-		states: d.archive.NewStates(rec.rounds.Init.Type()), max: rec.rounds.Max, stop: flow.StopMax, label: rec.label,
+		driver: d, loop: rec.loop, parent: rec.parent, from: rounds.Done, start: rounds.Init,
+		states: d.archive.NewStates(rounds.Init.Type()), max: rec.rounds.Max, stop: flow.StopMax, label: rec.label,
 	}
-	s := &segment{driver: d, ctx: ctx, loop: rec.loop, rounds: rec.rounds, record: r, kept: map[int]*record.Elements{}}
+	s := &segment{driver: d, ctx: ctx, loop: rec.loop, rounds: rounds, record: r, kept: map[int]*record.Elements{}}
 	if rec.continues {
 		s.recipe = rec.parent.recipe
 	}
 	if rec.rounds.Max == rec.rounds.Done && rec.parent != nil && rec.parent.Rounds() == r.from && rec.parent.stop == flow.StopCondition {
 		r.stop = flow.StopCondition
 	}
-	if rec.parent != nil && rec.rounds.Max > rec.rounds.Done {
-		var err error
-		if s.input, err = rec.parent.inputOf(ctx, r.from+1); err != nil {
-			return nil, err
+	return s
+}
+
+// prepareToFill makes the job that fills the segment's record.
+func (s *segment) prepareToFill(wantItems bool) (err error) {
+	if r := s.record; r.parent != nil && s.runsRounds() {
+		if s.input, err = r.parent.inputOf(s.ctx, r.from+1); err != nil {
+			return err
 		}
+	} else if r.parent != nil {
+		s.input = s.driver.archive.NewElements()
 	}
 	// Replay's items cost a copy in every round. If they can be computed again unnoticed, that waits until somebody asks.
-	if s.needsResult = wantItems; wantItems || rec.loop.Feedback != nil || rec.loop.Head == nil {
-		s.result = rec.loop.Items
+	if s.needsResult = wantItems; wantItems || s.loop.Feedback != nil || s.loop.Head == nil {
+		s.result = s.loop.Items
 	}
-	err := s.prepare()
-	if err == nil && s.result == nil && !s.isRepeatable() {
-		s.result = rec.loop.Items
+	if err = s.prepare(); err == nil && s.result == nil && !s.isRepeatable() {
+		s.result = s.loop.Items
 		err = s.prepare()
 	}
-	return s, err
+	return err
+}
+
+// longLoop is the most rounds that a loop runs for a Limit that needs fewer. A shorter
+// one runs to its end, so that the rest of its states and its items come from the same run.
+const longLoop = 1000
+
+// roundsFor returns the rounds that the job in preparation needs.
+func (rec *Recorder) roundsFor(p *preparation) plan.Rounds {
+	rounds := rec.rounds
+	if p.limit != nil && p.limit.Inputs[0].From.Recorder == rec && rounds.Max-rounds.Done > longLoop {
+		if limit, err := flow.Decode[int](p.limit.Params); err == nil {
+			rounds.Max = min(rounds.Max, max(limit, rounds.Done+1))
+		}
+	}
+	return rounds
+}
+
+// limitOfStates returns the Limit on a loop's states from which a job has all its elements, or nil.
+func limitOfStates(roots []*plan.Node) *plan.Node {
+	if len(roots) != 1 {
+		return nil
+	}
+	for n := roots[0]; len(n.Inputs) == 1; n = n.Inputs[0].From {
+		if n.Inputs[0].From.Recorder != nil {
+			if n.Operator != "Limit" || n.Label == viewLabel {
+				break
+			}
+			return n
+		}
+	}
+	return nil
 }
 
 // A preparation is shared by a job and the loops that run for it.
 type preparation struct {
 	records map[*Recorder]*Record
 	stats   []*Stats
+	limit   *plan.Node // see limitOfStates
 }
 
 type preparationKey struct{}

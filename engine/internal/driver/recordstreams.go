@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"sync"
 
@@ -36,6 +37,11 @@ func (rec *Recorder) Items() *plan.Node {
 			return plan.Verbatim(err)
 		}
 		err = r.becomeOutput(ctx, n, r.Rounds())
+		// Replay's items were left for later on a guess. That must not cost the user the loop's result.
+		if m, ok := errors.AsType[*mismatch](err); ok && rec.loop.Feedback == nil && m.elements != nil {
+			r.driver.observer.Note(m.summary() + "; so these items are of a second run of that round")
+			*n, err = *elementsNode(n, m.elements), nil
+		}
 		n.Params = flow.Encode(r.serial) // so that loops which read it notice a new run
 		return err
 	}
@@ -98,6 +104,10 @@ func elementsNode(like *plan.Node, elements *record.Elements) *plan.Node {
 	n := plan.Empty(like.Label, like.At, like.Output)
 	n.Operator, n.Local, n.Settled, n.Stamped = "", elements.Source, true, false
 	n.Size, n.Holds = elements.Len(), []reflect.Value{elements.Samples()}
+	if like.Grouped && like.Key != nil { // the job may have other replicas than those that made them
+		n = following(n, "Pass").Across(flow.ByKey, plan.Unlimited)
+		n.Settled = true
+	}
 	return n
 }
 
@@ -106,10 +116,10 @@ func (r *Record) becomeStates(n *plan.Node) error {
 	n.Operator, n.Settled, n.Size, n.Params = "", true, int64(r.Rounds()), flow.Encode(r.serial)
 	n.Local = func(c *flow.Context) flow.Operator {
 		return flow.Operator{Run: func() {
-			b := c.Shape().New()
+			b, most := c.Shape().New(), max(1, bytesPerBatch/max(1, r.largestState()))
 			for first := 1; first <= r.Rounds(); first += b.Len() {
 				b.Reset()
-				c.Check(r.readStates(&b.Values, first, min(first+min(c.BatchSize(), statesPerBatch)-1, r.Rounds())))
+				c.Check(r.readStates(&b.Values, first, min(first+min(c.BatchSize(), most)-1, r.Rounds())))
 				c.Emit(b)
 			}
 		}}
@@ -123,8 +133,8 @@ func (r *Record) becomeStates(n *plan.Node) error {
 	return err
 }
 
-// statesPerBatch is small because a state may be a whole model.
-const statesPerBatch = 64
+// bytesPerBatch bounds a batch of states, since each may be a whole model.
+const bytesPerBatch = 256 << 10
 
 func holdsInterfaces(t reflect.Type, seen map[reflect.Type]bool) bool {
 	if seen[t] {

@@ -45,7 +45,7 @@ func (j *job) runDespiteLosses(runOnce func() error) error {
 		}
 		peer := j.peers[lost.slot]
 		loss := fmt.Sprintf("lost peer %s (%v)", peer.Name, lost.cause)
-		if n := lost.effect; n != nil {
+		if n := lost.effect; n != nil && (j.segment == nil || !j.segment.isPastItsEffects()) {
 			return plan.ErrorAt(n.At, "%s, and the job cannot safely run again: %s", loss, irreversible(n))
 		}
 		if !j.audience.startAgain() {

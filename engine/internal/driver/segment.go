@@ -1,9 +1,11 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"reflect"
 	"slices"
 
@@ -143,27 +145,48 @@ func (s *segment) everyRound() map[*plan.Node]bool {
 	return found
 }
 
-// isRepeatable reports whether running a round again would give the same, and go unnoticed.
-func (s *segment) isRepeatable() bool {
+// inAnyRound reports whether a test holds for one of the nodes that run in every round, or for one of their closures.
+func (s *segment) inAnyRound(node func(*plan.Node) bool, closure func(capture.Facts) bool) bool {
 	nodes, facts := s.everyRound(), s.job.bundle.Facts
 	for _, n := range s.job.plan.Nodes {
 		own := facts[:len(n.Funcs)]
 		facts = facts[len(n.Funcs):]
-		if nodes[n] && (n.Effects || slices.ContainsFunc(own, func(f capture.Facts) bool { return f.Prints || f.Effects || f.Nondeterministic })) {
-			return false
+		if nodes[n] && (node(n) || slices.ContainsFunc(own, closure)) {
+			return true
 		}
 	}
-	return true
+	return false
+}
+
+// isRepeatable reports whether running a round again would give the same, and go unnoticed.
+func (s *segment) isRepeatable() bool {
+	mingles := func(in plan.Input) bool { return in.Route != flow.Forward && in.Route != flow.InOrder }
+	return !s.inAnyRound(
+		func(n *plan.Node) bool {
+			return n.Effects || n.Role != plan.Leads && slices.ContainsFunc(n.Inputs, mingles)
+		},
+		func(f capture.Facts) bool { return f.Prints || f.Effects || f.Nondeterministic })
+}
+
+// isPastItsEffects reports whether only the loop's input has any, and that has been kept.
+func (s *segment) isPastItsEffects() bool {
+	return !s.verify && s.loop.Head != nil && s.record.checkpoint(inputKey) != nil &&
+		!s.inAnyRound(func(n *plan.Node) bool { return n.Effects }, func(f capture.Facts) bool { return f.Effects })
 }
 
 // run runs the job, and completes the record if it is to fill one.
 func (s *segment) run() (err error) {
-	r, recipe := s.record, s.recipe
-	if recipe == nil {
+	r, recipe, run := s.record, s.recipe, s.job.run
+	if recipe != nil {
+		run = func() error { return recipe.runAgain(s.job) }
+	} else {
 		recipe = newRecipe(s.job)
+		for _, tap := range s.loop.Loop.Taps {
+			recipe.addUnused(tap, map[*plan.Node]bool{})
+		}
 	}
 	if s.runsRounds() || s.verify {
-		if err = s.job.run(); err != nil && s.ctx.Err() != nil {
+		if err = run(); err != nil && s.ctx.Err() != nil {
 			err = ErrInterrupted
 		}
 		if s.job.stats != nil {
@@ -171,17 +194,25 @@ func (s *segment) run() (err error) {
 			outer.stats = append(outer.stats, s.job.stats)
 		}
 	}
-	recipe.ran(s.job)
 	if s.verify {
 		return err
 	}
-	r.recipe = recipe
-	if r.dropCheckpointsAfter(r.Rounds()); errors.Is(err, ErrInterrupted) {
-		r.stop = stopInterrupted
-	} else if err != nil {
+	if r.recipe = recipe; s.recipe == nil {
+		recipe.ran(s.job)
+	}
+	r.dropCheckpointsAfter(r.Rounds())
+	switch items := s.kept[resultKey]; {
+	case errors.Is(err, ErrInterrupted):
+		if r.stop = stopInterrupted; r.Rounds() == 0 {
+			r.dropCheckpointsAfter(inputKey - 1) // an interrupted source may seem to have ended
+		}
+	case err != nil:
 		r.stop = stopFailed
-	} else if items := s.kept[resultKey]; items != nil && items.Complete() {
+	case items != nil && items.Complete():
 		r.items = items
+	}
+	if r.cutShort = r.stop == flow.StopMax && r.Rounds() < r.max; r.cutShort {
+		r.stop = stopInterrupted
 	}
 	s.kept = nil
 	return err
@@ -225,6 +256,9 @@ func (s *segment) hearChunk(chunk flow.Chunk) (note string) {
 	}
 	switch {
 	case err != nil:
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
+			err = fmt.Errorf("in the temporary folder: %w", failed.Err) // one note for all the files
+		}
 		elements.Free()
 		if s.kept[chunk.Key] = nil; needed {
 			s.refusal = err
@@ -240,7 +274,8 @@ func (s *segment) hearChunk(chunk flow.Chunk) (note string) {
 // forgetUpTo drops the checkpoints that only some replicas have sent: these send in order.
 func (s *segment) forgetUpTo(round int) {
 	for key, elements := range s.kept {
-		if key != resultKey && key <= round {
+		// The input and the result come from other operators, and so at their own pace.
+		if key == round || key > inputKey && key < round {
 			if delete(s.kept, key); key < round && elements != nil {
 				elements.Free()
 			}
@@ -248,7 +283,8 @@ func (s *segment) forgetUpTo(round int) {
 	}
 }
 
-// resume is called when a peer is lost. It makes the job go on from the latest round that it can, and returns that.
+// resume is called when a peer is lost. It makes the job go on from the latest round that it can,
+// and returns that, or 0 if the job starts where it did.
 func (s *segment) resume() (round int, err error) {
 	r := s.record
 	clear(s.kept)
@@ -259,25 +295,27 @@ func (s *segment) resume() (round int, err error) {
 		return 0, nil
 	}
 	round = r.Rounds()
-	if r.stop == flow.StopCondition || round == r.max {
+	if r.stop == flow.StopCondition || round == s.rounds.Max {
 		round-- // the items were lost, and only the last round makes them
 	}
-	input := s.input
+	first := cmp.Or(s.input, r.checkpoint(inputKey))
+	input := first
 	if s.loop.Feedback != nil {
 		round = r.latestCheckpoint(round)
 		input = r.checkpoint(round)
-	} else if input == nil {
-		input = r.checkpoint(inputKey)
 	}
 	if round <= s.rounds.Done || input == nil && (s.loop.Feedback != nil || s.job.isRandom()) {
-		round, input = s.rounds.Done, s.input
+		round, input = s.rounds.Done, first
 	}
 	r.states.Truncate(round - r.from)
-	if r.stop = flow.StopMax; round == s.rounds.Done {
-		r.dropCheckpointsAfter(round)
-		return 0, nil
-	}
 	r.dropCheckpointsAfter(round)
+	if r.stop = flow.StopMax; round == s.rounds.Done {
+		if s.input != input {
+			s.input = input
+			err = s.prepare()
+		}
+		return 0, err
+	}
 	if s.rounds.Init, err = r.stateBefore(round + 1); err != nil {
 		return 0, err
 	}

@@ -21,7 +21,10 @@ type Change struct {
 	_ struct{}
 }
 
-func (c Change) String() string { return c.Path + ": " + c.From + " -> " + c.To }
+// Format prints the change on one line. With a String method, a list of changes would not be shown as a table.
+func (c Change) Format(f fmt.State, verb rune) {
+	fmt.Fprintf(f, fmt.FormatString(f, verb), c.Path+": "+c.From+" -> "+c.To)
+}
 
 // rounding is the relative error that sums made in another order may gather.
 const rounding = 1e-6
@@ -61,10 +64,18 @@ func isOpaque(t reflect.Type) bool {
 
 func isStandard(path string) bool { return path != "main" && !slices.Contains([]byte(path), '.') }
 
+// isSameType allows for a cell's type having been made anew, when it gained a method.
+func isSameType(a, b reflect.Type) bool {
+	return a == b || a.String() == b.String() && b.ConvertibleTo(a)
+}
+
 func (d *differ) compare(path string, a, b reflect.Value) {
-	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
+	if !a.IsValid() || !b.IsValid() || !isSameType(a.Type(), b.Type()) {
 		d.report(path, a, b)
 		return
+	}
+	if a.Type() != b.Type() {
+		b = b.Convert(a.Type())
 	}
 	switch a, b = exposed(a), exposed(b); {
 	case isOpaque(a.Type()):
@@ -179,5 +190,9 @@ func (d *differ) report(path string, a, b reflect.Value) {
 	if path == "" || path[0] != '.' {
 		path = ".state" + path
 	}
-	d.changes = append(d.changes, Change{Path: path[1:], From: text(a), To: text(b)})
+	from, to := text(a), text(b)
+	if from == to && a.IsValid() && b.IsValid() && a.Type() != b.Type() {
+		from, to = fmt.Sprintf("%v(%s)", a.Type(), from), fmt.Sprintf("%v(%s)", b.Type(), to)
+	}
+	d.changes = append(d.changes, Change{Path: path[1:], From: from, To: to})
 }

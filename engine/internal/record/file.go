@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -28,7 +29,7 @@ type Saved struct {
 
 // Save writes a line for each round from 0. An earlier file is replaced only by a complete one.
 func Save(path string, loop Saved, round func(int) (reflect.Value, time.Duration, error)) (err error) {
-	partial := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%d.partial", filepath.Base(path), os.Getpid()))
+	partial := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%x.partial", filepath.Base(path), rand.Uint32()))
 	file, err := os.Create(partial)
 	if err != nil {
 		return errors.Unwrap(err)
@@ -99,6 +100,8 @@ type line struct {
 	Stop    string
 }
 
+var stops = []string{"condition", "max", "interrupted", "failed"}
+
 var errCutShort = errors.New("it is cut short")
 
 // Load calls round for each state in a file, from round 0.
@@ -142,12 +145,16 @@ func (loop *Saved) read(text []byte, t reflect.Type, round func(reflect.Value, t
 	switch {
 	case l.Version > version:
 		return fmt.Errorf("it has version %d of the format, and this release reads up to version %d: use a newer one", l.Version, version)
-	case err != nil && text[0] == '{' && !bytes.HasSuffix(bytes.TrimSpace(text), []byte("}")), errors.Is(err, io.ErrUnexpectedEOF):
+	case err != nil && text[0] == '{' && (!bytes.HasSuffix(bytes.TrimSpace(text), []byte("}")) || errors.Is(err, io.ErrUnexpectedEOF)):
 		return errCutShort
-	case first && (err != nil || l.Version == 0):
+	case first && l.Version <= 0 && (err == nil || !bytes.Contains(text, []byte(`"renoir_loop"`))):
 		return errors.New("it is not a loop that Save has written")
 	case err != nil:
 		return fmt.Errorf("it is damaged: %w", err)
+	case decoder.More():
+		return errors.New("it is damaged: more follows the round on the same line")
+	case l.Stop != "" && !slices.Contains(stops, l.Stop):
+		return fmt.Errorf("it is damaged: stop is %q, and not one of %s", l.Stop, strings.Join(stops, ", "))
 	case first && l.Type != shape(t, nil):
 		return fmt.Errorf("it holds states of another type, %s, and not %s", l.Type, shape(t, nil))
 	case l.Round == nil || *l.Round != loop.Rounds+1 || loop.Stop != "":

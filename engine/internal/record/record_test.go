@@ -101,9 +101,13 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 		}
 	}
 	for changed, want := range map[string]string{
-		"":           "it is empty",
-		"a,b\n1,2\n": "not a loop that Save has written",
-		text + text:  "line 3: it is damaged",
+		"":                                   "it is empty",
+		"a,b\n1,2\n":                         "not a loop that Save has written",
+		"[\n":                                "not a loop that Save has written",
+		strings.ReplaceAll(text, "\n", "\r"): "more follows the round",
+		strings.Replace(text, `"failed"`, `"Failed"`, 1): `stop is "Failed"`,
+		strings.Replace(text, `"max":9`, `"max":"9"`, 1): "line 1: it is damaged",
+		text + text: "line 3: it is damaged",
 		strings.Replace(text, `"renoir_loop":1`, `"renoir_loop":2`, 1): "version 2 of the format",
 		strings.Replace(text, `"big":0`, `"big":-1`, 1):                "-1 is no uint64",
 		"\ufeff" + strings.ReplaceAll(text, "\n", "\r\n\r\n"):          "<nil>",
@@ -124,7 +128,16 @@ func TestDiff(t *testing.T) {
 	if got := fmt.Sprint(DiffBeyondRounding(reflect.ValueOf(from), reflect.ValueOf(to))); got != rough {
 		t.Errorf("got %s", got)
 	}
-	if got := Diff(reflect.ValueOf(from), reflect.ValueOf(to)); len(got) != 5 || got[3].String() != "Next.Loss: 1 -> 1.000000000001" {
+	if got := Diff(reflect.ValueOf(from), reflect.ValueOf(to)); len(got) != 5 || fmt.Sprint(got[3]) != "Next.Loss: 1 -> 1.000000000001" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestDiffOfInterfaces(t *testing.T) {
+	first := func() any { type mark struct{ N int }; return mark{1} }()
+	second := func() any { type mark struct{ N int }; return mark{2} }()
+	got := fmt.Sprint(Diff(reflect.ValueOf([]any{first, 1}), reflect.ValueOf([]any{second, 1.0})))
+	if got != "[state[0].N: 1 -> 2 state[1]: int(1) -> float64(1)]" {
 		t.Errorf("got %s", got)
 	}
 }

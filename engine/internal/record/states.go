@@ -22,8 +22,9 @@ type States struct {
 	pages []page
 	open  []byte // the page being filled
 	// starts says where each state begins in its page.
-	starts []uint32
-	took   []time.Duration
+	starts  []uint32
+	took    []time.Duration
+	largest int
 }
 
 type page struct{ first, chunk int }
@@ -39,10 +40,13 @@ func (s *States) Len() int { return len(s.took) }
 // Took returns how long a round took.
 func (s *States) Took(i int) time.Duration { return s.took[i] }
 
+// Largest returns the size in bytes of the largest state.
+func (s *States) Largest() int { return s.largest }
+
 // Add appends the encoding of a column with one state.
 func (s *States) Add(encoded []byte, took time.Duration) {
 	s.starts, s.took, s.open = append(s.starts, uint32(len(s.open))), append(s.took, took), append(s.open, encoded...)
-	if len(s.open) >= pageSize {
+	if s.largest = max(s.largest, len(encoded)); len(s.open) >= pageSize {
 		s.pages[len(s.pages)-1].chunk, _ = s.log.add(slices.Clone(s.open)) // on a full disk, states stay in memory
 		s.pages, s.open = append(s.pages, page{first: s.Len(), chunk: -1}), s.open[:0]
 	}
