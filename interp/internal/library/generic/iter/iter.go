@@ -5,12 +5,11 @@ type Seq[V any] func(yield func(V) bool)
 
 type Seq2[K, V any] func(yield func(K, V) bool)
 
-// step is what a pulled sequence hands over: a pair, its end, or its panic.
+// step is what a pulled sequence hands over: a pair, or its end.
 type step[K, V any] struct {
-	key      K
-	value    V
-	ok       bool
-	panicked any
+	key   K
+	value V
+	ok    bool
 }
 
 func Pull[V any](seq Seq[V]) (next func() (V, bool), stop func()) {
@@ -24,30 +23,36 @@ func Pull[V any](seq Seq[V]) (next func() (V, bool), stop func()) {
 }
 
 func Pull2[K, V any](seq Seq2[K, V]) (next func() (K, V, bool), stop func()) {
-	resume, steps := make(chan bool), make(chan step[K, V])
-	ended := false
+	// The goroutine ends with the cell that called Pull if that fails, so nothing here may wait for it alone.
+	resume, steps := make(chan bool, 1), make(chan step[K, V])
+	var failure any = "iter.Pull: the sequence was stopped before its end"
 	go func() {
-		defer func() { steps <- step[K, V]{panicked: recover()} }()
-		wanted := <-resume
-		if !wanted {
-			return
-		}
-		seq(func(k K, v V) bool {
-			if wanted {
-				steps <- step[K, V]{key: k, value: v, ok: true}
-				wanted = <-resume
+		defer close(steps)
+		defer func() {
+			if panicked := recover(); panicked != nil {
+				failure = panicked
 			}
-			return wanted
-		})
-	}()
-	advance := func(wanted bool) (s step[K, V]) {
-		if !ended {
-			resume <- wanted
-			s = <-steps
-			ended = !s.ok
+		}()
+		if wanted := <-resume; wanted {
+			seq(func(k K, v V) bool {
+				if wanted {
+					steps <- step[K, V]{k, v, true}
+					wanted = <-resume
+				}
+				return wanted
+			})
 		}
-		if s.panicked != nil {
-			panic(s.panicked)
+		failure = nil
+	}()
+	ended := false
+	advance := func(wanted bool) (s step[K, V]) {
+		if ended {
+			return s
+		}
+		resume <- wanted
+		s = <-steps
+		if ended = !s.ok; ended && failure != nil {
+			panic(failure)
 		}
 		return s
 	}

@@ -65,8 +65,8 @@ func Delete[S ~[]E, E any](s S, i, j int) S {
 }
 
 func Replace[S ~[]E, E any](s S, i, j int, v ...E) S {
-	size := len(s[:i]) + len(v) + len(s[j:])
 	_ = s[i:j]
+	size := i + len(v) + len(s[j:])
 	var edited S
 	if size > cap(s) {
 		edited = append(s[:i], make(S, size-i)...)
