@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -70,6 +71,28 @@ func BenchmarkOneLineCell(b *testing.B) {
 			}
 			for b.Loop() {
 				if got := r.run(b, fmt.Sprintf("x := f%d(); fmt.Print(x)", earlier)); got != strconv.Itoa(earlier) {
+					b.Fatal(got)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkCell times what ordinary cells spend their time on, other than loops.
+func BenchmarkCell(b *testing.B) {
+	const declarations = `type point struct{ x, y float64 }
+		func (p point) add(q point) point { return point{p.x + q.x, p.y + q.y} }
+		func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }`
+	for name, cell := range map[string]string{
+		"calls":   "_ = fib(22)",
+		"methods": "var p point; for range 30000 { p = p.add(point{1, 2}) }",
+		"literal": "_ = []point{" + strings.Repeat("{1, 2},\n", 3000) + "}",
+	} {
+		b.Run(name, func(b *testing.B) {
+			r := record(b)
+			r.run(b, declarations)
+			for b.Loop() {
+				if got := r.run(b, cell); got != "" {
 					b.Fatal(got)
 				}
 			}

@@ -16,6 +16,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/renoir-go/renoir/cluster"
@@ -60,6 +61,10 @@ type Session struct {
 	succeeded []string
 	lastTook  time.Duration
 	loading   []string // the files that %load is in the middle of
+
+	// outerArgs and outerFlags are the process's own, which cells' replace until Close.
+	outerArgs  []string
+	outerFlags *flag.FlagSet
 }
 
 // New starts a session. Cells print to os.Stdout and os.Stderr; all else that they show goes to out.
@@ -71,8 +76,9 @@ func New(config Config, out view.Output) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{config: config, out: out, peers: peers}
+	s := &Session{config: config, out: out, peers: peers, outerArgs: os.Args, outerFlags: flag.CommandLine}
 	if err := s.start(config.Mode, config.Cores); err != nil {
+		os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
 		return nil, errors.Join(err, peers.Close())
 	}
 	host.SetOutput(out)
@@ -84,9 +90,9 @@ func New(config Config, out view.Output) (*Session, error) {
 // start begins with an empty program.
 func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	if len(s.config.Args) > 0 {
-		os.Args = s.config.Args
+		os.Args = slices.Clone(s.config.Args)
 	} else {
-		os.Args = os.Args[:1]
+		os.Args = []string{s.outerArgs[0]}
 	}
 	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
 	flag.CommandLine.Usage = func() { flag.Usage() }
@@ -135,10 +141,12 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 	return nil
 }
 
-// Close stops the session's jobs, goroutines and local peers, and removes its temporary files.
+// Close stops the session's jobs, goroutines and local peers, removes its temporary files,
+// and puts back os.Args and flag.CommandLine.
 func (s *Session) Close() error {
 	s.program.Close()
 	err := errors.Join(s.engine.Close(), s.peers.Close())
 	host.SetOutput(nil)
+	os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
 	return err
 }

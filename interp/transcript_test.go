@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,7 +45,10 @@ func record(t testing.TB) *recorder {
 		if err := session.Close(); err != nil {
 			t.Error(err)
 		}
-		os.Stdout, os.Stderr, os.Args, flag.CommandLine = stdout, stderr, arguments, flags
+		if !slices.Equal(os.Args, arguments) || flag.CommandLine != flags {
+			t.Error("the session has left its arguments or flags behind")
+		}
+		os.Stdout, os.Stderr = stdout, stderr
 		output.Close()
 	})
 	return &recorder{Session: session, output: output}

@@ -34,6 +34,8 @@ type Declaration struct {
 	Previous *catalog.Entity
 	// Anonymous is set for init functions, which no later cell can name.
 	Anonymous bool
+	// Hides is set for a new method whose name meant a promoted field or method until now.
+	Hides bool
 }
 
 // A Variable is declared by a top-level statement. Previous is as in Declaration.
@@ -88,7 +90,12 @@ func (d *draft) addStatements(b *builder, inferred *inference) *piece {
 		written[i] = callStatement(ShowFunc, written[i].Pos(), written[i].(*ast.ExprStmt).X)
 	}
 	body.List = nil
+	inits := slices.DeleteFunc(slices.Clone(d.declarations), func(x *declaration) bool { return !x.isInit })
 	for turn, i := range inferred.order {
+		// An init function runs where it stands, but after the var declarations that follow it, as in a file.
+		for len(inits) > 0 && varDeclaration(written[i]) == nil && inits[0].span.Start < p.offset(written[i].End()) {
+			body.List, inits = append(body.List, initCalls(inits[:1])...), inits[1:]
+		}
 		declares := len(declaredBy(written[i])) > 0
 		assignInstead(&written[i])
 		if body.List = append(body.List, written[i]); declares {
@@ -96,24 +103,29 @@ func (d *draft) addStatements(b *builder, inferred *inference) *piece {
 			body.List = append(body.List, callStatement(DeclaredFunc, token.NoPos, count))
 		}
 	}
-	body.List = append(body.List, d.entryCalls(inferred)...)
+	body.List = slices.Concat(body.List, initCalls(inits), d.mainCall(inferred))
 	return p
 }
 
-// entryCalls runs the cell's init functions, then its main unless the statements call it themselves.
-func (d *draft) entryCalls(inferred *inference) []ast.Stmt {
-	var inits, main []ast.Stmt
+func initCalls(inits []*declaration) (calls []ast.Stmt) {
+	for _, declared := range inits {
+		for _, e := range declared.entities {
+			calls = append(calls, callStatement(e.UniqueName(), token.NoPos))
+		}
+	}
+	return calls
+}
+
+// mainCall runs the cell's main, unless the statements call it themselves.
+func (d *draft) mainCall(inferred *inference) []ast.Stmt {
 	for _, declared := range d.declarations {
 		for _, e := range declared.entities {
-			mentioned := slices.ContainsFunc(inferred.refs, func(ref catalog.Ref) bool { return ref.Entity == e })
-			if declared.isInit {
-				inits = append(inits, callStatement(e.UniqueName(), token.NoPos))
-			} else if e.Kind == catalog.Func && e.Name == "main" && !mentioned {
-				main = append(main, callStatement(e.Name, token.NoPos))
+			if e.Kind == catalog.Func && e.Name == "main" && !slices.ContainsFunc(inferred.refs, func(ref catalog.Ref) bool { return ref.Entity == e }) {
+				return []ast.Stmt{callStatement(e.Name, token.NoPos)}
 			}
 		}
 	}
-	return append(inits, main...)
+	return nil
 }
 
 func (b *builder) declareIntrinsics() {
@@ -134,8 +146,13 @@ func (b *builder) followRenames(p *piece) {
 			}
 		case *ast.SelectorExpr:
 			members[node.Sel] = true
-		case *ast.KeyValueExpr:
-			members[node.Key] = true
+		case *ast.CompositeLit:
+			_, isMap := node.Type.(*ast.MapType)
+			for _, element := range node.Elts {
+				if pair, ok := element.(*ast.KeyValueExpr); ok && !isMap {
+					members[pair.Key] = true
+				}
+			}
 		case *ast.FuncDecl:
 			members[node.Name] = true
 		case *ast.StructType:
@@ -174,19 +191,29 @@ func (d *draft) define(b *builder, pieces []*piece) []Declaration {
 			e := declared.entities[offset]
 			e.Definition = pieces[i].definition
 			previous := b.identify(e, objects[e])
+			hides := e.Kind == catalog.Method && previous == nil && hidesPromoted(objects[e].(*types.Func))
 			if declared.isInit {
 				previous = nil
 			}
 			if previous != nil && previous.Kind == e.Kind && previous.TypeKey == e.TypeKey && declared.header != 0 && !e.Generic {
 				e, b.entities[objects[e]] = previous, previous
 			}
-			declarations = append(declarations, Declaration{e, pieces[i].definition, previous, declared.isInit})
+			declarations = append(declarations, Declaration{e, pieces[i].definition, previous, declared.isInit, hides})
 		}
 	}
 	for _, p := range pieces {
 		p.definition.Refs = b.refsOf(p)
 	}
 	return declarations
+}
+
+func hidesPromoted(method *types.Func) bool {
+	receiver := types.Unalias(method.Signature().Recv().Type())
+	if pointer, ok := receiver.(*types.Pointer); ok {
+		receiver = pointer.Elem()
+	}
+	promoted, _, _ := types.LookupFieldOrMethod(receiver.Underlying(), true, method.Pkg(), method.Name())
+	return promoted != nil
 }
 
 // identify fills in a new entity's type and receiver, and returns what its name meant before.

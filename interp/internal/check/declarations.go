@@ -168,7 +168,7 @@ func (d *draft) repeats(candidate *declaration, changed map[string]bool) bool {
 		return false
 	}
 	old := earlier.Definition
-	if old.Source.Text[old.Start:old.End] != d.source.Text[candidate.span.Start:candidate.span.End] {
+	if !slices.Equal(words(old.Source.Text[old.Start:old.End]), words(d.source.Text[candidate.span.Start:candidate.span.End])) {
 		return false
 	}
 	return !slices.ContainsFunc(old.Refs, func(ref catalog.Ref) bool {
@@ -203,12 +203,24 @@ func (d *draft) newBuilder() *builder {
 	}
 	for _, declared := range d.declarations {
 		for _, e := range declared.entities {
-			if receiver := b.current(declared.receiver); receiver != nil {
+			if receiver := aliased(b.current(declared.receiver)); receiver != nil {
 				b.replaced[receiver.Method(e.Name)] = true
 			}
 		}
 	}
 	return b
+}
+
+// aliased follows an earlier cell's "type A = T" to T.
+func aliased(e *catalog.Entity) *catalog.Entity {
+	if e == nil || e.Kind != catalog.Type || e.Definition == nil {
+		return e
+	}
+	d := e.Definition
+	if text := words(d.Source.Text[d.Start:d.End]); len(text) == 3 && text[1] == "=" && len(d.Refs) == 2 {
+		return aliased(d.Refs[1].Entity)
+	}
+	return e
 }
 
 // addDeclarations parses the cell's declarations into b, with what they may refer to.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"go/types"
 	"regexp"
 	"slices"
@@ -34,6 +35,7 @@ var (
 	unusedName    = regexp.MustCompile(`(declared|imported( as \S+)?) and not used`)
 	missingBody   = regexp.MustCompile(`missing function body|must have a body`)
 	missingMember = regexp.MustCompile(`^undefined: (\w+)\.(\w+)$`)
+	missingField  = regexp.MustCompile(`^(\S+)\.(\pL[\pL\pN_]*) undefined \(type|^unknown field (\S+) in struct literal`)
 	uniqueName    = regexp.MustCompile(`[\pL\pN_]+` + catalog.Mark + `\d+`)
 )
 
@@ -57,7 +59,8 @@ func syntaxError(at catalog.Position, message string) *catalog.Error {
 func isUnusedValue(failure types.Error) bool { return strings.HasSuffix(failure.Msg, " is not used") }
 
 func (b *builder) report(failure types.Error) {
-	message := catalog.Plain(uniqueName.ReplaceAllStringFunc(failure.Msg, b.markEarlierType))
+	message := strings.Replace(failure.Msg, " in argument to "+ShowFunc, "", 1)
+	message = catalog.Plain(uniqueName.ReplaceAllStringFunc(message, b.markEarlierType)) + b.hint(message)
 	if match := missingMember.FindStringSubmatch(message); match != nil {
 		if slices.ContainsFunc(b.Pkg.Imports(), func(p *types.Package) bool { return p.Name() == match[1] && library.Has(p.Path(), match[2]) }) {
 			message = match[1] + "." + match[2] + " is one of the few generic members of the standard library that cells cannot use"
@@ -66,6 +69,24 @@ func (b *builder) report(failure types.Error) {
 	if !slices.ContainsFunc(b.failures, func(earlier *catalog.Error) bool { return earlier.Message == message }) {
 		b.failures = append(b.failures, b.Position(failure.Pos).Errorf("%s", message))
 	}
+}
+
+// hint explains a missing field or method that is due to an earlier cell, which the user may no longer see.
+func (b *builder) hint(message string) string {
+	match := missingField.FindStringSubmatch(message)
+	if match == nil {
+		return ""
+	}
+	operand, member := catalog.Plain(match[1]), match[2]+match[3]
+	if path := library.Resolve(operand, []string{member}); b.catalog.Lookup(operand) != nil && library.Has(path, member) {
+		return fmt.Sprintf("; an earlier cell declared %s: import %q to have the package again", operand, path)
+	}
+	for name, object := range b.Info.Defs {
+		if object != nil && isEmbedded(object) && name.Name != member && catalog.Plain(name.Name) == member {
+			return "; a type that embeds the earlier " + member + " must be declared again to have a field of that name"
+		}
+	}
+	return ""
 }
 
 // markEarlierType spares the user "cannot use Row as Row".

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"go/scanner"
 	"go/token"
 	"strings"
@@ -39,6 +40,22 @@ func scan(text string) []lexeme {
 			return lexemes
 		}
 	}
+}
+
+// words returns the tokens of text without its layout: spaces, comments, and the separators that may end a list.
+func words(text string) []string {
+	var found []string
+	lexemes := scan(text)
+	for i, l := range lexemes[:len(lexemes)-1] {
+		next := lexemes[i+1].token
+		switch {
+		case l.token != token.SEMICOLON && l.token != token.COMMA:
+			found = append(found, cmp.Or(l.text, l.token.String()))
+		case nesting(next) >= 0 && next != token.EOF:
+			found = append(found, l.token.String())
+		}
+	}
+	return found
 }
 
 func nesting(kind token.Token) int {

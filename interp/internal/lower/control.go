@@ -50,7 +50,11 @@ func (e *emitter) emitInstruction(instruction ssa.Instruction) {
 		}
 		e.line("return")
 	case *ssa.Panic:
-		e.callHost(nil, e.host(vm.Raise), e.operand(i.X))
+		if i.Pos().IsValid() {
+			e.callHost(nil, e.host(vm.Raise), e.operand(i.X))
+		} else { // one of package ssa's checks
+			e.callHost(nil, e.host(vm.FailCheck), e.operand(i.X))
+		}
 		e.line("return")
 	case *ssa.RunDefers:
 		e.callHost(nil, e.host((*vm.Frame).RunDeferred), "frame")
@@ -66,9 +70,9 @@ func (e *emitter) emitInstruction(instruction ssa.Instruction) {
 			e.line("%s = %s", e.place(i.Addr), e.operand(i.Val))
 		}
 	case *ssa.MapUpdate:
-		m := e.variable(i.Map)
+		m, key := e.variable(i.Map), e.mapKey(i.Map, i.Key)
 		e.mayFail()
-		e.line("%s[%s] = %s", m, e.operand(i.Key), e.operand(i.Value))
+		e.line("%s[%s] = %s", m, key, e.operand(i.Value))
 	case *ssa.Send:
 		e.callHost(nil, e.symbol(vm.Send(e.typeOf(i.Chan))), e.operand(i.Chan), e.operand(i.X))
 	default:

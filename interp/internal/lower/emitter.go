@@ -35,6 +35,7 @@ type emitter struct {
 	// values holds the register of each value, and places the variable or element that an address points to.
 	values, places map[ssa.Value]string
 	members        map[ssa.Value][]string // of a tuple
+	heldAsSlice    map[ssa.Value]bool     // see isSliceStorage
 
 	block      *ssa.BasicBlock
 	order      map[*ssa.BasicBlock]int
@@ -48,7 +49,7 @@ func (b *Batch) emit(fn *ssa.Function) *vm.Code {
 	e := &emitter{
 		Batch: b, fn: fn, code: &vm.Code{SSA: fn, Unit: b.unit, Symbols: map[string]reflect.Value{}},
 		named: map[any]string{}, values: map[ssa.Value]string{}, places: map[ssa.Value]string{}, members: map[ssa.Value][]string{},
-		order: map[*ssa.BasicBlock]int{}, nilChecked: map[ssa.Value]*ssa.BasicBlock{},
+		order: map[*ssa.BasicBlock]int{}, nilChecked: map[ssa.Value]*ssa.BasicBlock{}, heldAsSlice: map[ssa.Value]bool{},
 	}
 	header := e.header()
 	e.emitBlocks()

@@ -74,11 +74,10 @@ func (e *emitter) setPlace(address ssa.Value, place string) {
 	}
 }
 
-// isSliceStorage reports whether v is the array behind a slice literal, a constant make or variadic arguments.
+// isSliceStorage reports whether alloc is the array behind a slice literal, a constant make or variadic arguments.
 // It is made as a slice in the first place.
-func isSliceStorage(v ssa.Value) bool {
-	alloc, ok := v.(*ssa.Alloc)
-	return ok && !slices.ContainsFunc(*alloc.Referrers(), func(use ssa.Instruction) bool {
+func isSliceStorage(alloc *ssa.Alloc) bool {
+	return !slices.ContainsFunc(*alloc.Referrers(), func(use ssa.Instruction) bool {
 		switch use.(type) {
 		case *ssa.IndexAddr, *ssa.Slice:
 			return false
@@ -92,7 +91,7 @@ func (e *emitter) allocate(v *ssa.Alloc) {
 	result := e.resultIndex(v)
 	switch {
 	case isSliceStorage(v):
-		e.values[v] = e.register(reflect.SliceOf(t.Elem()))
+		e.values[v], e.heldAsSlice[v] = e.register(reflect.SliceOf(t.Elem())), true
 		e.line("%s = make(%s, %d)", e.values[v], e.typeName(reflect.SliceOf(t.Elem())), t.Len())
 	case v.Heap || result >= 0 || t.Size() > largestSelected:
 		e.line("%s = new(%s)", e.result(v), e.typeName(t))
@@ -181,7 +180,7 @@ func (e *emitter) offset(target string, t reflect.Type, pointer string, bytes ui
 
 func (e *emitter) indexAddress(v *ssa.IndexAddr) {
 	collection, isPlace := e.places[v.X]
-	if t := e.typeOf(v.X); t.Kind() == reflect.Slice || isSliceStorage(v.X) {
+	if t := e.typeOf(v.X); t.Kind() == reflect.Slice || e.heldAsSlice[v.X] {
 		collection = e.variable(v.X)
 	} else if !isPlace {
 		collection = e.pointedArray(v.X)
@@ -262,7 +261,7 @@ func (e *emitter) isRangeIndex(index, slice ssa.Value) bool {
 func (e *emitter) slice(v *ssa.Slice) {
 	t := e.typeOf(v.X)
 	var collection string
-	if t.Kind() == reflect.Pointer && !isSliceStorage(v.X) {
+	if t.Kind() == reflect.Pointer && !e.heldAsSlice[v.X] {
 		collection = e.wholeArray(v.X)
 	} else {
 		collection = e.variable(v.X)

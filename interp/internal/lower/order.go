@@ -57,7 +57,10 @@ func statementAt(statements []statement, pos token.Pos) int {
 }
 
 type scheduler struct {
+	// waiting has nil in the place of what has been released.
 	ordered, waiting []ssa.Instruction
+	// makers lists, in order, the waiting instructions that compute each value or fill it in.
+	makers map[ssa.Value][]int
 }
 
 // compilerOrder returns a block's instructions in the order in which the compiler would run them.
@@ -74,7 +77,7 @@ func compilerOrder(block *ssa.BasicBlock, statements []statement) []ssa.Instruct
 		_, isValue := instruction.(ssa.Value)
 		switch {
 		case current >= 0 && canWait(instruction):
-			s.waiting = append(s.waiting, instruction)
+			s.hold(instruction)
 			continue
 		case isValue && instruction.Pos().IsValid(), isAllocation(instruction):
 			s.releaseFor(instruction)
@@ -86,33 +89,43 @@ func compilerOrder(block *ssa.BasicBlock, statements []statement) []ssa.Instruct
 	return s.ordered
 }
 
-func (s *scheduler) releaseAll() { s.ordered, s.waiting = append(s.ordered, s.waiting...), nil }
+func (s *scheduler) hold(instruction ssa.Instruction) {
+	value, _ := instruction.(ssa.Value)
+	if store, ok := instruction.(*ssa.Store); ok {
+		value = root(store.Addr)
+	}
+	if s.makers == nil {
+		s.makers = map[ssa.Value][]int{}
+	}
+	s.makers[value], s.waiting = append(s.makers[value], len(s.waiting)), append(s.waiting, instruction)
+}
+
+func (s *scheduler) releaseAll() {
+	s.ordered = append(s.ordered, slices.DeleteFunc(s.waiting, func(i ssa.Instruction) bool { return i == nil })...)
+	s.waiting, s.makers = nil, nil
+}
 
 // releaseFor lets run what user needs: its operands, and the stores that fill them in.
 func (s *scheduler) releaseFor(user ssa.Instruction) {
-	needed := map[ssa.Value]bool{}
-	need := func(i ssa.Instruction) {
-		for _, operand := range i.Operands(nil) {
-			needed[*operand], needed[root(*operand)] = true, true
+	needed := s.takeNeeded(nil, user, len(s.waiting))
+	slices.Sort(needed)
+	for _, i := range needed {
+		s.ordered, s.waiting[i] = append(s.ordered, s.waiting[i]), nil
+	}
+}
+
+// takeNeeded moves from makers to needed what user depends on, of the instructions that wait before it.
+func (s *scheduler) takeNeeded(needed []int, user ssa.Instruction, before int) []int {
+	for _, operand := range user.Operands(nil) {
+		for _, value := range [...]ssa.Value{*operand, root(*operand)} {
+			for len(s.makers[value]) > 0 && s.makers[value][0] < before {
+				i := s.makers[value][0]
+				s.makers[value] = s.makers[value][1:]
+				needed = s.takeNeeded(append(needed, i), s.waiting[i], i)
+			}
 		}
 	}
-	need(user)
-	var released, kept []ssa.Instruction
-	for _, i := range slices.Backward(s.waiting) {
-		value, _ := i.(ssa.Value)
-		if store, ok := i.(*ssa.Store); ok {
-			value = root(store.Addr)
-		}
-		if needed[value] {
-			need(i)
-			released = append(released, i)
-		} else {
-			kept = append(kept, i)
-		}
-	}
-	slices.Reverse(released)
-	slices.Reverse(kept)
-	s.ordered, s.waiting = append(s.ordered, released...), kept
+	return needed
 }
 
 // root returns the value that an address is a part of.

@@ -106,16 +106,26 @@ func (b *Batch) qualifiedName(t *types.Named) string {
 	name := t.Obj().Pkg().Name() + "." + catalog.Plain(t.Obj().Name())
 	var arguments []string
 	for argument := range t.TypeArgs().Types() {
-		if real := b.RealType(argument); real.PkgPath() != "" {
-			arguments = append(arguments, real.PkgPath()+"."+real.Name())
-		} else {
-			arguments = append(arguments, real.String())
-		}
+		arguments = append(arguments, argumentName(b.RealType(argument)))
 	}
 	if len(arguments) > 0 {
 		name += "[" + strings.Join(arguments, ",") + "]"
 	}
 	return name
+}
+
+// argumentName spells a type argument, in which packages go by their paths.
+func argumentName(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case t.PkgPath() != "":
+		return t.PkgPath() + "." + t.Name()
+	case t.Name() != "":
+	case kind == reflect.Map:
+		return "map[" + argumentName(t.Key()) + "]" + argumentName(t.Elem())
+	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
+		return strings.TrimSuffix(t.String(), t.Elem().String()) + argumentName(t.Elem())
+	}
+	return t.String()
 }
 
 // layout returns a type with the size, pointers and equality of t that refers to no type of a cell, as t itself may be one of its parts.

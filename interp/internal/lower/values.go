@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"golang.org/x/tools/go/ssa"
@@ -91,9 +92,9 @@ func (e *emitter) binaryExpression(v *ssa.BinOp) string {
 		return fmt.Sprintf("%s %s nil", e.variable(v.X), v.Op)
 	case isNil(v.X):
 		return fmt.Sprintf("%s %s nil", e.variable(v.Y), v.Op)
-	case t.Kind() == reflect.Interface:
+	case holdsInterface(t):
 		equal := e.scratch("equal", boolType)
-		e.callHost([]string{equal}, e.host(vm.InterfacesEqual), e.operand(v.X), e.operand(v.Y))
+		e.callHost([]string{equal}, e.host(vm.Equal), e.operand(v.X), e.operand(v.Y))
 		return fmt.Sprintf("%s %s true", equal, v.Op)
 	case t.Kind() == reflect.Chan: // the two may differ in direction
 		address := e.host(func(channel any) uintptr { return reflect.ValueOf(channel).Pointer() })
@@ -121,6 +122,17 @@ func (e *emitter) binaryExpression(v *ssa.BinOp) string {
 		e.mayFail()
 	}
 	return fmt.Sprintf("%s %s %s", x, v.Op, y)
+}
+
+// holdsInterface reports whether == on t compares dynamic types.
+func holdsInterface(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return holdsInterface(t.Elem())
+	case reflect.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(field reflect.StructField) bool { return holdsInterface(field.Type) })
+	}
+	return t.Kind() == reflect.Interface
 }
 
 func (e *emitter) shiftCount(count ssa.Value) string {
@@ -177,16 +189,28 @@ func mayGainMethods(t reflect.Type) bool {
 
 func (e *emitter) lookup(v *ssa.Lookup) {
 	m, element := e.variable(v.X), e.typeOf(v.X).Elem()
-	if key := e.typeOf(v.X).Key().Kind(); key == reflect.Interface || key == reflect.Struct || key == reflect.Array {
-		e.mayFail() // it may be unhashable
-	}
+	key := e.mapKey(v.X, v.Index)
 	if !v.CommaOk {
-		e.line("%s = %s[%s]", e.result(v), m, e.operand(v.Index))
+		e.line("%s = %s[%s]", e.result(v), m, key)
 		return
 	}
 	members := e.tupleRegisters(v, element, boolType)
 	e.line("%s = %s", members[0], e.zero(element)) // Yaegi leaves it alone if the key is missing
-	e.line("%s, %s = %s[%s]", members[0], members[1], m, e.operand(v.Index))
+	e.line("%s, %s = %s[%s]", members[0], members[1], m, key)
+}
+
+// mapKey returns the operand with which to index m.
+func (e *emitter) mapKey(m, key ssa.Value) string {
+	t := e.typeOf(m)
+	if holdsInterface(t.Key()) {
+		e.mayFail() // it may be unhashable
+	}
+	if t.Key().Kind() != reflect.Interface {
+		return e.operand(key)
+	}
+	stored := e.register(t.Key())
+	e.callHost([]string{stored}, e.symbol(vm.StoredKey(t)), e.operand(m), e.operand(key))
+	return stored
 }
 
 func (e *emitter) tupleRegisters(v ssa.Value, members ...reflect.Type) []string {

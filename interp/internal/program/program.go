@@ -115,13 +115,20 @@ func (p *Program) TypeOrigin(t reflect.Type) (types.Type, *check.Unit, bool) {
 }
 
 // BuiltTypes lists, in no order, the types for which TypeOrigin has an answer.
-func (p *Program) BuiltTypes() []reflect.Type { return slices.Collect(maps.Keys(p.linker.Origins())) }
+func (p *Program) BuiltTypes() []reflect.Type {
+	built := slices.Collect(maps.Keys(p.linker.Origins()))
+	for _, t := range built {
+		realtype.Expose(t)
+	}
+	return built
+}
 
 // RealType returns the run-time form of a type of unit, or nil if it has none.
 func (p *Program) RealType(unit *check.Unit, t types.Type) (real reflect.Type) {
 	if err := p.linker.Link(unit, func(b *lower.Batch) { real = b.RealType(t) }); err != nil {
 		return nil
 	}
+	realtype.Expose(real)
 	return real
 }
 

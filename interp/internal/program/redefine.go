@@ -32,6 +32,13 @@ func (d *dependent) uses(e *catalog.Entity) bool {
 	})
 }
 
+// mentions reports whether d's code may select a member of this name. It errs towards yes.
+func (d *dependent) mentions(name string) bool {
+	return slices.ContainsFunc(d.code, func(span catalog.Span) bool {
+		return strings.Contains(d.definition.Source.Text[span.Start:span.End], name)
+	})
+}
+
 func (d *dependent) set(definition *catalog.Definition) {
 	if d.definition = definition; d.entity != nil {
 		d.entity.Definition = definition
@@ -84,28 +91,39 @@ func (p *Program) declare(cell *check.Cell, earlierTypes []lower.Origin) error {
 			successors[previous] = e
 		}
 	}
-	receivers := p.repoint(successors)
+	var affected []*dependent
+	for _, d := range p.dependents {
+		if slices.ContainsFunc(cell.Declarations, func(declared check.Declaration) bool { return declared.Hides && d.mentions(declared.Entity.Name) }) {
+			affected = append(affected, d)
+		}
+	}
+	receivers := p.repoint(successors, affected)
 	for _, declared := range cell.Declarations {
 		p.noteKept(declared.Previous, declared.Entity, cell.Variables...)
 	}
 	return p.renewMethods(append(earlierTypes, p.typesWithMethodsOf(receivers)...))
 }
 
-// repoint lowers the users of the keys again with the values in their place, as far as they still compile.
+// repoint lowers affected and the users of the keys again, with the values in the keys' place, as far as they still compile.
 // It returns the generic types whose methods are among them.
-func (p *Program) repoint(successors map[*catalog.Entity]*catalog.Entity) (receivers []*catalog.Entity) {
-	var affected []*dependent
+func (p *Program) repoint(successors map[*catalog.Entity]*catalog.Entity, affected []*dependent) (receivers []*catalog.Entity) {
 	changed := make([]*catalog.Entity, 0, len(successors))
 	for e := range successors {
 		changed = append(changed, e)
 	}
+	follow := func(d *dependent) {
+		if d.entity != nil && d.entity.Generic {
+			changed, receivers = append(changed, d.entity), append(receivers, d.entity.Receiver)
+		}
+	}
+	for _, d := range affected {
+		follow(d)
+	}
 	for i := 0; i < len(changed); i++ {
 		for _, d := range p.dependents {
-			if len(d.code) == 0 || !d.uses(changed[i]) || slices.Contains(affected, d) {
-				continue
-			}
-			if affected = append(affected, d); d.entity != nil && d.entity.Generic {
-				changed, receivers = append(changed, d.entity), append(receivers, d.entity.Receiver)
+			if len(d.code) > 0 && d.uses(changed[i]) && !slices.Contains(affected, d) {
+				affected = append(affected, d)
+				follow(d)
 			}
 		}
 	}
@@ -147,7 +165,7 @@ func (p *Program) noteKept(previous, next *catalog.Entity, coming ...check.Varia
 	var users []string
 	for _, d := range p.dependents {
 		replaced := slices.ContainsFunc(coming, func(v check.Variable) bool { return d.entity != nil && v.Previous == d.entity && v.Entity != d.entity })
-		if d.uses(previous) && p.isCurrent(d.entity) && !replaced && !slices.Contains(users, d.String()) {
+		if d.uses(previous) && d.definition != previous.Definition && p.isCurrent(d.entity) && !replaced && !slices.Contains(users, d.String()) {
 			users = append(users, d.String())
 		}
 	}

@@ -2,12 +2,10 @@ package realtype
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"go/token"
 	"reflect"
 	"slices"
-	"sync"
 	"unsafe"
 )
 
@@ -54,40 +52,6 @@ func MethodsOf(t reflect.Type) []Method {
 	return methods
 }
 
-// A method table holds bare code addresses, but an interpreted function is a closure. So each method
-// is given a stub: a few instructions that load stubClosures[i] and jump to its code.
-const stubCount = 1 << 14
-
-var stubClosures [stubCount]unsafe.Pointer
-
-// stubRange returns the addresses of the first two stubs.
-func stubRange() (first, second unsafe.Pointer)
-
-var stubs struct {
-	sync.Mutex
-	funcs [stubCount]reflect.Value
-	index map[unsafe.Pointer]int
-}
-
-var errOutOfStubs = errors.New("this session has declared more methods than it can hold: start a new one")
-
-// stubFor returns code that calls fn.
-func stubFor(fn reflect.Value) (offset, error) {
-	closure := FuncIdentity(fn)
-	i, known := stubs.index[closure]
-	if !known {
-		if i = len(stubs.index); i == stubCount {
-			return 0, errOutOfStubs
-		}
-		if stubs.index == nil {
-			stubs.index = map[unsafe.Pointer]int{}
-		}
-		stubs.index[closure], stubs.funcs[i], stubClosures[i] = i, fn, closure
-	}
-	first, second := stubRange()
-	return register(unsafe.Add(first, uintptr(i)*(uintptr(second)-uintptr(first)))), nil
-}
-
 // SetMethods replaces the method sets of t, which Named or Struct made, and of *t.
 // As in Go, the second must include the first. If t has been in use, follow with Renew.
 func SetMethods(t reflect.Type, ofValue, ofPointer []Method) error {
@@ -98,14 +62,14 @@ func SetMethods(t reflect.Type, ofValue, ofPointer []Method) error {
 	defer stubs.Unlock()
 	value, pointer := headerOf(t), headerOf(reflect.PointerTo(t))
 	viaPointer := map[string]offset{}
-	err := pointer.setMethods(ofPointer, func(name string, direct offset) offset {
+	err := pointer.setMethods(ofPointer, ofValue, func(name string, direct offset) offset {
 		viaPointer[name] = direct
 		return direct
 	})
 	if err != nil {
 		return err
 	}
-	return value.setMethods(ofValue, func(name string, direct offset) offset {
+	return value.setMethods(ofValue, ofValue, func(name string, direct offset) offset {
 		if value.flags&flagDirectIface != 0 {
 			return direct
 		}
@@ -113,11 +77,12 @@ func SetMethods(t reflect.Type, ofValue, ofPointer []Method) error {
 	})
 }
 
-func (h *header) setMethods(methods []Method, viaInterface func(name string, direct offset) offset) error {
+func (h *header) setMethods(methods, ofValue []Method, viaInterface func(name string, direct offset) offset) error {
 	var table []method
 	exported := 0
 	for _, m := range sorted(methods) {
-		direct, err := stubFor(m.Func)
+		isOfValue := slices.ContainsFunc(ofValue, func(other Method) bool { return other.Name == m.Name })
+		direct, err := stubFor(slot{h, m.Name, m.PkgPath, m.Type, isOfValue}, m.Func)
 		if err != nil {
 			return err
 		}
@@ -140,9 +105,7 @@ func (h *header) setMethods(methods []Method, viaInterface func(name string, dir
 func Dispatch(i reflect.Value, index int, compiled reflect.Type) (fn, receiver reflect.Value) {
 	value := (*words)(pointerTo(i))
 	code := (*uintptr)(unsafe.Add(value.typ, unsafe.Offsetof(itab{}.code)+uintptr(index)*unsafe.Sizeof(uintptr(0))))
-	first, second := stubRange()
-	if n := (*code - uintptr(first)) / (uintptr(second) - uintptr(first)); n < stubCount {
-		fn = stubs.funcs[n]
+	if fn, isStub := funcBehind(*code); isStub {
 		return fn, fromWord(fn.Type().In(0), value.data)
 	}
 	// A func value points to a word that holds the address of its code.

@@ -39,6 +39,7 @@ func TestMethodAddedAfterUse(t *testing.T) {
 	if err := SetMethods(level, stringMethod(level, "level"), stringMethod(reflect.PointerTo(level), "level")); err != nil {
 		t.Fatal(err)
 	}
+	Expose(level)
 	Renew(level)
 	v = Recast(reflect.ValueOf(v), Current(level)).Interface()
 	if Original(reflect.TypeOf(v)) != level {

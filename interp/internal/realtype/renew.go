@@ -19,14 +19,19 @@ var twins struct {
 	renewed  map[reflect.Type]bool
 	current  map[reflect.Type]reflect.Type
 	original map[reflect.Type]reflect.Type
+	versions map[reflect.Type][]reflect.Type // an original, then its twins
 }
 
-// Renew records that the method set of t has changed.
+// Renew records that the method set of t has changed. A type that has not been exposed needs no twin.
 func Renew(t reflect.Type) {
+	if _, needed := exposed.Load(t); !needed {
+		return
+	}
 	twins.Lock()
 	defer twins.Unlock()
 	if !twins.inUse.Swap(true) {
 		twins.renewed, twins.current, twins.original = map[reflect.Type]bool{}, map[reflect.Type]reflect.Type{}, map[reflect.Type]reflect.Type{}
+		twins.versions = map[reflect.Type][]reflect.Type{}
 	}
 	twins.renewed[t] = true
 	maps.DeleteFunc(twins.current, func(holder, _ reflect.Type) bool {
@@ -55,6 +60,20 @@ func Original(t reflect.Type) reflect.Type {
 		return original
 	}
 	return t
+}
+
+// HasTwins reports whether any type has been renewed.
+func HasTwins() bool { return twins.inUse.Load() }
+
+// Versions returns the original of t and all its twins, or nil if it has none.
+func Versions(t reflect.Type) []reflect.Type {
+	if !twins.inUse.Load() {
+		return nil
+	}
+	t = Original(t)
+	twins.Lock()
+	defer twins.Unlock()
+	return twins.versions[t]
 }
 
 func holdsAny(t reflect.Type, wanted, seen map[reflect.Type]bool) bool {
@@ -97,6 +116,12 @@ func twinOf(t reflect.Type) reflect.Type {
 
 func pair(original, twin reflect.Type) {
 	twins.current[original], twins.original[twin] = twin, original
+	if twins.versions[original] == nil {
+		twins.versions[original] = []reflect.Type{original}
+	}
+	if !slices.Contains(twins.versions[original], twin) {
+		twins.versions[original] = append(twins.versions[original], twin)
+	}
 }
 
 // copyDeclared pairs t with a copy that has its name and methods, before it follows t's parts, which may lead back to t.

@@ -17,7 +17,7 @@ type builtin func(in []reflect.Value, result reflect.Value)
 var builtins = map[string]builtin{
 	"clear":   func(in []reflect.Value, _ reflect.Value) { in[0].Clear() },
 	"close":   func(in []reflect.Value, _ reflect.Value) { in[0].Close() },
-	"delete":  func(in []reflect.Value, _ reflect.Value) { in[0].SetMapIndex(in[1], reflect.Value{}) },
+	"delete":  func(in []reflect.Value, _ reflect.Value) { in[0].SetMapIndex(storedKey(in[0], in[1]), reflect.Value{}) },
 	"copy":    func(in []reflect.Value, n reflect.Value) { n.SetInt(int64(reflect.Copy(in[0], in[1]))) },
 	"panic":   func(in []reflect.Value, _ reflect.Value) { Raise(in[0].Interface()) },
 	"recover": func([]reflect.Value, reflect.Value) {}, // after go

@@ -37,6 +37,9 @@ type Code struct {
 // compiled gives each function an interpreter of its own, on first use: Yaegi's Eval is not safe while code of the same interpreter runs.
 func (c *Code) compiled() func([]reflect.Value) []reflect.Value {
 	c.compileOnce.Do(func() {
+		for _, symbol := range c.Symbols {
+			realtype.Expose(symbol.Type())
+		}
 		if c.body, c.refusal = evaluate(c.Text, c.Symbols); c.refusal != nil {
 			c.refusal = c.Unit.Position(c.SSA.Pos()).Errorf("the interpreter cannot run %s: %v", catalog.Plain(c.SSA.Name()), c.refusal)
 		}

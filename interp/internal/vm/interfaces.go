@@ -16,22 +16,17 @@ func current(v reflect.Value) reflect.Value {
 
 // boxed returns v as a value of the interface type t, under the type that has its latest methods.
 func boxed(v reflect.Value, t reflect.Type) reflect.Value {
+	if v = current(v); realtype.HasTwins() && !v.Type().Implements(t) {
+		panic(fmt.Errorf("%v no longer implements %v: a method has changed since this code was declared", v.Type(), t))
+	}
 	box := reflect.New(t).Elem()
-	box.Set(current(v))
+	box.Set(v)
 	return box
 }
 
 // Box returns func(from) to, for an interface type to.
 func Box(from, to reflect.Type) reflect.Value {
 	return operation(list(from), list(to), func(in []reflect.Value) []reflect.Value { return list(boxed(in[0], to)) })
-}
-
-// InterfacesEqual is == on interface values.
-func InterfacesEqual(a, b any) bool {
-	if a == nil || b == nil || reflect.TypeOf(a) == reflect.TypeOf(b) {
-		return a == b
-	}
-	return original(reflect.ValueOf(a)).Interface() == original(reflect.ValueOf(b)).Interface()
 }
 
 // Assert returns func(from) to, or with commaOK func(from) (to, bool).

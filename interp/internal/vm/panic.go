@@ -121,6 +121,16 @@ func SliceTooShort(length, wanted int) {
 	panic(runtimeError(fmt.Sprintf("runtime error: cannot convert slice with length %d to array or pointer to array with length %d", length, wanted)))
 }
 
+// FailCheck panics with the runtime's error for the misuse of a range over a function that package ssa words as message.
+func FailCheck(message any) {
+	if message == "yield function called after range loop exit" {
+		message = "range function continued iteration after function for loop body returned false"
+	} else if message == "iterator call did not preserve panic" {
+		message = "range function recovered a loop body panic and did not resume panicking"
+	}
+	panic(runtimeError(fmt.Sprint("runtime error: ", message)))
+}
+
 // runtimeError stands in for those that only the runtime can make.
 type runtimeError string
 

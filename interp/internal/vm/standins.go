@@ -13,7 +13,7 @@ import (
 )
 
 // standIns replace the standard functions that would end the process, ignore an interrupt,
-// start a goroutine whose panic nobody catches, or print past a job's output.
+// start a goroutine whose panic nobody catches, print past a job's output, or tell twin types apart.
 var standIns = map[string]any{
 	"os.Exit":               exit,
 	"log.Fatal":             func(v ...any) { fatal(log.Default(), fmt.Sprint(v...)) },
@@ -28,6 +28,9 @@ var standIns = map[string]any{
 	"time.AfterFunc":        func(d time.Duration, f func()) *time.Timer { return time.AfterFunc(d, inTask(f)) },
 	"context.AfterFunc":     func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inTask(f)) },
 	"(*sync.WaitGroup).Go":  func(group *sync.WaitGroup, f func()) { group.Go(inTask(f)) },
+	"errors.Is":             errorsIs,
+	"errors.As":             errorsAs,
+	"reflect.DeepEqual":     deepEqual,
 	"fmt.Print":             func(v ...any) (int, error) { return fmt.Fprint(stdout(), v...) },
 	"fmt.Printf":            func(format string, v ...any) (int, error) { return fmt.Fprintf(stdout(), format, v...) },
 	"fmt.Println":           func(v ...any) (int, error) { return fmt.Fprintln(stdout(), v...) },
