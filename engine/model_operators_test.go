@@ -146,10 +146,15 @@ func (g *generator) sorting(ordered bool) step {
 	return ordering(ordered).then(pick(g.Rand,
 		step{"§.SortedBy(" + compare + ")", stably, true},
 		step{"§.SortedLimitBy(" + compare + ", 9)", func(in []int) []int { return stably(in)[:min(9, len(in))] }, true},
-		step{"§.Unique()", func(in []int) []int { return slices.Compact(sorted(in)) }, false},
-		step{"§.UniqueBy(func(n int) int { return mod(n, 5) })", func(in []int) []int {
-			return slices.CompactFunc(stably(in), func(a, b int) bool { return mod(a, 5) == mod(b, 5) })
-		}, false},
+		step{"§.Shuffle().Unique()", func(in []int) []int { return slices.Compact(sorted(in)) }, false},
+		step{"§.UniqueBy(func(n int) int { return mod(n, 5) })", func(in []int) (out []int) {
+			for _, n := range in {
+				if !slices.ContainsFunc(out, func(kept int) bool { return mod(kept, 5) == mod(n, 5) }) {
+					out = append(out, n)
+				}
+			}
+			return out
+		}, true},
 	))
 }
 

@@ -59,6 +59,7 @@ func (s *Stream) Route(predicates ...any) []*Stream {
 }
 
 // RichMap is Map for a func(*A, T) U with a state, which starts as a copy of init on each replica.
+// If init is nil or zero, the state may hold what elements cannot, such as a *rand.Rand.
 // For one state over the whole stream in its order, call it after Limit, SortedBy or Seq, which have one replica.
 //
 //	runningTotal := func(sum *int, n int) int { *sum += n; return *sum }
@@ -97,9 +98,20 @@ func (s *Stream) RichFlatMap(init, f any) *Stream {
 }
 
 func (c *call) rich(operator string, init any, fn reflect.Value) *Stream {
-	n := c.applying(fn, c.in, operator, "A", "T", "U")
-	n.Inits = []reflect.Value{c.initial(init, "A")}
+	c.types["P"] = fn.Type().In(0)
+	n := c.applying(fn, c.in, operator, "P", "T", "U")
+	n.Inits = c.privateState(init)
 	return newStream(n)
+}
+
+// privateState returns the Inits of a node whose state, an A, never leaves its
+// replica. So that may be of a type which cannot be copied, if it starts from zero.
+func (c *call) privateState(init any) []reflect.Value {
+	t := c.types["A"]
+	if value, ok := signature.Convert(init, t); (init == nil || ok && value.IsZero()) && codec.CheckElement(t) != nil {
+		return nil
+	}
+	return []reflect.Value{c.initial(init, "A")}
 }
 
 // MapMemo is Map for a costly func(T) U. Each replica remembers the results for the capacity distinct

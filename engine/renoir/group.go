@@ -86,7 +86,8 @@ func (c *call) realNumber(value any) reflect.Value {
 	return fn
 }
 
-// Unique keeps one of each distinct element. Elements must be fit for keys; for others there is UniqueBy.
+// Unique keeps the first of each distinct element. Elements must be fit for keys; for others there is UniqueBy.
+// If the stream has an order, that is kept and what follows runs on one replica.
 //
 //	words.Unique().Count()
 func (s *Stream) Unique() *Stream {
@@ -96,23 +97,26 @@ func (s *Stream) Unique() *Stream {
 	}
 	keyed := minor(c.after(c.in, "KeyBySelf"))
 	keyed.Key = c.in.Value
-	return c.firsts(keyed, false)
+	return c.firsts(keyed)
 }
 
-// UniqueBy keeps the first element for each key that a func(T) K returns.
+// UniqueBy is Unique by the key that a func(T) K returns.
 //
 //	visits.UniqueBy(func(v Visit) string { return v.User })
 func (s *Stream) UniqueBy(key any) *Stream {
 	c := s.call("UniqueBy")
 	fn, _ := c.function(key, "func(T) K")
-	return c.firsts(minor(c.keyed(fn, c.in, "T")), true)
+	return c.firsts(minor(c.keyed(fn, c.in, "T")))
 }
 
-func (c *call) firsts(keyed *plan.Node, tiesDiffer bool) *Stream {
+func (c *call) firsts(keyed *plan.Node) *Stream {
 	n := c.after(keyed, "FirstByKey")
-	if n.Replication != plan.One {
+	switch {
+	case n.Replication == plan.One:
+	case n.Ordered:
+		n = c.after(n, "FirstByKey").Gathered()
+	default:
 		n = c.onBothSides(n)
-		n.Inputs[0].InTurn = n.Inputs[0].InTurn && tiesDiffer
 	}
 	values := minor(c.after(n, "Pass"))
 	values.Key = nil
@@ -162,8 +166,9 @@ func (k *Keyed) FlatMap(f any) *Keyed {
 func (k *Keyed) RichMap(init, f any) *Keyed {
 	c := k.call("RichMap")
 	fn, _ := c.function(f, "func(*A, K, V) U")
-	n := c.applying(fn, c.grouped(c.in), "RichMapKeyed", "A", "K", "V", "U")
-	n.Inits, n.WantsOrder = []reflect.Value{c.initial(init, "A")}, true
+	c.types["P"] = fn.Type().In(0)
+	n := c.applying(fn, c.grouped(c.in), "RichMapKeyed", "P", "K", "V", "U")
+	n.Inits, n.WantsOrder = c.privateState(init), true
 	return newKeyed(n)
 }
 

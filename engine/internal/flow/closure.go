@@ -28,6 +28,9 @@ func (c *Context) ClosureType(i int) reflect.Type {
 // Closures returns the number of the node's closures.
 func (c *Context) Closures() int { return len(c.node.Funcs) }
 
+// Inits returns the number of the node's initial values.
+func (c *Context) Inits() int { return len(c.node.Inits) }
+
 // Reflected returns a function that calls one of the node's closures, for operators that seldom do.
 func (c *Context) Reflected(i int) func(args []reflect.Value) []reflect.Value {
 	ref := c.node.Funcs[i]
