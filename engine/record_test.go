@@ -156,3 +156,24 @@ func TestALoopRunsWithoutRoomOnDisk(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestGoroutinesShareARecord(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	got := s.run(countingLoop + `
+		states, items := counting(4, 3, func(*int) bool { return true })
+		var group sync.WaitGroup
+		loops, sums := make([]renoir.Loop, 4), make([]string, 4)
+		for i := range loops {
+			group.Go(func() {
+				loop := states.Loop()
+				loop.Release()
+				_, more := loop.Continue(1)
+				loops[i], sums[i] = *loop, fmt.Sprint(sum(loop.Items(2)), sum(items), sum(more))
+			})
+		}
+		group.Wait()
+		fmt.Println(len(slices.Compact(loops)), slices.Compact(sums))`)
+	if got.output != "1 [14 18 22]" {
+		t.Errorf("got %+v", got)
+	}
+}

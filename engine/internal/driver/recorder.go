@@ -97,13 +97,16 @@ func (rec *Recorder) ensure(ctx context.Context, d *Driver, wantItems bool) (r *
 	if known := outer.records[rec]; known != nil {
 		return known, nil
 	}
+	if ctx.Value(rec) != nil {
+		return nil, fmt.Errorf("the %s's own functions cannot use its states or items: those come only when it has ended", rec.loop.Loop.Label)
+	}
 	select {
 	case rec.turn <- struct{}{}:
 		defer func() { <-rec.turn }()
 	case <-ctx.Done():
 		return nil, ErrInterrupted
 	}
-	if r, err = rec.reuseOrRun(ctx, d, wantItems); err == nil {
+	if r, err = rec.reuseOrRun(context.WithValue(ctx, rec, true), d, wantItems); err == nil {
 		outer.records[rec] = r
 	}
 	return r, err
@@ -128,6 +131,9 @@ func (rec *Recorder) reuseOrRun(ctx context.Context, d *Driver, wantItems bool) 
 	}
 	if err := s.prepareToFill(wantItems); err != nil {
 		return nil, err
+	}
+	if rounds.Done > 0 && s.runsRounds() {
+		s.noteRandomOutside(d.observer.Note)
 	}
 	rec.latest, s.record.serial = s.record, records.Add(1)
 	defer d.begin(ctx, s.record)()

@@ -145,33 +145,44 @@ func (s *segment) everyRound() map[*plan.Node]bool {
 	return found
 }
 
-// inAnyRound reports whether a test holds for one of the nodes that run in every round, or for one of their closures.
-func (s *segment) inAnyRound(node func(*plan.Node) bool, closure func(capture.Facts) bool) bool {
+// findInRounds returns a node that the rounds depend on and that passes a test, or nil.
+// The test gets what holds for any of the node's closures.
+func (s *segment) findInRounds(test func(*plan.Node, capture.Facts) bool) *plan.Node {
 	nodes, facts := s.everyRound(), s.job.bundle.Facts
 	for _, n := range s.job.plan.Nodes {
-		own := facts[:len(n.Funcs)]
-		facts = facts[len(n.Funcs):]
-		if nodes[n] && (node(n) || slices.ContainsFunc(own, closure)) {
-			return true
+		own := capture.Facts{Effects: n.Effects}
+		for _, f := range facts[:len(n.Funcs)] {
+			own.Prints, own.Effects, own.Nondeterministic = own.Prints || f.Prints, own.Effects || f.Effects, own.Nondeterministic || f.Nondeterministic
+		}
+		if facts = facts[len(n.Funcs):]; nodes[n] && test(n, own) {
+			return n
 		}
 	}
-	return false
+	return nil
 }
 
 // isRepeatable reports whether running a round again would give the same, and go unnoticed.
 func (s *segment) isRepeatable() bool {
 	mingles := func(in plan.Input) bool { return in.Route != flow.Forward && in.Route != flow.InOrder }
-	return !s.inAnyRound(
-		func(n *plan.Node) bool {
-			return n.Effects || n.Role != plan.Leads && slices.ContainsFunc(n.Inputs, mingles)
-		},
-		func(f capture.Facts) bool { return f.Prints || f.Effects || f.Nondeterministic })
+	return s.findInRounds(func(n *plan.Node, f capture.Facts) bool {
+		return f.Prints || f.Effects || f.Nondeterministic || n.Role != plan.Leads && slices.ContainsFunc(n.Inputs, mingles)
+	}) == nil
 }
 
 // isPastItsEffects reports whether only the loop's input has any, and that has been kept.
 func (s *segment) isPastItsEffects() bool {
 	return !s.verify && s.loop.Head != nil && s.record.checkpoint(inputKey) != nil &&
-		!s.inAnyRound(func(n *plan.Node) bool { return n.Effects }, func(f capture.Facts) bool { return f.Effects })
+		s.findInRounds(func(_ *plan.Node, f capture.Facts) bool { return f.Effects }) == nil
+}
+
+// noteRandomOutside is for a job that goes on from earlier rounds. Those saw one draw of each stream from outside the loop, which is not kept.
+func (s *segment) noteRandomOutside(note func(string)) {
+	n := s.findInRounds(func(n *plan.Node, f capture.Facts) bool {
+		return f.Nondeterministic && n.Serves == nil && !slices.Contains(n.Bodies, s.loop.Loop)
+	})
+	if n != nil {
+		note("the loop's body uses a stream from outside, which is computed again; its " + n.Label + " may be random, so later rounds may see other elements than earlier ones, unless it is cached")
+	}
 }
 
 // run runs the job, and completes the record if it is to fill one.
@@ -320,5 +331,8 @@ func (s *segment) resume() (round int, err error) {
 		return 0, err
 	}
 	s.rounds.Done, s.input = round, input
-	return round, s.prepare()
+	if err = s.prepare(); err == nil {
+		s.noteRandomOutside(s.job.audience.note)
+	}
+	return round, err
 }
