@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
@@ -140,7 +141,10 @@ func (c *Context) Files() files.Access {
 }
 
 // Fail ends the job with an error, which also shows the element At. It does not return.
-func (c *Context) Fail(err error) { c.job.abort(c.failure(err.Error())) }
+func (c *Context) Fail(err error) {
+	c.replica.fail(c, c.failure(err.Error()))
+	runtime.Goexit()
+}
 
 // Refuse is Fail for any goroutine, and so names no element or round.
 func (c *Context) Refuse(message string) { c.job.abort(Failure{Node: c.id, Message: message}) }

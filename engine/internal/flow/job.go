@@ -271,12 +271,14 @@ func (j *Job) Receive(f wire.Frame) error {
 		return j.receiveDecision(f.Payload)
 	}
 	at, flag, rest, ok := parseAddress(f.Payload)
-	if ok && f.Kind == wire.Data && j.receiveData(at, flag != 0, rest) {
+	if ok && f.Kind == wire.Data && j.receiveData(at, flag, rest) {
 		return nil
 	}
 	switch o := j.outlets[at]; {
 	case ok && o != nil && f.Kind == wire.Credit:
 		o.grant(flag)
+	case ok && o != nil && f.Kind == wire.Refuse && flag == flagDemand:
+		o.demand()
 	case ok && o != nil && f.Kind == wire.Refuse:
 		o.refuse()
 	default:
@@ -285,14 +287,14 @@ func (j *Job) Receive(f wire.Frame) error {
 	return nil
 }
 
-func (j *Job) receiveData(at address, end bool, payload []byte) bool {
+func (j *Job) receiveData(at address, flag int, payload []byte) bool {
 	if at.node >= len(j.spec.Nodes) {
 		return false
 	}
 	delivered := false
 	for index, r := range j.located[j.spec.Nodes[at.node].Block] {
 		if r != nil && (at.receiver == index || at.receiver == everyReceiver) && r.hasSender(at.port, at.sender) {
-			r.post(message{port: at.port, sender: at.sender, payload: payload, end: end})
+			r.post(message{port: at.port, sender: at.sender, payload: payload, end: flag == flagEnd, stuck: flag == flagStuck})
 			delivered = true
 		}
 	}

@@ -23,6 +23,11 @@ type Operator struct {
 	Leave func()
 	// Close frees resources when the replica leaves, for whatever reason. It must not emit or fail.
 	Close func()
+	// Salvage follows a failure in Push, and emits the results for the batch's first n
+	// elements, which a Limit may still need. Emitters are flushed without it.
+	Salvage func(n int)
+	// Limits says that the operator is a Limit.
+	Limits bool
 
 	// The rest is for operators that head a block, as those with several inputs do.
 

@@ -13,6 +13,7 @@ type message struct {
 	batch        *batch.Batch // from this host
 	payload      []byte       // from another
 	end          bool
+	stuck        bool // the sender has failed, and waits to hear whether that matters
 }
 
 // A port is one input of a block's head, in one replica.
@@ -46,6 +47,7 @@ type lane struct {
 	backlog       *batch.Buffer
 	fresh         []message
 	senders, ends int
+	stuck         bool
 }
 
 func (l *lane) empty() bool { return len(l.fresh) == 0 && l.backlog.Len() == 0 }
@@ -121,6 +123,7 @@ func (p *port) accept(m message) {
 	if m.end {
 		l.ends++
 	}
+	l.stuck = l.stuck || m.stuck
 }
 
 // takeFresh removes a lane's oldest fresh batch, and gives back its credit.
@@ -157,6 +160,9 @@ func (p *port) deliverNext() bool {
 	}
 	l := &p.lanes[p.turn]
 	if l.empty() {
+		if l.stuck {
+			p.demandNext()
+		}
 		return false
 	}
 	b := l.backlog.Take()

@@ -85,7 +85,7 @@ func (r *replica) shut() bool { return r.block.Gated && !r.job.open.Load() }
 func (r *replica) hasAllInput() bool {
 	for _, p := range r.ports {
 		for i := range p.lanes {
-			if p.lanes[i].ends < p.lanes[i].senders {
+			if l := &p.lanes[i]; l.ends < l.senders && !l.stuck {
 				return false
 			}
 		}

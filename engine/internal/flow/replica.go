@@ -88,7 +88,8 @@ func (r *replica) run() {
 // catch turns a panic, or a Goexit that the engine did not ask for, into the job's failure.
 func (r *replica) catch() {
 	if value := recover(); value != nil {
-		r.job.fail(r.active.failure("").withPanic(value))
+		defer r.catch() // what is salvaged may panic in a later stage
+		r.fail(r.active, r.active.failure("").withPanic(value))
 	} else if !r.ended && r.job.ctx.Err() == nil {
 		r.job.fail(r.active.failure("its function called runtime.Goexit"))
 	}

@@ -36,12 +36,13 @@ func parseAddress(src []byte) (a address, flag int, rest []byte, ok bool) {
 // An outlet is a sender's side of the way to one receiver.
 type outlet struct {
 	address
-	owner   *replica
-	host    int
-	local   *replica // nil if the receiver is on another host
-	credits atomic.Int32
-	refused atomic.Bool
-	pending *batch.Batch
+	owner    *replica
+	host     int
+	local    *replica // nil if the receiver is on another host
+	credits  atomic.Int32
+	refused  atomic.Bool
+	demanded atomic.Bool
+	pending  *batch.Batch
 }
 
 func (o *outlet) grant(credits int) {
@@ -265,7 +266,7 @@ func (s *sender) flushToAll(b *batch.Batch, end bool) {
 func (s *sender) encode(to address, b *batch.Batch, end bool) {
 	flag := 0
 	if end {
-		flag = 1
+		flag = flagEnd
 	}
 	s.encoded = to.append(s.encoded[:0], flag)
 	if b != nil {

@@ -11,7 +11,8 @@ func Limit(c *flow.Context) flow.Operator {
 	var left int
 	var part batch.Batch
 	return flow.Operator{
-		Begin: func() { left = limit },
+		Limits: true,
+		Begin:  func() { left = limit },
 		Push: func(b *batch.Batch) {
 			part = b.Slice(0, min(left, b.Len()))
 			left -= part.Len()

@@ -34,9 +34,10 @@ func MapReplica[T, U any](c *flow.Context) flow.Operator {
 
 func mapping[T, U any](c *flow.Context, f func(T) U) flow.Operator {
 	var results []U
-	return flow.Operator{Push: func(b *batch.Batch) {
-		results = apply(c, f, b, results)
-		c.Derive(batch.ColumnOf(c.Shape().Value, results), nil)
+	emit := func(n int) { c.Derive(batch.ColumnOf(c.Shape().Value, results[:n]), nil) }
+	return flow.Operator{Salvage: emit, Push: func(b *batch.Batch) {
+		results = batch.Resize(results, b.Len())
+		emit(len(apply(c, f, b, results)))
 	}}
 }
 
@@ -55,7 +56,7 @@ func apply[T, U any](c *flow.Context, f func(T) U, b *batch.Batch, reuse []U) []
 func Filter[T any](c *flow.Context) flow.Operator {
 	accept := flow.Closure[func(T) bool](c, 0)
 	var picks []int32
-	return flow.Operator{Push: func(b *batch.Batch) {
+	return flow.Operator{Salvage: func(int) { c.Select(picks) }, Push: func(b *batch.Batch) {
 		picks = picks[:0]
 		for i, x := range batch.Values[T](&b.Values) {
 			if c.At = i; accept(x) {
