@@ -148,6 +148,9 @@ func (c *call) initial(init any, letter string) reflect.Value {
 	if !ok && init != nil && signature.IsNumber(t) && signature.IsNumber(reflect.TypeOf(init)) {
 		c.refuse("cannot start from %v: its functions work on %s, which cannot hold that exactly", init, name)
 	}
+	if !ok && reflect.TypeOf(init) == reflect.PointerTo(t) {
+		c.refuse("takes %s to start from, not a pointer to one; its functions get a pointer to a copy", signature.WithArticle(name))
+	}
 	if !ok {
 		c.refuse("takes %s to start from, because its functions work on *%s; this is %s", signature.WithArticle(name), name, c.describe(init))
 	}

@@ -1,6 +1,9 @@
 package renoir
 
 import (
+	"path/filepath"
+	"slices"
+
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/files/write"
@@ -40,6 +43,10 @@ func (c *call) write(format files.Format, path string, options []Option, allowed
 	if err := write.Check(request, c.in.Value); err != nil {
 		c.refuse("%w", err)
 	}
+	target, _ := filepath.Abs(path) // if that fails, so will the writer
+	if sinks := c.scope.sinks; sinks != nil && slices.ContainsFunc(*sinks, func(other plan.Sink) bool { return other.Path == target && target != "" }) {
+		c.refuse("cannot write %s, as another sink of this Execute does; Merge the streams, or use two paths", path)
+	}
 	out := write.New(request, c.in.Value)
 	n := c.after(c.in, "")
 	if !write.InParts(path) {
@@ -58,7 +65,7 @@ func (c *call) write(format files.Format, path string, options []Option, allowed
 			End: func() { context.Check(part.Finish()) },
 		}
 	}
-	c.sink(plan.Sink{Node: n, Abort: out.Abort, Commit: func() error {
+	c.sink(plan.Sink{Node: n, Path: target, Abort: out.Abort, Commit: func() error {
 		if err := out.Commit(); err != nil {
 			return plan.ErrorAt(c.at, "%s: %w", c.name, err)
 		}

@@ -45,6 +45,20 @@ func TestStrayByteLeavesUTF8Alone(t *testing.T) {
 	expectRows(t, source(t, files.Lines, "café \xe9\n"), "café é")
 }
 
+func TestLegacyEncodingIsNoted(t *testing.T) {
+	for content, sample := range map[string]string{
+		"city\n\xa3\xf3d\x9f;1\n":              `"£ódŸ"`, // Łódź in Windows-1250
+		gzipped("a caf\xe9\n"):                 `"café"`,
+		"a" + strings.Repeat("é\n", 40_000):    "",
+		inUTF16(binary.BigEndian, "\ufeffé\n"): "",
+	} {
+		notes := strings.Join(readWith[string](t, source(t, files.Lines, content), 1).notes, "\n")
+		if !strings.Contains(notes, sample) || (notes == "") != (sample == "") {
+			t.Errorf("%.20q has the notes %q, want %s", content, notes, sample)
+		}
+	}
+}
+
 func TestGlobs(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data [old]")
 	for name, content := range map[string]string{

@@ -188,6 +188,8 @@ func (s *Stream) Node() *Node {
 // and keeps its result aside until the whole job has succeeded.
 type Sink struct {
 	Node *Node
+	// Path is the file that it writes, if any.
+	Path string
 	// Check may still fail the job. It is called for every sink before any Commit.
 	Check func() error
 	// Commit hands over the result.

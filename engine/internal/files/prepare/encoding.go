@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/files/text"
@@ -63,6 +64,29 @@ func readHead(f files.Share) ([]byte, error) {
 		return nil, err
 	}
 	return io.ReadAll(io.LimitReader(source, 512))
+}
+
+// legacySample returns, as it will be read, the first word near the file's start
+// that is not UTF-8. Only its user can tell Windows-1252 from other old encodings.
+func legacySample(f files.Share) string {
+	const searched, longest = 64 << 10, 30
+	source, err := text.Open(f.File, f.Content, 0)
+	if err != nil || f.Encoding != files.Bytes {
+		return ""
+	}
+	head, _ := io.ReadAll(io.LimitReader(source, searched)) // the readers will report a fault
+	if len(head) == searched {
+		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
+	}
+	if utf8.Valid(head) {
+		return ""
+	}
+	for word := range bytes.FieldsFuncSeq(head, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;|\"", r) }) {
+		if !utf8.Valid(word) {
+			return fmt.Sprintf("%.*s", longest, text.Repair(word))
+		}
+	}
+	return ""
 }
 
 // encodingByZeros recognises UTF-16 that has no byte-order mark: each ASCII

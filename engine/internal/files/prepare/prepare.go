@@ -92,6 +92,9 @@ func (p *preparer) examine(f *files.File) error {
 	if err := detectEncoding(whole); err != nil {
 		return err
 	}
+	if sample := legacySample(whole); sample != "" {
+		p.note("%s is not UTF-8, and is read as Windows-1252; if %q is garbled, convert the file to UTF-8", f.Name, sample)
+	}
 	switch p.in.Format {
 	case files.CSV:
 		return p.examineTable(whole)
