@@ -66,7 +66,7 @@ type Access struct {
 	Path Path
 	// Beyond says that any memory reached from the path's end may be meant too.
 	Beyond bool
-	// Through names the library function that is trusted with the memory, if any.
+	// Through names the library function that is trusted with the memory, if any, or is Append.
 	Through string
 	At      Position
 }
@@ -89,3 +89,6 @@ type Path []int
 
 // Indirect is the step through a pointer, slice, map or channel.
 const Indirect = -1
+
+// Append is the Through of a write to a slice's spare capacity.
+const Append = "append"

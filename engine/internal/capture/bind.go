@@ -81,7 +81,7 @@ func (b binding) markWritten() {
 	b.eachWrite(func(v *variable, access linkage.Access) {
 		switch {
 		case b.reasons[v] != "":
-		case access.Through != "":
+		case access.Through != "" && access.Through != linkage.Append:
 			b.reasons[v] = "may be written by " + access.Through
 		default:
 			b.reasons[v] = "is written by a closure"

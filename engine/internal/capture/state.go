@@ -56,7 +56,12 @@ func (g *graph) checkState(r root) error {
 		return nil
 	}
 	for _, access := range r.behaviour.Accesses {
-		if g.meansState(r, access) {
+		switch {
+		case !g.meansState(r, access):
+		case access.Through == linkage.Append:
+			return refuse(r, access, "this closure may write to the loop's state%s, since all replicas share a slice's spare capacity; "+
+				"write append(slices.Clip(xs), x), which copies")
+		default:
 			return refuse(r, access, "this closure writes to the loop's state%s, which all replicas share; "+
 				"work on a copy, or change the state in the global fold or the condition")
 		}

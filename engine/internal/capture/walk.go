@@ -47,6 +47,11 @@ func (g *graph) walk(v *variable) {
 	sortTypes(v.types)
 	for _, t := range v.types {
 		_, _ = g.linker.AddType(t) // holdings marks those that fail as opaque
+		if part := codec.NamedPart(t); part != nil && !t.Implements(reflect.TypeFor[error]()) {
+			if _, err := g.linker.AddType(part); err != nil {
+				v.uncopyable = "a value of the private type " + part.String()
+			}
+		}
 	}
 }
 

@@ -141,6 +141,20 @@ func (e *encoder) spellType(t reflect.Type) {
 	}
 }
 
+// NamedPart returns the type that Types must name for a value of type t to travel
+// inside an interface: t itself, or what it points to. It is nil if there is none.
+func NamedPart(t reflect.Type) reflect.Type {
+	switch _, builtin := builtinTypes().NameOf(t); {
+	case builtin:
+		return nil
+	case t.Name() != "":
+		return t
+	case t.Kind() == reflect.Pointer:
+		return NamedPart(t.Elem())
+	}
+	return nil
+}
+
 // spellByName prefers the caller's name for t to what reflect could build.
 func (e *encoder) spellByName(t reflect.Type) {
 	if e.hooks.Types != nil {

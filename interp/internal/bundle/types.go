@@ -199,8 +199,7 @@ func (l *linker) spellNamed(unit *check.Unit, t *types.Named) text {
 // member writes a function or type of the library.
 func (l *linker) member(object types.Object) text {
 	pkg := object.Pkg()
-	internal := slices.Contains(strings.Split(pkg.Path(), "/"), "internal") || strings.HasPrefix(pkg.Path(), "vendor/")
-	if object.Exported() && !internal {
+	if isOffered(object) {
 		return l.qualified(pkg.Path(), pkg.Name(), object.Name())
 	}
 	// Package renoir offers some internal types under aliases.
@@ -212,4 +211,12 @@ func (l *linker) member(object types.Object) text {
 		}
 	}
 	return faulty("%s.%s is private to its package", pkg.Name(), object.Name())
+}
+
+// isOffered reports whether cells could name a library's object. Private fields lead to
+// types that they cannot, such as a platform's own, or atomic.Pointer[os.dirInfo].
+func isOffered(object types.Object) bool {
+	name, arguments, _ := strings.Cut(object.Name(), "[")
+	pkg, err := library.Importer().Import(object.Pkg().Path())
+	return err == nil && object.Exported() && pkg.Scope().Lookup(name) != nil && !strings.Contains(arguments, ".")
 }

@@ -210,6 +210,9 @@ func (a *analysis) append(at site, slice, added ssa.Value) value {
 	a.put(grown, more)
 	switch full, empty := capacityOf(slice); {
 	case !full:
+		if at.through == "" {
+			at.through = linkage.Append
+		}
 		a.write(at, old, more)
 	case empty || isLiteral(added):
 		return value{grown}

@@ -142,7 +142,10 @@ func (a *analysis) evaluate(at site, v ssa.Value, locals *locals) value {
 	f := at.frame
 	switch v := v.(type) {
 	case *ssa.Call:
-		return a.call(at, v.Common())
+		if result := a.call(at, v.Common()); !locals.refilled[v] {
+			return result
+		}
+		return value{f.fresh(v)}
 	case *ssa.Alloc, *ssa.MakeSlice, *ssa.MakeMap, *ssa.MakeChan:
 		return value{f.fresh(v)}
 	case *ssa.MakeInterface:
@@ -212,6 +215,9 @@ func (a *analysis) unary(at site, v *ssa.UnOp, locals *locals) value {
 	switch v.Op {
 	case token.MUL:
 		a.accessIfUsed(at, linkage.Read, v, v.X)
+		if original, ok := locals.originals[v]; ok {
+			return a.load(slices.Concat(a.target(f, v.X), a.target(f, original)), v.Type())
+		}
 		local, ok := locals.loads[v]
 		if !ok {
 			return a.load(a.target(f, v.X), v.Type())

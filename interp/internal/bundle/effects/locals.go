@@ -21,6 +21,10 @@ type locals struct {
 	private map[*ssa.Store]bool
 	loads   map[*ssa.UnOp]localLoad
 	escapes map[ssa.Instruction][]escape
+
+	// See refill.go.
+	refilled  map[*ssa.Call]bool
+	originals map[*ssa.UnOp]ssa.Value
 }
 
 // A source is a slot of a value that was stored.
@@ -58,11 +62,16 @@ func (p *Program) localsOf(fn *ssa.Function) *locals {
 	if known := p.locals[fn]; known != nil {
 		return known
 	}
-	l := &locals{private: map[*ssa.Store]bool{}, loads: map[*ssa.UnOp]localLoad{}, escapes: map[ssa.Instruction][]escape{}}
+	l := &locals{
+		private: map[*ssa.Store]bool{}, loads: map[*ssa.UnOp]localLoad{}, escapes: map[ssa.Instruction][]escape{},
+		refilled: map[*ssa.Call]bool{}, originals: map[*ssa.UnOp]ssa.Value{},
+	}
 	for _, block := range fn.Blocks {
 		for _, instruction := range block.Instrs {
 			if alloc, ok := instruction.(*ssa.Alloc); ok && p.size(pointee(alloc.Type())) > 0 {
 				p.follow(l, alloc)
+			} else if call, ok := instruction.(*ssa.Call); ok {
+				l.noteRefill(call)
 			}
 		}
 	}
