@@ -18,7 +18,7 @@ type Errors []*catalog.Error
 func (list Errors) Error() string {
 	lines := make([]string, len(list))
 	for i, e := range list {
-		lines[i] = e.Position.String() + ": " + e.Message
+		lines[i] = e.String() + ": " + e.Message
 	}
 	return strings.Join(lines, "\n")
 }

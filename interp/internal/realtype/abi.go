@@ -72,9 +72,9 @@ type (
 		fields  []structField
 	}
 	structField struct {
-		name   *byte
-		typ    *header
-		offset uintptr
+		name *byte
+		typ  *header
+		_    uintptr // offset
 	}
 	interfaceType struct {
 		header
@@ -99,10 +99,10 @@ type method struct {
 }
 
 type itab struct {
-	inter *interfaceType
-	typ   *header
-	hash  uint32
-	code  [1]uintptr // one per method; the first is 0 if typ does not implement inter
+	_    *interfaceType
+	_    *header
+	_    uint32     // hash
+	code [1]uintptr // one per method; the first is 0 if typ does not implement inter
 }
 
 // words is an interface value.

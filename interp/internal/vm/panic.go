@@ -91,10 +91,10 @@ func exit(code int) { panic(&Panic{Value: &Exit{code}, fatal: true}) }
 // NilDereference panics.
 func NilDereference() {
 	var nothing *int
-	sink = *nothing //nolint:govet,staticcheck // that is the point
+	sink = *nothing
 }
 
-var sink int
+var sink int //nolint:unused // storing to it keeps the compiler from dropping the faults
 
 // IndexOutOfRange panics.
 func IndexOutOfRange(index, length int) { _ = make([]struct{}, length)[index] }
@@ -123,9 +123,10 @@ func SliceTooShort(length, wanted int) {
 
 // FailCheck panics with the runtime's error for the misuse of a range over a function that package ssa words as message.
 func FailCheck(message any) {
-	if message == "yield function called after range loop exit" {
+	switch message {
+	case "yield function called after range loop exit":
 		message = "range function continued iteration after function for loop body returned false"
-	} else if message == "iterator call did not preserve panic" {
+	case "iterator call did not preserve panic":
 		message = "range function recovered a loop body panic and did not resume panicking"
 	}
 	panic(runtimeError(fmt.Sprint("runtime error: ", message)))
