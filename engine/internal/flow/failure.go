@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // A Failure ends a job.
@@ -70,6 +71,8 @@ func Show(v reflect.Value) string {
 	}
 	var text string
 	switch {
+	case containsItself(reflect.Indirect(v), map[reference]bool{}):
+		text = "(a value that contains itself)"
 	case v.Kind() == reflect.String:
 		text = fmt.Sprintf("%q", v.Interface())
 	case v.Kind() == reflect.Pointer && !v.IsNil() && v.Type().NumMethod() == 0:
@@ -85,4 +88,41 @@ func Show(v reflect.Value) string {
 		cut--
 	}
 	return text[:cut] + "..."
+}
+
+// A reference identifies a map or a slice.
+type reference struct {
+	start  unsafe.Pointer
+	length int
+	typ    reflect.Type
+}
+
+// containsItself reports whether fmt would overflow the stack on v, which is inside the given maps and slices.
+func containsItself(v reflect.Value, inside map[reference]bool) bool {
+	kind := v.Kind()
+	if (kind == reflect.Map || kind == reflect.Slice) && v.Len() > 0 {
+		self := reference{v.UnsafePointer(), v.Len(), v.Type()}
+		if inside[self] {
+			return true
+		}
+		inside[self] = true
+		defer delete(inside, self)
+	}
+	switch kind {
+	case reflect.Interface:
+		return containsItself(v.Elem(), inside)
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if containsItself(v.Field(i), inside) {
+				return true
+			}
+		}
+	case reflect.Map, reflect.Slice, reflect.Array:
+		for _, part := range v.Seq2() {
+			if containsItself(part, inside) {
+				return true
+			}
+		}
+	}
+	return false
 }
