@@ -10,6 +10,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/linkage"
 	"github.com/renoir-go/renoir/interp/internal/check"
+	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
 func (l *linker) Boxed() []reflect.Type {
@@ -86,6 +87,8 @@ func (l *linker) addParts(unit *check.Unit, t types.Type) {
 	eachNamed(t, map[types.Type]bool{}, func(named *types.Named) {
 		if real := l.program.RealType(unit, named); real != nil {
 			_, _ = l.AddType(real) // the codec reports a value whose type is missing
+			// The session boxes it under this type. Of two names for one type, a host answers with the later.
+			_, _ = l.AddType(realtype.Current(real))
 		}
 	})
 }
