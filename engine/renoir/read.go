@@ -76,10 +76,16 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 	if format == files.Parquet {
 		n.Operator, n.Local = "", operator.ReadWith(prepare.Opener)
 	}
+	if format == files.CSV && rowType.Kind() == reflect.Map {
+		n.Header = new(files.Header)
+	}
 	n.Prepare = func(ctx context.Context, n *plan.Node) error {
 		in, err := prepare.Input(ctx, request, rowType)
 		if err != nil {
 			return err
+		}
+		if n.Header != nil {
+			n.Header.Learn(in)
 		}
 		if Hosts() > 1 {
 			prepare.SpareLookingBack(ctx, in)

@@ -48,6 +48,7 @@ func (c *call) write(format files.Format, path string, options []Option, allowed
 		c.refuse("cannot write %s, as another sink of this Execute does; Merge the streams, or use two paths", path)
 	}
 	out := write.New(request, c.in.Value)
+	out.Header = c.in.Header
 	n := c.after(c.in, "")
 	if !write.InParts(path) {
 		n.Gathered()

@@ -4,7 +4,6 @@ package describe
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/table"
@@ -71,7 +70,7 @@ func (s *Summary) Add(row value.Row) error {
 // Item returns a table with a row for each field.
 func (s *Summary) Item() view.Item {
 	if s.named != nil {
-		slices.SortFunc(s.columns, func(a, b *column) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortFunc(s.columns, func(a, b *column) int { return s.schema.CompareEntries(a.Name, b.Name) })
 	}
 	columns := []table.Column{
 		{Name: "Field"}, {Name: "Type"}, {Name: "Count", Numeric: true, Pinned: true}, {Name: "Missing", Numeric: true, Pinned: true},

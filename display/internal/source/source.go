@@ -42,6 +42,7 @@ func OfStream(stream *engine.View) *Source {
 	case stream.Key() != nil:
 		schema.KeyName, schema.Key = value.Key, stream.Key()
 	}
+	schema.Order = stream.CompareColumns
 	return &Source{Schema: schema, stream: stream}
 }
 

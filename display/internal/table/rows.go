@@ -53,7 +53,7 @@ func entryFields(schema value.Schema, rows []value.Row) []value.Field {
 		}
 	}
 	var fields []value.Field
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range slices.SortedFunc(maps.Keys(names), schema.CompareEntries) {
 		fields = append(fields, schema.Entry(name))
 	}
 	return fields

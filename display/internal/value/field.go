@@ -23,6 +23,16 @@ const (
 type Schema struct {
 	KeyName    string
 	Key, Value reflect.Type
+	// Order, if not nil, sorts the names of entries.
+	Order func(a, b string) int
+}
+
+// CompareEntries orders the names of entries, alphabetically unless the rows' source knows better.
+func (s Schema) CompareEntries(a, b string) int {
+	if s.Order == nil {
+		return strings.Compare(a, b)
+	}
+	return s.Order(a, b)
 }
 
 // Indexed is the schema of a sequence's elements.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 )
 
@@ -91,6 +92,8 @@ type Output struct {
 	Endless bool
 	// Batching is zero for the engine's default.
 	Batching Batching
+	// Header is that of the CSV source whose rows, as maps, the stream started from, if any.
+	Header *files.Header
 }
 
 // Batching says how many elements go into a batch, and how long one may wait for the others.

@@ -29,6 +29,7 @@ type csvEncoder struct {
 	shape   csv.Shape
 	columns []csvColumn
 	names   []string // for maps and lists, known only from the first row
+	order   *files.Header
 	json    *jsonEncoder
 
 	line, cell []byte
@@ -41,8 +42,8 @@ type csvColumn struct {
 	kind   scalar.Kind
 }
 
-func newCSV(w io.Writer, request files.Request, rowType reflect.Type) (*csvEncoder, error) {
-	e := &csvEncoder{w: w, Options: request.Options, shape: csv.ShapeOf(rowType), json: newJSON(request.TimeLayout)}
+func newCSV(w io.Writer, request files.Request, rowType reflect.Type, order *files.Header) (*csvEncoder, error) {
+	e := &csvEncoder{w: w, order: order, Options: request.Options, shape: csv.ShapeOf(rowType), json: newJSON(request.TimeLayout)}
 	switch name := strings.TrimSuffix(strings.ToLower(request.Pattern), ".gz"); {
 	case filepath.Ext(name) == ".tsv":
 		e.Separator = cmp.Or(e.Separator, '\t')
@@ -84,7 +85,7 @@ func (e *csvEncoder) Write(row unsafe.Pointer) error {
 
 func (e *csvEncoder) mapRow(row map[string]string) error {
 	if e.names == nil {
-		if err := e.header(slices.Sorted(maps.Keys(row))); err != nil {
+		if err := e.header(slices.SortedFunc(maps.Keys(row), e.order.Compare)); err != nil {
 			return err
 		}
 	}

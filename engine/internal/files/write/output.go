@@ -30,6 +30,9 @@ type encoder interface {
 
 // An Output is one file, or one for each replica.
 type Output struct {
+	// Header, if set before Start, orders the columns of rows that are maps.
+	Header *files.Header
+
 	request files.Request
 	rowType reflect.Type
 	path    string
@@ -96,7 +99,7 @@ func (o *Output) Start(replica int) (*Part, error) {
 	}
 	p := &Part{staged: file, rowSize: o.rowType.Size()}
 	o.parts[replica] = p
-	return p, p.start(o.request, o.rowType)
+	return p, p.start(o.request, o.rowType, o.Header)
 }
 
 // partDigits is fixed so that names sort in the replicas' order, and so that
@@ -107,7 +110,7 @@ func (o *Output) partName(i int) string {
 	return strings.Replace(o.path, "*", fmt.Sprintf("%0*d", partDigits, i), 1)
 }
 
-func (p *Part) start(request files.Request, rowType reflect.Type) (err error) {
+func (p *Part) start(request files.Request, rowType reflect.Type, order *files.Header) (err error) {
 	buffer := bufio.NewWriterSize(p.file, 64<<10)
 	var w io.Writer = buffer
 	p.layers = []func() error{buffer.Flush}
@@ -117,7 +120,7 @@ func (p *Part) start(request files.Request, rowType reflect.Type) (err error) {
 	}
 	switch request.Format {
 	case files.CSV:
-		p.encoder, err = newCSV(w, request, rowType)
+		p.encoder, err = newCSV(w, request, rowType, order)
 	case files.JSONLines:
 		p.encoder = newJSONLines(w, request, rowType)
 	default:
