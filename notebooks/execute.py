@@ -32,16 +32,24 @@ def execute(notebook, kernel):
             cell.outputs = [output for output in cell.outputs if output.get("data") != {"text/plain": ""}]
 
 
-def text_of(cell):
-    """Leaves out displays, because notes and live loops depend on timing."""
-    kept = (output for output in cell.outputs if output.output_type != "display_data")
-    return "".join(output.get("text") or output.data["text/plain"] + "\n" for output in kept)
+def printed(cell):
+    return "".join(output.text for output in cell.outputs if output.output_type == "stream")
+
+
+def shown(cell, *kinds):
+    return [output.data["text/plain"] for output in cell.outputs if output.output_type in kinds]
+
+
+def repeats(before, after):
+    """Notes depend on timing, and so does whether a result is drawn live, as a display."""
+    results = shown(after, "execute_result", "display_data")
+    return printed(before) == printed(after) and all(result in results for result in shown(before, "execute_result"))
 
 
 def compare(path, saved, executed):
     for before, after in zip(saved.cells, executed.cells):
-        if "repeatable" in before.metadata.get("tags", []) and text_of(before) != text_of(after):
-            sys.exit(f"{path}: cell {after.execution_count} shows\n{text_of(after)}\nbut was saved with\n{text_of(before)}")
+        if "repeatable" in before.metadata.get("tags", []) and not repeats(before, after):
+            sys.exit(f"{path}: cell {after.execution_count} gives\n{after.outputs}\nbut was saved with\n{before.outputs}")
 
 
 def main():
