@@ -253,5 +253,5 @@ func (g *generator) looping(ordered bool) step {
 		}
 		return items
 	}
-	return step{result + "(" + code + ")", model, wantsStates || body.ordered && !feeds}
+	return step{result + "(" + code + ")", model, wantsStates || body.ordered && (!feeds || rounds > 0)}
 }

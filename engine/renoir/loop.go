@@ -44,8 +44,7 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 			signature.Name(input.Value), signature.Name(output.Value))
 	}
 	leader := l.leader(output, localFold, globalFold, cond, options)
-	shelf := l.shelve(output, head.Replication)
-	shelf.Ordered = shelf.Ordered && input.Ordered
+	shelf := l.shelve(l.keepingOrder(output, head.Replication), head.Replication)
 	l.close(leader, shelf)
 	states, items = l.streams(driver.LoopNodes{Items: l.items(shelf), Head: head, Feedback: shelf})
 	if max == 0 {
@@ -192,6 +191,18 @@ func fillMaps(v reflect.Value) {
 			fillMaps(v.Field(i))
 		}
 	}
+}
+
+// keepingOrder moves an output that has an order, such as a sorted one, to other replicas without losing it.
+func (l *loopCall) keepingOrder(output *plan.Node, to plan.Replication) *plan.Node {
+	if output.Replication == to || !output.Ordered && output.Replication != plan.One {
+		return output
+	}
+	dealt := minor(l.after(output, "Deal")).Gathered()
+	dealt.Key = reflect.TypeFor[uint64]()
+	shares := minor(l.exchange(dealt, flow.ByNumber, to))
+	shares.Key, shares.Ordered = nil, true
+	return shares
 }
 
 // shelve returns a node that keeps each round's output on the given replicas.

@@ -105,6 +105,7 @@ func Interpreted() map[string]flow.Constructor {
 		"Feed":     Feed,
 		"Shelve":   Shelve,
 		"Unshelve": Unshelve,
+		"Deal":     Deal,
 		"Lead":     Lead,
 		"Keep":     Keep,
 	}

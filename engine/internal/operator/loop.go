@@ -105,3 +105,28 @@ func (l *leader) merge() {
 	}
 	l.deltas.Truncate(1)
 }
+
+// Deal cuts a round's input into a contiguous share for each receiver, whose index becomes the elements' key.
+func Deal(c *flow.Context) flow.Operator {
+	buffer, receivers := c.NewBuffer(c.InputShape(0)), uint64(c.Receivers())
+	var total uint64
+	var keys []uint64
+	return flow.Operator{
+		Push: func(b *batch.Batch) {
+			total += uint64(b.Len())
+			buffer.AddCopy(b)
+		},
+		End: func() {
+			var position uint64
+			buffer.Drain(func(b *batch.Batch) {
+				keys = batch.Resize(keys, b.Len())
+				for i := range keys {
+					keys[i] = position * receivers / total
+					position++
+				}
+				c.Emit(&batch.Batch{Values: b.Values, Keys: batch.ColumnOf(c.Shape().Key, keys)})
+			})
+			total = 0
+		},
+	}
+}
