@@ -58,6 +58,9 @@ func planLibraryType(p *plan) bool {
 	case plainPackages[owner] || owner == "bytes" && t.Name() == "Buffer" || owner == "strings" && t.Name() != "Builder" && t.Name() != "Reader":
 		p.layout = layoutOf(t)
 		return false
+	case pointer.Implements(reflect.TypeFor[error]()) && strings.HasSuffix(t.Name(), "Error"):
+		p.layout = layoutOf(t) // what a library's error holds is judged field by field
+		return false
 	case owner == "time" && t.ConvertibleTo(timeType):
 		p.kind, p.inert = kindTime, true
 	case isStandard(t.PkgPath()) && (pointer.Implements(reflect.TypeFor[binaryMarshalled]()) ||

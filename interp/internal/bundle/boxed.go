@@ -73,11 +73,32 @@ func (l *linker) addBoxed(unit *check.Unit, fn *ssa.Function, scanned map[*ssa.F
 			if boxing, ok := instruction.(*ssa.MakeInterface); ok {
 				l.addParts(unit, boxing.X.Type())
 			}
+			if call, ok := instruction.(*ssa.Call); ok {
+				l.addErrorTypes(unit, call.Call.StaticCallee())
+			}
 			for _, operand := range instruction.Operands(nil) {
 				if used, ok := (*operand).(*ssa.Function); ok && (used.Parent() != nil || len(used.TypeArgs()) > 0) {
 					l.addBoxed(unit, used, scanned)
 				}
 			}
+		}
+	}
+}
+
+// addErrorTypes adds the error types of a library function's package, if it returns an error.
+func (l *linker) addErrorTypes(unit *check.Unit, fn *ssa.Function) {
+	if fn == nil || fn.Object() == nil || fn.Object().Pkg() == nil || fn.Object().Pkg() == unit.Pkg {
+		return
+	}
+	errorType, results := types.Universe.Lookup("error").Type(), fn.Signature.Results()
+	if results.Len() == 0 || !types.Identical(results.At(results.Len()-1).Type(), errorType) {
+		return
+	}
+	scope := fn.Object().Pkg().Scope()
+	for _, name := range scope.Names() {
+		named, ok := scope.Lookup(name).(*types.TypeName)
+		if ok && strings.HasSuffix(name, "Error") && types.AssignableTo(types.NewPointer(named.Type()), errorType) {
+			l.addParts(unit, named.Type())
 		}
 	}
 }
