@@ -114,8 +114,9 @@ func (t *trace) indirect(v reflect.Value, rest linkage.Path) {
 			t.reachesState = true
 			return
 		}
-		target = targetOf(v)
-		t.follow(v.Elem(), rest)
+		if target = targetOf(v); !belongsToEngine(v.Type().Elem()) { // running jobs change what is in those
+			t.follow(v.Elem(), rest)
+		}
 	case reflect.Slice:
 		target = regionAt(v.UnsafePointer(), uintptr(v.Cap())*v.Type().Elem().Size()) // append writes past the length
 		t.followElements(v, rest)
