@@ -176,14 +176,20 @@ func (e *Emitter[T]) Flush() {
 // Like a map, it notices most uses from several goroutines at once, at no cost to speak of.
 func (e *Emitter[T]) Copying() func(T) {
 	clone := codec.Copier[T](e.c.Shape().Value.Real)
+	plain := clone == nil && !e.derives
 	return func(value T) {
 		if e.busy {
 			e.c.Refuse("its function called emit from several goroutines at once, or after recovering a panic from it")
 		}
-		if e.busy = true; clone != nil {
-			value = clone(value)
+		e.busy = true
+		if n := len(e.values); plain && n+1 < e.limit && n < cap(e.values) { // Emit's usual case, without its call
+			e.values = e.values[:n+1]
+			e.values[n] = value
+		} else if clone != nil {
+			e.Emit(clone(value))
+		} else {
+			e.Emit(value)
 		}
-		e.Emit(value)
 		e.busy = false
 	}
 }

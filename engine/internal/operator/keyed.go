@@ -1,8 +1,6 @@
 package operator
 
 import (
-	"reflect"
-
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 )
@@ -127,45 +125,6 @@ func CountByKey(c *flow.Context) flow.Operator {
 			t.values = counts
 		},
 		End: func() { t.end(c) },
-	}
-}
-
-// SumByKey adds each key's values, which are numbers of any one type.
-func SumByKey(c *flow.Context) flow.Operator {
-	switch t := c.Shape().Value.Real; {
-	case t.Kind() == reflect.Float32:
-		return summing[float32](c)
-	case t.Kind() == reflect.Float64:
-		return summing[float64](c)
-	case t.Kind() == reflect.Complex64:
-		return summing[complex64](c)
-	case t.Kind() == reflect.Complex128:
-		return summing[complex128](c)
-	case t.Size() == 1: // signed or not, integers add alike
-		return summing[uint8](c)
-	case t.Size() == 2:
-		return summing[uint16](c)
-	case t.Size() == 4:
-		return summing[uint32](c)
-	}
-	return summing[uint64](c)
-}
-
-func summing[N uint8 | uint16 | uint32 | uint64 | float32 | float64 | complex64 | complex128](c *flow.Context) flow.Operator {
-	t := newTable[N](c)
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			slots := t.index.Insert(&b.Keys)
-			sums := append(t.values, make([]N, t.index.Len()-len(t.values))...)
-			for i, value := range batch.Underlying[N](&b.Values) {
-				sums[slots[i]] += value
-			}
-			t.values = sums
-		},
-		End: func() {
-			c.EmitAll(batch.Batch{Keys: t.index.Keys(), Values: batch.FromUnderlying(c.Shape().Value, t.values)})
-			t.reset()
-		},
 	}
 }
 
