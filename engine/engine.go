@@ -85,8 +85,5 @@ func (e *Engine) SetNetwork(network Network) { e.driver.SetNetwork(network) }
 // LastStats describes the job that ended last. It is nil before the first.
 func (e *Engine) LastStats() *Stats { return e.driver.LastStats() }
 
-// Reset forgets what earlier jobs have left, and keeps the settings.
-func (e *Engine) Reset() { e.driver.Reset() }
-
 // Close stops the running jobs and removes the engine's temporary files.
 func (e *Engine) Close() error { return e.driver.Close() }

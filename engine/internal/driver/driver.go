@@ -218,13 +218,6 @@ func (d *Driver) LastStats() *Stats {
 	return d.stats
 }
 
-// Reset forgets what earlier jobs have left.
-func (d *Driver) Reset() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.stats, d.lastRecord = nil, nil
-}
-
 // Context returns the context of the calling goroutine's cell.
 func (d *Driver) Context() context.Context {
 	if d.cells == nil {

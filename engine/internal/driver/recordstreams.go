@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
@@ -11,6 +12,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
+	"github.com/renoir-go/renoir/engine/linkage"
 )
 
 // States returns the node that stands for the loop's states. Only Explain looks behind it.
@@ -124,7 +126,7 @@ func (r *Record) becomeStates(n *plan.Node) error {
 			}
 		}}
 	}
-	if !holdsInterfaces(n.Value, map[reflect.Type]bool{}) {
+	if !slices.ContainsFunc(linkage.Parts(n.Value), func(t reflect.Type) bool { return t.Kind() == reflect.Interface }) {
 		return nil
 	}
 	all := batch.NewColumn(batch.TypeOf(n.Value))
@@ -135,23 +137,3 @@ func (r *Record) becomeStates(n *plan.Node) error {
 
 // bytesPerBatch bounds a batch of states, since each may be a whole model.
 const bytesPerBatch = 256 << 10
-
-func holdsInterfaces(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] {
-		return false
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return holdsInterfaces(t.Elem(), seen)
-	case reflect.Map:
-		return holdsInterfaces(t.Key(), seen) || holdsInterfaces(t.Elem(), seen)
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if holdsInterfaces(field.Type, seen) {
-				return true
-			}
-		}
-	}
-	return t.Kind() == reflect.Interface
-}
