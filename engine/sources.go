@@ -6,7 +6,7 @@ import "embed"
 // binary builds jobs with no checkout. A test checks that they import no others.
 //
 //go:embed internal/batch internal/capture/unpack internal/codec internal/flow internal/host
-//go:embed internal/leaf internal/operator internal/wire
+//go:embed internal/inline internal/leaf internal/operator internal/wire
 //go:embed internal/files/*.go internal/files/csv internal/files/jsonl internal/files/read
 //go:embed internal/files/record internal/files/relay internal/files/scalar internal/files/text
 var jobSources embed.FS

@@ -74,6 +74,9 @@ const (
 	SourceFile = "bundle.go"
 	// TableFunc is declared by a Source. It returns the arguments of unpack.NewTable.
 	TableFunc = "renoir_table"
+	// FactoryPrefix and a factory's index name its function. Unless the code is generic, that
+	// function's last statement returns the func value's own expression, and the variables.
+	FactoryPrefix = "renoir_closure"
 	// TypePrefix and a type's index make an alias that a Source declares.
 	TypePrefix = "renoir_type"
 	// RenoirPath is the import path under which a Source expects the PortableNames.

@@ -60,6 +60,10 @@ func (s *Stream) Last(target any) {
 func (s *Stream) Count() (count int) {
 	c := s.call("Count")
 	local := aggregate(c.after(c.in, "Count"))
+	if c.in.Operator == "Stored" {
+		local = aggregate(new(*c.in))
+		local.Operator = "CountStored"
+	}
 	local.Value = reflect.TypeFor[int]()
 	var counts batch.Column
 	c.sinkNow(plan.Sink{Node: c.collecting(local, &counts)})

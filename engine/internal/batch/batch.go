@@ -136,6 +136,18 @@ type Shape struct {
 	spare sync.Pool
 }
 
+// ElementSize returns the bytes that an element takes in a batch, apart from what it points to.
+func (s *Shape) ElementSize() int {
+	size := s.Value.size
+	if s.Key != nil {
+		size += s.Key.size
+	}
+	if s.Stamped {
+		size += 8
+	}
+	return int(size)
+}
+
 // New returns an empty batch.
 func (s *Shape) New() *Batch {
 	if b, ok := s.spare.Get().(*Batch); ok {

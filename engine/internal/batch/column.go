@@ -106,14 +106,19 @@ func (c *Column) Extend(n int) unsafe.Pointer {
 	return start
 }
 
+// Reserve makes room for n more values.
+func (c *Column) Reserve(n int) {
+	if c.typ != nil && c.len+n > c.cap {
+		c.Reflect().Grow(max(n, c.len))
+	}
+}
+
 // extend adds n values that the caller must overwrite.
 func (c *Column) extend(n int) unsafe.Pointer {
 	if n == 0 {
 		return c.data // a pointer past the end would point into another object
 	}
-	if c.len+n > c.cap {
-		c.Reflect().Grow(max(n, c.len))
-	}
+	c.Reserve(n)
 	c.len += n
 	return c.Pointer(c.len - n)
 }
@@ -168,29 +173,4 @@ func (c *Column) Encode(dst []byte, names codec.Types) ([]byte, error) {
 // Decode adds the values that Encode wrote at the start of src.
 func (c *Column) Decode(src []byte, names codec.Types) (rest []byte, err error) {
 	return c.typ.raw.Decode(src, names, c.extend)
-}
-
-// Resize returns a slice of n values, whatever they are, in the memory of reuse if that is enough.
-func Resize[T any](reuse []T, n int) []T {
-	if n > cap(reuse) {
-		return make([]T, n, max(n, 2*cap(reuse)))
-	}
-	return reuse[:n]
-}
-
-// Prefetch reads a byte of all that the values point to. The cache misses then overlap,
-// where closures would meet them one by one. The result only keeps the reads from being dropped.
-//
-//go:noinline
-//go:norace
-//go:nocheckptr
-func (c *Column) Prefetch() (sum byte) {
-	for word, isPointer := range c.typ.pointers {
-		for i := 0; isPointer && i < c.len; i++ {
-			if target := *(**byte)(unsafe.Add(c.Pointer(i), uintptr(word)*wordSize)); target != nil {
-				sum += *target
-			}
-		}
-	}
-	return sum
 }

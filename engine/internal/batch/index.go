@@ -14,9 +14,9 @@ import (
 // processor overlaps the misses. Keys that are small integers simply index the cells.
 type Index struct {
 	keys Column
-	// known has each key's digest at its slot plus one, which is what cells hold; 0 is an empty cell.
-	known []digest
+	// A cell holds a slot plus one, or 0. Unless the cells are direct, known has each key's digest at that number.
 	cells []int32
+	known []digest
 
 	kind  keyKind
 	equal equality
@@ -26,7 +26,7 @@ type Index struct {
 
 	// These hold a batch while it is looked up.
 	digests        []digest
-	hashes         []uint64
+	words          []uint64
 	slots, pending []int32
 	added          []int32
 }
@@ -44,8 +44,6 @@ const (
 	leastCells = 16
 	// cellsPerKey keeps most keys in the first cell that is tried.
 	cellsPerKey = 3
-	// Direct cells may be sparser, since they spare all other work.
-	directCellsPerKey, directCellsAnyway = 8, 1 << 18
 )
 
 // Missing is Find's slot for a key that the index does not hold.
@@ -76,8 +74,8 @@ func (x *Index) Reset() {
 	const mostCleared = 8192
 	switch {
 	case x.direct:
-		for _, d := range x.known[1:] {
-			x.cells[d.low] = 0
+		for _, word := range x.wordsOf(&x.keys) {
+			x.cells[word] = 0
 		}
 	case len(x.cells) > max(mostCleared, 64*x.Len()):
 		x.cells = make([]int32, leastCells)
@@ -90,10 +88,13 @@ func (x *Index) Reset() {
 // Insert returns the slot of each key, valid until the next call. A new key
 // gets the slot that Len would have returned just before.
 func (x *Index) Insert(keys *Column) []int32 {
-	exact := x.digest(keys)
-	x.reserve()
-	x.added = x.added[:0]
-	x.lookUp(keys, exact, true)
+	x.reserve(keys)
+	if x.added = x.added[:0]; x.direct {
+		x.insertDirect(x.wordsOf(keys))
+	} else {
+		x.known = Reserve(x.known, len(x.known)+keys.len)
+		x.lookUp(keys, true)
+	}
 	start := x.keys.len
 	x.keys.Gather(keys, x.added)
 	if x.kind == stringKeys {
@@ -106,9 +107,16 @@ func (x *Index) Insert(keys *Column) []int32 {
 	return x.slots
 }
 
+// Added lists the places in the latest inserted batch at which a key was new, in the order of their slots.
+func (x *Index) Added() []int32 { return x.added }
+
 // Find returns the slot of each key, or Missing, valid until the next call.
 func (x *Index) Find(keys *Column) []int32 {
-	x.lookUp(keys, x.digest(keys), false)
+	if x.direct {
+		x.findDirect(x.wordsOf(keys))
+	} else {
+		x.lookUp(keys, false)
+	}
 	return x.slots
 }
 
@@ -119,8 +127,8 @@ func (x *Index) digest(keys *Column) (exact bool) {
 	case stringKeys:
 		return !digestStrings(Underlying[string](keys), x.digests)
 	case hashedKeys:
-		x.hashes = keys.Hashes(x.hashes)
-		for i, hash := range x.hashes {
+		x.words = keys.Hashes(x.words)
+		for i, hash := range x.words {
 			x.digests[i] = digest{hash, hashed}
 		}
 		return false
@@ -130,68 +138,48 @@ func (x *Index) digest(keys *Column) (exact bool) {
 }
 
 // reserve makes room for the batch, should all its keys be new.
-func (x *Index) reserve() {
-	count := x.Len() + len(x.digests)
+func (x *Index) reserve(keys *Column) {
+	count := x.Len() + keys.len
 	if x.kind == wordKeys {
-		greatest := x.greatest
-		for _, d := range x.digests {
-			greatest = max(greatest, d.low)
-		}
-		x.greatest = greatest
+		x.greatest = greatestOf(x.wordsOf(keys), x.greatest)
 	}
-	if x.direct && x.greatest < uint64(len(x.cells)) || !x.direct && cellsPerKey*count <= len(x.cells) {
-		return
+	switch {
+	case x.direct && x.greatest < uint64(len(x.cells)) || !x.direct && cellsPerKey*count <= len(x.cells):
+	case x.kind == wordKeys && x.greatest < uint64(max(directCellsAnyway, directCellsPerKey*count)):
+		x.makeDirect()
+	default:
+		x.makeHashed(count)
 	}
-	x.direct = x.kind == wordKeys && x.greatest < uint64(max(directCellsAnyway, directCellsPerKey*count))
+}
+
+func (x *Index) makeHashed(count int) {
 	if x.direct {
-		x.cells = make([]int32, 1<<bits.Len64(x.greatest))
-	} else {
-		x.cells = make([]int32, 1<<bits.Len(uint(cellsPerKey*count)))
+		x.direct, x.known = false, make([]digest, 1+x.Len())
+		digestBytes(&x.keys, x.known[1:])
 	}
+	x.cells = Zeros[int32](1 << bits.Len(uint(cellsPerKey*count)))
 	mask := uint64(len(x.cells) - 1)
 	for i, d := range x.known[1:] {
-		at := d.low
-		if !x.direct {
-			for at = d.place() & mask; x.cells[at] != 0; {
-				at = (at + 1) & mask
-			}
+		at := d.place() & mask
+		for x.cells[at] != 0 {
+			at = (at + 1) & mask
 		}
 		x.cells[at] = int32(i + 1)
 	}
 }
 
-func (x *Index) lookUp(keys *Column, exact, insert bool) {
+func (x *Index) lookUp(keys *Column, insert bool) {
+	exact := x.digest(keys)
 	x.slots, x.pending = Resize(x.slots, keys.len), Resize(x.pending, keys.len)
-	if x.direct {
-		x.tryDirect()
-	} else {
-		x.tryFirstCells()
-	}
-	if !exact {
+	if x.tryFirstCells(); !exact {
 		x.verify(keys)
 	}
 	for _, i := range x.pending {
-		if insert || !x.direct {
-			x.slots[i] = x.probe(keys, i, exact, insert)
-		}
+		x.slots[i] = x.probe(keys, i, exact, insert)
 	}
 }
 
-// tryDirect sets the slots that are known, and lists the other keys as pending.
-func (x *Index) tryDirect() {
-	cells, slots, pending, n := x.cells, x.slots[:len(x.digests)], x.pending, 0
-	for i, d := range x.digests {
-		slot := int32(Missing)
-		if d.low < uint64(len(cells)) {
-			slot = cells[d.low] - 1
-		}
-		slots[i], pending[n] = slot, int32(i)
-		n += int(uint32(slot) >> 31)
-	}
-	x.pending = pending[:n]
-}
-
-// tryFirstCells is like tryDirect, for the keys whose digest is in the first cell that is tried.
+// tryFirstCells sets the slots of the keys whose digest is in the first cell that is tried, and lists the others as pending.
 func (x *Index) tryFirstCells() {
 	cells, known, slots, pending, n := x.cells, x.known, x.slots[:len(x.digests)], x.pending, 0
 	mask := uint64(len(cells) - 1)
@@ -226,10 +214,7 @@ func (x *Index) probe(keys *Column, i int32, exact, insert bool) int32 {
 	if insert && x.kind == hashedKeys && !x.equal.holds(keys.Pointer(int(i)), keys.Pointer(int(i))) {
 		d.low = uint64(len(x.known)) // each NaN is a new key, and they must not pile up in one place
 	}
-	at := d.low
-	if !x.direct {
-		at = d.place() & mask
-	}
+	at := d.place() & mask
 	for ; x.cells[at] != 0; at = (at + 1) & mask {
 		if slot := x.cells[at] - 1; x.known[slot+1] == d && (exact || x.holds(slot, keys, i)) {
 			return slot

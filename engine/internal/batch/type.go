@@ -18,7 +18,8 @@ type Type struct {
 	flat   bool // it holds no pointers
 	raw    codec.Type
 	gather func(to, from Column, picks []int32)
-	// pointers marks the words that hold one, unless there are none or the type is large.
+	// targets lists a value's pointers and pointers marks their words, unless there are none or the type is large.
+	targets  []target
 	pointers []bool
 }
 
@@ -28,12 +29,16 @@ func TypeOf(t reflect.Type) *Type {
 		return nil
 	}
 	const mostWords = 32
+	var targets []target
 	var pointers []bool
 	if !codec.Flat(t) && t.Size() <= mostWords*wordSize {
-		pointers = make([]bool, t.Size()/wordSize)
-		markPointers(t, 0, pointers)
+		targets, pointers = appendTargets(nil, t, 0), make([]bool, t.Size()/wordSize)
+		for _, target := range targets {
+			pointers[target.offset/wordSize] = true
+		}
 	}
 	return &Type{
+		targets:  targets,
 		pointers: pointers,
 		Real:     t,
 		Shares:   codec.NeedsCopy(t),
@@ -113,24 +118,5 @@ func gatherReflected(to, from Column, picks []int32) {
 	dst, src := to.Reflect(), from.Reflect()
 	for i, pick := range picks {
 		dst.Index(i).Set(src.Index(int(pick)))
-	}
-}
-
-// markPointers marks the words that hold pointers in a value of type t at offset.
-func markPointers(t reflect.Type, offset uintptr, pointers []bool) {
-	switch t.Kind() {
-	case reflect.Struct:
-		for i := range t.NumField() {
-			markPointers(t.Field(i).Type, offset+t.Field(i).Offset, pointers)
-		}
-	case reflect.Array:
-		for i := range t.Len() {
-			markPointers(t.Elem(), offset+uintptr(i)*t.Elem().Size(), pointers)
-		}
-	case reflect.Interface:
-		// The first word may point to a type that was made at run time.
-		pointers[offset/wordSize], pointers[offset/wordSize+1] = true, true
-	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Chan, reflect.Func, reflect.String, reflect.Slice:
-		pointers[offset/wordSize] = true
 	}
 }

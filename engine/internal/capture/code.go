@@ -14,10 +14,11 @@ type (
 
 // Names that the other files of a job's package main rely on.
 const (
-	SourceFile = linkage.SourceFile
-	TableFunc  = linkage.TableFunc
-	TypePrefix = linkage.TypePrefix
-	RenoirPath = linkage.RenoirPath
+	SourceFile    = linkage.SourceFile
+	TableFunc     = linkage.TableFunc
+	TypePrefix    = linkage.TypePrefix
+	FactoryPrefix = linkage.FactoryPrefix
+	RenoirPath    = linkage.RenoirPath
 )
 
 // PortableNames lists the part of package renoir that a job process must have.

@@ -24,6 +24,8 @@ type Packed struct {
 	Types []reflect.Type
 	// TypeNames has Source's name for each of the Request's Types.
 	TypeNames []string
+	// Factories has the factory of each of the Request's Funcs, or unpack.Absent.
+	Factories []int
 }
 
 // ErrNoCode is Pack's error for closures that were compiled into this program.
@@ -54,6 +56,13 @@ func (b *Bundle) Pack() (*Packed, error) {
 		return nil, err
 	}
 	packed := &Packed{Types: p.linker.Types(), TypeNames: names}
+	for _, closure := range p.manifest.Funcs {
+		factory := unpack.Absent
+		if closure != unpack.Absent {
+			factory = p.manifest.Closures[closure]
+		}
+		packed.Factories = append(packed.Factories, factory)
+	}
 	p.addGlobals(mobile)
 	if packed.Source, err = p.linker.Source(); err != nil {
 		return nil, err

@@ -25,6 +25,7 @@ type decoder struct {
 	numbered  []span // a shared map is a span of its plan with a count of zero
 	types     []reflect.Type
 	zones     []*time.Location
+	arena     arena
 
 	errorDepth int
 }
@@ -42,9 +43,18 @@ func (d *decoder) take(n int) []byte {
 	return taken
 }
 
-func (d *decoder) byte() byte     { return d.take(1)[0] }
-func (d *decoder) bytes() []byte  { return d.take(d.number()) }
-func (d *decoder) string() string { return string(d.bytes()) }
+func (d *decoder) byte() byte    { return d.take(1)[0] }
+func (d *decoder) bytes() []byte { return d.take(d.number()) }
+
+func (d *decoder) string() string {
+	text := d.bytes()
+	if len(text) <= 1 || len(text) > largestInChunk {
+		return string(text)
+	}
+	own := bytesAt(d.arena.take(len(text), 1, len(text)+len(d.in)), uintptr(len(text)))
+	copy(own, text)
+	return unsafe.String(&own[0], len(own))
+}
 
 func (d *decoder) number() int {
 	n, size := binary.Uvarint(d.in)
@@ -71,6 +81,9 @@ func (d *decoder) alloc(p *plan, count int) span {
 		return span{unsafe.Pointer(&noElements), p, count}
 	}
 	d.claim(count, p.minBytes)
+	if size := count * int(p.size); p.kind == kindFlat && size <= largestInChunk {
+		return span{d.arena.take(size, p.align, len(d.in)), p, count}
+	}
 	return span{p.alloc(count), p, count}
 }
 

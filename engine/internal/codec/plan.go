@@ -45,6 +45,7 @@ type plan struct {
 	typ    reflect.Type
 	kind   kind
 	size   uintptr
+	align  int
 	direct bool // an interface holds the value itself, not its address
 
 	elem, key *plan
@@ -110,7 +111,7 @@ func (b *planner) plan(t reflect.Type) *plan {
 	if p, ok := b.byType[t]; ok {
 		return p
 	}
-	p := &plan{typ: t, size: t.Size(), direct: isDirect(t), minBytes: 1, refs: -1}
+	p := &plan{typ: t, size: t.Size(), align: t.Align(), direct: isDirect(t), minBytes: 1, refs: -1}
 	if b.byType == nil {
 		b.byType = map[reflect.Type]*plan{}
 	}
@@ -244,6 +245,9 @@ func (p *plan) at(ptr unsafe.Pointer) reflect.Value { return reflect.NewAt(p.typ
 func (p *plan) alloc(n int) unsafe.Pointer {
 	if n == 1 {
 		return reflect.New(p.typ).UnsafePointer()
+	}
+	if p.kind == kindFlat && p.size > 0 { // reflect would look up the slice's type, and allocate its header too
+		return unsafe.Pointer(unsafe.SliceData(make([]uint64, (uintptr(n)*p.size+7)/8)))
 	}
 	return reflect.MakeSlice(reflect.SliceOf(p.typ), n, n).UnsafePointer()
 }

@@ -31,6 +31,8 @@ const (
 	interpretedCall = 2 * time.Microsecond
 	// buildTime is that of a small job.
 	buildTime = 300 * time.Millisecond
+	// manyElements would keep a trial busy for much longer than lookUpAfter.
+	manyElements = 50_000
 	// mostHeld bounds the bytes that a trial holds back.
 	mostHeld = 16 << 20
 )
@@ -61,6 +63,10 @@ func (j *job) runAuto() error {
 			return t.compile()
 		}
 		headStart = interpreterStart
+	} else if j.schedule.SourceElements() > manyElements {
+		if ready, _ := t.programReady(); ready {
+			return t.compile()
+		}
 	}
 	var err error
 	if t.attempt, err = j.startEverywhere(nil, true); err != nil {

@@ -61,7 +61,7 @@ type Tuning struct {
 // DefaultTuning suits elements of some tens of bytes.
 var DefaultTuning = Tuning{
 	Batching: plan.Batching{Size: 1024, MaxDelay: 20 * time.Millisecond},
-	Limits:   flow.Limits{Credits: 8, Window: 128, Backlog: 64 << 20, Memory: 1 << 30},
+	Limits:   flow.Limits{Credits: 8, Window: 128, Bulk: 4 << 20, Backlog: 64 << 20, Memory: 1 << 30},
 }
 
 // mostCores keeps a slip of the finger from starting millions of replicas.

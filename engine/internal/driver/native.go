@@ -5,15 +5,16 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
 	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/host"
 	"github.com/renoir-go/renoir/engine/internal/native"
+	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/process"
 )
 
@@ -28,33 +29,44 @@ func (j *job) pack() error {
 	if j.packed != nil {
 		return nil
 	}
-	bundle, types, err := j.packedBundle()
+	bundle, of, err := j.packedBundle()
 	if err != nil {
 		return err
 	}
-	p := &packed{bundle, native.Program{Bundle: bundle.Source.Text}}
+	typeNames := func(n *plan.Node) (names []string) {
+		for _, t := range n.TypeArgs {
+			names = append(names, bundle.TypeNames[slices.Index(of.Types, t)])
+		}
+		return names
+	}
+	p := &packed{bundle, native.Program{Bundle: bundle.Source.Text, Loops: map[int]string{}}}
 	for _, n := range j.plan.Nodes {
 		instance := ""
 		if j.schedule.Travels(n) {
-			var typeNames []string
-			for _, t := range n.TypeArgs {
-				typeNames = append(typeNames, bundle.TypeNames[slices.Index(types, t)])
-			}
-			instance = native.Instance(n.Operator, typeNames)
+			instance = native.Instance(n.Operator, typeNames(n))
 		}
 		p.program.Instances = append(p.program.Instances, instance)
+	}
+	factories := bundle.Factories
+	for _, n := range of.Nodes {
+		if len(n.Funcs) > 0 && factories[0] != unpack.Absent {
+			if loop := native.LoopOf(n.Operator, n.TypeArgs, n.Funcs[0].Type()); loop != "" {
+				p.program.Loops[factories[0]] = native.Instance(loop, typeNames(n))
+			}
+		}
+		factories = factories[len(n.Funcs):]
 	}
 	j.packed = p
 	return nil
 }
 
-// packedBundle also returns the types that the bundle's TypeNames are for.
-func (j *job) packedBundle() (*capture.Packed, []reflect.Type, error) {
+// packedBundle also returns the plan that the bundle was made for.
+func (j *job) packedBundle() (*capture.Packed, *plan.Job, error) {
 	if j.recorded != nil {
-		return j.recorded.packed, j.recorded.plan.Types, nil
+		return j.recorded.packed, j.recorded.plan, nil
 	}
 	bundle, err := j.bundle.Pack()
-	return bundle, j.plan.Types, err
+	return bundle, j.plan, err
 }
 
 // deployment describes a packed job to the host at the far end of a link.

@@ -20,6 +20,14 @@ func Closure[F any](c *Context, i int) F {
 	return fn
 }
 
+// Inlined returns the inline.Func that a job's program has for the node's first closure, or nil.
+func (c *Context) Inlined() any {
+	if inlined := c.job.program.Inlined; inlined != nil {
+		return inlined[c.node.Funcs[0].Index]
+	}
+	return nil
+}
+
 // ClosureType returns the type that the user gave one of the node's closures.
 func (c *Context) ClosureType(i int) reflect.Type {
 	return c.job.program.Funcs[c.node.Funcs[i].Index].Type()

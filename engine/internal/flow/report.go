@@ -81,8 +81,8 @@ type ReplicaStats struct {
 
 const (
 	reportEvery = 50 * time.Millisecond
-	// mostUnreported bounds the bytes of state that wait for the next report.
-	mostUnreported = 1 << 20
+	// mostUnreported bounds the bytes of states and chunks that wait for the next report, so that most fit in one frame.
+	mostUnreported = 512 << 10
 )
 
 // A reporter gathers news between reports, so that a round costs no message.

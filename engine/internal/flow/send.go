@@ -43,6 +43,7 @@ type outlet struct {
 	refused  atomic.Bool
 	demanded atomic.Bool
 	pending  *batch.Batch
+	busy     bool // its last batch was full, so the next need not grow step by step
 }
 
 func (o *outlet) grant(credits int) {
@@ -114,11 +115,14 @@ func (r *replica) newSender(from *Context, node, port int) *sender {
 			continue
 		}
 		o := &outlet{address: address{node, port, r.index, receiver}, owner: r, host: place.Host, local: j.located[to.Block][receiver]}
-		credits := j.spec.Limits.Credits
-		if o.local == nil {
-			credits = max(credits, j.spec.Limits.Window/len(j.spec.Blocks[to.Block].Places))
+		window := j.spec.Limits.Window
+		if o.local != nil {
+			window = 0
 		}
-		o.credits.Store(int32(credits))
+		if to.Inputs[port].Bulk {
+			window = max(window, int(j.spec.Limits.Bulk)/max(1, from.node.BatchSize*s.shape.ElementSize()))
+		}
+		o.credits.Store(int32(max(j.spec.Limits.Credits, window/len(j.spec.Blocks[to.Block].Places))))
 		s.outlets, j.outlets[o.address] = append(s.outlets, o), o
 	}
 	s.router = router{route: route, next: r.index % len(s.outlets), picks: make([][]int32, len(s.outlets))}
@@ -135,6 +139,10 @@ func (s *sender) push(b *batch.Batch) {
 		s.spread(b)
 	default:
 		for i, picks := range s.router.sort(b, s.from.replica) {
+			if len(picks) == b.Len() { // as when a loop's keys are already where they belong
+				s.add(s.outlets[i], b)
+				continue
+			}
 			for o := s.outlets[i]; len(picks) > 0; {
 				n := min(len(picks), s.room(o))
 				o.pending.Gather(b, picks[:n])
@@ -167,7 +175,10 @@ func (s *sender) add(o *outlet, b *batch.Batch) {
 // room returns the number of elements that the outlet's pending batch can still take.
 func (s *sender) room(o *outlet) int {
 	if o.pending == nil {
-		o.pending = s.shape.New()
+		if o.pending = s.shape.New(); o.busy {
+			o.pending.Values.Reserve(s.from.node.BatchSize)
+			o.pending.Keys.Reserve(s.from.node.BatchSize)
+		}
 		o.owner.flushWithin(s.from.node.MaxDelay)
 	}
 	return s.from.node.BatchSize - o.pending.Len()
@@ -212,7 +223,7 @@ func (s *sender) flushAll(end bool) {
 
 func (s *sender) flush(o *outlet, end bool) {
 	b := o.pending
-	o.pending = nil
+	o.pending, o.busy = nil, b != nil && b.Len() == s.from.node.BatchSize
 	switch {
 	case s.broadcast:
 		s.flushToAll(b, end)

@@ -82,6 +82,8 @@ type Edge struct {
 	InTurn bool
 	// Independent says that nothing else in the job waits for the senders, so the receiver may keep them waiting.
 	Independent bool
+	// Bulk says that the elements are finite in number and of a fixed size, and that nobody waits for the first few.
+	Bulk bool
 }
 
 // A Route says which replica gets an element.
@@ -142,6 +144,9 @@ type Limits struct {
 	// Window, if it gives more, is shared out in the place of Credits among the replicas
 	// that one sends to, for those on other hosts. Credit takes long to cross a network.
 	Window int
+	// Bulk is like Window, in bytes, for a Bulk edge to any host. Senders and receivers take turns on the
+	// cores, and a replica that comes back on another core has lost its cache: so turns should be long.
+	Bulk int64
 	// Backlog is the bytes that a replica takes from a sender ahead of need, before it slows that down.
 	Backlog int64
 	// Memory is the bytes that a host's buffers may hold before they spill to disk.
@@ -154,6 +159,8 @@ type Program struct {
 	Operators []Constructor
 	Types     []reflect.Type
 	Funcs     []reflect.Value
+	// Inlined goes with Funcs, in a job process.
+	Inlined []any
 	// States has a pointer to each loop's state, which the closures read.
 	States []reflect.Value
 	// Names stands for the types inside interface values.
@@ -161,8 +168,11 @@ type Program struct {
 }
 
 // Encode returns the bytes of one of the engine's own values, for Decode.
-func Encode[T any](v T) []byte {
-	data, err := codec.For[T](reflect.TypeFor[T](), nil).Append(nil, v)
+func Encode[T any](v T) []byte { return Append(nil, v) }
+
+// Append appends what Encode returns.
+func Append[T any](dst []byte, v T) []byte {
+	data, err := codec.For[T](reflect.TypeFor[T](), nil).Append(dst, v)
 	if err != nil {
 		panic(err) // the engine's own types are plain data
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -64,6 +65,9 @@ type server struct {
 	failed  bool
 	asking  questions
 	drain   func()
+
+	reporting sync.Mutex
+	encoded   []byte // reports with a loop's elements are large, and many
 }
 
 func (s *server) receive(message wire.Frame) error {
@@ -131,7 +135,10 @@ func (s *server) report(report flow.Report) {
 	if report.Last {
 		s.drain()
 	}
-	s.send(wire.Report, flow.Encode(report))
+	s.reporting.Lock()
+	defer s.reporting.Unlock()
+	s.encoded = flow.Append(s.encoded[:0], report)
+	s.send(wire.Report, s.encoded)
 }
 
 // send drops its error, since Serve meets a broken stream when it reads.

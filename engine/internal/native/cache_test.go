@@ -69,7 +69,7 @@ func TestOnlyCodeAndPlatformChangeAProgramsKey(t *testing.T) {
 	t.Setenv(CacheVariable, t.TempDir())
 	builder := NewBuilder(os.DirFS(t.TempDir()))
 	key := func(bundle string, platform Platform, instances ...string) string {
-		exe, built, err := builder.Find(Program{[]byte(bundle), instances}, platform)
+		exe, built, err := builder.Find(Program{Bundle: []byte(bundle), Instances: instances}, platform)
 		if err != nil || built {
 			t.Fatal(built, err)
 		}

@@ -4,8 +4,6 @@ package native
 
 import (
 	"fmt"
-	"go/parser"
-	"go/token"
 	"maps"
 	"slices"
 	"strings"
@@ -26,6 +24,8 @@ type Program struct {
 	Bundle []byte
 	// Instances holds what Instance returned for the operators that it needs.
 	Instances []string
+	// Loops holds, by factory, the Instance of the loop into which its closures are inlined.
+	Loops map[int]string
 }
 
 // Instance returns the expression for an operator at some of the bundle's types.
@@ -52,21 +52,7 @@ func (p Program) files() map[string][]byte {
 		fmt.Fprintf(&main, "\t\t%q: renoir_operator.%[1]s,\n", instance)
 	}
 	main.WriteString("\t})\n}\n")
-	return map[string][]byte{"main.go": []byte(main.String()), capture.SourceFile: withLineWisePrints(p.Bundle)}
-}
-
-// withLineWisePrints makes a bundle import the engine's stand-in for package fmt. Its lines stay where they are.
-func withLineWisePrints(bundle []byte) []byte {
-	file, err := parser.ParseFile(token.NewFileSet(), capture.SourceFile, bundle, parser.ImportsOnly)
-	if err != nil {
-		return bundle // the compiler will say why
-	}
-	for _, spec := range slices.Backward(file.Imports) {
-		if start := int(spec.Path.Pos() - file.FileStart); spec.Path.Value == `"fmt"` {
-			bundle = slices.Concat(bundle[:start+1], []byte(internalPath+"leaf/"), bundle[start+1:])
-		}
-	}
-	return bundle
+	return map[string][]byte{"main.go": []byte(main.String()), capture.SourceFile: p.compiledBundle()}
 }
 
 // moduleFiles holds what a job's module has besides the engine's own packages.

@@ -11,12 +11,13 @@ import "github.com/renoir-go/renoir/engine/internal/flow"
 // Interpreted returns every operator by name, instantiated for interpreted closures.
 func Interpreted() map[string]flow.Constructor {
 	return map[string]flow.Constructor{
-		"Range":    Range,
-		"Generate": Generate[any],
-		"Empty":    Empty,
-		"ReadText": ReadText,
-		"Store":    Store,
-		"Stored":   Stored,
+		"Range":       Range,
+		"Generate":    Generate[any],
+		"Empty":       Empty,
+		"ReadText":    ReadText,
+		"Store":       Store,
+		"Stored":      Stored,
+		"CountStored": CountStored,
 
 		"Pass":          Pass,
 		"Map":           Map[any, any],

@@ -3,6 +3,7 @@ package operator
 import (
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/inline"
 )
 
 // A total is what an operator has made of a round's elements so far, if it has seen any.
@@ -23,13 +24,15 @@ func (t *total[A]) end(c *flow.Context) {
 
 // Fold folds a replica's elements into its initial value.
 func Fold[A, T any](c *flow.Context) flow.Operator {
-	fold, init, t := flow.Closure[func(*A, T)](c, 0), flow.Init[A](c, 0), new(total[A])
+	run, init, t := inline.Runner(c, (*inline.Fold[A, T]).Run), flow.Init[A](c, 0), new(total[A])
+	l := &inline.Fold[A, T]{At: &c.At, Acc: &t.value}
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
 			if !t.seen {
 				t.value, t.seen = init(), true
 			}
-			foldInto(c, fold, &t.value, batch.Values[T](&b.Values), 0)
+			l.In = batch.Values[T](&b.Values)
+			run(l)
 		},
 		End: func() { t.end(c) },
 	}
@@ -37,40 +40,25 @@ func Fold[A, T any](c *flow.Context) flow.Operator {
 
 // Combine folds the later elements into the first.
 func Combine[A any](c *flow.Context) flow.Operator {
-	merge, t := flow.Closure[func(*A, A)](c, 0), new(total[A])
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			values, first := batch.Values[A](&b.Values), 0
-			if !t.seen {
-				t.value, t.seen, first = values[0], true, 1
-			}
-			foldInto(c, merge, &t.value, values, first)
-		},
-		End: func() { t.end(c) },
-	}
-}
-
-func foldInto[A, T any](c *flow.Context, fold func(*A, T), acc *A, values []T, first int) {
-	for i := first; i < len(values); i++ {
-		c.At = i
-		fold(acc, values[i])
-	}
+	run := inline.Runner(c, (*inline.Fold[A, A]).Run)
+	return reducing(c, func(l *inline.Fold[A, A]) { run(l) })
 }
 
 // Reduce reduces a replica's elements to one.
 func Reduce[T any](c *flow.Context) flow.Operator {
-	reduce, t := flow.Closure[func(T, T) T](c, 0), new(total[T])
+	run := inline.Runner(c, (*inline.Reduce[T]).Run)
+	return reducing(c, func(l *inline.Fold[T, T]) { run((*inline.Reduce[T])(l)) })
+}
+
+func reducing[T any](c *flow.Context, merge func(*inline.Fold[T, T])) flow.Operator {
+	t := new(total[T])
+	l := &inline.Fold[T, T]{At: &c.At, Acc: &t.value}
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			values, acc, first := batch.Values[T](&b.Values), t.value, 0
-			if !t.seen {
-				acc, first = values[0], 1
+			if l.In, l.First = batch.Values[T](&b.Values), 0; !t.seen {
+				t.value, t.seen, l.First = l.In[0], true, 1
 			}
-			for i := first; i < len(values); i++ {
-				c.At = i
-				acc = reduce(acc, values[i])
-			}
-			t.value, t.seen = acc, true
+			merge(l)
 		},
 		End: func() { t.end(c) },
 	}

@@ -24,17 +24,10 @@ func KeyBySelf(c *flow.Context) flow.Operator {
 // FirstByKey hands on the first element of each key, as soon as it comes.
 func FirstByKey(c *flow.Context) flow.Operator {
 	index := batch.NewIndex(c.Shape().Key)
-	var picks []int32
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			known := index.Len()
-			picks = picks[:0]
-			for i, slot := range index.Insert(&b.Keys) {
-				if int(slot) == known+len(picks) {
-					picks = append(picks, int32(i))
-				}
-			}
-			c.Select(picks)
+			index.Insert(&b.Keys)
+			c.Select(index.Added())
 		},
 		End: index.Reset,
 	}
@@ -125,12 +118,8 @@ func MeanByKey(c *flow.Context) flow.Operator {
 // ExtremeByKey keeps each key's first element with the least number, or the greatest if its parameter
 // is true. Its closure returns a real number, or a pointer to one that is nil to skip the element.
 func ExtremeByKey[T, N any](c *flow.Context) flow.Operator {
-	value, t := flow.Closure[func(T) N](c, 0), batch.TypeOf(c.ClosureType(0).Out(0))
-	var numbers []N
-	return keepingExtremes(c, func(b *batch.Batch) batch.Column {
-		numbers = apply(c, value, b, numbers)
-		return batch.ColumnOf(t, numbers)
-	})
+	numbers, t := newMapper[T, N](c), batch.TypeOf(c.ClosureType(0).Out(0))
+	return keepingExtremes(c, func(b *batch.Batch) batch.Column { return batch.ColumnOf(t, numbers.apply(b)) })
 }
 
 func keepingExtremes(c *flow.Context, numbersOf func(*batch.Batch) batch.Column) flow.Operator {

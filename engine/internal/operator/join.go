@@ -2,6 +2,7 @@ package operator
 
 import (
 	"math"
+	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
@@ -29,6 +30,8 @@ type chains struct {
 // link adds a row for each key, and returns their slots.
 func (t *chains) link(keys *batch.Column) []int32 {
 	slots := t.index.Insert(keys)
+	t.first, t.last = batch.Reserve(t.first, t.index.Len()), batch.Reserve(t.last, t.index.Len())
+	t.next = batch.Reserve(t.next, len(t.next)+len(slots))
 	for _, slot := range slots {
 		row := int32(len(t.next))
 		t.next = append(t.next, batch.Missing)
@@ -124,6 +127,10 @@ func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 	alone, mark := complete && j.Unmatched[side], j.Unmatched[other(side)]
 	unique := len(theirs.next) == len(theirs.first) // then a key's only row is its slot, which spares two cache misses
 	j.pairs.start(side, b, &theirs.rows)
+	if unique && !mark && !slices.Contains(slots, batch.Missing) {
+		j.pairs.addEach(side, slots)
+		return slots
+	}
 	for i, slot := range slots {
 		if slot == batch.Missing {
 			if alone {

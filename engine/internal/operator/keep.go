@@ -18,7 +18,7 @@ type KeepParams struct {
 }
 
 const (
-	chunkSize = 512 << 10
+	chunkSize = 384 << 10
 	// While its output is small, a loop's first rounds are all kept: looking at them then runs nothing again.
 	smallPart, firstRounds = 16 << 10, 256
 	// Later, the rounds between two checkpoints take leastInterval, and intervalPerCost times what sending one takes.
@@ -67,6 +67,9 @@ func (k *keeper) begin() {
 
 func (k *keeper) add(b *batch.Batch) {
 	start := time.Now()
+	if len(k.next.Data) > smallPart {
+		k.next.Data = batch.Reserve(k.next.Data, chunkSize+chunkSize/8)
+	}
 	data, err := flow.AppendBatch(k.next.Data, b, &k.names)
 	if share := k.Limit / int64(k.c.Replica().Count); err == nil && k.Limit > 0 && k.bytes+int64(len(data)) > share {
 		err = fmt.Errorf("they take more than %d MiB", k.Limit>>20)
@@ -78,7 +81,7 @@ func (k *keeper) add(b *batch.Batch) {
 	}
 	if k.next.Data, k.next.Elements = data, k.next.Elements+int64(b.Len()); len(data) >= chunkSize {
 		k.c.Keep(k.next)
-		k.next, k.bytes = flow.Chunk{Key: k.Key, Data: make([]byte, 0, len(data)+len(data)/16)}, k.bytes+int64(len(data))
+		k.next, k.bytes = flow.Chunk{Key: k.Key}, k.bytes+int64(len(data))
 	}
 	k.cost += time.Since(start)
 }

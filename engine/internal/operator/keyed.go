@@ -3,16 +3,15 @@ package operator
 import (
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/inline"
 )
 
 // KeyBy gives each element the key that its closure returns.
 func KeyBy[T, K any](c *flow.Context) flow.Operator {
-	key := flow.Closure[func(T) K](c, 0)
-	var keys []K
+	keys := newMapper[T, K](c)
 	var keyed batch.Batch
 	return flow.Operator{Push: func(b *batch.Batch) {
-		keys = apply(c, key, b, keys)
-		keyed = batch.Batch{Values: b.Values, Keys: batch.ColumnOf(c.Shape().Key, keys), Stamps: b.Stamps}
+		keyed = batch.Batch{Values: b.Values, Keys: batch.ColumnOf(c.Shape().Key, keys.apply(b)), Stamps: b.Stamps}
 		keyed.Keys.NormalizeKeys()
 		c.Emit(&keyed)
 	}}
@@ -31,54 +30,23 @@ func KeyByHash(c *flow.Context) flow.Operator {
 
 // MapKeyed emits its closure's result for each key and value, with the key if its output has keys.
 func MapKeyed[K, V, U any](c *flow.Context) flow.Operator {
-	f := flow.Closure[func(K, V) U](c, 0)
-	var results []U
-	return flow.Operator{Push: func(b *batch.Batch) {
-		keys := batch.Values[K](&b.Keys)
-		results = batch.Resize(results, len(keys))
-		for i, value := range batch.Values[V](&b.Values) {
-			c.At = i
-			results[i] = f(keys[i], value)
-		}
-		c.Derive(batch.ColumnOf(c.Shape().Value, results), nil)
-	}}
-}
-
-// A table holds a value for each key that an operator has met in this round.
-type table[A any] struct {
-	index  *batch.Index
-	values []A // by slot
-}
-
-func newTable[A any](c *flow.Context) *table[A] {
-	return &table[A]{index: batch.NewIndex(c.Shape().Key)}
-}
-
-// end emits the table and empties it.
-func (t *table[A]) end(c *flow.Context) {
-	c.EmitAll(batch.Batch{Keys: t.index.Keys(), Values: batch.ColumnOf(c.Shape().Value, t.values)})
-	t.reset()
-}
-
-func (t *table[A]) reset() {
-	t.index.Reset()
-	clear(t.values)
-	t.values = t.values[:0]
+	call := pairCallOf[K, V, U](c)
+	return flow.Operator{Push: func(b *batch.Batch) { c.Derive(call(&b.Keys, &b.Values), nil) }}
 }
 
 // FoldByKey folds each key's values into a copy of its initial value.
 func FoldByKey[A, V any](c *flow.Context) flow.Operator {
-	fold, init, t := flow.Closure[func(*A, V)](c, 0), flow.Init[A](c, 0), newTable[A](c)
+	run, init, t := inline.Runner(c, (*inline.FoldSlots[A, V]).Run), flow.Init[A](c, 0), newTable[A](c)
+	l := &inline.FoldSlots[A, V]{At: &c.At}
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			values := batch.Values[V](&b.Values)
-			for i, slot := range t.index.Insert(&b.Keys) {
-				if int(slot) == len(t.values) {
-					t.values = append(t.values, init())
-				}
-				c.At = i
-				fold(&t.values[slot], values[i])
+			l.In, l.Slots = batch.Values[V](&b.Values), t.index.Insert(&b.Keys)
+			for t.values = batch.Reserve(t.values, t.index.Len()); len(t.values) < t.index.Len(); {
+				t.values = append(t.values, init())
 			}
+			l.Accs = t.values
+			t.prefetch(c, l.Slots)
+			run(l)
 		},
 		End: func() { t.end(c) },
 	}
@@ -86,27 +54,27 @@ func FoldByKey[A, V any](c *flow.Context) flow.Operator {
 
 // CombineByKey folds each key's later values into its first.
 func CombineByKey[A any](c *flow.Context) flow.Operator {
-	return combining(c, flow.Closure[func(*A, A)](c, 0))
+	run := inline.Runner(c, (*inline.FoldSlots[A, A]).Run)
+	return combining(c, func(l *inline.FoldSlots[A, A]) { run(l) })
 }
 
 // ReduceByKey reduces each key's values to one.
 func ReduceByKey[V any](c *flow.Context) flow.Operator {
-	reduce := flow.Closure[func(V, V) V](c, 0)
-	return combining(c, func(acc *V, value V) { *acc = reduce(*acc, value) })
+	run := inline.Runner(c, (*inline.ReduceSlots[V]).Run)
+	return combining(c, func(l *inline.FoldSlots[V, V]) { run((*inline.ReduceSlots[V])(l)) })
 }
 
-func combining[A any](c *flow.Context, merge func(*A, A)) flow.Operator {
-	t := newTable[A](c)
+func combining[A any](c *flow.Context, merge func(*inline.FoldSlots[A, A])) flow.Operator {
+	t, l := newTable[A](c), &inline.FoldSlots[A, A]{At: &c.At}
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			values := batch.Values[A](&b.Values)
-			for i, slot := range t.index.Insert(&b.Keys) {
-				if c.At = i; int(slot) == len(t.values) {
-					t.values = append(t.values, values[i])
-				} else {
-					merge(&t.values[slot], values[i])
-				}
+			l.In, l.Slots = batch.Values[A](&b.Values), t.index.Insert(&b.Keys)
+			t.values = batch.Reserve(t.values, t.index.Len())
+			for _, first := range t.index.Added() {
+				t.values, l.Slots[first] = append(t.values, l.In[first]), batch.Missing
 			}
+			l.Accs = t.values
+			merge(l)
 		},
 		End: func() { t.end(c) },
 	}

@@ -3,6 +3,7 @@ package operator
 import (
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/inline"
 	"github.com/renoir-go/renoir/engine/internal/leaf/renoir"
 )
 
@@ -13,7 +14,7 @@ func Pass(c *flow.Context) flow.Operator {
 
 // Map emits its closure's result for each element.
 func Map[T, U any](c *flow.Context) flow.Operator {
-	return mapping(c, flow.Closure[func(T) U](c, 0))
+	return mappingWith(c, inline.Runner(c, (*inline.Map[T, U]).Run))
 }
 
 // MapOrFail is Map for a closure that may return an error.
@@ -33,38 +34,66 @@ func MapReplica[T, U any](c *flow.Context) flow.Operator {
 }
 
 func mapping[T, U any](c *flow.Context, f func(T) U) flow.Operator {
-	var results []U
-	emit := func(n int) { c.Derive(batch.ColumnOf(c.Shape().Value, results[:n]), nil) }
-	return flow.Operator{Salvage: emit, Push: func(b *batch.Batch) {
-		results = batch.Resize(results, b.Len())
-		emit(len(apply(c, f, b, results)))
-	}}
+	return mappingWith(c, func(l *inline.Map[T, U]) any {
+		l.Run(f)
+		return nil
+	})
+}
+
+func mappingWith[T, U any](c *flow.Context, run inline.Func[inline.Map[T, U]]) flow.Operator {
+	m := &mapper[T, U]{inline.Map[T, U]{At: &c.At}, run}
+	emit := func(n int) { c.Derive(batch.ColumnOf(c.Shape().Value, m.Out[:n]), nil) }
+	return flow.Operator{Salvage: emit, Push: func(b *batch.Batch) { emit(len(m.apply(b))) }}
+}
+
+// A mapper calls a closure for each element of a batch.
+type mapper[T, U any] struct {
+	inline.Map[T, U]
+	run inline.Func[inline.Map[T, U]]
+}
+
+// newMapper returns one for the operator's first closure.
+func newMapper[T, U any](c *flow.Context) *mapper[T, U] {
+	return &mapper[T, U]{inline.Map[T, U]{At: &c.At}, inline.Runner(c, (*inline.Map[T, U]).Run)}
+}
+
+// apply returns the results, which are valid until the next call.
+func (m *mapper[T, U]) apply(b *batch.Batch) []U {
+	m.In, m.Out = batch.Values[T](&b.Values), batch.Resize(m.Out, b.Len())
+	m.run(&m.Map)
+	return m.Out
 }
 
 // apply returns f's result for each element, in the memory of reuse if that is enough.
 func apply[T, U any](c *flow.Context, f func(T) U, b *batch.Batch, reuse []U) []U {
-	values := batch.Values[T](&b.Values)
-	results := batch.Resize(reuse, len(values))[:len(values)]
-	for i := range values {
-		c.At = i
-		results[i] = f(values[i])
-	}
-	return results
+	l := inline.Map[T, U]{At: &c.At, In: batch.Values[T](&b.Values), Out: batch.Resize(reuse, b.Len())}
+	l.Run(f)
+	return l.Out
 }
 
 // Filter emits the elements that its closure accepts.
 func Filter[T any](c *flow.Context) flow.Operator {
-	accept := flow.Closure[func(T) bool](c, 0)
+	m := newMapper[T, bool](c)
 	var picks []int32
-	return flow.Operator{Salvage: func(int) { c.Select(picks) }, Push: func(b *batch.Batch) {
-		picks = picks[:0]
-		for i, x := range batch.Values[T](&b.Values) {
-			if c.At = i; accept(x) {
-				picks = append(picks, int32(i))
-			}
-		}
+	emit := func(n int) {
+		picks = accepted(m.Out[:n], picks)
 		c.Select(picks)
-	}}
+	}
+	return flow.Operator{Salvage: emit, Push: func(b *batch.Batch) { emit(len(m.apply(b))) }}
+}
+
+// accepted lists the indices of the true verdicts, with no branch to mispredict.
+func accepted(verdicts []bool, reuse []int32) []int32 {
+	picks, n := batch.Resize(reuse, len(verdicts)), 0
+	for i, verdict := range verdicts {
+		step := 0
+		if verdict {
+			step = 1
+		}
+		picks[n] = int32(i)
+		n += step
+	}
+	return picks[:n]
 }
 
 // FilterMap emits the results that its closure accepts.
@@ -82,37 +111,32 @@ func FilterMap[T, U any](c *flow.Context) flow.Operator {
 
 // FlatMap emits the elements of the slices that its closure returns.
 func FlatMap[T, U any](c *flow.Context) flow.Operator {
-	return flattening(c, flow.Closure[func(T) []U](c, 0))
+	run, l := inline.Runner(c, (*inline.FlatMap[T, U]).Run), &inline.FlatMap[T, U]{At: &c.At, Out: flow.NewEmitter[U](c)}
+	return flow.Operator{Push: func(b *batch.Batch) {
+		l.In = batch.Values[T](&b.Values)
+		run(l)
+	}}
 }
 
 // FlatMapOrFail is FlatMap for a closure that may return an error.
 func FlatMapOrFail[T, U any](c *flow.Context) flow.Operator {
-	f := flow.Closure[func(T) ([]U, error)](c, 0)
-	return flattening(c, func(x T) []U {
-		results, err := f(x)
-		c.Check(err)
-		return results
-	})
-}
-
-func flattening[T, U any](c *flow.Context, f func(T) []U) flow.Operator {
-	out := flow.NewEmitter[U](c)
+	f, out := flow.Closure[func(T) ([]U, error)](c, 0), flow.NewEmitter[U](c)
 	return flow.Operator{Push: func(b *batch.Batch) {
 		for i, x := range batch.Values[T](&b.Values) {
 			c.At = i
-			out.EmitSlice(f(x))
+			results, err := f(x)
+			c.Check(err)
+			out.EmitSlice(results)
 		}
 	}}
 }
 
 // FlatMapEmit emits what its closure does.
 func FlatMapEmit[T, U any](c *flow.Context) flow.Operator {
-	f, emit := flow.Closure[func(T, func(U))](c, 0), flow.NewEmitter[U](c).Copying()
+	run, l := inline.Runner(c, (*inline.FlatMapEmit[T, U]).Run), &inline.FlatMapEmit[T, U]{At: &c.At, Out: flow.NewEmitter[U](c)}
 	return flow.Operator{Push: func(b *batch.Batch) {
-		for i, x := range batch.Values[T](&b.Values) {
-			c.At = i
-			f(x, emit)
-		}
+		l.In = batch.Values[T](&b.Values)
+		run(l)
 	}}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/inline"
 )
 
 // The inputs of operators that pair elements.
@@ -19,18 +20,13 @@ func other(side int) int { return 1 - side }
 // A pairCall returns a closure's results for two columns of the same length.
 type pairCall func(left, right *batch.Column) batch.Column
 
-// pairCallOf is all that joins and Zip compile for the users' types.
+// pairCallOf is all that joins, Zip and MapKeyed compile for the users' types.
 func pairCallOf[L, R, T any](c *flow.Context) pairCall {
-	f := flow.Closure[func(L, R) T](c, 0)
-	var results []T
+	run, l := inline.Runner(c, (*inline.MapPairs[L, R, T]).Run), &inline.MapPairs[L, R, T]{At: &c.At}
 	return func(left, right *batch.Column) batch.Column {
-		rights := batch.Values[R](right)
-		results = batch.Resize(results, len(rights))
-		for i, l := range batch.Values[L](left) {
-			c.At = i
-			results[i] = f(l, rights[i])
-		}
-		return batch.ColumnOf(c.Shape().Value, results)
+		l.Left, l.Right, l.Out = batch.Values[L](left), batch.Values[R](right), batch.Resize(l.Out, left.Len())
+		run(l)
+		return batch.ColumnOf(c.Shape().Value, l.Out)
 	}
 }
 
@@ -76,6 +72,19 @@ func (p *pairer) add(side int, own, theirs int32) {
 	}
 }
 
+// addEach pairs each of the side's rows, in order, with one of the other's.
+func (p *pairer) addEach(side int, theirs []int32) {
+	a, b := &p.sides[side], &p.sides[other(side)]
+	for first := 0; first < len(theirs); first += p.limit {
+		b.picks = append(b.picks, theirs[first:min(first+p.limit, len(theirs))]...)
+		a.picks = batch.Resize(a.picks, len(b.picks))
+		for i := range a.picks {
+			a.picks[i] = int32(first + i)
+		}
+		p.flush()
+	}
+}
+
 // flush gives each result its left row's stamp, if the output has stamps.
 func (p *pairer) flush() {
 	l, r := &p.sides[left], &p.sides[right]
@@ -96,6 +105,9 @@ func (p *pairer) flush() {
 
 // arguments returns the picked rows as the closure takes them. A row can be in many pairs, and in many rounds.
 func (s *pairSide) arguments(deep bool) batch.Column {
+	if s.pointer == nil && !deep && isRun(s.picks) {
+		return s.from.Values.Slice(int(s.picks[0]), int(s.picks[0])+len(s.picks))
+	}
 	if s.pointer == nil {
 		s.gathered.Truncate(0)
 		s.gather(s.picks, deep)
@@ -117,6 +129,15 @@ func (s *pairSide) arguments(deep bool) batch.Column {
 		}
 	}
 	return batch.FromUnderlying(s.pointer, pointers)
+}
+
+func isRun(picks []int32) bool {
+	for i, pick := range picks {
+		if pick != picks[0]+int32(i) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *pairSide) gather(picks []int32, deep bool) {

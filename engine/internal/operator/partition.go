@@ -138,6 +138,12 @@ func Stored(c *flow.Context) flow.Operator {
 	}}
 }
 
+// CountStored is Stored and then Count, without reading the partition.
+func CountStored(c *flow.Context) flow.Operator {
+	count := flow.Params[StoredParams](c).Elements[c.Replica().Index]
+	return flow.Operator{Run: func() { c.Derive(batch.ColumnOf(c.Shape().Value, []int{int(count)}), nil) }}
+}
+
 func emitPartition(c *flow.Context, path string, elements int64) error {
 	file, err := os.Open(path)
 	if err != nil {

@@ -44,9 +44,13 @@ type sums[N summand] struct {
 	c        *flow.Context
 	greatest uint64 // of the table's keys
 
+	// A key has been met if its sum is not zero, or if it has a bit in zeros. So the usual element sets no bit.
 	dense []N
-	met   []uint64 // a bit for each place of dense
-	keys  []uint64 // for moving out of it
+	zeros []uint64
+
+	// These hold a batch that moves out of dense.
+	keys  []uint64
+	moved []N
 }
 
 func summing[N summand](c *flow.Context) flow.Operator {
@@ -60,7 +64,7 @@ func summing[N summand](c *flow.Context) flow.Operator {
 
 func (s *sums[N]) addToTable(keys *batch.Column, values []N) {
 	slots := s.index.Insert(keys)
-	sums := append(s.values, make([]N, s.index.Len()-len(s.values))...)
+	sums := append(batch.Reserve(s.values, s.index.Len()), make([]N, s.index.Len()-len(s.values))...)
 	for i, value := range values {
 		sums[slots[i]] += value
 	}
@@ -68,53 +72,75 @@ func (s *sums[N]) addToTable(keys *batch.Column, values []N) {
 }
 
 func (s *sums[N]) pushIntegers(b *batch.Batch) {
-	keys, values := batch.Underlying[uint64](&b.Keys), batch.Underlying[N](&b.Values)
-	var greatest uint64 // a negative key counts as a huge one
-	for _, key := range keys {
-		greatest = max(greatest, key)
-	}
-	if greatest < uint64(len(s.dense)) {
-		s.addDensely(keys, values)
+	added := s.addDensely(batch.Underlying[uint64](&b.Keys), batch.Underlying[N](&b.Values))
+	if added == b.Len() {
 		return
 	}
 	s.leaveDense()
-	s.addToTable(&b.Keys, values)
-	if s.greatest = max(s.greatest, greatest); s.index.Len() >= leastDense && s.greatest < uint64(sparsestDense*s.index.Len()) {
+	rest := b.Slice(added, b.Len())
+	s.addToTable(&rest.Keys, batch.Underlying[N](&rest.Values))
+	for _, key := range batch.Underlying[uint64](&rest.Keys) {
+		s.greatest = max(s.greatest, key) // a negative key counts as a huge one
+	}
+	if s.index.Len() >= leastDense && s.greatest < uint64(sparsestDense*s.index.Len()) {
 		places, held := 1<<bits.Len64(s.greatest), s.index.Keys()
-		s.dense, s.met = make([]N, places), make([]uint64, places/64)
+		s.dense, s.zeros = batch.Zeros[N](places), make([]uint64, places/64)
 		s.addDensely(batch.Underlying[uint64](&held), s.values)
 		s.reset()
 	}
 }
 
-func (s *sums[N]) addDensely(keys []uint64, values []N) {
-	dense, met, values := s.dense, s.met, values[:len(keys)]
+// addDensely stops at the first key that has no place, and returns the number that it has added.
+func (s *sums[N]) addDensely(keys []uint64, values []N) int {
+	dense, values := s.dense, values[:len(keys)]
 	for i, key := range keys {
-		dense[key] += values[i]
-		met[key/64] |= 1 << (key % 64)
+		if key >= uint64(len(dense)) {
+			return i
+		}
+		sum := dense[key] + values[i]
+		if dense[key] = sum; sum == 0 {
+			s.zeros[key/64] |= 1 << (key % 64)
+		}
 	}
+	return len(keys)
 }
 
 // drain empties dense, and passes on its keys and sums a batch at a time.
 func (s *sums[N]) drain(take func(keys batch.Column, values []N)) (count int) {
-	size := s.c.BatchSize()
-	var values []N
-	for word, met := range s.met {
-		for s.met[word] = 0; met != 0; met &= met - 1 {
-			key := uint64(word*64 + bits.TrailingZeros64(met))
-			s.keys, values, s.dense[key] = append(s.keys, key), append(values, s.dense[key]), 0
-		}
-		if len(values) >= size || len(values) > 0 && word == len(s.met)-1 {
-			take(batch.FromUnderlying(s.c.Shape().Key, s.keys), values)
-			s.keys, values, count = s.keys[:0], values[:0], count+len(values)
+	if len(s.dense) == 0 {
+		return 0
+	}
+	size := max(64, s.c.BatchSize())
+	s.keys, s.moved = batch.Resize(s.keys, size), batch.Resize(s.moved, size)
+	n := 0
+	for word := range s.zeros {
+		if n = s.moveOut(word, n); n+64 > size || word == len(s.zeros)-1 {
+			take(batch.FromUnderlying(s.c.Shape().Key, s.keys[:n]), s.moved[:n])
+			count, n = count+n, 0
 		}
 	}
 	return count
 }
 
+// moveOut empties the 64 places of one word of zeros into keys and moved, which hold n. It returns their new number.
+func (s *sums[N]) moveOut(word, n int) int {
+	places, met, keys, moved := (*[64]N)(s.dense[64*word:]), s.zeros[word], s.keys, s.moved
+	for i := range places {
+		var bit uint64
+		if places[i] != 0 {
+			bit = 1
+		}
+		keys[n], moved[n] = uint64(64*word+i), places[i]
+		n += int(bit | met>>i&1)
+	}
+	clear(places[:])
+	s.zeros[word] = 0
+	return n
+}
+
 func (s *sums[N]) leaveDense() {
 	s.drain(func(keys batch.Column, values []N) { s.addToTable(&keys, values) })
-	s.dense, s.met = nil, nil // the key that did not fit is greater than all of these
+	s.dense, s.zeros = nil, nil // the key that did not fit is greater than all of these
 }
 
 // emit leaves dense for the next round, unless this one has hardly used it.
@@ -124,7 +150,7 @@ func (s *sums[N]) emit() {
 	}
 	emit(s.index.Keys(), s.values)
 	if count := s.drain(emit); 4*sparsestDense*count < len(s.dense) {
-		s.dense, s.met = nil, nil
+		s.dense, s.zeros = nil, nil
 	}
 	s.reset()
 	s.greatest = 0

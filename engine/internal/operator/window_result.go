@@ -5,6 +5,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/inline"
 	"github.com/renoir-go/renoir/engine/internal/leaf/renoir"
 )
 
@@ -157,7 +158,9 @@ func windowFolding[A, V, U any](c *flow.Context, finish func(renoir.Span, A) U) 
 	return windowing[V](c, func() accumulator {
 		acc := init()
 		return &accumulation{
-			func(b *batch.Batch) { foldInto(c, fold, &acc, batch.Values[V](&b.Values), 0) },
+			func(b *batch.Batch) {
+				(&inline.Fold[A, V]{At: &c.At, In: batch.Values[V](&b.Values), Acc: &acc}).Run(fold)
+			},
 			func(span renoir.Span) batch.Column { return batch.ColumnOf(c.Shape().Value, []U{finish(span, acc)}) },
 		}
 	})

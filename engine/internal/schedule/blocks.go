@@ -94,6 +94,7 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		node.Inputs = append(node.Inputs, flow.Edge{
 			From: s.job.ID(in.From), Output: in.Output, Route: in.Route, Copy: s.needsCopy(id, i), InTurn: in.InTurn,
 			Independent: in.From.Endless && t.Replication == plan.One && s.feedsOneInput(in.From),
+			Bulk:        t.Replication != plan.One && !t.inSession() && isBulk(in.From),
 		})
 	}
 	for i, facts := range t.facts {
@@ -111,6 +112,10 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		node.Inits = append(node.Inits, value)
 	}
 	return node, nil
+}
+
+func isBulk(n *plan.Node) bool {
+	return !n.Endless && n.Batching == plan.Batching{} && codec.Flat(n.Value) && (n.Key == nil || codec.Flat(n.Key))
 }
 
 // feedsOneInput reports whether a node and all before it work for a single input of a single node.

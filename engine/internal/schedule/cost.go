@@ -24,6 +24,14 @@ func (s *Schedule) FirstEffect() *plan.Node {
 	return nil
 }
 
+// SourceElements estimates the elements of the job's largest source.
+func (s *Schedule) SourceElements() (most int64) {
+	for _, t := range s.steps {
+		most = max(most, t.Size)
+	}
+	return most
+}
+
 // Untried describes the work that cannot be tried out, because it comes with or after an effect.
 type Untried struct {
 	// Any says that compiling would speed some of it up.

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/renoir-go/renoir/engine/linkage"
-	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/vm"
@@ -90,7 +89,7 @@ func (l *linker) factory(code any, makeRecipe func() recipe) *factory {
 	}
 	r := makeRecipe()
 	f := &factory{index: len(l.factories), text: l.expand(r.value).String(), at: positionOf(r.at)}
-	f.chunk = &chunk{head: r.declare(effects.FactoryPrefix + strconv.Itoa(f.index))}
+	f.chunk = &chunk{head: r.declare(linkage.FactoryPrefix + strconv.Itoa(f.index))}
 	l.byCode[code] = f
 	s := l.survey(f.chunk.head)
 	if f.fault = s.fault; f.fault == nil {

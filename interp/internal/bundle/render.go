@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/linkage"
-	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
 
@@ -86,7 +85,7 @@ func (l *linker) table(forJob bool) text {
 	declarations := join("type " + listType + " = []any\n")
 	var factories, globals, pointers []text
 	for i := range l.factories {
-		factories = append(factories, join(effects.FactoryPrefix+strconv.Itoa(i)))
+		factories = append(factories, join(linkage.FactoryPrefix+strconv.Itoa(i)))
 	}
 	for _, e := range l.globals {
 		address := join("&", l.nameOf(e))

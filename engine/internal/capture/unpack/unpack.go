@@ -12,6 +12,9 @@ import (
 // that it has captured, which are still zero.
 type Factory = func() (fn any, variables []any)
 
+// Inlined is what a compiled factory may return in the place of its func value.
+type Inlined interface{ Closure() any }
+
 // A Table is what a bundle's source offers to Load.
 type Table struct {
 	Factories []Factory
@@ -28,6 +31,8 @@ func NewTable(factories []Factory, globals, types []any) Table {
 type Loaded struct {
 	// Funcs follows the request's order. Each has an unnamed func type; session-bound ones are nil.
 	Funcs []any
+	// Inlined has, for each of Funcs, its factory's Inlined or nil.
+	Inlined []any
 	// States has, for each loop, a pointer to this host's copy of its state, at first zero.
 	States []reflect.Value
 	// Types lists the program's types, in the same order on every host.
@@ -42,7 +47,7 @@ func Load(table Table, values []byte) (*Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded := &Loaded{Funcs: make([]any, len(manifest.Funcs))}
+	loaded := &Loaded{Funcs: make([]any, len(manifest.Funcs)), Inlined: make([]any, len(manifest.Funcs))}
 	for _, pointer := range table.Types {
 		loaded.Types = append(loaded.Types, reflect.TypeOf(pointer).Elem())
 	}
@@ -51,8 +56,12 @@ func Load(table Table, values []byte) (*Loaded, error) {
 	}
 	// All closures are made before any variable is set, since they may hold one another.
 	var closures, variables []reflect.Value
-	for _, factory := range manifest.Closures {
+	inlined := make([]any, len(manifest.Closures))
+	for i, factory := range manifest.Closures {
 		fn, captured := table.Factories[factory]()
+		if maker, ok := fn.(Inlined); ok {
+			fn, inlined[i] = maker.Closure(), maker
+		}
 		closures = append(closures, reflect.ValueOf(fn))
 		for _, address := range captured {
 			variables = append(variables, reflect.ValueOf(address))
@@ -63,7 +72,7 @@ func Load(table Table, values []byte) (*Loaded, error) {
 	}
 	for i, closure := range manifest.Funcs {
 		if closure != Absent {
-			loaded.Funcs[i] = closures[closure].Interface()
+			loaded.Funcs[i], loaded.Inlined[i] = closures[closure].Interface(), inlined[closure]
 		}
 	}
 	resolve := func(id int, t reflect.Type) (reflect.Value, error) {

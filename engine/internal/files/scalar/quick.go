@@ -1,5 +1,10 @@
 package scalar
 
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
 // LeadingFloat reads the usual short decimal at the start of text, and returns
@@ -42,7 +47,22 @@ func LeadingInt(text []byte) (n int64, length int) {
 	return n, end
 }
 
+var wholePowersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+// accumulate appends to n the digits from text[i] on, and returns where they end. It takes
+// up to seven in one step, since the end of a loop over them would often be mispredicted.
 func accumulate(n int64, text []byte, i int) (int64, int) {
+	const ones = 0x0101010101010101
+	if i+8 <= len(text) {
+		values := binary.LittleEndian.Uint64(text[i:]) ^ '0'*ones
+		if overNine := (values + (0x80-10)*ones | values) & (0x80 * ones); overNine != 0 {
+			count := bits.TrailingZeros64(overNine) / 8 & 7
+			values = values << 8 << (56 - 8*count) // the digits, after leading zeros
+			values = (values*10 + values>>8) & 0x00ff00ff00ff00ff
+			values = (values*100 + values>>16) & 0x0000ffff0000ffff
+			return n*wholePowersOfTen[count] + int64(uint32(values*10000+values>>32)), i + count
+		}
+	}
 	for ; i < len(text) && isDigit(text[i]); i++ {
 		n = n*10 + int64(text[i]-'0')
 	}

@@ -70,7 +70,7 @@ func analyze(t testing.TB, body bool, closures ...string) []Answer {
 	}
 	question := linkage.Question{Body: body}
 	for i, closure := range closures {
-		fmt.Fprintf(&source, "func %s%d() (any, []any) { return %s, nil }\n", FactoryPrefix, i, closure)
+		fmt.Fprintf(&source, "func %s%d() (any, []any) { return %s, nil }\n", linkage.FactoryPrefix, i, closure)
 		question.Roots = append(question.Roots, i)
 	}
 	fmt.Fprintf(&source, "func %s() (_, _, _ []any) { return nil, []any{%s}, nil }\n", linkage.TableFunc, strings.Join(addresses, ", "))

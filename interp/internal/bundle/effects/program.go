@@ -13,9 +13,6 @@ import (
 	"github.com/renoir-go/renoir/engine/linkage"
 )
 
-// FactoryPrefix and an index name each factory in a bundle's source.
-const FactoryPrefix = "renoir_closure"
-
 // A Program is a bundle's source in SSA form.
 type Program struct {
 	pkg       *ssa.Package
@@ -54,7 +51,7 @@ func Build(files *token.FileSet, file *ast.File, checked *types.Package, info *t
 
 func (p *Program) readTable() error {
 	for i := 0; ; i++ {
-		fn := p.pkg.Func(FactoryPrefix + strconv.Itoa(i))
+		fn := p.pkg.Func(linkage.FactoryPrefix + strconv.Itoa(i))
 		if fn == nil {
 			break
 		}

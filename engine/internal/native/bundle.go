@@ -1,0 +1,80 @@
+package native
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/renoir-go/renoir/engine/internal/capture"
+)
+
+// inlineName starts every name that inlining adds to a bundle.
+const inlineName = "renoir_inline"
+
+// An insertion adds text to a bundle. It has no line ends, so that lines keep their numbers.
+type insertion struct {
+	at   token.Pos
+	text string
+}
+
+// compiledBundle returns the bundle as it is compiled: with the engine's
+// stand-in for package fmt, which prints whole lines, and with closures inlined.
+func (p Program) compiledBundle() []byte {
+	file, err := parser.ParseFile(token.NewFileSet(), capture.SourceFile, p.Bundle, parser.SkipObjectResolution)
+	if err != nil {
+		return p.Bundle // the compiler will say why
+	}
+	var insertions []insertion
+	if !bytes.Contains(p.Bundle, []byte(inlineName)) { // else a cell's name could be hidden
+		insertions = p.inlining(file)
+	}
+	for _, spec := range file.Imports {
+		if spec.Path.Value == `"fmt"` {
+			insertions = append(insertions, insertion{spec.Path.Pos() + 1, internalPath + "leaf/"})
+		}
+	}
+	slices.SortFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
+	var text []byte
+	copied := 0
+	for _, in := range insertions {
+		offset := int(in.at - file.FileStart)
+		text, copied = append(append(text, p.Bundle[copied:offset]...), in.text...), offset
+	}
+	return append(text, p.Bundle[copied:]...)
+}
+
+// inlining wraps factories' func values in an inline.Func. The compiler inlines
+// a closure with captured variables only in the function that holds its literal.
+func (p Program) inlining(file *ast.File) (insertions []insertion) {
+	for _, declaration := range file.Decls {
+		factory, value := factoryValue(declaration)
+		if loop := p.Loops[factory]; value != nil && loop != "" {
+			insertions = append(insertions,
+				insertion{value.Pos(), fmt.Sprintf("%[1]s.Func[%[1]s.%[2]s](func(%[1]s_loop *%[1]s.%[2]s) any { %[1]s_f := ", inlineName, loop)},
+				insertion{value.End(), fmt.Sprintf("; if %[1]s_loop == nil { return %[1]s_f }; %[1]s_loop.Run(%[1]s_f); return nil })", inlineName)})
+		}
+	}
+	if len(insertions) > 0 {
+		insertions = append(insertions, insertion{file.Name.End(), fmt.Sprintf("; import %s %q", inlineName, internalPath+"inline")})
+	}
+	return insertions
+}
+
+// factoryValue returns a nil expression for anything but a factory of code that is not generic.
+func factoryValue(declaration ast.Decl) (factory int, value ast.Expr) {
+	fn, ok := declaration.(*ast.FuncDecl)
+	if !ok || fn.Recv != nil || !strings.HasPrefix(fn.Name.Name, capture.FactoryPrefix) {
+		return 0, nil
+	}
+	factory, err := strconv.Atoi(fn.Name.Name[len(capture.FactoryPrefix):])
+	if last, ok := fn.Body.List[len(fn.Body.List)-1].(*ast.ReturnStmt); err == nil && ok && len(last.Results) == 2 {
+		return factory, last.Results[0]
+	}
+	return 0, nil
+}
