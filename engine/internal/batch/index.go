@@ -98,13 +98,23 @@ func (x *Index) Insert(keys *Column) []int32 {
 	start := x.keys.len
 	x.keys.Gather(keys, x.added)
 	if x.kind == stringKeys {
-		// A key is often a small part of a large text, which it should not keep alive.
-		own := Underlying[string](&x.keys)[start:]
-		for i := range own {
-			own[i] = strings.Clone(own[i])
-		}
+		ownStrings(Underlying[string](&x.keys)[start:])
 	}
 	return x.slots
+}
+
+// ownStrings copies new keys, since each is often a small part of a large text. One allocation leaves the collector little to mark.
+func ownStrings(keys []string) {
+	var all strings.Builder
+	size := 0
+	for _, key := range keys {
+		size += len(key)
+	}
+	all.Grow(size)
+	for i, key := range keys {
+		all.WriteString(key)
+		keys[i] = all.String()[all.Len()-len(key):]
+	}
 }
 
 // Added lists the places in the latest inserted batch at which a key was new, in the order of their slots.
@@ -181,11 +191,11 @@ func (x *Index) lookUp(keys *Column, insert bool) {
 
 // tryFirstCells sets the slots of the keys whose digest is in the first cell that is tried, and lists the others as pending.
 func (x *Index) tryFirstCells() {
-	cells, known, slots, pending, n := x.cells, x.known, x.slots[:len(x.digests)], x.pending, 0
-	mask := uint64(len(cells) - 1)
-	for i, d := range x.digests {
-		slots[i] = cells[d.place()&mask] - 1
-	}
+	slots, pending, n := x.slots[:len(x.digests)], x.pending, 0
+	place(x.digests, slots, uint64(len(x.cells)-1))
+	fetchCells(x.cells, slots)
+	prefetchDigests(x.known, slots)
+	known := x.known
 	for i, d := range x.digests {
 		there := known[slots[i]+1]
 		differs := (there.low ^ d.low) | (there.high ^ d.high) | uint64(uint32(slots[i])>>31)
@@ -193,6 +203,32 @@ func (x *Index) tryFirstCells() {
 		n += int((differs | -differs) >> 63)
 	}
 	x.pending = pending[:n]
+}
+
+// The shorter a loop, the more of its cache misses overlap. Out of line, these keep all in registers.
+
+//go:noinline
+func place(digests []digest, places []int32, mask uint64) {
+	for i, d := range digests[:len(places)] {
+		places[i] = int32(d.place() & mask)
+	}
+}
+
+// fetchCells turns places into slots.
+//
+//go:noinline
+func fetchCells(cells, places []int32) {
+	for i, at := range places {
+		places[i] = cells[uint32(at)] - 1
+	}
+}
+
+//go:noinline
+func prefetchDigests(known []digest, slots []int32) (sum uint64) {
+	for _, slot := range slots {
+		sum += known[slot+1].low
+	}
+	return sum
 }
 
 // verify adds to the pending keys those that only have the hash of the key in their slot.

@@ -16,7 +16,7 @@ import (
 // Main is a compiled job's main function. Its operators are keyed as in Deployment.Instances.
 func Main(table unpack.Table, operators map[string]flow.Constructor) {
 	// With a small heap, the collector would run every few batches. Untouched memory costs nothing.
-	ballast := make([]byte, 16<<20)
+	ballast := make([]byte, 32<<20)
 	debug.SetMaxStack(256 << 20) // so that endless recursion fails soon, also on many replicas at once
 	status := ServeParent(Options{Load: func(d *Deployment) (unpack.Table, []flow.Constructor, error) {
 		constructors := make([]flow.Constructor, len(d.Instances))
