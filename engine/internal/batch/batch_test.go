@@ -92,6 +92,7 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 	checkIndex(t, func(n int) int { return n << 40 })
 	checkIndex(t, func(n int) int { return n })
 	checkIndex(t, func(n int) int { return n * n * n / 500 }) // from direct cells to hashed ones
+	checkIndex(t, func(n int) int32 { return int32(n*n*n/500 - n/999) })
 	checkIndex(t, func(n int) int8 { return int8(n) })
 	checkIndex(t, func(n int) [2]int { return [2]int{n % 30, -(n / 30) << 56} })
 	checkIndex(t, strconv.Itoa)
@@ -102,6 +103,36 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 	checkIndex(t, func(n int) padded { return padded{int8(n % 3), strconv.Itoa(n % 50), float64(n % 7)} })
 	checkIndex(t, func(n int) float64 { return []float64{0, math.Copysign(0, -1), math.NaN(), 1}[n%4] })
 	checkIndex(t, func(n int) any { return []any{n % 9, strconv.Itoa(n % 9), nil}[n%3] })
+}
+
+func TestIndexChangesItsCellsWithItsKeys(t *testing.T) {
+	index := NewIndex(TypeOf(reflect.TypeFor[int]()))
+	var keys []int
+	insert := func(added ...int) {
+		t.Helper()
+		keys = append(keys, added...)
+		column := columnOf(keys...)
+		for i, slot := range index.Insert(&column) {
+			if int(slot) != i {
+				t.Fatalf("%d has slot %d, not %d", keys[i], slot, i)
+			}
+		}
+	}
+	insert(2, 0, 1, 5, 4, 6)
+	if got := index.Ascending(); !slices.Equal(got, []int32{1, 2, 0, 4, 3, 5}) {
+		t.Errorf("the ascending slots are %v", got)
+	}
+	if insert(2 * directCellsAnyway); index.direct || index.Ascending() != nil {
+		t.Error("sparse keys have direct cells")
+	}
+	var many []int
+	for n := range directCellsAnyway {
+		many = append(many, 7+n)
+	}
+	if insert(many...); !index.direct {
+		t.Error("dense keys have hashed cells")
+	}
+	insert(-1)
 }
 
 func keyedBatch(shape *Shape, n int) *Batch {

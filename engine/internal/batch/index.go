@@ -46,6 +46,9 @@ const (
 	cellsPerKey = 3
 )
 
+// ManyKeys is the number from which the time for what is kept by key goes to cache misses.
+const ManyKeys = 4096
+
 // Missing is Find's slot for a key that the index does not hold.
 const Missing = -1
 
@@ -236,7 +239,9 @@ func (x *Index) verify(keys *Column) {
 	for _, i := range x.pending {
 		x.slots[i] = Missing
 	}
-	x.pending = x.pending[:0]
+	if x.pending = x.pending[:0]; x.Len() >= ManyKeys {
+		x.keys.PrefetchAt(x.slots)
+	}
 	for i, slot := range x.slots {
 		if slot == Missing || x.digests[i].high == hashed && !x.equal.holds(x.keys.Pointer(int(slot)), keys.Pointer(i)) {
 			x.pending = append(x.pending, int32(i))

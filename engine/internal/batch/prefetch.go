@@ -20,18 +20,22 @@ func (c *Column) Prefetch() (sum byte) {
 	return sum
 }
 
-// PrefetchAt is Prefetch for the values that picks lists.
+// PrefetchAt reads the values that picks lists, and then what they point to. A pick may be Missing.
 //
 //go:noinline
 //go:norace
 //go:nocheckptr
 func (c *Column) PrefetchAt(picks []int32) (sum byte) {
+	if c.len == 0 || c.typ.size == 0 {
+		return 0
+	}
+	for _, pick := range picks {
+		value := c.Pointer(int(max(pick, 0)))
+		sum += *(*byte)(value) + *(*byte)(unsafe.Add(value, c.typ.size-1))
+	}
 	for _, t := range c.typ.targets {
 		for _, pick := range picks {
-			sum += *(*byte)(unsafe.Add(c.Pointer(int(pick)), t.offset))
-		}
-		for _, pick := range picks {
-			sum += t.read(c.Pointer(int(pick)))
+			sum += t.read(c.Pointer(int(max(pick, 0))))
 		}
 	}
 	return sum

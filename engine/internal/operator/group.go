@@ -67,17 +67,31 @@ type Tally = [2]float64
 // TallyByKey emits a Tally of each key's values, which are real numbers of any one type.
 func TallyByKey(c *flow.Context) flow.Operator {
 	t := newTable[Tally](c)
+	var numbers []float64
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			slots, numbers := t.index.Insert(&b.Keys), b.Values.Reflect()
+			slots := t.index.Insert(&b.Keys)
 			t.values = append(t.values, make([]Tally, t.index.Len()-len(t.values))...)
+			numbers = asFloats(&b.Values, numbers)
 			for i, slot := range slots {
-				t.values[slot][0] += asFloat(numbers.Index(i))
+				t.values[slot][0] += numbers[i]
 				t.values[slot][1]++
 			}
 		},
 		End: func() { t.end(c) },
 	}
+}
+
+// asFloats returns real numbers of any one type, in the memory of reuse if that is enough.
+func asFloats(column *batch.Column, reuse []float64) []float64 {
+	if column.Type().Real.Kind() == reflect.Float64 {
+		return append(reuse[:0], batch.Underlying[float64](column)...)
+	}
+	floats, numbers := batch.Resize(reuse, column.Len()), column.Reflect()
+	for i := range floats {
+		floats[i] = asFloat(numbers.Index(i))
+	}
+	return floats
 }
 
 func asFloat(number reflect.Value) float64 {

@@ -20,46 +20,6 @@ type JoinParams struct {
 // L and R are pointers where the other side keeps its unmatched rows.
 func Join[L, R, T any](c *flow.Context) flow.Operator { return joining(c, pairCallOf[L, R, T](c)) }
 
-// chains links the rows that have the same key, in the order in which they came.
-type chains struct {
-	index       *batch.Index
-	first, last []int32 // by slot
-	next        []int32 // by row, or batch.Missing
-}
-
-// link adds a row for each key, and returns their slots.
-func (t *chains) link(keys *batch.Column) []int32 {
-	slots := t.index.Insert(keys)
-	t.first, t.last = batch.Reserve(t.first, t.index.Len()), batch.Reserve(t.last, t.index.Len())
-	t.next = batch.Reserve(t.next, len(t.next)+len(slots))
-	for _, slot := range slots {
-		row := int32(len(t.next))
-		t.next = append(t.next, batch.Missing)
-		if int(slot) == len(t.first) {
-			t.first, t.last = append(t.first, row), append(t.last, row)
-		} else {
-			t.next[t.last[slot]], t.last[slot] = row, row
-		}
-	}
-	return slots
-}
-
-func (t *chains) reset() {
-	t.index.Reset()
-	t.first, t.last, t.next = t.first[:0], t.last[:0], t.next[:0]
-}
-
-// A joinTable holds the rows of one side that may still find partners.
-type joinTable struct {
-	chains
-	rows batch.Batch
-	// matched goes by slot, if the side keeps its unmatched rows.
-	matched []bool
-	ended   bool
-	// kept says that the side is the same in each of a loop's rounds, and is stored in the first.
-	kept bool
-}
-
 // A join stores a row for as long as the other side may bring partners for it, and looks up the rows that
 // the other side has stored. It takes one side whole before the other if it can, so that only that one is stored.
 type join struct {
@@ -89,6 +49,9 @@ func joining(c *flow.Context, call pairCall) flow.Operator {
 		j.built = flow.None
 	case j.Endless[right]:
 		j.built = left
+	}
+	if j.built != flow.None {
+		j.tables[j.built].whole = true
 	}
 	return flow.Operator{
 		Wants:    func(side int) bool { return j.built == flow.None || side == j.built || j.tables[j.built].ended },
@@ -125,9 +88,8 @@ func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 	theirs := &j.tables[other(side)]
 	slots := theirs.index.Find(&b.Keys)
 	alone, mark := complete && j.Unmatched[side], j.Unmatched[other(side)]
-	unique := len(theirs.next) == len(theirs.first) // then a key's only row is its slot, which spares two cache misses
 	j.pairs.start(side, b, &theirs.rows)
-	if unique && !mark && !slices.Contains(slots, batch.Missing) {
+	if theirs.unique() && !mark && !slices.Contains(slots, batch.Missing) {
 		j.pairs.addEach(side, slots)
 		return slots
 	}
@@ -141,11 +103,11 @@ func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 		if mark {
 			theirs.matched[slot] = true
 		}
-		if unique {
-			j.pairs.add(side, int32(i), slot)
+		if theirs.whole && !theirs.unique() {
+			j.pairs.addRun(side, int32(i), theirs.starts[slot], theirs.starts[slot+1])
 			continue
 		}
-		for row := theirs.first[slot]; row != batch.Missing; row = theirs.next[row] {
+		for row := theirs.firstRow(slot); row != batch.Missing; row = theirs.nextRow(slot, row) {
 			j.pairs.add(side, int32(i), row)
 		}
 	}
@@ -156,8 +118,7 @@ func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 // store takes what probe has returned for the batch, if it was called.
 func (j *join) store(side int, b *batch.Batch, partners []int32) {
 	t := &j.tables[side]
-	t.rows.Values.Append(b.Values)
-	slots := t.link(&b.Keys)
+	slots := t.add(b)
 	if j.Unmatched[side] {
 		t.matched = append(t.matched, make([]bool, t.index.Len()-len(t.matched))...)
 		for i, partner := range partners {
@@ -167,7 +128,9 @@ func (j *join) store(side int, b *batch.Batch, partners []int32) {
 }
 
 func (j *join) endInput(side int) {
-	j.tables[side].ended = true
+	if j.tables[side].ended = true; j.tables[side].whole {
+		j.tables[side].sort()
+	}
 	j.release(other(side))
 }
 
@@ -176,7 +139,7 @@ func (j *join) release(side int) {
 	t := &j.tables[side]
 	j.pairs.start(side, &t.rows, &j.tables[other(side)].rows)
 	for slot, matched := range t.matched {
-		for row := t.first[slot]; !matched && row != batch.Missing; row = t.next[row] {
+		for row := t.firstRow(int32(slot)); !matched && row != batch.Missing; row = t.nextRow(int32(slot), row) {
 			j.pairs.add(side, row, batch.Missing)
 		}
 	}
@@ -184,12 +147,6 @@ func (j *join) release(side int) {
 	if clear(t.matched); !t.kept {
 		t.clear()
 	}
-}
-
-func (t *joinTable) clear() {
-	t.reset()
-	t.rows.Reset()
-	t.matched = t.matched[:0]
 }
 
 // merging sorts both sides, on disk if need be, and joins them a stretch of keys at

@@ -72,6 +72,20 @@ func (p *pairer) add(side int, own, theirs int32) {
 	}
 }
 
+// addRun pairs one of the side's rows with the other's from first up to end.
+func (p *pairer) addRun(side int, own, first, end int32) {
+	a, b := &p.sides[side], &p.sides[other(side)]
+	for first < end {
+		owns, theirs := a.picks, b.picks
+		for stop := first + int32(min(int(end-first), p.limit-len(owns))); first < stop; first++ {
+			owns, theirs = append(owns, own), append(theirs, first)
+		}
+		if a.picks, b.picks = owns, theirs; len(owns) == p.limit {
+			p.flush()
+		}
+	}
+}
+
 // addEach pairs each of the side's rows, in order, with one of the other's.
 func (p *pairer) addEach(side int, theirs []int32) {
 	a, b := &p.sides[side], &p.sides[other(side)]

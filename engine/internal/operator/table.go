@@ -13,16 +13,13 @@ type table[A any] struct {
 	values []A // by slot
 }
 
-// largeTable is the number of keys from which a table's time goes to cache misses.
-const largeTable = 4096
-
 func newTable[A any](c *flow.Context) *table[A] {
 	return &table[A]{index: batch.NewIndex(c.Shape().Key)}
 }
 
 // prefetch readies what the values at some slots point to.
 func (t *table[A]) prefetch(c *flow.Context, slots []int32) {
-	if typ := c.Shape().Value; len(t.values) >= largeTable && typ.Real == reflect.TypeFor[A]() {
+	if typ := c.Shape().Value; len(t.values) >= batch.ManyKeys && typ.Real == reflect.TypeFor[A]() {
 		values := batch.FromUnderlying(typ, t.values)
 		values.PrefetchAt(slots)
 	}
@@ -44,7 +41,7 @@ func (t *table[A]) reset() {
 func emitTable(c *flow.Context, index *batch.Index, values batch.Column) {
 	all := batch.Batch{Keys: index.Keys(), Values: values}
 	var slots []int32
-	if index.Len() >= largeTable {
+	if index.Len() >= batch.ManyKeys {
 		slots = index.Ascending()
 	}
 	if slots == nil {
