@@ -220,10 +220,11 @@ func (e *emitter) tupleRegisters(v ssa.Value, members ...reflect.Type) []string 
 	return e.members[v]
 }
 
-// startRange keeps a map's iterator, or a string and how far it has been read.
+// startRange keeps a map's iterator and its entry, or a string and how far it has been read.
 func (e *emitter) startRange(v *ssa.Range) {
-	if e.typeOf(v.X).Kind() == reflect.Map {
-		e.callHost(e.tupleRegisters(v, reflect.TypeFor[*reflect.MapIter]()), e.host(vm.RangeMap), e.operand(v.X))
+	if m := e.typeOf(v.X); m.Kind() == reflect.Map {
+		state := e.tupleRegisters(v, reflect.TypeFor[func()](), boolType, m.Key(), m.Elem())
+		e.callHost(state[:1], e.host(vm.RangeMap), e.operand(v.X), "&"+state[1], "&"+state[2], "&"+state[3])
 		return
 	}
 	state := e.tupleRegisters(v, stringType, intType)
@@ -233,7 +234,8 @@ func (e *emitter) startRange(v *ssa.Range) {
 func (e *emitter) next(v *ssa.Next) {
 	state := e.members[v.Iter]
 	if !v.IsString {
-		e.callOperation(v, vm.NextEntry(e.typeOf(v.Iter.(*ssa.Range).X)), state[0])
+		e.members[v] = state[1:]
+		e.line("%s()", state[0])
 		return
 	}
 	members := e.tupleRegisters(v, boolType, intType, reflect.TypeFor[rune]())

@@ -134,19 +134,16 @@ func WholeArray(pointer reflect.Type) reflect.Value {
 	})
 }
 
-// RangeMap starts a range over a map.
-func RangeMap(m any) *reflect.MapIter { return reflect.ValueOf(m).MapRange() }
-
-// NextEntry returns func(*reflect.MapIter) (ok bool, key, element).
-func NextEntry(m reflect.Type) reflect.Value {
-	end := list(reflect.ValueOf(false), reflect.Zero(m.Key()), reflect.Zero(m.Elem()))
-	return operation(list(reflect.TypeFor[*reflect.MapIter]()), list(boolType, m.Key(), m.Elem()), func(in []reflect.Value) []reflect.Value {
-		entries := (*reflect.MapIter)(in[0].UnsafePointer())
-		if !entries.Next() {
-			return end
+// RangeMap starts a range over a map, and returns a func that sets the variables to the next entry.
+// Passing and returning nothing makes each step several times quicker.
+func RangeMap(m any, ok *bool, key, element any) (next func()) {
+	entries, k, e := reflect.ValueOf(m).MapRange(), reflect.ValueOf(key).Elem(), reflect.ValueOf(element).Elem()
+	return func() {
+		if *ok = entries.Next(); *ok {
+			k.SetIterKey(entries)
+			e.SetIterValue(entries)
 		}
-		return list(reflect.ValueOf(true), entries.Key(), entries.Value())
-	})
+	}
 }
 
 // NextRune returns the rune at a byte of text, and where the next one starts.
