@@ -25,6 +25,14 @@ func TestCacheServesBothModes(t *testing.T) {
 	}
 }
 
+func TestCacheKnowsItsCount(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 3})
+	got := s.run("fmt.Println(renoir.Range(0, 0).Cache().Count(), renoir.Range(0, 2).Cache().Count(), renoir.Range(0, 5000).Cache().Count())").output
+	if got != "0 2 5000" {
+		t.Errorf("the counts are %s", got)
+	}
+}
+
 func TestCacheLastsAsLongAsItCanBeUsed(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
 	awaitCaches := func(want int) {

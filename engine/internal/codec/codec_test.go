@@ -17,6 +17,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -190,6 +191,29 @@ func TestElementsOfABatchShareNothing(t *testing.T) {
 	data, _ := encode([]*int{p, p}, nil)
 	if got, err := decode[*int](data, nil); err != nil || got[0] == got[1] {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestNeighboursInAnArenaStayApartAndAligned(t *testing.T) {
+	type mixed struct {
+		Text    string
+		Bytes   []byte
+		Numbers []int64
+	}
+	var values []mixed
+	for n := range 700 {
+		values = append(values, mixed{string(bytes.Repeat([]byte{'a'}, n)), bytes.Repeat([]byte{1}, n%5+1), slices.Repeat([]int64{int64(n)}, n%70+1)})
+	}
+	data, _ := encode(values, nil)
+	got, err := decode[mixed](data, nil)
+	for _, v := range got {
+		_, _ = append(v.Bytes, 9), append(v.Numbers, 9)
+		if uintptr(unsafe.Pointer(&v.Numbers[0]))%8 != 0 {
+			t.Fatal("a slice is not aligned")
+		}
+	}
+	if err != nil || !reflect.DeepEqual(got, values) {
+		t.Errorf("the values have changed, or %v", err)
 	}
 }
 

@@ -73,11 +73,14 @@ type FlatMap[T, U any] struct {
 
 // Run runs the loop. A short slice that f makes can stay on the stack.
 func (l *FlatMap[T, U]) Run(f func(T) []U) {
-	at, in, out := l.At, l.In, l.Out
-	emit := func(values []U) { out.EmitSlice(values) } // a closure's body does not count towards Run's size
-	for i := range in {
-		*at = i
-		emit(f(in[i]))
+	l.each(f, func(values []U) { l.Out.EmitSlice(values) })
+}
+
+// each takes emit as a parameter, because calling one adds little to a function's size.
+func (l *FlatMap[T, U]) each(f func(T) []U, emit func([]U)) {
+	for i, x := range l.In {
+		*l.At = i
+		emit(f(x))
 	}
 }
 
