@@ -31,6 +31,7 @@ var workloads = []workload{
 	{"wordcount", 12_000_000, writeWords, countWords},
 	{"kmeans", 2_000_000, writePoints, clusterPoints},
 	{"pagerank", 200_000, writeLinks, rankPages},
+	{"pagerank-links", 200_000, writeLinks, rankPages},
 	{"collatz", 5_000_000, nil, longestChain},
 	{"rounds", 100_000, nil, runRounds},
 }
