@@ -160,6 +160,23 @@ func TestFrozenPeer(t *testing.T) {
 	s.run("victim = -1\n" + shuffleCell).want(shuffleResult)
 }
 
+func TestFrozenJobProcess(t *testing.T) {
+	t.Parallel()
+	keyFile, peers := startCluster(t, "a", "b")
+	s, alone := joinSession(t, "native", keyFile, peers), newMachine(t).startSession(t, "-mode", "native")
+	onPeer := s.startStalled(peers[1], shuffleCell)
+	alone.run(stallPrelude, alone.pid()).want("")
+	alone.send(shuffleCell)
+	local := alone.awaitProcesses(1)[0]
+	sendSignal(t, onPeer, "STOP")
+	sendSignal(t, local, "STOP")
+
+	s.recovered().want(shuffleResult, `^note: lost peer b \(its job process was stopped by a signal, .* 7s\); running the job again`)
+	alone.outcome().wantStderr("the job process was stopped by a signal")
+	awaitExit(t, onPeer, local)
+	s.run("renoir.Hosts()").want("3")
+}
+
 func TestJobsThatCannotRunAgain(t *testing.T) {
 	t.Parallel()
 	const stalling = "Map(func(n int) int { stall(); return n })"

@@ -1,4 +1,4 @@
-// Package process starts job processes, and says why they died.
+// Package process starts job processes, ends those that are frozen, and says why they died.
 package process
 
 import (
@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/host"
@@ -16,15 +17,18 @@ import (
 
 // A Process is a child whose standard input and output form a byte stream.
 type Process struct {
-	io.Reader
 	io.Writer
 
 	cmd       *exec.Cmd
+	output    io.Reader
 	pipes     []*os.File
 	stderr    *host.LineWriter
 	crash     crashFilter
 	exited    chan struct{}
 	closeOnce sync.Once
+
+	heard  atomic.Bool // since killIfFrozen last looked
+	frozen atomic.Bool
 }
 
 // Start runs cmd, whose standard files must not be set. Whole lines of its
@@ -43,7 +47,7 @@ func Start(cmd *exec.Cmd, stderr io.Writer) (*Process, error) {
 	widen(in)
 	widen(out)
 
-	p := &Process{Reader: out, Writer: in, cmd: cmd, pipes: []*os.File{in, out}, exited: make(chan struct{})}
+	p := &Process{Writer: in, cmd: cmd, output: out, pipes: []*os.File{in, out}, exited: make(chan struct{})}
 	p.crash.others = stderr
 	p.stderr = &host.LineWriter{Print: p.crash.add}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, p.stderr
@@ -59,7 +63,13 @@ func Start(cmd *exec.Cmd, stderr io.Writer) (*Process, error) {
 			p.crash.release()
 		}
 	}()
+	go p.killIfFrozen(frozenAfter)
 	return p, nil
+}
+
+func (p *Process) Read(buffer []byte) (int, error) {
+	defer p.heard.Store(true)
+	return p.output.Read(buffer)
 }
 
 // Close kills the process if it still runs, and waits for it.
@@ -88,6 +98,8 @@ func (p *Process) Cause() string {
 	state := p.cmd.ProcessState
 	signal, signalled := strings.CutPrefix(state.String(), "signal: ")
 	switch {
+	case p.Frozen():
+		return fmt.Sprint("was stopped by a signal, and not continued within ", frozenAfter)
 	case p.crash.reason != "":
 		return "crashed: " + p.crash.reason
 	case signal == "killed":

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -21,7 +22,26 @@ func TestMain(m *testing.M) {
 	case "pretend":
 		fmt.Fprint(os.Stderr, "panic: not really\nafter")
 		os.Exit(3)
+	case "spin": // until a byte comes
+		go func() {
+			_, _ = os.Stdin.Read(make([]byte, 1))
+			os.Exit(0)
+		}()
+		for {
+			runtime.Gosched()
+		}
 	}
+}
+
+func start(t *testing.T, role string, stderr io.Writer) *Process {
+	cmd := exec.Command(os.Args[0])
+	cmd.Env = append(os.Environ(), roleVariable+"="+role, "GORACE=atexit_sleep_ms=0")
+	p, err := Start(cmd, stderr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { p.Close() })
+	return p
 }
 
 func TestOnlyACrashsReportIsKeptFromStandardError(t *testing.T) {
@@ -29,13 +49,8 @@ func TestOnlyACrashsReportIsKeptFromStandardError(t *testing.T) {
 		"crash":   {"crashed: boom", "before\n"},
 		"pretend": {"ended with status 3", "panic: not really\nafter"},
 	} {
-		cmd := exec.Command(os.Args[0])
-		cmd.Env = append(os.Environ(), roleVariable+"="+role)
 		var stderr strings.Builder
-		p, err := Start(cmd, &stderr)
-		if err != nil {
-			t.Fatal(err)
-		}
+		p := start(t, role, &stderr)
 		_, _ = io.Copy(io.Discard, p)
 		cause := p.Cause()
 		p.Close()

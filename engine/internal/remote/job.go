@@ -171,6 +171,10 @@ func (j *job) routeFromChild(child *process.Process) {
 		return j.session.out
 	})
 	how := child.Cause()
+	if child.Frozen() { // unlike a crash, that need not happen on another host
+		j.tell(notice{Subject: refused, Text: "its job process " + how})
+		return
+	}
 	// A machine that shuts down kills processes in any order. If this peer is
 	// next, the session should see a lost peer, and not a job that has failed.
 	select {
