@@ -159,7 +159,7 @@ func (j *job) inputFiles() func() relay.Inputs {
 			}
 			input, _ := flow.Decode[files.Input](n.Params) // the session has encoded it
 			for _, file := range input.Files {
-				inputs[file.Path] = true
+				inputs[file.Path] = &file
 			}
 		}
 		return inputs

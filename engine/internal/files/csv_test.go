@@ -108,16 +108,50 @@ func TestHeaderIsFoundWithoutAStruct(t *testing.T) {
 }
 
 func TestLinesAboveTheHeaderAreNoted(t *testing.T) {
-	got := readWith[sale](t, source(t, files.CSV, "Sales\n\n"+salesCSV), 1)
-	if len(got.notes) != 1 || !strings.Contains(got.notes[0], "line 3") {
-		t.Errorf("got notes %q", got.notes)
+	for _, above := range []string{"Sales\n\n", "sep=,\nSales\n"} {
+		got := readWith[sale](t, source(t, files.CSV, above+salesCSV), 1)
+		if len(got.notes) != 1 || !strings.Contains(got.notes[0], "line 3") {
+			t.Errorf("got notes %q", got.notes)
+		}
 	}
 }
 
+// expectNote checks that reading gives one note, which holds want, or none if that is empty.
+func expectNote[T any](t *testing.T, content, want string) {
+	t.Helper()
+	notes := readWith[T](t, source(t, files.CSV, content), 1).notes
+	if len(notes) != min(len(want), 1) || !strings.Contains(strings.Join(notes, ""), want) {
+		t.Errorf("%q as %T gives the notes %q, want %q", content, *new(T), notes, want)
+	}
+}
+
+func TestUnitsRowIsNoted(t *testing.T) {
+	const withUnits = "name,mass\n,kg\na,1.5\nb,NA\n"
+	for content, want := range map[string]string{
+		withUnits: `line 2 has "kg"`,
+		"name;on\n\ntext;date\n;UTC\na;2024-03-01\n":  `line 3 has "date"`,
+		"name,mass\na,1\nb,heavy\nc,2\n":              "",
+		"name,mass\na,NA\nb,2\n":                      "",
+		"name,mass\na,unknown\nb,2\nc,3\nd,unknown\n": "",
+		"name,code\na,x1\nb,2\nc,y3\n":                "",
+		"name,town\na,b\nc,d\n":                       "",
+	} {
+		expectNote[map[string]string](t, content, want)
+		expectNote[[]string](t, content, want)
+	}
+	expectNote[struct{ Name string }](t, withUnits, `line 2 has "kg"`)
+
+	// To a field for numbers it is a bad row, which needs no note.
+	expectNote[struct{ Mass *float64 }](t, withUnits, "")
+	expectError[struct{ Mass *float64 }](t, source(t, files.CSV, withUnits), "in:2:", `"kg" is not a number`)
+}
+
 func TestTotalsRowIsNoted(t *testing.T) {
-	got := readWith[[]string](t, source(t, files.CSV, "name,n\na,1\nGrand total:,1\n,\n"), 1)
-	if len(got.rows) != 2 || len(got.notes) != 1 || !strings.Contains(got.notes[0], `"Grand total:"`) {
-		t.Errorf("got %+v", got)
+	for saving, saved := range savings {
+		got := readWith[[]string](t, source(t, files.CSV, saved("name,n\na,1\nGrand total:,1\n,\n")), 1)
+		if len(got.rows) != 2 || len(got.notes) != 1 || !strings.Contains(got.notes[0], `"Grand total:"`) {
+			t.Errorf("%s: got %+v", saving, got)
+		}
 	}
 }
 

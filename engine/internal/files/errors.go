@@ -54,12 +54,17 @@ func (b *BadRows) Pause() bool { return b.Count%1024 == 0 }
 
 // Cannot words a failure of the file system with the user's name for the file.
 func Cannot(verb, name string, err error) error {
+	return fmt.Errorf("cannot %s %s: %w", verb, name, Cause(err))
+}
+
+// Cause strips a failure of the file system of its operation and paths.
+func Cause(err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
+		return inner.Err
 	} else if inner, ok := errors.AsType[*os.LinkError](err); ok {
-		err = inner.Err
+		return inner.Err
 	}
-	return fmt.Errorf("cannot %s %s: %w", verb, name, err)
+	return err
 }
 
 // Quote quotes a file's text for a message, cutting it if it is long.

@@ -11,6 +11,7 @@
 package files
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -88,6 +89,21 @@ func (f *File) Is(info os.FileInfo) bool {
 	return f.Serial != 0 && Serial(info) == f.Serial && info.Size() == f.Size && info.ModTime().UnixNano() == f.Modified
 }
 
+// Open fails if another file has taken this one's place, which its size and layout would not fit.
+// A file that has only grown is still the same.
+func (f *File) Open() (*os.File, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	// Some file systems give one file a new serial number now and then.
+	if info, err := file.Stat(); err == nil && f.Size > 0 && Serial(info) != f.Serial && info.ModTime().UnixNano() != f.Modified {
+		file.Close()
+		return nil, errors.New("it was replaced while the job ran")
+	}
+	return file, nil
+}
+
 // An Encoding says how a file's bytes stand for text.
 type Encoding uint8
 
@@ -151,7 +167,7 @@ type Disk struct{}
 
 // Open opens f.Path.
 func (Disk) Open(f *File) (Content, error) {
-	file, err := os.Open(f.Path)
+	file, err := f.Open()
 	if err != nil {
 		return nil, Cannot("read", f.Name, err)
 	}

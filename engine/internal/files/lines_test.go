@@ -2,14 +2,19 @@ package files_test
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/files"
+	"github.com/renoir-go/renoir/engine/internal/files/prepare"
+	"github.com/renoir-go/renoir/engine/internal/files/relay"
 )
 
 func TestLinesHoweverSaved(t *testing.T) {
@@ -89,6 +94,32 @@ func TestBrokenTextFiles(t *testing.T) {
 	expectError[string](t, files.Request{Pattern: save(t, filepath.Join(t.TempDir(), "none.gz"), "")}, "truncated")
 	expectError[string](t, source(t, files.Lines, "\xff\xfea\x00b"), "truncated", "UTF-16")
 	expectError[string](t, source(t, files.Lines, "PK\x03\x04...."), "spreadsheet")
+}
+
+func TestFileThatChangesOnceTheJobHasStarted(t *testing.T) {
+	request := source(t, files.Lines, "a\n")
+	in, err := prepare.Input(t.Context(), request, reflect.TypeFor[string]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := &in.Files[0]
+	if file.Serial == 0 {
+		t.Skip("this system does not tell one file from another")
+	}
+	grown := save(t, file.Path, "a\nb\n")
+	if answer := (relay.Inputs{grown: file}).Answer(relay.Question{Path: grown}); answer.Error != "" {
+		t.Errorf("a file that has grown is refused: %s", answer.Error)
+	}
+
+	other := save(t, file.Path+".new", "other lines\n")
+	if err := errors.Join(os.Chtimes(other, time.Time{}, time.Unix(1e9, 0)), os.Rename(other, file.Path)); err != nil {
+		t.Fatal(err)
+	}
+	_, err = files.Disk{}.Open(file)
+	mentions(t, err, "cannot read "+file.Name, "replaced while the job ran")
+	if answer := (relay.Inputs{file.Path: file}).Answer(relay.Question{Path: file.Path}); answer.Bytes != nil {
+		t.Errorf("a peer gets %q", answer.Bytes)
+	}
 }
 
 func TestRecordLimit(t *testing.T) {

@@ -33,6 +33,9 @@ type layout struct {
 // sampleRows bounds the rows that detection looks at, and so the lines above a header.
 const sampleRows = 200
 
+// mostHeadings bounds the rows of further headings, above a header or below it.
+const mostHeadings = 3
+
 func newLayout(sample []byte, separator string, hasHeader bool) layout {
 	l := layout{separator: separator, width: 1}
 	splitter := csv.NewSplitter(separator)
@@ -81,12 +84,18 @@ func newRow(cells []csv.Cell, start, end int) row {
 // numbers counts the cells that are numbers or dates.
 func (r row) numbers() (n int) {
 	for _, cell := range r.cells {
-		_, _, isNumber := scalar.MarkOf([]byte(cell))
-		if _, _, isDate := scalar.OrderOf([]byte(cell)); isNumber || isDate {
+		if IsNumberOrDate(cell) {
 			n++
 		}
 	}
 	return n
+}
+
+// IsNumberOrDate reports whether a cell is unlikely to be a column's name.
+func IsNumberOrDate(cell string) bool {
+	_, _, isNumber := scalar.MarkOf([]byte(cell))
+	_, _, isDate := scalar.OrderOf([]byte(cell))
+	return isNumber || isDate
 }
 
 // extent returns how many columns hold anything in the rows of the usual width.
@@ -138,7 +147,6 @@ func (l *layout) findHeader() int {
 // isInsideTable reports whether the rows right above the header are as full as
 // it is, and too many for headings of groups: it is then a row of data.
 func (l *layout) isInsideTable() bool {
-	const mostHeadings = 3
 	header := l.rows[l.header]
 	return l.header > mostHeadings && !slices.ContainsFunc(l.rows[l.header-mostHeadings-1:l.header], func(r row) bool {
 		return len(r.cells) != len(header.cells) || r.filled < header.filled || strings.HasPrefix(r.cells[0], "#")

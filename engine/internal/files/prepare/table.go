@@ -25,10 +25,10 @@ func (p *preparer) examineTable(f files.Share) error {
 	if err != nil {
 		return err
 	}
-	separator := ""
+	separator, firstLine := "", 1
 	// Excel takes a first line such as "sep=;" as the separator.
 	if line, rest := text.CutLine(raw); len(line) == len("sep=;") && strings.EqualFold(string(line[:4]), "sep=") && line[4] != '"' && line[4] < utf8.RuneSelf {
-		separator, f.Start, raw = string(line[4:]), f.Start+int64(len(raw)-len(rest)), rest
+		separator, firstLine, f.Start, raw = string(line[4:]), 2, f.Start+int64(len(raw)-len(rest)), rest
 	}
 	if p.in.Separator != 0 {
 		separator = string(p.in.Separator)
@@ -43,7 +43,12 @@ func (p *preparer) examineTable(f files.Share) error {
 	} else {
 		var l layout
 		if l, f.Table, err = p.tableByHeader(f, layouts); err == nil {
-			p.skipHeader(f, l, raw, sample)
+			lineOf := func(r row) int { return firstLine + text.CountLines(sample[:r.start]) }
+			if l.header > 0 {
+				p.note("%s: the header is on line %d; the lines above it are left out", f.Name, lineOf(l.rows[l.header]))
+			}
+			p.noteUnits(f, l, lineOf)
+			f.Start += rawLength(sample[:l.rows[l.header].end], raw)
 		}
 	}
 	if err != nil {
@@ -51,33 +56,6 @@ func (p *preparer) examineTable(f files.Share) error {
 	}
 	p.noteTotals(f)
 	return p.gatherEvidence(f)
-}
-
-var totalsLabels = []string{"total", "totals", "grandtotal", "sum", "totale", "totaal", "summe", "gesamt"}
-
-// noteTotals points out a last row that looks like a spreadsheet's totals, which
-// would double every sum. It may just as well be data, so it is not left out.
-func (p *preparer) noteTotals(f files.Share) {
-	const tail = 4 << 10
-	if !f.Splittable() || f.Table.Separator == "" {
-		return
-	}
-	f.From = max(0, f.Size-tail)
-	reader, err := text.NewReader(f)
-	splitter, label := csv.NewSplitter(f.Table.Separator), ""
-	for err == nil { // a fault shows again when the rows are read
-		var block, line []byte
-		for block, err = reader.Next(); len(block) > 0; {
-			line, block = text.CutLine(block)
-			splitter.Split(line)
-			if i := slices.IndexFunc(splitter.Cells, func(c csv.Cell) bool { return len(c.Text) > 0 }); i >= 0 {
-				label = string(splitter.Cells[i].Text)
-			}
-		}
-	}
-	if slices.Contains(totalsLabels, record.Fold(strings.TrimSuffix(label, ":"))) {
-		p.note("%s: the last row starts with %q; it is read like the others, so Filter it out if it holds totals", f.Name, label)
-	}
 }
 
 // readSample returns the file's first lines, as they are in the file.
@@ -120,18 +98,14 @@ func (p *preparer) confirmEmpty(f files.Share, separator string) error {
 	return nil
 }
 
-func (p *preparer) skipHeader(f files.Share, l layout, raw, sample []byte) {
-	header := l.rows[l.header]
-	if l.header > 0 {
-		p.note("%s: the header is on line %d; the lines above it are left out", f.Name, 1+text.CountLines(sample[:header.start]))
-	}
-	// The sample's offsets are not the file's if it was Windows-1252, but its lines are.
+// rawLength returns how many bytes the sample's first lines take in the file, which is fewer if that is Windows-1252.
+func rawLength(lines, raw []byte) int64 {
 	rest := raw
-	for lines := sample[:header.end]; len(lines) > 0; {
+	for len(lines) > 0 {
 		_, lines = text.CutLine(lines)
 		_, rest = text.CutLine(rest)
 	}
-	f.Start += int64(len(raw) - len(rest))
+	return int64(len(raw) - len(rest))
 }
 
 // tableByHeader takes the likeliest layout if the row type's fields are all in

@@ -53,23 +53,21 @@ func readBlock(file io.ReaderAt, number int64) ([]byte, error) {
 }
 
 // Inputs are the files that the session lets a job's peers read, by path.
-type Inputs map[string]bool
+type Inputs map[string]*files.File
 
 // Answer runs in the session.
 func (inputs Inputs) Answer(q Question) Answer {
-	if !inputs[q.Path] {
+	if inputs[q.Path] == nil {
 		return Answer{Error: "it is not an input of this job"}
 	}
-	file, err := os.Open(q.Path)
+	file, err := inputs[q.Path].Open()
 	var block []byte
 	if err == nil {
 		defer file.Close()
 		block, err = readBlock(file, q.Block)
 	}
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		return Answer{Error: pathErr.Err.Error()}
-	} else if err != nil {
-		return Answer{Error: err.Error()}
+	if err != nil {
+		return Answer{Error: files.Cause(err).Error()}
 	}
 	if q.HasCopy && checksum(block) == q.Sum {
 		return Answer{Same: true}

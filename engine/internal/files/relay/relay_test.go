@@ -40,7 +40,7 @@ func TestPeerSeesTheSessionsBytes(t *testing.T) {
 		sent := 0
 		access := Access(func(q Question) <-chan Answer {
 			q.Path = inSession
-			answer, reply := Inputs{inSession: true}.Answer(q), make(chan Answer, 1)
+			answer, reply := Inputs{inSession: {Path: inSession}}.Answer(q), make(chan Answer, 1)
 			sent += len(answer.Bytes)
 			reply <- answer
 			return reply

@@ -63,7 +63,7 @@ func (e *examiner) csv() error {
 	if err == nil && columns == nil {
 		columns, err = e.headerOnly()
 	}
-	if err == nil && len(columns) > 0 && !slices.ContainsFunc(e.Columns, func(name string) bool { return !isValue(name) }) {
+	if err == nil && len(columns) > 0 && !slices.ContainsFunc(e.Columns, func(name string) bool { return !prepare.IsNumberOrDate(name) }) {
 		e.request.NoHeader, columns = true, nil
 		err = e.each(reflect.TypeFor[[]string](), sampleRows, observe)
 	}
@@ -88,12 +88,6 @@ func (e *examiner) headerOnly() ([]guess, error) {
 		e.Columns = append(e.Columns, column.Name)
 	}
 	return make([]guess, len(e.Columns)), nil
-}
-
-func isValue(text string) bool {
-	_, _, isNumber := scalar.MarkOf([]byte(text))
-	_, _, isDate := scalar.OrderOf([]byte(text))
-	return isNumber || isDate
 }
 
 func (g *guess) observe(cell []byte, separator string) {

@@ -95,7 +95,7 @@ func (o *Output) Start(replica int) (*Part, error) {
 	}
 	file, err := stage(o.partName(replica))
 	if err != nil {
-		return nil, err
+		return nil, files.Cannot("write", o.partName(replica), err)
 	}
 	p := &Part{staged: file, rowSize: o.rowType.Size()}
 	o.parts[replica] = p
