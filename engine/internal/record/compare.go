@@ -30,21 +30,28 @@ func (c Change) Format(f fmt.State, verb rune) {
 const rounding = 1e-6
 
 // Diff lists the parts in which two states differ, in the order of their fields, indices and keys.
+// What several pointers lead to is listed once, since a graph has far too many paths.
 func Diff(from, to reflect.Value) []Change { return diff(from, to, 0) }
 
 // DiffBeyondRounding is Diff, but takes floats that are nearly equal for equal.
 func DiffBeyondRounding(from, to reflect.Value) []Change { return diff(from, to, rounding) }
 
 func diff(from, to reflect.Value, tolerance float64) []Change {
-	d := differ{tolerance: tolerance, seen: map[[2]unsafe.Pointer]bool{}}
+	d := differ{tolerance: tolerance, seen: map[targets]bool{}}
 	d.compare("", from, to)
 	return d.changes
 }
 
 type differ struct {
 	tolerance float64
-	seen      map[[2]unsafe.Pointer]bool
+	seen      map[targets]bool
 	changes   []Change
+}
+
+// targets are what two pointers lead to. The type tells a struct from its first field.
+type targets struct {
+	a, b unsafe.Pointer
+	t    reflect.Type
 }
 
 // exposed returns an addressable form of v, whose lower-case fields can be read and set through it.
@@ -109,12 +116,11 @@ func (d *differ) compareTargets(path string, a, b reflect.Value) {
 		return
 	}
 	if a.Kind() == reflect.Pointer {
-		pair := [2]unsafe.Pointer{a.UnsafePointer(), b.UnsafePointer()}
+		pair := targets{a.UnsafePointer(), b.UnsafePointer(), a.Type()}
 		if d.seen[pair] {
 			return
 		}
 		d.seen[pair] = true
-		defer delete(d.seen, pair)
 	}
 	d.compare(path, a.Elem(), b.Elem())
 }

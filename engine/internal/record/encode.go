@@ -13,7 +13,7 @@ import (
 
 // Package json would drop lower-case fields and refuse NaN, which is just what a diverging loop has to show.
 
-// deepest is reached only by a cycle.
+// deepest ends a cycle, and keeps files within what readers of JSON take.
 const deepest = 1000
 
 // hasObjectKeys reports whether a map is saved as an object, rather than as a list of pairs.
@@ -62,7 +62,7 @@ func (e *encoder) list(brackets string, n int, item func(int)) {
 func (e *encoder) value(v reflect.Value, depth int) {
 	switch v = exposed(v); {
 	case depth > deepest:
-		e.err = errors.New("JSON cannot hold a cycle")
+		e.err = fmt.Errorf("JSON cannot hold a cycle, or values nested more than %d deep", deepest)
 	case v.CanInt():
 		e.text = strconv.AppendInt(e.text, v.Int(), 10)
 	case v.CanUint():

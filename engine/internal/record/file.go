@@ -7,13 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/files"
+	"github.com/renoir-go/renoir/engine/internal/files/write"
 )
 
 // version is that of the format, which docs/experiments.md describes. Load must go on reading every earlier one.
@@ -28,15 +29,12 @@ type Saved struct {
 }
 
 // Save writes a line for each round from 0. An earlier file is replaced only by a complete one.
-func Save(path string, loop Saved, round func(int) (reflect.Value, time.Duration, error)) (err error) {
-	partial := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%s.%x.partial", filepath.Base(path), rand.Uint32()))
-	file, err := os.Create(partial)
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	defer os.Remove(partial)
-	defer file.Close()
-	out, e := bufio.NewWriter(file), encoder{}
+func Save(path string, loop Saved, round func(int) (reflect.Value, time.Duration, error)) error {
+	return write.Replace(path, func(out io.Writer) error { return loop.write(out, round) })
+}
+
+func (loop *Saved) write(out io.Writer, round func(int) (reflect.Value, time.Duration, error)) error {
+	var e encoder
 	for number := 0; number <= loop.Rounds; number++ {
 		state, took, err := round(number)
 		if err != nil {
@@ -53,11 +51,8 @@ func Save(path string, loop Saved, round func(int) (reflect.Value, time.Duration
 		if number == loop.Rounds {
 			e.text = fmt.Appendf(e.text, `,"stop":%q`, loop.Stop)
 		}
-		_, _ = out.Write(append(e.text, "}\n"...)) // Flush reports it
-	}
-	for _, step := range []func() error{out.Flush, file.Sync, file.Close, func() error { return os.Rename(partial, path) }} {
-		if err := step(); err != nil {
-			return errors.Unwrap(err) // without the name of the partial file
+		if _, err := out.Write(append(e.text, "}\n"...)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -106,9 +101,9 @@ var errCutShort = errors.New("it is cut short")
 
 // Load calls round for each state in a file, from round 0.
 func Load(path string, t reflect.Type, round func(reflect.Value, time.Duration) error) (loop Saved, err error) {
-	file, err := os.Open(path)
+	file, err := os.Open(files.ExpandHome(path))
 	if err != nil {
-		return loop, errors.Unwrap(err)
+		return loop, files.Cause(err)
 	}
 	defer file.Close()
 	in := bufio.NewReader(file)
@@ -126,7 +121,7 @@ func Load(path string, t reflect.Type, round func(reflect.Value, time.Duration) 
 		switch {
 		case err == nil:
 		case !errors.Is(err, io.EOF):
-			return loop, errors.Unwrap(err)
+			return loop, files.Cause(err)
 		case loop.Rounds < 0:
 			return loop, errors.New("it is empty")
 		case loop.Stop == "":

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -85,6 +86,20 @@ func TestSaveReplacesAFileOnlyOnSuccess(t *testing.T) {
 	}
 }
 
+func TestSaveWritesThroughALink(t *testing.T) {
+	folder := t.TempDir()
+	target, link := filepath.Join(folder, "target"), filepath.Join(folder, "link")
+	if err := errors.Join(os.WriteFile(target, nil, 0o600), os.Symlink(target, link)); err != nil {
+		t.Skip("this system makes no links:", err)
+	}
+	if err := saveHistory(link, history); err != nil {
+		t.Fatal(err)
+	}
+	if _, states, _, err := load(target, reflect.TypeFor[model]()); len(states) != len(history) {
+		t.Errorf("the link's target has %d states, %v", len(states), err)
+	}
+}
+
 func TestLoadNamesWhatIsWrong(t *testing.T) {
 	whole, _ := os.ReadFile(fixture)
 	text, path := string(whole), filepath.Join(t.TempDir(), "loop.jsonl")
@@ -129,6 +144,24 @@ func TestDiff(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	if got := Diff(reflect.ValueOf(from), reflect.ValueOf(to)); len(got) != 5 || fmt.Sprint(got[3]) != "Next.Loss: 1 -> 1.000000000001" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestDiffOfAGraph(t *testing.T) {
+	type vertex struct {
+		Rank  int
+		Edges []*vertex
+	}
+	complete := func(lastRank int) reflect.Value {
+		all := make([]*vertex, 30)
+		for i := range all {
+			all[i] = &vertex{Edges: all}
+		}
+		all[len(all)-1].Rank = lastRank
+		return reflect.ValueOf(all)
+	}
+	if got := Diff(complete(1), complete(2)); len(got) != 1 || got[0].From != "1" || got[0].To != "2" {
 		t.Errorf("got %s", got)
 	}
 }
