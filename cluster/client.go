@@ -154,10 +154,10 @@ func (c *Client) rows() []roster.Member {
 }
 
 // Dial implements [engine.Network].
-func (c *Client) Dial(_ context.Context, peer engine.Peer) (io.ReadWriteCloser, error) {
+func (c *Client) Dial(ctx context.Context, peer engine.Peer) (io.ReadWriteCloser, error) {
 	m := c.membership()
 	if m == nil {
 		return nil, errors.New("the session has left the cluster")
 	}
-	return m.roster.Open(peer.ID)
+	return m.roster.Open(ctx, peer.ID)
 }

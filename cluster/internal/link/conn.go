@@ -1,6 +1,7 @@
 package link
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -81,8 +82,30 @@ func (c *Conn) ping() {
 	}
 }
 
-// Open starts a stream.
-func (c *Conn) Open(service Service) (io.ReadWriteCloser, error) {
+// Open starts a stream. That waits for room in the socket, unless ctx ends.
+func (c *Conn) Open(ctx context.Context, service Service) (io.ReadWriteCloser, error) {
+	var opened io.ReadWriteCloser
+	outcome := make(chan error)
+	go func() {
+		var err error
+		opened, err = c.open(service)
+		select {
+		case outcome <- err:
+		case <-ctx.Done():
+			if err == nil {
+				opened.Close()
+			}
+		}
+	}()
+	select {
+	case err := <-outcome:
+		return opened, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (c *Conn) open(service Service) (io.ReadWriteCloser, error) {
 	inner, err := c.mux.OpenStream()
 	if err != nil {
 		return nil, c.explain(err)

@@ -2,6 +2,7 @@ package link
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -72,7 +73,7 @@ func connect(t testing.TB, handle func(Service, io.ReadWriteCloser)) *Conn {
 
 func open(t testing.TB, conn *Conn, service Service) io.ReadWriteCloser {
 	t.Helper()
-	stream, err := conn.Open(service)
+	stream, err := conn.Open(t.Context(), service)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -165,6 +166,17 @@ type slowReader struct{ net.Conn }
 func (r slowReader) Read(p []byte) (int, error) {
 	time.Sleep(100 * time.Millisecond)
 	return r.Conn.Read(p[:min(len(p), 2000)])
+}
+
+func TestOpenOnAFullSocketCanBeInterrupted(t *testing.T) {
+	conn := connect(t, echo)
+	conn.socket.raw.mu.Lock() // as a write holds it that waits for room
+	defer conn.socket.raw.mu.Unlock()
+	ctx, interrupt := context.WithCancel(t.Context())
+	go interrupt()
+	if _, err := conn.Open(ctx, Jobs); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestLostConnectionIsNotEndOfStream(t *testing.T) {

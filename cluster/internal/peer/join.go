@@ -133,7 +133,7 @@ func (e *nameTakenError) Error() string {
 }
 
 func (j *joiner) checkName(ctx context.Context, conn *link.Conn) error {
-	views, err := conn.Open(link.Members)
+	views, err := conn.Open(ctx, link.Members)
 	if err != nil {
 		return err
 	}

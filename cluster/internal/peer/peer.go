@@ -109,7 +109,7 @@ func (p *peer) Dial(ctx context.Context, to engine.Peer) (io.ReadWriteCloser, er
 	if err != nil {
 		return nil, err
 	}
-	return conn.Open(link.Jobs)
+	return conn.Open(ctx, link.Jobs)
 }
 
 func (p *peer) accept(life context.Context, tcp net.Listener) {

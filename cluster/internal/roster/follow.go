@@ -81,7 +81,7 @@ func (r *Roster) follow(life context.Context, e *entry, address string) {
 
 // watch reads the peer's views until the connection ends, and says why it did.
 func (r *Roster) watch(life context.Context, e *entry, conn *link.Conn) error {
-	views, err := conn.Open(link.Members)
+	views, err := conn.Open(life, link.Members)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (r *Roster) watch(life context.Context, e *entry, conn *link.Conn) error {
 		var first *link.Conn
 		r.update(func() {
 			if first = r.connected(conn.Remote.ID); first != nil && first != conn {
-				e.Status = alias
+				e.Member = Member{Identity: conn.Remote, Status: alias}
 				return
 			}
 			e.Member, e.conn, e.view = Member{Identity: conn.Remote, Status: Alive}, conn, view.Alive

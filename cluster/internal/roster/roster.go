@@ -64,7 +64,7 @@ func (r *Roster) Seed(address string) {
 	r.update(func() {
 		e := r.add(link.Identity{Address: address})
 		e.seed = true
-		if e.Status != Alive && e.Status != alias {
+		if reached := e.Status == Alive || e.Status == alias && r.connected(e.ID) != nil; !reached {
 			e.Status = Connecting
 			e.retryNow()
 		}
@@ -171,7 +171,7 @@ func (r *Roster) Settle(ctx context.Context) error {
 }
 
 // Open starts a stream to the job service of the peer with that ID.
-func (r *Roster) Open(id string) (io.ReadWriteCloser, error) {
+func (r *Roster) Open(ctx context.Context, id string) (io.ReadWriteCloser, error) {
 	r.mu.Lock()
 	conn, cause := r.connected(id), errors.New("it is no longer in the cluster")
 	for _, e := range r.entries {
@@ -183,7 +183,7 @@ func (r *Roster) Open(id string) (io.ReadWriteCloser, error) {
 	if conn == nil {
 		return nil, cause
 	}
-	return conn.Open(link.Jobs)
+	return conn.Open(ctx, link.Jobs)
 }
 
 func (r *Roster) connected(id string) *link.Conn {

@@ -69,7 +69,7 @@ func (j *job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 		if l.compiled {
 			a.mode = Native
 		}
-		l.serve(a, i+1)
+		go l.serve(a, i+1)
 	}
 	a.deploy()
 	a.local.Start(j.ctx)
@@ -140,7 +140,7 @@ func (a *attempt) wait() error {
 func (a *attempt) stop() {
 	var stopping sync.WaitGroup
 	for i, l := range a.links {
-		stopping.Go(func() { l.stop(i + 1) })
+		stopping.Go(func() { l.stop(a.job.ctx, i+1) })
 	}
 	a.local.Stop(host.Patience)
 	stopping.Wait()

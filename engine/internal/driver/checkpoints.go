@@ -55,7 +55,7 @@ func (r *Record) Release() {
 	runtime.GC()
 }
 
-// thin drops every other checkpoint, the input last of all, and reports whether there was any.
+// thin drops every other checkpoint, the input last of all, and returns those.
 func (r *Record) thin() (dropped []*record.Elements) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

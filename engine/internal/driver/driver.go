@@ -2,7 +2,7 @@
 // the hosts, passes on what they report, and words their failures.
 //
 // A job runs in one attempt or more. An attempt is one deployment on one set of
-// hosts; the job starts again when it changes from interpreted to compiled.
+// hosts; the job starts again when it changes from interpreted to compiled, or loses a peer.
 package driver
 
 import (

@@ -101,7 +101,8 @@ func (d *Driver) newJob(ctx context.Context, roots []*plan.Node, prepare bool) (
 }
 
 func (d *Driver) emptyJob(ctx context.Context) *job {
-	return &job{driver: d, ctx: ctx, settings: d.currentSettings(), placement: d.place(), started: time.Now()}
+	s := d.currentSettings()
+	return &job{driver: d, ctx: ctx, settings: s, placement: d.place(s), started: time.Now()}
 }
 
 // load gives the job a plan, with the session's closures.

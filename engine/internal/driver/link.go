@@ -2,10 +2,11 @@ package driver
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"io"
 	"os"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/flow"
@@ -15,6 +16,10 @@ import (
 )
 
 // A link is the session's connection to one of an attempt's other hosts.
+//
+// One goroutine reads it, and holds mu while it deals with a frame. Once close has returned, it
+// deals with no more, so nothing of an attempt can reach the next. But close waits for no read or
+// write of the stream: those can be stuck for as long as it takes to give up a frozen peer.
 type link struct {
 	stream io.ReadWriteCloser
 	// peer is the host's name, unless it is on the session's machine.
@@ -26,101 +31,112 @@ type link struct {
 	// lost says why the stream has broken.
 	lost func(cause error) error
 
-	out      *wire.Writer
-	complete bool          // the last report has come; for others than the reader, once that has left
-	frames   atomic.Int64  // that have been read
-	reported chan struct{} // closed after the host's last report, or when none can come
-	left     chan struct{} // closed when the reader has
+	out   *wire.Writer
+	ended chan struct{} // closed when the host has no more to say, or cannot say it
+
+	mu        sync.Mutex
+	assembler wire.Assembler
+	heard     bool // a frame has come since isSilent last looked
+	complete  bool // the last report has come
+	closed    bool
 }
 
 func newLink(stream io.ReadWriteCloser, lost func(cause error) error) *link {
-	return &link{stream: stream, lost: lost, out: wire.NewWriter(stream)}
+	return &link{stream: stream, lost: lost, out: wire.NewWriter(stream), ended: make(chan struct{})}
 }
 
-// serve starts reading what the host sends.
+// serve deals with what the host with that number sends, until the link has ended.
 func (l *link) serve(a *attempt, number int) {
-	l.reported, l.left = make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(l.left)
-		err := l.read(a, number)
-		if err != nil && !l.complete {
+	defer close(l.ended)
+	in := &wire.Router{In: bufio.NewReaderSize(l.stream, 64<<10), Keeps: a.isForSession}
+	for more := true; more; {
+		frame, err := in.Read()
+		l.mu.Lock()
+		if err == nil && !l.closed {
+			err = l.receive(a, number, frame)
+		}
+		if err != nil && !l.closed && !l.complete {
 			a.fail(l.lost(err))
 		}
-		close(l.reported)
-	}()
-}
-
-// read returns nil after the host's last report.
-func (l *link) read(a *attempt, number int) error {
-	forSession := func(f wire.Frame) bool { return f.To == wire.Session || f.To > len(a.links) }
-	in := &wire.Router{In: bufio.NewReaderSize(l.stream, 64<<10), Keeps: forSession}
-	var assembler wire.Assembler
-	for {
-		frame, err := in.Read()
-		if err != nil {
-			return err
-		}
-		l.frames.Add(1)
-		if !forSession(frame) {
-			_ = a.links[frame.To-1].out.Send(frame) // that link's own reader reports it if it is broken
-			continue
-		}
-		message, whole, err := assembler.Add(frame)
-		switch {
-		case err != nil || !whole:
-		case message.Kind == wire.Print:
-			a.receivePrint(l.peer, message.Payload)
-		case message.Kind == wire.Report:
-			var report flow.Report
-			if report, err = flow.Decode[flow.Report](message.Payload); err == nil {
-				a.receiveReport(number, report)
-				// A peer goes on to send the rest of the process's standard error, and then word of its exit.
-				if l.complete = report.Last; l.complete && l.remote == nil {
-					return nil
-				}
-			}
-		case message.Kind == wire.Ask:
-			err = a.answer(l, number, message.Payload)
-		case message.Kind == wire.Control && l.remote != nil:
-			err = l.remote.Hear(message.Payload, l.out, os.Stderr)
-			if _, aboutAnother := errors.AsType[*remote.LostError](err); aboutAnother {
-				a.fail(l.lost(err))
-				err = nil
-			}
-		default:
-			err = a.local.Receive(message)
-		}
-		if err != nil {
-			return err
-		}
+		// After the last report, a peer sends the rest of the process's standard error, and then word of its exit.
+		l.heard, more = true, err == nil && !l.closed && (!l.complete || l.remote != nil)
+		l.mu.Unlock()
 	}
 }
 
-// stop asks the host for its last report, and closes the link. A host that has
-// much to print gets the time for that; one that is silent does not.
-func (l *link) stop(number int) {
-	go func() { _ = l.out.Send(wire.Frame{Kind: wire.Stop, To: number}) }() // it may wait until the stream is closed
-	const longestSilence = 10 * host.Patience
-	ticker := time.NewTicker(longestSilence)
-	defer ticker.Stop()
+func (a *attempt) isForSession(f wire.Frame) bool { return f.To == wire.Session || f.To > len(a.links) }
+
+func (l *link) receive(a *attempt, number int, frame wire.Frame) error {
+	if !a.isForSession(frame) {
+		_ = a.links[frame.To-1].out.Send(frame) // that link's own reader reports it if it is broken
+		return nil
+	}
+	message, whole, err := l.assembler.Add(frame)
+	switch {
+	case err != nil || !whole:
+	case message.Kind == wire.Print:
+		a.receivePrint(l.peer, message.Payload)
+	case message.Kind == wire.Report:
+		var report flow.Report
+		if report, err = flow.Decode[flow.Report](message.Payload); err == nil {
+			a.receiveReport(number, report)
+			l.complete = report.Last
+		}
+	case message.Kind == wire.Ask:
+		err = a.answer(l, number, message.Payload)
+	case message.Kind == wire.Control && l.remote != nil:
+		err = l.remote.Hear(message.Payload, l.out, os.Stderr)
+		if _, aboutAnother := errors.AsType[*remote.LostError](err); aboutAnother {
+			a.fail(l.lost(err))
+			err = nil
+		}
+	default:
+		err = a.local.Receive(message)
+	}
+	return err
+}
+
+// How long a host that has been told to stop may be silent. It reports many times a second until it has stopped.
+const (
+	longestSilence        = 15 * host.Patience
+	silenceAfterInterrupt = 5 * host.Patience
+)
+
+// stop asks the host for its last report, and closes the link. A host that has much to print, or
+// whose prints are slowly read, gets the time for that; one that is silent does not.
+func (l *link) stop(job context.Context, number int) {
+	go func() { _ = l.out.Send(wire.Frame{Kind: wire.Stop, To: number}) }() // it may wait until the link is closed
 	defer l.close()
-	for heard := l.frames.Load(); ; {
+	const step = host.Patience / 2
+	ticker := time.NewTicker(step)
+	defer ticker.Stop()
+	for silence := time.Duration(0); silence < silenceAfterInterrupt || silence < longestSilence && job.Err() == nil; {
 		select {
-		case <-l.reported:
+		case <-l.ended:
 			return
 		case <-ticker.C:
-			if l.frames.Load() == heard {
-				return
-			}
-			heard = l.frames.Load()
+		}
+		if silence += step; !l.isSilent() {
+			silence = 0
 		}
 	}
+}
+
+// isSilent reports whether the reader has done nothing but wait for the host since the last call.
+func (l *link) isSilent() bool {
+	if !l.mu.TryLock() {
+		return false
+	}
+	defer l.mu.Unlock()
+	heard := l.heard
+	l.heard = false
+	return !heard
 }
 
 func (l *link) close() {
+	l.out.Abandon()
 	_ = l.stream.Close()
-	l.out.Close()
-	if l.left != nil {
-		<-l.left
-	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
 }

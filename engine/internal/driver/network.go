@@ -29,7 +29,7 @@ func (d *Driver) SetNetwork(network Network) {
 }
 
 // Layout returns the slots that a job would get now. They are all on the session's host.
-func (d *Driver) Layout() schedule.Layout { return d.place().layout }
+func (d *Driver) Layout() schedule.Layout { return d.place(d.currentSettings()).layout }
 
 // A placement says which machines share a job. It is fixed when the job starts,
 // since counts of replicas show in results; a lost peer's slot gets a stand-in.
@@ -40,8 +40,7 @@ type placement struct {
 	runners []int
 }
 
-func (d *Driver) place() placement {
-	s := d.currentSettings()
+func (d *Driver) place(s settings) placement {
 	p := placement{layout: schedule.Layout{{Name: SessionName, Cores: s.cores, Host: wire.Session}}, runners: []int{0}}
 	if s.network == nil {
 		return p

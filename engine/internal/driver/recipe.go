@@ -14,7 +14,6 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/host"
 	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 )
 
@@ -130,20 +129,16 @@ func (r *recipe) isBound(fn reflect.Value) bool { return slices.Contains(r.bound
 func (r *recipe) placementNow(today placement) placement {
 	p := r.placement
 	p.runners = slices.Clone(p.runners)
+	present := map[string]bool{}
+	for _, peer := range today.peers {
+		present[peer.ID] = true
+	}
 	for slot := 1; slot < len(p.layout); slot++ {
-		present := func(peer remote.Peer) bool { return peer.ID == p.peers[slot].ID }
-		if !slices.ContainsFunc(today.peerList(), present) {
+		if !present[p.peers[slot].ID] {
 			p.lose(slot)
 		}
 	}
 	return p
-}
-
-func (p *placement) peerList() (peers []remote.Peer) {
-	for _, peer := range p.peers {
-		peers = append(peers, peer)
-	}
-	return peers
 }
 
 // load gives a job its plan, to run with the recorded code and values.
@@ -164,15 +159,15 @@ func (r *recipe) load(j *job, planned *plan.Job) (err error) {
 	if len(others) == 0 {
 		return j.load(planned)
 	}
-	refuse := func(why any) error {
-		return fmt.Errorf("%s cannot be run as they were, because %s, and %v", r.subject, haveChanged(others), why)
+	refuse := func(why string) error {
+		return fmt.Errorf("%s cannot be run as they were, because %s, and %s", r.subject, haveChanged(others), why)
 	}
 	_, inSession := r.splitWritten(changed.bound)
 	if slices.ContainsFunc(planned.Types, func(t reflect.Type) bool { return !slices.Contains(r.plan.Types, t) }) {
 		return refuse("an operator that this needs was no part of that run")
 	}
 	if r.packed == nil {
-		return refuse(r.obstacle)
+		return refuse(r.obstacle.Error())
 	}
 	recorded, bundle := &recordedClosures{recipe: r}, &capture.Bundle{}
 	for _, fn := range planned.Funcs {

@@ -1,15 +1,13 @@
 package driver
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"hash/maphash"
-	"maps"
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/wire"
 )
 
@@ -44,7 +42,7 @@ func (j *job) runDespiteLosses(runOnce func() error) error {
 			return err
 		}
 		peer := j.peers[lost.slot]
-		loss := fmt.Sprintf("lost peer %s (%v)", peer.Name, lost.cause)
+		loss := fmt.Sprintf("lost peer %s (%s)", peer.Name, remote.Reason(lost.cause))
 		if n := lost.effect; n != nil && (j.segment == nil || !j.segment.isPastItsEffects()) {
 			return plan.ErrorAt(n.At, "%s, and the job cannot safely run again: %s", loss, irreversible(n))
 		}
@@ -114,68 +112,12 @@ func (a *attempt) settleLoss(outcome error) {
 // noteMissingReports is called when an attempt has succeeded. Its results have all arrived, but perhaps not its prints.
 func (a *attempt) noteMissingReports() {
 	for _, l := range a.links {
-		if l.remote != nil && !l.complete {
-			a.job.audience.note(fmt.Sprintf("peer %s did not answer as the job ended: the result is whole, but its last prints and its statistics are missing", l.peer))
+		who := "the job process"
+		if l.peer != "" {
+			who = "peer " + l.peer
 		}
-	}
-}
-
-// A printLog counts the lines that a job's attempts print, so that each line
-// appears as often as in a single run. Lines are known by their hashes.
-type printLog struct {
-	seed     maphash.Seed
-	lines    map[uint64]lineCount
-	overflow bool
-}
-
-type lineCount struct{ shown, inAttempt uint32 }
-
-// mostLogged bounds a printLog to some tens of megabytes.
-const mostLogged = 1 << 20
-
-func newPrintLog() *printLog {
-	return &printLog{seed: maphash.MakeSeed(), lines: map[uint64]lineCount{}}
-}
-
-// fresh returns those of the lines that no earlier attempt has shown.
-func (p *printLog) fresh(lines []byte) (fresh []byte) {
-	for line := range bytes.Lines(lines) {
-		hash := maphash.Bytes(p.seed, line)
-		count, known := p.lines[hash]
-		if count.inAttempt++; count.inAttempt > count.shown {
-			count.shown, fresh = count.inAttempt, append(fresh, line...)
+		if !l.complete {
+			a.job.audience.note(who + " did not answer as the job ended: the result is whole, but its last prints, notes and statistics are missing")
 		}
-		if known || len(p.lines) < mostLogged {
-			p.lines[hash] = count
-		} else {
-			p.overflow = true
-		}
-	}
-	return fresh
-}
-
-// startAgain reports whether the audience can tell the next attempt's prints from those that it has shown.
-func (a *audience) startAgain() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for hash, count := range a.printed.lines {
-		a.printed.lines[hash] = lineCount{shown: count.shown}
-	}
-	return !a.printed.overflow
-}
-
-// resume follows startAgain if the next attempt starts in mid-loop. The log does not know which round printed a line.
-// So it leaves out only the lines that were shown just once, and only until the loop has caught up.
-func (a *audience) resume() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	maps.DeleteFunc(a.printed.lines, func(_ uint64, count lineCount) bool { return count.shown > 1 })
-	a.catchingUp = true
-}
-
-// caughtUp is called when a resumed loop has finished a round that is new.
-func (p *printLog) caughtUp() {
-	for hash, count := range p.lines {
-		p.lines[hash] = lineCount{shown: count.inAttempt, inAttempt: count.inAttempt}
 	}
 }

@@ -154,6 +154,14 @@ type LostError struct {
 
 func (e *LostError) Error() string { return e.Cause.Error() }
 
+// Reason words the failure of a stream to a peer.
+func Reason(cause error) string {
+	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
+		return "it has given up the job"
+	}
+	return cause.Error()
+}
+
 // An ExitError says that a job's process on a peer has ended.
 type ExitError struct {
 	// How and Trace are the process's Cause and Trace.

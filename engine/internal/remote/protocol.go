@@ -27,10 +27,10 @@
 //
 // # Faults
 //
-// A service decides nothing. If a tie breaks, or the process ends, it tells the
-// session and drops the frames that have nowhere to go. It keeps its other ties
-// until the session stops the job, so that no peer is blamed for a fault of
-// another's process. The session alone chooses whom to do without.
+// A service decides nothing. If a tie breaks, or the process ends or freezes, it
+// tells the session and drops the frames that have nowhere to go. It keeps its
+// other ties until the session stops the job, so that no peer is blamed for a
+// fault of another's process. The session alone chooses whom to do without.
 package remote
 
 import (
@@ -61,7 +61,8 @@ type Peer struct {
 // A Dialer opens byte streams to peers' services.
 //
 // The engine keeps no time-outs of its own, so reads and writes must fail soon
-// after the peer has died or fallen silent. Close must not wait for it.
+// after the peer has died or fallen silent. Close must not wait for it, and
+// nor must Dial once its context has ended.
 type Dialer interface {
 	Dial(ctx context.Context, peer Peer) (io.ReadWriteCloser, error)
 }
@@ -94,7 +95,7 @@ type subject uint8
 
 const (
 	ready   subject = iota + 1 // the opening has succeeded
-	refused                    // it has not, because of Text
+	refused                    // the peer cannot do its part, because of Text
 	offer                      // the deployment consists of the pieces with Hashes
 	want                       // of those, or of the program, Hashes are to follow
 	lostTie                    // the tie to Host has broken, because of Text
@@ -155,6 +156,6 @@ func receive[T opening | notice](c *channel) (message T, err error) {
 
 // close drops what has not been written yet.
 func (c *channel) close() {
+	c.out.Abandon()
 	_ = c.stream.Close()
-	c.out.Close()
 }

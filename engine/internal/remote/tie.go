@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"errors"
 	"io"
 	"sync/atomic"
 	"time"
@@ -22,7 +21,7 @@ type tie struct {
 func newTie(life context.Context) *tie {
 	t := &tie{life: life, made: make(chan struct{})}
 	t.out = wire.NewWriter(t)
-	context.AfterFunc(life, t.out.Close)
+	context.AfterFunc(life, t.out.Abandon)
 	return t
 }
 
@@ -66,13 +65,10 @@ func (j *job) acceptTie(number int, ch *channel) {
 }
 
 func (j *job) loseTie(number int, cause error) {
-	if errors.Is(cause, io.EOF) {
-		cause = errors.New("it has given up the job")
-	}
 	// If that peer has died, the session sees so itself, and words it better.
 	select {
 	case <-j.tied.Done():
 	case <-time.After(200 * time.Millisecond):
-		j.tell(notice{Subject: lostTie, Host: number, Text: cause.Error()})
+		j.tell(notice{Subject: lostTie, Host: number, Text: Reason(cause)})
 	}
 }

@@ -19,7 +19,7 @@ type Writer struct {
 // mostQueued is the backlog at which senders wait. Hosts always read, so they do not wait for long.
 const mostQueued = 4 << 20
 
-// NewWriter returns a writer that must be closed.
+// NewWriter returns a writer that must be closed or abandoned.
 func NewWriter(stream io.Writer) *Writer {
 	w := &Writer{done: make(chan struct{})}
 	w.changed.L = &w.mu
@@ -79,10 +79,23 @@ func (w *Writer) run(stream io.Writer) {
 // It does not close the stream.
 func (w *Writer) Close() {
 	w.mu.Lock()
+	w.refuse()
+	w.mu.Unlock()
+	<-w.done
+}
+
+// Abandon is like Close, but drops what is queued and does not wait for a write that is under way.
+func (w *Writer) Abandon() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.queued = nil
+	w.refuse()
+}
+
+// refuse makes Send fail, also where it is waiting. It needs w.mu.
+func (w *Writer) refuse() {
 	if w.err == nil {
 		w.err = io.ErrClosedPipe
 	}
 	w.changed.Broadcast()
-	w.mu.Unlock()
-	<-w.done
 }
