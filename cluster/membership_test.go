@@ -106,6 +106,21 @@ func TestJoinAndLeave(t *testing.T) {
 	peers[0].await(&peers[0].stderr, "the session from .* is gone")
 }
 
+func TestJoiningADeadPeerFailsUnderAnyOfItsAddresses(t *testing.T) {
+	t.Parallel()
+	keyFile, peers := startCluster(t, "a")
+	client := connect(t, cluster.Config{Join: peers[0].address, KeyFile: keyFile})
+	second := strings.Replace(peers[0].address, "127.0.0.1", "localhost", 1)
+	if err := client.Join(t.Context(), second); err != nil {
+		t.Fatal(err)
+	}
+	peers[0].kill()
+	awaitStatuses(t, client, "a failed")
+	for _, address := range []string{second, peers[0].address} {
+		wantError(t, client.Join(t.Context(), address), "cannot join "+address)
+	}
+}
+
 func TestHostsStartInAnyOrder(t *testing.T) {
 	t.Parallel()
 	keyFile := newKeyFile(t)

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/renoir-go/renoir/cluster/internal/link"
+	"github.com/renoir-go/renoir/engine"
 )
 
 // listen binds the same port for TCP and UDP.
@@ -96,9 +97,9 @@ func ownAddress(seeds []string) netip.Addr {
 	return best
 }
 
-// defaultName tells apart the peers of one machine by their ports.
+// defaultName tells apart the peers of one machine by their ports, and never takes the name of a session's own machine.
 func defaultName(host string, port uint16) string {
-	if port == link.DefaultPort {
+	if port == link.DefaultPort && host != engine.SessionName {
 		return host
 	}
 	return host + "-" + strconv.Itoa(int(port))
