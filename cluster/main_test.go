@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/cluster"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/chart"
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/value"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // A Chart is a picture of data that has already been read. It appears when it

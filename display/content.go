@@ -4,7 +4,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/describe"
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/source"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // Content is something to look at. It appears when it is a cell's last

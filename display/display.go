@@ -19,9 +19,9 @@ import (
 	"github.com/renoir-go/renoir/display/internal/screen"
 	"github.com/renoir-go/renoir/display/internal/show"
 	"github.com/renoir-go/renoir/display/internal/value"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/renoir"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // Show shows each value under the cell.

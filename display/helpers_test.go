@@ -19,7 +19,7 @@ import (
 	"github.com/renoir-go/renoir/display"
 	"github.com/renoir-go/renoir/display/host"
 	"github.com/renoir-go/renoir/display/internal/text"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")

@@ -12,8 +12,8 @@ import (
 
 	"github.com/renoir-go/renoir/display/host"
 	"github.com/renoir-go/renoir/display/internal/show"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 type model struct {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/display"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine/renoir"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 type fit struct{ W, Loss float64 }

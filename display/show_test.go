@@ -12,7 +12,7 @@ import (
 
 	"github.com/renoir-go/renoir/display"
 	"github.com/renoir-go/renoir/display/host"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 type celsius float64

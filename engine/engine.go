@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/driver"
 )
 
@@ -29,6 +30,10 @@ type Cells = driver.Cells
 
 // ErrInterrupted is the failure of a job whose cell was interrupted.
 var ErrInterrupted = driver.ErrInterrupted
+
+// AddSentinel tells the engine of a library's error variable, such as csv.ErrQuote,
+// so that a job's copy of it is == to it when it reaches the session.
+func AddSentinel(err error) { codec.AddSentinel(err) }
 
 // Config describes an engine. Its zero value runs compiled closures on every core.
 type Config struct {

@@ -12,10 +12,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/renoir-go/renoir/cluster"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/native"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
 

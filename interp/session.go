@@ -21,8 +21,8 @@ import (
 
 	"github.com/renoir-go/renoir/cluster"
 	"github.com/renoir-go/renoir/display/host"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp/internal/bundle"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/program"

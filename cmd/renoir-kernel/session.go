@@ -5,7 +5,7 @@ import (
 	"flag"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/renoir-go/renoir/display/internal/screen"
 	"github.com/renoir-go/renoir/display/internal/show"
 	"github.com/renoir-go/renoir/display/internal/table"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // SetOutput directs all that package display shows to out. Nil restores the

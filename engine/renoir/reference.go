@@ -3,7 +3,7 @@ package renoir
 import (
 	"embed"
 
-	"github.com/renoir-go/renoir/engine/reference"
+	"github.com/renoir-go/renoir/internal/reference"
 )
 
 // goFiles holds this package's doc comments, for %doc.

@@ -10,7 +10,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/chart"
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/text"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // A notebook holds every frame at once, so their number and their points are bounded.

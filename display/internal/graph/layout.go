@@ -12,8 +12,8 @@ import (
 
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/text"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // Of returns the picture of a graph, or of the start of a very large one.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/text"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 const boxColumns = 56

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/text"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // Plain is text that is shown as it is, but for its control characters.

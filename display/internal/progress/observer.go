@@ -13,8 +13,8 @@ import (
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/rounds"
 	"github.com/renoir-go/renoir/display/internal/screen"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 const (

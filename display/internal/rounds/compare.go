@@ -9,8 +9,8 @@ import (
 	"github.com/renoir-go/renoir/display/internal/table"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // A Comparison overlays loops' curves, matched by name, and lists how each loop ended.

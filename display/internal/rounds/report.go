@@ -9,7 +9,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/table"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // A Report is a log at one moment. Taking it is quick and runs none of the

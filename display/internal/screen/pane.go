@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // Interval is the shortest time between two updates, of all panes together.

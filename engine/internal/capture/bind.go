@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A binding collects the reasons why closures must stay in the session.

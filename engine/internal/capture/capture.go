@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A Request lists everything of the users' that a job holds.

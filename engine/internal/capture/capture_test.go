@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 const indirect = linkage.Indirect

@@ -1,6 +1,6 @@
 package capture
 
-import "github.com/renoir-go/renoir/engine/linkage"
+import "github.com/renoir-go/renoir/internal/linkage"
 
 // The parts of the contract with the session that the rest of the engine meets.
 type (

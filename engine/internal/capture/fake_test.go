@@ -9,7 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // fakeCode stands in for a session: a test makes its closures through
@@ -61,7 +61,7 @@ func (c *fakeCode) Boxed() []reflect.Type        { return nil }
 func (c *fakeCode) AddImplementers(reflect.Type) {}
 func (c *fakeCode) Source() (Source, error)      { return Source{}, nil }
 
-func (c *fakeCode) Load(Source) (unpack.Table, error) {
+func (c *fakeCode) Load(Source) (linkage.Table, error) {
 	var pointers []any
 	for _, t := range c.types {
 		pointers = append(pointers, reflect.Zero(reflect.PointerTo(t)).Interface())

@@ -8,7 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A region is a range of addresses. A map counts as one byte.

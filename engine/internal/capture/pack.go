@@ -11,7 +11,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
 	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // Packed is a bundle's closures that are not session-bound, ready for another process.

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // analyze takes in some closures and asks what they do.

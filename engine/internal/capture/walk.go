@@ -7,7 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // walk finds what a variable's value holds besides data.

@@ -12,7 +12,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // States returns the node that stands for the loop's states. Only Explain looks behind it.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/reference"
+	"github.com/renoir-go/renoir/internal/reference"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )

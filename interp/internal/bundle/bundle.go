@@ -17,7 +17,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/program"

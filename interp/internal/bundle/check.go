@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/tools/go/ast/astutil"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
 

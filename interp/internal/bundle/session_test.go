@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/renoir-go/renoir/display/view"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/program"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
 

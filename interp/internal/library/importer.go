@@ -9,7 +9,7 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/engine"
 )
 
 // universe is all that has been imported. Every check in the process shares it.
@@ -91,7 +91,7 @@ func (u *universe) declare(pkg *types.Package, s symbol) types.Object {
 	case variable:
 		object = types.NewVar(token.NoPos, pkg, s.name, u.typeOf(value.Type().Elem()))
 		if err, ok := s.value.(*error); ok {
-			linkage.AddSentinel(*err)
+			engine.AddSentinel(*err)
 		}
 	case typeName:
 		return u.declareType(pkg, s.name, u.typeOf(value.Type().Elem()))

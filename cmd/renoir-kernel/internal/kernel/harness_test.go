@@ -18,7 +18,7 @@ import (
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kerneltest"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // TestMain lets the test binary be the session's process too.

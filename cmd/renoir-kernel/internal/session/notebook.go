@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // notebook is the session's view.Output. It renders items and sends them to the kernel.

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // closeTimeout is how long the session's process may take to clean up.

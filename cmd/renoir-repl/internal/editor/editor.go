@@ -21,7 +21,7 @@ import (
 	"github.com/chzyer/readline"
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // ErrCancelled says that the user dropped the cell with Ctrl-C.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/termtest"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 const (

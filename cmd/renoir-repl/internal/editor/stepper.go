@@ -7,7 +7,7 @@ import (
 	"github.com/chzyer/readline"
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // A stepper is the dialogue in which frames are shown one at a time.

@@ -11,7 +11,7 @@ import (
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/editor"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // Output is the view.Output of a Screen.

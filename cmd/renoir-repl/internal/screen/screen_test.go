@@ -9,7 +9,7 @@ import (
 	"testing/iotest"
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/termtest"
-	"github.com/renoir-go/renoir/display/view"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 type text string

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/reference"
+	"github.com/renoir-go/renoir/internal/reference"
 )
 
 // A Page documents one name.

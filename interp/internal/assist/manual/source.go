@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/reference"
+	"github.com/renoir-go/renoir/internal/reference"
 )
 
 // goRoot returns the folder of the installed Go, or "".

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A contract says what a library function may do. Whatever it says, the function

@@ -5,7 +5,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A slot is a place in a value that refers to other memory: a pointer, slice,

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // An object stands for some memory: variables, the elements of slices and maps,

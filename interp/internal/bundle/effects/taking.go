@@ -4,7 +4,7 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/renoir-go/renoir/engine/linkage"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A taking is a library call's walk over all that one argument leads to.

@@ -1,13 +1,8 @@
 // Package linkage is the contract between the engine, which handles the values
 // that closures have captured, and the session, which has their source.
-// Nothing in it is meant for cells.
 package linkage
 
-import (
-	"reflect"
-
-	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
-)
+import "reflect"
 
 // Code is what a session knows about the functions and types that its cells
 // have declared. Compiled Go has no Code, and its closures never travel.
@@ -18,8 +13,14 @@ type Code interface {
 	Load(source Source) (Table, error)
 }
 
-// A Table holds a loaded program's factories, globals and types.
-type Table = unpack.Table
+// A Table is what a loaded program offers. It has no name of its own, so that it can be
+// assigned to unpack.Table, which job processes link without this package.
+type Table = struct {
+	// Each factory makes a func value, and returns it with pointers to the variables that it has captured.
+	Factories []func() (fn any, variables []any)
+	Globals   []any // pointers to the top-level variables
+	Types     []any // a nil pointer to each type
+}
 
 // A Linker gathers the declarations that some closures and types reach.
 type Linker interface {
