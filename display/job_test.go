@@ -10,8 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/renoir-go/renoir/display/host"
 	"github.com/renoir-go/renoir/display/internal/show"
+	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/view"
 )
@@ -76,8 +76,8 @@ func TestPlansAndStats(t *testing.T) {
 	tr.show("a loop with a join", graph)
 	contains(t, pictures(t, shown(t, graph).HTML())[0], "Iterate → Join", "4 replicas", "by key", "items (feedback)")
 
-	tr.add("before any job", host.Stats(nil))
-	tr.add("skew, then a shuffle", host.Stats(&engine.Stats{Mode: engine.Native, Took: time.Second, Build: 300 * time.Millisecond, Blocks: []engine.BlockStats{
+	tr.add("before any job", present.Stats(nil))
+	tr.add("skew, then a shuffle", present.Stats(&engine.Stats{Mode: engine.Native, Took: time.Second, Build: 300 * time.Millisecond, Blocks: []engine.BlockStats{
 		{Operators: []string{"Lines"}, Replicas: []engine.ReplicaStats{{Host: "a", In: 9000, Out: 9000, Busy: 9e7}, {Host: "b", In: 1000, Out: 1000, Busy: 1e7}}},
 		{Operators: []string{"Shuffle", "Count"}, Replicas: []engine.ReplicaStats{{Host: "a", In: 5010, Out: 1, Busy: 5e6}, {Host: "b", In: 4990, Out: 1, Busy: 5e6}}},
 	}}))
@@ -100,8 +100,8 @@ func runLoop(observer engine.Observer, rounds int, err error) {
 func TestQuickJobsDrawNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := record(t)
-		runLoop(host.Observer(), 50, nil)
-		job := host.Observer().Job()
+		runLoop(present.Observer(), 50, nil)
+		job := present.Observer().Job()
 		time.Sleep(450 * time.Millisecond)
 		if job.End(nil); r.calls() != "" {
 			t.Errorf("got %s", r.calls())
@@ -112,7 +112,7 @@ func TestQuickJobsDrawNothing(t *testing.T) {
 func TestSlowJobsGetABar(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, tr := record(t), newTranscript(t, "progress")
-		job := host.Observer().Job()
+		job := present.Observer().Job()
 		for _, p := range []engine.Progress{{Compiling: true}, {Elements: 1234567, Fraction: 0.425}, {Elements: 7, Fraction: -1}} {
 			job.Progress(p)
 			time.Sleep(610 * time.Millisecond)
@@ -126,7 +126,7 @@ func TestSlowJobsGetABar(t *testing.T) {
 
 func TestACollectedLoopIsLiveButNoResult(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r, observer := record(t), host.Observer()
+		r, observer := record(t), present.Observer()
 		runLoop(observer, 1050, nil)
 		events := r.all()
 		if r.calls() != "live update keep" {
@@ -148,7 +148,7 @@ func TestAllLiveItemsTogetherUpdateTenTimesASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, done := record(t), make(chan bool)
 		for range 3 {
-			go func() { runLoop(host.Observer(), 2050, nil); done <- true }()
+			go func() { runLoop(present.Observer(), 2050, nil); done <- true }()
 		}
 		for range 3 {
 			<-done
@@ -171,7 +171,7 @@ func TestAllLiveItemsTogetherUpdateTenTimesASecond(t *testing.T) {
 }
 
 func TestNotesAndPrintsReachTheOutput(t *testing.T) {
-	r, observer := record(t), host.Observer()
+	r, observer := record(t), present.Observer()
 	observer.Note("compiling")
 	observer.Print("", []byte("a\nb\n"))
 	if r.calls() != "note" || plain(r.last()) != "compiling" || r.prints.String() != "a\nb\n" {
@@ -193,7 +193,7 @@ func TestAStringMethodCannotHoldUpAJob(t *testing.T) {
 		hung := sleeper{make(chan bool)}
 		defer close(hung.wake)
 		for _, state := range []any{quitter(1), hung} {
-			r, job := record(t), host.Observer().Job()
+			r, job := record(t), present.Observer().Job()
 			time.Sleep(650 * time.Millisecond)
 			job.Round(engine.Round{Number: 1, Max: 2, Took: time.Second, State: reflect.ValueOf(state)})
 			time.Sleep(time.Second)

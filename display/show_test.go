@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/display"
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -97,7 +97,7 @@ func TestTables(t *testing.T) {
 		counts[fmt.Sprintf("w%03d", i)] = i
 	}
 	tr.show("a large map", counts)
-	tr.add("a command's table", host.Table([]string{"Name", "Cores"}, [][]string{{"here", "2"}, {"there", "128"}, {"short"}}))
+	tr.add("a command's table", present.Table([]string{"Name", "Cores"}, [][]string{{"here", "2"}, {"there", "128"}, {"short"}}))
 }
 
 func TestHugeValuesAreCutShort(t *testing.T) {
@@ -160,14 +160,14 @@ func TestMarkupPassesThrough(t *testing.T) {
 func TestLastExpressionIsAResult(t *testing.T) {
 	r := record(t)
 	display.Show(1)
-	host.ShowResult(2)
+	present.ShowResult(2)
 	if r.calls() != "show result" || plain(r.last()) != "2" {
 		t.Errorf("got %s, ending in %s", r.calls(), plain(r.last()))
 	}
 }
 
 func TestSummaryIsOneLine(t *testing.T) {
-	if got, want := host.Summary("a\nb"+strings.Repeat("字", 100), 10), `a\nb字字…`; got != want {
+	if got, want := present.Summary("a\nb"+strings.Repeat("字", 100), 10), `a\nb字字…`; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/display"
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/renoir"
 )
 
 func openEngine(t testing.TB) *engine.Engine {
-	e, err := engine.Open(engine.Config{Cores: 3, Observer: host.Observer()})
+	e, err := engine.Open(engine.Config{Cores: 3, Observer: present.Observer()})
 	if err != nil {
 		t.Fatal(err)
 	}

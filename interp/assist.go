@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/interp/internal/assist"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/vm"
@@ -83,7 +83,7 @@ func preview(variable *catalog.Entity) string {
 	go func() {
 		defer forgive()
 		vm.Enter(ctx, nil)
-		summary <- host.Summary(variable.Address.Elem().Interface(), valueWidth)
+		summary <- present.Summary(variable.Address.Elem().Interface(), valueWidth)
 	}()
 	select {
 	case text := <-summary:

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/engine"
 )
 
@@ -77,7 +77,7 @@ func (s *Session) dispatch(ctx context.Context, name, argument string) error {
 }
 
 func (s *Session) say(format string, arguments ...any) {
-	s.out.Show(host.Text(fmt.Sprintf(format, arguments...)))
+	s.out.Show(present.Text(fmt.Sprintf(format, arguments...)))
 }
 
 func (s *Session) help(context.Context, string) error {
@@ -134,7 +134,7 @@ func (s *Session) showStats(context.Context, string) error {
 	if stats == nil {
 		return errors.New("no job has run yet")
 	}
-	s.out.Show(host.Stats(stats))
+	s.out.Show(present.Stats(stats))
 	return nil
 }
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/engine"
 )
 
@@ -85,7 +85,7 @@ func (s *Session) showSchema(ctx context.Context, glob string) error {
 	if err != nil {
 		return err
 	}
-	s.out.Show(host.Table(schema.Columns, schema.Rows))
+	s.out.Show(present.Table(schema.Columns, schema.Rows))
 	s.say("%s", strings.TrimSpace(schema.Source))
 	for _, note := range schema.Notes {
 		s.out.Note(note)

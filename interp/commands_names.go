@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
 )
@@ -26,10 +26,10 @@ func (s *Session) listNames(context.Context, string) error {
 	for _, e := range entities {
 		typeText, value := checked.Describe(e)
 		if e.Kind == catalog.Var {
-			value = host.Summary(e.Address.Elem().Interface(), valueWidth)
+			value = present.Summary(e.Address.Elem().Interface(), valueWidth)
 		}
 		rows = append(rows, []string{e.Name, e.Kind.String(), strings.TrimSpace(typeText), value})
 	}
-	s.out.Show(host.Table([]string{"name", "kind", "type", "value"}, rows))
+	s.out.Show(present.Table([]string{"name", "kind", "type", "value"}, rows))
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/present"
 )
 
 func (s *Session) join(ctx context.Context, addresses string) error {
@@ -25,7 +25,7 @@ func (s *Session) listPeers(context.Context, string) error {
 		s.say("no peers: %%join ADDR joins a cluster")
 		return nil
 	}
-	s.out.Show(host.Table([]string{"name", "address", "cores", "platform", "status"}, rows))
+	s.out.Show(present.Table([]string{"name", "address", "cores", "platform", "status"}, rows))
 	return nil
 }
 

@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/cluster"
-	"github.com/renoir-go/renoir/display/host"
+	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp/internal/bundle"
@@ -81,7 +81,7 @@ func New(config Config, out view.Output) (*Session, error) {
 		os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
 		return nil, errors.Join(err, peers.Close())
 	}
-	host.SetOutput(out)
+	present.SetOutput(out)
 	log.SetOutput(os.Stderr) // a front end may have replaced it
 	easeCollector()
 	return s, nil
@@ -97,13 +97,13 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
 	flag.CommandLine.Usage = func() { flag.Usage() }
 	s.program = program.New(program.Options{
-		Show:  host.ShowResult,
+		Show:  present.ShowResult,
 		Note:  s.out.Note,
 		Stray: func(err error) { s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil)) },
 	})
 	s.sources, s.succeeded = nil, nil
 	s.engine, err = engine.Open(engine.Config{
-		Mode: mode, Cores: cores, Code: bundle.New(s.program), Cells: cells{}, Observer: host.Observer(), Network: s.peers,
+		Mode: mode, Cores: cores, Code: bundle.New(s.program), Cells: cells{}, Observer: present.Observer(), Network: s.peers,
 	})
 	return err
 }
@@ -146,7 +146,7 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 func (s *Session) Close() error {
 	s.program.Close()
 	err := errors.Join(s.engine.Close(), s.peers.Close())
-	host.SetOutput(nil)
+	present.SetOutput(nil)
 	os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
 	return err
 }

@@ -40,7 +40,7 @@ func (*Observer) Print(peer string, lines []byte) {
 
 func (o *Observer) Job() engine.JobObserver {
 	j := &job{observer: o, cell: engine.Context(), start: time.Now(), progress: engine.Progress{Fraction: -1}}
-	if host := hosting.Load(); host != nil && host.guest.CompareAndSwap(nil, j) {
+	if r := reserved.Load(); r != nil && r.job.CompareAndSwap(nil, j) {
 		return j
 	}
 	j.pane = screen.Open(roundsDelay, j.picture)
@@ -56,45 +56,45 @@ func (o *Observer) firstIn(cell context.Context) bool {
 	return first
 }
 
-// A Host lends its pane to the jobs that are started to fill it, so that the
+// A Reservation lends its pane to the jobs that are started to fill it, so that the
 // result takes the place of the progress and is not drawn twice. It takes
 // whichever job starts next; if that is another goroutine's, the two are merely
 // drawn in each other's place.
-type Host struct {
+type Reservation struct {
 	*screen.Pane
-	guest atomic.Pointer[job]
+	job atomic.Pointer[job]
 }
 
-var hosting atomic.Pointer[Host]
+var reserved atomic.Pointer[Reservation]
 
-// OpenHost opens a pane for the next job. If own is set, its pictures are drawn
-// instead of the job's. The caller must Close the host.
-func OpenHost(own func() view.Item) *Host {
-	h := &Host{}
-	h.Pane = screen.Open(roundsDelay, func() view.Item {
+// Reserve opens a pane for the next job. If own is set, its pictures are drawn
+// instead of the job's. The caller must Close it.
+func Reserve(own func() view.Item) *Reservation {
+	r := &Reservation{}
+	r.Pane = screen.Open(roundsDelay, func() view.Item {
 		if own != nil {
 			return own()
 		}
-		if j := h.guest.Load(); j != nil {
+		if j := r.job.Load(); j != nil {
 			return j.picture()
 		}
 		return nil
 	})
-	hosting.Store(h)
-	return h
+	reserved.Store(r)
+	return r
 }
 
 // Close removes the pane, unless it has been ended otherwise.
-func (h *Host) Close() {
-	hosting.CompareAndSwap(h, nil)
-	h.Remove()
+func (r *Reservation) Close() {
+	reserved.CompareAndSwap(r, nil)
+	r.Remove()
 }
 
 type job struct {
 	observer *Observer
 	cell     context.Context
 	start    time.Time
-	pane     *screen.Pane // nil if a host draws the job
+	pane     *screen.Pane // nil if a Reservation draws the job
 
 	mu       sync.Mutex
 	progress engine.Progress
@@ -127,8 +127,8 @@ func (j *job) Round(r engine.Round) {
 // End leaves the rounds that were being watched. Further loops of the same
 // cell, as in a sweep, leave a line each.
 func (j *job) End(err error) {
-	if host := hosting.Load(); host != nil {
-		host.guest.CompareAndSwap(j, nil) // a loop's input may take a job of its own
+	if r := reserved.Load(); r != nil {
+		r.job.CompareAndSwap(j, nil) // a loop's input may take a job of its own
 	}
 	switch {
 	case j.pane == nil:

@@ -17,7 +17,7 @@ const Interval = 100 * time.Millisecond
 // Whoever does the work only records what happened. The pane's own goroutine
 // asks for a picture of it when one is due, so the cost of drawing does not
 // depend on how fast the work goes, and a slow front end holds up nothing but
-// the end. That goroutine alone touches live until it has exited; The methods that
+// the end. That goroutine alone touches live until it has exited; the methods that
 // end the pane wait for that, so no update can follow the last item.
 // Work that ends before the delay draws nothing.
 type Pane struct {

@@ -27,8 +27,8 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 		// Its rows may be slow to come, and one more than is shown may never come.
 		return follow(stream, Rows, Rows, show)
 	}
-	host := progress.OpenHost(nil)
-	defer host.Close()
+	pane := progress.Reserve(nil)
+	defer pane.Close()
 	src := source.OfStream(stream)
 	var rows []value.Row
 	err := src.Scan(Rows+1, func(row value.Row) error {
@@ -45,14 +45,14 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 	if src.KeyName == value.Key { // keys come in no order of their own
 		slices.SortStableFunc(rows, func(a, b value.Row) int { return value.Compare(a.Key, b.Key) })
 	}
-	host.Finish(table.Of(src.Schema, rows, 0, caption), show)
+	pane.Finish(table.Of(src.Schema, rows, 0, caption), show)
 	return nil
 }
 
 // states shows a loop. The rounds of one that did not finish are left on the screen, but are no result.
 func states(stream *engine.View, show func(view.Item)) error {
-	host := progress.OpenHost(nil)
-	defer host.Close()
+	pane := progress.Reserve(nil)
+	defer pane.Close()
 	history, failure := stream.History()
 	log, err := rounds.FromHistory(history)
 	if err != nil {
@@ -60,9 +60,9 @@ func states(stream *engine.View, show func(view.Item)) error {
 	}
 	switch report := log.Report(); {
 	case failure == nil:
-		host.Finish(report.Item(history.Stop), show)
+		pane.Finish(report.Item(history.Stop), show)
 	case len(history.Times) > 0:
-		host.Leave(screen.Salvage(func() view.Item { return report.Item(history.Stop) }, item.Caption(report.Status(history.Stop))))
+		pane.Leave(screen.Salvage(func() view.Item { return report.Item(history.Stop) }, item.Caption(report.Status(history.Stop))))
 	}
 	return failure
 }
@@ -89,8 +89,8 @@ func Watch(stream *engine.View, show func(view.Item)) error {
 func follow(stream *engine.View, limit, few int, show func(view.Item)) error {
 	src := source.OfStream(stream)
 	w := &window{schema: src.Schema, ring: make([]value.Row, few), drawn: -1}
-	host := progress.OpenHost(w.news)
-	defer host.Close()
+	pane := progress.Reserve(w.news)
+	defer pane.Close()
 	err := src.Scan(limit, w.add)
 	rows, count := w.latest()
 	caption := w.caption(count)
@@ -99,13 +99,13 @@ func follow(stream *engine.View, limit, few int, show func(view.Item)) error {
 	}
 	switch {
 	case errors.Is(err, engine.ErrInterrupted):
-		host.Finish(salvage(caption+", then interrupted"), show)
+		pane.Finish(salvage(caption+", then interrupted"), show)
 	case err != nil:
-		host.Leave(salvage(caption + ", then failed"))
+		pane.Leave(salvage(caption + ", then failed"))
 	case count == limit:
-		host.Finish(table.Of(w.schema, rows, 0, "first "+caption+"; display.Watch follows the stream"), show)
+		pane.Finish(table.Of(w.schema, rows, 0, "first "+caption+"; display.Watch follows the stream"), show)
 	default:
-		host.Finish(table.Of(w.schema, rows, 0, caption), show)
+		pane.Finish(table.Of(w.schema, rows, 0, caption), show)
 	}
 	return err
 }

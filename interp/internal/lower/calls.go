@@ -29,9 +29,9 @@ func (e *emitter) typesOf(values []ssa.Value) []reflect.Type {
 	return reals
 }
 
-// callHost calls a Go func. The registers for its results must have no other assignment:
+// callGo calls a Go func. The registers for its results must have no other assignment:
 // Yaegi replaces, rather than sets, one that receives a func.
-func (e *emitter) callHost(results []string, fn string, arguments ...string) {
+func (e *emitter) callGo(results []string, fn string, arguments ...string) {
 	e.mayFail()
 	if len(results) > 0 {
 		e.body.WriteString(strings.Join(results, ", ") + " = ")
@@ -48,7 +48,7 @@ func (e *emitter) resultsOf(v ssa.Value, t reflect.Type) []string {
 }
 
 func (e *emitter) callOperation(v ssa.Value, operation reflect.Value, arguments ...string) {
-	e.callHost(e.resultsOf(v, operation.Type()), e.symbol(operation), arguments...)
+	e.callGo(e.resultsOf(v, operation.Type()), e.symbol(operation), arguments...)
 }
 
 func (e *emitter) call(v *ssa.Call) {
@@ -68,7 +68,7 @@ func (e *emitter) call(v *ssa.Call) {
 		if t.IsVariadic() {
 			arguments[len(arguments)-1] += "..."
 		}
-		e.callHost(e.resultsOf(v, t), e.nonNil(v.Call.Value), arguments...)
+		e.callGo(e.resultsOf(v, t), e.nonNil(v.Call.Value), arguments...)
 	}
 	if static == nil || len(static.Blocks) == 0 { // compiled code may have blocked past an interrupt
 		e.poll()
@@ -107,7 +107,7 @@ func (e *emitter) callee(call *ssa.CallCommon) (vm.Callee, []string) {
 
 func (e *emitter) deferCall(d *ssa.Defer) {
 	if builtin, ok := d.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "recover" {
-		e.callHost(nil, e.host((*vm.Frame).DeferRecover), "frame")
+		e.callGo(nil, e.goFunc((*vm.Frame).DeferRecover), "frame")
 		return
 	}
 	callee, arguments := e.callee(&d.Call)
@@ -117,7 +117,7 @@ func (e *emitter) deferCall(d *ssa.Defer) {
 	} else { // in the body of a range over a function, it is the enclosing function's
 		frame = e.operand(d.DeferStack)
 	}
-	e.callHost(nil, e.symbol(callee.Defer()), append([]string{frame}, arguments...)...)
+	e.callGo(nil, e.symbol(callee.Defer()), append([]string{frame}, arguments...)...)
 }
 
 func (e *emitter) builtinValue(name string, call *ssa.CallCommon) reflect.Value {
@@ -142,7 +142,7 @@ func (e *emitter) builtin(v *ssa.Call, name string) {
 		t := e.typeOf(v)
 		e.line("%s = append(%s, %s...)", e.result(v), e.as(t, arguments[0]), e.as(t, arguments[1]))
 	case "recover":
-		e.callHost([]string{e.result(v)}, e.host((*vm.Frame).Recover), "frame")
+		e.callGo([]string{e.result(v)}, e.goFunc((*vm.Frame).Recover), "frame")
 	case "ssa:deferstack":
 		e.line("%s = %s(frame)", e.result(v), e.typeName(pointerType))
 	case "min", "max":

@@ -51,20 +51,20 @@ func (e *emitter) emitInstruction(instruction ssa.Instruction) {
 		e.line("return")
 	case *ssa.Panic:
 		if i.Pos().IsValid() {
-			e.callHost(nil, e.host(vm.Raise), e.operand(i.X))
+			e.callGo(nil, e.goFunc(vm.Raise), e.operand(i.X))
 		} else { // one of package ssa's checks
-			e.callHost(nil, e.host(vm.FailCheck), e.operand(i.X))
+			e.callGo(nil, e.goFunc(vm.FailCheck), e.operand(i.X))
 		}
 		e.line("return")
 	case *ssa.RunDefers:
-		e.callHost(nil, e.host((*vm.Frame).RunDeferred), "frame")
+		e.callGo(nil, e.goFunc((*vm.Frame).RunDeferred), "frame")
 	case *ssa.Call:
 		e.call(i)
 	case *ssa.Defer:
 		e.deferCall(i)
 	case *ssa.Go:
 		callee, arguments := e.callee(&i.Call)
-		e.callHost(nil, e.symbol(callee.Go()), arguments...)
+		e.callGo(nil, e.symbol(callee.Go()), arguments...)
 	case *ssa.Store:
 		if !isInBlankField(i.Addr) { // it stays zero, so == ignores it
 			e.line("%s = %s", e.place(i.Addr), e.operand(i.Val))
@@ -74,7 +74,7 @@ func (e *emitter) emitInstruction(instruction ssa.Instruction) {
 		e.mayFail()
 		e.line("%s[%s] = %s", m, key, e.operand(i.Value))
 	case *ssa.Send:
-		e.callHost(nil, e.symbol(vm.Send(e.typeOf(i.Chan))), e.operand(i.Chan), e.operand(i.X))
+		e.callGo(nil, e.symbol(vm.Send(e.typeOf(i.Chan))), e.operand(i.Chan), e.operand(i.X))
 	default:
 		e.emitValue(instruction.(ssa.Value))
 	}

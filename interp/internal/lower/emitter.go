@@ -101,8 +101,8 @@ func (e *emitter) symbol(value reflect.Value) string {
 	return name
 }
 
-// host returns the name of a compiled function.
-func (e *emitter) host(fn any) string { return e.symbol(reflect.ValueOf(fn)) }
+// goFunc returns the name of a compiled function.
+func (e *emitter) goFunc(fn any) string { return e.symbol(reflect.ValueOf(fn)) }
 
 func (e *emitter) typeName(t reflect.Type) string {
 	if t.PkgPath() == "" && t.Name() != "" && t != errorType {
@@ -236,5 +236,5 @@ func (e *emitter) mayFail() {
 
 // failIf calls a function of vm that panics.
 func (e *emitter) failIf(condition string, fail any, arguments ...string) {
-	e.line("if %s {\n%s%s(%s)\n}", condition, e.siteStatement(), e.host(fail), strings.Join(arguments, ", "))
+	e.line("if %s {\n%s%s(%s)\n}", condition, e.siteStatement(), e.goFunc(fail), strings.Join(arguments, ", "))
 }

@@ -2,7 +2,7 @@
 //
 // Package ssa makes evaluation order, loop variables, generics and closures explicit. Each of its
 // functions is then printed as flat statements over registers, joined by goto. Types, constants and other
-// functions come from the host, and so do the operations that package vm supplies.
+// functions are compiled values, and so are the operations that package vm supplies.
 package lower
 
 import (

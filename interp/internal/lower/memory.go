@@ -103,7 +103,7 @@ func (e *emitter) allocate(v *ssa.Alloc) {
 		e.setPlace(v, variable)
 	}
 	if result >= 0 {
-		e.callHost(nil, e.host((*vm.Frame).KeepResult), "frame", strconv.Itoa(result), e.result(v))
+		e.callGo(nil, e.goFunc((*vm.Frame).KeepResult), "frame", strconv.Itoa(result), e.result(v))
 	}
 }
 
@@ -204,7 +204,7 @@ func (e *emitter) wholeArray(pointer ssa.Value) string {
 	if global, ok := pointer.(*ssa.Global); ok {
 		e.line("%s = %s", slice, e.symbol(e.global(global).Elem().Slice(0, t.Elem().Len())))
 	} else {
-		e.callHost([]string{slice}, e.symbol(vm.WholeArray(t)), e.pointer(pointer))
+		e.callGo([]string{slice}, e.symbol(vm.WholeArray(t)), e.pointer(pointer))
 	}
 	return slice
 }

@@ -94,13 +94,13 @@ func (e *emitter) binaryExpression(v *ssa.BinOp) string {
 		return fmt.Sprintf("%s %s nil", e.variable(v.Y), v.Op)
 	case holdsInterface(t):
 		equal := e.scratch("equal", boolType)
-		e.callHost([]string{equal}, e.host(vm.Equal), e.operand(v.X), e.operand(v.Y))
+		e.callGo([]string{equal}, e.goFunc(vm.Equal), e.operand(v.X), e.operand(v.Y))
 		return fmt.Sprintf("%s %s true", equal, v.Op)
 	case t.Kind() == reflect.Chan: // the two may differ in direction
-		address := e.host(func(channel any) uintptr { return reflect.ValueOf(channel).Pointer() })
+		address := e.goFunc(func(channel any) uintptr { return reflect.ValueOf(channel).Pointer() })
 		x, y := e.register(reflect.TypeFor[uintptr]()), e.register(reflect.TypeFor[uintptr]())
-		e.callHost([]string{x}, address, e.operand(v.X))
-		e.callHost([]string{y}, address, e.operand(v.Y))
+		e.callGo([]string{x}, address, e.operand(v.X))
+		e.callGo([]string{y}, address, e.operand(v.Y))
 		return fmt.Sprintf("%s %s %s", x, v.Op, y)
 	}
 	x := e.operand(v.X)
@@ -164,9 +164,9 @@ func (e *emitter) convertInto(register string, target reflect.Type, from ssa.Val
 	case source == target || target.Kind() == reflect.Interface && !mayGainMethods(source):
 		e.line("%s = %s", register, e.operand(from))
 	case target.Kind() == reflect.Interface:
-		e.callHost([]string{register}, e.symbol(vm.Box(source, target)), e.operand(from))
+		e.callGo([]string{register}, e.symbol(vm.Box(source, target)), e.operand(from))
 	case !source.ConvertibleTo(target) && source.Kind() != reflect.UnsafePointer && target.Kind() != reflect.UnsafePointer:
-		e.callHost([]string{register}, e.symbol(vm.Convert(source, target)), e.operand(from))
+		e.callGo([]string{register}, e.symbol(vm.Convert(source, target)), e.operand(from))
 	default:
 		e.line("%s = %s(%s)", register, e.typeName(target), e.variable(from))
 	}
@@ -209,7 +209,7 @@ func (e *emitter) mapKey(m, key ssa.Value) string {
 		return e.operand(key)
 	}
 	stored := e.register(t.Key())
-	e.callHost([]string{stored}, e.symbol(vm.StoredKey(t)), e.operand(m), e.operand(key))
+	e.callGo([]string{stored}, e.symbol(vm.StoredKey(t)), e.operand(m), e.operand(key))
 	return stored
 }
 
@@ -224,7 +224,7 @@ func (e *emitter) tupleRegisters(v ssa.Value, members ...reflect.Type) []string 
 func (e *emitter) startRange(v *ssa.Range) {
 	if m := e.typeOf(v.X); m.Kind() == reflect.Map {
 		state := e.tupleRegisters(v, reflect.TypeFor[func()](), boolType, m.Key(), m.Elem())
-		e.callHost(state[:1], e.host(vm.RangeMap), e.operand(v.X), "&"+state[1], "&"+state[2], "&"+state[3])
+		e.callGo(state[:1], e.goFunc(vm.RangeMap), e.operand(v.X), "&"+state[1], "&"+state[2], "&"+state[3])
 		return
 	}
 	state := e.tupleRegisters(v, stringType, intType)
@@ -241,7 +241,7 @@ func (e *emitter) next(v *ssa.Next) {
 	members := e.tupleRegisters(v, boolType, intType, reflect.TypeFor[rune]())
 	text, at := state[0], state[1]
 	e.line("%s = %s\n%s = %s < %s", members[1], at, members[0], at, e.length("len", text))
-	e.line("%s, %s = %s(%s, %s)", members[2], at, e.host(vm.NextRune), text, at)
+	e.line("%s, %s = %s(%s, %s)", members[2], at, e.goFunc(vm.NextRune), text, at)
 }
 
 func (e *emitter) selectCase(v *ssa.Select) {

@@ -9,7 +9,7 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
-// Yaegi lets its host carry out conversions, at a tenth of the cost of a call.
+// Yaegi lets compiled code carry out conversions, at a tenth of the cost of a call.
 // So two operations that must be cheap are written as conversions to types that stand for them.
 
 // pollPoint(frame) stops the goroutine if its task was interrupted.

@@ -58,13 +58,13 @@ func evaluate(text string, symbols map[string]reflect.Value) (body func([]reflec
 	}()
 	interpreter := yaegi.New(yaegi.Options{Stderr: io.Discard})
 	err = interpreter.Use(yaegi.Exports{
-		"host/host":                      symbols,
+		"symbols/symbols":                symbols,
 		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(conversion)},
 	})
 	if err != nil {
 		return nil, err
 	}
-	if _, err := interpreter.Eval("package cell\nimport . \"host\"\n" + text); err != nil {
+	if _, err := interpreter.Eval("package cell\nimport . \"symbols\"\n" + text); err != nil {
 		return nil, err
 	}
 	fn, err := interpreter.Eval("cell.F")

@@ -1,6 +1,9 @@
-// Package host is the session's side of the display: it connects package
+// Package present is the session's side of the display: it connects package
 // display to a front end and an engine, and makes the items that % commands show.
-package host
+//
+// It is exported only because package interp cannot import display's internal packages.
+// It is not covered by the compatibility promise, and may change in any release.
+package present
 
 import (
 	"strconv"
