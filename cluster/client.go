@@ -2,6 +2,9 @@
 //
 // Peers find each other with serf. A session's [Client] connects to all of
 // them over mutual TLS, and is the [engine.Network] on which jobs run.
+//
+// This package serves package interp and renoir-repl. It is not covered by the
+// compatibility promise, and may change in any release. The flags that it defines are covered.
 package cluster
 
 import (
@@ -86,12 +89,6 @@ func (c *Client) Leave() bool {
 		m.close()
 	}
 	return m != nil
-}
-
-// Close is Leave, for a session that is ending.
-func (c *Client) Close() error {
-	c.Leave()
-	return nil
 }
 
 func (c *Client) membership() *membership {

@@ -20,7 +20,7 @@ func connect(t testing.TB, config cluster.Config) *cluster.Client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { client.Close() })
+	t.Cleanup(func() { client.Leave() })
 	return client
 }
 
@@ -141,7 +141,7 @@ func TestHostsStartInAnyOrder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer client.Close()
+	defer client.Leave()
 	if got := statuses(client); got != "early alive, seed alive" {
 		t.Errorf("members are %s", got)
 	}

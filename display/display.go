@@ -58,8 +58,8 @@ func itemOf(v any) view.Item {
 		return v.item()
 	case *Content:
 		return v.item()
-	case *engine.Graph:
-		return graph.Of(v)
+	case *renoir.Graph:
+		return graph.Of(engine.GraphOf(v))
 	case *renoir.Loop:
 		it, err := show.History(historyOf("Show", v))
 		must(err)

@@ -4,6 +4,9 @@
 // whom to report to, and which peers it may use. Compiled programs need none of
 // that: without an open engine, package renoir runs its jobs in the process.
 //
+// This package serves packages interp, display and cluster. It is not covered by
+// the compatibility promise, and may change in any release. Users need only package renoir.
+//
 // A job goes through the internal packages in this order:
 //
 //	plan      operators and closures, as the cells described them

@@ -1,9 +1,9 @@
 package engine
 
 import (
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // Mode says how a job's closures run. A *Mode is a [flag.Value].
@@ -18,12 +18,6 @@ const (
 	// Native compiles every job's closures and runs them in a job process.
 	Native = driver.Native
 )
-
-// A Position is a place in a cell.
-type Position = capture.Position
-
-// Code gives the engine the source of the cells' closures.
-type Code = capture.Code
 
 // Cells ties the engine's calls and goroutines to the session's cells.
 type Cells = driver.Cells
@@ -40,10 +34,10 @@ type Config struct {
 	Mode Mode
 	// Cores is the number of replicas that this machine gives a block; 0 means one per core.
 	Cores    int
-	Code     Code
+	Code     linkage.Code
 	Cells    Cells
 	Observer Observer // nil sends notes to standard error, and prints to standard output
-	Network  Network
+	Network  Network  // nil means no peers
 
 	_ struct{}
 }
@@ -67,9 +61,8 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{driver: d}
-	e.SetNetwork(config.Network)
-	return e, nil
+	d.SetNetwork(config.Network)
+	return &Engine{driver: d}, nil
 }
 
 // Mode returns the mode of the next job.
@@ -83,9 +76,6 @@ func (e *Engine) Cores() int { return e.driver.Cores() }
 
 // SetCores changes that number; 0 means one per core.
 func (e *Engine) SetCores(cores int) error { return e.driver.SetCores(cores) }
-
-// SetNetwork names the peers that jobs may use; nil means none.
-func (e *Engine) SetNetwork(network Network) { e.driver.SetNetwork(network) }
 
 // LastStats describes the job that ended last. It is nil before the first.
 func (e *Engine) LastStats() *Stats { return e.driver.LastStats() }

@@ -27,7 +27,7 @@ type (
 	ReplicaStats = driver.ReplicaStats
 )
 
-// What a stream's Explain returns.
+// What [GraphOf] returns.
 type (
 	// A Graph holds a job's blocks and the exchanges between them.
 	Graph = schedule.Graph

@@ -14,6 +14,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/host"
 	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/remote"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // Version identifies this engine. Hosts work together only if theirs are equal.
@@ -68,7 +69,7 @@ func interpreterCommand() *exec.Cmd {
 // RunChildRole returns at once, unless a [PeerService] started this process to
 // interpret a job. Then it calls interpreter, runs the job, and exits.
 // A program that serves as a peer calls it first thing in main.
-func RunChildRole(interpreter func() (Code, Cells, error)) {
+func RunChildRole(interpreter func() (linkage.Code, Cells, error)) {
 	if os.Getenv(interpreterVariable) == "" {
 		return
 	}

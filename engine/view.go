@@ -7,6 +7,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/driver"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/renoir"
+	"github.com/renoir-go/renoir/internal/handle"
 )
 
 // A View reads a stream whose types are not known until it runs.
@@ -63,6 +64,9 @@ func (v *View) History() (History, error) { return driver.Current().History(v.no
 
 // HistoryOf returns the rounds of a loop's record.
 func HistoryOf(loop *renoir.Loop) (History, error) { return (*driver.Labelled)(loop).History() }
+
+// GraphOf returns the blocks and exchanges that Explain has found.
+func GraphOf(graph *renoir.Graph) *Graph { return (*handle.To[Graph])(graph).Value() }
 
 // Context returns the context of the cell that the calling goroutine belongs to.
 func Context() context.Context { return driver.Current().Context() }

@@ -43,11 +43,10 @@ func (s *Session) Complete(text string, cursor int) (completion Completion) {
 }
 
 // Inspect documents the name at cursor, a byte offset in text, or else the call
-// that the cursor is in. It must not be called while a cell runs.
-func (s *Session) Inspect(text string, cursor int) (doc string, found bool) {
+// that the cursor is in, or returns "". It must not be called while a cell runs.
+func (s *Session) Inspect(text string, cursor int) string {
 	defer forgive()
-	doc = narrowTabs(s.assistant().Inspect(text, cursor))
-	return doc, doc != ""
+	return narrowTabs(s.assistant().Inspect(text, cursor))
 }
 
 // forgive gives no help rather than end the session, should half-typed code

@@ -8,6 +8,7 @@ import (
 
 	"github.com/renoir-go/renoir/cluster"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/bundle"
 	"github.com/renoir-go/renoir/interp/internal/program"
 	"github.com/renoir-go/renoir/interp/internal/vm"
@@ -17,7 +18,7 @@ import (
 // this process as a local peer or to interpret a job: then it does that, and exits.
 func RunChildRole() {
 	cluster.RunChildRole()
-	engine.RunChildRole(func() (engine.Code, engine.Cells, error) {
+	engine.RunChildRole(func() (linkage.Code, engine.Cells, error) {
 		easeCollector()
 		return bundle.New(program.New(program.Options{})), cells{}, nil
 	})
@@ -30,7 +31,7 @@ func (cells) Context() context.Context { return vm.Context() }
 
 func (cells) Enter(ctx context.Context, stdout io.Writer) { vm.Enter(ctx, stdout) }
 
-func (cells) Caller() (at engine.Position) {
+func (cells) Caller() (at linkage.Position) {
 	at.File, at.Line, at.Column = vm.Caller().Where()
 	return at
 }

@@ -1,5 +1,8 @@
 // Package interp is the session behind both front ends: it runs cells and % commands.
 //
+// It serves renoir-repl and renoir-kernel. It is not covered by the compatibility
+// promise, and may change in any release.
+//
 // A cell passes through the internal packages in this order:
 //
 //	check    go/types, against the catalog of earlier cells and the library
@@ -12,7 +15,6 @@ package interp
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"log"
 	"os"
@@ -69,9 +71,6 @@ type Session struct {
 
 // New starts a session. Cells print to os.Stdout and os.Stderr; all else that they show goes to out.
 func New(config Config, out view.Output) (*Session, error) {
-	if err := config.Cluster.Validate(); err != nil {
-		return nil, err
-	}
 	peers, err := cluster.Connect(context.Background(), config.Cluster, config.Cores, out.Note)
 	if err != nil {
 		return nil, err
@@ -79,7 +78,8 @@ func New(config Config, out view.Output) (*Session, error) {
 	s := &Session{config: config, out: out, peers: peers, outerArgs: os.Args, outerFlags: flag.CommandLine}
 	if err := s.start(config.Mode, config.Cores); err != nil {
 		os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
-		return nil, errors.Join(err, peers.Close())
+		peers.Leave()
+		return nil, err
 	}
 	present.SetOutput(out)
 	log.SetOutput(os.Stderr) // a front end may have replaced it
@@ -145,7 +145,8 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 // and puts back os.Args and flag.CommandLine.
 func (s *Session) Close() error {
 	s.program.Close()
-	err := errors.Join(s.engine.Close(), s.peers.Close())
+	err := s.engine.Close()
+	s.peers.Leave()
 	present.SetOutput(nil)
 	os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
 	return err

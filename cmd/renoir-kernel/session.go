@@ -39,9 +39,4 @@ func (i interpreter) Complete(q session.Query) session.Completion {
 	return completion
 }
 
-func (i interpreter) Inspect(q session.Query) string {
-	if doc, found := i.Session.Inspect(q.Text, q.Cursor); found {
-		return doc
-	}
-	return ""
-}
+func (i interpreter) Inspect(q session.Query) string { return i.Session.Inspect(q.Text, q.Cursor) }

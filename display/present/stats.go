@@ -17,9 +17,6 @@ import (
 // Bars compare elements within a block, so that skew stands out, and times
 // over the whole job, so that the skew that matters does.
 func Stats(stats *engine.Stats) view.Item {
-	if stats == nil {
-		return item.Plain("no job has run yet")
-	}
 	const mostBlocks = 60
 	hosts, busiest := map[string]bool{}, time.Duration(1)
 	for _, block := range stats.Blocks {

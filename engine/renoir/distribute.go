@@ -10,6 +10,7 @@ import (
 	leaf "github.com/renoir-go/renoir/engine/internal/leaf/renoir"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
+	"github.com/renoir-go/renoir/internal/handle"
 )
 
 // A Replica is one of the parallel instances of a block. Its Index runs from 0
@@ -134,10 +135,15 @@ func (s *Stream) BatchMode(size int, maxDelay time.Duration) *Stream {
 	return newStream(n)
 }
 
-// A Graph holds a job's Blocks and the Exchanges between them. It prints as text and displays as a picture.
+// A Graph holds a job's blocks and the exchanges between them. It prints as text and displays as a picture.
 //
-//	len(s.Explain().Blocks)
-type Graph = schedule.Graph
+//	display.Show(s.Explain())
+type Graph handle.To[schedule.Graph]
+
+// String lists the blocks, each with the exchanges that leave it.
+//
+//	os.WriteFile("plan.txt", []byte(s.Explain().String()), 0o644)
+func (g *Graph) String() string { return (*handle.To[schedule.Graph])(g).Value().String() }
 
 // Explain returns the blocks and exchanges that would compute the stream. It runs nothing.
 //
@@ -154,5 +160,5 @@ func (c *call) graph() *Graph {
 	root.At = c.at
 	graph, err := driver.Current().Explain(&root)
 	check(err)
-	return graph
+	return (*Graph)(handle.New(*graph))
 }

@@ -57,18 +57,20 @@ func ExampleStream_Limit() {
 }
 
 func ExampleStream_Explain() {
-	_, items := renoir.Range(0, 9).Replication(renoir.One).Iterate(3, 0,
+	_, items := renoir.Seq(slices.Values([]int{0, 1, 2})).Iterate(3, 0,
 		func(s *renoir.Stream, _ *int) *renoir.Stream { return s.Filter(func(n int) bool { return n > 0 }) },
 		add, add, always)
-	for _, block := range items.Explain().Blocks {
-		fmt.Println(block.Depth, block.Replication, block.Operators)
-	}
+	fmt.Println(items.Explain())
 	// Output:
-	// 0 Unlimited [Range]
-	// 0 One [Replication]
-	// 1 One [Iterate Filter Iterate's local fold]
-	// 1 One [Iterate's global step]
-	// 0 One [Iterate's items]
+	// block 1 (One, 1 replica): Seq
+	//   forward -> block 2
+	// | block 2 (One, 1 replica): Iterate, Filter, Iterate's local fold
+	// |   items -> block 2, next round
+	// |   deltas -> block 3
+	// |   items -> block 4
+	// | block 3 (One, 1 replica): Iterate's global step
+	// |   state -> block 2, next round
+	// block 4 (One, 1 replica): Iterate's items
 }
 
 func ExampleTry() {

@@ -121,7 +121,7 @@ func render(page manual.Page, object types.Object) string {
 }
 
 // borrowed matches the declaration of a type by another package's.
-var borrowed = regexp.MustCompile(`^type \w+ (= )?\w+\.\w+$`)
+var borrowed = regexp.MustCompile(`^type \w+ (= )?\w+\.\w+(\[.*\])?$`)
 
 func isProduct(pkg *types.Package) bool {
 	return pkg.Path() == library.RenoirPath || pkg.Path() == library.DisplayPath

@@ -109,7 +109,4 @@ func (l language) Complete(text string, cursor int) (start, end int, choices []e
 	return completion.Start, completion.End, choices
 }
 
-func (l language) Explain(text string, cursor int) string {
-	doc, _ := l.session.Inspect(text, cursor)
-	return doc
-}
+func (l language) Explain(text string, cursor int) string { return l.session.Inspect(text, cursor) }
