@@ -3,7 +3,6 @@ package display
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/chart"
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/internal/replace"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -111,34 +111,10 @@ func (c *Chart) Save(path string) *Chart {
 	}
 	data, err := render()
 	if err == nil {
-		err = replaceFile(path, data)
+		err = replace.File(path, data)
 	}
 	if err != nil {
 		refuse("Chart.Save", fmt.Errorf("cannot write %s: %w", path, err))
 	}
 	return c
-}
-
-// replaceFile leaves an earlier file as it was if the new one cannot be written whole.
-func replaceFile(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	mode := os.FileMode(0o666)
-	if old, err := os.Stat(path); err == nil {
-		mode = old.Mode().Perm()
-	}
-	temporary := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	err := os.WriteFile(temporary, data, mode)
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err == nil {
-		return nil
-	}
-	_ = os.Remove(temporary)
-	if cause := errors.Unwrap(err); cause != nil { // without the temporary name
-		return cause
-	}
-	return err
 }

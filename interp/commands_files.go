@@ -11,6 +11,7 @@ import (
 
 	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/replace"
 )
 
 // keep records a part for %save, if running it again would rebuild the session.
@@ -41,21 +42,11 @@ func (s *Session) save(_ context.Context, path string) error {
 	if len(s.succeeded) == 0 {
 		return errors.New("there are no cells to save")
 	}
-	if err := replaceFile(path, strings.Join(s.succeeded, "\n"+separator+"\n")+"\n"); err != nil {
-		return fmt.Errorf("cannot save to %s: %w", path, errors.Unwrap(err))
+	if err := replace.File(path, []byte(strings.Join(s.succeeded, "\n"+separator+"\n")+"\n")); err != nil {
+		return fmt.Errorf("cannot save to %s: %w", path, err)
 	}
 	s.out.Note(fmt.Sprintf("saved the cells (%d) to %s", len(s.succeeded), path))
 	return nil
-}
-
-// replaceFile leaves an earlier file whole if the new one cannot be written.
-func replaceFile(path, text string) error {
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	defer os.Remove(partial)
-	if err := os.WriteFile(partial, []byte(text), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(partial, path)
 }
 
 // A loadError comes from a loaded file, and names its place there already.
