@@ -76,6 +76,42 @@ fmt.Println(calls)`
 	}
 }
 
+func TestAutoRepeatsNoWriteToStandardOutput(t *testing.T) {
+	needToolchain(t)
+	s := startSession(t, interp.Config{Cores: 2})
+	got := s.run(spin + `
+renoir.Range(0, 4).Map(func(n int) int {
+	os.Stdout.WriteString("written\n")
+	return spin(n)
+}).Count()`)
+	if want := strings.Repeat("written\n", 4) + "4"; got.output != want {
+		t.Errorf("the job printed\n%s", got.output)
+	}
+}
+
+func TestPrintsKeepTheirOrderAmongWritesToStandardOutput(t *testing.T) {
+	for _, c := range configurations {
+		if c.Mode == engine.Native {
+			continue // it holds an unfinished line back
+		}
+		t.Run(c.name, func(t *testing.T) {
+			got := startSession(t, c.Config).run(`
+renoir.Range(0, 30).Filter(func(n int) bool { return n == 29 }).ForEach(func(int) {
+	fmt.Print("a")
+	out := os.Stdout
+	fmt.Fprint(out, "b")
+	fmt.Print("c")
+	json.NewEncoder(out).Encode(1)
+	fmt.Println("d")
+	out.WriteString("e\n")
+})`)
+			if got.output != "abc1\nd\ne" {
+				t.Errorf("the job printed\n%s", got.output)
+			}
+		})
+	}
+}
+
 func TestAutoCompilesSlowWorkThatFollowsAnEffect(t *testing.T) {
 	needToolchain(t)
 	s := startSession(t, interp.Config{Cores: 2})

@@ -149,6 +149,9 @@ func (e *emitter) shiftCount(count ssa.Value) string {
 func (e *emitter) unary(v *ssa.UnOp) {
 	switch v.Op {
 	case token.MUL:
+		if global, ok := v.X.(*ssa.Global); ok && global.String() == "os.Stdout" {
+			e.callGo(nil, e.goFunc(vm.UseStdout))
+		}
 		e.line("%s = %s", e.result(v), e.place(v.X))
 	case token.ARROW:
 		e.callOperation(v, vm.Receive(e.typeOf(v.X), v.CommaOk), e.operand(v.X))

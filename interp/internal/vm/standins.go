@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"reflect"
@@ -40,13 +39,6 @@ var standIns = map[string]any{
 func StandIn(name string) (reflect.Value, bool) {
 	fn, ok := standIns[name]
 	return reflect.ValueOf(fn), ok
-}
-
-func stdout() io.Writer {
-	if t := currentTask(); t.stdout != nil {
-		return t.stdout
-	}
-	return os.Stdout
 }
 
 func fatal(l *log.Logger, message string) {

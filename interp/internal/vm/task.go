@@ -18,9 +18,9 @@ import (
 // Once its context is done, interpreted code leaves by runtime.Goexit, which recover cannot swallow.
 // It notices at each call, each loop round and each operation that blocks. Other tasks go on.
 type Task struct {
-	ctx    context.Context
-	done   <-chan struct{}
-	stdout io.Writer
+	ctx     context.Context
+	done    <-chan struct{}
+	printer *printer // nil outside jobs
 	// fail receives the panics that end the task's goroutines.
 	fail       func(*Panic)
 	cleaningUp bool
@@ -86,15 +86,15 @@ func (t *Task) allowCleanUp() {
 	}
 	done := make(chan struct{})
 	time.AfterFunc(cleanUpTime, func() { close(done) })
-	(&Task{ctx: t.ctx, done: done, stdout: t.stdout, fail: t.fail, cleaningUp: true}).enter()
+	(&Task{ctx: t.ctx, done: done, printer: t.printer, fail: t.fail, cleaningUp: true}).enter()
 }
 
 // Enter makes the calling goroutine stop with ctx from now on, and print to stdout unless that is nil.
 func Enter(ctx context.Context, stdout io.Writer) {
 	outer := currentTask()
 	t := NewTask(ctx, outer.fail)
-	if t.stdout = stdout; stdout == nil {
-		t.stdout = outer.stdout
+	if t.printer = outer.printer; stdout != nil {
+		t.printer = &printer{lines: stdout}
 	}
 	t.enter()
 }

@@ -191,7 +191,7 @@ func (a *analysis) callBuiltin(at site, name string, arguments []ssa.Value) valu
 	case "delete", "clear", "close":
 		a.access(at, linkage.Write, a.target(f, arguments[0]))
 	case "print", "println":
-		f.root.Prints = true
+		f.root.note(contract{does: printsAtOnce}, name)
 	case "panic":
 		a.include(&f.root.panicked, a.target(f, arguments[0]))
 	case "recover":

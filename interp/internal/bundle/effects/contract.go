@@ -46,6 +46,10 @@ const (
 	callsAny             // exported method, by name
 )
 
+// printsAtOnce is for all but fmt.Print and its kin, whose text alone the engine can hold back or drop
+// when it starts a job again.
+const printsAtOnce = prints | acts
+
 var (
 	reads     = contract{}
 	untrusted = contract{fills: every, does: keeps | reflects}
@@ -140,7 +144,7 @@ func conventionalMethod(name string) (contract, bool) {
 func variableContract(path, name string) contract {
 	switch qualified := path + "." + name; {
 	case qualified == "os.Stdout" || qualified == "os.Stderr":
-		return contract{does: prints}
+		return contract{does: printsAtOnce}
 	case qualified == "os.Stdin" || qualified == "os.Args" || path == "flag":
 		return contract{does: needsSession}
 	case qualified == "crypto/rand.Reader":

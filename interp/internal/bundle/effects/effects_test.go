@@ -51,7 +51,7 @@ var globals = []string{
 
 var imports = []string{
 	"bytes", "bufio", "container/heap", "container/list", "crypto/sha256", "encoding/binary", "encoding/hex", "encoding/json", "errors", "fmt",
-	"hash/fnv", "log", "maps", "math", "math/big", "math/rand", "os", "reflect", "regexp", "slices", "sort", "strconv", "strings", "sync",
+	"hash/fnv", "log", "log/slog", "maps", "math", "math/big", "math/rand", "os", "reflect", "regexp", "slices", "sort", "strconv", "strings", "sync",
 	"sync/atomic", "time", "unsafe",
 }
 
@@ -291,9 +291,12 @@ func TestConduct(t *testing.T) {
 	for code, want := range map[string]string{
 		`_ = fmt.Sprint(total); os.ReadFile("x")`: "",
 		`fmt.Println()`:                       "prints",
-		`println()`:                           "prints",
-		`fmt.Fprintln(os.Stderr)`:             "prints",
-		`log.Print()`:                         "prints",
+		`log.Panic()`:                         "prints",
+		`println()`:                           "effects prints",
+		`fmt.Fprintln(os.Stderr)`:             "effects prints",
+		`os.Stdout.WriteString("x")`:          "effects prints",
+		`log.Print()`:                         "effects prints",
+		`slog.Info("x")`:                      "effects prints",
 		`os.WriteFile("x", data, 0)`:          "effects",
 		`time.Now()`:                          "varies",
 		`rand.Intn(2)`:                        "varies",
@@ -305,13 +308,14 @@ func TestConduct(t *testing.T) {
 		`last(nil)`:                           "loops",
 	} {
 		answer := analyze(t, false, "func() { "+code+" }")[0]
-		got := answer.Needs
+		words := strings.Fields(answer.Needs)
 		for word, holds := range map[string]bool{"prints": answer.Prints, "effects": answer.Effects, "varies": answer.Nondeterministic, "loops": answer.Loops} {
 			if holds {
-				got += word
+				words = append(words, word)
 			}
 		}
-		if got != want {
+		slices.Sort(words)
+		if got := strings.Join(words, " "); got != want {
 			t.Errorf("%s: got %q, want %q", code, got, want)
 		}
 	}

@@ -164,10 +164,11 @@ var packages = map[string]packageContract{
 	"crypto/rand": {others: varies},
 	"reflect":     {others: callsAny, exceptions: map[string]contract{"DeepEqual TypeOf TypeFor": {does: generic}}},
 	"flag":        {others: needsSession},
-	"log": {trusted: true, others: prints, exceptions: map[string]contract{
+	"log": {trusted: true, others: printsAtOnce, exceptions: map[string]contract{
+		"Fatal* Panic*":                    {does: prints}, // the job ends there
 		"Set* Default Flags Prefix Writer": {does: needsSession},
 	}},
-	"log/slog": {trusted: true, others: prints, exceptions: map[string]contract{"Set*": {does: needsSession}}},
+	"log/slog": {trusted: true, others: printsAtOnce, exceptions: map[string]contract{"Set*": {does: needsSession}}},
 	"os": {others: acts | varies, exceptions: map[string]contract{
 		// What writes to a file has opened it for writing, or has captured it.
 		"ReadFile ReadDir Open Stat Lstat Readlink Is* Exit File.Name File.Stat": reads,
