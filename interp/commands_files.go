@@ -24,19 +24,8 @@ func (s *Session) keep(p part) {
 // Cells returns what %save would write now.
 func (s *Session) Cells() []string { return slices.Clone(s.succeeded) }
 
-// Remember hands over the cells of a session that died, for %save to write. It does not run them.
-func (s *Session) Remember(cells []string) {
-	for _, text := range cells {
-		for _, p := range splitCommands(Cell{Text: text}) {
-			if name, code := p.command(); name == "%time" && code != "" {
-				p = part{Cell: Cell{Text: code}}
-			} else if name == "%reset" {
-				s.succeeded = nil
-			}
-			s.keep(p)
-		}
-	}
-}
+// Remember takes over the Cells of a session that died, for %save to write. It does not run them.
+func (s *Session) Remember(cells []string) { s.succeeded = slices.Clone(cells) }
 
 func (s *Session) save(_ context.Context, path string) error {
 	if len(s.succeeded) == 0 {

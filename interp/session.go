@@ -16,6 +16,7 @@ package interp
 import (
 	"context"
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"slices"
@@ -48,6 +49,14 @@ func (c *Config) AddFlags(flags *flag.FlagSet) {
 	flags.Var(&c.Mode, "mode", "how jobs run: `auto`, interpret or native")
 	flags.IntVar(&c.Cores, "cores", c.Cores, "use `n` cores on this machine (default: all)")
 	c.Cluster.AddFlags(flags)
+}
+
+// Validate reports flags that are wrong or contradict each other.
+func (c Config) Validate() error {
+	if c.Cores < 0 {
+		return fmt.Errorf("-cores cannot be %d", c.Cores)
+	}
+	return c.Cluster.Validate()
 }
 
 // A Session runs cells, one at a time. A process can have one open session.

@@ -69,10 +69,7 @@ func parseFlags(flags *flag.FlagSet, args []string) (interp.Config, error) {
 	} else if err != nil {
 		return config, errUsage
 	}
-	if config.Cores < 0 {
-		return config, fmt.Errorf("-cores cannot be %d", config.Cores)
-	}
-	return config, config.Cluster.Validate()
+	return config, config.Validate()
 }
 
 // sessionFlags is the inverse of parseFlags.

@@ -44,6 +44,7 @@ func TestScripts(t *testing.T) {
 			stdout: "var slow T = …\nvar quick int = 3\n"},
 		"missing file": {args: []string{"none.cells"}, status: 1, stderr: `renoir-repl: open none.cells: [^\n]*\n`},
 		"bad flag":     {args: []string{"-mode", "fast"}, status: 2, stderr: `renoir-repl: invalid value "fast".*-h.*`},
+		"bad cores":    {args: []string{"-cores", "-1", "-e", "1"}, status: 2, stderr: `renoir-repl: -cores cannot be -1\n.*-h.*`},
 		"help":         {args: []string{"-h"}, stdout: `Usage:.*-keep-going.*`},
 		"keygen":       {args: []string{"keygen"}, stdout: `\S{32,}\n`},
 		"death": {

@@ -103,6 +103,7 @@ func (p *puppet) Run(ctx context.Context, cell session.Cell) error {
 			return errors.New("interrupted")
 		}
 	}
+	p.remembered = append(p.remembered, cell.Text)
 	return nil
 }
 
@@ -117,6 +118,7 @@ func (*puppet) Complete(q session.Query) session.Completion {
 }
 
 func (*puppet) Inspect(q session.Query) string { return q.Text[:q.Cursor] }
+func (p *puppet) Cells() []string              { return p.remembered }
 func (p *puppet) Remember(cells []string)      { p.remembered = cells }
 func (*puppet) Close() error                   { return nil }
 

@@ -67,6 +67,9 @@ type RunArgs struct {
 // RunReply ends a cell.
 type RunReply struct {
 	Failure *Failure
+	// The cells that %save would write are now the first Unchanged of those before, and then Added.
+	Unchanged int
+	Added     []string
 }
 
 // InputReply answers a cell that reads standard input.

@@ -31,7 +31,9 @@ type Interpreter interface {
 	Complete(Query) Completion
 	// Inspect returns "" if it has nothing to say.
 	Inspect(Query) string
-	// Remember takes the cells of an earlier session that died.
+	// Cells returns what %save would write now.
+	Cells() []string
+	// Remember takes the Cells of an earlier session that died.
 	Remember(cells []string)
 	Close() error
 }
@@ -99,6 +101,7 @@ type service struct {
 	busy        sync.Mutex // held while the interpreter is in use
 	interpreter Interpreter
 	stdin       *stdin
+	kept        []string // the interpreter's Cells, as the kernel has them
 
 	mu          sync.Mutex
 	running     int
@@ -116,7 +119,7 @@ func (s *service) Open(earlier []string, _ *Nothing) error {
 	if len(earlier) > 0 {
 		interpreter.Remember(earlier)
 	}
-	s.interpreter = interpreter
+	s.interpreter, s.kept = interpreter, earlier
 	return nil
 }
 
@@ -140,6 +143,11 @@ func (s *service) Run(args RunArgs, reply *RunReply) (err error) {
 	s.end()
 	stopAnswering(ctx.Err() != nil)
 
+	kept := s.interpreter.Cells()
+	for reply.Unchanged < min(len(kept), len(s.kept)) && kept[reply.Unchanged] == s.kept[reply.Unchanged] {
+		reply.Unchanged++
+	}
+	reply.Added, s.kept = kept[reply.Unchanged:], kept
 	if failure != nil {
 		reply.Failure = &Failure{Kind: CellError, Message: failure.Error()}
 		if ctx.Err() != nil {

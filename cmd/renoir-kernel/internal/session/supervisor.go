@@ -97,9 +97,8 @@ func (s *Supervisor) Run(ctx context.Context, cell Cell, ask Ask) *Failure {
 		return &Failure{CellError, err.Error()}
 	case err != nil:
 		return s.replace("the session died")
-	case reply.Failure == nil:
-		s.succeeded = append(s.succeeded, cell.Text)
 	}
+	s.succeeded = append(s.succeeded[:reply.Unchanged], reply.Added...)
 	return reply.Failure
 }
 

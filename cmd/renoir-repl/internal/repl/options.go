@@ -77,7 +77,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 		}
 	}
 	o.session.Script = o.code != nil || len(rest) > 0 || !term.IsTerminal(int(os.Stdin.Fd()))
-	return o, o.session.Cluster.Validate()
+	return o, o.session.Validate()
 }
 
 func version() string {
