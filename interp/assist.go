@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -55,6 +56,16 @@ func forgive() { _ = recover() }
 
 func (s *Session) doc(name string) (string, error) {
 	doc, err := s.assistant().Doc(name)
+	if err != nil {
+		owner := name[:strings.LastIndexByte(name, '.')+1]
+		meant := nearest(name[len(owner):], s.namesAt("%doc "+owner, len("%doc "+owner)))
+		for i := range meant {
+			meant[i] = owner + meant[i]
+		}
+		if len(meant) > 0 {
+			err = fmt.Errorf("nothing is called %s%s", name, didYouMean(meant))
+		}
+	}
 	return narrowTabs(doc), err
 }
 

@@ -64,6 +64,9 @@ func (s *Session) dispatch(ctx context.Context, name, argument string) error {
 	all := commands()
 	i := slices.IndexFunc(all, func(c command) bool { return c.name == name })
 	if i < 0 {
+		if meant := nearest(name, s.namesAt("%", 1)); len(meant) > 0 {
+			return fmt.Errorf("there is no command %s%s", name, didYouMean(meant))
+		}
 		return fmt.Errorf("there is no command %s: %%help lists them", name)
 	}
 	c := all[i]

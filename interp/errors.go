@@ -41,6 +41,9 @@ func (s *Session) explain(err error) error {
 			return &ExitError{Code: exit.Code}
 		}
 	}
+	if list, ok := errors.AsType[check.Errors](err); ok {
+		s.suggestNames(list)
+	}
 	return errors.New(describe(err, s.sources))
 }
 
