@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/display"
+	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/internal/view"
@@ -53,7 +54,7 @@ func (r *recorder) add(call string, item view.Item) {
 
 func (r *recorder) Show(item view.Item)           { r.add("show", item) }
 func (r *recorder) Result(item view.Item)         { r.add("result", item) }
-func (r *recorder) Note(message string)           { r.add("note", present.Text(message)) }
+func (r *recorder) Note(message string)           { r.add("note", item.Plain(message)) }
 func (r *recorder) Live(item view.Item) view.Live { r.add("live", item); return r }
 func (r *recorder) Prints() io.Writer             { return &r.prints }
 func (r *recorder) Update(item view.Item)         { r.add("update", item) }

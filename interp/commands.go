@@ -25,7 +25,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"%help", "", "list these commands", (*Session).help},
-		{"%doc", "[NAME]", "show the signature and an example of an operator or any other name", (*Session).showDoc},
+		{"%doc", "[NAME]", "show the signature and an example of any name", (*Session).showDoc},
 		{"%vars", "", "list what the cells have declared", (*Session).listNames},
 		{"%time", "[CODE]", "time the code that follows, or tell how long the last cell took", nil},
 		{"%stats", "", "show the last job's elements and time, per block and replica", (*Session).showStats},
@@ -80,15 +80,15 @@ func (s *Session) dispatch(ctx context.Context, name, argument string) error {
 }
 
 func (s *Session) say(format string, arguments ...any) {
-	s.out.Show(present.Text(fmt.Sprintf(format, arguments...)))
+	s.out.Show(present.Prose(fmt.Sprintf(format, arguments...)))
 }
 
 func (s *Session) help(context.Context, string) error {
 	var text strings.Builder
-	text.WriteString("A cell is Go: imports, declarations and statements, in any order. Its last expression is shown.\n")
-	text.WriteString("Packages renoir, display and the standard library need no import. Try: renoir.Range(0, 10)\n\n")
+	text.WriteString("A cell is Go: imports, declarations and statements, in any order.\nIts last expression is shown. ")
+	text.WriteString("Packages renoir, display and the standard\nlibrary need no import. Try: renoir.Range(0, 10)\n\n")
 	for _, c := range commands() {
-		fmt.Fprintf(&text, "%-15s %s\n", strings.Replace(c.name+" "+c.usage, "auto|interpret|native", "MODE", 1), c.summary)
+		fmt.Fprintf(&text, "%-12s  %s\n", strings.Replace(c.name+" "+c.usage, "auto|interpret|native", "MODE", 1), c.summary)
 	}
 	s.say("%s", strings.TrimSpace(text.String()))
 	return nil

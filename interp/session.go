@@ -46,8 +46,8 @@ type Config struct {
 
 // AddFlags defines the flags that both front ends have.
 func (c *Config) AddFlags(flags *flag.FlagSet) {
-	flags.Var(&c.Mode, "mode", "how jobs run: `auto`, interpret or native")
-	flags.IntVar(&c.Cores, "cores", c.Cores, "use `n` cores on this machine (default: all)")
+	flags.Var(&c.Mode, "mode", "run jobs in this `MODE`: auto (the default), interpret or native")
+	flags.IntVar(&c.Cores, "cores", c.Cores, "use `N` cores on this machine (default: all)")
 	c.Cluster.AddFlags(flags)
 }
 

@@ -124,6 +124,14 @@ func TestTypingCells(t *testing.T) {
 	}
 }
 
+func TestHelpAndErrorsBreakBetweenWords(t *testing.T) {
+	t.Parallel()
+	u := sitDown(t, newHome(t), 40)
+	u.enter("%help", "%join ADDR    join the cluster that a\n              peer belongs to\n%peers        list the cluster's peers\n%leave        leave the cluster")
+	u.enter("%mode quickest", "the mode is auto, interpret\nor native, not \"quickest\"")
+	u.leave()
+}
+
 func TestPastingAProgram(t *testing.T) {
 	const functions = 40
 	program := "package main\n\nimport \"fmt\"\n\nfunc main() {\n\tfmt.Printf(\"%d %q\\n\", f0(), `a\tb`)\n}\n"

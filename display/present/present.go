@@ -37,8 +37,8 @@ func ShowResult(values ...any) {
 // Summary writes any value in one line of at most width columns. It runs no job.
 func Summary(v any, width int) string { return show.Line(v, width) }
 
-// Text returns an item that shows s as it is, but for control characters.
-func Text(s string) view.Item { return item.Plain(s) }
+// Prose returns an item for help or documentation, which is broken between words to fit a terminal.
+func Prose(s string) view.Item { return item.Prose(s) }
 
 // Table returns an item that shows all the rows under a header. A column of
 // numbers is aligned to the right.

@@ -16,9 +16,9 @@ import (
 
 const usage = `Usage:
   renoir-repl [flags]                   a prompt, or run the cells piped in
-  renoir-repl [flags] FILE [ARG...]     run a script; a line "// %%" separates its cells
+  renoir-repl [flags] FILE [ARG...]     run a script; "// %%" separates cells
   renoir-repl [flags] -e CODE [ARG...]  run CODE
-  renoir-repl peer [flags]              lend this host's cores to a cluster (peer -h lists the flags)
+  renoir-repl peer [flags]              lend cores to a cluster; see peer -h
   renoir-repl keygen                    print a new cluster key
 
 Flags:

@@ -59,8 +59,12 @@ func (o *Output) Remark(c Colour, text string) {
 		return
 	}
 	o.Flush()
-	first, _, _ := strings.Cut(text, "\n")
-	o.Screen.Println(o.Screen.Paint(c, first) + text[len(first):])
+	width, _ := o.Screen.Size()
+	lines := fitRemark(text, width)
+	for i, row := range lines[0] {
+		lines[0][i] = o.Screen.Paint(c, row)
+	}
+	o.Screen.Println(strings.Join(slices.Concat(lines...), "\n"))
 }
 
 // Prints implements view.Output.

@@ -93,6 +93,22 @@ func TestWrap(t *testing.T) {
 	}
 }
 
+func TestRemarksFitTheScreen(t *testing.T) {
+	const code = "\tfirst(second(third(fourth(fifth))))\n\t"
+	for remark, want := range map[string]string{
+		"a message that is wider than the screen":      "a message that is\nwider than the\nscreen",
+		"short\n\tf(x)\n\t  ^\ncalled from cell 1":     "short\n    f(x)\n      ^\ncalled from cell 1",
+		"start\n" + code + "^":                         "start\n    first(second(th…\n    ^",
+		"middle\n" + code + "             ^":           "middle\n    …second(third(f…\n            ^",
+		"end\n" + code + strings.Repeat(" ", 35) + "^": "end\n    …urth(fifth))))\n" + strings.Repeat(" ", 19) + "^",
+	} {
+		terminal := termtest.New(20, 10)
+		o := &Output{Screen: New(terminal, terminal.Size, false)}
+		o.Remark(Red, remark)
+		expect(t, o, terminal, want+"\n‸")
+	}
+}
+
 func TestResultsGoToARedirectedStdout(t *testing.T) {
 	terminal, stdout := termtest.New(20, 10), new(strings.Builder)
 	o := &Output{Screen: New(terminal, terminal.Size, false), Stdout: stdout}
