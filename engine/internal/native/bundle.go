@@ -17,6 +17,14 @@ import (
 // inlineName starts every name that inlining adds to a bundle.
 const inlineName = "renoir_inline"
 
+// In these, $ stands for inlineName and # for the factory's index. Inside the factory they
+// use no other names, not even any or nil, since a captured variable may have any of those.
+const (
+	beforeFactory = "type $_loop# = $.LOOP; "
+	beforeValue   = "$.Func[$_loop#](func($_loop *$_loop#) ($_closure interface{}) { $_f := "
+	afterValue    = "; var $_none *$_loop#; if $_loop == $_none { return $_f }; $_loop.Run($_f); return })"
+)
+
 // An insertion adds text to a bundle. It has no line ends, so that lines keep their numbers.
 type insertion struct {
 	at   token.Pos
@@ -55,9 +63,11 @@ func (p Program) inlining(file *ast.File) (insertions []insertion) {
 	for _, declaration := range file.Decls {
 		factory, value := factoryValue(declaration)
 		if loop := p.Loops[factory]; value != nil && loop != "" {
+			expand := strings.NewReplacer("$", inlineName, "#", strconv.Itoa(factory), "LOOP", loop).Replace
 			insertions = append(insertions,
-				insertion{value.Pos(), fmt.Sprintf("%[1]s.Func[%[1]s.%[2]s](func(%[1]s_loop *%[1]s.%[2]s) any { %[1]s_f := ", inlineName, loop)},
-				insertion{value.End(), fmt.Sprintf("; if %[1]s_loop == nil { return %[1]s_f }; %[1]s_loop.Run(%[1]s_f); return nil })", inlineName)})
+				insertion{declaration.Pos(), expand(beforeFactory)},
+				insertion{value.Pos(), expand(beforeValue)},
+				insertion{value.End(), expand(afterValue)})
 		}
 	}
 	if len(insertions) > 0 {
