@@ -1,9 +1,11 @@
 package flow
 
 import (
+	"errors"
 	"reflect"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/renoir-go/renoir/engine/internal/codec"
 )
@@ -73,10 +75,13 @@ type boundClosure struct {
 	emit, holding reflect.Value
 	holders       sync.Mutex // the call may emit from goroutines of its own
 	held          []reflect.Value
+	returned      atomic.Bool // what is held from then on might never be emitted
 }
 
 // mostHeld bounds what is held back from a call that may never return.
 const mostHeld = 1 << 20
+
+var errLateEmit = errors.New("emit was called after the function that got it had returned")
 
 func (b *boundClosure) call(args []reflect.Value) []reflect.Value {
 	if last := len(args) - 1; last >= 0 && args[last].Kind() == reflect.Func {
@@ -87,7 +92,9 @@ func (b *boundClosure) call(args []reflect.Value) []reflect.Value {
 	}
 	defer b.release()
 	b.acquire()
+	b.returned.Store(false)
 	results := b.fn.Call(args)
+	b.returned.Store(true)
 	for i, result := range results {
 		if codec.NeedsCopy(result.Type()) { // the next call may change what it refers to
 			results[i] = DeepCopy(result)
@@ -99,6 +106,9 @@ func (b *boundClosure) call(args []reflect.Value) []reflect.Value {
 }
 
 func (b *boundClosure) hold(args []reflect.Value) (results []reflect.Value) {
+	if b.returned.Load() {
+		panic(errLateEmit) // the caller may be a later cell, with no job to fail
+	}
 	b.holders.Lock()
 	defer b.holders.Unlock()
 	yields := b.emit.Type().NumOut() > 0 // then the caller needs the answer now
