@@ -61,6 +61,14 @@ func (c *Context) Input() int {
 // Sender says from which replica the pushed batch comes, if the input's route is InOrder.
 func (c *Context) Sender() int { return c.replica.sender }
 
+// Receivers returns the number of replicas that the operator's output goes to, if it has one consumer.
+func (c *Context) Receivers() int {
+	if s, ok := c.outputs[0].to.(*sender); ok {
+		return len(s.outlets)
+	}
+	return 1
+}
+
 // FromOutside reports whether an input comes from outside the operator's loop, and so is the same in every round.
 func (c *Context) FromOutside(input int) bool {
 	return c.job.depth(&c.job.spec.Nodes[c.node.Inputs[input].From]) < len(c.replica.loops)
