@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/cluster/internal/roster"
+	"github.com/renoir-go/renoir/cluster/internal/secret"
 	"github.com/renoir-go/renoir/engine"
 )
 
@@ -66,6 +67,9 @@ func (c *Client) Join(ctx context.Context, addresses string) error {
 	if m == nil {
 		if m, err = joinRemote(ctx, Config{Join: addresses, KeyFile: c.keyFile}, c.note); err == nil {
 			c.replace(m)
+		}
+		if errors.Is(err, secret.ErrNoKey) { // it is too late to give a flag
+			return errors.New("this session has no cluster key: start it again with -key-file FILE, which a notebook gets from `renoir-kernel install -key-file FILE`")
 		}
 		return err
 	}

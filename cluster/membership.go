@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/renoir-go/renoir/cluster/internal/discover"
@@ -153,6 +154,9 @@ func (m *membership) allFailed(seeds []string, counts func(error) bool) error {
 		err := m.roster.Failure(seed)
 		if err == nil || !counts(err) {
 			return nil
+		}
+		if errors.Is(err, syscall.ECONNREFUSED) {
+			err = fmt.Errorf("%w; is a peer running there? For other machines it needs -listen 0.0.0.0", err)
 		}
 		failures = append(failures, fmt.Errorf("cannot join %s: %w", seed, err))
 	}

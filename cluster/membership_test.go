@@ -81,6 +81,12 @@ func TestOneAddressLeadsToAllPeers(t *testing.T) {
 	awaitStatuses(t, client, "a alive, b alive, c alive")
 }
 
+func TestJoinWithoutAKeySaysHowToGiveOne(t *testing.T) {
+	t.Setenv("RENOIR_CLUSTER_KEY", "")
+	vacant := vacantAddress(t, newKeyFile(t))
+	wantError(t, connect(t, cluster.Config{}).Join(t.Context(), vacant), "no cluster key", "start it again", "renoir-kernel install")
+}
+
 func TestJoinAndLeave(t *testing.T) {
 	t.Parallel()
 	keyFile, peers := startCluster(t, "a")
@@ -95,7 +101,7 @@ func TestJoinAndLeave(t *testing.T) {
 		}
 	}
 	vacant := vacantAddress(t, keyFile)
-	wantError(t, client.Join(t.Context(), vacant), "cannot join "+vacant, "refused")
+	wantError(t, client.Join(t.Context(), vacant), "cannot join "+vacant, "refused", "-listen 0.0.0.0")
 	wantError(t, client.Join(t.Context(), ""), "give the address")
 	if got := statuses(client); got != "a alive" {
 		t.Errorf("a failed join left %s", got)

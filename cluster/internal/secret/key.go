@@ -19,6 +19,9 @@ import (
 // Variable names the environment variable that may hold the key.
 const Variable = "RENOIR_CLUSTER_KEY"
 
+// ErrNoKey says that neither a file nor the variable was given.
+var ErrNoKey = errors.New("no cluster key: give -key-file or set " + Variable + " (`renoir-repl keygen` makes a key)")
+
 // A key's text is its format's prefix, then 32 random bytes and 4 bytes of
 // their SHA-256 in URL-safe base 64. The checksum tells a key that was cut or
 // mistyped from the key of another cluster.
@@ -87,7 +90,7 @@ func Load(path string) (Key, error) {
 		}
 		source, text = path, content
 	} else if text == "" {
-		return Key{}, fmt.Errorf("no cluster key: give -key-file or set %s (`renoir-repl keygen` makes a key)", Variable)
+		return Key{}, ErrNoKey
 	}
 	key, err := Parse(text)
 	if err != nil {
