@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/driver"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A call is one use of the API. It checks the arguments and makes the nodes.
 type call struct {
 	name   string
-	at     capture.Position
+	at     linkage.Position
 	scope  scope
 	in     *plan.Node // the receiver's, if there is one
 	types  signature.Bindings

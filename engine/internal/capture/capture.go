@@ -51,7 +51,7 @@ type Bundle struct {
 	// Notes has a line for each reason why closures are session-bound.
 	Notes []string
 
-	code    Code
+	code    linkage.Code
 	request Request
 	graph   *graph
 	roots   []root
@@ -68,7 +68,7 @@ type root struct {
 // Capture examines a job's closures as the job starts. It refuses, with an
 // *Error, a closure that writes to a loop's state or has kept a pointer into it.
 // With a nil code nothing is bound, and the other facts assume the worst.
-func Capture(code Code, request Request) (*Bundle, error) {
+func Capture(code linkage.Code, request Request) (*Bundle, error) {
 	b := &Bundle{Facts: make([]Facts, len(request.Funcs)), code: code, request: request}
 	for i, fn := range request.Funcs {
 		b.Facts[i] = unknownFacts(fn)

@@ -50,18 +50,18 @@ func holder[T any](c *fakeCode, name string, value T) reflect.Value {
 func writer[T any](c *fakeCode, name string, value T, path ...int) reflect.Value {
 	fn := holder(c, name, value)
 	last := len(c.factories) - 1
-	c.behaviours[last].Accesses = []linkage.Access{{Slot: linkage.Slot{Factory: last}, Path: path, At: Position{File: "cell", Line: 7}}}
+	c.behaviours[last].Accesses = []linkage.Access{{Slot: linkage.Slot{Factory: last}, Path: path, At: linkage.Position{File: "cell", Line: 7}}}
 	return fn
 }
 
-func (c *fakeCode) NewLinker() linkage.Linker    { return c }
-func (c *fakeCode) Globals() []linkage.Variable  { return nil }
-func (c *fakeCode) Types() []reflect.Type        { return c.types }
-func (c *fakeCode) Boxed() []reflect.Type        { return nil }
-func (c *fakeCode) AddImplementers(reflect.Type) {}
-func (c *fakeCode) Source() (Source, error)      { return Source{}, nil }
+func (c *fakeCode) NewLinker() linkage.Linker       { return c }
+func (c *fakeCode) Globals() []linkage.Variable     { return nil }
+func (c *fakeCode) Types() []reflect.Type           { return c.types }
+func (c *fakeCode) Boxed() []reflect.Type           { return nil }
+func (c *fakeCode) AddImplementers(reflect.Type)    {}
+func (c *fakeCode) Source() (linkage.Source, error) { return linkage.Source{}, nil }
 
-func (c *fakeCode) Load(Source) (linkage.Table, error) {
+func (c *fakeCode) Load(linkage.Source) (linkage.Table, error) {
 	var pointers []any
 	for _, t := range c.types {
 		pointers = append(pointers, reflect.Zero(reflect.PointerTo(t)).Interface())

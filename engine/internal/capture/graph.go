@@ -58,7 +58,7 @@ func keyOf(v linkage.Variable) variableKey {
 	return variableKey{v.Address.UnsafePointer(), v.Address.Type()}
 }
 
-func newGraph(code Code, states []reflect.Value) *graph {
+func newGraph(code linkage.Code, states []reflect.Value) *graph {
 	return &graph{
 		linker:    code.NewLinker(),
 		states:    states,

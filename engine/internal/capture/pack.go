@@ -17,7 +17,7 @@ import (
 // Packed is a bundle's closures that are not session-bound, ready for another process.
 type Packed struct {
 	// Source depends on code only.
-	Source Source
+	Source linkage.Source
 	// Values is for unpack.Load.
 	Values []byte
 	// Types is the session's side of unpack.Loaded's Types.
@@ -80,7 +80,7 @@ func (p *packer) addTypes(mobile reach) (names []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		names = append(names, TypePrefix+strconv.Itoa(i))
+		names = append(names, linkage.TypePrefix+strconv.Itoa(i))
 	}
 	for _, state := range p.request.States {
 		i, err := p.linker.AddType(state.Type().Elem())

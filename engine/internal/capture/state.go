@@ -12,7 +12,7 @@ var stateParameter = linkage.Slot{Factory: linkage.Parameter, Index: 1}
 
 // CheckBody refuses, with an *Error, a loop body that itself uses its state,
 // its second parameter, or the states of the loops around it.
-func CheckBody(code Code, body reflect.Value, enclosing []reflect.Value) error {
+func CheckBody(code linkage.Code, body reflect.Value, enclosing []reflect.Value) error {
 	if code == nil {
 		return nil
 	}

@@ -76,7 +76,7 @@ func hasPart(t reflect.Type, matches func(reflect.Type) bool) bool {
 
 // belongsToEngine reports whether t is a stream, a loop's record or the like,
 // whose insides are none of a closure's business.
-func belongsToEngine(t reflect.Type) bool { return t.PkgPath() == RenoirPath }
+func belongsToEngine(t reflect.Type) bool { return t.PkgPath() == linkage.RenoirPath }
 
 // stateOf says which loop's state a pointer is, if any.
 func (g *graph) stateOf(p reflect.Value) (int, bool) {

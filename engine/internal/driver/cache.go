@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A cache is a stream's partitions, and what it takes to make them again if a peer is lost with some.
@@ -32,7 +32,7 @@ type cache struct {
 }
 
 // Cache runs a stream, and returns a source of its elements.
-func (d *Driver) Cache(label string, at capture.Position, stream *plan.Node) (*plan.Node, error) {
+func (d *Driver) Cache(label string, at linkage.Position, stream *plan.Node) (*plan.Node, error) {
 	partitions, err := d.NewPartitions()
 	if err != nil {
 		return nil, err

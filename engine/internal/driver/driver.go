@@ -18,12 +18,12 @@ import (
 	"time"
 	"weak"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/remote"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // Cells ties the engine's calls and goroutines to the session's cells.
@@ -31,7 +31,7 @@ type Cells interface {
 	// Context belongs to the calling goroutine's cell, and ends when that is interrupted.
 	Context() context.Context
 	// Caller says where in a cell the calling goroutine's call of the engine stands.
-	Caller() capture.Position
+	Caller() linkage.Position
 	// Enter is the first call on each of the engine's goroutines that runs closures.
 	// Once ctx has ended, interpreted code there leaves by runtime.Goexit.
 	// What it prints goes to stdout, unless that is nil.
@@ -45,7 +45,7 @@ var ErrInterrupted = errors.New("interrupted")
 type Config struct {
 	Mode     Mode
 	Cores    int
-	Code     capture.Code
+	Code     linkage.Code
 	Cells    Cells
 	Observer Observer
 	// Sources holds the packages that job processes link.
@@ -69,7 +69,7 @@ const mostCores = 1024
 
 // A Driver runs jobs.
 type Driver struct {
-	code     capture.Code
+	code     linkage.Code
 	cells    Cells
 	observer Observer
 	builder  *native.Builder
@@ -234,9 +234,9 @@ func (d *Driver) Enter(ctx context.Context) {
 }
 
 // Caller says where the calling goroutine's call of the engine stands, if it is in a cell.
-func (d *Driver) Caller() capture.Position {
+func (d *Driver) Caller() linkage.Position {
 	if d.cells == nil {
-		return capture.Position{}
+		return linkage.Position{}
 	}
 	return d.cells.Caller()
 }
@@ -245,7 +245,7 @@ func (d *Driver) Caller() capture.Position {
 func (d *Driver) Note(message string) { d.observer.Note(message) }
 
 // Code returns nil unless there is a session.
-func (d *Driver) Code() capture.Code { return d.code }
+func (d *Driver) Code() linkage.Code { return d.code }
 
 // firstTime reports whether the driver has not been asked about a topic before.
 func (d *Driver) firstTime(topic string) bool {

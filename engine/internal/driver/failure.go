@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/process"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // explain words a host's failure, as in "Map panicked on the element 617 in round 3: ...".
@@ -39,10 +39,10 @@ func (j *job) explain(f *flow.Failure, peer string) error {
 	}
 
 	node := j.plan.Nodes[f.Node]
-	at := capture.Position{File: f.File, Line: f.Line, Column: f.Column}
+	at := linkage.Position{File: f.File, Line: f.Line, Column: f.Column}
 	if at.Line == 0 {
 		at = j.cellPosition(f.BundleLines, node.At)
-	} else if f.File == capture.SourceFile { // the host has interpreted the bundle
+	} else if f.File == linkage.SourceFile { // the host has interpreted the bundle
 		at = j.cellPosition([]int{f.Line}, node.At)
 	}
 	switch {
@@ -55,7 +55,7 @@ func (j *job) explain(f *flow.Failure, peer string) error {
 }
 
 // cellPosition returns the first of some lines of the bundle's source that comes from a cell.
-func (j *job) cellPosition(lines []int, otherwise capture.Position) capture.Position {
+func (j *job) cellPosition(lines []int, otherwise linkage.Position) linkage.Position {
 	for _, line := range lines {
 		if j.packed != nil {
 			if at, ok := j.packed.Source.Position(line); ok {
@@ -66,7 +66,7 @@ func (j *job) cellPosition(lines []int, otherwise capture.Position) capture.Posi
 	return otherwise
 }
 
-var bundleLine = regexp.MustCompile(regexp.QuoteMeta(capture.SourceFile) + `:(\d+)`)
+var bundleLine = regexp.MustCompile(regexp.QuoteMeta(linkage.SourceFile) + `:(\d+)`)
 
 // explainDeath words the end of a job process that nobody had stopped.
 func (j *job) explainDeath(p *process.Process, cause error) error {
@@ -85,5 +85,5 @@ func (j *job) explainExit(why, trace string) error {
 			lines = append(lines, line)
 		}
 	}
-	return plan.ErrorAt(j.cellPosition(lines, capture.Position{}), "the job process %s", why)
+	return plan.ErrorAt(j.cellPosition(lines, linkage.Position{}), "the job process %s", why)
 }

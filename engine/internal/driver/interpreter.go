@@ -1,18 +1,18 @@
 package driver
 
 import (
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/host"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // Interpreter returns the options of a host that interprets a job's bundle, with its own copy of the captured values.
-func Interpreter(code capture.Code, cells Cells) host.Options {
+func Interpreter(code linkage.Code, cells Cells) host.Options {
 	return host.Options{
 		Enter: cells.Enter,
 		Load: func(d *host.Deployment) (unpack.Table, []flow.Constructor, error) {
-			source, err := flow.Decode[capture.Source](d.Source)
+			source, err := flow.Decode[linkage.Source](d.Source)
 			if err != nil {
 				return unpack.Table{}, nil, err
 			}

@@ -10,11 +10,11 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/operator"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A store is the private folder in which this machine keeps partitions. It is made when it is first needed.
@@ -129,7 +129,7 @@ func (p *Partitions) Size() (elements, bytes int64) {
 }
 
 // Writer returns a sink's node that fills the partitions with a stream's elements.
-func (p *Partitions) Writer(label string, at capture.Position, stream *plan.Node) *plan.Node {
+func (p *Partitions) Writer(label string, at linkage.Position, stream *plan.Node) *plan.Node {
 	write := stream.Then(label, at)
 	write.Operator, write.Params = "Store", flow.Encode(p.Name)
 	write.Value, write.Key, write.Stamped = reflect.TypeFor[[]byte](), nil, false
@@ -156,7 +156,7 @@ func (p *Partitions) Writer(label string, at capture.Position, stream *plan.Node
 }
 
 // Source returns a node that reads the written partitions, which hold a stream like the given one.
-func (p *Partitions) Source(label string, at capture.Position, like plan.Output) *plan.Node {
+func (p *Partitions) Source(label string, at linkage.Position, like plan.Output) *plan.Node {
 	n := &plan.Node{Label: label, At: at, Operator: "Stored", Output: like}
 	if n.Endless, n.Ordered = false, true; n.Replication != plan.One {
 		n.Replication = plan.Replication{Pinned: &p.Hosts}

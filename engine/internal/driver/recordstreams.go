@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
@@ -51,12 +50,12 @@ func (rec *Recorder) Items() *plan.Node {
 }
 
 // Items returns a node with the output of a round. For round 0 that is Iterate's input.
-func (r *Record) Items(label string, at capture.Position, round int) *plan.Node {
+func (r *Record) Items(label string, at linkage.Position, round int) *plan.Node {
 	return remembering(label, at, r.loop.Items.Output, func(ctx context.Context, n *plan.Node) error { return r.becomeOutput(ctx, n, round) })
 }
 
 // Tapped returns a node with what passed one of the body's nodes in a round.
-func (r *Record) Tapped(label string, at capture.Position, tap *plan.Node, round int) *plan.Node {
+func (r *Record) Tapped(label string, at linkage.Position, tap *plan.Node, round int) *plan.Node {
 	return remembering(label, at, tap.Output, func(ctx context.Context, n *plan.Node) error {
 		elements, err := r.owner(round).tapped(ctx, tap, round)
 		if err == nil {
@@ -70,7 +69,7 @@ func (r *Record) Tapped(label string, at capture.Position, tap *plan.Node, round
 func (r *Record) Taps() map[string]*plan.Node { return r.loop.Loop.Taps }
 
 // remembering returns a source that is prepared once, so that all who use it see the same elements.
-func remembering(label string, at capture.Position, like plan.Output, prepare func(context.Context, *plan.Node) error) *plan.Node {
+func remembering(label string, at linkage.Position, like plan.Output, prepare func(context.Context, *plan.Node) error) *plan.Node {
 	var mu sync.Mutex
 	var prepared *plan.Node
 	n := plan.Empty(label, at, like)

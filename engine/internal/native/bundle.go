@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // inlineName starts every name that inlining adds to a bundle.
@@ -34,7 +34,7 @@ type insertion struct {
 // compiledBundle returns the bundle as it is compiled: with the engine's
 // stand-in for package fmt, which prints whole lines, and with closures inlined.
 func (p Program) compiledBundle() []byte {
-	file, err := parser.ParseFile(token.NewFileSet(), capture.SourceFile, p.Bundle, parser.SkipObjectResolution)
+	file, err := parser.ParseFile(token.NewFileSet(), linkage.SourceFile, p.Bundle, parser.SkipObjectResolution)
 	if err != nil {
 		return p.Bundle // the compiler will say why
 	}
@@ -79,10 +79,10 @@ func (p Program) inlining(file *ast.File) (insertions []insertion) {
 // factoryValue returns a nil expression for anything but a factory of code that is not generic.
 func factoryValue(declaration ast.Decl) (factory int, value ast.Expr) {
 	fn, ok := declaration.(*ast.FuncDecl)
-	if !ok || fn.Recv != nil || !strings.HasPrefix(fn.Name.Name, capture.FactoryPrefix) {
+	if !ok || fn.Recv != nil || !strings.HasPrefix(fn.Name.Name, linkage.FactoryPrefix) {
 		return 0, nil
 	}
-	factory, err := strconv.Atoi(fn.Name.Name[len(capture.FactoryPrefix):])
+	factory, err := strconv.Atoi(fn.Name.Name[len(linkage.FactoryPrefix):])
 	if last, ok := fn.Body.List[len(fn.Body.List)-1].(*ast.ReturnStmt); err == nil && ok && len(last.Results) == 2 {
 		return factory, last.Results[0]
 	}

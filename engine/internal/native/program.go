@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 const (
@@ -42,7 +42,7 @@ func (p Program) files() map[string][]byte {
 	for _, path := range []string{"capture/unpack", "flow", "host", "operator"} {
 		fmt.Fprintf(&main, "\trenoir_%s %q\n", path[strings.LastIndex(path, "/")+1:], internalPath+path)
 	}
-	fmt.Fprintf(&main, ")\n\nfunc main() {\n\trenoir_host.Main(renoir_unpack.NewTable(%s()), map[string]renoir_flow.Constructor{\n", capture.TableFunc)
+	fmt.Fprintf(&main, ")\n\nfunc main() {\n\trenoir_host.Main(renoir_unpack.NewTable(%s()), map[string]renoir_flow.Constructor{\n", linkage.TableFunc)
 	instances := map[string]bool{"Pass": true} // so that the import is used
 	for _, instance := range p.Instances {
 		instances[instance] = true
@@ -52,7 +52,7 @@ func (p Program) files() map[string][]byte {
 		fmt.Fprintf(&main, "\t\t%q: renoir_operator.%[1]s,\n", instance)
 	}
 	main.WriteString("\t})\n}\n")
-	return map[string][]byte{"main.go": []byte(main.String()), capture.SourceFile: p.compiledBundle()}
+	return map[string][]byte{"main.go": []byte(main.String()), linkage.SourceFile: p.compiledBundle()}
 }
 
 // moduleFiles holds what a job's module has besides the engine's own packages.

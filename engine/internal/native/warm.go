@@ -4,11 +4,11 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // blank is a program with no closures.
-var blank = Program{Bundle: []byte(header + "package main\n\nfunc " + capture.TableFunc +
+var blank = Program{Bundle: []byte(header + "package main\n\nfunc " + linkage.TableFunc +
 	"() (factories []func() (any, []any), globals, types []any) { return }\n")}
 
 // Warm has the go command compile and cache what all programs have in common, unless

@@ -11,6 +11,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A Job holds copies of the nodes that some sinks depend on, and numbers what they refer to.
@@ -197,7 +198,7 @@ func (j *Job) Request() capture.Request {
 // A positioned error keeps its position out of its text.
 type positioned struct {
 	error
-	at capture.Position
+	at linkage.Position
 }
 
 func (e positioned) Where() (file string, line, column int) { return e.at.File, e.at.Line, e.at.Column }
@@ -205,7 +206,7 @@ func (e positioned) Where() (file string, line, column int) { return e.at.File, 
 func (e positioned) Unwrap() error { return e.error }
 
 // ErrorAt returns an error that the session shows with a cell's line, if at is not zero.
-func ErrorAt(at capture.Position, format string, args ...any) error {
+func ErrorAt(at linkage.Position, format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
 	if at.Line == 0 {
 		return err

@@ -5,13 +5,13 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A Loop is one call of Iterate or Replay.
 type Loop struct {
 	Label string
-	At    capture.Position
+	At    linkage.Position
 	// Serial grows from loop to loop, so one in another's body has the greater.
 	Serial int64
 	// State is the pointer that the body was given. A job needs Turn to use it.
@@ -55,7 +55,7 @@ const (
 var loops atomic.Int64
 
 // NewLoop returns a loop whose state starts as init.
-func NewLoop(label string, at capture.Position, init reflect.Value, rounds int) *Loop {
+func NewLoop(label string, at linkage.Position, init reflect.Value, rounds int) *Loop {
 	state := reflect.New(init.Type())
 	if init.Type().Size() == 0 { // such variables may all have one address
 		state = reflect.NewAt(init.Type(), unsafe.Pointer(new(int64)))

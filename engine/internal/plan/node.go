@@ -8,16 +8,16 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/files"
 	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A Node is an operator in a plan. One call of the API may make several.
 type Node struct {
 	// Label is the name that the user called, and At says where.
 	Label string
-	At    capture.Position
+	At    linkage.Position
 	// Minor marks a node that Explain and statistics leave out, since another stands for the same call.
 	Minor bool
 
@@ -116,7 +116,7 @@ type Input struct {
 }
 
 // Then returns a node that follows n on the same replicas, and has an output like n's.
-func (n *Node) Then(label string, at capture.Position) *Node {
+func (n *Node) Then(label string, at linkage.Position) *Node {
 	return &Node{Label: label, At: at, Inputs: []Input{{From: n}}, Output: n.Output}
 }
 
@@ -134,7 +134,7 @@ func (n *Node) Gathered() *Node {
 }
 
 // Limited returns a node with the first elements of n, at most limit.
-func (n *Node) Limited(label string, at capture.Position, limit int) *Node {
+func (n *Node) Limited(label string, at linkage.Position, limit int) *Node {
 	if limit == 0 {
 		return Empty(label, at, n.Output)
 	}
@@ -149,7 +149,7 @@ func (n *Node) Limited(label string, at capture.Position, limit int) *Node {
 }
 
 // Empty returns a source of no elements.
-func Empty(label string, at capture.Position, like Output) *Node {
+func Empty(label string, at linkage.Position, like Output) *Node {
 	like.Endless = false
 	return &Node{Label: label, At: at, Operator: "Empty", Output: like}
 }
