@@ -58,8 +58,17 @@ func Main(args []string) int {
 }
 
 func complain(err error) int {
-	fmt.Fprintf(os.Stderr, "%s: %v\n", programName, err)
+	tell(fmt.Sprintf("%s: %v\n", programName, err))
 	return failed
+}
+
+// tell writes lines to standard error, broken between words if that is a terminal.
+func tell(text string) {
+	if screen.CanDraw(os.Stderr) {
+		width, _ := screen.OnTerminal(os.Stderr).Size()
+		text = strings.Join(screen.Wrap(text, width), "\n")
+	}
+	fmt.Fprint(os.Stderr, text)
 }
 
 func runSupervisor(o options) int {
@@ -106,7 +115,7 @@ func runSupervisor(o options) int {
 		}
 		lostOne = true
 		again := !death.Early && !death.Late && (o.keepGoing || !o.session.Script) && death.IdleInARow < idleDeathLimit
-		fmt.Fprint(os.Stderr, obituary(death, again, o.session.Script))
+		tell(obituary(death, again, o.session.Script))
 		if !again {
 			return failed
 		}
