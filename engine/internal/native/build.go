@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/process"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A Platform is what a program is built for.
@@ -129,7 +130,9 @@ func (b *Builder) Build(ctx context.Context, p Program, platform Platform) (Exec
 		return exe, err
 	}
 	defer os.RemoveAll(work)
-	if err := errors.Join(writeFiles(work, p.files()), m.mount(work)); err != nil {
+	files := p.files()
+	files[profileName], err = hotProfile(files[linkage.SourceFile])
+	if err := errors.Join(err, writeFiles(work, files), m.mount(work)); err != nil {
 		return exe, err
 	}
 	if err := compile(ctx, work, platform); err != nil {
@@ -177,7 +180,7 @@ func compile(ctx context.Context, work string, platform Platform) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, toolchain, "build", "-overlay="+overlayName, "-buildvcs=false", "-ldflags=-s -w", "-o", outputName, ".")
+	cmd := exec.CommandContext(ctx, toolchain, "build", "-overlay="+overlayName, "-buildvcs=false", profileFlag, "-ldflags=-s -w", "-o", outputName, ".")
 	cmd.Dir = work
 	// An empty GOFLAGS would not override the user's `go env -w`.
 	cmd.Env = append(cmd.Environ(), "GOFLAGS=-mod=mod", "GO111MODULE=on", "GOWORK=off", "GOPROXY=off", "CGO_ENABLED=0",
