@@ -29,7 +29,9 @@ import (
 // The options are DeltaInit and MergeDeltas.
 //
 //	states, items := renoir.Range(0, 3).Iterate(3, 0,
-//		func(s *renoir.Stream, state *int) *renoir.Stream { return s.Map(func(n int) int { return n + 10 }) },
+//		func(s *renoir.Stream, state *int) *renoir.Stream {
+//			return s.Map(func(n int) int { return n + 10 })
+//		},
 //		func(delta *int, n int) { *delta += n },
 //		func(state *int, delta int) { *state += delta },
 //		func(state *int) bool { return true },
@@ -54,14 +56,24 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 }
 
 // Replay is like Iterate, but every round takes the original input, which is read once.
-// So the body may change the element type: localFold is a func(delta *D, x U) for its output U.
+// So the body may change the element type, here to U:
+//
+//	body        func(s *Stream, state *S) *Stream
+//	localFold   func(delta *D, x U)
+//	globalFold  func(state *S, delta D)
+//	cond        func(state *S) bool
+//
+// This finds the mean of a stream by gradient descent:
 //
 //	steps, _ := values.Replay(20, 0.0,
-//		func(s *renoir.Stream, w *float64) *renoir.Stream { return s.Map(func(x float64) float64 { return *w - x }) },
+//		func(s *renoir.Stream, w *float64) *renoir.Stream {
+//			return s.Map(func(x float64) float64 { return *w - x })
+//		},
 //		func(d *Mean, slope float64) { d.Sum += slope; d.N++ },
 //		func(w *float64, d Mean) { *w -= 0.5 * d.Sum / d.N },
 //		func(*float64) bool { return true },
-//		renoir.MergeDeltas(func(a *Mean, b Mean) { a.Sum += b.Sum; a.N += b.N }))
+//		renoir.MergeDeltas(func(a *Mean, b Mean) { a.Sum += b.Sum; a.N += b.N }),
+//	)
 func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Replay").newLoop(max, init, body)
 	head := l.serving(plan.Inside, l.withoutStamps(l.in), "Pass")

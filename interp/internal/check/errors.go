@@ -37,6 +37,8 @@ var (
 	missingMember = regexp.MustCompile(`^undefined: (\w+)\.(\w+)$`)
 	missingField  = regexp.MustCompile(`^(\S+)\.(\pL[\pL\pN_]*) undefined \(type|^unknown field (\S+) in struct literal`)
 	uniqueName    = regexp.MustCompile(`[\pL\pN_]+` + catalog.Mark + `\d+`)
+	// longChain matches a chain of calls with func literals, which would push the point of a message off the screen.
+	longChain = regexp.MustCompile(`^([a-z ]+ arguments in call to )?.* literal\).*\)(\.[\pL\pN_]+(?: undefined \(type|\n))`)
 )
 
 func (b *builder) isHarmless(failure types.Error) bool {
@@ -61,6 +63,7 @@ func isUnusedValue(failure types.Error) bool { return strings.HasSuffix(failure.
 func (b *builder) report(failure types.Error) {
 	message := strings.Replace(failure.Msg, " in argument to "+ShowFunc, "", 1)
 	message = catalog.Plain(uniqueName.ReplaceAllStringFunc(message, b.markEarlierType)) + b.hint(message)
+	message = longChain.ReplaceAllString(message, "$1…$2")
 	if match := missingMember.FindStringSubmatch(message); match != nil {
 		if slices.ContainsFunc(b.Pkg.Imports(), func(p *types.Package) bool { return p.Name() == match[1] && library.Has(p.Path(), match[2]) }) {
 			message = match[1] + "." + match[2] + " is one of the few generic members of the standard library that cells cannot use"
