@@ -33,7 +33,7 @@ var Here = Platform{runtime.GOOS, runtime.GOARCH}
 // An Executable is a built program.
 type Executable struct {
 	Path string
-	// Key is a digest of the program, the engine and the platform.
+	// Key is a digest of the program, the engine, the platform and the way of building.
 	Key string
 }
 
@@ -106,7 +106,7 @@ func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool
 	if err != nil {
 		return exe, false, err
 	}
-	exe.Key = digest(p.files(), m.digest, platform.OS, platform.Arch)
+	exe.Key = digest(p.files(), m.digest, platform.OS, platform.Arch, strings.Join(buildArguments, " "))
 	exe.Path = filepath.Join(folder, programPrefix+exe.Key)
 	if platform.OS == "windows" {
 		exe.Path += ".exe"
@@ -175,12 +175,14 @@ func writeFiles(folder string, files map[string][]byte) error {
 
 const outputName = "job.out"
 
+var buildArguments = []string{"build", "-overlay=" + overlayName, "-buildvcs=false", profileFlag, "-ldflags=-s -w", "-o", outputName, "."}
+
 func compile(ctx context.Context, work string, platform Platform) error {
 	toolchain, err := Toolchain()
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, toolchain, "build", "-overlay="+overlayName, "-buildvcs=false", profileFlag, "-ldflags=-s -w", "-o", outputName, ".")
+	cmd := exec.CommandContext(ctx, toolchain, buildArguments...)
 	cmd.Dir = work
 	// An empty GOFLAGS would not override the user's `go env -w`.
 	cmd.Env = append(cmd.Environ(), "GOFLAGS=-mod=mod", "GO111MODULE=on", "GOWORK=off", "GOPROXY=off", "CGO_ENABLED=0",
