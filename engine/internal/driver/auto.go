@@ -14,8 +14,9 @@ import (
 // operators that have effects stay behind a shut gate. So it can be abandoned
 // without a trace. If it is still running after a moment and its program has
 // been built before, it starts again compiled. Otherwise, after a longer moment, a
-// build starts and races it. A trial that cannot win pauses, rather than stops:
-// the build may turn out to be a long one, if Go's own build cache is cold.
+// build starts and races it. A race slows both, so there is none if the outcome is
+// plain: no build starts for a trial that is about to end, and a trial that cannot win
+// pauses. It does not stop, since the build may be a long one, if Go's own cache is cold.
 //
 // If instead the trial runs out of work that it may do, the gate decides: open it
 // and stay interpreted for good, or start again compiled. Only that choice is a
@@ -108,23 +109,29 @@ func (t *trial) run() error {
 		case elapsed < buildAfter:
 			timer.Reset(buildAfter - elapsed)
 			continue
+		case t.outlook().promising():
+			timer.Reset(buildAfter)
+			continue
 		case err != nil:
 			return t.stay(err)
 		default:
 			t.build = j.startBuild()
 			built = t.build.done
 		}
-		a.local.Pause(t.hopeless())
+		a.local.Pause(t.outlook().hopeless() && time.Since(t.build.started) < longBuild)
 		timer.Reset(progressEvery)
 	}
 }
 
-// hopeless reports whether the trial will lose its race, and so should leave the cores
-// to the compiler. A job's sources give the least that it has yet to do.
-func (t *trial) hopeless() bool {
-	elapsed, fraction := time.Since(t.started), t.attempt.progress().Fraction
-	outlasts := elapsed > buildTime || fraction > 0 && float64(elapsed) > fraction*float64(3*buildTime)
-	return outlasts && time.Since(t.build.started) < longBuild
+func (t *trial) outlook() outlook {
+	o := outlook{elapsed: time.Since(t.started), read: t.attempt.progress().Fraction}
+	switch planned := t.job.plan; planned.Running {
+	case 0:
+		o.done = t.attempt.leastRead()
+	case 1: // the first round reads the sources
+		o.done = max(t.attempt.leastRead(), float64(t.attempt.local.Rounds(0))) / float64(planned.Rounds[0].Max-planned.Rounds[0].Done)
+	}
+	return o
 }
 
 // programReady reports whether the job's program has been built, or else why it cannot be.

@@ -111,6 +111,21 @@ func (a *attempt) progress() Progress {
 	return p
 }
 
+// leastRead returns the fraction that the hindmost replica of any source has read, which is 0 if it cannot tell.
+func (a *attempt) leastRead() float64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	least := 1.0
+	for _, sources := range a.sources {
+		for _, source := range sources {
+			if source.Total != 0 {
+				least = min(least, max(0, float64(source.Done)/float64(source.Total)))
+			}
+		}
+	}
+	return least
+}
+
 func (a *attempt) stats() *Stats {
 	a.mu.Lock()
 	defer a.mu.Unlock()

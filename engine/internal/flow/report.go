@@ -39,6 +39,9 @@ func (j *Job) Sources() (sources []SourceProgress) {
 	return sources
 }
 
+// Rounds returns how many of a loop's rounds have ended on this host.
+func (j *Job) Rounds(loop int) int64 { return j.loops[loop].decisions.Load() }
+
 // A Round is a finished round of a loop.
 type Round struct {
 	Loop, Number int
