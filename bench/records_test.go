@@ -3,6 +3,7 @@ package bench
 import (
 	"regexp"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 	"time"
@@ -67,8 +68,9 @@ func BenchmarkContinue(b *testing.B) {
 	b.ReportMetric(median(continued)/median(first), "x-first-run")
 }
 
-// BenchmarkMillionRounds reports all the memory that the session has taken from the system, so it is best run alone.
+// BenchmarkMillionRounds reports all the memory that the session has taken from the system.
 func BenchmarkMillionRounds(b *testing.B) {
+	debug.FreeOSMemory() // what earlier benchmarks have left
 	w := named("rounds")
 	w.size = 1_000_000
 	c := newContest(b, w, engine.Auto)
