@@ -24,6 +24,8 @@ const (
 	// Later, the rounds between two checkpoints take leastInterval, and intervalPerCost times what sending one takes.
 	leastInterval   = 50 * time.Millisecond
 	intervalPerCost = 50
+	// deliveryPerByte is about what carrying a byte to the session and storing it costs, which a replica cannot time.
+	deliveryPerByte = 3 * time.Nanosecond
 )
 
 // Keep passes its input on, and sends a copy to the session.
@@ -31,7 +33,7 @@ const (
 // In a loop each replica chooses its own rounds, and a checkpoint needs them all. They agree
 // often enough because each takes the multiples of a power of two, which only grows.
 func Keep(c *flow.Context) flow.Operator {
-	k := &keeper{c: c, KeepParams: flow.Params[KeepParams](c), names: nameRecorder{Types: c.TypeNames()}, stride: 1, started: time.Now()}
+	k := &keeper{c: c, KeepParams: flow.Params[KeepParams](c), names: nameRecorder{Types: c.TypeNames()}, pace: pace{stride: 1, since: time.Now()}}
 	return flow.Operator{
 		Begin: k.begin,
 		Push: func(b *batch.Batch) {
@@ -54,8 +56,30 @@ type keeper struct {
 	bytes   int64
 	cost    time.Duration
 
-	stride, rounds int
-	started        time.Time
+	rounds int
+	pace
+}
+
+// A pace spaces a replica's checkpoints.
+type pace struct {
+	stride int
+	since  time.Time // the end of round number after
+	after  int
+}
+
+// kept lengthens the stride as a round's checkpoint demands.
+func (p *pace) kept(round int, now time.Time, bytes int64, encoding time.Duration) {
+	perRound := max(now.Sub(p.since)/time.Duration(round-p.after), time.Microsecond)
+	if round == 1 { // it waited for the loop's input, so it says little of the others
+		p.since, p.after = now, round
+	}
+	if bytes <= smallPart && round < firstRounds {
+		return
+	}
+	cost := encoding + time.Duration(bytes)*deliveryPerByte
+	for time.Duration(p.stride)*perRound < max(leastInterval, intervalPerCost*cost) {
+		p.stride *= 2
+	}
 }
 
 func (k *keeper) begin() {
@@ -92,11 +116,5 @@ func (k *keeper) end() {
 	}
 	k.next.Last, k.next.Types = true, k.names.used
 	k.c.Keep(k.next)
-	if k.bytes+int64(len(k.next.Data)) <= smallPart && k.rounds < firstRounds {
-		return
-	}
-	perRound := max(time.Since(k.started)/time.Duration(k.rounds), time.Microsecond)
-	for time.Duration(k.stride)*perRound < max(leastInterval, intervalPerCost*k.cost) {
-		k.stride *= 2
-	}
+	k.kept(k.rounds, time.Now(), k.bytes+int64(len(k.next.Data)), k.cost)
 }
