@@ -73,8 +73,9 @@ type Driver struct {
 	cells    Cells
 	observer Observer
 	builder  *native.Builder
-	store    store
-	archive  record.Archive
+	// Records' cleanups refer to these two. As parts of the driver they would keep it, and so the records, alive.
+	store   *store
+	archive *record.Archive
 
 	ctx  context.Context // ends when the driver is closed
 	stop context.CancelFunc
@@ -135,7 +136,8 @@ func newDriver(config Config) *Driver {
 	if d.observer == nil {
 		d.observer = console{}
 	}
-	d.archive.Budget, d.archive.NewPath = record.DefaultBudget, d.store.newPath
+	d.store = &store{}
+	d.archive = &record.Archive{Budget: record.DefaultBudget, NewPath: d.store.newPath}
 	d.ctx, d.stop = context.WithCancel(context.Background())
 	return d
 }

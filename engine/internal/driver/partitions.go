@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime"
 	"sync"
+	"weak"
 
 	"github.com/renoir-go/renoir/engine/internal/batch"
 	"github.com/renoir-go/renoir/engine/internal/codec"
@@ -84,7 +85,12 @@ func (d *Driver) NewPartitions() (*Partitions, error) {
 		return nil, err
 	}
 	p := &Partitions{Name: name, driver: d}
-	runtime.AddCleanup(p, d.removePartitions, name)
+	owner := weak.Make(d) // the driver leads to the cells' variables, and so to p
+	runtime.AddCleanup(p, func(name string) {
+		if d := owner.Value(); d != nil {
+			d.removePartitions(name)
+		}
+	}, name)
 	return p, nil
 }
 
