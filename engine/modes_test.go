@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/driver"
-	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -29,7 +29,7 @@ func spin(n int) int {
 `
 
 func needToolchain(t *testing.T) {
-	if _, err := native.Toolchain(); err != nil {
+	if _, err := build.Toolchain(); err != nil {
 		t.Skip(err)
 	}
 }

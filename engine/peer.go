@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/driver"
-	"github.com/renoir-go/renoir/engine/internal/host"
-	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/remote"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -23,7 +23,7 @@ func Version() string { return version() }
 // Hosts exchange plans and batches in formats that any change to a job's sources
 // may alter, so those are the version. Batches travel as they lie in memory.
 var version = sync.OnceValue(func() string {
-	digest, err := native.NewBuilder(jobSources).Digest()
+	digest, err := build.NewBuilder(jobSources).Digest()
 	if err != nil {
 		panic(err) // the sources are part of the program
 	}

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/driver"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/interp"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/internal/driver"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/record"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/interp"
 )
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/renoir-go/renoir/engine/internal/files/schema"
+	"github.com/renoir-go/renoir/engine/internal/schema"
 )
 
 // A FileSchema holds a file's first rows, and a cell that reads the file into a struct that suits it.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/renoir-go/renoir/cluster"
 	"github.com/renoir-go/renoir/engine"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/native"
+	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
@@ -41,8 +41,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(cache)
-	if os.Getenv(native.CacheVariable) == "" {
-		_ = os.Setenv(native.CacheVariable, cache)
+	if os.Getenv(build.CacheVariable) == "" {
+		_ = os.Setenv(build.CacheVariable, cache)
 	}
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE")) // or each job would wait a second for its peers' processes
 	m.Run()
@@ -63,7 +63,7 @@ type session struct {
 // startSession also sees to it that the session leaves no goroutine, process or temporary file.
 func startSession(t testing.TB, config interp.Config) *session {
 	t.Helper()
-	if _, err := native.Toolchain(); err != nil && config.Mode == engine.Native {
+	if _, err := build.Toolchain(); err != nil && config.Mode == engine.Native {
 		t.Skip(err)
 	}
 	temporary := t.TempDir()

@@ -5,8 +5,8 @@ import "embed"
 // jobSources holds the packages that a job's program links, so that an installed
 // binary builds jobs with no checkout. A test checks that they import no others.
 //
-//go:embed internal/batch internal/capture/unpack internal/codec internal/flow internal/host
-//go:embed internal/inline internal/leaf internal/operator internal/wire
-//go:embed internal/files/*.go internal/files/csv internal/files/jsonl internal/files/read
-//go:embed internal/files/record internal/files/relay internal/files/scalar internal/files/text
+//go:embed internal/worker/batch internal/worker/unpack internal/worker/codec internal/worker/flow internal/worker/host
+//go:embed internal/worker/inline internal/worker/leaf internal/worker/operator internal/worker/wire
+//go:embed internal/worker/files/*.go internal/worker/files/csv internal/worker/files/jsonl internal/worker/files/read
+//go:embed internal/worker/files/record internal/worker/files/relay internal/worker/files/scalar internal/worker/files/text
 var jobSources embed.FS

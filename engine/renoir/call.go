@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/driver"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 

@@ -4,12 +4,12 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/driver"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	leaf "github.com/renoir-go/renoir/engine/internal/leaf/renoir"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	leaf "github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
 	"github.com/renoir-go/renoir/internal/handle"
 )
 

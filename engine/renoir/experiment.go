@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/driver"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // A Loop is the record of one run of a loop. It never changes. Shown, it gives its table of rounds.

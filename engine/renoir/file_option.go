@@ -4,8 +4,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/renoir-go/renoir/engine/internal/files"
-	"github.com/renoir-go/renoir/engine/internal/files/scalar"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
 
 // NoHeader says that a CSV file starts with its first row. Fields take the columns in order.

@@ -3,8 +3,8 @@ package renoir
 import (
 	"reflect"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // Fold folds all elements into a copy of init with a func(*A, T), on one replica and

@@ -3,11 +3,11 @@ package renoir
 import (
 	"reflect"
 
-	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/operator"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // KeyBy gives each element the key that a func(T) K returns, and moves nothing.

@@ -3,9 +3,9 @@ package renoir
 import (
 	"reflect"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // GroupBy gives each element the key that a func(T) K returns, and brings equal keys to one replica.

@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/operator"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // Seq returns what a func(yield func(T) bool), such as an iter.Seq[T], yields on one replica. The function

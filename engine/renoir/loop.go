@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/driver"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // Iterate runs a loop of at most max rounds, each of which takes the output of the round before.

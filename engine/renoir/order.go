@@ -4,9 +4,9 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/operator"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // SortedBy sorts the whole stream with a func(a, b T) int, such as slices.SortFunc takes. Equal elements

@@ -4,11 +4,11 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/renoir-go/renoir/engine/internal/files"
-	"github.com/renoir-go/renoir/engine/internal/files/prepare"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/operator"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/prepare"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // Lines returns the lines of the files that a glob matches, without their ends, in the order

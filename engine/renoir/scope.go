@@ -3,8 +3,8 @@ package renoir
 import (
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // A scope holds the calls of Execute and of loop bodies that a goroutine is in.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"reflect"
 
-	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/operator"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // Range returns the integers from lo up to, but not including, hi. Each replica takes a contiguous share.

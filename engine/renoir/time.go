@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/operator"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // AddTimestamps gives each element the time that a func(T) time.Time returns, for windows, Reorder and IntervalJoin.

@@ -3,8 +3,8 @@ package renoir
 import (
 	"time"
 
-	leaf "github.com/renoir-go/renoir/engine/internal/leaf/renoir"
-	"github.com/renoir-go/renoir/engine/internal/operator"
+	leaf "github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // A Window says how Keyed.Window and Stream.WindowAll cut values into windows. It comes from CountWindow,

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
+	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 

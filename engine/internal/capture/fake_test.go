@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
+	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
 // A Fingerprint holds a digest for each named part, such as "variable step" or

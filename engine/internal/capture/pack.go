@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
-	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 

@@ -5,13 +5,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/internal/files/relay"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/host"
-	"github.com/renoir-go/renoir/engine/internal/operator"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // An attempt is one deployment of a job.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/internal/batch"
-	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // An audience is the one way by which a job's attempts reach the observer.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/native"
+	"github.com/renoir-go/renoir/engine/internal/build"
 )
 
 // Auto mode finds out how long a job takes by trying it.
@@ -41,7 +41,7 @@ const (
 type trial struct {
 	job     *job
 	attempt *attempt
-	build   *build // nil until one starts
+	build   *pendingBuild // nil until one starts
 	started time.Time
 }
 
@@ -146,7 +146,7 @@ func (t *trial) programReady() (bool, error) {
 	for _, platform := range j.platforms() {
 		_, built, err := j.driver.builder.Find(j.packed.program, platform)
 		if err == nil && !built {
-			_, err = native.Toolchain()
+			_, err = build.Toolchain()
 		}
 		if !built {
 			return false, err
@@ -211,7 +211,7 @@ func (t *trial) compile() error {
 func (j *job) noteObstacle(obstacle error) {
 	switch {
 	case obstacle == nil || j.ctx.Err() != nil:
-	case !errors.Is(obstacle, native.ErrNoToolchain):
+	case !errors.Is(obstacle, build.ErrNoToolchain):
 		j.audience.note(fmt.Sprintf("interpreting this job, which is slow, because it cannot be compiled: %v", obstacle))
 	case j.driver.firstTime("toolchain"):
 		j.audience.note(fmt.Sprintf("%v, so large jobs are interpreted, which is often 50 times slower; install Go to have them compiled", obstacle))

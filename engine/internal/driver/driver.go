@@ -18,11 +18,11 @@ import (
 	"time"
 	"weak"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/native"
+	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/remote"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -72,7 +72,7 @@ type Driver struct {
 	code     linkage.Code
 	cells    Cells
 	observer Observer
-	builder  *native.Builder
+	builder  *build.Builder
 	// Records' cleanups refer to these two. As parts of the driver they would keep it, and so the records, alive.
 	store   *store
 	archive *record.Archive
@@ -130,7 +130,7 @@ func Open(config Config) (*Driver, error) {
 
 func newDriver(config Config) *Driver {
 	d := &Driver{
-		code: config.Code, cells: config.Cells, observer: config.Observer, builder: native.NewBuilder(config.Sources),
+		code: config.Code, cells: config.Cells, observer: config.Observer, builder: build.NewBuilder(config.Sources),
 		settings: settings{cores: runtime.GOMAXPROCS(0), tuning: DefaultTuning}, said: map[string]bool{},
 	}
 	if d.observer == nil {
@@ -187,7 +187,7 @@ func (d *Driver) SetMode(mode Mode) error {
 		if d.code == nil {
 			return errors.New("native mode needs the source of the cells' closures")
 		}
-		if _, err := native.Toolchain(); err != nil {
+		if _, err := build.Toolchain(); err != nil {
 			return fmt.Errorf("native mode needs a Go toolchain, but %w", err)
 		}
 	}

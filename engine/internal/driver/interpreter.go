@@ -1,9 +1,9 @@
 package driver
 
 import (
-	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 

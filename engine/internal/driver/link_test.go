@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // A frozenStream leads to a peer whose socket is full: not even Close ends a read or a write.

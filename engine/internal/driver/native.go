@@ -8,20 +8,20 @@ import (
 	"slices"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/capture/unpack"
-	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/host"
-	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/process"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
 )
 
 // packed is a job's closures as other hosts get them.
 type packed struct {
 	*capture.Packed
-	program native.Program
+	program build.Program
 }
 
 // pack must be called before any session-bound closure has run.
@@ -39,19 +39,19 @@ func (j *job) pack() error {
 		}
 		return names
 	}
-	p := &packed{bundle, native.Program{Bundle: bundle.Source.Text, Loops: map[int]string{}}}
+	p := &packed{bundle, build.Program{Bundle: bundle.Source.Text, Loops: map[int]string{}}}
 	for _, n := range j.plan.Nodes {
 		instance := ""
 		if j.schedule.Travels(n) {
-			instance = native.Instance(n.Operator, typeNames(n))
+			instance = build.Instance(n.Operator, typeNames(n))
 		}
 		p.program.Instances = append(p.program.Instances, instance)
 	}
 	factories := bundle.Factories
 	for _, n := range of.Nodes {
 		if len(n.Funcs) > 0 && factories[0] != unpack.Absent {
-			if loop := native.LoopOf(n.Operator, n.TypeArgs, n.Funcs[0].Type()); loop != "" {
-				p.program.Loops[factories[0]] = native.Instance(loop, typeNames(n))
+			if loop := build.LoopOf(n.Operator, n.TypeArgs, n.Funcs[0].Type()); loop != "" {
+				p.program.Loops[factories[0]] = build.Instance(loop, typeNames(n))
 			}
 		}
 		factories = factories[len(n.Funcs):]
@@ -108,18 +108,18 @@ func (j *job) runNative() error {
 }
 
 // A build compiles a packed job in the background.
-type build struct {
+type pendingBuild struct {
 	started time.Time
 	done    chan struct{}
 	stop    context.CancelFunc
-	exe     native.Executable
+	exe     build.Executable
 	err     error
 	took    time.Duration
 }
 
-func (j *job) startBuild() *build {
+func (j *job) startBuild() *pendingBuild {
 	ctx, stop := context.WithCancel(j.ctx)
-	b := &build{started: time.Now(), done: make(chan struct{}), stop: stop}
+	b := &pendingBuild{started: time.Now(), done: make(chan struct{}), stop: stop}
 	platforms := j.platforms()
 	go func() {
 		defer close(b.done)
@@ -139,12 +139,12 @@ func (j *job) startBuild() *build {
 	return b
 }
 
-func (b *build) cancel() {
+func (b *pendingBuild) cancel() {
 	b.stop()
 	<-b.done
 }
 
-func (j *job) await(b *build) error {
+func (j *job) await(b *pendingBuild) error {
 	ticker := time.NewTicker(progressEvery)
 	defer ticker.Stop()
 	for {
@@ -161,7 +161,7 @@ func (j *job) await(b *build) error {
 // longBuild is more than a build takes once the go command has cached what all jobs share.
 const longBuild = 2 * time.Second
 
-func (j *job) showBuild(b *build, p Progress) {
+func (j *job) showBuild(b *pendingBuild, p Progress) {
 	p.Compiling = true
 	if j.audience.progress(p); j.mode == Auto && time.Since(b.started) > longBuild {
 		j.audience.note("compiling this job; the first build on a machine takes longest")
@@ -169,7 +169,7 @@ func (j *job) showBuild(b *build, p Progress) {
 }
 
 // runCompiled gives this machine's replicas to a job process.
-func (j *job) runCompiled(exe native.Executable) error {
+func (j *job) runCompiled(exe build.Executable) error {
 	p, err := process.Start(exec.Command(exe.Path), os.Stderr)
 	if err != nil {
 		return fmt.Errorf("the job process cannot start: %w", err)

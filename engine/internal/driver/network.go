@@ -5,7 +5,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // A Network is the set of peers that a session may use.

@@ -8,14 +8,14 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/cargo"
-	"github.com/renoir-go/renoir/engine/internal/files"
-	"github.com/renoir-go/renoir/engine/internal/files/relay"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/host"
-	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/remote"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // busyPeers lists the slots of the peers that have some of the job's replicas to run.
@@ -34,8 +34,8 @@ func (j *job) busyPeers() (slots []int) {
 }
 
 // platforms lists those that the job's program is needed for.
-func (j *job) platforms() []native.Platform {
-	platforms := []native.Platform{native.Here}
+func (j *job) platforms() []build.Platform {
+	platforms := []build.Platform{build.Here}
 	for _, slot := range j.busyPeers() {
 		if platform := platformOf(j.peers[slot]); !slices.Contains(platforms, platform) {
 			platforms = append(platforms, platform)
@@ -44,8 +44,8 @@ func (j *job) platforms() []native.Platform {
 	return platforms
 }
 
-func platformOf(peer remote.Peer) native.Platform {
-	return native.Platform{OS: peer.OS, Arch: peer.Arch}
+func platformOf(peer remote.Peer) build.Platform {
+	return build.Platform{OS: peer.OS, Arch: peer.Arch}
 }
 
 // startEverywhere is start with the job's peers added. local, which it takes over,
@@ -85,7 +85,7 @@ func (j *job) openPeers(hosts map[int]int, compiled bool) ([]*link, error) {
 		j.audience.note(fmt.Sprintf("running this job without the peers, because it cannot leave the session: %v", err))
 		return nil, nil
 	}
-	programs := map[native.Platform]*cargo.Piece{}
+	programs := map[build.Platform]*cargo.Piece{}
 	requests, slots := map[int]remote.Request{}, map[int]int{}
 	for i, slot := range busy {
 		peer, number := j.peers[slot], hosts[0]+1+i
@@ -114,7 +114,7 @@ func (j *job) openPeers(hosts map[int]int, compiled bool) ([]*link, error) {
 	return links, nil
 }
 
-func (j *job) readProgram(platform native.Platform) (cargo.Piece, error) {
+func (j *job) readProgram(platform build.Platform) (cargo.Piece, error) {
 	exe, err := j.driver.builder.Build(j.ctx, j.packed.program, platform) // built already, as a rule
 	if err != nil {
 		return cargo.Piece{}, err

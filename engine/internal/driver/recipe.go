@@ -9,12 +9,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/host"
-	"github.com/renoir-go/renoir/engine/internal/native"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
 )
 
 // A recipe is what a loop or a cache ran with: its code, captured values, sources and replicas.
@@ -212,7 +212,7 @@ func (j *job) runRecorded() error {
 	j.recorded.mu.Lock()
 	compiled := j.recorded.compiled
 	j.recorded.mu.Unlock()
-	if _, err := native.Toolchain(); err == nil && (j.mode == Native || j.mode == Auto && compiled) {
+	if _, err := build.Toolchain(); err == nil && (j.mode == Native || j.mode == Auto && compiled) {
 		return j.runNative()
 	}
 	near, far := net.Pipe()

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/batch"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/record"
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // Why a loop stops, besides flow's reasons.

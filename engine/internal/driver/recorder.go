@@ -7,9 +7,9 @@ import (
 	"reflect"
 	"sync/atomic"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // A loop that is in no other runs as a job of its own, which fills a Record. The streams that users

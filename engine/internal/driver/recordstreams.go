@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/internal/batch"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 

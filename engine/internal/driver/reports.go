@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // tell passes something to the audience now, or when the attempt's trial is over. It needs a.mu.

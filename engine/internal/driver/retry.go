@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/remote"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // A job that loses a peer starts again on the hosts that remain: whole, or a loop from its last checkpoint.

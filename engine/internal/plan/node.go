@@ -8,8 +8,8 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/files"
-	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 

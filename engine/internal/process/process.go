@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
 )
 
 // A Process is a child whose standard input and output form a byte stream.

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/renoir-go/renoir/engine/internal/codec"
-	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // Elements is a stream's content, replica by replica.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/files"
-	"github.com/renoir-go/renoir/engine/internal/files/write"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/write"
 )
 
 // version is that of the format, which docs/experiments.md describes. Load must go on reading every earlier one.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 )
 
 type model struct {

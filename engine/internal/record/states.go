@@ -7,8 +7,8 @@ import (
 	"sort"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/batch"
-	"github.com/renoir-go/renoir/engine/internal/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
 // pageSize is what states are gathered into before they count against the budget.

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/cargo"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/process"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // A job is one process on this peer, and the routes to the job's other hosts.

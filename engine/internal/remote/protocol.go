@@ -40,8 +40,8 @@ import (
 	"io"
 
 	"github.com/renoir-go/renoir/engine/internal/cargo"
-	"github.com/renoir-go/renoir/engine/internal/flow"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // A Peer is another host that runs replicas for this session.

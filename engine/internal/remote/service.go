@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/cargo"
-	"github.com/renoir-go/renoir/engine/internal/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // piecesLimit bounds the programs and captured values that a peer keeps for one session between jobs.

@@ -16,7 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/renoir-go/renoir/engine/internal/cargo"
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // Jobs that run are tested on real peers, in packages cluster and engine.

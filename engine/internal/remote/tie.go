@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/wire"
+	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
 // A tie is a job's stream to another peer. Frames can be sent on it before it has been made.

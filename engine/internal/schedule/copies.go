@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/codec"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
 // findWrites marks the nodes whose elements some closure may write to, there or later.

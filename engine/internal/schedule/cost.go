@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // Compilable reports whether the job has closures that a job process could run.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // A Graph holds a job's blocks and the exchanges between them.

@@ -3,8 +3,8 @@ package schedule
 import (
 	"slices"
 
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // A Slot is one machine's or peer's share of a job.

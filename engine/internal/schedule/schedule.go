@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/flow"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // A Schedule is what can be said of a job before it is known where it runs.

@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/leaf/renoir"
+	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
 )
 
 // Bindings holds the types that letters stand for.

@@ -1,0 +1,124 @@
+package build
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+)
+
+// CacheVariable names the folder under which programs are kept, in place of the user's cache folder.
+const CacheVariable = "RENOIR_CACHE"
+
+const (
+	cacheLimit = 512 << 20 // bytes; a program has about 3 MB
+
+	programPrefix = "program-"
+	markPrefix    = "warm-"
+	workPrefix    = "work"
+
+	// inUseFor is how long after its last use another process may still be about to need an entry.
+	inUseFor = time.Minute
+	// abandonedAfter is the age at which a work folder must be that of a process which was killed.
+	abandonedAfter = time.Hour
+)
+
+// A cache is a folder that only this user can write to, since what it holds gets run.
+type cache struct {
+	limit int64
+
+	mu        sync.Mutex
+	temporary string
+}
+
+// open falls back on a temporary folder if the usual one cannot be had.
+func (c *cache) open() (folder string, err error) {
+	if folder = usualFolder(); folder != "" && os.MkdirAll(folder, 0o700) == nil && makePrivate(folder) {
+		return folder, nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.temporary == "" {
+		c.temporary, err = os.MkdirTemp(os.Getenv(flow.TempFolderVariable), "renoir-jobs-")
+	}
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(c.temporary)
+}
+
+func usualFolder() string {
+	base := os.Getenv(CacheVariable)
+	if base == "" {
+		user, err := os.UserCacheDir()
+		if err != nil {
+			return ""
+		}
+		base = filepath.Join(user, "renoir")
+	}
+	folder, _ := filepath.Abs(filepath.Join(base, "jobs"))
+	return folder
+}
+
+// makePrivate refuses a folder that others could have written to. Only its owner can change its mode.
+func makePrivate(folder string) bool {
+	info, err := os.Stat(folder)
+	return err == nil && (runtime.GOOS == "windows" || info.Mode().Perm()&0o022 == 0 && os.Chmod(folder, 0o700) == nil)
+}
+
+func (c *cache) close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	folder := c.temporary
+	c.temporary = ""
+	return os.RemoveAll(folder)
+}
+
+// touch reports whether an entry exists, and marks it as used.
+func touch(path string) bool {
+	now := time.Now()
+	return os.Chtimes(path, now, now) == nil
+}
+
+type cacheEntry struct {
+	path string
+	size int64
+	used time.Time
+}
+
+// trim removes the entries that have gone unused the longest, until the rest are
+// within the limit. It spares the program that was just built.
+func (c *cache) trim(program string) {
+	folder := filepath.Dir(program)
+	for _, e := range entries(folder, workPrefix) {
+		if time.Since(e.used) > abandonedAfter {
+			_ = os.RemoveAll(e.path)
+		}
+	}
+	all := append(entries(folder, programPrefix), entries(folder, markPrefix)...)
+	slices.SortFunc(all, func(a, b cacheEntry) int { return b.used.Compare(a.used) })
+	var total int64
+	for _, e := range all {
+		if total += e.size; total > c.limit && e.path != program && time.Since(e.used) > inUseFor {
+			_ = os.Remove(e.path)
+		}
+	}
+}
+
+func entries(folder, prefix string) (found []cacheEntry) {
+	names, _ := os.ReadDir(folder)
+	for _, name := range names {
+		if !strings.HasPrefix(name.Name(), prefix) {
+			continue
+		}
+		if info, err := name.Info(); err == nil {
+			found = append(found, cacheEntry{filepath.Join(folder, name.Name()), info.Size(), info.ModTime()})
+		}
+	}
+	return found
+}

@@ -1,0 +1,52 @@
+package build
+
+import (
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// A function starts on a cache line if its loops are aligned, and otherwise only half of the time.
+func TestLoopsAreAligned(t *testing.T) {
+	if _, err := Toolchain(); err != nil || runtime.GOARCH != "amd64" {
+		t.Skip("aligning loops takes a compiler for amd64")
+	}
+	const copies, kinds = 6, 5
+	source := `package main
+import ("reflect"; "runtime")
+type T struct{}
+var functions []any
+func main() {
+	for _, f := range functions {
+		if pc := reflect.ValueOf(f).Pointer(); pc%64 != 0 { print(runtime.FuncForPC(pc).Name(), " ") }
+	}
+	print(len(functions))
+}`
+	for i := range copies {
+		source += strings.NewReplacer("#", strconv.Itoa(i), "LOOP", "(n int) int { for n > 1 { n /= 2 }; return n }").Replace(`
+func plain#LOOP
+func (T) byValue#LOOP
+func (*T) byPointer#LOOP
+//go:noinline
+func literals#() (func() any, any) { defer func() {}(); return func() any { return func LOOP }, func LOOP }
+func init() { outer, second := literals#(); functions = append(functions, plain#, T.byValue#, (*T).byPointer#, outer(), second) }`)
+	}
+	hot, err := hotProfile([]byte(source))
+	if err != nil {
+		t.Fatal(err)
+	}
+	work := t.TempDir()
+	files := map[string][]byte{"main.go": []byte(source), "go.mod": moduleFiles["go.mod"], overlayName: []byte("{}"), profileName: hot}
+	if err := writeFiles(work, files); err != nil {
+		t.Fatal(err)
+	}
+	if err := compile(t.Context(), work, Here); err != nil {
+		t.Fatal(err)
+	}
+	if output, err := exec.Command(filepath.Join(work, outputName)).CombinedOutput(); err != nil || string(output) != strconv.Itoa(copies*kinds) {
+		t.Errorf("these are not aligned, of so many: %s (%v)", output, err)
+	}
+}

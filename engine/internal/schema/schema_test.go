@@ -1,0 +1,100 @@
+package schema
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/write"
+)
+
+func expect(t *testing.T, name, rows, source string) {
+	t.Helper()
+	s, err := Of(t.Context(), name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(s.Columns, s.Rows); got != rows {
+		t.Errorf("got rows %s\nwant     %s", got, rows)
+	}
+	if source = strings.ReplaceAll(source, "´", "`"); s.Source != source {
+		t.Errorf("got\n%s\nwant\n%s", s.Source, source)
+	}
+}
+
+func save(t *testing.T, content string) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("in", []byte(content), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestCSV(t *testing.T) {
+	save(t, "Title\nuser_id;Price (€);ZIP;2024;sold on;ok\n1;1,5;01234;NA;03/04/2024;true\n2;2;99999;7;04/04/2024;FALSE\n")
+	expect(t, "in", "[user_id Price (€) ZIP 2024 sold on ok] [[1 1,5 01234 NA 03/04/2024 true] [2 2 99999 7 04/04/2024 FALSE]]", `type Row struct {
+	UserID int
+	Price  float64 ´csv:"Price (€)"´
+	Zip    string
+	X2024  *int      ´csv:"2024"´
+	SoldOn time.Time // day or month first? pass renoir.TimeLayout("02/01/2006") or ("01/02/2006")
+	Ok     bool
+}
+rows := renoir.CSV("in", Row{})
+`)
+}
+
+func TestCSVWithoutHeader(t *testing.T) {
+	save(t, "1,2.5\n3,4\n")
+	expect(t, "in", "[column1 column2] [[1 2.5] [3 4]]", "type Row struct {\n\tColumn1 int\n\tColumn2 float64\n}\nrows := renoir.CSV(\"in\", Row{}, renoir.NoHeader)\n")
+}
+
+func TestJSONLines(t *testing.T) {
+	save(t, `{"n":1,"at":"2024-03-01","tags":["a"],"geo":{"x":1}}`+"\n"+`{"n":1.5,"at":"2024-03-02","tags":[],"late":true}`)
+	expect(t, "in", `[n at tags geo late] [[1 2024-03-01 ["a"] {"x":1} ] [1.5 2024-03-02 []  true]]`, `type Row struct {
+	N    float64
+	At   time.Time
+	Tags []string
+	Geo  *struct {
+		X int
+	}
+	Late *bool
+}
+rows := renoir.JSONLines("in", Row{})
+`)
+	save(t, "[\n{\"n\":1}\n]")
+	if _, err := Of(t.Context(), "in"); err == nil || !strings.Contains(err.Error(), "JSON array") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestParquet(t *testing.T) {
+	type row struct {
+		Name  string
+		Score *float32
+		At    time.Time
+		Seen  map[string][]uint8
+	}
+	t.Chdir(t.TempDir())
+	rows := []row{{"a", nil, time.Unix(0, 0), map[string][]uint8{"k": []byte("v")}}}
+	out := write.New(files.Request{Format: files.Parquet, Pattern: "in"}, reflect.TypeFor[row]())
+	part, err := out.Start(0)
+	if err == nil {
+		_, err = part.Write(unsafe.Pointer(&rows[0]), 1)
+	}
+	if err != nil || part.Finish() != nil || out.Commit() != nil {
+		t.Fatal("the file was not written", err)
+	}
+	expect(t, "in", "[Name Score At Seen] [[a  1970-01-01T00:00:00Z map[k:v]]]", `type Row struct {
+	Name  string
+	Score *float32
+	At    time.Time
+	Seen  map[string][]byte
+}
+rows := renoir.Parquet("in", Row{})
+`)
+}

@@ -1,0 +1,122 @@
+package batch
+
+import (
+	"reflect"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+)
+
+// A Type holds what columns need to know of an element type or a key type.
+type Type struct {
+	Real reflect.Type
+	// Shares says that an assignment leaves two values with memory in common that can be changed.
+	Shares bool
+
+	slice  reflect.Type
+	size   uintptr
+	flat   bool // it holds no pointers
+	raw    codec.Type
+	gather func(to, from Column, picks []int32)
+	// targets lists a value's pointers and pointers marks their words, unless there are none or the type is large.
+	targets  []target
+	pointers []bool
+}
+
+// TypeOf returns nil for nil.
+func TypeOf(t reflect.Type) *Type {
+	if t == nil {
+		return nil
+	}
+	const mostWords = 32
+	var targets []target
+	var pointers []bool
+	if !codec.Flat(t) && t.Size() <= mostWords*wordSize {
+		targets, pointers = appendTargets(nil, t, 0), make([]bool, t.Size()/wordSize)
+		for _, target := range targets {
+			pointers[target.offset/wordSize] = true
+		}
+	}
+	return &Type{
+		targets:  targets,
+		pointers: pointers,
+		Real:     t,
+		Shares:   codec.NeedsCopy(t),
+		slice:    reflect.SliceOf(t),
+		size:     t.Size(),
+		flat:     codec.Flat(t),
+		raw:      codec.TypeOf(t),
+		gather:   gatherFor(t, pointers != nil),
+	}
+}
+
+var anyType = reflect.TypeFor[any]()
+
+// boxedAs reports whether values of the type are boxed when generic code holds them as held.
+func (t *Type) boxedAs(held reflect.Type) bool {
+	if held != t.Real && held != anyType {
+		panic("batch: " + held.String() + " cannot stand for " + t.Real.String())
+	}
+	return held != t.Real
+}
+
+const wordSize = unsafe.Sizeof(uintptr(0))
+
+// gatherFor picks a way to copy values that the garbage collector can follow,
+// without compiling one for each of the users' types.
+func gatherFor(t reflect.Type, byWords bool) func(to, from Column, picks []int32) {
+	switch flat := codec.Flat(t); {
+	case t.Kind() == reflect.String:
+		return gatherAs[string]
+	case flat && t.Size() == 4 && t.Align() == 4:
+		return gatherAs[uint32]
+	case flat && t.Size() == 8 && t.Align() == 8:
+		return gatherAs[uint64]
+	case flat && t.Size() == 16 && t.Align() == 8:
+		return gatherAs[[2]uint64]
+	case flat && t.Size() == 24 && t.Align() == 8:
+		return gatherAs[[3]uint64]
+	case flat:
+		return gatherBytes
+	case byWords:
+		return gatherWords
+	}
+	return gatherReflected
+}
+
+func gatherAs[T any](to, from Column, picks []int32) {
+	dst, src := Underlying[T](&to), Underlying[T](&from)
+	for i, pick := range picks {
+		dst[i] = src[pick]
+	}
+}
+
+func gatherBytes(to, from Column, picks []int32) {
+	size := int(to.typ.size)
+	dst, src := unsafe.Slice((*byte)(to.data), to.len*size), unsafe.Slice((*byte)(from.data), from.len*size)
+	for i, pick := range picks {
+		copy(dst[i*size:(i+1)*size], src[int(pick)*size:])
+	}
+}
+
+func gatherWords(to, from Column, picks []int32) {
+	pointers := to.typ.pointers
+	for i, pick := range picks {
+		dst, src := to.Pointer(i), from.Pointer(int(pick))
+		for word, isPointer := range pointers {
+			offset := uintptr(word) * wordSize
+			if isPointer {
+				*(*unsafe.Pointer)(unsafe.Add(dst, offset)) = *(*unsafe.Pointer)(unsafe.Add(src, offset))
+			} else {
+				*(*uintptr)(unsafe.Add(dst, offset)) = *(*uintptr)(unsafe.Add(src, offset))
+			}
+		}
+	}
+}
+
+func gatherReflected(to, from Column, picks []int32) {
+	dst, src := to.Reflect(), from.Reflect()
+	for i, pick := range picks {
+		dst.Index(i).Set(src.Index(int(pick)))
+	}
+}

@@ -1,0 +1,87 @@
+package csv
+
+import (
+	stdcsv "encoding/csv"
+	"errors"
+	"io"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+)
+
+// readShares reads the shares between cuts, leaving out empty lines as encoding/csv does.
+func readShares(content string, cuts ...int) (rows [][]string, err error) {
+	file := &files.File{Name: "in", Size: int64(len(content))}
+	for i := 1; i < len(cuts); i++ {
+		if cuts[i-1] == cuts[i] {
+			continue
+		}
+		records, err := NewRecords(files.Share{File: file, Content: strings.NewReader(content), From: int64(cuts[i-1]), To: int64(cuts[i])}, ",")
+		for err == nil {
+			if err = records.Next(); err != nil || strings.Trim(string(records.Raw()), "\r\n") == "" {
+				continue
+			}
+			var row []string
+			for _, cell := range records.Cells {
+				row = append(row, strings.ReplaceAll(string(cell.Text), "\r\n", "\n"))
+			}
+			rows = append(rows, row)
+		}
+		if !errors.Is(err, io.EOF) {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+// widened matches what this package reads otherwise on purpose: spaces, a lone CR, and bytes that may not be UTF-8.
+var widened = regexp.MustCompile(`[ \t]|\r([^\n]|$)|[^\x00-\x7f]`)
+
+func FuzzSplit(f *testing.F) {
+	for _, seed := range []string{
+		"a,b\n1,2\n", "a,\"b\n\"\"c\"\",d\"\r\n\r\n,\n", "\"\n\",\"\n\"\n\"\n\",\"\n\"\n", "\"\",\"\"\n\"\",\"\"",
+		"a\"b, \"c\n\" d\"\r\"e\"", "x\n\"open\ny\n", "\xe9,\"\xe9\n\"\n",
+	} {
+		f.Add(seed, uint16(3), uint16(7))
+	}
+	f.Fuzz(func(t *testing.T, content string, a, b uint16) {
+		whole, wholeErr := readShares(content, 0, len(content))
+		first, second := int(a)%(len(content)+1), int(b)%(len(content)+1)
+		shared, sharedErr := readShares(content, 0, min(first, second), max(first, second), len(content))
+		if !reflect.DeepEqual(shared, whole) || !reflect.DeepEqual(sharedErr, wholeErr) {
+			t.Fatalf("cut at %d and %d: %q, %v; whole: %q, %v", first, second, shared, sharedErr, whole, wholeErr)
+		}
+		reference := stdcsv.NewReader(strings.NewReader(content))
+		reference.FieldsPerRecord = -1
+		if want, err := reference.ReadAll(); err == nil && !widened.MatchString(content) && (wholeErr != nil || !reflect.DeepEqual(whole, want)) {
+			t.Fatalf("got %q, %v; encoding/csv reads %q", whole, wholeErr, want)
+		}
+	})
+}
+
+// These files are long enough for a share to look back, and hide where their records start.
+func TestSharesOfMisleadingFiles(t *testing.T) {
+	for name, content := range map[string]string{
+		"quotes that fit either way": strings.Repeat("\"\n\",\"\n\"\n", 9000),
+		"a table inside one cell":    "a,b\n1,\"" + strings.Repeat("2,3\n", 50_000) + "\"\n4,5\n",
+		"only doubled quotes":        "1,\"" + strings.Repeat("\"\",\"\"\n", 20_000) + "\"\n" + strings.Repeat("\"\",\"\"\n", 9000),
+		"records inside records":     strings.Repeat("7,\"a\n7,\"\"b\"\"\n7,c\"\n", 9000),
+	} {
+		reference := stdcsv.NewReader(strings.NewReader(content))
+		reference.FieldsPerRecord = -1
+		want, err := reference.ReadAll()
+		if err != nil {
+			t.Fatal(err)
+		}
+		cuts := []int{0}
+		for cut := 4999; cut < len(content); cut += 5003 {
+			cuts = append(cuts, cut)
+		}
+		if got, err := readShares(content, append(cuts, len(content))...); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %d rows, want %d (%v)", name, len(got), len(want), err)
+		}
+	}
+}

@@ -1,0 +1,185 @@
+// Package files holds what the readers and writers of all formats share.
+//
+// Reading takes two steps. When a job starts, package prepare runs in the
+// session: it expands the glob, works out how each file was saved, and binds
+// columns to fields. Its result, an Input, is plain data. Each replica, on any
+// host, then gives that Input to package read, and so all of them interpret the
+// files alike however they are split.
+//
+// Jobs link this package, read, text, csv, jsonl, scalar and record, which use
+// only light parts of the standard library. The others run in the session.
+package files
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+)
+
+// A Format is a kind of file.
+type Format uint8
+
+// The formats.
+const (
+	Lines Format = iota
+	CSV
+	JSONLines
+	Parquet
+)
+
+// String returns the name of the format's source.
+func (f Format) String() string { return [...]string{"Lines", "CSV", "JSONLines", "Parquet"}[f] }
+
+// A Request is a call of a file source or a writer.
+type Request struct {
+	Format  Format
+	Pattern string
+	Options
+}
+
+// Options are the user's word on what would otherwise be detected.
+type Options struct {
+	NoHeader    bool
+	Separator   rune // 0 to detect it
+	Decimal     scalar.Mark
+	TimeLayout  string
+	SkipBadRows bool
+}
+
+// An Input is a source's files as they were when the job started.
+type Input struct {
+	Request
+	Files []File
+	// InSession is set if only the session has the code to read the rows.
+	InSession bool
+	// Notes tell the user what was left out, such as the lines above a header.
+	Notes []string
+}
+
+// Size returns the files' total size in bytes.
+func (in *Input) Size() (size int64) {
+	for _, f := range in.Files {
+		size += f.Size
+	}
+	return size
+}
+
+// A File is one file of an Input.
+type File struct {
+	Name     string // as the user's pattern matched it, for messages
+	Path     string // absolute, on the session's host
+	Size     int64
+	Modified int64  // in Unix nanoseconds
+	Serial   uint64 // tells it from a copy; 0 if not known
+
+	Gzip     bool
+	Encoding Encoding
+	// Start is where the rows begin, counted in bytes of the text once it is
+	// decompressed and no longer UTF-16.
+	Start int64
+	Table *Table // of a CSV file; nil if it has no rows
+}
+
+// Is reports whether info, on any host, describes this very file, unchanged.
+func (f *File) Is(info os.FileInfo) bool {
+	return f.Serial != 0 && Serial(info) == f.Serial && info.Size() == f.Size && info.ModTime().UnixNano() == f.Modified
+}
+
+// Open fails if another file has taken this one's place, which its size and layout would not fit.
+// A file that has only grown is still the same.
+func (f *File) Open() (*os.File, error) {
+	file, err := os.Open(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	// Some file systems give one file a new serial number now and then.
+	if info, err := file.Stat(); err == nil && f.Size > 0 && Serial(info) != f.Serial && info.ModTime().UnixNano() != f.Modified {
+		file.Close()
+		return nil, errors.New("it was replaced while the job ran")
+	}
+	return file, nil
+}
+
+// An Encoding says how a file's bytes stand for text.
+type Encoding uint8
+
+// The encodings.
+const (
+	Bytes Encoding = iota // UTF-8 or Windows-1252, which is decided line by line
+	UTF16LE
+	UTF16BE
+)
+
+// Splittable reports whether a reader can start in the middle of the file.
+// Some system files have content although their size is 0.
+func (f *File) Splittable() bool {
+	return !f.Gzip && f.Encoding == Bytes && f.Size > 0 && (f.Table == nil || len(f.Table.Separator) <= 1)
+}
+
+// A Table says how a CSV file's rows are laid out.
+type Table struct {
+	Separator string // empty if the file has one column
+	Columns   []Column
+	// Required is how many cells a row must have. Columns past it have no name.
+	Required int
+	// Unquoted is an offset before which no row has a quote.
+	Unquoted int64
+}
+
+// A Column is a column of a CSV file.
+type Column struct {
+	Name     string
+	Fields   []int // those that it fills, as indexes into record.Columns of the row type
+	Notation scalar.Notation
+}
+
+// A Share is the rows of a file that begin in a range of its bytes.
+type Share struct {
+	*File
+	Content  io.ReaderAt
+	From, To int64
+}
+
+// Rows reads the rows of one Share.
+type Rows interface {
+	// Read fills up to n adjacent zero values at rows. It returns io.EOF,
+	// perhaps with some rows, when there are no more.
+	Read(rows unsafe.Pointer, n int) (int, error)
+}
+
+// Access opens the files of an Input. A host that lacks one reads it from the session.
+type Access interface {
+	Open(f *File) (Content, error)
+}
+
+// Content is an open file.
+type Content interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Disk is the Access to this host's own files.
+type Disk struct{}
+
+// Open opens f.Path.
+func (Disk) Open(f *File) (Content, error) {
+	file, err := f.Open()
+	if err != nil {
+		return nil, Cannot("read", f.Name, err)
+	}
+	return file, nil
+}
+
+// ExpandHome replaces a leading ~/ with the user's home folder.
+func ExpandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return home + string(os.PathSeparator) + rest
+		}
+	}
+	return path
+}

@@ -1,0 +1,58 @@
+package text
+
+import (
+	"bytes"
+	"strings"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+)
+
+// Lines reads a share's lines as strings.
+type Lines struct {
+	reader *Reader
+	block  []byte
+	// chunk holds the next lines. They are cut from it, so that a line costs no allocation.
+	chunk string
+	hasCR bool
+}
+
+// NewLines returns the rows of the Lines format.
+func NewLines(share files.Share) (*Lines, error) {
+	r, err := NewReader(share)
+	return &Lines{reader: r}, err
+}
+
+// Read implements files.Rows.
+func (l *Lines) Read(rows unsafe.Pointer, n int) (int, error) {
+	lines := unsafe.Slice((*string)(rows), n)
+	for i := range lines {
+		if l.chunk == "" {
+			if err := l.nextChunk(); err != nil {
+				return i, err
+			}
+		}
+		if l.hasCR {
+			line, rest := CutLine(unsafe.Slice(unsafe.StringData(l.chunk), len(l.chunk)))
+			lines[i], l.chunk = l.chunk[:len(line)], l.chunk[len(l.chunk)-len(rest):]
+		} else if end := strings.IndexByte(l.chunk, '\n'); end >= 0 {
+			lines[i], l.chunk = l.chunk[:end], l.chunk[end+1:]
+		} else {
+			lines[i], l.chunk = l.chunk, ""
+		}
+	}
+	return n, nil
+}
+
+func (l *Lines) nextChunk() (err error) {
+	if len(l.block) == 0 {
+		if l.block, err = l.reader.Next(); err != nil {
+			return err
+		}
+		l.hasCR = bytes.IndexByte(l.block, '\r') >= 0
+	}
+	_, rest := CutLine(l.block[min(scalar.ChunkSize*7/8, len(l.block)):])
+	l.chunk, l.block = string(l.block[:len(l.block)-len(rest)]), rest
+	return nil
+}

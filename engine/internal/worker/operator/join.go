@@ -1,0 +1,185 @@
+package operator
+
+import (
+	"math"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+)
+
+// JoinParams describes a join. Its arrays have the left input first.
+type JoinParams struct {
+	// Unmatched says that the side's rows without a partner are paired with nil.
+	Unmatched [2]bool
+	Endless   [2]bool
+	SortMerge bool
+}
+
+// Join emits its closure's result for each pair of elements of its two keyed inputs that have equal keys.
+// L and R are pointers where the other side keeps its unmatched rows.
+func Join[L, R, T any](c *flow.Context) flow.Operator { return joining(c, pairCallOf[L, R, T](c)) }
+
+// A join stores a row for as long as the other side may bring partners for it, and looks up the rows that
+// the other side has stored. It takes one side whole before the other if it can, so that only that one is stored.
+type join struct {
+	JoinParams
+	c      *flow.Context
+	pairs  *pairer
+	tables [2]joinTable
+	// built is the side that goes first, or flow.None.
+	built int
+}
+
+func joining(c *flow.Context, call pairCall) flow.Operator {
+	j := &join{JoinParams: flow.Params[JoinParams](c), c: c, built: right}
+	j.pairs = newPairer(c, call, [2]bool{j.Unmatched[right], j.Unmatched[left]})
+	for side := range j.tables {
+		shape := c.InputShape(side)
+		j.tables[side] = joinTable{chains: chains{index: batch.NewIndex(shape.Key)}, rows: batch.Batch{Values: batch.NewColumn(shape.Value)}}
+	}
+	switch {
+	case c.FromOutside(right):
+		j.tables[right].kept = true
+	case c.FromOutside(left):
+		j.built, j.tables[left].kept = left, true
+	case j.SortMerge:
+		return j.merging()
+	case j.Endless[right] && j.Endless[left]:
+		j.built = flow.None
+	case j.Endless[right]:
+		j.built = left
+	}
+	if j.built != flow.None {
+		j.tables[j.built].whole = true
+	}
+	return flow.Operator{
+		Wants:    func(side int) bool { return j.built == flow.None || side == j.built || j.tables[j.built].ended },
+		Keeps:    func(side int) bool { return j.tables[side].kept },
+		Push:     j.push,
+		InputEnd: j.endInput,
+		End: func() {
+			for side := range j.tables {
+				j.tables[side].ended = j.tables[side].kept
+			}
+		},
+		Leave: func() {
+			for side := range j.tables {
+				j.tables[side].clear()
+				j.tables[side].ended = false
+			}
+		},
+	}
+}
+
+func (j *join) push(b *batch.Batch) {
+	side := j.c.Input()
+	var partners []int32
+	if side != j.built {
+		partners = j.probe(side, b, j.tables[other(side)].ended)
+	}
+	if !j.tables[other(side)].ended {
+		j.store(side, b, partners)
+	}
+}
+
+// probe pairs a batch with the other side's stored rows, and returns their slots. If complete, no more will be stored.
+func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
+	theirs := &j.tables[other(side)]
+	slots := theirs.index.Find(&b.Keys)
+	alone, mark := complete && j.Unmatched[side], j.Unmatched[other(side)]
+	j.pairs.start(side, b, &theirs.rows)
+	if theirs.unique() && !mark && !slices.Contains(slots, batch.Missing) {
+		j.pairs.addEach(side, slots)
+		return slots
+	}
+	for i, slot := range slots {
+		if slot == batch.Missing {
+			if alone {
+				j.pairs.add(side, int32(i), batch.Missing)
+			}
+			continue
+		}
+		if mark {
+			theirs.matched[slot] = true
+		}
+		if theirs.whole && !theirs.unique() {
+			j.pairs.addRun(side, int32(i), theirs.starts[slot], theirs.starts[slot+1])
+			continue
+		}
+		for row := theirs.firstRow(slot); row != batch.Missing; row = theirs.nextRow(slot, row) {
+			j.pairs.add(side, int32(i), row)
+		}
+	}
+	j.pairs.flush()
+	return slots
+}
+
+// store takes what probe has returned for the batch, if it was called.
+func (j *join) store(side int, b *batch.Batch, partners []int32) {
+	t := &j.tables[side]
+	slots := t.add(b)
+	if j.Unmatched[side] {
+		t.matched = append(t.matched, make([]bool, t.index.Len()-len(t.matched))...)
+		for i, partner := range partners {
+			t.matched[slots[i]] = t.matched[slots[i]] || partner != batch.Missing
+		}
+	}
+}
+
+func (j *join) endInput(side int) {
+	if j.tables[side].ended = true; j.tables[side].whole {
+		j.tables[side].sort()
+	}
+	j.release(other(side))
+}
+
+// release emits a side's stored rows that have found no partner, now that none can come.
+func (j *join) release(side int) {
+	t := &j.tables[side]
+	j.pairs.start(side, &t.rows, &j.tables[other(side)].rows)
+	for slot, matched := range t.matched {
+		for row := t.firstRow(int32(slot)); !matched && row != batch.Missing; row = t.nextRow(int32(slot), row) {
+			j.pairs.add(side, row, batch.Missing)
+		}
+	}
+	j.pairs.flush()
+	if clear(t.matched); !t.kept {
+		t.clear()
+	}
+}
+
+// merging sorts both sides, on disk if need be, and joins them a stretch of keys at
+// a time. Keys have no order of their own, so they go by their hashes, held as stamps.
+func (j *join) merging() flow.Operator {
+	c := j.c
+	var sorters [2]*sorter
+	for side := range sorters {
+		sorters[side] = newSorter(c, c.InputShape(side), byStamp)
+	}
+	var hashes []uint64
+	var hashed batch.Batch
+	stretch := c.InputShape(right).New()
+	return flow.Operator{
+		Push: func(b *batch.Batch) {
+			hashes = b.Keys.Hashes(hashes)
+			hashed = batch.Batch{Values: b.Values, Keys: b.Keys, Stamps: hashed.Stamps[:0]}
+			for _, hash := range hashes {
+				hashed.Stamps = append(hashed.Stamps, int64(hash))
+			}
+			sorters[c.Input()].add(&hashed)
+		},
+		End: func() {
+			for last := int64(math.MinInt64); last != math.MaxInt64; {
+				stretch.Reset()
+				if last = math.MaxInt64; sorters[right].take(stretch, c.BatchSize(), last) {
+					last = stretch.Stamps[stretch.Len()-1]
+					sorters[right].take(stretch, math.MaxInt, last)
+				}
+				j.store(right, stretch, nil)
+				sorters[left].drain(last, func(b *batch.Batch) { j.probe(left, b, true) })
+				j.release(right)
+			}
+		},
+	}
+}

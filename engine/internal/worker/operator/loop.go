@@ -1,0 +1,132 @@
+package operator
+
+import (
+	"reflect"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+)
+
+// Feed starts a loop's body: with its input in the first round, and
+// afterwards with what is on the shelf that its parameter names.
+func Feed(c *flow.Context) flow.Operator {
+	loop, shelf := c.Loop(), flow.Params[int](c)
+	started := false
+	return flow.Operator{
+		Keeps: func(int) bool { return true },
+		Run: func() {
+			if started {
+				loop.Unshelve(shelf).Drain(c.Emit)
+			}
+			started = true
+		},
+		Push:  c.Emit,
+		Leave: func() { started = false },
+	}
+}
+
+// Shelve puts each round's input on the shelf that its parameter names, and emits nothing.
+func Shelve(c *flow.Context) flow.Operator {
+	loop, shelf := c.Loop(), flow.Params[int](c)
+	var buffer *batch.Buffer
+	return flow.Operator{
+		Begin: func() { buffer = c.NewBuffer(c.InputShape(0)) },
+		Push:  func(b *batch.Batch) { buffer.AddCopy(b) },
+		End:   func() { loop.Shelve(shelf, buffer) },
+	}
+}
+
+// Unshelve waits for a loop to end, and emits what is then on the shelf that its parameter names.
+func Unshelve(c *flow.Context) flow.Operator {
+	loop, shelf := c.Loop(), flow.Params[int](c)
+	return flow.Operator{Run: func() {
+		loop.AwaitEnd()
+		loop.Unshelve(shelf).Drain(c.Emit)
+	}}
+}
+
+// The closures of Lead.
+const (
+	globalFold = iota
+	condition
+	mergeDeltas
+)
+
+// Lead is a loop's leader. It takes the replicas' deltas in order from its first
+// input, changes the state, and emits a copy of it. Its other inputs only hold up the round's end.
+//
+// A round has few deltas, so it calls its closures by reflection and adds nothing to a build.
+func Lead(c *flow.Context) flow.Operator {
+	l := &leader{c: c, loop: c.Loop(), deltas: batch.NewColumn(c.InputShape(0).Value), snapshot: c.Shape().New()}
+	l.state = l.loop.State().Reflect().Index(0).Addr()
+	for i := range c.Closures() {
+		l.closures = append(l.closures, c.Reflected(i))
+	}
+	return flow.Operator{
+		// Closures elsewhere may read the state until the round's end.
+		Push: func(b *batch.Batch) { l.deltas.Append(b.Values) },
+		End:  l.endRound,
+	}
+}
+
+type leader struct {
+	c        *flow.Context
+	loop     *flow.LoopHandle
+	closures []func([]reflect.Value) []reflect.Value
+	state    reflect.Value // a pointer
+	deltas   batch.Column
+	snapshot *batch.Batch
+}
+
+func (l *leader) endRound() {
+	if len(l.closures) > mergeDeltas {
+		l.merge()
+	}
+	deltas := l.deltas.Reflect()
+	for i := range l.deltas.Len() {
+		l.closures[globalFold]([]reflect.Value{l.state, deltas.Index(i)})
+	}
+	l.deltas.Truncate(0)
+	more := l.closures[condition]([]reflect.Value{l.state})[0].Bool()
+
+	l.snapshot.CopyOf(&batch.Batch{Values: *l.loop.State()})
+	l.loop.Decide(more)
+	l.c.Emit(l.snapshot)
+}
+
+// merge leaves exactly one delta.
+func (l *leader) merge() {
+	if l.deltas.Len() == 0 {
+		l.deltas.Append(l.c.InitColumn(0))
+	}
+	deltas := l.deltas.Reflect()
+	for i := 1; i < l.deltas.Len(); i++ {
+		l.closures[mergeDeltas]([]reflect.Value{deltas.Index(0).Addr(), deltas.Index(i)})
+	}
+	l.deltas.Truncate(1)
+}
+
+// Deal cuts a round's input into a contiguous share for each receiver, whose index becomes the elements' key.
+func Deal(c *flow.Context) flow.Operator {
+	buffer, receivers := c.NewBuffer(c.InputShape(0)), uint64(c.Receivers())
+	var total uint64
+	var keys []uint64
+	return flow.Operator{
+		Push: func(b *batch.Batch) {
+			total += uint64(b.Len())
+			buffer.AddCopy(b)
+		},
+		End: func() {
+			var position uint64
+			buffer.Drain(func(b *batch.Batch) {
+				keys = batch.Resize(keys, b.Len())
+				for i := range keys {
+					keys[i] = position * receivers / total
+					position++
+				}
+				c.Emit(&batch.Batch{Values: b.Values, Keys: batch.ColumnOf(c.Shape().Key, keys)})
+			})
+			total = 0
+		},
+	}
+}

@@ -1,0 +1,111 @@
+package operator
+
+import (
+	"reflect"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+)
+
+// These operators hold a state by its pointer, a P, so that it stays at one address in every mode, as a strings.Builder
+// must. What their closures return may refer to the state, which the next call changes. So it is copied at once.
+
+// newStates returns a function that makes a state: a copy of the node's initial value if it has one, and otherwise zero.
+func newStates(c *flow.Context) func() (pointer any) {
+	if c.Inits() == 0 {
+		t := c.ClosureType(0).In(0).Elem()
+		return func() any { return reflect.New(t).Interface() }
+	}
+	column := c.InitColumn(0)
+	init := column.Reflect().Index(0)
+	return func() any { return flow.DeepCopy(init).Addr().Interface() }
+}
+
+// withState calls step for each element, with a state that starts afresh in each round.
+func withState[P, T any](c *flow.Context, step func(P, T)) flow.Operator {
+	var state P
+	newState := newStates(c)
+	return flow.Operator{
+		Begin: func() { state = newState().(P) },
+		Push: func(b *batch.Batch) {
+			for i, x := range batch.Values[T](&b.Values) {
+				c.At = i
+				step(state, x)
+			}
+		},
+	}
+}
+
+// RichMap is Map for a closure with a state for each replica.
+func RichMap[P, T, U any](c *flow.Context) flow.Operator {
+	f, emit := flow.Closure[func(P, T) U](c, 0), flow.NewEmitter[U](c).Copying()
+	return withState(c, func(state P, x T) { emit(f(state, x)) })
+}
+
+// RichFilterMap is FilterMap for a closure with a state for each replica.
+func RichFilterMap[P, T, U any](c *flow.Context) flow.Operator {
+	f, emit := flow.Closure[func(P, T) (U, bool)](c, 0), flow.NewEmitter[U](c).Copying()
+	return withState(c, func(state P, x T) {
+		if result, ok := f(state, x); ok {
+			emit(result)
+		}
+	})
+}
+
+// RichFlatMap is FlatMap for a closure with a state for each replica.
+func RichFlatMap[P, T, U any](c *flow.Context) flow.Operator {
+	f, emit := flow.Closure[func(P, T) []U](c, 0), flow.NewEmitter[U](c).Copying()
+	return withState(c, func(state P, x T) {
+		for _, result := range f(state, x) {
+			emit(result)
+		}
+	})
+}
+
+// RichFlatMapEmit is FlatMapEmit for a closure with a state for each replica.
+func RichFlatMapEmit[P, T, U any](c *flow.Context) flow.Operator {
+	f, emit := flow.Closure[func(P, T, func(U))](c, 0), flow.NewEmitter[U](c).Copying()
+	return withState(c, func(state P, x T) { f(state, x, emit) })
+}
+
+// RichMapKeyed is MapKeyed for a closure with a state for each key.
+func RichMapKeyed[P, K, V, U any](c *flow.Context) flow.Operator {
+	f, emit := flow.Closure[func(P, K, V) U](c, 0), flow.NewEmitter[U](c).Copying()
+	newState, t := newStates(c), newTable[P](c)
+	return flow.Operator{
+		Push: func(b *batch.Batch) {
+			keys, values := batch.Values[K](&b.Keys), batch.Values[V](&b.Values)
+			for i, slot := range t.index.Insert(&b.Keys) {
+				if int(slot) == len(t.values) {
+					t.values = append(t.values, newState().(P))
+				}
+				c.At = i
+				emit(f(t.values[slot], keys[i], values[i]))
+			}
+		},
+		End: t.reset,
+	}
+}
+
+// MapWithTotal is Map for a closure that also takes the one element of the second input.
+func MapWithTotal[T, A, U any](c *flow.Context) flow.Operator {
+	const totals = 1
+	f, clone := flow.Closure[func(T, A) U](c, 0), func(total A) A { return total }
+	if c.ClosuresWrite() {
+		clone = flow.Copier[A](c.InputShape(totals).Value)
+	}
+	var total A
+	mapped, known := mapping(c, func(x T) U { return f(x, clone(total)) }), false
+	return flow.Operator{
+		Begin: func() { known = false },
+		Wants: func(input int) bool { return input == totals || known },
+		Push: func(b *batch.Batch) {
+			if c.Input() == totals {
+				total = batch.Values[A](&b.Values)[0]
+			} else {
+				mapped.Push(b)
+			}
+		},
+		InputEnd: func(int) { known = true },
+	}
+}

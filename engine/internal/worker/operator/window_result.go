@@ -1,0 +1,179 @@
+package operator
+
+import (
+	"reflect"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/inline"
+	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
+)
+
+// WindowCount emits the number of each window's values, as an int.
+func WindowCount[V any](c *flow.Context) flow.Operator {
+	return windowing[V](c, func() accumulator { return &counter{typ: c.Shape().Value} })
+}
+
+type counter struct {
+	typ   *batch.Type
+	count [1]int
+}
+
+func (a *counter) add(b *batch.Batch)              { a.count[0] += b.Len() }
+func (a *counter) result(renoir.Span) batch.Column { return batch.ColumnOf(a.typ, a.count[:]) }
+
+// WindowSum emits the sum of what its closure returns for each window's values: numbers, or pointers to them that may be nil.
+func WindowSum[V, N any](c *flow.Context) flow.Operator {
+	value, t := flow.Closure[func(V) N](c, 0), batch.TypeOf(c.ClosureType(0).Out(0))
+	var numbers []N
+	numbersOf := func(b *batch.Batch) batch.Column {
+		numbers = apply(c, value, b, numbers)
+		return batch.ColumnOf(t, numbers)
+	}
+	return windowing[V](c, func() accumulator { return &adder{numbersOf: numbersOf, sum: batch.NewColumn(c.Shape().Value)} })
+}
+
+type adder struct {
+	numbersOf    func(*batch.Batch) batch.Column
+	numbers, sum batch.Column
+}
+
+func (a *adder) add(b *batch.Batch) {
+	if a.numbers = a.numbersOf(b); a.sum.Len() == 0 {
+		a.sum.Extend(1)
+	}
+	switch a.numbers.Type().Real.Kind() {
+	case reflect.Int:
+		addAll[int](&a.sum, &a.numbers)
+	case reflect.Int64:
+		addAll[int64](&a.sum, &a.numbers)
+	case reflect.Float64:
+		addAll[float64](&a.sum, &a.numbers)
+	default:
+		a.addReflected()
+	}
+}
+
+func addAll[N int | int64 | float64](sum, numbers *batch.Column) {
+	total := &batch.Underlying[N](sum)[0]
+	for _, n := range batch.Underlying[N](numbers) {
+		*total += n
+	}
+}
+
+func (a *adder) addReflected() {
+	numbers, sum := a.numbers.Reflect(), a.sum.Reflect().Index(0)
+	for i := range numbers.Len() {
+		switch n := reflect.Indirect(numbers.Index(i)); {
+		case !n.IsValid():
+		case n.CanInt():
+			sum.SetInt(sum.Int() + n.Int())
+		case n.CanFloat():
+			sum.SetFloat(sum.Float() + n.Float())
+		case n.CanUint():
+			sum.SetUint(sum.Uint() + n.Uint())
+		default:
+			sum.SetComplex(sum.Complex() + n.Complex())
+		}
+	}
+}
+
+func (a *adder) result(renoir.Span) batch.Column { return a.sum }
+
+// WindowFirst emits each window's first value.
+func WindowFirst[V any](c *flow.Context) flow.Operator {
+	return windowing[V](c, func() accumulator { return &picker{batch.NewColumn(c.Shape().Value), false} })
+}
+
+// WindowLast emits each window's last value.
+func WindowLast[V any](c *flow.Context) flow.Operator {
+	return windowing[V](c, func() accumulator { return &picker{batch.NewColumn(c.Shape().Value), true} })
+}
+
+type picker struct {
+	picked batch.Column
+	last   bool
+}
+
+func (a *picker) add(b *batch.Batch) {
+	if a.last {
+		a.picked.Truncate(0)
+		a.picked.Append(b.Values.Slice(b.Len()-1, b.Len()))
+	} else if a.picked.Len() == 0 {
+		a.picked.Append(b.Values.Slice(0, 1))
+	}
+}
+
+func (a *picker) result(renoir.Span) batch.Column { return a.picked }
+
+// WindowMin emits the first of each window's least values, in its closure's order.
+func WindowMin[V any](c *flow.Context) flow.Operator {
+	compare := flow.Closure[func(V, V) int](c, 0)
+	return windowBest(c, func(value, best V) bool { return compare(value, best) < 0 })
+}
+
+// WindowMax emits the first of each window's greatest values, in its closure's order.
+func WindowMax[V any](c *flow.Context) flow.Operator {
+	compare := flow.Closure[func(V, V) int](c, 0)
+	return windowBest(c, func(value, best V) bool { return compare(value, best) > 0 })
+}
+
+func windowBest[V any](c *flow.Context, beats func(value, best V) bool) flow.Operator {
+	return windowing[V](c, func() accumulator {
+		var best []V
+		return &accumulation{
+			func(b *batch.Batch) {
+				for i, value := range batch.Values[V](&b.Values) {
+					if c.At = i; best == nil || beats(value, best[0]) {
+						best = append(best[:0], value)
+					}
+				}
+			},
+			func(renoir.Span) batch.Column { return batch.ColumnOf(c.Shape().Value, best) },
+		}
+	})
+}
+
+// An accumulation is an accumulator made of two functions.
+type accumulation struct {
+	onAdd    func(*batch.Batch)
+	onResult func(renoir.Span) batch.Column
+}
+
+func (a *accumulation) add(b *batch.Batch)                   { a.onAdd(b) }
+func (a *accumulation) result(span renoir.Span) batch.Column { return a.onResult(span) }
+
+// WindowFold folds each window's values into a copy of its initial value.
+func WindowFold[A, V any](c *flow.Context) flow.Operator {
+	return windowFolding[A, V](c, func(_ renoir.Span, acc A) A { return acc })
+}
+
+// WindowFoldMap is WindowFold, but emits its second closure's result for the window's span and the fold.
+func WindowFoldMap[A, V, U any](c *flow.Context) flow.Operator {
+	return windowFolding[A, V](c, flow.Closure[func(renoir.Span, A) U](c, 1))
+}
+
+func windowFolding[A, V, U any](c *flow.Context, finish func(renoir.Span, A) U) flow.Operator {
+	fold, init := flow.Closure[func(*A, V)](c, 0), flow.Init[A](c, 0)
+	return windowing[V](c, func() accumulator {
+		acc := init()
+		return &accumulation{
+			func(b *batch.Batch) {
+				(&inline.Fold[A, V]{At: &c.At, In: batch.Values[V](&b.Values), Acc: &acc}).Run(fold)
+			},
+			func(span renoir.Span) batch.Column { return batch.ColumnOf(c.Shape().Value, []U{finish(span, acc)}) },
+		}
+	})
+}
+
+// WindowMap emits its closure's result for each window's span and values. The slice is the closure's to keep or change.
+func WindowMap[V, U any](c *flow.Context) flow.Operator {
+	f := flow.Closure[func(renoir.Span, []V) U](c, 0)
+	return windowing[V](c, func() accumulator {
+		var values []V
+		return &accumulation{
+			func(b *batch.Batch) { values = append(values, batch.Values[V](&b.Values)...) },
+			func(span renoir.Span) batch.Column { return batch.ColumnOf(c.Shape().Value, []U{f(span, values)}) },
+		}
+	})
+}
