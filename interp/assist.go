@@ -2,13 +2,14 @@ package interp
 
 import (
 	"context"
-	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/renoir-go/renoir/display/present"
 	"github.com/renoir-go/renoir/interp/internal/assist"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/vm"
 )
 
@@ -39,33 +40,38 @@ type Candidate = assist.Candidate
 // Complete offers ways to finish the word that ends at cursor, a byte offset in
 // text. It runs no code, and must not be called while a cell runs.
 func (s *Session) Complete(text string, cursor int) (completion Completion) {
-	defer forgive()
+	defer recoverQuietly()
 	return s.assistant().Complete(text, cursor)
 }
 
 // Inspect documents the name at cursor, a byte offset in text, or else the call
 // that the cursor is in, or returns "". It must not be called while a cell runs.
 func (s *Session) Inspect(text string, cursor int) string {
-	defer forgive()
+	defer recoverQuietly()
 	return narrowTabs(s.assistant().Inspect(text, cursor))
 }
 
-// forgive gives no help rather than end the session, should half-typed code
+// recoverQuietly gives no help rather than end the session, should half-typed code
 // upset the type checker, which is made for code that parses.
-func forgive() { _ = recover() }
+func recoverQuietly() { _ = recover() }
+
+// unknownName matches the type checker's complaints about a name, unless they already end in a hint.
+var unknownName = regexp.MustCompile(`^undefined: [\pL\pN_.]+$` +
+	`| has no field or method [\pL\pN_]+\)$` +
+	`|^unknown field \S+ in struct literal of type [^,;]+$`)
+
+// suggestNames adds what may have been meant to the errors about unknown names.
+func (s *Session) suggestNames(list check.Errors) {
+	defer recoverQuietly()
+	for _, e := range list[:min(len(list), mostErrors)] {
+		if e.Source != nil && unknownName.MatchString(e.Message) {
+			e.Message += s.assistant().Suggest(e.Source.Text, e.Offset)
+		}
+	}
+}
 
 func (s *Session) doc(name string) (string, error) {
 	doc, err := s.assistant().Doc(name)
-	if err != nil {
-		owner := name[:strings.LastIndexByte(name, '.')+1]
-		meant := nearest(name[len(owner):], s.namesAt("%doc "+owner, len("%doc "+owner)))
-		for i := range meant {
-			meant[i] = owner + meant[i]
-		}
-		if len(meant) > 0 {
-			err = fmt.Errorf("nothing is called %s%s", name, didYouMean(meant))
-		}
-	}
 	return narrowTabs(doc), err
 }
 
@@ -91,7 +97,7 @@ func preview(variable *catalog.Entity) string {
 	defer cancel()
 	summary := make(chan string, 1)
 	go func() {
-		defer forgive()
+		defer recoverQuietly()
 		vm.Enter(ctx, nil)
 		summary <- present.Summary(variable.Address.Elem().Interface(), valueWidth)
 	}()

@@ -64,8 +64,8 @@ func (s *Session) dispatch(ctx context.Context, name, argument string) error {
 	all := commands()
 	i := slices.IndexFunc(all, func(c command) bool { return c.name == name })
 	if i < 0 {
-		if meant := nearest(name, s.namesAt("%", 1)); len(meant) > 0 {
-			return fmt.Errorf("there is no command %s%s", name, didYouMean(meant))
+		if hint := s.assistant().Suggest(name, 0); hint != "" {
+			return fmt.Errorf("there is no command %s%s", name, hint)
 		}
 		return fmt.Errorf("there is no command %s: %%help lists them", name)
 	}

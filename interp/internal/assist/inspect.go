@@ -71,8 +71,8 @@ func (a *Assistant) Doc(topic string) (string, error) {
 			return doc, nil
 		}
 	}
-	if similar := a.similar(topic); len(similar) > 0 {
-		return "", fmt.Errorf("nothing is called %s; did you mean %s?", topic, strings.Join(similar, ", "))
+	if hint := a.suggestTopic(topic); hint != "" {
+		return "", fmt.Errorf("nothing is called %s%s", topic, hint)
 	}
 	return "", fmt.Errorf("nothing is called %s; %%doc renoir and %%doc display list Renoir's names, and %%vars yours", topic)
 }
@@ -122,20 +122,4 @@ func (a *Assistant) describeCommand(name string) string {
 		return ""
 	}
 	return strings.TrimSpace(c.Name+" "+c.Arguments) + "\n\n" + c.Summary
-}
-
-// similar returns a few names that start like the last part of topic, the closest that there are.
-func (a *Assistant) similar(topic string) []string {
-	const shortest, most = 3, 6
-	start, candidates := a.completeTopic(topic)
-	for end := len(topic); end >= start+shortest; end-- {
-		var names []string
-		for _, c := range matching(candidates, topic[start:end]) {
-			names = append(names, topic[:start]+c.Text)
-		}
-		if names != nil {
-			return names[:min(len(names), most)]
-		}
-	}
-	return nil
 }
