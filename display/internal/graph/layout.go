@@ -68,9 +68,9 @@ func (d detour) ends() (top, bottom port) {
 func (p picture) arrange(width int) layout {
 	var l layout
 	for i, block := range p.blocks {
-		b := box{Block: block, lines: text.Wrap(strconv.Itoa(i+1)+": "+strings.Join(block.Operators, " → "), width)}
+		b := box{Block: block, lines: view.Wrap(strconv.Itoa(i+1)+": "+strings.Join(block.Operators, " → "), width)}
 		b.about = len(b.lines)
-		b.lines = append(b.lines, text.Wrap(about(block), width)...)
+		b.lines = append(b.lines, view.Wrap(about(block), width)...)
 		for _, line := range b.lines {
 			l.width = max(l.width, text.Width(line))
 		}

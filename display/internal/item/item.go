@@ -33,7 +33,7 @@ func (h Heading) HTML() string {
 }
 
 func paragraph(s string, ink text.Ink, style view.Style) string {
-	lines := text.Wrap(text.Escape(s), style.Width)
+	lines := view.Wrap(text.Escape(s), style.Width)
 	for i, line := range lines {
 		lines[i] = ink.Paint(line, style.Colour)
 	}

@@ -7,25 +7,21 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mattn/go-runewidth"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 // Ellipsis marks the place where something was left out.
 const Ellipsis = "…"
 
-// Characters of ambiguous width, such as box lines, count as one column in
-// every locale, so that the same value always gives the same text.
-var columns = &runewidth.Condition{StrictEmojiNeutral: true}
-
 // Width is the number of terminal columns that a line without colours takes.
-func Width(s string) int { return columns.StringWidth(s) }
+func Width(s string) int { return view.Columns.StringWidth(s) }
 
 // Cut shortens s to at most width columns, marking the cut.
 func Cut(s string, width int) string {
 	if width <= 0 {
 		return ""
 	}
-	return columns.Truncate(s, width, Ellipsis)
+	return view.Columns.Truncate(s, width, Ellipsis)
 }
 
 // Spaces returns n spaces, or none if n is negative.
@@ -36,23 +32,6 @@ func Left(s string, width int) string { return s + Spaces(width-Width(s)) }
 
 // Right aligns s to the right of width columns.
 func Right(s string, width int) string { return Spaces(width-Width(s)) + s }
-
-// Wrap breaks s at spaces into lines of at most width columns. A word longer
-// than that is cut. Width 0 sets no limit.
-func Wrap(s string, width int) []string {
-	if width <= 0 || Width(s) <= width {
-		return []string{s}
-	}
-	var lines []string
-	for word := range strings.FieldsSeq(s) {
-		if last := len(lines) - 1; last >= 0 && Width(lines[last])+1+Width(word) <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, Cut(word, width))
-		}
-	}
-	return lines
-}
 
 // Escape spells out, as Go would, whatever in s could move the cursor, reorder
 // the line or hide in it. The result is valid UTF-8, on one line.

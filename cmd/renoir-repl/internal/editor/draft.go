@@ -9,6 +9,7 @@ import (
 	"github.com/chzyer/readline"
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 const (
@@ -218,7 +219,7 @@ func (d *draft) panel() screen.Panel {
 }
 
 func helpRows(s *screen.Screen, help string, width, height int) []string {
-	lines := screen.Wrap(help, width)
+	lines := view.Wrap(help, width)
 	if height = max(height, 2); len(lines) > height {
 		lines = append(lines[:height-1], "… %doc shows the rest")
 	}

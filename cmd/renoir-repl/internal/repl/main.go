@@ -13,6 +13,7 @@ import (
 	"github.com/renoir-go/renoir/cluster"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 const programName = "renoir-repl"
@@ -66,7 +67,7 @@ func complain(err error) int {
 func tell(text string) {
 	if screen.CanDraw(os.Stderr) {
 		width, _ := screen.OnTerminal(os.Stderr).Size()
-		text = strings.Join(screen.Wrap(text, width), "\n")
+		text = strings.Join(view.Wrap(text, width), "\n")
 	}
 	fmt.Fprint(os.Stderr, text)
 }

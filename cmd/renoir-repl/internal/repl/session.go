@@ -142,7 +142,7 @@ func (f *frontEnd) say(text string) {
 	}
 	s := f.drawing.Screen
 	width, _ := s.Size()
-	s.Println(s.Paint(screen.Faint, strings.Join(screen.Wrap(text, width), "\n")))
+	s.Println(s.Paint(screen.Faint, strings.Join(view.Wrap(text, width), "\n")))
 }
 
 // insistence is how soon a second Ctrl-C must follow to end a script that is to keep going.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/renoir-go/renoir/internal/view"
 )
 
 const (
@@ -29,7 +31,7 @@ func fitRemark(text string, width int) [][]string {
 		case len(line) > longestWrapped:
 			fitted = append(fitted, []string{line})
 		default:
-			fitted = append(fitted, Wrap(strings.ReplaceAll(line, "\t", remarkIndent), width))
+			fitted = append(fitted, view.Wrap(strings.ReplaceAll(line, "\t", remarkIndent), width))
 		}
 	}
 	return fitted

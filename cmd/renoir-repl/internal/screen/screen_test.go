@@ -81,18 +81,6 @@ func TestPrintsGoAboveThePanel(t *testing.T) {
 	expect(t, o, terminal, "no newline\nfrom a goroutine\n> a‸b\nmenu")
 }
 
-func TestWrap(t *testing.T) {
-	for text, want := range map[string]string{
-		"one two three":   "one two|three",
-		"  indented\n\nx": "  inden|ted||x",
-		"世界世界世":           "世界世|界世",
-	} {
-		if got := strings.Join(Wrap(text, 7), "|"); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
 func TestRemarksFitTheScreen(t *testing.T) {
 	const code = "\tfirst(second(third(fourth(fifth))))\n\t"
 	for remark, want := range map[string]string{

@@ -59,25 +59,6 @@ func Fit(text string, width int) string {
 	return runewidth.Truncate(text, width, "…")
 }
 
-// Wrap breaks the lines of plain text that are wider than width, between words where it can.
-func Wrap(text string, width int) []string {
-	var rows []string
-	for line := range strings.SplitSeq(text, "\n") {
-		for {
-			head := runewidth.Truncate(line, width, "")
-			if head == line || head == "" {
-				break
-			}
-			if space := strings.LastIndexByte(line[:len(head)+1], ' '); space > 0 && strings.TrimSpace(line[:space]) != "" {
-				head = line[:space]
-			}
-			rows, line = append(rows, head), strings.TrimPrefix(line[len(head):], " ")
-		}
-		rows = append(rows, line)
-	}
-	return rows
-}
-
 // IsControl reports whether a terminal would obey r rather than draw it.
 func IsControl(r rune) bool {
 	reordersText := r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
