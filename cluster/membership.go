@@ -187,11 +187,11 @@ func (m *membership) await(ctx context.Context, count int, timeout time.Duration
 			return alive >= count || refusal != nil
 		})
 	}
-	const patience = time.Second
-	err := waitFor(min(patience, timeout))
-	if err != nil && ctx.Err() == nil && timeout > patience {
+	const noteDelay = time.Second
+	err := waitFor(min(noteDelay, timeout))
+	if err != nil && ctx.Err() == nil && timeout > noteDelay {
 		note(fmt.Sprintf("waiting up to %v for peers: %d of %d so far", timeout, alive, count))
-		err = waitFor(timeout - patience)
+		err = waitFor(timeout - noteDelay)
 	}
 	switch {
 	case ctx.Err() != nil:

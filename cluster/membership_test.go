@@ -138,7 +138,7 @@ func TestHostsStartInAnyOrder(t *testing.T) {
 	_, err := cluster.Connect(t.Context(), config, 1, func(string) {})
 	wantError(t, err, "found only 0 of 2 peers")
 
-	config.WaitTimeout = patience
+	config.WaitTimeout = timeout
 	client, err := cluster.Connect(t.Context(), config, 1, func(note string) {
 		if strings.HasPrefix(note, "waiting") {
 			newMachine(t).startPeer(t, keyFile, "seed", "-listen", seed)

@@ -15,12 +15,12 @@ import (
 	"github.com/renoir-go/renoir/cluster"
 )
 
-// patience bounds every wait, so that a hang fails. It is no measure of speed.
-const patience = 90 * time.Second
+// timeout bounds every wait, so that a hang fails. It is no measure of speed.
+const timeout = 90 * time.Second
 
 func eventually(t testing.TB, holds func() bool, otherwise func() string) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal(otherwise())
 		}

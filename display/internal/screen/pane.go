@@ -67,7 +67,7 @@ func Salvage(picture func() view.Item, fallback view.Item) view.Item {
 // String methods: an interrupted cell's goroutines can no longer run them, and a
 // faulty one never returns. It gives up soon after hurry is closed.
 func apart(picture func() view.Item, hurry <-chan struct{}) view.Item {
-	const patience = 2 * Interval
+	const drawTimeout = 2 * Interval
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	result := make(chan view.Item, 1)
@@ -84,7 +84,7 @@ func apart(picture func() view.Item, hurry <-chan struct{}) view.Item {
 	select {
 	case it := <-result:
 		return it
-	case <-time.After(patience):
+	case <-time.After(drawTimeout):
 		return nil
 	}
 }

@@ -142,7 +142,7 @@ func (a *attempt) stop() {
 	for i, l := range a.links {
 		stopping.Go(func() { l.stop(a.job.ctx, i+1) })
 	}
-	a.local.Stop(host.Patience)
+	a.local.Stop(host.StopTimeout)
 	stopping.Wait()
 }
 

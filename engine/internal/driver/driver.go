@@ -64,7 +64,7 @@ var DefaultTuning = Tuning{
 	Limits:   flow.Limits{Credits: 8, Window: 128, Bulk: 4 << 20, Backlog: 64 << 20, Memory: 1 << 30},
 }
 
-// mostCores keeps a slip of the finger from starting millions of replicas.
+// mostCores keeps a typing mistake from starting millions of replicas.
 const mostCores = 1024
 
 // A Driver runs jobs.

@@ -98,8 +98,8 @@ func (l *link) receive(a *attempt, number int, frame wire.Frame) error {
 
 // How long a host that has been told to stop may be silent. It reports many times a second until it has stopped.
 const (
-	longestSilence        = 15 * host.Patience
-	silenceAfterInterrupt = 5 * host.Patience
+	longestSilence        = 15 * host.StopTimeout
+	silenceAfterInterrupt = 5 * host.StopTimeout
 )
 
 // stop asks the host for its last report, and closes the link. A host that has much to print, or
@@ -107,7 +107,7 @@ const (
 func (l *link) stop(job context.Context, number int) {
 	go func() { _ = l.out.Send(wire.Frame{Kind: wire.Stop, To: number}) }() // it may wait until the link is closed
 	defer l.close()
-	const step = host.Patience / 2
+	const step = host.StopTimeout / 2
 	ticker := time.NewTicker(step)
 	defer ticker.Stop()
 	for silence := time.Duration(0); silence < silenceAfterInterrupt || silence < longestSilence && job.Err() == nil; {

@@ -86,7 +86,7 @@ func (p *placement) lose(lost int) {
 // shun keeps a peer from new jobs until the result is called. A peer that one
 // job has lost may still look alive, as when only other peers cannot reach it,
 // and must not be given the data that is made again for that job.
-func (d *Driver) shun(peer remote.Peer) (forgive func()) {
+func (d *Driver) shun(peer remote.Peer) (allowAgain func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.shunned = append(d.shunned, peer.ID)

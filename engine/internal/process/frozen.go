@@ -14,8 +14,8 @@ const (
 )
 
 // killIfFrozen returns when the process has ended, or has been frozen for about that long.
-func (p *Process) killIfFrozen(patience time.Duration) {
-	ticker := time.NewTicker(patience / looks)
+func (p *Process) killIfFrozen(timeout time.Duration) {
+	ticker := time.NewTicker(timeout / looks)
 	defer ticker.Stop()
 	for still := 0; still < looks; {
 		select {

@@ -10,14 +10,14 @@ import (
 	"time"
 )
 
-const shortPatience = looks * time.Millisecond
+const shortTimeout = looks * time.Millisecond
 
 func TestStoppedProcessIsKilled(t *testing.T) {
 	p := start(t, "spin", io.Discard)
 	if err := p.cmd.Process.Signal(syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
-	p.killIfFrozen(shortPatience)
+	p.killIfFrozen(shortTimeout)
 	_, _ = io.Copy(io.Discard, p)
 	if cause := p.Cause(); !p.Frozen() || !strings.Contains(cause, "stopped by a signal") {
 		t.Errorf("the process %s", cause)
@@ -26,8 +26,8 @@ func TestStoppedProcessIsKilled(t *testing.T) {
 
 func TestBusyAndSilentProcessIsLeftAlone(t *testing.T) {
 	p := start(t, "spin", io.Discard)
-	time.AfterFunc(10*shortPatience, func() { _, _ = p.Write([]byte{0}) })
-	p.killIfFrozen(shortPatience)
+	time.AfterFunc(10*shortTimeout, func() { _, _ = p.Write([]byte{0}) })
+	p.killIfFrozen(shortTimeout)
 	if cause := p.Cause(); p.Frozen() || cause != "ended with status 0" {
 		t.Errorf("the process %s", cause)
 	}

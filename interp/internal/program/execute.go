@@ -8,9 +8,9 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/vm"
 )
 
-// patience is how long an interrupted cell may take to stop. After that its goroutine, which is blocked
+// stopTimeout is how long an interrupted cell may take to stop. After that its goroutine, which is blocked
 // in compiled code, is left behind: it ends when it next reaches interpreted code.
-const patience = 350 * time.Millisecond
+const stopTimeout = 350 * time.Millisecond
 
 // execute runs a cell's statements on a goroutine of their own. The first panic, there or in a goroutine
 // that they start, fails the cell. Goroutines outlive a cell that ends by itself.
@@ -48,7 +48,7 @@ func (p *Program) execute(ctx context.Context, statements func()) error {
 	}
 	select {
 	case <-finished:
-	case <-time.After(patience):
+	case <-time.After(stopTimeout):
 	}
 	outcome.Lock()
 	defer outcome.Unlock()

@@ -215,12 +215,12 @@ func (j *Job) sinkEnded() {
 }
 
 // Stop ends a job that has started, and makes its last report. It waits at
-// most for patience: a closure that is blocked or compiled cannot be made to
+// most for timeout: a closure that is blocked or compiled cannot be made to
 // return. The channel is closed when the last goroutine has left.
-func (j *Job) Stop(patience time.Duration) (gone <-chan struct{}) {
+func (j *Job) Stop(timeout time.Duration) (gone <-chan struct{}) {
 	j.halt()
 	j.left()
-	timer := time.NewTimer(patience)
+	timer := time.NewTimer(timeout)
 	defer timer.Stop()
 	select {
 	case <-j.gone:

@@ -178,8 +178,8 @@ func (h *LoopHandle) Shelve(number int, buffer *batch.Buffer) {
 // Unshelve takes the buffer from a shelf. It returns nil if there is none.
 func (h *LoopHandle) Unshelve(number int) *batch.Buffer { return h.swap(number, nil) }
 
-// Bequeath shelves a buffer after the loop's end, for Inherit.
-func (h *LoopHandle) Bequeath(number int, buffer *batch.Buffer) {
+// ShelveFinal shelves a buffer after the loop's end, for AwaitFinal.
+func (h *LoopHandle) ShelveFinal(number int, buffer *batch.Buffer) {
 	h.Shelve(number, buffer)
 	h.loop.mu.Lock()
 	defer h.loop.mu.Unlock()
@@ -188,8 +188,8 @@ func (h *LoopHandle) Bequeath(number int, buffer *batch.Buffer) {
 	}
 }
 
-// Inherit waits for Bequeath and takes the buffer. It is for the same kind of source as AwaitEnd.
-func (h *LoopHandle) Inherit(number int) (buffer *batch.Buffer) {
+// AwaitFinal waits for ShelveFinal and takes the buffer. It is for the same kind of source as AwaitEnd.
+func (h *LoopHandle) AwaitFinal(number int) (buffer *batch.Buffer) {
 	h.c.Await(func() bool {
 		buffer = h.Unshelve(number)
 		return buffer != nil

@@ -63,16 +63,16 @@ func (r *replica) receiveRound() {
 				open--
 				progressed = true
 			}
-			withheld = p.setAside(wanted, r.patience.over.Load() && (wanted || !p.independent) || r.shut()) || withheld
+			withheld = p.setAside(wanted, r.stall.over.Load() && (wanted || !p.independent) || r.shut()) || withheld
 		}
 		if r.job.host.Shared && r.shut() && r.hasAllInput() {
 			r.job.host.Stalled()
 		}
 		switch {
 		case progressed:
-			r.patience.stop()
+			r.stall.stop()
 		case withheld:
-			r.patience.start(r)
+			r.stall.start(r)
 			fallthrough
 		default:
 			r.park()
@@ -112,16 +112,16 @@ func (r *replica) advance() {
 	}
 }
 
-// patience times how long a replica has kept a sender waiting without getting
+// A stallTimer times how long a replica has kept a sender waiting without getting
 // anything that it wants. The input that it wants may be stuck behind that sender.
-type patience struct {
+type stallTimer struct {
 	timer *time.Timer
 	over  atomic.Bool
 }
 
 const longestWithheld = 10 * time.Millisecond
 
-func (p *patience) start(r *replica) {
+func (p *stallTimer) start(r *replica) {
 	if p.timer == nil {
 		p.timer = time.AfterFunc(longestWithheld, func() {
 			p.over.Store(true)
@@ -130,7 +130,7 @@ func (p *patience) start(r *replica) {
 	}
 }
 
-func (p *patience) stop() {
+func (p *stallTimer) stop() {
 	if p.timer != nil {
 		p.timer.Stop()
 		p.timer = nil

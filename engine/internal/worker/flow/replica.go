@@ -37,7 +37,7 @@ type replica struct {
 	alarm     atomic.Bool // the head has asked to be called
 	flushDue  atomic.Bool
 	flushing  *time.Timer // runs while senders hold elements back
-	patience  patience
+	stall     stallTimer
 	ended     bool // it has left by the front door
 
 	in, out, done, total atomic.Int64
@@ -100,7 +100,7 @@ func (r *replica) leave() {
 	if r.flushing != nil {
 		r.flushing.Stop()
 	}
-	r.patience.stop()
+	r.stall.stop()
 	r.mu.Lock()
 	r.left, r.inbox = true, nil
 	r.mu.Unlock()

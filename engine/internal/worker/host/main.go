@@ -67,7 +67,7 @@ func captureStdout(print func(lines []byte)) (drain func(), err error) {
 		_ = w.Close()
 		select {
 		case <-drained:
-		case <-time.After(4 * Patience): // a process that a closure started may hold the pipe open
+		case <-time.After(4 * StopTimeout): // a process that a closure started may hold the pipe open
 		}
 	}, nil
 }

@@ -23,8 +23,8 @@ type Options struct {
 	Capture func(print func(lines []byte)) (drain func(), err error)
 }
 
-// Patience is how long the end of a job waits for closures that do not return.
-const Patience = 200 * time.Millisecond
+// StopTimeout is how long the end of a job waits for closures that do not return.
+const StopTimeout = 200 * time.Millisecond
 
 // Serve runs one job. It returns nil when the session has stopped that, and has had the last report.
 // The caller closes the stream.
@@ -119,7 +119,7 @@ func (s *server) deploy(payload []byte) error {
 
 func (s *server) stop() {
 	if s.job != nil {
-		s.job.Stop(Patience)
+		s.job.Stop(StopTimeout)
 	} else {
 		s.report(flow.Report{Last: true})
 	}

@@ -79,7 +79,7 @@ func (s *solution) operator(forgetValues func()) flow.Operator {
 		InputEnd: func(int) { s.loaded = true },
 		End:      s.emitChanges,
 		Leave: func() {
-			loop.Bequeath(finalShelf, s.known())
+			loop.ShelveFinal(finalShelf, s.known())
 			s.index.Reset()
 			s.entries, s.loaded = s.entries[:0], false
 			forgetValues()
@@ -155,7 +155,7 @@ func (s *solution) known() *batch.Buffer {
 // FinalValues waits for a delta loop to end, and emits the values of the ApplyMessages that has the same places.
 func FinalValues(c *flow.Context) flow.Operator {
 	loop := c.Loop()
-	return flow.Operator{Run: func() { loop.Inherit(finalShelf).Drain(c.Emit) }}
+	return flow.Operator{Run: func() { loop.AwaitFinal(finalShelf).Drain(c.Emit) }}
 }
 
 // LeadDelta is a delta loop's leader. The state is the sum of the counts from its first input, and ends the loop if it is 0.
