@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kerneltest"
-	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 )
 
 // running is the real program with a client. It listens on ipc, where no other
@@ -32,7 +32,7 @@ func start(t *testing.T, environment ...string) *running {
 	folder, err := os.MkdirTemp("", "k") // t.TempDir is too long for a socket
 	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	connection := wire.Connection{
+	connection := protocol.Connection{
 		Transport: "ipc", IP: filepath.Join(folder, "s"), Key: kerneltest.Key, SignatureScheme: "hmac-sha256",
 		ShellPort: 1, ControlPort: 2, StdinPort: 3, IOPubPort: 4, HeartbeatPort: 5,
 	}

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kernel"
-	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -28,11 +28,11 @@ func runKernel(args []string) error {
 	if err != nil {
 		return err
 	}
-	connection, err := wire.ReadConnection(args[0])
+	connection, err := protocol.ReadConnection(args[0])
 	if err != nil {
 		return err
 	}
-	codec, err := wire.NewCodec(connection.SignatureScheme, connection.Key)
+	codec, err := protocol.NewCodec(connection.SignatureScheme, connection.Key)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 )
 
 // object is the content of a message that is written in one place.
@@ -68,7 +68,7 @@ func handle[C any](k *Kernel, r request, content C, handler func(request, C) obj
 		err = c.check()
 	}
 	if err != nil {
-		k.log.Warn("dropped a message", "type", r.Type, "reason", fmt.Errorf("%w: %w", wire.ErrMalformed, err))
+		k.log.Warn("dropped a message", "type", r.Type, "reason", fmt.Errorf("%w: %w", protocol.ErrMalformed, err))
 		return
 	}
 	k.answer(r, func() object { return handler(r, content) })
@@ -98,7 +98,7 @@ func kernelInfo() object {
 	}
 	return object{
 		"status":                 "ok",
-		"protocol_version":       wire.Version,
+		"protocol_version":       protocol.Version,
 		"implementation":         "renoir",
 		"implementation_version": version,
 		"language_info": object{

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kerneltest"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
-	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -153,9 +153,9 @@ func start(t *testing.T) *fixture { return startSessionThat(t, "opens") }
 func startSessionThat(t *testing.T, opening string) *fixture {
 	t.Helper()
 	t.Parallel()
-	listeners, err := wire.Connection{Transport: "tcp", IP: "127.0.0.1"}.Listen()
+	listeners, err := protocol.Connection{Transport: "tcp", IP: "127.0.0.1"}.Listen()
 	must(t, err)
-	codec, err := wire.NewCodec("hmac-sha256", kerneltest.Key)
+	codec, err := protocol.NewCodec("hmac-sha256", kerneltest.Key)
 	must(t, err)
 	program, err := os.Executable()
 	must(t, err)
@@ -177,7 +177,7 @@ func startSessionThat(t *testing.T, opening string) *fixture {
 	return f
 }
 
-func addressesOf(l wire.Listeners) kerneltest.Addresses {
+func addressesOf(l protocol.Listeners) kerneltest.Addresses {
 	return kerneltest.Addresses{
 		Shell: l.Shell.Addr(), Control: l.Control.Addr(), Stdin: l.Stdin.Addr(), IOPub: l.IOPub.Addr(), Heartbeat: l.Heartbeat.Addr(),
 	}

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 )
 
 const (
@@ -54,12 +54,12 @@ func (k *Kernel) ask(ctx context.Context, r request) (line string, ok bool) {
 	return "", false
 }
 
-func (k *Kernel) receiveInput(client string, m wire.Message) {
+func (k *Kernel) receiveInput(client string, m protocol.Message) {
 	var content struct {
 		Value *string `json:"value"`
 	}
 	if m.Type != "input_reply" || json.Unmarshal(m.Content, &content) != nil || content.Value == nil {
-		k.log.Warn("dropped a message", "channel", "stdin", "type", m.Type, "reason", wire.ErrMalformed)
+		k.log.Warn("dropped a message", "channel", "stdin", "type", m.Type, "reason", protocol.ErrMalformed)
 		return
 	}
 	k.mu.Lock()

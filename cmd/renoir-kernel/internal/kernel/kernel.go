@@ -14,8 +14,8 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
-	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/zmtp"
 )
 
@@ -24,8 +24,8 @@ const queueLength = 256
 
 // Config is what a kernel needs from its program.
 type Config struct {
-	Listeners wire.Listeners
-	Codec     *wire.Codec
+	Listeners protocol.Listeners
+	Codec     *protocol.Codec
 	// SessionCommand starts a process that calls session.Serve.
 	SessionCommand []string
 	// IsComplete says whether a console should run text or ask for another line.
@@ -36,7 +36,7 @@ type Config struct {
 
 // A Kernel serves one session to any number of clients.
 type Kernel struct {
-	codec      *wire.Codec
+	codec      *protocol.Codec
 	isComplete func(text string) Completeness
 	log        *slog.Logger
 
@@ -68,7 +68,7 @@ type channel struct {
 
 // A request is a verified message, and where to answer it.
 type request struct {
-	wire.Message
+	protocol.Message
 	client  string
 	channel *channel
 }
@@ -94,7 +94,7 @@ func New(ctx context.Context, c Config) (*Kernel, error) {
 
 func (k *Kernel) open(ch *channel, l net.Listener, name string) {
 	ch.requests = make(chan request, queueLength)
-	ch.Router = k.listen(l, name, func(client string, m wire.Message) {
+	ch.Router = k.listen(l, name, func(client string, m protocol.Message) {
 		select {
 		case ch.requests <- request{m, client, ch}:
 		case <-k.life.Done():
@@ -102,7 +102,7 @@ func (k *Kernel) open(ch *channel, l net.Listener, name string) {
 	})
 }
 
-func (k *Kernel) listen(l net.Listener, name string, accept func(client string, m wire.Message)) *zmtp.Router {
+func (k *Kernel) listen(l net.Listener, name string, accept func(client string, m protocol.Message)) *zmtp.Router {
 	log := k.log.With("channel", name)
 	return zmtp.NewRouter(l, log, func(client string, frames zmtp.Frames) {
 		m, err := k.codec.Decode(frames)

@@ -9,7 +9,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kerneltest"
-	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 )
 
 func TestCursorsCountCodePoints(t *testing.T) {
@@ -87,7 +87,7 @@ func TestBadMessagesAreDroppedAndLogged(t *testing.T) {
 	f.Shell.SendFrames(good...)
 	f.expectPage(f.Finish(id), "ok", "once\n")
 
-	stranger, err := wire.NewCodec("hmac-sha256", "another key")
+	stranger, err := protocol.NewCodec("hmac-sha256", "another key")
 	must(t, err)
 	_, wrongKey := stranger.Encode(nil, "execute_request", nil, object{"code": "print forged"})
 	recased := slices.Clone(good)

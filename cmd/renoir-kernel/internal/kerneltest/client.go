@@ -12,7 +12,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 	"github.com/go-zeromq/zmq4/security/null"
 
-	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/wire"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 )
 
 // Key signs the messages of every test.
@@ -31,7 +31,7 @@ type Addresses struct {
 
 // Message is a message from the kernel.
 type Message struct {
-	wire.Message
+	protocol.Message
 	Fields Object
 }
 
@@ -56,7 +56,7 @@ type Socket struct {
 	t     testing.TB
 	net   net.Conn
 	conn  *zmq4.Conn
-	codec *wire.Codec
+	codec *protocol.Codec
 }
 
 // Dial connects, waiting for the kernel to listen if need be.
@@ -71,7 +71,7 @@ func Dial(t testing.TB, address net.Addr, kind zmq4.SocketType, identity string)
 	t.Cleanup(s.Close)
 	s.conn, err = zmq4.Open(s.net, null.Security(), kind, zmq4.SocketIdentity(identity), false, nil)
 	s.must(err)
-	s.codec, err = wire.NewCodec("hmac-sha256", Key)
+	s.codec, err = protocol.NewCodec("hmac-sha256", Key)
 	s.must(err)
 	return s
 }

@@ -6,12 +6,12 @@ import (
 	"go/types"
 	"strings"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 )
 
 // syntaxColours returns the colour of each byte of a cell.
-func syntaxColours(text string) []screen.Colour {
-	colours := make([]screen.Colour, len(text))
+func syntaxColours(text string) []console.Colour {
+	colours := make([]console.Colour, len(text))
 	for from := 0; from < len(text); {
 		from += colourToCommand(text[from:], colours[from:])
 	}
@@ -20,11 +20,11 @@ func syntaxColours(text string) []screen.Colour {
 
 // colourToCommand colours text up to the end of the first % command, whose
 // arguments are not Go, and returns how far it came.
-func colourToCommand(text string, colours []screen.Colour) int {
+func colourToCommand(text string, colours []console.Colour) int {
 	file := token.NewFileSet().AddFile("", -1, len(text))
 	var s scanner.Scanner
 	s.Init(file, []byte(text), nil, scanner.ScanComments)
-	paint := func(start, length int, c screen.Colour) {
+	paint := func(start, length int, c console.Colour) {
 		for i := start; i < min(start+length, len(text)); i++ {
 			colours[i] = c
 		}
@@ -39,7 +39,7 @@ func colourToCommand(text string, colours []screen.Colour) int {
 		if kind == token.REM && strings.TrimSpace(text[lineStart(text, start):start]) == "" {
 			line := text[start:lineEnd(text, start)]
 			name, _, _ := strings.Cut(line, " ")
-			paint(start, len(name), screen.Yellow)
+			paint(start, len(name), console.Yellow)
 			if name == "%time" {
 				return start + len(name)
 			}
@@ -50,20 +50,20 @@ func colourToCommand(text string, colours []screen.Colour) int {
 	}
 }
 
-func tokenColour(kind token.Token, literal string, previous token.Token) screen.Colour {
+func tokenColour(kind token.Token, literal string, previous token.Token) console.Colour {
 	switch {
 	case kind.IsKeyword():
-		return screen.Magenta
+		return console.Magenta
 	case kind == token.COMMENT:
-		return screen.Faint
+		return console.Faint
 	case kind == token.STRING, kind == token.CHAR:
-		return screen.Green
+		return console.Green
 	case kind == token.IDENT:
 		if previous != token.PERIOD && types.Universe.Lookup(literal) != nil {
-			return screen.Cyan
+			return console.Cyan
 		}
 	case kind.IsLiteral():
-		return screen.Yellow
+		return console.Yellow
 	}
-	return screen.Plain
+	return console.Plain
 }

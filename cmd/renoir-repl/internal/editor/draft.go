@@ -8,7 +8,7 @@ import (
 
 	"github.com/chzyer/readline"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -20,7 +20,7 @@ const (
 // A draft is the dialogue in which a cell is written.
 type draft struct {
 	buffer
-	screen   *screen.Screen
+	screen   *console.Screen
 	prompt   string
 	language Language
 	history  func() []string
@@ -196,12 +196,12 @@ func (d *draft) explain() {
 	}
 }
 
-func (d *draft) panel() screen.Panel {
+func (d *draft) panel() console.Panel {
 	width, height := d.screen.Size()
 	var below []string
 	switch room := height / 2; {
 	case d.search != nil:
-		below = []string{d.screen.Paint(screen.Faint, screen.Fit(d.search.status(), width))}
+		below = []string{d.screen.Paint(console.Faint, console.Fit(d.search.status(), width))}
 	case d.menu != nil:
 		below = d.menu.rows(d.screen, width, min(room, menuHeight))
 	case d.help != "":
@@ -218,13 +218,13 @@ func (d *draft) panel() screen.Panel {
 	return p
 }
 
-func helpRows(s *screen.Screen, help string, width, height int) []string {
+func helpRows(s *console.Screen, help string, width, height int) []string {
 	lines := view.Wrap(help, width)
 	if height = max(height, 2); len(lines) > height {
 		lines = append(lines[:height-1], "… %doc shows the rest")
 	}
 	for i, line := range lines {
-		lines[i] = s.Paint(screen.Faint, screen.Fit(line, width))
+		lines[i] = s.Paint(console.Faint, console.Fit(line, width))
 	}
 	return lines
 }
@@ -234,7 +234,7 @@ func (d *draft) remains() string {
 	text := strings.TrimRight(d.text, " \t\n")
 	rows := layOut(d.screen, d.prompt, atEnd(text), syntaxColours(text), unlimited).Rows
 	if errors.Is(d.err, ErrCancelled) {
-		rows[len(rows)-1] += d.screen.Paint(screen.Faint, "^C")
+		rows[len(rows)-1] += d.screen.Paint(console.Faint, "^C")
 	}
 	return strings.Join(rows, "\n")
 }

@@ -20,7 +20,7 @@ import (
 
 	"github.com/chzyer/readline"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -74,14 +74,14 @@ const (
 // A dialogue is what the keys are being read for.
 type dialogue interface {
 	press(key rune, text string) verdict // text goes with keyText
-	panel() screen.Panel
+	panel() console.Panel
 	remains() string // what stays on the screen afterwards
 }
 
 // An Editor holds dialogues with the user, one at a time.
 type Editor struct {
 	keyboard Keyboard
-	screen   *screen.Screen
+	screen   *console.Screen
 	lines    *readline.Instance
 	input    *input
 
@@ -98,7 +98,7 @@ const (
 )
 
 // New returns an Editor. The caller must call Close.
-func New(keyboard Keyboard, s *screen.Screen) (*Editor, error) {
+func New(keyboard Keyboard, s *console.Screen) (*Editor, error) {
 	e := &Editor{keyboard: keyboard, screen: s}
 	e.input = &input{terminal: keyboard.Keys, ready: keyboard.Ready, texts: make(chan string, 1)}
 	var err error

@@ -10,7 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/termtest"
 	"github.com/renoir-go/renoir/internal/view"
 )
@@ -69,7 +69,7 @@ func newEditor(t *testing.T, terminal *termtest.Terminal, keys *keyboard) *Edito
 	e, err := New(Keyboard{
 		Keys: keys, Ready: func(time.Duration) bool { return false },
 		Raw: nothing, Cooked: nothing, Suspend: func() {}, OnResize: func(func()) {},
-	}, screen.New(terminal, terminal.Size, true))
+	}, console.New(terminal, terminal.Size, true))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -211,7 +211,7 @@ func TestStepper(t *testing.T) {
 }
 
 func TestSyntaxColours(t *testing.T) {
-	letters := map[screen.Colour]string{screen.Plain: ".", screen.Magenta: "k", screen.Faint: "c", screen.Green: "s", screen.Cyan: "b", screen.Yellow: "n"}
+	letters := map[console.Colour]string{console.Plain: ".", console.Magenta: "k", console.Faint: "c", console.Green: "s", console.Cyan: "b", console.Yellow: "n"}
 	for text, want := range map[string]string{
 		`if len(x.len) > 12 { "if" } // if`: "kk.bbb..........nn...ssss...ccccc",
 		"%load 'for\nfor `a\n%b":            "nnnnn......kkk.sssss",

@@ -8,7 +8,7 @@ import (
 	"github.com/clipperhouse/uax29/v2/graphemes"
 	"github.com/mattn/go-runewidth"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 )
 
 const (
@@ -32,7 +32,7 @@ func glyphs(line string) []glyph {
 		switch {
 		case drawn == "\t":
 			drawn = strings.Repeat(" ", tabWidth-column%tabWidth)
-		case strings.ContainsFunc(drawn, screen.IsControl):
+		case strings.ContainsFunc(drawn, console.IsControl):
 			drawn = strings.Trim(fmt.Sprintf("%+q", drawn), `"`)
 		}
 		g := glyph{clusters.Start(), drawn, runewidth.StringWidth(drawn)}
@@ -42,18 +42,18 @@ func glyphs(line string) []glyph {
 }
 
 // layOut draws a cell behind its prompt, in rows of at most width columns.
-func layOut(s *screen.Screen, prompt string, b buffer, colours []screen.Colour, width int) screen.Panel {
-	if screen.Columns(prompt) > width/2 {
+func layOut(s *console.Screen, prompt string, b buffer, colours []console.Colour, width int) console.Panel {
+	if console.Columns(prompt) > width/2 {
 		prompt = ">"
 	}
-	margin := screen.Columns(prompt)
+	margin := console.Columns(prompt)
 	w := rowWriter{screen: s, width: width, margin: margin}
 	start := 0
 	for line := range strings.SplitSeq(b.text, "\n") {
 		if start == 0 {
-			w.row.WriteString(s.Paint(screen.Bold, prompt))
+			w.row.WriteString(s.Paint(console.Bold, prompt))
 		} else {
-			w.row.WriteString(s.Paint(screen.Faint, fmt.Sprintf("%*s", margin, "... "[max(0, 4-margin):])))
+			w.row.WriteString(s.Paint(console.Faint, fmt.Sprintf("%*s", margin, "... "[max(0, 4-margin):])))
 		}
 		w.column = margin
 		for _, g := range glyphs(line) {
@@ -76,11 +76,11 @@ func layOut(s *screen.Screen, prompt string, b buffer, colours []screen.Colour, 
 
 // A rowWriter gathers glyphs into rows, and those of one colour into runs.
 type rowWriter struct {
-	screen        *screen.Screen
+	screen        *console.Screen
 	width, margin int
-	panel         screen.Panel
+	panel         console.Panel
 	row, run      strings.Builder
-	colour        screen.Colour
+	colour        console.Colour
 	column        int
 }
 
@@ -94,7 +94,7 @@ func (w *rowWriter) makeRoom(width int) {
 	}
 }
 
-func (w *rowWriter) write(g glyph, colour screen.Colour) {
+func (w *rowWriter) write(g glyph, colour console.Colour) {
 	if colour != w.colour {
 		w.endRun()
 		w.colour = colour

@@ -8,7 +8,7 @@ import (
 
 	"github.com/chzyer/readline"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 )
 
 const (
@@ -108,16 +108,16 @@ func (d *draft) refreshMenu() {
 
 // rows draws a few choices as a list with their details, and many as a grid
 // with the selected one's detail below. The grid runs down its columns, a page at a time.
-func (m *menu) rows(s *screen.Screen, width, height int) []string {
+func (m *menu) rows(s *console.Screen, width, height int) []string {
 	const gap = 2
 	cellWidth := 0
 	for _, c := range m.choices {
-		cellWidth = min(max(cellWidth, screen.Columns(c.Text)+gap), width)
+		cellWidth = min(max(cellWidth, console.Columns(c.Text)+gap), width)
 	}
 	var rows []string
 	if len(m.choices) <= height {
 		for i, c := range m.choices {
-			rows = append(rows, m.cell(s, i, cellWidth)+s.Paint(screen.Faint, screen.Fit(c.Detail, width-cellWidth)))
+			rows = append(rows, m.cell(s, i, cellWidth)+s.Paint(console.Faint, console.Fit(c.Detail, width-cellWidth)))
 		}
 		return rows
 	}
@@ -136,15 +136,15 @@ func (m *menu) rows(s *screen.Screen, width, height int) []string {
 	if m.selected != noChoice {
 		status += m.choices[m.selected].Detail
 	}
-	return append(rows, s.Paint(screen.Faint, screen.Fit(status, width)))
+	return append(rows, s.Paint(console.Faint, console.Fit(status, width)))
 }
 
 // cell draws a choice with a margin on each side. The selection shows without colour too.
-func (m *menu) cell(s *screen.Screen, i, width int) string {
-	text := screen.Fit(m.choices[i].Text, width-2)
-	text += strings.Repeat(" ", max(0, width-1-screen.Columns(text)))
+func (m *menu) cell(s *console.Screen, i, width int) string {
+	text := console.Fit(m.choices[i].Text, width-2)
+	text += strings.Repeat(" ", max(0, width-1-console.Columns(text)))
 	if i == m.selected {
-		return s.Paint(screen.Reverse, ">"+text)
+		return s.Paint(console.Reverse, ">"+text)
 	}
 	return " " + text
 }

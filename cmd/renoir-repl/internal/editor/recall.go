@@ -7,7 +7,7 @@ import (
 
 	"github.com/chzyer/readline"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 )
 
 // A recall is a walk back through the cells that start with what had been typed.
@@ -128,11 +128,11 @@ func (s *search) status() string {
 }
 
 // mark sets off the text that was found.
-func (s *search) mark(found buffer, colours []screen.Colour) {
+func (s *search) mark(found buffer, colours []console.Colour) {
 	if s.place(found.text) != found.cursor {
 		return
 	}
 	for i := found.cursor; i < min(found.cursor+len(s.query), len(colours)); i++ {
-		colours[i] = screen.Reverse
+		colours[i] = console.Reverse
 	}
 }

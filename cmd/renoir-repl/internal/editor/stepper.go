@@ -6,13 +6,13 @@ import (
 
 	"github.com/chzyer/readline"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
 // A stepper is the dialogue in which frames are shown one at a time.
 type stepper struct {
-	screen *screen.Screen
+	screen *console.Screen
 	frames view.Stepper
 	at     int
 }
@@ -39,12 +39,12 @@ func (s *stepper) press(key rune, _ string) verdict {
 	return handled
 }
 
-func (s *stepper) panel() screen.Panel {
+func (s *stepper) panel() console.Panel {
 	width, height := s.screen.Size()
 	rows := strings.Split(s.remains(), "\n")
-	hint := screen.Fit(fmt.Sprintf("%d/%d  ← → step, ↑ ↓ ten, Home, End; q leaves", s.at+1, s.frames.Len()), width-1)
-	rows = append(rows[:min(len(rows), height-1)], s.screen.Paint(screen.Faint, hint))
-	return screen.Panel{Rows: rows, Row: len(rows) - 1, Column: screen.Columns(hint)}
+	hint := console.Fit(fmt.Sprintf("%d/%d  ← → step, ↑ ↓ ten, Home, End; q leaves", s.at+1, s.frames.Len()), width-1)
+	rows = append(rows[:min(len(rows), height-1)], s.screen.Paint(console.Faint, hint))
+	return console.Panel{Rows: rows, Row: len(rows) - 1, Column: console.Columns(hint)}
 }
 
 func (s *stepper) remains() string { return s.frames.Frame(s.at).Text(s.screen.Style()) }

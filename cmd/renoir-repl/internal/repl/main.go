@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/cluster"
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
 	"github.com/renoir-go/renoir/internal/view"
 )
@@ -65,8 +65,8 @@ func complain(err error) int {
 
 // tell writes lines to standard error, broken between words if that is a terminal.
 func tell(text string) {
-	if screen.CanDraw(os.Stderr) {
-		width, _ := screen.OnTerminal(os.Stderr).Size()
+	if console.CanDraw(os.Stderr) {
+		width, _ := console.OnTerminal(os.Stderr).Size()
 		text = strings.Join(view.Wrap(text, width), "\n")
 	}
 	fmt.Fprint(os.Stderr, text)
@@ -76,7 +76,7 @@ func runSupervisor(o options) int {
 	config := supervise.Config{Stdin: os.Stdin}
 	terminal := findTerminal(o)
 	if terminal != nil {
-		config.DivertPrints, config.Rescued = screen.CanDraw(os.Stdout), terminal
+		config.DivertPrints, config.Rescued = console.CanDraw(os.Stdout), terminal
 	}
 	var source *script
 	if o.session.Script {
@@ -127,12 +127,12 @@ func runSupervisor(o options) int {
 }
 
 // findTerminal returns where the session will draw, or nil. A script's progress never goes to standard output.
-func findTerminal(o options) *screen.Screen {
+func findTerminal(o options) *console.Screen {
 	switch {
-	case screen.CanDraw(os.Stderr):
-		return screen.OnTerminal(os.Stderr)
-	case screen.CanDraw(os.Stdout) && !o.session.Script:
-		return screen.OnTerminal(os.Stdout)
+	case console.CanDraw(os.Stderr):
+		return console.OnTerminal(os.Stderr)
+	case console.CanDraw(os.Stdout) && !o.session.Script:
+		return console.OnTerminal(os.Stdout)
 	}
 	return nil
 }

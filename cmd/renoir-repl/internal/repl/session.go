@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/editor"
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/screen"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
@@ -19,8 +19,8 @@ import (
 type frontEnd struct {
 	link    *supervise.Link
 	output  view.Output
-	drawing *screen.Output // output, if that is a terminal
-	editor  *editor.Editor // nil in a script, or on a terminal that cannot be drawn on
+	drawing *console.Output // output, if that is a terminal
+	editor  *editor.Editor  // nil in a script, or on a terminal that cannot be drawn on
 	stdin   *cellInput
 
 	using   sync.Mutex // the session; never released once it is closed
@@ -65,22 +65,22 @@ func (f *frontEnd) openTerminal(interactive bool) (err error) {
 	f.stdin = openCellInput()
 	diverted := f.link.Diverted
 	switch {
-	case screen.CanDraw(f.link.Stderr):
-		f.drawing = &screen.Output{Screen: screen.OnTerminal(f.link.Stderr), Stdout: os.Stdout}
+	case console.CanDraw(f.link.Stderr):
+		f.drawing = &console.Output{Screen: console.OnTerminal(f.link.Stderr), Stdout: os.Stdout}
 		if diverted != nil {
 			os.Stderr = diverted.Writing
 		}
 	case diverted != nil:
-		f.drawing = &screen.Output{Screen: screen.OnTerminal(diverted.Stdout), Stdout: os.Stdout, Stderr: os.Stderr}
+		f.drawing = &console.Output{Screen: console.OnTerminal(diverted.Stdout), Stdout: os.Stdout, Stderr: os.Stderr}
 	default:
 		return nil
 	}
 	f.output = f.drawing
 	if diverted != nil {
-		f.drawing.Diverted = screen.Divert(f.drawing.Screen, diverted.Reading, diverted.Writing)
+		f.drawing.Diverted = console.Divert(f.drawing.Screen, diverted.Reading, diverted.Writing)
 	}
 	if interactive { // a script may be in the background, where it must leave the modes alone
-		f.drawing.Screen.Echo = screen.Echo
+		f.drawing.Screen.Echo = console.Echo
 		f.editor, err = editor.New(editor.Terminal(), f.drawing.Screen)
 		f.drawing.Step = f.editor.Step
 	}
@@ -131,7 +131,7 @@ func (f *frontEnd) printError(err error) {
 		fmt.Fprintln(os.Stderr, err)
 		return
 	}
-	f.drawing.Remark(screen.Red, err.Error())
+	f.drawing.Remark(console.Red, err.Error())
 }
 
 // say prints a line of the front end's own.
@@ -142,7 +142,7 @@ func (f *frontEnd) say(text string) {
 	}
 	s := f.drawing.Screen
 	width, _ := s.Size()
-	s.Println(s.Paint(screen.Faint, strings.Join(view.Wrap(text, width), "\n")))
+	s.Println(s.Paint(console.Faint, strings.Join(view.Wrap(text, width), "\n")))
 }
 
 // insistence is how soon a second Ctrl-C must follow to end a script that is to keep going.

@@ -1,6 +1,6 @@
-// Package wire reads and writes the Jupyter messaging protocol: connection
+// Package protocol reads and writes the Jupyter messaging protocol: connection
 // files, and signed messages as lists of frames.
-package wire
+package protocol
 
 import (
 	"bytes"

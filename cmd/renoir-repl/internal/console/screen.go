@@ -1,7 +1,7 @@
-// Package screen draws on a terminal. Finished output scrolls away as usual;
+// Package console draws on a terminal. Finished output scrolls away as usual;
 // below it is a footer that is redrawn in place, with the live items and then
 // the panel, where a cell is edited. Whatever is printed goes in above the footer.
-package screen
+package console
 
 import (
 	"bytes"

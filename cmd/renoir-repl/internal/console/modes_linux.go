@@ -1,4 +1,4 @@
-package screen
+package console
 
 import "golang.org/x/sys/unix"
 
