@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -164,17 +165,17 @@ func (c *call) atLeast(least, n int, what string) {
 }
 
 // source returns a node with no input. The letters are its operator's type arguments.
-func (c *call) source(operator string, value reflect.Type, letters ...string) *plan.Node {
+func (c *call) source(operator *op.Operator, value reflect.Type, letters ...string) *plan.Node {
 	n := &plan.Node{Label: c.name, At: c.at, Output: plan.Output{Value: value, Replication: plan.Unlimited, Ordered: true}}
 	return c.complete(n, operator, letters)
 }
 
 // after returns a node that follows from on the same replicas, with the same kind of output.
-func (c *call) after(from *plan.Node, operator string, letters ...string) *plan.Node {
+func (c *call) after(from *plan.Node, operator *op.Operator, letters ...string) *plan.Node {
 	return c.complete(from.Then(c.name, c.at), operator, letters)
 }
 
-func (c *call) complete(n *plan.Node, operator string, letters []string) *plan.Node {
+func (c *call) complete(n *plan.Node, operator *op.Operator, letters []string) *plan.Node {
 	n.Operator, n.Bodies = operator, c.scope.bodies
 	for _, letter := range letters {
 		n.TypeArgs = append(n.TypeArgs, c.types[letter])
@@ -183,7 +184,7 @@ func (c *call) complete(n *plan.Node, operator string, letters []string) *plan.N
 }
 
 // applying is after for an operator with one closure, whose output has the type of the last letter.
-func (c *call) applying(fn reflect.Value, from *plan.Node, operator string, letters ...string) *plan.Node {
+func (c *call) applying(fn reflect.Value, from *plan.Node, operator *op.Operator, letters ...string) *plan.Node {
 	n := c.after(from, operator, letters...)
 	n.Funcs, n.Value = []reflect.Value{fn}, c.element(letters[len(letters)-1])
 	return n
@@ -191,7 +192,7 @@ func (c *call) applying(fn reflect.Value, from *plan.Node, operator string, lett
 
 // exchange returns a node that only receives from's elements, on other replicas.
 func (c *call) exchange(from *plan.Node, route flow.Route, to plan.Replication) *plan.Node {
-	return c.after(from, "Pass").Across(route, to)
+	return c.after(from, op.Pass).Across(route, to)
 }
 
 // minor hides a node from Explain.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -36,14 +37,14 @@ func (k *Keyed) DeltaIterate(max int, body, apply any, options ...Option) (state
 	l := k.call("DeltaIterate").newDeltaLoop(max, body)
 	l.options(options)
 	initial := l.spreadByKey(l.withoutStamps(l.in))
-	table := l.table(initial, l.spreadByKey(l.callDeltaBody(l.serving(plan.Feeds, initial, "Feed"))), apply)
+	table := l.table(initial, l.spreadByKey(l.callDeltaBody(l.serving(plan.Feeds, initial, op.Feed))), apply)
 
-	counts := minor(l.serving(plan.Inside, table, "Count"))
+	counts := minor(l.serving(plan.Inside, table, op.Count))
 	counts.Value, counts.Key = l.types["S"], nil
-	leader := l.serving(plan.Leads, counts, "LeadDelta").Across(flow.Spread, plan.One)
+	leader := l.serving(plan.Leads, counts, op.LeadDelta).Across(flow.Spread, plan.One)
 	leader.Label, leader.Ordered = l.name+"'s count of changes", true
 
-	final := l.serving(plan.After, table, "FinalValues")
+	final := l.serving(plan.After, table, op.FinalValues)
 	final.Label, final.Inputs = l.name+"'s values", nil
 	final.Funcs = table.Funcs // never called; if apply is session-bound, the values are in the session too
 	l.close(leader, l.shelve(table, table.Replication))
@@ -96,7 +97,7 @@ func (l *loopCall) callDeltaBody(changed *plan.Node) *plan.Node {
 func (l *loopCall) table(initial, messages *plan.Node, apply any) *plan.Node {
 	l.bind("M", messages.Value, "the body's messages are")
 	fn, form := l.argument("last function", apply, "func(*V, M) bool", "func(*V, M, bool) bool")
-	n := l.after(initial, []string{"ApplyMessages", "ApplyMessagesKnown"}[form], "V", "M")
+	n := l.after(initial, []*op.Operator{op.ApplyMessages, op.ApplyMessagesKnown}[form], "V", "M")
 	n.Serves, n.Role, n.Funcs, n.Endless = l.loop, plan.Inside, []reflect.Value{fn}, false
 	n.Inputs = append(n.Inputs, plan.Input{From: messages})
 	return n

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -79,7 +80,7 @@ func (s *Stream) Shuffle() *Stream {
 //	renoir.Range(0, 3).Broadcast().Count() // 3 * renoir.Replicas()
 func (s *Stream) Broadcast() *Stream {
 	c := s.call("Broadcast")
-	return newStream(c.after(c.in, "CountCopies").Across(flow.Broadcast, plan.Unlimited))
+	return newStream(c.after(c.in, op.CountCopies).Across(flow.Broadcast, plan.Unlimited))
 }
 
 // Replication runs what follows on r replicas, and deals the elements out among them.
@@ -101,7 +102,7 @@ func (s *Stream) RepartitionBy(r Replication, hash any) *Stream {
 	c.types["K"] = reflect.TypeFor[uint64]()
 	var numbered *plan.Node
 	if fn.Pointer() == reflect.ValueOf(GroupByHash).Pointer() && codec.CheckKey(c.in.Value) == nil {
-		numbered = minor(c.after(c.in, "KeyByHash")) // the same, without boxing each element
+		numbered = minor(c.after(c.in, op.KeyByHash)) // the same, without boxing each element
 		numbered.Key = c.types["K"]
 	} else {
 		numbered = minor(c.keyed(fn, c.in, "T"))
@@ -130,7 +131,7 @@ func (s *Stream) BatchMode(size int, maxDelay time.Duration) *Stream {
 	if maxDelay < 0 {
 		c.refuse("takes a delay that is not negative, not %v", maxDelay)
 	}
-	n := c.after(c.in, "Pass")
+	n := c.after(c.in, op.Pass)
 	n.Batching = plan.Batching{Size: size, MaxDelay: maxDelay}
 	return newStream(n)
 }

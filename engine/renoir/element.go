@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -16,7 +17,7 @@ import (
 func (s *Stream) Inspect(f any) *Stream {
 	c := s.call("Inspect")
 	fn, _ := c.function(f, "func(T)")
-	return newStream(c.applying(fn, c.in, "Inspect", "T"))
+	return newStream(c.applying(fn, c.in, op.Inspect, "T"))
 }
 
 // Flatten takes a stream of slices or arrays, and returns their elements.
@@ -31,7 +32,7 @@ func (s *Stream) Flatten() *Stream {
 }
 
 func (c *call) flattened(lists *plan.Node) *plan.Node {
-	n := c.after(lists, "Flatten")
+	n := c.after(lists, op.Flatten)
 	n.Value, n.Aliases = lists.Value.Elem(), true // a slice may hold the same element twice
 	return n
 }
@@ -46,12 +47,12 @@ func (s *Stream) Route(predicates ...any) []*Stream {
 	if len(predicates) == 0 {
 		c.refuse("takes at least one %s", c.types.Spell("func(T) bool"))
 	}
-	router := c.after(c.in, "Route", "T")
+	router := c.after(c.in, op.Route, "T")
 	routes := make([]*Stream, len(predicates))
 	for i, predicate := range predicates {
 		fn, _ := c.argument(fmt.Sprint("argument ", i+1), predicate, "func(T) bool")
 		router.Funcs = append(router.Funcs, fn)
-		route := minor(c.after(router, "Pass"))
+		route := minor(c.after(router, op.Pass))
 		route.Inputs[0].Output = i
 		routes[i] = newStream(route)
 	}
@@ -67,7 +68,7 @@ func (s *Stream) Route(predicates ...any) []*Stream {
 func (s *Stream) RichMap(init, f any) *Stream {
 	c := s.call("RichMap")
 	fn, _ := c.function(f, "func(*A, T) U")
-	return c.rich("RichMap", init, fn)
+	return c.rich(op.RichMap, init, fn)
 }
 
 // RichFilterMap is FilterMap for a func(*A, T) (U, bool) with a state, which starts as a copy of init on each replica.
@@ -80,7 +81,7 @@ func (s *Stream) RichMap(init, f any) *Stream {
 func (s *Stream) RichFilterMap(init, f any) *Stream {
 	c := s.call("RichFilterMap")
 	fn, _ := c.function(f, "func(*A, T) (U, bool)")
-	return c.rich("RichFilterMap", init, fn)
+	return c.rich(op.RichFilterMap, init, fn)
 }
 
 // RichFlatMap is FlatMap for a func(*A, T) []U or a func(state *A, x T, emit func(U)),
@@ -94,10 +95,10 @@ func (s *Stream) RichFilterMap(init, f any) *Stream {
 func (s *Stream) RichFlatMap(init, f any) *Stream {
 	c := s.call("RichFlatMap")
 	fn, form := c.function(f, "func(*A, T) []U", "func(*A, T, func(U))")
-	return c.rich([]string{"RichFlatMap", "RichFlatMapEmit"}[form], init, fn)
+	return c.rich([]*op.Operator{op.RichFlatMap, op.RichFlatMapEmit}[form], init, fn)
 }
 
-func (c *call) rich(operator string, init any, fn reflect.Value) *Stream {
+func (c *call) rich(operator *op.Operator, init any, fn reflect.Value) *Stream {
 	c.types["P"] = fn.Type().In(0)
 	n := c.applying(fn, c.in, operator, "P", "T", "U")
 	n.Inits = c.privateState(init)
@@ -125,7 +126,7 @@ func (s *Stream) MapMemo(capacity int, f any) *Stream {
 	if err := codec.CheckKey(c.in.Value); err != nil {
 		c.refuse("looks results up by element, but %w", err)
 	}
-	n := c.applying(fn, c.in, "MapMemo", "T", "U")
+	n := c.applying(fn, c.in, op.MapMemo, "T", "U")
 	n.Params, n.Aliases = flow.Encode(capacity), true
 	return newStream(n)
 }
@@ -139,8 +140,8 @@ func (s *Stream) FoldScan(init, fold, merge, f any) *Stream {
 	c := s.call("FoldScan")
 	foldFn, mergeFn := c.foldAndMerge(fold, merge)
 	fn, _ := c.argument("last function", f, "func(T, A) U")
-	total := inReplicaOrder(c.applying(mergeFn, c.folding(init, foldFn, c.in, "Fold", "A", "T"), "Combine", "A"))
-	n := c.applying(fn, c.in, "MapWithTotal", "T", "A", "U")
+	total := inReplicaOrder(c.applying(mergeFn, c.folding(init, foldFn, c.in, op.Fold, "A", "T"), op.Combine, "A"))
+	n := c.applying(fn, c.in, op.MapWithTotal, "T", "A", "U")
 	n.Inputs, n.Aliases = append(n.Inputs, plan.Input{From: total, Route: flow.Broadcast}), true
 	return newStream(n)
 }

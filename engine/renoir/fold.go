@@ -3,6 +3,7 @@ package renoir
 import (
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
@@ -14,7 +15,7 @@ import (
 func (s *Stream) Fold(init, fold any) *Stream {
 	c := s.call("Fold")
 	fn, _ := c.function(fold, "func(*A, T)")
-	return newStream(c.folding(init, fn, c.in, "Fold", "A", "T").Gathered())
+	return newStream(c.folding(init, fn, c.in, op.Fold, "A", "T").Gathered())
 }
 
 // Reduce combines all elements with a func(T, T) T, on one replica and in the stream's
@@ -24,7 +25,7 @@ func (s *Stream) Fold(init, fold any) *Stream {
 func (s *Stream) Reduce(reduce any) *Stream {
 	c := s.call("Reduce")
 	fn, _ := c.function(reduce, "func(T, T) T")
-	return newStream(aggregate(c.applying(fn, c.in, "Reduce", "T")).Gathered())
+	return newStream(aggregate(c.applying(fn, c.in, op.Reduce, "T")).Gathered())
 }
 
 // FoldAssoc is Fold in parallel. Each replica folds its own elements into a copy of init
@@ -35,8 +36,8 @@ func (s *Stream) Reduce(reduce any) *Stream {
 func (s *Stream) FoldAssoc(init, fold, merge any) *Stream {
 	c := s.call("FoldAssoc")
 	foldFn, mergeFn := c.foldAndMerge(fold, merge)
-	local := c.folding(init, foldFn, c.in, "Fold", "A", "T")
-	return newStream(inReplicaOrder(c.applying(mergeFn, local, "Combine", "A")))
+	local := c.folding(init, foldFn, c.in, op.Fold, "A", "T")
+	return newStream(inReplicaOrder(c.applying(mergeFn, local, op.Combine, "A")))
 }
 
 // ReduceAssoc is Reduce in parallel, for a func(T, T) T that is associative.
@@ -45,8 +46,8 @@ func (s *Stream) FoldAssoc(init, fold, merge any) *Stream {
 func (s *Stream) ReduceAssoc(reduce any) *Stream {
 	c := s.call("ReduceAssoc")
 	fn, _ := c.function(reduce, "func(T, T) T")
-	local := aggregate(c.applying(fn, c.in, "Reduce", "T"))
-	return newStream(inReplicaOrder(c.applying(fn, local, "Reduce", "T")))
+	local := aggregate(c.applying(fn, c.in, op.Reduce, "T"))
+	return newStream(inReplicaOrder(c.applying(fn, local, op.Reduce, "T")))
 }
 
 // foldAndMerge binds A.
@@ -58,7 +59,7 @@ func (c *call) foldAndMerge(fold, merge any) (foldFn, mergeFn reflect.Value) {
 }
 
 // folding returns a node that folds from's elements into values of the first letter's type.
-func (c *call) folding(init any, fn reflect.Value, from *plan.Node, operator string, letters ...string) *plan.Node {
+func (c *call) folding(init any, fn reflect.Value, from *plan.Node, operator *op.Operator, letters ...string) *plan.Node {
 	n := aggregate(c.after(from, operator, letters...))
 	n.Funcs, n.Inits = []reflect.Value{fn}, []reflect.Value{c.initial(init, letters[0])}
 	n.Value = n.Inits[0].Type()

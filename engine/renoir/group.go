@@ -3,6 +3,7 @@ package renoir
 import (
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -28,7 +29,7 @@ func (s *Stream) GroupByReduce(key, reduce any) *Keyed {
 	c := s.call("GroupByReduce")
 	keyed := c.keyedArgument(key)
 	fn, _ := c.argument("second function", reduce, "func(T, T) T")
-	return newKeyed(c.onBothSides(aggregate(c.applying(fn, keyed, "ReduceByKey", "T"))))
+	return newKeyed(c.onBothSides(aggregate(c.applying(fn, keyed, op.ReduceByKey, "T"))))
 }
 
 // onBothSides repeats a keyed node after an exchange by key, which keeps the order that its input has.
@@ -46,9 +47,9 @@ func (s *Stream) GroupByAvg(key, value any) *Keyed {
 	c := s.call("GroupByAvg")
 	keyed := c.keyedArgument(key)
 	c.realNumber(value)
-	local := aggregate(c.after(c.numbers(keyed, value), "TallyByKey"))
+	local := aggregate(c.after(c.numbers(keyed, value), op.TallyByKey))
 	local.Value = reflect.TypeFor[operator.Tally]()
-	n := c.after(local, "MeanByKey").Across(flow.ByKey, plan.Unlimited)
+	n := c.after(local, op.MeanByKey).Across(flow.ByKey, plan.Unlimited)
 	n.Value = reflect.TypeFor[float64]()
 	return newKeyed(n)
 }
@@ -72,7 +73,7 @@ func (c *call) extremes(key, value any, greatest bool) *Keyed {
 	keyed := c.keyedArgument(key)
 	fn := c.realNumber(value)
 	c.types["R"] = fn.Type().Out(0)
-	local := aggregate(c.after(keyed, "ExtremeByKey", "T", "R"))
+	local := aggregate(c.after(keyed, op.ExtremeByKey, "T", "R"))
 	local.Funcs, local.Params = []reflect.Value{fn}, flow.Encode(greatest)
 	return newKeyed(c.onBothSides(local))
 }
@@ -95,7 +96,7 @@ func (s *Stream) Unique() *Stream {
 	if err := codec.CheckKey(c.in.Value); err != nil {
 		c.refuse("compares whole elements, but %w; UniqueBy takes a function for the key", err)
 	}
-	keyed := minor(c.after(c.in, "KeyBySelf"))
+	keyed := minor(c.after(c.in, op.KeyBySelf))
 	keyed.Key = c.in.Value
 	return c.firsts(keyed)
 }
@@ -110,15 +111,15 @@ func (s *Stream) UniqueBy(key any) *Stream {
 }
 
 func (c *call) firsts(keyed *plan.Node) *Stream {
-	n := c.after(keyed, "FirstByKey")
+	n := c.after(keyed, op.FirstByKey)
 	switch {
 	case n.Replication == plan.One:
 	case n.Ordered:
-		n = c.after(n, "FirstByKey").Gathered()
+		n = c.after(n, op.FirstByKey).Gathered()
 	default:
 		n = c.onBothSides(n)
 	}
-	values := minor(c.after(n, "Pass"))
+	values := minor(c.after(n, op.Pass))
 	values.Key = nil
 	return newStream(values)
 }
@@ -129,7 +130,7 @@ func (c *call) firsts(keyed *plan.Node) *Stream {
 func (k *Keyed) Map(f any) *Keyed {
 	c := k.call("Map")
 	fn, _ := c.function(f, "func(K, V) U")
-	return newKeyed(c.applying(fn, c.in, "MapKeyed", "K", "V", "U"))
+	return newKeyed(c.applying(fn, c.in, op.MapKeyed, "K", "V", "U"))
 }
 
 // Filter keeps the keys and values for which a func(K, V) bool returns true.
@@ -138,7 +139,7 @@ func (k *Keyed) Map(f any) *Keyed {
 func (k *Keyed) Filter(keep any) *Keyed {
 	c := k.call("Filter")
 	fn, _ := c.function(keep, "func(K, V) bool")
-	return newKeyed(c.applying(fn, c.in, "FilterKeyed", "K", "V"))
+	return newKeyed(c.applying(fn, c.in, op.FilterKeyed, "K", "V"))
 }
 
 // FlatMap replaces each value with any number of others under the same key: those that
@@ -150,10 +151,10 @@ func (k *Keyed) FlatMap(f any) *Keyed {
 	c := k.call("FlatMap")
 	fn, form := c.function(f, "func(K, V) []U", "func(K, V, func(U))")
 	if form == emits {
-		return newKeyed(c.applying(fn, c.in, "FlatMapKeyedEmit", "K", "V", "U"))
+		return newKeyed(c.applying(fn, c.in, op.FlatMapKeyedEmit, "K", "V", "U"))
 	}
 	c.types["S"] = fn.Type().Out(0)
-	return newKeyed(minor(c.flattened(c.applying(fn, c.in, "MapKeyed", "K", "V", "S"))))
+	return newKeyed(minor(c.flattened(c.applying(fn, c.in, op.MapKeyed, "K", "V", "S"))))
 }
 
 // RichMap is Map for a func(*A, K, V) U with a state for each key, which starts as a copy of init.
@@ -167,7 +168,7 @@ func (k *Keyed) RichMap(init, f any) *Keyed {
 	c := k.call("RichMap")
 	fn, _ := c.function(f, "func(*A, K, V) U")
 	c.types["P"] = fn.Type().In(0)
-	n := c.applying(fn, c.grouped(c.in), "RichMapKeyed", "P", "K", "V", "U")
+	n := c.applying(fn, c.grouped(c.in), op.RichMapKeyed, "P", "K", "V", "U")
 	n.Inits, n.WantsOrder = c.privateState(init), true
 	return newKeyed(n)
 }

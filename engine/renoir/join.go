@@ -3,6 +3,7 @@ package renoir
 import (
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -63,7 +64,7 @@ func (c *call) join(other *Stream, leftKey, rightKey, pair any, unmatched [2]boo
 		c.types[letter+" argument"] = t
 	}
 	fn, _ := c.argument("last function", pair, "func("+params[0]+", "+params[1]+") T")
-	n := c.byKeys(c.applying(fn, left, "Join", "L argument", "R argument", "T"), right)
+	n := c.byKeys(c.applying(fn, left, op.Join, "L argument", "R argument", "T"), right)
 	n.Params = flow.Encode(operator.JoinParams{Unmatched: unmatched, Endless: [2]bool{left.Endless, right.Endless}, SortMerge: sortMerge})
 	if broadcast && !unmatched[1] {
 		n.Inputs[0].Route, n.Inputs[1].Route, n.Replication = flow.Forward, flow.Broadcast, left.Replication
@@ -109,7 +110,7 @@ func (s *Stream) Zip(other *Stream, pair any) *Stream {
 	c := s.call("Zip")
 	right := c.sides(other)
 	fn, _ := c.function(pair, "func(L, R) T")
-	n := unstamped(c.applying(fn, c.in, "Zip", "L", "R", "T")).Gathered()
+	n := unstamped(c.applying(fn, c.in, op.Zip, "L", "R", "T")).Gathered()
 	n.Inputs, n.Endless = append(n.Inputs, plan.Gather(right)), n.Endless && right.Endless
 	return newStream(n)
 }
@@ -126,7 +127,7 @@ func (s *Stream) Merge(other *Stream) *Stream {
 	if right.Stamped != c.in.Stamped {
 		c.refuse("takes two streams that both have timestamps, or that both have none; use AddTimestamps or DropTimestamps on one")
 	}
-	n := c.after(c.in, "Pass")
+	n := c.after(c.in, op.Pass)
 	if right.Replication != n.Replication {
 		n.Replication = plan.Unlimited
 	}

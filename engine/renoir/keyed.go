@@ -3,6 +3,7 @@ package renoir
 import (
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -28,8 +29,8 @@ func (s *Stream) GroupByFold(key, init, fold, merge any) *Keyed {
 	c := s.call("GroupByFold")
 	keyed := c.keyedArgument(key)
 	foldFn, mergeFn := c.foldAndMerge(fold, merge)
-	local := c.folding(init, foldFn, keyed, "FoldByKey", "A", "T")
-	return newKeyed(c.applying(mergeFn, local, "CombineByKey", "A").Across(flow.ByKey, plan.Unlimited))
+	local := c.folding(init, foldFn, keyed, op.FoldByKey, "A", "T")
+	return newKeyed(c.applying(mergeFn, local, op.CombineByKey, "A").Across(flow.ByKey, plan.Unlimited))
 }
 
 // GroupByCount gives each key, from a func(T) K, the number of its elements as an int.
@@ -39,9 +40,9 @@ func (s *Stream) GroupByFold(key, init, fold, merge any) *Keyed {
 func (s *Stream) GroupByCount(key any) *Keyed {
 	c := s.call("GroupByCount")
 	fn, _ := c.function(key, "func(T) K")
-	local := aggregate(c.after(minor(c.keyed(fn, c.in, "T")), "CountByKey"))
+	local := aggregate(c.after(minor(c.keyed(fn, c.in, "T")), op.CountByKey))
 	local.Value = reflect.TypeFor[int]()
-	return newKeyed(c.after(local, "SumByKey").Across(flow.ByKey, plan.Unlimited))
+	return newKeyed(c.after(local, op.SumByKey).Across(flow.ByKey, plan.Unlimited))
 }
 
 // GroupBySum gives each key, from a func(T) K, the sum of the numbers that a func(T) N
@@ -50,13 +51,13 @@ func (s *Stream) GroupByCount(key any) *Keyed {
 //	sales.GroupBySum(func(s Sale) string { return s.Shop }, func(s Sale) float64 { return s.Price })
 func (s *Stream) GroupBySum(key, value any) *Keyed {
 	c := s.call("GroupBySum")
-	local := aggregate(c.after(c.numbers(c.keyedArgument(key), value), "SumByKey"))
-	return newKeyed(c.after(local, "SumByKey").Across(flow.ByKey, plan.Unlimited))
+	local := aggregate(c.after(c.numbers(c.keyedArgument(key), value), op.SumByKey))
+	return newKeyed(c.after(local, op.SumByKey).Across(flow.ByKey, plan.Unlimited))
 }
 
 // keyed returns a node that gives from's elements, of the letter's type, keys of type K.
 func (c *call) keyed(key reflect.Value, from *plan.Node, letter string) *plan.Node {
-	n := c.after(from, "KeyBy", letter, "K")
+	n := c.after(from, op.KeyBy, letter, "K")
 	n.Funcs, n.Key, n.Grouped = []reflect.Value{key}, c.key("K"), false
 	return n
 }
@@ -83,9 +84,9 @@ func (c *call) numbers(from *plan.Node, value any) *plan.Node {
 		c.refuse("takes a function that returns a number, or a pointer to one, as its value; this is %s", c.describe(value))
 	}
 	c.types["R"] = fn.Type().Out(0)
-	n := minor(c.applying(fn, from, "Map", "T", "R"))
+	n := minor(c.applying(fn, from, op.Map, "T", "R"))
 	if form == pointer {
-		n = minor(c.after(n, "SkipNil"))
+		n = minor(c.after(n, op.SkipNil))
 		n.Value = c.types["N"]
 	}
 	return n
@@ -97,7 +98,7 @@ func (c *call) numbers(from *plan.Node, value any) *plan.Node {
 func (k *Keyed) Fold(init, fold any) *Keyed {
 	c := k.call("Fold")
 	fn, _ := c.function(fold, "func(*A, V)")
-	return newKeyed(c.folding(init, fn, c.grouped(c.in), "FoldByKey", "A", "V"))
+	return newKeyed(c.folding(init, fn, c.grouped(c.in), op.FoldByKey, "A", "V"))
 }
 
 // Reduce combines each key's values with a func(V, V) V, and gives one per key.
@@ -106,7 +107,7 @@ func (k *Keyed) Fold(init, fold any) *Keyed {
 func (k *Keyed) Reduce(reduce any) *Keyed {
 	c := k.call("Reduce")
 	fn, _ := c.function(reduce, "func(V, V) V")
-	return newKeyed(aggregate(c.applying(fn, c.grouped(c.in), "ReduceByKey", "V")))
+	return newKeyed(aggregate(c.applying(fn, c.grouped(c.in), op.ReduceByKey, "V")))
 }
 
 // Unkey makes an ordinary stream with a func(K, V) T.
@@ -116,7 +117,7 @@ func (k *Keyed) Unkey(f any) *Stream { return newStream(k.call("Unkey").unkeyed(
 
 func (c *call) unkeyed(f any) *plan.Node {
 	fn, _ := c.function(f, "func(K, V) T")
-	n := c.applying(fn, c.in, "MapKeyed", "K", "V", "T")
+	n := c.applying(fn, c.in, op.MapKeyed, "K", "V", "T")
 	n.Key = nil
 	return n
 }
@@ -126,7 +127,7 @@ func (c *call) unkeyed(f any) *plan.Node {
 //	words.GroupByCount(strings.ToLower).DropKey().ReduceAssoc(larger)
 func (k *Keyed) DropKey() *Stream {
 	c := k.call("DropKey")
-	n := c.after(c.in, "Pass")
+	n := c.after(c.in, op.Pass)
 	n.Key = nil
 	return newStream(n)
 }

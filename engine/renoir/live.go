@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
@@ -21,7 +22,7 @@ func Seq(seq any, options ...Option) *Stream {
 	c := newCall("Seq")
 	c.options(options)
 	fn, _ := c.function(seq, "func(func(T) bool)")
-	n := c.source("Seq", c.element("T"), "T")
+	n := c.source(op.Seq, c.element("T"), "T")
 	n.Funcs, n.Replication, n.Endless = []reflect.Value{fn}, plan.One, true
 	return newStream(n)
 }
@@ -41,7 +42,7 @@ func Chan(ch any, options ...Option) *Stream {
 	}
 	c.refuseNil(channel)
 	c.types["T"] = channel.Type().Elem()
-	n := c.source("", c.element("T"))
+	n := c.source(nil, c.element("T"))
 	n.Local, n.Replication, n.Endless, n.Effects = operator.Chan(channel), plan.One, true, true
 	n.Holds = []reflect.Value{channel}
 	return newStream(n)
@@ -72,7 +73,7 @@ func (s *Stream) CollectChan(ch any) {
 		defer func() { _ = recover() }() // the cells may have closed it
 		channel.Close()
 	})
-	n := c.after(c.in, "").Gathered()
+	n := c.after(c.in, nil).Gathered()
 	n.Local, n.Heads, n.Effects = operator.SendTo(channel, closeOnce), true, true
 	c.sink(plan.Sink{Node: n, Abort: closeOnce})
 }
@@ -88,7 +89,7 @@ func (s *Stream) MapAsync(n int, f any) *Stream {
 		c.refuse("takes a number of calls from 1 to %d, not %d", most, n)
 	}
 	fn, form := c.function(f, "func(T) U", "func(T) (U, error)")
-	node := c.applying(fn, c.in, []string{"MapAsync", "MapAsyncOrFail"}[form], "T", "U")
+	node := c.applying(fn, c.in, []*op.Operator{op.MapAsync, op.MapAsyncOrFail}[form], "T", "U")
 	node.Params, node.Heads = flow.Encode(n), true
 	return newStream(node)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -39,7 +40,7 @@ import (
 func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Iterate").newLoop(max, init, body)
 	input := l.withoutStamps(l.in)
-	head := l.serving(plan.Feeds, input, "Feed")
+	head := l.serving(plan.Feeds, input, op.Feed)
 	output := l.callBody(head)
 	if output.Value != input.Value {
 		l.refuse("feeds each round's output to the next, so its body must return a stream of %s, not of %s; Replay takes a body that changes the type",
@@ -76,7 +77,7 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 //	)
 func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Replay").newLoop(max, init, body)
-	head := l.serving(plan.Inside, l.withoutStamps(l.in), "Pass")
+	head := l.serving(plan.Inside, l.withoutStamps(l.in), op.Pass)
 	output := l.callBody(head)
 	leader := l.leader(output, localFold, globalFold, cond, options)
 	// Only a job that wants the items pays for keeping each round's output.
@@ -119,7 +120,7 @@ func (c *call) newLoop(rounds int, init, body any) *loopCall {
 }
 
 // serving returns a node that helps to run the loop. Those that use a shelf use the first.
-func (l *loopCall) serving(role plan.Role, from *plan.Node, operator string) *plan.Node {
+func (l *loopCall) serving(role plan.Role, from *plan.Node, operator *op.Operator) *plan.Node {
 	n := l.after(from, operator)
 	n.Serves, n.Role, n.Params = l.loop, role, flow.Encode(0)
 	return n
@@ -130,7 +131,7 @@ func (l *loopCall) withoutStamps(n *plan.Node) *plan.Node {
 	if !n.Stamped {
 		return n
 	}
-	return minor(unstamped(l.after(n, "Pass")))
+	return minor(unstamped(l.after(n, op.Pass)))
 }
 
 // inBody calls f as the loop's body.
@@ -170,10 +171,10 @@ func (l *loopCall) leader(output *plan.Node, localFold, globalFold, cond any, gi
 	if !ok {
 		init = withEmptyMaps(l.element("D")).Interface()
 	}
-	deltas := l.folding(init, localFn, output, "Fold", "D", "U")
+	deltas := l.folding(init, localFn, output, op.Fold, "D", "U")
 	deltas.Label, deltas.Serves, deltas.Role = l.name+"'s local fold", l.loop, plan.Inside
 
-	leader := l.serving(plan.Leads, deltas, "Lead").Across(flow.InOrder, plan.One)
+	leader := l.serving(plan.Leads, deltas, op.Lead).Across(flow.InOrder, plan.One)
 	leader.Label, leader.Funcs, leader.Inits = l.name+"'s global step", []reflect.Value{globalFn, condFn}, deltas.Inits
 	leader.Value, leader.Ordered, leader.Endless = l.types["S"], true, false
 	if merge, ok := options["MergeDeltas"]; ok {
@@ -210,7 +211,7 @@ func (l *loopCall) keepingOrder(output *plan.Node, to plan.Replication) *plan.No
 	if output.Replication == to || !output.Ordered && output.Replication != plan.One {
 		return output
 	}
-	dealt := minor(l.after(output, "Deal")).Gathered()
+	dealt := minor(l.after(output, op.Deal)).Gathered()
 	dealt.Key = reflect.TypeFor[uint64]()
 	shares := minor(l.exchange(dealt, flow.ByNumber, to))
 	shares.Key, shares.Ordered = nil, true
@@ -219,7 +220,7 @@ func (l *loopCall) keepingOrder(output *plan.Node, to plan.Replication) *plan.No
 
 // shelve returns a node that keeps each round's output on the given replicas.
 func (l *loopCall) shelve(output *plan.Node, on plan.Replication) *plan.Node {
-	shelf := minor(l.serving(plan.Shelves, output, "Shelve"))
+	shelf := minor(l.serving(plan.Shelves, output, op.Shelve))
 	if output.Replication != on {
 		shelf.Across(flow.Spread, on).Inputs[0] = plan.Toward(output, on)
 	}
@@ -236,7 +237,7 @@ func (l *loopCall) close(leader *plan.Node, shelves ...*plan.Node) {
 
 // items returns what is on a shelf when the loop has ended.
 func (l *loopCall) items(shelf *plan.Node) *plan.Node {
-	n := l.serving(plan.After, shelf, "Unshelve")
+	n := l.serving(plan.After, shelf, op.Unshelve)
 	n.Label, n.Inputs, n.Params, n.Endless = l.name+"'s items", nil, shelf.Params, false
 	return n
 }

@@ -1,5 +1,7 @@
 package renoir
 
+import "github.com/renoir-go/renoir/engine/internal/op"
+
 // Map replaces each element with the result of a func(T) U. With a func(T) (U, error),
 // an error fails the job and shows the element.
 //
@@ -7,7 +9,7 @@ package renoir
 func (s *Stream) Map(f any) *Stream {
 	c := s.call("Map")
 	fn, form := c.function(f, "func(T) U", "func(T) (U, error)")
-	return newStream(c.applying(fn, c.in, []string{"Map", "MapOrFail"}[form], "T", "U"))
+	return newStream(c.applying(fn, c.in, []*op.Operator{op.Map, op.MapOrFail}[form], "T", "U"))
 }
 
 // MapReplica is Map for a func(Replica, T) U, which is told the replica that calls it.
@@ -16,7 +18,7 @@ func (s *Stream) Map(f any) *Stream {
 func (s *Stream) MapReplica(f any) *Stream {
 	c := s.call("MapReplica")
 	fn, _ := c.function(f, "func(Replica, T) U")
-	return newStream(c.applying(fn, c.in, "MapReplica", "T", "U"))
+	return newStream(c.applying(fn, c.in, op.MapReplica, "T", "U"))
 }
 
 // Filter keeps the elements for which a func(T) bool returns true.
@@ -25,7 +27,7 @@ func (s *Stream) MapReplica(f any) *Stream {
 func (s *Stream) Filter(keep any) *Stream {
 	c := s.call("Filter")
 	fn, _ := c.function(keep, "func(T) bool")
-	return newStream(c.applying(fn, c.in, "Filter", "T"))
+	return newStream(c.applying(fn, c.in, op.Filter, "T"))
 }
 
 // FilterMap keeps the results of a func(T) (U, bool) that come with true.
@@ -34,7 +36,7 @@ func (s *Stream) Filter(keep any) *Stream {
 func (s *Stream) FilterMap(f any) *Stream {
 	c := s.call("FilterMap")
 	fn, _ := c.function(f, "func(T) (U, bool)")
-	return newStream(c.applying(fn, c.in, "FilterMap", "T", "U"))
+	return newStream(c.applying(fn, c.in, op.FilterMap, "T", "U"))
 }
 
 // FlatMap replaces each element with any number of others: those that a func(T) []U
@@ -47,7 +49,7 @@ func (s *Stream) FlatMap(f any) *Stream {
 	const emits = 2
 	c := s.call("FlatMap")
 	fn, form := c.function(f, "func(T) []U", "func(T) ([]U, error)", "func(T, func(U))")
-	n := c.applying(fn, c.in, []string{"FlatMap", "FlatMapOrFail", "FlatMapEmit"}[form], "T", "U")
+	n := c.applying(fn, c.in, []*op.Operator{op.FlatMap, op.FlatMapOrFail, op.FlatMapEmit}[form], "T", "U")
 	n.Aliases = form != emits // a slice may hold the same element twice
 	return newStream(n)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
@@ -15,7 +16,7 @@ import (
 //	people.SortedBy(func(a, b Person) int { return cmp.Compare(a.Age, b.Age) })
 func (s *Stream) SortedBy(compare any) *Stream {
 	c := s.call("SortedBy")
-	return newStream(c.sorted(compare, "Sort", "MergeSorted", nil))
+	return newStream(c.sorted(compare, op.Sort, op.MergeSorted, nil))
 }
 
 // SortedLimitBy is SortedBy with a func(a, b T) int, and then Limit(n), in memory for little more than n elements.
@@ -24,14 +25,14 @@ func (s *Stream) SortedBy(compare any) *Stream {
 func (s *Stream) SortedLimitBy(compare any, n int) *Stream {
 	c := s.call("SortedLimitBy")
 	c.atLeast(0, n, "a count")
-	least := c.sorted(compare, "Least", "Least", flow.Encode(n))
+	least := c.sorted(compare, op.Least, op.Least, flow.Encode(n))
 	if n == 0 {
 		return newStream(plan.Empty(c.name, c.at, least.Output))
 	}
 	return newStream(least)
 }
 
-func (c *call) sorted(compare any, local, merge string, params []byte) *plan.Node {
+func (c *call) sorted(compare any, local, merge *op.Operator, params []byte) *plan.Node {
 	fn, _ := c.function(compare, "func(T, T) int")
 	n := aggregate(c.applying(fn, c.in, local, "T"))
 	if n.Params = params; n.Replication != plan.One {
@@ -47,7 +48,7 @@ func (c *call) sorted(compare any, local, merge string, params []byte) *plan.Nod
 func (s *Stream) Enumerate(f any) *Stream {
 	c := s.call("Enumerate")
 	fn, _ := c.function(f, "func(int, T) U")
-	n := c.applying(fn, c.numbered(), "MapKeyed", "int", "T", "U")
+	n := c.applying(fn, c.numbered(), op.MapKeyed, "int", "T", "U")
 	n.Key = nil
 	return newStream(n)
 }
@@ -55,14 +56,14 @@ func (s *Stream) Enumerate(f any) *Stream {
 // numbered returns the receiver's elements with their positions as keys.
 func (c *call) numbered() *plan.Node {
 	c.types["int"] = reflect.TypeFor[int]()
-	n := minor(c.after(c.in, "Number"))
+	n := minor(c.after(c.in, op.Number))
 	n.Key, n.Grouped = c.types["int"], false
 	switch {
 	case n.Replication == plan.One:
 	case n.Endless: // no replica could wait for the counts of the others
 		n.Gathered()
 	default:
-		census := minor(aggregate(c.after(c.in, "TakeCensus")))
+		census := minor(aggregate(c.after(c.in, op.TakeCensus)))
 		census.Value = reflect.TypeFor[operator.Census]()
 		n.Inputs = append(n.Inputs, plan.Input{From: census, Route: flow.Broadcast})
 	}
@@ -111,7 +112,7 @@ func (s *Stream) RandomSplit(seed int, weights ...float64) []*Stream {
 }
 
 func (c *call) drawn(numbered *plan.Node, seed int, from, to float64) *Stream {
-	n := c.after(numbered, "Draw")
+	n := c.after(numbered, op.Draw)
 	n.Key, n.Params = nil, flow.Encode(operator.DrawParams{Seed: int64(seed), From: from, To: to})
 	return newStream(n)
 }
@@ -123,10 +124,10 @@ func (s *Stream) Batch(n int) *Stream {
 	c := s.call("Batch")
 	c.atLeast(1, n, "a size")
 	numbered := c.numbered()
-	slices := unstamped(c.after(numbered, "Batch"))
+	slices := unstamped(c.after(numbered, op.Batch))
 	slices.Value, slices.Key, slices.Params = reflect.SliceOf(c.in.Value), nil, flow.Encode(n)
 	if slices.Replication != plan.One {
-		strays := minor(c.after(numbered, "Strays"))
+		strays := minor(c.after(numbered, op.Strays))
 		strays.Params = slices.Params
 		slices.Inputs = append(slices.Inputs, plan.Input{From: strays, Route: flow.Broadcast, InTurn: true})
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/prepare"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
@@ -72,9 +73,9 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 	if err := prepare.Check(request, rowType); err != nil {
 		c.refuse("%w", err)
 	}
-	n := c.source("ReadText", rowType)
+	n := c.source(op.ReadText, rowType)
 	if format == files.Parquet {
-		n.Operator, n.Local = "", operator.ReadWith(prepare.Opener)
+		n.Operator, n.Local = nil, operator.ReadWith(prepare.Opener)
 	}
 	if format == files.CSV && rowType.Kind() == reflect.Map {
 		n.Header = new(files.Header)

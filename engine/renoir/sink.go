@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -40,7 +41,7 @@ func (s *Stream) Last(target any) {
 	variable := c.target(target, "*T", c.in.Value.AssignableTo)
 	var lasts batch.Column
 	c.sink(plan.Sink{
-		Node: c.collecting(c.after(c.in, "Last"), &lasts),
+		Node: c.collecting(c.after(c.in, op.Last), &lasts),
 		Check: func() error {
 			if lasts.Len() == 0 {
 				return plan.ErrorAt(c.at, "Last found no element: the stream is empty")
@@ -59,10 +60,10 @@ func (s *Stream) Last(target any) {
 //	renoir.Lines("notes.txt").Count()
 func (s *Stream) Count() (count int) {
 	c := s.call("Count")
-	local := aggregate(c.after(c.in, "Count"))
-	if c.in.Operator == "Stored" {
+	local := aggregate(c.after(c.in, op.Count))
+	if c.in.Operator == op.Stored {
 		local = aggregate(new(*c.in))
-		local.Operator = "CountStored"
+		local.Operator = op.CountStored
 	}
 	local.Value = reflect.TypeFor[int]()
 	var counts batch.Column
@@ -81,7 +82,7 @@ func (s *Stream) Count() (count int) {
 func (s *Stream) ForEach(f any) {
 	c := s.call("ForEach")
 	fn, _ := c.function(f, "func(T)")
-	c.sink(plan.Sink{Node: c.awaiting(aggregate(c.applying(fn, c.in, "ForEach", "T")))})
+	c.sink(plan.Sink{Node: c.awaiting(aggregate(c.applying(fn, c.in, op.ForEach, "T")))})
 }
 
 // Collect runs the keyed stream and replaces a map, given as a *map[K]V, with its keys and values.
@@ -95,7 +96,7 @@ func (k *Keyed) Collect(target any) {
 		return t.Kind() == reflect.Map && t.Key() == c.in.Key && t.Elem() == c.in.Value
 	})
 	var entries reflect.Value
-	n := c.after(c.in, "").Across(flow.Spread, plan.One)
+	n := c.after(c.in, nil).Across(flow.Spread, plan.One)
 	n.Local = func(context *flow.Context) flow.Operator {
 		all := context.Shape().New()
 		return flow.Operator{
@@ -140,7 +141,7 @@ func (c *call) target(pointer any, form string, fits func(reflect.Type) bool) re
 
 // collecting returns a sink's node that leaves deep copies of from's elements in a column, in order if they have one.
 func (c *call) collecting(from *plan.Node, result *batch.Column) *plan.Node {
-	n := c.after(from, "").Gathered()
+	n := c.after(from, nil).Gathered()
 	n.Local = func(context *flow.Context) flow.Operator {
 		all := batch.NewColumn(context.Shape().Value)
 		return flow.Operator{
@@ -156,7 +157,7 @@ func (c *call) collecting(from *plan.Node, result *batch.Column) *plan.Node {
 
 // awaiting returns a sink's node that only waits for the end of a node that emits nothing.
 func (c *call) awaiting(from *plan.Node) *plan.Node {
-	n := minor(c.after(from, ""))
+	n := minor(c.after(from, nil))
 	n.Local = func(*flow.Context) flow.Operator { return flow.Operator{} }
 	return n
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
@@ -17,7 +18,7 @@ func Range(lo, hi int) *Stream {
 	if hi > lo {
 		params.Count = uint64(hi) - uint64(lo)
 	}
-	n := newCall("Range").source("Range", reflect.TypeFor[int]())
+	n := newCall("Range").source(op.Range, reflect.TypeFor[int]())
 	n.Params, n.Size = flow.Encode(params), int64(min(params.Count, math.MaxInt64))
 	return newStream(n)
 }
@@ -32,7 +33,7 @@ func Slice(xs any) *Stream {
 		c.refuse("takes a slice; this is %s", c.describe(xs))
 	}
 	c.types["T"] = given.Type().Elem()
-	n := c.source("", c.element("T"))
+	n := c.source(nil, c.element("T"))
 	own := reflect.MakeSlice(reflect.SliceOf(n.Value), given.Len(), given.Len())
 	reflect.Copy(own, given)
 	codec.TypeOf(n.Value).Detach(own.UnsafePointer(), own.Len())
@@ -52,7 +53,7 @@ func Slice(xs any) *Stream {
 func Generate(generate any) *Stream {
 	c := newCall("Generate")
 	fn, _ := c.function(generate, "func(Replica, func(T))")
-	n := c.source("Generate", c.element("T"), "T")
+	n := c.source(op.Generate, c.element("T"), "T")
 	n.Funcs = []reflect.Value{fn}
 	return newStream(n)
 }

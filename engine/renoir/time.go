@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
@@ -25,7 +26,7 @@ func (s *Stream) AddTimestamps(timeOf any, lateness time.Duration, options ...Op
 	if lateness < 0 {
 		c.refuse("takes a lateness that is not negative, not %v", lateness)
 	}
-	n := c.applying(fn, c.in, "Stamp", "T")
+	n := c.applying(fn, c.in, op.Stamp, "T")
 	n.Stamped, n.Params = true, flow.Encode(operator.StampParams{Endless: n.Endless, Lateness: lateness})
 	return newStream(n)
 }
@@ -35,7 +36,7 @@ func (s *Stream) AddTimestamps(timeOf any, lateness time.Duration, options ...Op
 //	stamped.DropTimestamps().WindowAll(renoir.SessionWindow(time.Second)) // by the clock
 func (s *Stream) DropTimestamps() *Stream {
 	c := s.call("DropTimestamps")
-	return newStream(unstamped(c.after(c.in, "Pass")))
+	return newStream(unstamped(c.after(c.in, op.Pass)))
 }
 
 // Reorder puts elements in the order of their timestamps, on one replica. Each waits until the watermark has reached it.
@@ -45,7 +46,7 @@ func (s *Stream) Reorder() *Stream {
 	c := s.call("Reorder")
 	c.outsideLoops("")
 	c.needStamps(c.in, "", "this one")
-	return newStream(c.after(c.in, "Reorder").Gathered())
+	return newStream(c.after(c.in, op.Reorder).Gathered())
 }
 
 // IntervalJoin is Join for two streams with timestamps. It takes a func(L) K and a func(R) K for the keys, and calls a
@@ -64,7 +65,7 @@ func (s *Stream) IntervalJoin(other *Stream, leftKey, rightKey any, before, afte
 		c.refuse("can find no pairs from %v before until %v after", before, after)
 	}
 	fn, _ := c.argument("last function", pair, "func(L, R) T")
-	n := c.byKeys(c.applying(fn, left, "IntervalJoin", "L", "R", "T"), right)
+	n := c.byKeys(c.applying(fn, left, op.IntervalJoin, "L", "R", "T"), right)
 	n.Params = flow.Encode(operator.IntervalParams{Before: before, After: after})
 	return newStream(n)
 }

@@ -3,6 +3,7 @@ package renoir
 import (
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -34,7 +35,7 @@ func (k *Keyed) Window(w Window) *Windowed {
 func (s *Stream) WindowAll(w Window) *Windowed {
 	c := s.call("WindowAll")
 	c.bind("V", c.in.Value, "the stream holds")
-	keyed := minor(c.after(c.in, "KeyByNothing").Gathered())
+	keyed := minor(c.after(c.in, op.KeyByNothing).Gathered())
 	keyed.Key = reflect.TypeFor[struct{}]()
 	return c.windowed(keyed, w)
 }
@@ -50,10 +51,10 @@ func (c *call) windowed(keyed *plan.Node, w Window) *Windowed {
 	if params.Kind == operator.TimeWindows || params.Kind == operator.SessionWindows {
 		if c.outsideLoops(with); !params.Clocked {
 			c.needStamps(keyed, with, "this one")
-			keyed = minor(c.after(keyed, "Reorder"))
+			keyed = minor(c.after(keyed, op.Reorder))
 		}
 	}
-	n := c.after(keyed, "")
+	n := c.after(keyed, nil)
 	n.Label, n.Params = w.name, flow.Encode(params)
 	n.Heads, n.WantsOrder, n.Stamped = params.Clocked, !params.Clocked, n.Stamped && !params.Clocked
 	if params.Kind == operator.TransactionWindows {
@@ -72,10 +73,10 @@ func (w *Windowed) call(name string) *call {
 }
 
 // perWindow completes a Windowed's node. Its results have the first letter's type, and the others are the type arguments.
-func (c *call) perWindow(funcs []reflect.Value, result string, letters ...string) *plan.Node {
+func (c *call) perWindow(kind *op.Operator, funcs []reflect.Value, result string, letters ...string) *plan.Node {
 	n := new(*c.in)
 	n.Label, n.At, n.Value, n.Funcs = c.in.Label+"'s "+c.name, c.at, c.element(result), append(funcs, n.Funcs...)
-	return c.complete(n, "Window"+c.name, letters)
+	return c.complete(n, kind, letters)
 }
 
 // String names the windows and the types of keys and values, and runs nothing.
@@ -95,7 +96,7 @@ func (w *Windowed) String() string {
 func (w *Windowed) Count() *Keyed {
 	c := w.call("Count")
 	c.types["int"] = reflect.TypeFor[int]()
-	return newKeyed(c.perWindow(nil, "int", "V"))
+	return newKeyed(c.perWindow(op.WindowCount, nil, "int", "V"))
 }
 
 // Sum gives the sum of the numbers that a func(V) N returns for each window's values. With a func(V) *N, nil adds nothing.
@@ -110,33 +111,37 @@ func (w *Windowed) Sum(value any) *Keyed {
 	if !signature.IsNumber(c.types["N"]) {
 		c.refuse("takes a function that returns a number, or a pointer to one; this is %s", c.describe(value))
 	}
-	return newKeyed(c.perWindow([]reflect.Value{fn}, "N", "V", "R"))
+	return newKeyed(c.perWindow(op.WindowSum, []reflect.Value{fn}, "N", "V", "R"))
 }
 
 // Min gives each window's least value, and of several the first, by a func(a, b V) int such as slices.SortFunc takes.
 //
 //	days.Min(func(a, b Reading) int { return cmp.Compare(a.Celsius, b.Celsius) })
-func (w *Windowed) Min(compare any) *Keyed { return w.call("Min").best(compare) }
+func (w *Windowed) Min(compare any) *Keyed { return w.call("Min").best(op.WindowMin, compare) }
 
 // Max gives each window's greatest value, and of several the first, by a func(a, b V) int.
 //
 //	numbers.WindowAll(renoir.LastKWindow(10)).Max(cmp.Compare[int])
-func (w *Windowed) Max(compare any) *Keyed { return w.call("Max").best(compare) }
+func (w *Windowed) Max(compare any) *Keyed { return w.call("Max").best(op.WindowMax, compare) }
 
-func (c *call) best(compare any) *Keyed {
+func (c *call) best(kind *op.Operator, compare any) *Keyed {
 	fn, _ := c.function(compare, "func(V, V) int")
-	return newKeyed(c.perWindow([]reflect.Value{fn}, "V", "V"))
+	return newKeyed(c.perWindow(kind, []reflect.Value{fn}, "V", "V"))
 }
 
 // First gives each window's first value.
 //
 //	trades.GroupBy(symbol).Window(daily).First() // the opening trades
-func (w *Windowed) First() *Keyed { return newKeyed(w.call("First").perWindow(nil, "V", "V")) }
+func (w *Windowed) First() *Keyed {
+	return newKeyed(w.call("First").perWindow(op.WindowFirst, nil, "V", "V"))
+}
 
 // Last gives each window's last value.
 //
 //	trades.GroupBy(symbol).Window(daily).Last() // the closing trades
-func (w *Windowed) Last() *Keyed { return newKeyed(w.call("Last").perWindow(nil, "V", "V")) }
+func (w *Windowed) Last() *Keyed {
+	return newKeyed(w.call("Last").perWindow(op.WindowLast, nil, "V", "V"))
+}
 
 // Fold folds each window's values into a copy of init with a func(*A, V).
 //
@@ -144,7 +149,7 @@ func (w *Windowed) Last() *Keyed { return newKeyed(w.call("Last").perWindow(nil,
 func (w *Windowed) Fold(init, fold any) *Keyed {
 	c := w.call("Fold")
 	fn, _ := c.function(fold, "func(*A, V)")
-	n := c.perWindow([]reflect.Value{fn}, "A", "A", "V")
+	n := c.perWindow(op.WindowFold, []reflect.Value{fn}, "A", "A", "V")
 	n.Inits = []reflect.Value{c.initial(init, "A")}
 	return newKeyed(n)
 }
@@ -157,7 +162,7 @@ func (w *Windowed) FoldMap(init, fold, finish any) *Keyed {
 	foldFn, _ := c.argument("fold", fold, "func(*A, V)")
 	c.explain("A", "the fold makes")
 	finishFn, _ := c.argument("last function", finish, "func(Span, A) U")
-	n := c.perWindow([]reflect.Value{foldFn, finishFn}, "U", "A", "V", "U")
+	n := c.perWindow(op.WindowFoldMap, []reflect.Value{foldFn, finishFn}, "U", "A", "V", "U")
 	n.Inits = []reflect.Value{c.initial(init, "A")}
 	return newKeyed(n)
 }
@@ -168,5 +173,5 @@ func (w *Windowed) FoldMap(init, fold, finish any) *Keyed {
 func (w *Windowed) Map(f any) *Keyed {
 	c := w.call("Map")
 	fn, _ := c.function(f, "func(Span, []V) U")
-	return newKeyed(c.perWindow([]reflect.Value{fn}, "U", "V", "U"))
+	return newKeyed(c.perWindow(op.WindowMap, []reflect.Value{fn}, "U", "V", "U"))
 }

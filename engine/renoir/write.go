@@ -49,7 +49,7 @@ func (c *call) write(format files.Format, path string, options []Option, allowed
 	}
 	out := write.New(request, c.in.Value)
 	out.Header = c.in.Header
-	n := c.after(c.in, "")
+	n := c.after(c.in, nil)
 	if !write.InParts(path) {
 		n.Gathered()
 	}

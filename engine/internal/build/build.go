@@ -66,13 +66,10 @@ func NewBuilder(sources fs.FS) *Builder {
 	return &Builder{cache: cache{limit: cacheLimit}, module: sync.OnceValues(func() (module, error) { return readModule(sources) })}
 }
 
-// interpretedOperators is the file that instantiates every operator for the session, which no job needs.
-const interpretedOperators = "internal/worker/operator/catalog.go"
-
 func readModule(sources fs.FS) (module, error) {
 	files := maps.Clone(moduleFiles)
 	err := fs.WalkDir(sources, ".", func(name string, _ fs.DirEntry, err error) error {
-		if err == nil && strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") && name != interpretedOperators {
+		if err == nil && strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
 			files[path.Join("engine", name)], err = fs.ReadFile(sources, name)
 		}
 		return err

@@ -5,12 +5,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
-	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -35,8 +35,6 @@ type attempt struct {
 	tallies  []flow.Tally
 	replicas []flow.ReplicaStats
 }
-
-var interpretedOperators = sync.OnceValue(operator.Interpreted)
 
 // start deploys the job on the session's host and on the far ends of links, which it takes over.
 // An attempt on trial does nothing that could be seen or could not be undone, until it is confirmed.
@@ -81,7 +79,7 @@ func (j *job) sessionProgram() *flow.Program {
 	for _, n := range j.plan.Nodes {
 		constructor := n.Local
 		if constructor == nil {
-			constructor = interpretedOperators()[n.Operator]
+			constructor = op.Interpreted(n.Operator.Name())
 		}
 		program.Operators = append(program.Operators, constructor)
 	}

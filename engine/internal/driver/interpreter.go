@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
 	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
@@ -18,7 +19,7 @@ func Interpreter(code linkage.Code, cells Cells) host.Options {
 			}
 			constructors := make([]flow.Constructor, len(d.Spec.Nodes))
 			for i, node := range d.Spec.Nodes {
-				constructors[i] = interpretedOperators()[node.Operator]
+				constructors[i] = op.Interpreted(node.Operator)
 			}
 			table, err := code.Load(source)
 			return table, constructors, err

@@ -43,15 +43,15 @@ func (j *job) pack() error {
 	for _, n := range j.plan.Nodes {
 		instance := ""
 		if j.schedule.Travels(n) {
-			instance = build.Instance(n.Operator, typeNames(n))
+			instance = build.Instance(n.Operator.Name(), typeNames(n))
 		}
 		p.program.Instances = append(p.program.Instances, instance)
 	}
 	factories := bundle.Factories
 	for _, n := range of.Nodes {
 		if len(n.Funcs) > 0 && factories[0] != unpack.Absent {
-			if loop := build.LoopOf(n.Operator, n.TypeArgs, n.Funcs[0].Type()); loop != "" {
-				p.program.Loops[factories[0]] = build.Instance(loop, typeNames(n))
+			if loop := n.Operator.Loop(n.TypeArgs, typeNames(n), n.Funcs[0].Type()); loop != "" {
+				p.program.Loops[factories[0]] = loop
 			}
 		}
 		factories = factories[len(n.Funcs):]

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -137,7 +138,7 @@ func (p *Partitions) Size() (elements, bytes int64) {
 // Writer returns a sink's node that fills the partitions with a stream's elements.
 func (p *Partitions) Writer(label string, at linkage.Position, stream *plan.Node) *plan.Node {
 	write := stream.Then(label, at)
-	write.Operator, write.Params = "Store", flow.Encode(p.Name)
+	write.Operator, write.Params = op.Store, flow.Encode(p.Name)
 	write.Value, write.Key, write.Stamped = reflect.TypeFor[[]byte](), nil, false
 
 	// The sink has a replica for each of the stream's, and so knows where they belong.
@@ -163,7 +164,7 @@ func (p *Partitions) Writer(label string, at linkage.Position, stream *plan.Node
 
 // Source returns a node that reads the written partitions, which hold a stream like the given one.
 func (p *Partitions) Source(label string, at linkage.Position, like plan.Output) *plan.Node {
-	n := &plan.Node{Label: label, At: at, Operator: "Stored", Output: like}
+	n := &plan.Node{Label: label, At: at, Operator: op.Stored, Output: like}
 	if n.Endless, n.Ordered = false, true; n.Replication != plan.One {
 		n.Replication = plan.Replication{Pinned: &p.Hosts}
 	}

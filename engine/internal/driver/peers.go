@@ -10,6 +10,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/cargo"
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
@@ -154,7 +155,7 @@ func (j *job) inputFiles() func() relay.Inputs {
 	return sync.OnceValue(func() relay.Inputs {
 		inputs := relay.Inputs{}
 		for _, n := range j.plan.Nodes {
-			if n.Operator != "ReadText" {
+			if n.Operator != op.ReadText {
 				continue
 			}
 			input, _ := flow.Decode[files.Input](n.Params) // the session has encoded it

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -52,9 +53,9 @@ func (r *Record) outputOf(ctx context.Context, round int) (elements *record.Elem
 // tapped returns what passed a node of the body in one of the record's own rounds.
 func (r *Record) tapped(ctx context.Context, tap *plan.Node, round int) (*record.Elements, error) {
 	const ownShelf = 1 << 16 // beyond those that loops use
-	shelf := following(tap, "Shelve")
+	shelf := following(tap, op.Shelve)
 	shelf.Serves, shelf.Role, shelf.Params = r.loop.Loop, plan.Shelves, flow.Encode(ownShelf)
-	after := following(shelf, "Unshelve")
+	after := following(shelf, op.Unshelve)
 	after.Serves, after.Role, after.Params, after.Inputs = r.loop.Loop, plan.After, shelf.Params, nil
 	return r.recomputeRound(ctx, round, after, shelf)
 }

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"sync/atomic"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -245,7 +246,7 @@ func limitOfStates(roots []*plan.Node) *plan.Node {
 	}
 	for n := roots[0]; len(n.Inputs) == 1; n = n.Inputs[0].From {
 		if n.Inputs[0].From.Recorder != nil {
-			if n.Operator != "Limit" || n.Label == viewLabel {
+			if n.Operator != op.Limit || n.Label == viewLabel {
 				break
 			}
 			return n

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -17,7 +18,7 @@ import (
 // States returns the node that stands for the loop's states. Only Explain looks behind it.
 func (rec *Recorder) States() *plan.Node {
 	leader := rec.loop.Loop.Leader
-	n := following(leader, "Pass")
+	n := following(leader, op.Pass)
 	n.StatesOf, n.Recorder = rec.loop.Loop, rec
 	n.Prepare = func(ctx context.Context, n *plan.Node) error {
 		r, err := rec.ensure(ctx, Current(), false)
@@ -103,10 +104,10 @@ func (r *Record) becomeOutput(ctx context.Context, n *plan.Node, round int) erro
 // elementsNode returns a source of kept elements, in the place of a node.
 func elementsNode(like *plan.Node, elements *record.Elements) *plan.Node {
 	n := plan.Empty(like.Label, like.At, like.Output)
-	n.Operator, n.Local, n.Settled, n.Stamped = "", elements.Source, true, false
+	n.Operator, n.Local, n.Settled, n.Stamped = nil, elements.Source, true, false
 	n.Size, n.Holds = elements.Len(), []reflect.Value{elements.Samples()}
 	if like.Grouped && like.Key != nil { // the job may have other replicas than those that made them
-		n = following(n, "Pass").Across(flow.ByKey, plan.Unlimited)
+		n = following(n, op.Pass).Across(flow.ByKey, plan.Unlimited)
 		n.Settled = true
 	}
 	return n
@@ -114,7 +115,7 @@ func elementsNode(like *plan.Node, elements *record.Elements) *plan.Node {
 
 func (r *Record) becomeStates(n *plan.Node) error {
 	*n = *plan.Empty(r.loop.Loop.Label+"'s states", n.At, n.Output)
-	n.Operator, n.Settled, n.Size, n.Params = "", true, int64(r.Rounds()), flow.Encode(r.serial)
+	n.Operator, n.Settled, n.Size, n.Params = nil, true, int64(r.Rounds()), flow.Encode(r.serial)
 	n.Local = func(c *flow.Context) flow.Operator {
 		return flow.Operator{Run: func() {
 			b, most := c.Shape().New(), max(1, bytesPerBatch/max(1, r.largestState()))

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -54,12 +55,12 @@ func (s *segment) runsRounds() bool { return s.rounds.Max > s.rounds.Done }
 func (s *segment) prepare() (err error) {
 	var roots []*plan.Node
 	if s.runsRounds() || !s.verify {
-		count := following(s.loop.Loop.Leader, "Count")
+		count := following(s.loop.Loop.Leader, op.Count)
 		count.Value = reflect.TypeFor[int]()
 		roots = append(roots, awaiting(count))
 	}
 	if s.result != nil {
-		count := following(s.keeping(s.result, resultKey, s.needsResult), "Count")
+		count := following(s.keeping(s.result, resultKey, s.needsResult), op.Count)
 		count.Value, count.Key, count.Stamped = reflect.TypeFor[int](), nil, false
 		roots = append(roots, awaiting(count))
 	}
@@ -83,14 +84,14 @@ func (s *segment) prepare() (err error) {
 	return s.job.load(planned)
 }
 
-func following(from *plan.Node, operator string) *plan.Node {
+func following(from *plan.Node, operator *op.Operator) *plan.Node {
 	n := from.Then(from.Label, from.At)
 	n.Operator, n.Minor = operator, true
 	return n
 }
 
 func awaiting(from *plan.Node) *plan.Node {
-	n := following(from, "")
+	n := following(from, nil)
 	n.Local = func(*flow.Context) flow.Operator { return flow.Operator{} }
 	return n
 }
@@ -100,7 +101,7 @@ func (s *segment) keeping(from *plan.Node, key int, whatever bool) *plan.Node {
 	if whatever {
 		params.Limit = 0
 	}
-	n := following(from, "Keep")
+	n := following(from, op.Keep)
 	n.Params = flow.Encode(params)
 	return n
 }
@@ -114,7 +115,7 @@ func (s *segment) edit(ctx context.Context, original, n *plan.Node) error {
 		n.Inputs = []plan.Input{{From: s.keeping(n.Inputs[0].From, inputKey, false)}}
 	case original == s.loop.Feedback && !s.verify:
 		keep := *n
-		keep.Operator, keep.Role = "Keep", plan.Inside
+		keep.Operator, keep.Role = op.Keep, plan.Inside
 		keep.Params = flow.Encode(operator.KeepParams{Rounds: true, Limit: s.driver.archive.Budget.Checkpoint})
 		n.Inputs = []plan.Input{{From: &keep}}
 	case original == s.loop.Loop.Leader && s.side != nil:

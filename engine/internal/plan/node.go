@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/internal/linkage"
@@ -21,8 +22,8 @@ type Node struct {
 	// Minor marks a node that Explain and statistics leave out, since another stands for the same call.
 	Minor bool
 
-	// Operator names a constructor in package operator, and TypeArgs are its type arguments.
-	Operator string
+	// Operator is nil if Local takes its place. TypeArgs are its type arguments.
+	Operator *op.Operator
 	TypeArgs []reflect.Type
 	// Local takes Operator's place for a node that needs the session's own memory.
 	// It is called anew if the job starts again.
@@ -139,7 +140,7 @@ func (n *Node) Limited(label string, at linkage.Position, limit int) *Node {
 		return Empty(label, at, n.Output)
 	}
 	first := n.Then(label, at)
-	first.Operator, first.Params, first.Endless = "Limit", flow.Encode(limit), false
+	first.Operator, first.Params, first.Endless = op.Limit, flow.Encode(limit), false
 	if n.Replication == One {
 		return first
 	}
@@ -151,7 +152,7 @@ func (n *Node) Limited(label string, at linkage.Position, limit int) *Node {
 // Empty returns a source of no elements.
 func Empty(label string, at linkage.Position, like Output) *Node {
 	like.Endless = false
-	return &Node{Label: label, At: at, Operator: "Empty", Output: like}
+	return &Node{Label: label, At: at, Operator: op.Empty, Output: like}
 }
 
 // Gather returns the input by which a node with one replica sees a stream's order, if that has one.

@@ -83,7 +83,7 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 	t := &s.steps[id]
 	batching = cmp.Or(t.Batching, batching)
 	node := flow.Node{
-		Operator: t.Operator, Label: t.Label,
+		Operator: t.Operator.Name(), Label: t.Label,
 		Value: s.typeID(t.Value), Key: s.typeID(t.Key), Stamped: t.Stamped,
 		Exits: t.Role == plan.Leads, Sink: slices.Contains(s.job.Roots, t.Node),
 		Effects: t.hasEffects(), Writes: t.writes, OutputWritten: t.outputWritten, ClosuresWrite: t.closuresWrite(),

@@ -44,9 +44,6 @@ func (l *Map[T, U]) Run(f func(T) U) {
 	}
 }
 
-// Filter is Map to verdicts.
-type Filter[T any] = Map[T, bool]
-
 // MapPairs sets a result for the elements at each index of two slices.
 type MapPairs[L, R, U any] struct {
 	At    *int
@@ -148,9 +145,6 @@ func (l *FoldSlots[A, T]) Run(f func(*A, T)) {
 		}
 	}
 }
-
-// CombineSlots is FoldSlots for elements that are accumulators themselves.
-type CombineSlots[A any] = FoldSlots[A, A]
 
 // ReduceSlots is FoldSlots for a closure that returns the accumulator.
 type ReduceSlots[T any] FoldSlots[T, T]

@@ -1,0 +1,108 @@
+package op
+
+import (
+	"github.com/renoir-go/renoir/engine/internal/worker/inline"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
+)
+
+// Every operator, with any for each of its type parameters.
+var (
+	Range       = add(operator.Range)
+	Generate    = add(operator.Generate[any])
+	Empty       = add(operator.Empty)
+	ReadText    = add(operator.ReadText)
+	Store       = add(operator.Store)
+	Stored      = add(operator.Stored)
+	CountStored = add(operator.CountStored)
+
+	Pass          = add(operator.Pass)
+	Map           = add(operator.Map[any, any]).inlining((*inline.Map[first, second]).Run)
+	MapOrFail     = add(operator.MapOrFail[any, any])
+	MapReplica    = add(operator.MapReplica[any, any])
+	Filter        = add(operator.Filter[any]).inlining((*inline.Map[first, bool]).Run)
+	FilterMap     = add(operator.FilterMap[any, any])
+	FlatMap       = add(operator.FlatMap[any, any]).inlining((*inline.FlatMap[first, second]).Run)
+	FlatMapOrFail = add(operator.FlatMapOrFail[any, any])
+	FlatMapEmit   = add(operator.FlatMapEmit[any, any]).inlining((*inline.FlatMapEmit[first, second]).Run)
+	SkipNil       = add(operator.SkipNil)
+	Limit         = add(operator.Limit)
+	ForEach       = add(operator.ForEach[any])
+	CountCopies   = add(operator.CountCopies)
+
+	Fold    = add(operator.Fold[any, any]).inlining((*inline.Fold[first, second]).Run)
+	Reduce  = add(operator.Reduce[any]).inlining((*inline.Reduce[first]).Run)
+	Combine = add(operator.Combine[any])
+	Count   = add(operator.Count)
+	Last    = add(operator.Last)
+
+	KeyBy        = add(operator.KeyBy[any, any]).inlining((*inline.Map[first, second]).Run)
+	KeyByHash    = add(operator.KeyByHash)
+	MapKeyed     = add(operator.MapKeyed[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
+	FoldByKey    = add(operator.FoldByKey[any, any]).inlining((*inline.FoldSlots[first, second]).Run)
+	ReduceByKey  = add(operator.ReduceByKey[any]).inlining((*inline.ReduceSlots[first]).Run)
+	CombineByKey = add(operator.CombineByKey[any]).inlining((*inline.FoldSlots[first, first]).Run)
+	CountByKey   = add(operator.CountByKey)
+	SumByKey     = add(operator.SumByKey)
+
+	KeyBySelf        = add(operator.KeyBySelf)
+	FirstByKey       = add(operator.FirstByKey)
+	FilterKeyed      = add(operator.FilterKeyed[any, any])
+	FlatMapKeyedEmit = add(operator.FlatMapKeyedEmit[any, any, any])
+	TallyByKey       = add(operator.TallyByKey)
+	MeanByKey        = add(operator.MeanByKey)
+	ExtremeByKey     = add(operator.ExtremeByKey[any, any]).inlining((*inline.Map[first, second]).Run)
+
+	Inspect = add(operator.Inspect[any])
+	Flatten = add(operator.Flatten)
+	Route   = add(operator.Route[any])
+	MapMemo = add(operator.MapMemo[any, any])
+
+	RichMap         = add(operator.RichMap[any, any, any])
+	RichFilterMap   = add(operator.RichFilterMap[any, any, any])
+	RichFlatMap     = add(operator.RichFlatMap[any, any, any])
+	RichFlatMapEmit = add(operator.RichFlatMapEmit[any, any, any])
+	RichMapKeyed    = add(operator.RichMapKeyed[any, any, any, any])
+	MapWithTotal    = add(operator.MapWithTotal[any, any, any])
+
+	TakeCensus = add(operator.TakeCensus)
+	Number     = add(operator.Number)
+	Draw       = add(operator.Draw)
+	Strays     = add(operator.Strays)
+	Batch      = add(operator.Batch)
+
+	Sort        = add(operator.Sort[any])
+	MergeSorted = add(operator.MergeSorted[any])
+	Least       = add(operator.Least[any])
+	Join        = add(operator.Join[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
+	Zip         = add(operator.Zip[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
+
+	Seq            = add(operator.Seq[any])
+	MapAsync       = add(operator.MapAsync[any, any])
+	MapAsyncOrFail = add(operator.MapAsyncOrFail[any, any])
+
+	Stamp         = add(operator.Stamp[any])
+	Reorder       = add(operator.Reorder)
+	IntervalJoin  = add(operator.IntervalJoin[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
+	KeyByNothing  = add(operator.KeyByNothing)
+	WindowCount   = add(operator.WindowCount[any])
+	WindowSum     = add(operator.WindowSum[any, any])
+	WindowFirst   = add(operator.WindowFirst[any])
+	WindowLast    = add(operator.WindowLast[any])
+	WindowMin     = add(operator.WindowMin[any])
+	WindowMax     = add(operator.WindowMax[any])
+	WindowFold    = add(operator.WindowFold[any, any])
+	WindowFoldMap = add(operator.WindowFoldMap[any, any, any])
+	WindowMap     = add(operator.WindowMap[any, any])
+
+	ApplyMessages      = add(operator.ApplyMessages[any, any])
+	ApplyMessagesKnown = add(operator.ApplyMessagesKnown[any, any])
+	FinalValues        = add(operator.FinalValues)
+	LeadDelta          = add(operator.LeadDelta)
+
+	Feed     = add(operator.Feed)
+	Shelve   = add(operator.Shelve)
+	Unshelve = add(operator.Unshelve)
+	Deal     = add(operator.Deal)
+	Lead     = add(operator.Lead)
+	Keep     = add(operator.Keep)
+)
