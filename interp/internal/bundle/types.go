@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -202,12 +201,10 @@ func (l *linker) member(object types.Object) text {
 	if isOffered(object) {
 		return l.qualified(pkg.Path(), pkg.Name(), object.Name())
 	}
-	// Package renoir offers some internal types under aliases.
-	if renoir, err := library.Importer().Import(linkage.RenoirPath); err == nil {
-		for _, name := range renoir.Scope().Names() {
-			if alias, ok := renoir.Scope().Lookup(name).(*types.TypeName); ok && types.Identical(alias.Type(), object.Type()) {
-				return l.qualified(renoir.Path(), renoir.Name(), name)
-			}
+	// Some types are offered only under an alias, such as json.RawMessage since Go 1.27.
+	if named, ok := object.Type().(*types.Named); ok {
+		if path, name, public := library.PublicName(named); public && path != pkg.Path() {
+			return l.qualified(path, library.Name(path), name)
 		}
 	}
 	return faulty("%s.%s is private to its package", pkg.Name(), object.Name())

@@ -177,7 +177,7 @@ func addImports(file *ast.File, paths map[string]string) {
 
 // check type-checks the files, and returns the errors that excused does not accept.
 func (b *builder) check(excused func(types.Error) bool) error {
-	config := types.Config{Importer: library.Importer(), Error: func(err error) {
+	config := types.Config{GoVersion: library.GoVersion, Importer: library.Importer(), Error: func(err error) {
 		if failure, ok := errors.AsType[types.Error](err); ok && !b.isHarmless(failure) && (excused == nil || !excused(failure)) {
 			b.report(failure)
 		}

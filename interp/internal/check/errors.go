@@ -64,6 +64,9 @@ func (b *builder) report(failure types.Error) {
 	message := strings.Replace(failure.Msg, " in argument to "+ShowFunc, "", 1)
 	message = catalog.Plain(uniqueName.ReplaceAllStringFunc(message, b.markEarlierType)) + b.hint(message)
 	message = longChain.ReplaceAllString(message, "$1…$2")
+	if strings.Contains(message, " requires go1.") {
+		message += ", and cells are " + library.GoVersion + " with any toolchain"
+	}
 	if match := missingMember.FindStringSubmatch(message); match != nil {
 		if slices.ContainsFunc(b.Pkg.Imports(), func(p *types.Package) bool { return p.Name() == match[1] && library.Has(p.Path(), match[2]) }) {
 			message = match[1] + "." + match[2] + " is one of the few generic members of the standard library that cells cannot use"

@@ -115,14 +115,34 @@ func (o *outline) classify(lexemes []lexeme, span catalog.Span) {
 
 // declaresFunction tells a declaration from a literal by what follows the keyword func.
 func declaresFunction(rest []lexeme) bool {
+	if !startsWith(rest, token.LPAREN) {
+		return len(rest) > 0
+	}
+	rest = afterGroup(rest)
+	if !startsWith(rest, token.IDENT) {
+		return false
+	}
+	rest = rest[1:]
+	if startsWith(rest, token.LBRACK) { // a method's type parameters, or a result's type arguments
+		rest = afterGroup(rest)
+	}
+	return startsWith(rest, token.LPAREN)
+}
+
+func startsWith(lexemes []lexeme, kind token.Token) bool {
+	return len(lexemes) > 0 && lexemes[0].token == kind
+}
+
+// afterGroup returns what follows the bracket that closes the first lexeme.
+func afterGroup(lexemes []lexeme) []lexeme {
 	depth := 0
-	for i, l := range rest {
-		if depth += nesting(l.token); depth == 0 {
-			after := rest[i+1:]
-			return i == 0 || len(after) > 1 && after[0].token == token.IDENT && after[1].token == token.LPAREN
+	for i, l := range lexemes {
+		depth += nesting(l.token)
+		if depth == 0 {
+			return lexemes[i+1:]
 		}
 	}
-	return false
+	return nil
 }
 
 // statementText returns the cell with all but its statements blanked, so that every offset stays.

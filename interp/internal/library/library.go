@@ -2,7 +2,6 @@
 // and their types for the checker. The types are read from the values, so no toolchain is needed.
 package library
 
-//go:generate go run ./gensymbols symbols_standard.go standardTables std
 //go:generate go run ./gensymbols symbols_product.go productTables ../../../engine/renoir ../../../display
 
 import (
@@ -20,6 +19,9 @@ const (
 	RenoirPath  = "github.com/renoir-go/renoir/engine/renoir"
 	DisplayPath = "github.com/renoir-go/renoir/display"
 )
+
+// GoVersion is that of the cells' language and standard library, whichever toolchain builds this program.
+const GoVersion = "go1.26"
 
 // A table lists a package's symbols on demand, so that start-up pays for none of them.
 type table struct {

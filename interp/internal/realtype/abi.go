@@ -61,10 +61,9 @@ type (
 	}
 	mapType struct {
 		header
-		key, elem, group             *header
-		hasher                       func(unsafe.Pointer, uintptr) uintptr
-		groupSize, slotSize, elemOff uintptr
-		mapFlags                     uint32
+		key, elem, group *header
+		hasher           func(unsafe.Pointer, uintptr) uintptr
+		_                [mapLayoutWords]uintptr // sizes, offsets and flags
 	}
 	structType struct {
 		header

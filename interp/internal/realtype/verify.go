@@ -23,7 +23,7 @@ type (
 // Verify reports an error if the Go runtime of this build lays its types out otherwise than this package assumes.
 var Verify = sync.OnceValue(func() error {
 	if !layoutsAgree() {
-		return fmt.Errorf("the interpreter does not work when built with %s: build it with the version of Go in go.mod", runtime.Version())
+		return fmt.Errorf("the interpreter does not work when built with %s: build it with Go 1.26 or 1.27", runtime.Version())
 	}
 	return nil
 })
