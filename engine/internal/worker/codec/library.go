@@ -3,6 +3,8 @@ package codec
 import (
 	"encoding"
 	"reflect"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -63,7 +65,7 @@ func planLibraryType(p *plan) bool {
 		return false
 	case owner == "time" && t.ConvertibleTo(timeType):
 		p.kind, p.inert = kindTime, true
-	case isStandard(t.PkgPath()) && (pointer.Implements(reflect.TypeFor[binaryMarshalled]()) ||
+	case IsStandard(t.PkgPath()) && (pointer.Implements(reflect.TypeFor[binaryMarshalled]()) ||
 		pointer.Implements(reflect.TypeFor[textMarshalled]())):
 		p.kind, p.inert = kindMarshalled, true
 	default:
@@ -100,17 +102,33 @@ func replacerTables() (types []reflect.Type) {
 // that are defined as a library's.
 func privateOwner(t reflect.Type) string {
 	for i := range t.NumField() {
-		if f := t.Field(i); f.Name != "_" && isStandard(f.PkgPath) {
+		if f := t.Field(i); f.Name != "_" && IsStandard(f.PkgPath) {
 			return f.PkgPath
 		}
 	}
 	return ""
 }
 
-func isStandard(pkgPath string) bool {
-	first, _, _ := strings.Cut(pkgPath, "/")
-	return first != "" && first != "main" && first != "command-line-arguments" && !strings.Contains(first, ".")
+// IsStandard reports whether a package is in the standard library. A path
+// without a dot does not settle that: a team's module may be called "shop".
+func IsStandard(path string) bool { return isStandardBeside(path, linkedModules()) }
+
+func isStandardBeside(path string, modules []string) bool {
+	first, _, _ := strings.Cut(path, "/")
+	if first == "" || first == "main" || first == "command-line-arguments" || strings.Contains(first, ".") {
+		return false
+	}
+	return !slices.ContainsFunc(modules, func(module string) bool { return strings.HasPrefix(path+"/", module+"/") })
 }
+
+var linkedModules = sync.OnceValue(func() (paths []string) {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			paths = append(paths, module.Path)
+		}
+	}
+	return paths
+})
 
 func describeOpaque(t reflect.Type) string {
 	switch t.PkgPath() + "." + t.Name() {
