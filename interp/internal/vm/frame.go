@@ -39,6 +39,7 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 	if realtype.StackUsed() > maxStack {
 		panic(&Panic{Value: errTooDeep, fatal: true})
 	}
+	f.task.announce(f.code)
 	body := f.code.compiled()
 	in := append(make([]reflect.Value, 0, 1+len(c.Bound)+len(arguments)), reflect.ValueOf(f))
 	in = append(append(in, c.Bound...), arguments...)

@@ -29,6 +29,8 @@ type Code struct {
 	// Sites are the places at which the function may fail. Frame.At counts them from 1.
 	Sites []catalog.Position
 
+	announcedTo atomic.Pointer[watcher]
+
 	compileOnce sync.Once
 	body        func([]reflect.Value) []reflect.Value
 	refusal     error

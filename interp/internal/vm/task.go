@@ -27,6 +27,7 @@ type Task struct {
 
 	caller    atomic.Pointer[catalog.Position]
 	unsettled atomic.Int32
+	watcher   atomic.Pointer[watcher]
 }
 
 // cleanUpTime is how long deferred calls may run after an interrupt.
