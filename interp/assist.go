@@ -81,7 +81,7 @@ func narrowTabs(doc string) string { return strings.ReplaceAll(doc, "\t", "    "
 func (s *Session) assistant() *assist.Assistant {
 	a := &assist.Assistant{
 		Catalog: s.program.Catalog(),
-		Preview: preview,
+		Preview: func(variable *catalog.Entity) string { return preview(context.Background(), variable) },
 	}
 	for _, c := range commands() {
 		a.Commands = append(a.Commands, assist.Command{Name: c.name, Arguments: c.usage, Summary: c.summary})
@@ -89,11 +89,11 @@ func (s *Session) assistant() *assist.Assistant {
 	return a
 }
 
-// previewLimit bounds the wait for a user's String method, since no interrupt reaches an inspection.
+// previewLimit bounds the wait for a user's String method, which may block.
 const previewLimit = time.Second
 
-func preview(variable *catalog.Entity) string {
-	ctx, cancel := context.WithTimeout(context.Background(), previewLimit)
+func preview(ctx context.Context, variable *catalog.Entity) string {
+	ctx, cancel := context.WithTimeout(ctx, previewLimit)
 	defer cancel()
 	summary := make(chan string, 1)
 	go func() {

@@ -13,7 +13,7 @@ import (
 const valueWidth = 60
 
 // listNames shows the variables first, since they are what changes.
-func (s *Session) listNames(context.Context, string) error {
+func (s *Session) listNames(ctx context.Context, _ string) error {
 	entities := s.program.Catalog().Entities()
 	if len(entities) == 0 {
 		s.say("nothing is declared yet")
@@ -26,7 +26,10 @@ func (s *Session) listNames(context.Context, string) error {
 	for _, e := range entities {
 		typeText, value := checked.Describe(e)
 		if e.Kind == catalog.Var {
-			value = present.Summary(e.Address.Elem().Interface(), valueWidth)
+			value = preview(ctx, e)
+		}
+		if ctx.Err() != nil {
+			return ErrInterrupted
 		}
 		rows = append(rows, []string{e.Name, e.Kind.String(), strings.TrimSpace(typeText), value})
 	}

@@ -91,3 +91,20 @@ func TestSplitCells(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestVarsSurvivesAStringMethodThatBlocks(t *testing.T) {
+	r := record(t)
+	r.run(t, `type Locked struct{}
+		var mutex sync.Mutex
+		func (Locked) String() string { mutex.Lock(); return "" }
+		mutex.Lock()
+		stuck, zulu := Locked{}, 41`)
+	if got := r.run(t, "%vars"); !strings.Contains(got, "…") || !strings.Contains(got, "41") {
+		t.Errorf("%%vars showed:\n%s", got)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if err := r.Run(ctx, r.cell("%vars")); !errors.Is(err, interp.ErrInterrupted) {
+		t.Errorf("the interrupt gave %v", err)
+	}
+}
