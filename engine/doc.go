@@ -9,11 +9,10 @@
 //
 // A job goes through the internal packages in this order:
 //
-//	plan      operators and closures, as the cells described them
-//	schedule  the plan cut into blocks, and their replicas placed on hosts
-//	driver    the session's side: the choice of mode, hosts, errors, events
-//	native    a job's closures compiled into a program
-//	host      a job process, or any other host that is served over a byte stream
-//	flow      replicas, exchanges and rounds, on every host
-//	operator  what each operator does to a batch
+//	experiment  the records and caches that it reads are brought up to date
+//	plan        operators and closures, as the cells described them
+//	schedule    the plan cut into blocks, and their replicas placed on hosts
+//	job         the session's side: hosts, attempts, errors, events
+//	build       a job's closures compiled into a program
+//	worker      what runs on every host: replicas, exchanges, rounds and operators
 package engine

@@ -1,29 +1,30 @@
 package engine
 
 import (
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // Mode says how a job's closures run. A *Mode is a [flag.Value].
-type Mode = driver.Mode
+type Mode = job.Mode
 
 // The modes give the same results at different speeds.
 const (
 	// Auto compiles the jobs that are worth it.
-	Auto = driver.Auto
+	Auto = job.Auto
 	// Interpret runs closures as the session made them.
-	Interpret = driver.Interpret
+	Interpret = job.Interpret
 	// Native compiles every job's closures and runs them in a job process.
-	Native = driver.Native
+	Native = job.Native
 )
 
 // Cells ties the engine's calls and goroutines to the session's cells.
-type Cells = driver.Cells
+type Cells = job.Cells
 
 // ErrInterrupted is the failure of a job whose cell was interrupted.
-var ErrInterrupted = driver.ErrInterrupted
+var ErrInterrupted = job.ErrInterrupted
 
 // AddSentinel tells the engine of a library's error variable, such as csv.ErrQuote,
 // so that a job's copy of it is == to it when it reaches the session.
@@ -45,12 +46,12 @@ type Config struct {
 // An Engine runs jobs. Its methods may be called from any goroutine, and
 // settings apply from the next job on.
 type Engine struct {
-	driver *driver.Driver
+	session *experiment.Session
 }
 
 // Open makes the engine that package renoir uses from now on, until it is closed.
 func Open(config Config) (*Engine, error) {
-	d, err := driver.Open(driver.Config{
+	s, err := experiment.Open(job.Config{
 		Mode:     config.Mode,
 		Cores:    config.Cores,
 		Code:     config.Code,
@@ -61,24 +62,24 @@ func Open(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.SetNetwork(config.Network)
-	return &Engine{driver: d}, nil
+	s.SetNetwork(config.Network)
+	return &Engine{session: s}, nil
 }
 
 // Mode returns the mode of the next job.
-func (e *Engine) Mode() Mode { return e.driver.Mode() }
+func (e *Engine) Mode() Mode { return e.session.Mode() }
 
 // SetMode fails for [Native] if there is no Go toolchain.
-func (e *Engine) SetMode(mode Mode) error { return e.driver.SetMode(mode) }
+func (e *Engine) SetMode(mode Mode) error { return e.session.SetMode(mode) }
 
 // Cores returns the number of replicas that this machine gives a block.
-func (e *Engine) Cores() int { return e.driver.Cores() }
+func (e *Engine) Cores() int { return e.session.Cores() }
 
 // SetCores changes that number; 0 means one per core.
-func (e *Engine) SetCores(cores int) error { return e.driver.SetCores(cores) }
+func (e *Engine) SetCores(cores int) error { return e.session.SetCores(cores) }
 
 // LastStats describes the job that ended last. It is nil before the first.
-func (e *Engine) LastStats() *Stats { return e.driver.LastStats() }
+func (e *Engine) LastStats() *Stats { return e.session.LastStats() }
 
 // Close stops the running jobs and removes the engine's temporary files.
-func (e *Engine) Close() error { return e.driver.Close() }
+func (e *Engine) Close() error { return e.session.Close() }

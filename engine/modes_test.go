@@ -14,7 +14,8 @@ import (
 
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/internal/build"
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -34,7 +35,7 @@ func needToolchain(t *testing.T) {
 	}
 }
 
-func lastStats() *engine.Stats { return driver.Current().LastStats() }
+func lastStats() *engine.Stats { return experiment.Current().LastStats() }
 
 func TestAutoInterpretsWhatCompilingWouldNotSpeedUp(t *testing.T) {
 	s := startSession(t, interp.Config{Cores: 2})
@@ -230,9 +231,9 @@ func TestACrashNamesItsCauseAndLine(t *testing.T) {
 func TestAJobFailsIfItCannotSpill(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
 	s.run(`got := []int{42}`)
-	tuning := driver.DefaultTuning
+	tuning := job.DefaultTuning
 	tuning.Limits.Memory = 0
-	driver.Current().Tune(tuning)
+	experiment.Current().Tune(tuning)
 	t.Setenv("RENOIR_TMPDIR", filepath.Join(t.TempDir(), "missing"))
 	failed := s.try(`states, _ := renoir.Range(0, 9).Replay(2, 0, func(s *renoir.Stream, _ *int) *renoir.Stream { return s },
 	func(*int, int) {}, func(*int, int) {}, func(*int) bool { return true })
@@ -240,7 +241,7 @@ states.Collect(&got)`)
 	if failed.err == nil || !strings.Contains(failed.err.Error(), "cannot be kept on disk") {
 		t.Errorf("the cell gave %v", failed.err)
 	}
-	driver.Current().Tune(driver.DefaultTuning)
+	experiment.Current().Tune(job.DefaultTuning)
 	s.checkIntact()
 }
 

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/remote"
 )
 
@@ -17,7 +17,7 @@ type Peer = remote.Peer
 type Dialer = remote.Dialer
 
 // A Network is a Dialer that also lists the peers which can take a job now.
-type Network = driver.Network
+type Network = job.Network
 
 // SessionName is the host name of the session's own machine. No peer may have it.
-const SessionName = driver.SessionName
+const SessionName = job.SessionName

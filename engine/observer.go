@@ -1,30 +1,30 @@
 package engine
 
 import (
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 )
 
 // What a running job reports.
 type (
 	// An Observer hears what jobs have to say.
-	Observer = driver.Observer
+	Observer = job.Observer
 	// A JobObserver follows one job from its start to its end.
-	JobObserver = driver.JobObserver
+	JobObserver = job.JobObserver
 	// Progress says how far a job's sources have got.
-	Progress = driver.Progress
+	Progress = job.Progress
 	// A Round is one finished round of an outermost loop.
-	Round = driver.Round
+	Round = job.Round
 )
 
 // What a job has done.
 type (
 	// Stats describes a job that has ended.
-	Stats = driver.Stats
+	Stats = job.Stats
 	// BlockStats describes one of its blocks.
-	BlockStats = driver.BlockStats
+	BlockStats = job.BlockStats
 	// ReplicaStats describes one of a block's replicas.
-	ReplicaStats = driver.ReplicaStats
+	ReplicaStats = job.ReplicaStats
 )
 
 // What [GraphOf] returns.

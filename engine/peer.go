@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
 	"github.com/renoir-go/renoir/internal/linkage"
@@ -79,5 +79,5 @@ func RunChildRole(interpreter func() (linkage.Code, Cells, error)) {
 		fmt.Fprintln(os.Stderr, "fatal error:", err)
 		os.Exit(1)
 	}
-	os.Exit(host.ServeParent(driver.Interpreter(code, cells)))
+	os.Exit(host.ServeParent(job.Interpreter(code, cells)))
 }

@@ -10,7 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/interp"
@@ -59,12 +60,12 @@ func checkPipeline(t *testing.T, s *session, seed int) {
 
 	for range 2 {
 		cores, tuning := 1+g.IntN(5), randomTuning(g.Rand)
-		d := driver.Current()
+		d := experiment.Current()
 		d.Tune(tuning)
 		if err := d.SetCores(cores); err != nil {
 			t.Fatal(err)
 		}
-		g.replicas = d.Layout().Replicas()
+		g.replicas = d.Place().Layout.Replicas()
 		var want []string
 		for _, branch := range branches {
 			values := slices.Clone(branch.model(nil))
@@ -82,8 +83,8 @@ func checkPipeline(t *testing.T, s *session, seed int) {
 	}
 }
 
-func randomTuning(r *rand.Rand) driver.Tuning {
-	return driver.Tuning{
+func randomTuning(r *rand.Rand) job.Tuning {
+	return job.Tuning{
 		Batching: plan.Batching{Size: pick(r, 1, 2, 7, 1024), MaxDelay: pick(r, 0, time.Millisecond, time.Hour)},
 		Limits:   flow.Limits{Credits: pick(r, 1, 1, 8), Backlog: pick[int64](r, 0, 1<<20), Memory: pick[int64](r, 0, 2000, 1<<30)},
 	}

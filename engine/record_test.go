@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/engine"
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/interp"
@@ -128,7 +128,7 @@ func TestAnInterruptedLoopGoesOn(t *testing.T) {
 
 func TestRecordsKeepToTheirBudget(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
-	driver.Current().LimitRecords(record.Budget{Memory: 1, Disk: 200 << 10, Checkpoint: 100 << 10})
+	experiment.Current().LimitRecords(record.Budget{Memory: 1, Disk: 200 << 10, Checkpoint: 100 << 10})
 	s.run(countingLoop + "\nfunc always(*int) bool { return true }\nvar loops []*renoir.Loop")
 	thinned := false
 	for range 3 { // each has 80 KB a round
@@ -149,7 +149,7 @@ func TestRecordsKeepToTheirBudget(t *testing.T) {
 
 func TestALoopRunsWithoutRoomOnDisk(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
-	driver.Current().LimitRecords(record.Budget{Memory: 1, Disk: 1 << 30, Checkpoint: 1 << 30})
+	experiment.Current().LimitRecords(record.Budget{Memory: 1, Disk: 1 << 30, Checkpoint: 1 << 30})
 	t.Setenv(flow.TempFolderVariable, filepath.Join(t.TempDir(), "absent"))
 	got := s.run(countingLoop + "\nstates, items := counting(10_000, 2, func(*int) bool { return true }); fmt.Println(states.Count(), sum(items))")
 	if got.output != "2 50015000" || strings.Count(fmt.Sprint(got.notes), "are not kept") != 1 {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/renoir"
 	"github.com/renoir-go/renoir/internal/handle"
@@ -44,33 +44,33 @@ func (v *View) CompareColumns(a, b string) int { return v.node.Header.Compare(a,
 // Endless reports whether the stream has a source that may never end.
 func (v *View) Endless() bool { return v.node.Endless }
 
-// IsStates reports whether the stream is a loop's states.
-func (v *View) IsStates() bool { return v.node.StatesOf != nil }
+// IsStates reports whether the stream is the states of a loop that keeps a record.
+func (v *View) IsStates() bool { return experiment.RecorderOf(v.node) != nil }
 
 // Scan runs the stream and calls visit with one batch after another, in the
 // stream's order if it has one. A batch is a slice of elements and, for a keyed
 // stream, a slice of their keys. The slices are reused; the elements are visit's to keep.
 // Scan stops after limit elements, unless limit is negative, or when visit returns false.
 func (v *View) Scan(limit int, visit func(keys, elements reflect.Value) bool) error {
-	return driver.Current().Scan(v.node, limit, visit)
+	return experiment.Current().Scan(v.node, limit, visit)
 }
 
 // History holds the rounds that a loop has finished.
-type History = driver.History
+type History = experiment.History
 
 // History runs the loop whose states the stream is. With the error of a loop
 // that failed or was interrupted, it returns the rounds up to there.
-func (v *View) History() (History, error) { return driver.Current().History(v.node) }
+func (v *View) History() (History, error) { return experiment.Current().History(v.node) }
 
 // HistoryOf returns the rounds of a loop's record.
-func HistoryOf(loop *renoir.Loop) (History, error) { return (*driver.Labelled)(loop).History() }
+func HistoryOf(loop *renoir.Loop) (History, error) { return (*experiment.Labelled)(loop).History() }
 
 // GraphOf returns the blocks and exchanges that Explain has found.
 func GraphOf(graph *renoir.Graph) *Graph { return (*handle.To[Graph])(graph).Value() }
 
 // Context returns the context of the cell that the calling goroutine belongs to.
-func Context() context.Context { return driver.Current().Context() }
+func Context() context.Context { return experiment.Current().Context() }
 
 // Enter is the first call on a goroutine that calls users' methods for the
 // display. From then on they stop when ctx is done, and not with their cell.
-func Enter(ctx context.Context) { driver.Current().Enter(ctx) }
+func Enter(ctx context.Context) { experiment.Current().Enter(ctx) }

@@ -1,6 +1,6 @@
 package renoir
 
-import "github.com/renoir-go/renoir/engine/internal/driver"
+import "github.com/renoir-go/renoir/engine/internal/experiment"
 
 // Cache runs the stream now, and returns one that reads its elements instead of computing them again,
 // in later cells and in any mode. They stay on disk, on the hosts that made them, for as long as
@@ -12,7 +12,7 @@ func (s *Stream) Cache(options ...Option) *Stream {
 	c := s.call("Cache")
 	c.options(options)
 	c.outsideExecute()
-	n, err := driver.Current().Cache(c.name, c.at, c.in)
+	n, err := experiment.Current().Cache(c.name, c.at, c.in)
 	check(err)
 	return newStream(n)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
@@ -29,7 +29,7 @@ type call struct {
 type cause struct{ letter, words string }
 
 func newCall(name string) *call {
-	return &call{name: name, at: driver.Current().Caller(), scope: currentScope(), types: signature.Bindings{}}
+	return &call{name: name, at: experiment.Current().Caller(), scope: currentScope(), types: signature.Bindings{}}
 }
 
 // call binds T.

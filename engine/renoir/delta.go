@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
@@ -48,7 +48,7 @@ func (k *Keyed) DeltaIterate(max int, body, apply any, options ...Option) (state
 	final.Label, final.Inputs = l.name+"'s values", nil
 	final.Funcs = table.Funcs // never called; if apply is session-bound, the values are in the session too
 	l.close(leader, l.shelve(table, table.Replication))
-	states, items := l.streams(driver.LoopNodes{Items: final})
+	states, items := l.streams(experiment.LoopNodes{Items: final})
 	if max == 0 {
 		return states, k
 	}
@@ -78,7 +78,7 @@ func (l *loopCall) callDeltaBody(changed *plan.Node) *plan.Node {
 	for _, outer := range l.scope.bodies {
 		enclosing = append(enclosing, outer.State)
 	}
-	check(capture.CheckBody(driver.Current().Code(), l.body, enclosing))
+	check(capture.CheckBody(experiment.Current().Code(), l.body, enclosing))
 	var messages *Keyed
 	l.inBody(func() {
 		messages = l.body.Call([]reflect.Value{reflect.ValueOf(newKeyed(changed))})[0].Interface().(*Keyed)

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
@@ -23,12 +23,12 @@ type Replica = leaf.Replica
 // Replicas returns the number of replicas that an Unlimited block would get now.
 //
 //	fmt.Println(renoir.Replicas(), "replicas on", renoir.Hosts(), "hosts")
-func Replicas() int { return driver.Current().Layout().Replicas() }
+func Replicas() int { return experiment.Current().Place().Layout.Replicas() }
 
 // Hosts returns the number of hosts that a job would get now: this one, and the peers.
 //
 //	renoir.Hosts() // 1, without peers
-func Hosts() int { return len(driver.Current().Layout()) }
+func Hosts() int { return len(experiment.Current().Place().Layout) }
 
 // A Replication says how many replicas a block gets: Unlimited, One, Host or Limited(n).
 //
@@ -159,7 +159,7 @@ func (k *Keyed) Explain() *Graph { return k.call("Explain").graph() }
 func (c *call) graph() *Graph {
 	root := *c.in
 	root.At = c.at
-	graph, err := driver.Current().Explain(&root)
+	graph, err := experiment.Current().Explain(&root)
 	check(err)
 	return (*Graph)(handle.New(*graph))
 }

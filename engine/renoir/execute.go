@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 )
 
@@ -36,7 +37,7 @@ func Execute(f func()) {
 	c.scope.sinks = &sinks
 	c.scope.run(f)
 	if returned = true; len(sinks) > 0 {
-		check(driver.Current().Run(sinks...))
+		check(experiment.Current().Run(sinks...))
 	}
 }
 
@@ -50,7 +51,7 @@ func Try(f func()) (err error) {
 		switch failure := recover().(type) {
 		case nil:
 		case error:
-			if err = failure; errors.Is(err, driver.ErrInterrupted) || isFatal(err) {
+			if err = failure; errors.Is(err, job.ErrInterrupted) || isFatal(err) {
 				panic(failure)
 			}
 		default:
@@ -73,13 +74,13 @@ func (c *call) sink(sink plan.Sink) {
 		*c.scope.sinks = append(*c.scope.sinks, sink)
 		return
 	}
-	check(driver.Current().Run(sink))
+	check(experiment.Current().Run(sink))
 }
 
 // sinkNow runs the sinks of a call that returns their result.
 func (c *call) sinkNow(sinks ...plan.Sink) {
 	c.outsideExecute()
-	check(driver.Current().Run(sinks...))
+	check(experiment.Current().Run(sinks...))
 }
 
 func (c *call) outsideExecute() {

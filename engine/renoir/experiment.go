@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/signature"
@@ -19,7 +20,7 @@ import (
 //
 //	loop := states.Loop()
 //	loop.Diff(3, 4)
-type Loop driver.Labelled
+type Loop experiment.Labelled
 
 // A Change is a part of a loop's state that differs between two rounds: its Path, and as text
 // what it went From and To.
@@ -38,24 +39,24 @@ func (s *Stream) Loop() *Loop {
 	return (*Loop)(r.Label(""))
 }
 
-func (c *call) record() (*driver.Record, error) {
-	recorder, ok := c.in.Recorder.(*driver.Recorder)
+func (c *call) record() (*experiment.Record, error) {
+	recorder := experiment.RecorderOf(c.in)
 	switch {
 	case c.scope.sinks != nil:
 		c.refuse("cannot be called inside Execute: it must return its result at once, but the job runs when Execute's function returns")
-	case !ok && c.in.StatesOf != nil:
+	case recorder == nil && c.in.StatesOf != nil:
 		c.refuse("finds no record: a loop in the body of another keeps none")
-	case !ok:
+	case recorder == nil:
 		c.refuse("needs the states that Iterate or Replay returns; this is another stream of %s", signature.Name(c.in.Value))
 	}
-	return driver.Current().Record(recorder)
+	return experiment.Current().Record(recorder)
 }
 
 // LastLoop returns the record of the loop that ran last, also if it failed or was interrupted.
 //
 //	states, items := renoir.LastLoop().Continue(100)
 func LastLoop() *Loop {
-	r, err := driver.Current().LastRecord()
+	r, err := experiment.Current().LastRecord()
 	check(err)
 	if r == nil {
 		newCall("LastLoop").refuse("finds no loop: none has run yet")
@@ -82,10 +83,10 @@ func Sweep(params, states any) []*Loop {
 		label := flow.Show(list.Index(i))
 		c.in = c.stream(fn.Call([]reflect.Value{list.Index(i)})[0].Interface().(*Stream).node())
 		r, err := c.record()
-		if err != nil && (r == nil || errors.Is(err, driver.ErrInterrupted)) {
+		if err != nil && (r == nil || errors.Is(err, job.ErrInterrupted)) {
 			panic(err)
 		} else if err != nil {
-			driver.Current().Note(fmt.Sprintf("the loop for %s failed: %v", label, err))
+			experiment.Current().Note(fmt.Sprintf("the loop for %s failed: %v", label, err))
 		}
 		loops[i] = (*Loop)(r.Label(label))
 	}
@@ -102,7 +103,7 @@ func LoadLoop(path string, like any, options ...Option) *Loop {
 		c.refuse("takes a value of the state's type after the path, such as Model{}; this is nil")
 	}
 	c.types["S"] = reflect.TypeOf(like)
-	r, err := driver.Current().LoadRecord(path, c.element("S"))
+	r, err := experiment.Current().LoadRecord(path, c.element("S"))
 	if err != nil {
 		c.refuse("cannot read %s: %w", path, err)
 	}
@@ -130,11 +131,11 @@ func (s *Stream) Tap(name string) *Stream {
 	return s
 }
 
-func (l *Loop) record() *driver.Record { return (*driver.Labelled)(l).Record() }
+func (l *Loop) record() *experiment.Record { return (*experiment.Labelled)(l).Record() }
 
 type recordCall struct {
 	*call
-	*driver.Record
+	*experiment.Record
 }
 
 func (l *Loop) call(name string) recordCall {

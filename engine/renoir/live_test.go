@@ -7,18 +7,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/renoir"
 )
 
-// openDriver runs a test's jobs on two cores, with short queues.
-func openDriver(t *testing.T) *driver.Driver {
-	d, err := driver.Open(driver.Config{Cores: 2})
+// openSession runs a test's jobs on two cores, with short queues.
+func openSession(t *testing.T) *experiment.Session {
+	d, err := experiment.Open(job.Config{Cores: 2})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { d.Close() })
-	tuning := driver.DefaultTuning
+	tuning := job.DefaultTuning
 	tuning.Batching.Size, tuning.Limits.Credits, tuning.Limits.Backlog = 64, 2, 4096
 	d.Tune(tuning)
 	return d
@@ -57,7 +58,7 @@ func TestEndlessSourcesTakeConstantMemory(t *testing.T) {
 	}
 	for name, pipeline := range pipelines {
 		t.Run(name, func(t *testing.T) {
-			openDriver(t)
+			openSession(t)
 			const warm, more = 10_000, 100_000
 			var grown int64
 			source := renoir.Seq(func(yield func(int) bool) {
@@ -79,7 +80,7 @@ func TestEndlessSourcesTakeConstantMemory(t *testing.T) {
 }
 
 func TestZipHoldsBackAnEndlessSource(t *testing.T) {
-	openDriver(t)
+	openSession(t)
 	var yielded atomic.Int64
 	fast := renoir.Seq(func(yield func(int) bool) {
 		for yield(int(yielded.Add(1))) {
@@ -95,7 +96,7 @@ func TestZipHoldsBackAnEndlessSource(t *testing.T) {
 }
 
 func TestMapAsyncHasAsManyCallsUnderWayAsItMay(t *testing.T) {
-	openDriver(t)
+	openSession(t)
 	const calls = 5
 	var underWay, excess atomic.Int64
 	all := make(chan struct{})
@@ -116,7 +117,7 @@ func TestMapAsyncHasAsManyCallsUnderWayAsItMay(t *testing.T) {
 }
 
 func TestChanTakesNothingAfterItsJob(t *testing.T) {
-	openDriver(t)
+	openSession(t)
 	ch := make(chan int, 1)
 	ch <- 1
 	renoir.Chan(ch).Limit(1).Count()
@@ -129,7 +130,7 @@ func TestChanTakesNothingAfterItsJob(t *testing.T) {
 }
 
 func TestDeltaRoundsMoveOnlyWhatHasChanged(t *testing.T) {
-	d := openDriver(t)
+	d := openSession(t)
 	self := func(n int) int { return n }
 	moved := func(rounds int) (elements int64) {
 		// One vertex of a long path is reached in each round.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
-	"github.com/renoir-go/renoir/engine/internal/driver"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
@@ -49,7 +49,7 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 	leader := l.leader(output, localFold, globalFold, cond, options)
 	shelf := l.shelve(l.keepingOrder(output, head.Replication), head.Replication)
 	l.close(leader, shelf)
-	states, items = l.streams(driver.LoopNodes{Items: l.items(shelf), Head: head, Feedback: shelf})
+	states, items = l.streams(experiment.LoopNodes{Items: l.items(shelf), Head: head, Feedback: shelf})
 	if max == 0 {
 		return states, s
 	}
@@ -84,7 +84,7 @@ func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, op
 	shelf := l.shelve(output, output.Replication)
 	shelf.Optional = true
 	l.close(leader, shelf)
-	states, items = l.streams(driver.LoopNodes{Items: l.items(shelf), Head: head})
+	states, items = l.streams(experiment.LoopNodes{Items: l.items(shelf), Head: head})
 	if max == 0 {
 		return states, newStream(plan.Empty(l.name, l.at, output.Output))
 	}
@@ -146,7 +146,7 @@ func (l *loopCall) callBody(head *plan.Node) *plan.Node {
 	for _, outer := range l.scope.bodies {
 		enclosing = append(enclosing, outer.State)
 	}
-	check(capture.CheckBody(driver.Current().Code(), l.body, enclosing))
+	check(capture.CheckBody(experiment.Current().Code(), l.body, enclosing))
 	l.loop.State.Elem().Set(flow.DeepCopy(l.loop.Init))
 	var output *Stream
 	l.inBody(func() {
@@ -243,9 +243,9 @@ func (l *loopCall) items(shelf *plan.Node) *plan.Node {
 }
 
 // streams returns those of a closed loop. It keeps a record, unless it is in another's body and so runs anew in each round of that.
-func (l *loopCall) streams(nodes driver.LoopNodes) (states, items *Stream) {
+func (l *loopCall) streams(nodes experiment.LoopNodes) (states, items *Stream) {
 	if nodes.Loop = l.loop; len(l.scope.bodies) == 0 {
-		recorder := driver.NewRecorder(&nodes)
+		recorder := experiment.NewRecorder(&nodes)
 		return newStream(recorder.States()), newStream(recorder.Items())
 	}
 	if l.loop.Max > 0 {

@@ -2,6 +2,7 @@ package renoir
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/op"
@@ -80,10 +81,10 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 	if format == files.CSV && rowType.Kind() == reflect.Map {
 		n.Header = new(files.Header)
 	}
-	n.Prepare = func(ctx context.Context, n *plan.Node) error {
+	n.Examine = func(ctx context.Context, n plan.Node) (*plan.Node, error) {
 		in, err := prepare.Input(ctx, request, rowType)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if n.Header != nil {
 			n.Header.Learn(in)
@@ -93,7 +94,11 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 		}
 		const bytesPerRow = 20 // a low guess: a job that is taken for small is not compiled
 		n.Params, n.Size, n.Notes, n.InSession = flow.Encode(*in), in.Size()/bytesPerRow+1, in.Notes, in.InSession
-		return nil
+		n.Versions = map[string]string{}
+		for _, file := range in.Files {
+			n.Versions["input file "+file.Name] = fmt.Sprint(file.Path, file.Size, file.Modified, file.Serial)
+		}
+		return &n, nil
 	}
 	return newStream(n)
 }

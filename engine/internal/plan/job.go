@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"iter"
 	"maps"
@@ -34,45 +33,11 @@ type Job struct {
 	ids    map[*Node]int
 }
 
-// NewJob copies the plan behind roots. If prepare is set, it calls the nodes' Prepare.
-func NewJob(ctx context.Context, roots []*Node, prepare bool) (*Job, error) {
-	if prepare {
-		return NewEditedJob(ctx, roots, Prepare)
-	}
-	return NewEditedJob(ctx, roots, func(context.Context, *Node, *Node) error { return nil })
-}
-
-// An Edit may change a job's copy of a node, before the job looks at its inputs.
-type Edit func(ctx context.Context, original, n *Node) error
-
-// Prepare is the Edit that calls the node's own Prepare.
-func Prepare(ctx context.Context, original, n *Node) error {
-	if n.Prepare == nil {
-		return nil
-	}
-	err := n.Prepare(ctx, n)
-	if whole, ok := err.(verbatim); ok { //nolint:errorlint // only the outermost counts
-		return whole.error
-	} else if err != nil {
-		return ErrorAt(original.At, "%s: %w", original.Label, err)
-	}
-	return nil
-}
-
-type verbatim struct{ error }
-
-// Verbatim marks an error from a node's Prepare that has its own place and wording.
-func Verbatim(err error) error { return verbatim{err} }
-
-// NewEditedJob copies the plan behind roots, and calls edit for each copy.
-func NewEditedJob(ctx context.Context, roots []*Node, edit Edit) (*Job, error) {
+// NewJob copies the plan behind roots, with some nodes replaced. It runs and reads nothing.
+func NewJob(roots []*Node, replaced map[*Node]*Node) *Job {
 	j := &Job{copies: map[*Node]*Node{}, ids: map[*Node]int{}}
 	for _, root := range roots {
-		n, err := j.add(ctx, root, edit)
-		if err != nil {
-			return nil, err
-		}
-		j.Roots = append(j.Roots, n)
+		j.Roots = append(j.Roots, j.add(root, replaced))
 	}
 	j.dropIdleShelves()
 	j.listLoops()
@@ -87,36 +52,27 @@ func NewEditedJob(ctx context.Context, roots []*Node, edit Edit) (*Job, error) {
 	for _, l := range j.Loops {
 		j.addTypes(l.Init.Type())
 	}
-	return j, nil
+	return j
 }
 
-func (j *Job) add(ctx context.Context, original *Node, edit Edit) (*Node, error) {
+func (j *Job) add(original *Node, replaced map[*Node]*Node) *Node {
 	if n, ok := j.copies[original]; ok {
-		return n, nil
+		return n
 	}
-	n := new(*original)
-	if err := edit(ctx, original, n); err != nil {
-		return nil, err
-	}
+	n := new(*cmp.Or(replaced[original], original))
 	if n.Role == After {
-		if _, err := j.add(ctx, n.Serves.Leader, edit); err != nil {
-			return nil, err
-		}
+		j.add(n.Serves.Leader, replaced)
 	}
 	n.Inputs = slices.Clone(n.Inputs)
 	for i := range n.Inputs {
-		from, err := j.add(ctx, n.Inputs[i].From, edit)
-		if err != nil {
-			return nil, err
-		}
-		n.Inputs[i].From = from
+		n.Inputs[i].From = j.add(n.Inputs[i].From, replaced)
 	}
 	if n.WantsOrder {
 		keepOrder(n)
 	}
 	j.copies[original] = n
 	j.Nodes = append(j.Nodes, n)
-	return n, nil
+	return n
 }
 
 // keepOrder changes the exchange before one of the job's nodes. Later senders must then wait in buffers, so only some ask for it.

@@ -18,14 +18,7 @@ func source(label string) *plan.Node {
 	return &plan.Node{Label: label, Output: plan.Output{Value: reflect.TypeFor[int](), Ordered: true}}
 }
 
-func newJob(t *testing.T, roots ...*plan.Node) *plan.Job {
-	t.Helper()
-	job, err := plan.NewJob(t.Context(), roots, false)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return job
-}
+func newJob(roots ...*plan.Node) *plan.Job { return plan.NewJob(roots, nil) }
 
 func labels(job *plan.Job) (labels []string) {
 	for _, n := range job.Nodes {
@@ -48,7 +41,7 @@ func TestAJobHasOneCopyOfEachNodeThatItNeeds(t *testing.T) {
 	merged := left.Then("merged", nowhere)
 	merged.Inputs = append(merged.Inputs, plan.Input{From: right})
 
-	job := newJob(t, merged, left)
+	job := newJob(merged, left)
 	equal(t, "nodes", labels(job), "[source left right merged]")
 	equal(t, "roots", slices.Equal(job.Roots, []*plan.Node{job.Nodes[3], job.Nodes[1]}), true)
 	for original, own := range job.Copies() {
@@ -68,7 +61,7 @@ func TestAJobListsClosuresInOrderAndTypesOnce(t *testing.T) {
 	second.Funcs = []reflect.Value{reflect.ValueOf(func() int { return 3 })}
 	second.Inits = []reflect.Value{reflect.ValueOf(1.5)}
 
-	request := newJob(t, second).Request()
+	request := newJob(second).Request()
 	var results []int64
 	for _, fn := range request.Funcs {
 		results = append(results, fn.Call(nil)[0].Int())
@@ -84,13 +77,13 @@ func TestOrderIsKeptOnlyInTheJobThatAsksForIt(t *testing.T) {
 	careful := careless.Then("scan", nowhere)
 	careful.WantsOrder = true
 
-	equal(t, "with the scan", newJob(t, careful).CopyOf(grouped).Inputs[0].InTurn, true)
-	equal(t, "without it", newJob(t, careless).CopyOf(grouped).Inputs[0].InTurn, false)
+	equal(t, "with the scan", newJob(careful).CopyOf(grouped).Inputs[0].InTurn, true)
+	equal(t, "without it", newJob(careless).CopyOf(grouped).Inputs[0].InTurn, false)
 
 	shuffled := source("source").Then("shuffle", nowhere).Across(flow.Random, plan.Unlimited)
 	regrouped := shuffled.Then("group", nowhere).Across(flow.ByKey, plan.Unlimited)
 	regrouped.WantsOrder = true
-	equal(t, "with no order to keep", newJob(t, regrouped).CopyOf(regrouped).Inputs[0].InTurn, false)
+	equal(t, "with no order to keep", newJob(regrouped).CopyOf(regrouped).Inputs[0].InTurn, false)
 }
 
 // replay returns a loop's states and items. Only the latter need its shelf.
@@ -109,9 +102,9 @@ func replay(label string, input *plan.Node, loop *plan.Loop) (states, items *pla
 
 func TestALoopKeepsItsItemsOnlyIfTheyAreTaken(t *testing.T) {
 	states, items := replay("a", source("source"), plan.NewLoop("Replay", nowhere, reflect.ValueOf(0), 3))
-	equal(t, "for the items", labels(newJob(t, items)), "[source a.feed a.shelf a.leader a.items]")
+	equal(t, "for the items", labels(newJob(items)), "[source a.feed a.shelf a.leader a.items]")
 
-	job := newJob(t, states)
+	job := newJob(states)
 	equal(t, "for the states", labels(job), "[source a.feed a.leader]")
 	equal(t, "the leader's ID", job.ID(job.Roots[0]), 2)
 	equal(t, "the copy's inputs", len(job.Roots[0].Inputs), 1)
@@ -127,7 +120,7 @@ func TestRunningLoopsComeFirstFromTheOutermost(t *testing.T) {
 	innerStates, _ := replay("inner", input, inner)
 	outerStates, _ := replay("outer", innerStates, outer)
 
-	job := newJob(t, outerStates)
+	job := newJob(outerStates)
 	equal(t, "loops", slices.Equal(job.Loops, []*plan.Loop{outer, inner, idle}), true)
 	equal(t, "running", job.Running, 2)
 	equal(t, "rounds", []int{job.Rounds[0].Max, job.Rounds[1].Max}, "[3 5]")

@@ -57,14 +57,15 @@ type Node struct {
 	// Notes are shown when a job starts.
 	Notes []string
 
-	// Prepare is called with a job's copy of the node, before the job starts and before
-	// it looks at the node's inputs. It may change or replace all but the output's types.
-	Prepare func(context.Context, *Node) error
-	// Settled says that what Prepare has made of the node stays valid, whatever changes afterwards.
-	Settled bool
-	// Recover is called with the same copy before the job runs again without a
-	// peer that it has lost. It may change Params, and where pinned replicas run.
-	Recover func(context.Context, *Node) error
+	// Examine, if not nil, is for a source whose input may change between jobs, such as files.
+	// It is called before each is planned, and returns the source as it is then.
+	Examine func(ctx context.Context, source Node) (*Node, error)
+	// Result, if not nil, says that the node stands for what another job gives: a cache, or a part of a loop's record.
+	// It is of one of package experiment's types, which replaces the node before a job is planned.
+	Result any
+	// Versions has, for each input of an examined source, a text that changes when that does.
+	// Its keys complete the words "its ... has changed", as "input file a.csv" does.
+	Versions map[string]string
 
 	// Bodies lists the loops whose bodies were running when the node was made.
 	Bodies []*Loop
@@ -75,8 +76,6 @@ type Node struct {
 	Optional bool
 	// StatesOf is the loop whose states the node's output is.
 	StatesOf *Loop
-	// Recorder is the driver's for that loop, if it keeps a record.
-	Recorder interface{ States() *Node }
 }
 
 // Output describes the stream that a node makes.
@@ -174,6 +173,17 @@ func Toward(from *Node, to Replication) Input {
 	return Input{From: from, Route: flow.Spread, Loose: true}
 }
 
+// Upstream lists the nodes that n cannot run without.
+func (n *Node) Upstream() (nodes []*Node) {
+	if n.Role == After {
+		nodes = append(nodes, n.Serves.Leader)
+	}
+	for _, in := range n.Inputs {
+		nodes = append(nodes, in.From)
+	}
+	return nodes
+}
+
 // A Stream is the users' handle on a node.
 type Stream struct{ node *Node }
 
@@ -186,18 +196,4 @@ func (s *Stream) Node() *Node {
 		return nil
 	}
 	return s.node
-}
-
-// A Sink is a node that a job runs for its result. The node runs in the session,
-// and keeps its result aside until the whole job has succeeded.
-type Sink struct {
-	Node *Node
-	// Path is the file that it writes, if any.
-	Path string
-	// Check may still fail the job. It is called for every sink before any Commit.
-	Check func() error
-	// Commit hands over the result.
-	Commit func() error
-	// Abort is called in Commit's place if the job fails, whether or not the node has run.
-	Abort func()
 }

@@ -35,13 +35,13 @@ func TestALimitAppliesOnEachReplicaAndThenToAll(t *testing.T) {
 	endless := source("source")
 	endless.Endless = true
 	limited := endless.Limited("Limit", nowhere, 5)
-	equal(t, "nodes", labels(newJob(t, limited)), "[source Limit Limit]")
+	equal(t, "nodes", labels(newJob(limited)), "[source Limit Limit]")
 	equal(t, "route", limited.Inputs[0].Route, flow.InOrder)
 	equal(t, "endless", limited.Endless, false)
-	equal(t, "on one replica", labels(newJob(t, limited.Limited("again", nowhere, 2))), "[source Limit Limit again]")
+	equal(t, "on one replica", labels(newJob(limited.Limited("again", nowhere, 2))), "[source Limit Limit again]")
 
 	none := endless.Limited("Limit", nowhere, 0)
-	equal(t, "nodes for no elements", labels(newJob(t, none)), "[Limit]")
+	equal(t, "nodes for no elements", labels(newJob(none)), "[Limit]")
 	equal(t, "no elements are endless", none.Endless, false)
 }
 

@@ -67,10 +67,7 @@ func loop(label string, input *plan.Node, body func(*plan.Node, *plan.Loop) *pla
 
 func (f *fixture) trySchedule(roots ...*plan.Node) (*schedule.Schedule, error) {
 	f.Helper()
-	job, err := plan.NewJob(f.Context(), roots, false)
-	if err != nil {
-		f.Fatal(err)
-	}
+	job := plan.NewJob(roots, nil)
 	var facts []capture.Facts
 	for _, n := range job.Nodes {
 		facts = append(facts, slices.Repeat([]capture.Facts{f.facts[n.Label]}, len(n.Funcs))...)

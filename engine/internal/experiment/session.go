@@ -1,0 +1,103 @@
+// Package experiment keeps what jobs leave for later ones: the records of loops, their forks, and caches.
+//
+// The streams that users hold only stand for those. Before a job is planned, a request runs the jobs
+// that they need, and puts sources of the results in their places. So a loop runs once, however many jobs look at it.
+package experiment
+
+import (
+	"sync"
+	"sync/atomic"
+	"weak"
+
+	"github.com/renoir-go/renoir/engine/internal/job"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/record"
+	"github.com/renoir-go/renoir/engine/internal/schedule"
+)
+
+// A Session runs streams, and holds the records that they leave.
+type Session struct {
+	*job.Runner
+	// Records' cleanups refer to the archive. As a part of the session it would keep that, and so the records, alive.
+	archive *record.Archive
+
+	mu         sync.Mutex
+	stats      *job.Stats
+	lastRecord *Record
+	filling    []*filling
+	records    []weak.Pointer[Record]
+}
+
+var (
+	current  atomic.Pointer[Session]
+	fallback = sync.OnceValue(func() *Session {
+		s, _ := newSession(job.Config{}) // the zero Config is valid
+		return s
+	})
+)
+
+// Current returns the session that is open, or else one that runs compiled closures in the process.
+func Current() *Session {
+	if s := current.Load(); s != nil {
+		return s
+	}
+	return fallback()
+}
+
+// Open makes a session the current one.
+func Open(config job.Config) (*Session, error) {
+	s, err := newSession(config)
+	if err == nil {
+		current.Store(s)
+	}
+	return s, err
+}
+
+func newSession(config job.Config) (*Session, error) {
+	runner, err := job.NewRunner(config)
+	if err != nil {
+		return nil, err
+	}
+	archive := &record.Archive{Budget: record.DefaultBudget, NewPath: runner.TempPaths()}
+	return &Session{Runner: runner, archive: archive}, nil
+}
+
+// Close stops the running jobs and removes the session's temporary files.
+func (s *Session) Close() error {
+	current.CompareAndSwap(s, nil)
+	return s.Runner.Close()
+}
+
+// LastStats describes the job that ended last.
+func (s *Session) LastStats() *job.Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stats
+}
+
+// Run runs sinks together, as one job.
+func (s *Session) Run(sinks ...plan.Sink) error {
+	roots := make([]*plan.Node, len(sinks))
+	for i, sink := range sinks {
+		roots[i] = sink.Node
+	}
+	return plan.Settle(sinks, s.serve(func(q *request) error {
+		p, err := q.planFor(roots)
+		if err == nil {
+			_, err = q.run(p, job.Options{})
+		}
+		return err
+	}))
+}
+
+// Explain returns the blocks of a job that would compute a stream.
+func (s *Session) Explain(stream *plan.Node) (*schedule.Graph, error) {
+	if RecorderOf(stream) != nil {
+		stream = stream.StatesOf.Leader
+	}
+	p, err := s.NewPlan(plan.NewJob([]*plan.Node{stream}, nil))
+	if err != nil {
+		return nil, err
+	}
+	return p.Schedule.Graph(s.Place().Layout)
+}

@@ -1,0 +1,101 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/engine/internal/process"
+)
+
+// runNative compiles the job's closures, and runs them in job processes.
+func (j *Job) runNative() error {
+	if err := j.plan.Pack(); err != nil {
+		return fmt.Errorf("this job cannot be compiled: %w; %%mode auto or %%mode interpret will run it", err)
+	}
+	b := j.startBuild()
+	defer b.cancel()
+	if err := j.await(b); err != nil {
+		return fmt.Errorf("this job cannot be compiled: %w", err)
+	}
+	return j.runCompiled(b.exe)
+}
+
+// A pendingBuild compiles a packed job in the background.
+type pendingBuild struct {
+	started time.Time
+	done    chan struct{}
+	stop    context.CancelFunc
+	exe     build.Executable
+	err     error
+	took    time.Duration
+}
+
+func (j *Job) startBuild() *pendingBuild {
+	ctx, stop := context.WithCancel(j.ctx)
+	b := &pendingBuild{started: time.Now(), done: make(chan struct{}), stop: stop}
+	platforms := j.platforms()
+	go func() {
+		defer close(b.done)
+		for _, platform := range slices.Backward(platforms) { // this machine's last
+			var built bool
+			b.exe, built, b.err = j.runner.builder.Find(j.plan.program, platform)
+			if b.err == nil && !built {
+				j.runner.stopWarming()
+				started := time.Now()
+				b.exe, b.err = j.runner.builder.Build(ctx, j.plan.program, platform)
+				b.took += time.Since(started)
+			}
+			if b.err != nil {
+				return
+			}
+		}
+	}()
+	return b
+}
+
+func (b *pendingBuild) cancel() {
+	b.stop()
+	<-b.done
+}
+
+func (j *Job) await(b *pendingBuild) error {
+	ticker := time.NewTicker(progressEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-b.done:
+			j.building += b.took
+			return b.err
+		case <-ticker.C:
+			j.showBuild(b, Progress{Fraction: -1})
+		}
+	}
+}
+
+func (j *Job) showBuild(b *pendingBuild, p Progress) {
+	p.Compiling = true
+	j.audience.progress(p)
+	if j.mode == Auto && time.Since(b.started) > build.Long {
+		j.audience.note("compiling this job; the first build on a machine takes longest")
+	}
+}
+
+// runCompiled gives this machine's replicas to a job process.
+func (j *Job) runCompiled(exe build.Executable) error {
+	p, err := process.Start(exec.Command(exe.Path), os.Stderr)
+	if err != nil {
+		return fmt.Errorf("the job process cannot start: %w", err)
+	}
+	l := newLink(p, func(cause error) error { return j.explainDeath(p, cause) })
+	l.compiled = true
+	a, err := j.startEverywhere(l, false)
+	if err != nil {
+		return err
+	}
+	return a.finish(a.wait())
+}

@@ -1,0 +1,98 @@
+package job
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"time"
+)
+
+// An Observer hears what jobs have to say. Jobs may run at the same time, but
+// each makes its calls one at a time, and waits for them.
+type Observer interface {
+	// Note passes on one line of advice, without its line end.
+	Note(message string)
+	// Print passes on whole lines that closures have printed, on a peer or, if
+	// that is empty, on the session's machine.
+	Print(peer string, lines []byte)
+	// Job announces a job. The result may be nil.
+	Job() JobObserver
+}
+
+// A JobObserver follows one job from its start to its end. A job that starts
+// again, compiled or on other hosts, is the same job and repeats no round.
+type JobObserver interface {
+	// Progress is called some ten times a second, once the job has run that long.
+	Progress(Progress)
+	Round(Round)
+	// End is called last, with the job's failure if it has one.
+	End(err error)
+}
+
+// Progress says how far a job's sources have got.
+type Progress struct {
+	// Elements counts what the sources have emitted.
+	Elements int64
+	// Fraction runs from 0 to 1. It is negative if a source does not know its size.
+	Fraction float64
+	// Compiling says that the job's program is being built.
+	Compiling bool
+	// Hosts counts the machines that run the job. If there are several, Slowest
+	// names the one that is furthest behind with its sources, where that is known.
+	Hosts   int
+	Slowest string
+
+	_ struct{}
+}
+
+// A Round is one finished round of an outermost loop.
+type Round struct {
+	// Loop tells a job's loops apart.
+	Loop int
+	// Number runs from 1 to at most Max.
+	Number, Max int
+	Took        time.Duration
+	// State is a copy of the state after the round, for observers to keep but not to change.
+	State reflect.Value
+	// Stop is "condition" or "max" in the loop's last round, and otherwise empty.
+	Stop string
+
+	_ struct{}
+}
+
+// Stats describes a job that has ended.
+type Stats struct {
+	// Mode is how the job ran in the end: Interpret or Native.
+	Mode Mode
+	// Took is the whole job's time, of which Build went to the compiler.
+	Took, Build time.Duration
+	Blocks      []BlockStats
+
+	_ struct{}
+}
+
+// BlockStats describes one of a job's blocks.
+type BlockStats struct {
+	Operators []string
+	Replicas  []ReplicaStats
+
+	_ struct{}
+}
+
+// ReplicaStats describes one of a block's replicas.
+type ReplicaStats struct {
+	Host string
+	// In counts the elements that it received or, as a source, made; Out those that it sent on.
+	In, Out int64
+	// Busy is the time for which it did not wait for other replicas.
+	Busy time.Duration
+
+	_ struct{}
+}
+
+// console is the observer of an engine that was given none.
+type console struct{}
+
+func (console) Note(message string)          { fmt.Fprintln(os.Stderr, "note:", message) }
+func (console) Print(_ string, lines []byte) { _, _ = os.Stdout.Write(lines) }
+func (console) Job() JobObserver             { return nil }

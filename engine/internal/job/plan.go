@@ -1,0 +1,166 @@
+package job
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/op"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/schedule"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
+)
+
+// A Plan is a job's nodes, with their closures examined. It is for one job.
+type Plan struct {
+	*plan.Job
+	// Facts has an entry for each of the Funcs.
+	Facts    []capture.Facts
+	Schedule *schedule.Schedule
+	// Notes are shown when the job starts.
+	Notes []string
+	// Detached makes all but the session-bound closures run with the code and the values
+	// that were packed, in every mode, whatever has become of the session's own.
+	Detached bool
+
+	bundle   *capture.Bundle
+	obstacle error // to packing
+	// The rest is set once the closures are packed.
+	packed    *packed
+	instances []string // by node
+	program   build.Program
+}
+
+// packed is a plan's closures as other hosts get them.
+type packed struct {
+	*capture.Packed
+	whole *Plan
+}
+
+// NewPlan examines the closures of some nodes, as they are now.
+func (r *Runner) NewPlan(nodes *plan.Job) (*Plan, error) {
+	bundle, err := capture.Capture(r.code, nodes.Request())
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{Job: nodes, Facts: bundle.Facts, Notes: bundle.Notes, bundle: bundle}
+	p.Schedule, err = schedule.New(nodes, p.Facts, r.code != nil)
+	return p, err
+}
+
+// loopOperators are those that a part of a loop's plan may need although the whole did not.
+var loopOperators = []string{op.Shelve.Name(), op.Unshelve.Name(), op.Empty.Name()}
+
+// Pack copies the closures' code and captured values, unless it has.
+// It must be called before any session-bound closure has run.
+func (p *Plan) Pack() error {
+	if p.packed != nil || p.obstacle != nil {
+		return p.obstacle
+	}
+	bundle, err := p.bundle.Pack()
+	if err != nil {
+		p.obstacle = err
+		return err
+	}
+	p.use(&packed{bundle, p})
+	p.program = build.Program{Bundle: bundle.Source.Text, Instances: p.instances, Loops: map[int]string{}}
+	if p.Running > 0 {
+		p.program.Instances = slices.Concat(p.instances, loopOperators)
+	}
+	factories := bundle.Factories
+	for _, n := range p.Nodes {
+		if len(n.Funcs) > 0 && factories[0] != unpack.Absent {
+			if loop := n.Operator.Loop(n.TypeArgs, p.packed.typeNames(n), n.Funcs[0].Type()); loop != "" {
+				p.program.Loops[factories[0]] = loop
+			}
+		}
+		factories = factories[len(n.Funcs):]
+	}
+	return nil
+}
+
+func (p *Plan) use(closures *packed) {
+	p.packed, p.instances = closures, make([]string, len(p.Nodes))
+	for id, n := range p.Nodes {
+		if p.Schedule.Travels(n) {
+			p.instances[id] = build.Instance(n.Operator.Name(), closures.typeNames(n))
+		}
+	}
+}
+
+// typeNames spells a node's type arguments.
+func (p *packed) typeNames(n *plan.Node) (names []string) {
+	for _, t := range n.TypeArgs {
+		names = append(names, p.TypeNames[slices.Index(p.whole.Types, t)])
+	}
+	return names
+}
+
+// errNoPart is for nodes that need more than the plan has packed.
+var errNoPart = errors.New("an operator that this needs was no part of that run")
+
+// Part returns a plan for nodes whose closures are among p's, such as a loop's without
+// its input. It shares p's packed code and values, and so its program needs no build.
+func (p *Plan) Part(nodes *plan.Job) (*Plan, error) {
+	if err := p.Pack(); err != nil {
+		return nil, err
+	}
+	whole := p.packed.whole
+	sameLoops := slices.Equal(nodes.Loops, whole.Loops[:min(len(nodes.Loops), len(whole.Loops))])
+	if !sameLoops || !isSubset(nodes.Funcs, whole.Funcs) || !isSubset(nodes.Types, whole.Types) {
+		return nil, errNoPart
+	}
+	part := &Plan{Job: nodes, Detached: p.Detached, program: whole.program}
+	for _, fn := range nodes.Funcs {
+		part.Facts = append(part.Facts, whole.Facts[slices.Index(whole.Funcs, fn)])
+	}
+	var err error
+	part.Schedule, err = schedule.New(nodes, part.Facts, true)
+	if err != nil {
+		return nil, err
+	}
+	part.use(p.packed)
+	part.program.Instances = slices.Concat(whole.program.Instances, part.instances)
+	return part, nil
+}
+
+func isSubset[T comparable](part, whole []T) bool {
+	return !slices.ContainsFunc(part, func(x T) bool { return !slices.Contains(whole, x) })
+}
+
+// deployment describes a packed plan to the host at the far end of a link.
+func (p *Plan) deployment(spec *flow.Spec, l *link) host.Deployment {
+	d := host.Deployment{Spec: *spec, Instances: p.instances, Values: p.packed.Values}
+	d.Spec.Nodes = renumbered(spec.Nodes, p.Funcs, p.packed.whole.Funcs)
+	for _, t := range p.Types {
+		d.Types = append(d.Types, slices.Index(p.packed.Types, t))
+	}
+	for _, t := range p.packed.Types {
+		name, _ := codec.Local.NameOf(t)
+		d.Names = append(d.Names, name)
+	}
+	if !l.compiled {
+		d.Source = flow.Encode(p.packed.Source)
+	}
+	if l.peer != "" {
+		d.Zone, d.OnPeer = codec.LocalZone(), true
+	}
+	return d
+}
+
+// renumbered takes nodes whose closures are indices into one list, and returns them with indices into another.
+func renumbered(nodes []flow.Node, from, to []reflect.Value) []flow.Node {
+	nodes = slices.Clone(nodes)
+	for i := range nodes {
+		nodes[i].Funcs = slices.Clone(nodes[i].Funcs)
+		for f, fn := range nodes[i].Funcs {
+			nodes[i].Funcs[f].Index = slices.Index(to, from[fn.Index])
+		}
+	}
+	return nodes
+}
