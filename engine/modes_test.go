@@ -222,7 +222,7 @@ func TestACrashNamesItsCauseAndLine(t *testing.T) {
 	time.Sleep(time.Hour)
 	return n
 }).Collect(&got)`)
-	if got.err == nil || !strings.HasPrefix(got.err.Error(), "cell:2:") || !strings.Contains(got.err.Error(), "the job process crashed: out of reach") {
+	if got.err == nil || !strings.HasPrefix(got.err.Error(), "cell:2:") || !strings.Contains(got.err.Error(), "the job process crashed: panic: out of reach") {
 		t.Errorf("the cell gave %v", got.err)
 	}
 	s.checkIntact()

@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kernelspec"
+	"github.com/renoir-go/renoir/interp"
 )
 
 const defaultName = "renoir"
@@ -48,4 +49,17 @@ func install(args []string) error {
 	}
 	fmt.Printf("Installed the kernel %s in %s.\nJupyter lists it as %q.\n", spec.Name, folder, spec.DisplayName)
 	return nil
+}
+
+// sessionFlags is the inverse of parseFlags.
+func sessionFlags(config interp.Config) []string {
+	var defaults interp.Config
+	var args []string
+	if config.Mode != defaults.Mode {
+		args = append(args, "-mode", config.Mode.String())
+	}
+	if config.Cores != defaults.Cores {
+		args = append(args, "-cores", fmt.Sprint(config.Cores))
+	}
+	return append(args, config.Cluster.Args()...)
 }

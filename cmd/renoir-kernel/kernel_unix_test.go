@@ -178,3 +178,14 @@ func TestSessionEndsWithTheKernel(t *testing.T) {
 	must(t, k.cmd.Process.Kill())
 	k.expectNothingLeft()
 }
+
+func TestTemporaryFilesGoWhereTheUserSays(t *testing.T) {
+	t.Parallel()
+	chosen := t.TempDir()
+	k := start(t, "RENOIR_TMPDIR="+chosen)
+	k.expect(k.Execute(`fmt.Print(os.Getenv("RENOIR_TMPDIR"))`), "ok", chosen+"/renoir-session-")
+	k.expectNothingLeft()
+	k.temporary = chosen
+	must(t, k.cmd.Process.Signal(syscall.SIGTERM))
+	k.expectNothingLeft()
+}

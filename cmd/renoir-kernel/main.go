@@ -45,8 +45,6 @@ func dispatch(args []string) error {
 			return install(args)
 		case "run":
 			return runKernel(args)
-		case sessionCommand:
-			return runSession(args)
 		case "help", "-h", "-help", "--help":
 			fmt.Print(usage)
 			return nil
@@ -70,17 +68,4 @@ func parseFlags(flags *flag.FlagSet, args []string) (interp.Config, error) {
 		return config, errUsage
 	}
 	return config, config.Validate()
-}
-
-// sessionFlags is the inverse of parseFlags.
-func sessionFlags(config interp.Config) []string {
-	var defaults interp.Config
-	var args []string
-	if config.Mode != defaults.Mode {
-		args = append(args, "-mode", config.Mode.String())
-	}
-	if config.Cores != defaults.Cores {
-		args = append(args, "-cores", fmt.Sprint(config.Cores))
-	}
-	return append(args, config.Cluster.Args()...)
 }

@@ -88,7 +88,6 @@ func TestBadCommandLinesNameTheCause(t *testing.T) {
 		"install -cores -1":   "-cores",
 		"install here":        `"here"`,
 		"run missing.json":    "missing.json",
-		"session":             "only the kernel",
 	} {
 		cmd := exec.Command(program(t), strings.Fields(args)...)
 		cmd.Env = append(os.Environ(), "JUPYTER_DATA_DIR="+data)

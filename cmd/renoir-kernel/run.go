@@ -12,6 +12,9 @@ import (
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kernel"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
+	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+	"github.com/renoir-go/renoir/internal/supervise"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -24,11 +27,18 @@ func runKernel(args []string) error {
 	if err != nil {
 		return err
 	}
-	program, err := os.Executable()
+	link, err := supervise.Attach()
 	if err != nil {
 		return err
 	}
-	connection, err := protocol.ReadConnection(args[0])
+	if link != nil { // the kernel has run this program again, to hold the session
+		session.Serve(link, func(out view.Output) (supervise.Session, error) { return interp.New(config, out) })
+	}
+	return serveJupyter(args[0])
+}
+
+func serveJupyter(connectionFile string) error {
+	connection, err := protocol.ReadConnection(connectionFile)
 	if err != nil {
 		return err
 	}
@@ -58,13 +68,7 @@ func runKernel(args []string) error {
 	if err != nil {
 		return err
 	}
-	k, err := kernel.New(ctx, kernel.Config{
-		Listeners:      listeners,
-		Codec:          codec,
-		SessionCommand: append([]string{program, sessionCommand}, sessionFlags(config)...),
-		IsComplete:     isComplete,
-		Log:            os.Stderr,
-	})
+	k, err := kernel.New(ctx, kernel.Config{Listeners: listeners, Codec: codec, SessionArgs: os.Args, Log: os.Stderr})
 	if err != nil {
 		return err
 	}
@@ -75,14 +79,4 @@ func runKernel(args []string) error {
 	}()
 	k.Serve()
 	return nil
-}
-
-func isComplete(text string) kernel.Completeness {
-	switch state, indent := interp.IsComplete(text); state {
-	case interp.Unfinished:
-		return kernel.Completeness{Status: "incomplete", Indent: indent}
-	case interp.Malformed:
-		return kernel.Completeness{Status: "invalid"}
-	}
-	return kernel.Completeness{Status: "complete"}
 }

@@ -45,7 +45,7 @@ func TestDeathKeepsTheCells(t *testing.T) {
 	if err := syscall.Kill(u.sessionProcess(), syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	u.seeMatch(`(?s)the session died: its process was killed\n.*\[5\]> ‸$`)
+	u.seeMatch(`(?s)the session died: its process was killed, perhaps .*\[5\]> ‸$`)
 	u.enter("%save kept.cells", "")
 	u.enter("%load kept.cells", "")
 	u.enter("answer", "\n42")

@@ -23,6 +23,7 @@ import (
 	"github.com/renoir-go/renoir/cluster/internal/link"
 	"github.com/renoir-go/renoir/cluster/internal/peer"
 	"github.com/renoir-go/renoir/cluster/internal/secret"
+	"github.com/renoir-go/renoir/internal/procgroup"
 )
 
 const (
@@ -90,7 +91,7 @@ func start(ctx context.Context, o orders) (*child, error) {
 	cmd := exec.Command(executable)
 	cmd.Env = append(os.Environ(), roleVariable+"=1")
 	cmd.Stderr = os.Stderr // for a crash; a local peer keeps no log
-	detach(cmd)
+	procgroup.Isolate(cmd) // Ctrl-C is meant for the job
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

@@ -20,8 +20,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/process"
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/procgroup"
 )
 
 // A Platform is what a program is built for.
@@ -190,8 +190,8 @@ func compile(ctx context.Context, work string, platform Platform) error {
 	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {
 		cmd.Env = append(cmd.Env, "GOCACHE="+filepath.Join(filepath.Dir(work), "go-build"))
 	}
-	process.Isolate(cmd)
-	cmd.Cancel, cmd.WaitDelay = func() error { return process.Kill(cmd) }, time.Second
+	procgroup.Isolate(cmd)
+	cmd.Cancel, cmd.WaitDelay = func() error { return procgroup.Kill(cmd) }, time.Second
 	output, err := cmd.CombinedOutput()
 	switch {
 	case err == nil:

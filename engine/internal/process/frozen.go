@@ -1,6 +1,10 @@
 package process
 
-import "time"
+import (
+	"time"
+
+	"github.com/renoir-go/renoir/internal/procgroup"
+)
 
 // A process counts as frozen only if the system says at every look that a signal has stopped it, and
 // it sends nothing in between, as one would that a tool slows down by stopping it again and again.
@@ -28,7 +32,7 @@ func (p *Process) killIfFrozen(timeout time.Duration) {
 		}
 	}
 	p.frozen.Store(true)
-	_ = Kill(p.cmd)
+	_ = procgroup.Kill(p.cmd)
 }
 
 // Frozen reports whether the process was killed because it had stayed stopped.

@@ -7,12 +7,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/internal/crash"
+	"github.com/renoir-go/renoir/internal/procgroup"
 )
 
 // A Process is a child whose standard input and output form a byte stream.
@@ -22,9 +22,8 @@ type Process struct {
 	cmd       *exec.Cmd
 	output    io.Reader
 	pipes     []*os.File
-	stderr    *host.LineWriter
-	crash     crashFilter
 	exited    chan struct{}
+	exit      crash.Exit // set before exited is closed
 	closeOnce sync.Once
 
 	heard  atomic.Bool // since killIfFrozen last looked
@@ -48,20 +47,17 @@ func Start(cmd *exec.Cmd, stderr io.Writer) (*Process, error) {
 	widen(out)
 
 	p := &Process{Writer: in, cmd: cmd, output: out, pipes: []*os.File{in, out}, exited: make(chan struct{})}
-	p.crash.others = stderr
-	p.stderr = &host.LineWriter{Print: p.crash.add}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, p.stderr
+	filter := &crash.Filter{Others: stderr}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = childIn, childOut, filter
 	cmd.WaitDelay = time.Second // for the child's own children, which may hold its standard error
-	Isolate(cmd)
+	procgroup.Isolate(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, in.Close(), out.Close())
 	}
 	go func() {
 		defer close(p.exited)
-		_ = cmd.Wait() // Cause reads the outcome from ProcessState
-		if p.stderr.Flush(); !p.crash.confirmed() && cmd.ProcessState.ExitCode() != 1 {
-			p.crash.release()
-		}
+		_ = cmd.Wait() // the process's state says more than the error
+		p.exit = filter.Finish(cmd.ProcessState)
 	}()
 	go p.killIfFrozen(frozenAfter)
 	return p, nil
@@ -78,7 +74,7 @@ func (p *Process) Close() error {
 		select {
 		case <-p.exited:
 		default:
-			_ = Kill(p.cmd)
+			_ = procgroup.Kill(p.cmd)
 		}
 		for _, pipe := range p.pipes {
 			_ = pipe.Close()
@@ -95,26 +91,17 @@ func (p *Process) Cause() string {
 	case <-time.After(2 * time.Second):
 		return "closed its connection"
 	}
-	state := p.cmd.ProcessState
-	signal, signalled := strings.CutPrefix(state.String(), "signal: ")
-	switch {
-	case p.Frozen():
+	if p.Frozen() {
 		return fmt.Sprint("was stopped by a signal, and not continued within ", frozenAfter)
-	case p.crash.reason != "":
-		return "crashed: " + p.crash.reason
-	case signal == "killed":
-		return "was killed, perhaps because memory ran out"
-	case signalled:
-		return fmt.Sprintf("was killed (%s)", signal)
 	}
-	return fmt.Sprintf("ended with status %d", state.ExitCode())
+	return p.exit.String()
 }
 
 // Trace returns the start of the Go runtime's report of a crash. It may be called after Cause.
 func (p *Process) Trace() string {
 	select {
 	case <-p.exited:
-		return p.crash.trace.String()
+		return p.exit.Report
 	default:
 		return ""
 	}

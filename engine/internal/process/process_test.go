@@ -46,7 +46,7 @@ func start(t *testing.T, role string, stderr io.Writer) *Process {
 
 func TestOnlyACrashsReportIsKeptFromStandardError(t *testing.T) {
 	for role, want := range map[string][2]string{
-		"crash":   {"crashed: boom", "before\n"},
+		"crash":   {"crashed: panic: boom", "before\n"},
 		"pretend": {"ended with status 3", "panic: not really\nafter"},
 	} {
 		var stderr strings.Builder

@@ -78,7 +78,7 @@ func (j *job) Write(lines []byte) (int, error) {
 func (j *job) run(cmd *exec.Cmd) error {
 	child, err := process.Start(cmd, j)
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("it cannot start the job process: %w (is that folder mounted noexec? %s names another)", err, tempFolderVariable)
+		return fmt.Errorf("it cannot start the job process: %w (is that folder mounted noexec? %s names another)", err, flow.TempFolderVariable)
 	} else if err != nil {
 		return fmt.Errorf("it cannot start the job process: %w", err)
 	}

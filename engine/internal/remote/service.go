@@ -12,6 +12,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/cargo"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/scratch"
 )
 
 // piecesLimit bounds the programs and captured values that a peer keeps for one session between jobs.
@@ -21,7 +22,7 @@ const piecesLimit = 2 << 30
 type Service struct {
 	dialer      Dialer
 	interpreter func() *exec.Cmd
-	folder      *ownedFolder
+	folder      *scratch.Folder
 
 	life    context.Context
 	stop    context.CancelFunc
@@ -43,8 +44,9 @@ type workspace struct {
 
 // NewService takes a function that describes a process which interprets a bundle.
 func NewService(dialer Dialer, interpreter func() *exec.Cmd) (*Service, error) {
-	folder, err := newOwnedFolder()
-	if err != nil {
+	folder := &scratch.Folder{Prefix: "renoir-peer-"}
+	folder.RemoveAbandoned()
+	if _, err := folder.Path(); err != nil {
 		return nil, fmt.Errorf("cannot make the peer's temporary folder: %w", err)
 	}
 	s := &Service{dialer: dialer, interpreter: interpreter, folder: folder, workspaces: map[string]*workspace{}, jobs: map[string]*job{}}
@@ -58,7 +60,8 @@ func (s *Service) Close() error {
 	s.stop()
 	s.mu.Unlock()
 	s.serving.Wait()
-	return s.folder.remove()
+	s.folder.Close()
+	return nil
 }
 
 // Serve handles a stream until it ends, and closes it.
@@ -94,7 +97,7 @@ func (s *Service) Serve(stream io.ReadWriteCloser) {
 }
 
 func (s *Service) attach(ch *channel, name string) error {
-	folder, err := s.folder.makeInside("session-")
+	folder, err := s.folder.MakeInside("session-")
 	if err != nil {
 		return fmt.Errorf("it cannot store the session's data: %w", err)
 	}
@@ -168,7 +171,7 @@ func place(cmd *exec.Cmd, sessionFolder, scratch, store string) *exec.Cmd {
 	if _, err := os.Stat(sessionFolder + "/."); err == nil && filepath.IsAbs(sessionFolder) {
 		cmd.Dir = sessionFolder
 	}
-	cmd.Env = append(cmd.Environ(), tempFolderVariable+"="+scratch, flow.StoreVariable+"="+store)
+	cmd.Env = append(cmd.Environ(), flow.TempFolderVariable+"="+scratch, flow.StoreVariable+"="+store)
 	return cmd
 }
 

@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"go.uber.org/goleak"
 
 	"github.com/renoir-go/renoir/engine/internal/cargo"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -32,7 +32,7 @@ func (p *pipes) Dial(context.Context, Peer) (io.ReadWriteCloser, error) {
 
 // newService returns one that cannot start an interpreter.
 func newService(t testing.TB, temporary string) *pipes {
-	t.Setenv(tempFolderVariable, temporary)
+	t.Setenv(flow.TempFolderVariable, temporary)
 	p := new(pipes)
 	var err error
 	if p.service, err = NewService(p, func() *exec.Cmd { return exec.Command(filepath.Join(temporary, "missing")) }); err != nil {
@@ -59,37 +59,6 @@ func TestPeerThatCannotStartAJobSaysWhy(t *testing.T) {
 	}
 }
 
-func TestNextPeerRemovesOnlyAbandonedFolders(t *testing.T) {
-	temporary := t.TempDir()
-	living, killed := newService(t, temporary).service.folder, newService(t, temporary).service.folder
-	killed.lock.Close()
-	longAgo := time.Now().Add(-time.Hour)
-	for _, folder := range []*ownedFolder{living, killed} {
-		if err := os.Chtimes(filepath.Join(folder.path, lockName), longAgo, longAgo); err != nil {
-			t.Fatal(err)
-		}
-	}
-	newService(t, temporary)
-	if _, err := os.Stat(living.path); err != nil {
-		t.Error(err)
-	}
-	if _, err := os.Stat(killed.path); err == nil {
-		t.Error("the killed peer's folder is still there")
-	}
-}
-
-func TestPeerOutlivesTheCleaningOfItsFolder(t *testing.T) {
-	p := newService(t, t.TempDir())
-	if err := os.RemoveAll(p.service.folder.path); err != nil {
-		t.Skip("this system does not let that happen:", err)
-	}
-	client := NewClient(p)
-	defer client.Detach()
-	if _, err := client.attach(t.Context(), Peer{}); err != nil {
-		t.Error(err)
-	}
-}
-
 // FuzzServe checks that no stream can crash the service, hold it, or leave anything in its folder.
 func FuzzServe(f *testing.F) {
 	attach := wire.AppendFrame(nil, control(opening{Purpose: toAttach, Attachment: "one"}))
@@ -97,12 +66,13 @@ func FuzzServe(f *testing.F) {
 	f.Add(wire.AppendFrame(nil, control(opening{Purpose: toRunJob, Attachment: "one", Job: "j", Peers: map[int]Peer{1: {}, 2: {}}})))
 	f.Add(wire.AppendFrame(nil, control(opening{Purpose: toTie, Job: "j", Host: 1})))
 	service := newService(f, f.TempDir()).service
+	folder, _ := service.folder.Path() // NewService has made it
 	f.Fuzz(func(t *testing.T, input []byte) {
 		service.Serve(struct {
 			io.ReadCloser
 			io.Writer
 		}{io.NopCloser(bytes.NewReader(input)), io.Discard})
-		if entries, err := os.ReadDir(service.folder.path); err != nil || len(entries) != 1 {
+		if entries, err := os.ReadDir(folder); err != nil || len(entries) != 1 {
 			t.Errorf("the folder holds %v, %v", entries, err)
 		}
 	})

@@ -6,13 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+	"github.com/renoir-go/renoir/interp"
 )
-
-// Completeness is the answer to a console that asks whether to run its input.
-type Completeness struct {
-	Status string // "complete", "incomplete" or "invalid"
-	Indent string // for the next line, if incomplete
-}
 
 // cursorRequest counts in code points, where the session counts in bytes.
 type cursorRequest struct {
@@ -67,11 +62,13 @@ func (k *Kernel) checkComplete(_ request, c cursorRequest) object {
 	if _, ok := asksForHelp(c.Code); ok {
 		return object{"status": "complete"}
 	}
-	answer := k.isComplete(c.Code)
-	if answer.Status == "incomplete" {
-		return object{"status": answer.Status, "indent": answer.Indent}
+	switch state, indent := interp.IsComplete(c.Code); state {
+	case interp.Unfinished:
+		return object{"status": "incomplete", "indent": indent}
+	case interp.Malformed:
+		return object{"status": "invalid"}
 	}
-	return object{"status": answer.Status}
+	return object{"status": "complete"}
 }
 
 // helpRequest is Jupyter's custom of "name?" or "?name", which is never Go.

@@ -21,7 +21,7 @@ func (k *Kernel) handleShell(r request) {
 	switch r.Type {
 	case "execute_request":
 		handle(k, r, newExecuteRequest(), k.execute)
-		k.abortDoomed()
+		k.abortWaiting()
 	case "complete_request":
 		handle(k, r, cursorRequest{}, k.complete)
 	case "inspect_request":

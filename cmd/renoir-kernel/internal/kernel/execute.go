@@ -10,14 +10,15 @@ import (
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+	"github.com/renoir-go/renoir/interp"
 )
 
 // After a failure the kernel takes in requests until none has come for
 // quietTime. "Run all" sends its cells one by one, and the first can fail
 // before the last has arrived.
 const (
-	quietTime = 50 * time.Millisecond
-	maxDoomed = 10_000
+	quietTime  = 50 * time.Millisecond
+	maxAborted = 10_000
 )
 
 type executeRequest struct {
@@ -88,17 +89,18 @@ func (k *Kernel) run(ctx context.Context, r request, e executeRequest, numbered 
 	if e.AllowStdin {
 		ask = func(ctx context.Context) (string, bool) { return k.ask(ctx, r) }
 	}
-	return []object{}, k.session.Run(ctx, session.Cell{Name: k.cellName(numbered), Text: *e.Code}, ask)
+	return []object{}, k.session.Run(ctx, k.newCell(*e.Code, numbered), ask)
 }
 
-// cellName is the number beside the cell in the notebook. No two cells share a
-// name, because a position in an error must say which text it means.
-func (k *Kernel) cellName(numbered bool) string {
-	if numbered {
-		return fmt.Sprintf("cell %d", k.history.count())
+// newCell names a cell by the number beside it in the notebook. No two cells
+// share a name, because a position in an error must say which text it means.
+func (k *Kernel) newCell(text string, numbered bool) interp.Cell {
+	name := fmt.Sprintf("cell %d", k.history.count())
+	if !numbered {
+		k.unnumbered++
+		name = fmt.Sprintf("unnumbered cell %d", k.unnumbered)
 	}
-	k.unnumbered++
-	return fmt.Sprintf("unnumbered cell %d", k.unnumbered)
+	return interp.Cell{File: name, Line: 1, Text: text}
 }
 
 func (k *Kernel) fail(r request, e executeRequest, failure *session.Failure) object {
@@ -108,20 +110,20 @@ func (k *Kernel) fail(r request, e executeRequest, failure *session.Failure) obj
 		delete(shown, "status")
 		k.publish(r, "error", shown)
 		if e.StopOnError {
-			k.doomWaiting()
+			k.collectWaiting()
 		}
 	}
 	reply["execution_count"] = k.history.count()
 	return reply
 }
 
-// doomWaiting runs before the failure's reply is sent, so a request made in
-// knowledge of the failure is never among the doomed.
-func (k *Kernel) doomWaiting() {
-	for deadline := time.Now().Add(quietTime); len(k.doomed) < maxDoomed; {
+// collectWaiting runs before the failure's reply is sent, so a request made in
+// knowledge of the failure is never aborted.
+func (k *Kernel) collectWaiting() {
+	for deadline := time.Now().Add(quietTime); len(k.waiting) < maxAborted; {
 		select {
 		case r := <-k.shell.requests:
-			k.doomed = append(k.doomed, r)
+			k.waiting = append(k.waiting, r)
 			if r.Type == "execute_request" {
 				deadline = time.Now().Add(quietTime)
 			}
@@ -133,10 +135,10 @@ func (k *Kernel) doomWaiting() {
 	}
 }
 
-func (k *Kernel) abortDoomed() {
-	doomed := k.doomed
-	k.doomed = nil
-	for _, r := range doomed {
+func (k *Kernel) abortWaiting() {
+	waiting := k.waiting
+	k.waiting = nil
+	for _, r := range waiting {
 		if r.Type == "execute_request" {
 			k.answer(r, func() object { return object{"status": "aborted", "execution_count": k.history.count()} })
 		} else {
@@ -150,7 +152,7 @@ func (k *Kernel) evaluate(ctx context.Context, expressions map[string]string) ob
 	values := object{}
 	for _, name := range slices.Sorted(maps.Keys(expressions)) {
 		k.area.Mute()
-		failure := k.session.Run(ctx, session.Cell{Name: k.cellName(false), Text: expressions[name]}, noInput)
+		failure := k.session.Run(ctx, k.newCell(expressions[name], false), noInput)
 		data := output.Data{"text/plain": ""}
 		maps.Copy(data, k.area.End())
 		if failure != nil {

@@ -127,12 +127,13 @@ func TestFatalErrorIsExplainedAndTheKernelGoesOn(t *testing.T) {
 	f.Execute("print kept")
 	f.Execute("fail lost")
 	e := f.Execute("live working\nprint last words\ncrash")
-	want := "working\nlast words\nthe session died: fatal error: sync: unlock of unlocked mutex\nA new, empty session has started."
+	want := "working\nlast words\nthe session died: sync: unlock of unlocked mutex\nGo ends a program that"
 	if e.Reply.Text("ename") != "SessionLost" || !strings.HasPrefix(e.Page(), want) {
 		t.Errorf("the cell shows\n%s", e.Page())
 	}
 	f.expectLogged("goroutine ")
-	f.expectPage(f.Execute("live again\nremembered"), "ok", "again\n[print kept]\n")
+	f.expectPage(f.Execute("live again\nremembered"), "ok", "again\n[print kept "+
+		"// The session died in this cell: sync: unlock of unlocked mutex\n// live working\n// print last words\n// crash]\n")
 }
 
 func TestSessionThatCannotStart(t *testing.T) {

@@ -18,18 +18,24 @@ import (
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kerneltest"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+	"github.com/renoir-go/renoir/internal/supervise"
 	"github.com/renoir-go/renoir/internal/view"
+	"github.com/renoir-go/renoir/interp"
 )
 
 // TestMain lets the test binary be the session's process too.
 func TestMain(m *testing.M) {
-	if len(os.Args) < 3 || os.Args[1] != "session" {
+	link, err := supervise.Attach()
+	if err != nil {
+		panic(err)
+	}
+	if link == nil {
 		// The race detector would otherwise wait a second at each session's exit.
 		_ = os.Setenv("GORACE", "atexit_sleep_ms=0")
 		os.Exit(m.Run())
 	}
-	err := session.Serve(func(out view.Output) (session.Interpreter, error) {
-		switch os.Args[2] {
+	session.Serve(link, func(out view.Output) (supervise.Session, error) {
+		switch os.Args[1] {
 		case "refuses":
 			return nil, errors.New("no such peer")
 		case "hangs":
@@ -39,9 +45,6 @@ func TestMain(m *testing.M) {
 		}
 		return &puppet{out: out}, nil
 	})
-	if err != nil {
-		os.Exit(1)
-	}
 }
 
 // puppet is a session whose cells are lists of orders, one to a line.
@@ -56,7 +59,7 @@ type text string
 func (t text) Text(view.Style) string { return string(t) }
 func (text) HTML() string             { return "" }
 
-func (p *puppet) Run(ctx context.Context, cell session.Cell) error {
+func (p *puppet) Run(ctx context.Context, cell interp.Cell) error {
 	for line := range strings.SplitSeq(cell.Text, "\n") {
 		order, argument, _ := strings.Cut(line, " ")
 		n, _ := strconv.Atoi(argument)
@@ -97,10 +100,10 @@ func (p *puppet) Run(ctx context.Context, cell session.Cell) error {
 			time.Sleep(50 * time.Millisecond)
 			new(sync.Mutex).Unlock()
 		case "fail":
-			return fmt.Errorf("%s: %s\n\t^", cell.Name, argument)
+			return fmt.Errorf("%s: %s\n\t^", cell.File, argument)
 		}
 		if ctx.Err() != nil {
-			return errors.New("interrupted")
+			return interp.ErrInterrupted
 		}
 	}
 	p.remembered = append(p.remembered, cell.Text)
@@ -108,19 +111,19 @@ func (p *puppet) Run(ctx context.Context, cell session.Cell) error {
 }
 
 // Complete offers the word before the cursor, in capitals.
-func (*puppet) Complete(q session.Query) session.Completion {
-	start := strings.LastIndex(q.Text[:q.Cursor], " ") + 1
-	if start == q.Cursor {
-		return session.Completion{}
+func (*puppet) Complete(text string, cursor int) interp.Completion {
+	start := strings.LastIndex(text[:cursor], " ") + 1
+	if start == cursor {
+		return interp.Completion{}
 	}
-	word := strings.ToUpper(q.Text[start:q.Cursor])
-	return session.Completion{Start: start, End: q.Cursor, Candidates: []session.Candidate{{Text: word}}}
+	word := strings.ToUpper(text[start:cursor])
+	return interp.Completion{Start: start, End: cursor, Candidates: []interp.Candidate{{Text: word}}}
 }
 
-func (*puppet) Inspect(q session.Query) string { return q.Text[:q.Cursor] }
-func (p *puppet) Cells() []string              { return p.remembered }
-func (p *puppet) Remember(cells []string)      { p.remembered = cells }
-func (*puppet) Close() error                   { return nil }
+func (*puppet) Inspect(text string, cursor int) string { return text[:cursor] }
+func (p *puppet) Cells() []string                      { return p.remembered }
+func (p *puppet) Remember(cells []string)              { p.remembered = cells }
+func (*puppet) Close() error                           { return nil }
 
 // fixture is a kernel with one client.
 type fixture struct {
@@ -157,15 +160,12 @@ func startSessionThat(t *testing.T, opening string) *fixture {
 	must(t, err)
 	codec, err := protocol.NewCodec("hmac-sha256", kerneltest.Key)
 	must(t, err)
-	program, err := os.Executable()
-	must(t, err)
 	f := &fixture{t: t, log: &lockedText{}, stopped: make(chan struct{}), addresses: addressesOf(listeners)}
 	k, err := New(t.Context(), Config{
-		Listeners:      listeners,
-		Codec:          codec,
-		SessionCommand: []string{program, "session", opening},
-		IsComplete:     func(text string) Completeness { return Completeness{Status: text, Indent: "\t"} },
-		Log:            f.log,
+		Listeners:   listeners,
+		Codec:       codec,
+		SessionArgs: []string{"session", opening},
+		Log:         f.log,
 	})
 	must(t, err)
 	go func() {

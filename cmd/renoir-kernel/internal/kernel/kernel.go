@@ -26,19 +26,16 @@ const queueLength = 256
 type Config struct {
 	Listeners protocol.Listeners
 	Codec     *protocol.Codec
-	// SessionCommand starts a process that calls session.Serve.
-	SessionCommand []string
-	// IsComplete says whether a console should run text or ask for another line.
-	IsComplete func(text string) Completeness
+	// SessionArgs is the command line with which this program calls session.Serve.
+	SessionArgs []string
 	// Log receives the reasons for dropped messages, and reports of crashes.
 	Log io.Writer
 }
 
 // A Kernel serves one session to any number of clients.
 type Kernel struct {
-	codec      *protocol.Codec
-	isComplete func(text string) Completeness
-	log        *slog.Logger
+	codec *protocol.Codec
+	log   *slog.Logger
 
 	life     context.Context
 	shutDown context.CancelFunc
@@ -49,11 +46,11 @@ type Kernel struct {
 	heartbeat      *zmtp.Echo
 
 	// Only the shell's goroutine uses these.
-	session    *session.Supervisor
+	session    *session.Client
 	area       *output.Area
 	history    history
 	unnumbered int
-	doomed     []request // requests that were waiting when a cell failed
+	waiting    []request // requests that were waiting when a cell failed
 
 	mu        sync.Mutex
 	interrupt context.CancelFunc // of the latest cell
@@ -76,11 +73,11 @@ type request struct {
 // New starts the session and accepts clients. The kernel lives until ctx ends or
 // a client shuts it down.
 func New(ctx context.Context, c Config) (*Kernel, error) {
-	k := &Kernel{codec: c.Codec, isComplete: c.IsComplete, area: output.NewArea()}
+	k := &Kernel{codec: c.Codec, area: output.NewArea()}
 	k.log = slog.New(slog.NewTextHandler(c.Log, nil)).With("kernel", "renoir")
 	k.life, k.shutDown = context.WithCancel(ctx)
 	var err error
-	if k.session, err = session.Supervise(k.life, c.SessionCommand, k.area, c.Log); err != nil {
+	if k.session, err = session.Start(k.life, c.SessionArgs, k.area, c.Log); err != nil {
 		k.shutDown()
 		return nil, err
 	}

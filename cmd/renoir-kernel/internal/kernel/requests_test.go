@@ -39,8 +39,8 @@ func TestQuestionMarkPagesHelp(t *testing.T) {
 
 func TestOnlyIncompleteInputHasAnIndent(t *testing.T) {
 	f := start(t)
-	f.expectContent(f.Shell.Call("is_complete_request", object{"code": "incomplete"}), `{"indent":"\t","status":"incomplete"}`)
-	f.expectContent(f.Shell.Call("is_complete_request", object{"code": "invalid"}), `{"status":"invalid"}`)
+	f.expectContent(f.Shell.Call("is_complete_request", object{"code": "if true {"}), `{"indent":"\t","status":"incomplete"}`)
+	f.expectContent(f.Shell.Call("is_complete_request", object{"code": "f(]"}), `{"status":"invalid"}`)
 }
 
 func TestHistory(t *testing.T) {

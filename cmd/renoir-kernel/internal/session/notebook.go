@@ -2,16 +2,16 @@ package session
 
 import (
 	"io"
-	"net/rpc"
 	"sync/atomic"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
+	"github.com/renoir-go/renoir/internal/supervise"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
 // notebook is the session's view.Output. It renders items and sends them to the kernel.
 type notebook struct {
-	kernel *rpc.Client
+	kernel *supervise.Link
 	prints io.Writer
 	lives  atomic.Int64
 }
@@ -19,7 +19,7 @@ type notebook struct {
 var _ view.ResultOutput = (*notebook)(nil)
 
 // send fails only when the kernel has gone, and then this process is ending too.
-func (n *notebook) send(e output.Event) { _ = n.kernel.Call("Kernel.Apply", e, &Nothing{}) }
+func (n *notebook) send(e output.Event) { _ = n.kernel.Call("Apply", e, &supervise.Nothing{}) }
 
 func (n *notebook) Show(item view.Item) {
 	n.send(output.Event{Action: output.Show, Data: view.MIME(item)})

@@ -9,9 +9,9 @@ import (
 
 const (
 	probeInterval = 20 * time.Millisecond
-	// probePatience is how many intervals a read must last to count as waiting.
+	// probeCount is how many intervals a read must last to count as waiting.
 	// They are counted, not timed, so that a pause of the whole process is one.
-	probePatience = 5
+	probeCount = 5
 	// interruptGrace lets an interrupt reach a cell before the end of its input
 	// does, so that the cell does not go on as if the input were complete.
 	interruptGrace = 200 * time.Millisecond
@@ -90,7 +90,7 @@ func (in *stdin) hasWaitingReader(done <-chan struct{}) bool {
 			in.end() // a cell has closed os.Stdin
 		}
 	}()
-	for range probePatience {
+	for range probeCount {
 		select {
 		case <-passed:
 			return false

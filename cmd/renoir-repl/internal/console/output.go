@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/printpipe"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -16,7 +17,7 @@ type Output struct {
 	Stdout io.Writer
 	// Diverted, if not nil, brings Stdout to the Screen, and results are drawn
 	// there too. Otherwise they go to Stdout as plain text.
-	Diverted *Diversion
+	Diverted *printpipe.Copier
 	// Stderr, if not nil, takes the remarks instead of the Screen.
 	Stderr io.Writer
 	// Step, if not nil, lets the user step through frames, and says whether it could.

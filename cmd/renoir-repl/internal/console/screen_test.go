@@ -9,6 +9,7 @@ import (
 	"testing/iotest"
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/termtest"
+	"github.com/renoir-go/renoir/internal/printpipe"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -26,7 +27,7 @@ func newOutput(t *testing.T, width, height int) (*Output, *termtest.Terminal) {
 	}
 	t.Cleanup(func() { w.Close(); r.Close() })
 	s := New(terminal, terminal.Size, true)
-	return &Output{Screen: s, Stdout: w, Diverted: Divert(s, iotest.OneByteReader(r), w)}, terminal
+	return &Output{Screen: s, Stdout: w, Diverted: printpipe.Start(s, iotest.OneByteReader(r), w)}, terminal
 }
 
 func expect(t *testing.T, o *Output, terminal *termtest.Terminal, want string) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/editor"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/history"
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -54,7 +53,7 @@ func (f *frontEnd) prompt() int {
 			text = "%help"
 		}
 		for _, cell := range interp.SplitCells("", text) {
-			err := f.run(supervise.Cell{File: fmt.Sprint("cell ", number), Line: 1, Text: cell.Text})
+			err := f.run(interp.Cell{File: fmt.Sprint("cell ", number), Line: 1, Text: cell.Text})
 			number++
 			if err != nil {
 				break
@@ -102,11 +101,11 @@ func (language) Unfinished(text string) (bool, string) {
 }
 
 func (l language) Complete(text string, cursor int) (start, end int, choices []editor.Choice) {
-	completion := l.session.Complete(text, cursor)
+	completion := l.link.Complete(text, cursor)
 	for _, c := range completion.Candidates {
 		choices = append(choices, editor.Choice{Text: c.Text, Detail: c.Detail})
 	}
 	return completion.Start, completion.End, choices
 }
 
-func (l language) Explain(text string, cursor int) string { return l.session.Inspect(text, cursor) }
+func (l language) Explain(text string, cursor int) string { return l.link.Inspect(text, cursor) }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
+	"github.com/renoir-go/renoir/internal/supervise"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -16,7 +16,8 @@ import (
 // program can pipe cells in and wait for their results.
 type script struct {
 	name  string
-	cells chan supervise.Cell
+	piped bool // it is read from standard input
+	cells chan interp.Cell
 	err   atomic.Pointer[error]
 }
 
@@ -32,18 +33,33 @@ func openScript(o options) (*script, error) {
 		}
 		name, text = o.file, strings.NewReader(string(whole))
 	}
-	return readScript(name, text), nil
-}
-
-func readScript(name string, text io.Reader) *script {
-	s := &script{name: name, cells: make(chan supervise.Cell)}
+	s := &script{name: name, piped: o.code == nil && o.file == "", cells: make(chan interp.Cell)}
 	go func() {
 		defer close(s.cells)
 		if err := s.split(bufio.NewReader(text)); err != nil {
 			s.err.Store(&err)
 		}
 	}()
-	return s
+	return s, nil
+}
+
+// A scriptService hands a child one cell at a time, so that no unread cell dies with it.
+type scriptService struct {
+	script *script
+	child  *supervise.Child
+}
+
+// NextCell fails at the script's end.
+func (s scriptService) NextCell(_ supervise.Nothing, next *interp.Cell) error {
+	select {
+	case cell, more := <-s.script.cells:
+		if more {
+			*next = cell
+			return nil
+		}
+	case <-s.child.Done():
+	}
+	return io.EOF
 }
 
 // failure returns the error that cut the script short, if any.
@@ -65,7 +81,8 @@ func (s *script) split(text *bufio.Reader) error {
 		pending.WriteString(line)
 		if err != nil || strings.Contains(line, "%%") && endsInSeparator(pending.String()) {
 			for _, cell := range interp.SplitCells(s.name, pending.String()) {
-				s.cells <- supervise.Cell{File: cell.File, Line: before + cell.Line, Text: cell.Text}
+				cell.Line += before
+				s.cells <- cell
 			}
 			pending.Reset()
 			before = number

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/editor"
-	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/supervise"
+	"github.com/renoir-go/renoir/internal/printpipe"
+	"github.com/renoir-go/renoir/internal/supervise"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
@@ -22,9 +22,6 @@ type frontEnd struct {
 	drawing *console.Output // output, if that is a terminal
 	editor  *editor.Editor  // nil in a script, or on a terminal that cannot be drawn on
 	stdin   *cellInput
-
-	using   sync.Mutex // the session; never released once it is closed
-	session *interp.Session
 }
 
 func runSession(o options, link *supervise.Link) int {
@@ -34,10 +31,11 @@ func runSession(o options, link *supervise.Link) int {
 		f.printError(fmt.Errorf("%s: %w", programName, err))
 		status = failed
 	}
-	link.Exit(status, func() {
-		f.closeSession()
-		f.closeTerminal()
-	})
+	if err := link.Close(); err != nil {
+		f.printError(fmt.Errorf("%s: %w", programName, err))
+	}
+	f.closeTerminal()
+	link.Exit(status)
 	return status
 }
 
@@ -45,16 +43,11 @@ func (f *frontEnd) serve(o options) (status int, err error) {
 	if err := f.openTerminal(!o.session.Script); err != nil {
 		return failed, err
 	}
-	f.link.OnLoss(f.closeSession)
 	f.link.OnLoss(f.closeTerminal)
-	f.using.Lock()
-	f.session, err = interp.New(o.session, f.output)
-	f.using.Unlock()
+	err = f.link.Open(func() (supervise.Session, error) { return interp.New(o.session, f.output) })
 	if err != nil {
 		return failed, err
 	}
-	f.session.Remember(f.link.Past.Kept)
-	f.link.Ready()
 	if o.session.Script {
 		return f.runScript(o.keepGoing), nil
 	}
@@ -63,21 +56,22 @@ func (f *frontEnd) serve(o options) (status int, err error) {
 
 func (f *frontEnd) openTerminal(interactive bool) (err error) {
 	f.stdin = openCellInput()
-	diverted := f.link.Diverted
+	files := f.link.Files
+	diverted := len(files) > 0
 	switch {
-	case console.CanDraw(f.link.Stderr):
-		f.drawing = &console.Output{Screen: console.OnTerminal(f.link.Stderr), Stdout: os.Stdout}
-		if diverted != nil {
-			os.Stderr = diverted.Writing
+	case console.CanDraw(os.Stderr):
+		f.drawing = &console.Output{Screen: console.OnTerminal(os.Stderr), Stdout: os.Stdout}
+		if diverted {
+			os.Stderr = files[printsWriteFile]
 		}
-	case diverted != nil:
-		f.drawing = &console.Output{Screen: console.OnTerminal(diverted.Stdout), Stdout: os.Stdout, Stderr: os.Stderr}
+	case diverted:
+		f.drawing = &console.Output{Screen: console.OnTerminal(files[terminalFile]), Stdout: os.Stdout, Stderr: os.Stderr}
 	default:
 		return nil
 	}
 	f.output = f.drawing
-	if diverted != nil {
-		f.drawing.Diverted = console.Divert(f.drawing.Screen, diverted.Reading, diverted.Writing)
+	if diverted {
+		f.drawing.Diverted = printpipe.Start(f.drawing.Screen, files[printsReadFile], files[printsWriteFile])
 	}
 	if interactive { // a script may be in the background, where it must leave the modes alone
 		f.drawing.Screen.Echo = console.Echo
@@ -97,23 +91,10 @@ func (f *frontEnd) closeTerminal() {
 	}
 }
 
-func (f *frontEnd) closeSession() {
-	f.using.Lock()
-	if f.session == nil {
-		return
-	}
-	if err := f.session.Close(); err != nil {
-		f.printError(fmt.Errorf("%s: %w", programName, err))
-	}
-}
-
 // run runs a cell and prints its failure.
-func (f *frontEnd) run(cell supervise.Cell) error {
-	f.using.Lock()
-	defer f.using.Unlock()
+func (f *frontEnd) run(cell interp.Cell) error {
 	f.stdin.lend()
-	err := f.session.Run(f.link.Begin(cell), interp.Cell{File: cell.File, Line: cell.Line, Text: cell.Text})
-	f.link.End(f.session.Cells())
+	err := f.link.Run(cell)
 	if f.drawing != nil {
 		f.drawing.Flush()
 		if errors.Is(err, interp.ErrInterrupted) {
@@ -145,15 +126,15 @@ func (f *frontEnd) say(text string) {
 	s.Println(s.Paint(console.Faint, strings.Join(view.Wrap(text, width), "\n")))
 }
 
-// insistence is how soon a second Ctrl-C must follow to end a script that is to keep going.
-const insistence = time.Second
+// secondInterruptWindow is how soon a second Ctrl-C must follow to end a script that is to keep going.
+const secondInterruptWindow = time.Second
 
 func (f *frontEnd) runScript(keepGoing bool) int {
 	status := succeeded
 	var lastInterrupt time.Time
 	for {
-		cell, more := f.link.NextCell()
-		if !more {
+		var cell interp.Cell
+		if f.link.Call("NextCell", supervise.Nothing{}, &cell) != nil {
 			return status
 		}
 		err := f.run(cell)
@@ -168,7 +149,7 @@ func (f *frontEnd) runScript(keepGoing bool) int {
 			return status
 		}
 		if errors.Is(err, interp.ErrInterrupted) {
-			if time.Since(lastInterrupt) < insistence {
+			if time.Since(lastInterrupt) < secondInterruptWindow {
 				return status
 			}
 			lastInterrupt = time.Now()

@@ -1,4 +1,5 @@
-package process
+// Package procgroup runs a command in a process group of its own.
+package procgroup
 
 import (
 	"os/exec"

@@ -1,6 +1,7 @@
 //go:build unix
 
-package process
+// Package procgroup runs a command in a process group of its own.
+package procgroup
 
 import (
 	"os/exec"

@@ -1,0 +1,103 @@
+// Package scratch keeps the temporary files of a front end or a peer in one private folder.
+//
+// The folder is locked for as long as its owner lives. An owner that is killed
+// cannot remove it, so the next one to start does.
+package scratch
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Variable is the environment variable that says where temporary files go, in the place of TMPDIR.
+const Variable = "RENOIR_TMPDIR"
+
+const lockName = "lock"
+
+// A Folder is made when it is first needed.
+type Folder struct {
+	// Prefix starts the folder's name.
+	Prefix string
+
+	mu   sync.Mutex
+	path string
+	lock *os.File
+}
+
+// Path returns the folder's absolute path. It makes the folder again if one of
+// the programs that clear out old temporary files has taken it.
+func (f *Folder) Path() (string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.isIntact() {
+		return f.path, nil
+	}
+	f.lock.Close()
+	parent, err := filepath.Abs(parentFolder()) // cells may change folder
+	if err != nil {
+		return "", err
+	}
+	if f.path, err = os.MkdirTemp(parent, f.Prefix); err != nil {
+		return "", err
+	}
+	if f.lock, err = createLocked(filepath.Join(f.path, lockName)); err != nil {
+		Remove(f.path)
+	}
+	return f.path, err
+}
+
+func parentFolder() string { return cmp.Or(os.Getenv(Variable), os.TempDir()) }
+
+func (f *Folder) isIntact() bool {
+	locked, err := f.lock.Stat()
+	if err != nil {
+		return false
+	}
+	found, err := os.Stat(filepath.Join(f.path, lockName))
+	return err == nil && os.SameFile(found, locked)
+}
+
+// MakeInside makes a new folder in f, whose name starts with prefix.
+func (f *Folder) MakeInside(prefix string) (string, error) {
+	path, err := f.Path()
+	if err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(path, prefix)
+}
+
+// Close removes the folder.
+func (f *Folder) Close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lock.Close()
+	Remove(f.path)
+}
+
+// RemoveAbandoned removes the folders with f's prefix whose owners were killed.
+func (f *Folder) RemoveAbandoned() {
+	const timeToLock = 10 * time.Second // for an owner that has only just created its lock file
+	parent := parentFolder()
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), f.Prefix) {
+			continue
+		}
+		folder := filepath.Join(parent, entry.Name())
+		lock := filepath.Join(folder, lockName)
+		if info, err := os.Stat(lock); err == nil && time.Since(info.ModTime()) > timeToLock && abandoned(lock) {
+			Remove(folder)
+		}
+	}
+}
+
+// Remove removes a folder, in which the job of a session that was killed may write for a moment longer.
+func Remove(path string) {
+	for try := 0; try < 10 && os.RemoveAll(path) != nil; try++ {
+		time.Sleep(20 * time.Millisecond)
+	}
+}

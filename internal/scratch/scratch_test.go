@@ -1,0 +1,55 @@
+package scratch
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+func TestOnlyAbandonedFoldersAreRemoved(t *testing.T) {
+	t.Setenv(Variable, t.TempDir())
+	folder := func(prefix string, age time.Duration, locked bool) string {
+		f := &Folder{Prefix: prefix}
+		t.Cleanup(f.Close)
+		path, err := f.Path()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !locked {
+			f.lock.Close()
+		}
+		if err := os.Chtimes(filepath.Join(path, lockName), time.Time{}, time.Now().Add(-age)); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	stays := map[string]bool{
+		folder("ours-killed", time.Hour, false): false,
+		folder("ours-living", time.Hour, true):  true,
+		folder("ours-starting", 0, false):       true,
+		folder("another", time.Hour, false):     true,
+	}
+	(&Folder{Prefix: "ours-"}).RemoveAbandoned()
+	for path, want := range stays {
+		if _, err := os.Stat(path); (err == nil) != want {
+			t.Errorf("%s: got %v, but it should stay: %v", filepath.Base(path), err, want)
+		}
+	}
+}
+
+func TestFolderOutlivesACleaning(t *testing.T) {
+	t.Setenv(Variable, t.TempDir())
+	f := &Folder{Prefix: "ours-"}
+	defer f.Close()
+	first, err := f.Path()
+	if again, _ := f.Path(); err != nil || again != first {
+		t.Fatalf("got %q and then %q: %v", first, again, err)
+	}
+	if err := os.RemoveAll(first); err != nil {
+		t.Skip("this system does not let that happen:", err)
+	}
+	if _, err := f.MakeInside("session-"); err != nil {
+		t.Error(err)
+	}
+}
