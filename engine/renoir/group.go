@@ -49,7 +49,7 @@ func (s *Stream) GroupByAvg(key, value any) *Keyed {
 	c.realNumber(value)
 	local := aggregate(c.after(c.numbers(keyed, value), op.TallyByKey))
 	local.Value = reflect.TypeFor[operator.Tally]()
-	n := c.after(local, op.MeanByKey).Across(flow.ByKey, plan.Unlimited)
+	n := minor(c.after(c.after(local, op.TallyByKey).Across(flow.ByKey, plan.Unlimited), op.Mean))
 	n.Value = reflect.TypeFor[float64]()
 	return newKeyed(n)
 }

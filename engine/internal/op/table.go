@@ -49,7 +49,7 @@ var (
 	FilterKeyed      = add(operator.FilterKeyed[any, any])
 	FlatMapKeyedEmit = add(operator.FlatMapKeyedEmit[any, any, any])
 	TallyByKey       = add(operator.TallyByKey)
-	MeanByKey        = add(operator.MeanByKey)
+	Mean             = add(operator.Mean)
 	ExtremeByKey     = add(operator.ExtremeByKey[any, any]).inlining((*inline.Map[first, second]).Run)
 
 	Inspect = add(operator.Inspect[any])

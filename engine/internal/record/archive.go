@@ -4,11 +4,12 @@ package record
 
 import (
 	"errors"
-	"io"
 	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // A Budget bounds the bytes of all records together.
@@ -83,17 +84,18 @@ func (s *storage) spill() (err error) {
 			return err
 		}
 	}
-	file, err := os.OpenFile(s.path, os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := state.OpenFile(s.path, os.O_WRONLY|os.O_CREATE)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	for ; s.moved < len(s.chunks); s.moved++ {
 		c := &s.chunks[s.moved]
-		if _, err := file.WriteAt(c.data, s.written); err != nil {
+		c.offset = file.Size()
+		if err := file.Append(c.data); err != nil {
 			return err
 		}
-		c.data, c.offset, s.written, s.held = nil, s.written, s.written+c.size, s.held-c.size
+		c.data, s.written, s.held = nil, s.written+c.size, s.held-c.size
 		s.archive.memory.Add(-c.size)
 		s.archive.disk.Add(c.size)
 	}
@@ -112,13 +114,12 @@ func (s *storage) read(number int) ([]byte, error) {
 	if inMemory {
 		return c.data, nil
 	}
-	file, err := os.Open(path)
+	file, err := state.OpenFile(path, os.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data := make([]byte, c.size)
-	_, err = io.ReadFull(io.NewSectionReader(file, c.offset, c.size), data)
+	data, _, err := file.Read(c.offset, nil)
 	return data, err
 }
 

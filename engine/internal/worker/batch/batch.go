@@ -1,5 +1,4 @@
-// Package batch holds elements in bulk: batches, the buffers in which they
-// wait, and an index of their keys.
+// Package batch holds elements in bulk, a column for each of their parts.
 //
 // None of it is generic beyond a line or two, so a job's build does not compile
 // it again for the users' types, and both modes move the same memory.
@@ -153,8 +152,11 @@ func (s *Shape) New() *Batch {
 	if b, ok := s.spare.Get().(*Batch); ok {
 		return b
 	}
-	return &Batch{Values: NewColumn(s.Value), Keys: NewColumn(s.Key)}
+	return s.Empty()
 }
+
+// Empty is New for a batch that is to be much smaller or larger than the spare ones.
+func (s *Shape) Empty() *Batch { return &Batch{Values: NewColumn(s.Value), Keys: NewColumn(s.Key)} }
 
 // Recycle takes back a batch from New that nothing uses any more.
 func (s *Shape) Recycle(b *Batch) {

@@ -75,6 +75,9 @@ func (c *Column) Type() *Type { return c.typ }
 // Len returns the number of values.
 func (c *Column) Len() int { return c.len }
 
+// Cap returns the number of values that the column has memory for.
+func (c *Column) Cap() int { return c.cap }
+
 // Reflect returns the column as a slice that shares its memory and its length.
 func (c *Column) Reflect() reflect.Value {
 	return reflect.NewAt(c.typ.slice, unsafe.Pointer(c)).Elem()
@@ -93,6 +96,14 @@ func (c *Column) Slice(lo, hi int) Column {
 
 // Truncate keeps the first n values, and the memory.
 func (c *Column) Truncate(n int) { c.len = min(c.len, n) }
+
+// Clear empties the column. It keeps its memory, but not what the values point to.
+func (c *Column) Clear() {
+	if c.len > 0 && !c.typ.flat {
+		c.Reflect().Clear()
+	}
+	c.len = 0
+}
 
 // Extend adds n zero values, and returns the address of the first.
 func (c *Column) Extend(n int) unsafe.Pointer {

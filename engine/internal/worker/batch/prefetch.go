@@ -20,7 +20,7 @@ func (c *Column) Prefetch() (sum byte) {
 	return sum
 }
 
-// PrefetchAt reads the values that picks lists, and then what they point to. A pick may be Missing.
+// PrefetchAt reads the values that picks lists, and then what they point to. A pick may be negative.
 //
 //go:noinline
 //go:norace

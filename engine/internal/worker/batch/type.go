@@ -50,6 +50,12 @@ func TypeOf(t reflect.Type) *Type {
 	}
 }
 
+// Size returns a value's bytes, apart from what it points to.
+func (t *Type) Size() uintptr { return t.size }
+
+// Flat reports whether values hold no pointers.
+func (t *Type) Flat() bool { return t.flat }
+
 var anyType = reflect.TypeFor[any]()
 
 // boxedAs reports whether values of the type are boxed when generic code holds them as held.

@@ -210,3 +210,30 @@ func (key *keyPlan) normalize(ptr unsafe.Pointer) {
 		}
 	}
 }
+
+// equal reports whether two keys are the same.
+func (key *keyPlan) equal(a, b unsafe.Pointer) bool {
+	for i := range key.parts {
+		part := &key.parts[i]
+		p, q := unsafe.Add(a, part.offset), unsafe.Add(b, part.offset)
+		var same bool
+		switch part.how {
+		case hash8:
+			same = *(*uint64)(p) == *(*uint64)(q)
+		case hash1, hash2, hash4:
+			same = unsafe.String((*byte)(p), 1<<part.how) == unsafe.String((*byte)(q), 1<<part.how)
+		case hashFloat32:
+			same = *(*float32)(p) == *(*float32)(q)
+		case hashFloat64:
+			same = *(*float64)(p) == *(*float64)(q)
+		case hashText:
+			same = *(*string)(p) == *(*string)(q)
+		default:
+			same = part.plan.at(p).Equal(part.plan.at(q))
+		}
+		if !same {
+			return false
+		}
+	}
+	return true
+}

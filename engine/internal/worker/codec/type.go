@@ -2,6 +2,7 @@ package codec
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -76,6 +77,13 @@ func (t Type) Hash(keys unsafe.Pointer, hashes []uint64) {
 			hashes[i] = hashPlain(0, key.parts, t.plan.index(keys, i))
 		}
 	}
+}
+
+// Equality returns a function that compares two keys, and reports whether comparing all their bytes would do as well.
+func (t Type) Equality() (equal func(a, b unsafe.Pointer) bool, bytewise bool) {
+	key := keyPlanOf(t.plan)
+	integers := !slices.ContainsFunc(key.parts, func(part keyPart) bool { return part.how > hash8 })
+	return key.equal, integers && t.plan.kind == kindFlat && len(t.plan.holes) == 0
 }
 
 // NormalizeKeys prepares n keys, in place, for comparison. It does nothing unless

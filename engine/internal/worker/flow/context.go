@@ -11,6 +11,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // A Context is an operator's link to its replica and its job.
@@ -85,8 +86,13 @@ func (c *Context) OutputWritten() bool { return c.node.OutputWritten }
 func (c *Context) ClosuresWrite() bool { return c.node.ClosuresWrite }
 
 // NewBuffer returns a queue of batches that spills to disk.
-func (c *Context) NewBuffer(shape *batch.Shape) *batch.Buffer {
-	return batch.NewBuffer(shape, &c.job.spill)
+func (c *Context) NewBuffer(shape *batch.Shape) *state.Buffer {
+	return state.NewBuffer(shape, &c.job.budget)
+}
+
+// NewSorter returns a sorter that spills to disk.
+func (c *Context) NewSorter(shape *batch.Shape, by state.Order) *state.Sorter {
+	return state.NewSorter(shape, by, &c.job.budget, c.BatchSize())
 }
 
 // StoreVariable names the folder in which a job process keeps partitions, if it is not on the session's machine.

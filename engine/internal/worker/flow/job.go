@@ -11,6 +11,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -47,7 +48,7 @@ type Job struct {
 	located  [][]*replica // by block and index; nil for those on other hosts
 	outlets  map[address]*outlet
 	locks    map[int]chan struct{}
-	spill    batch.Spill
+	budget   state.Budget
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -72,8 +73,8 @@ func NewJob(spec *Spec, program *Program, host Host) (*Job, error) {
 		outlets: map[address]*outlet{}, locks: map[int]chan struct{}{},
 		gone: make(chan struct{}), done: make(chan struct{}),
 	}
-	j.spill.Limit, j.spill.Folder = spec.Limits.Memory, os.Getenv(TempFolderVariable)
-	j.spill.Fail = func(err error) { j.abort(Failure{Node: None, Message: err.Error()}) }
+	j.budget.Limit, j.budget.Folder = spec.Limits.Memory, os.Getenv(TempFolderVariable)
+	j.budget.Fail = func(err error) { j.abort(Failure{Node: None, Message: err.Error()}) }
 	j.open.Store(host.Stalled == nil)
 	j.alive.Store(1)
 	for _, t := range program.Types {
@@ -174,7 +175,7 @@ func (j *Job) spawn(run func()) {
 
 func (j *Job) left() {
 	if j.alive.Add(-1) == 0 {
-		j.spill.Close()
+		j.budget.Close()
 		close(j.gone)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -36,13 +37,13 @@ type loop struct {
 
 	mu      sync.Mutex
 	waiting []*replica // outside the loop, for its end
-	shelves map[shelf]*batch.Buffer
+	shelves map[shelf]*state.Buffer
 }
 
 type shelf struct{ number, replica int }
 
 func newLoop(j *Job, id int) (*loop, error) {
-	l := &loop{job: j, id: id, spec: &j.spec.Loops[id], shelves: map[shelf]*batch.Buffer{}}
+	l := &loop{job: j, id: id, spec: &j.spec.Loops[id], shelves: map[shelf]*state.Buffer{}}
 	t := j.types[l.spec.Init.Type]
 	l.state = batch.Wrap(t, reflect.SliceAt(t.Real, j.program.States[id].UnsafePointer(), 1))
 	return l, l.setState(l.spec.Init.Data)
@@ -169,17 +170,17 @@ func (h *LoopHandle) AwaitEnd() {
 
 // Shelve leaves a buffer for the replica of the same index and host in a later
 // round, or after the loop. It clears the one that was on that shelf.
-func (h *LoopHandle) Shelve(number int, buffer *batch.Buffer) {
+func (h *LoopHandle) Shelve(number int, buffer *state.Buffer) {
 	if old := h.swap(number, buffer); old != nil {
 		old.Clear()
 	}
 }
 
 // Unshelve takes the buffer from a shelf. It returns nil if there is none.
-func (h *LoopHandle) Unshelve(number int) *batch.Buffer { return h.swap(number, nil) }
+func (h *LoopHandle) Unshelve(number int) *state.Buffer { return h.swap(number, nil) }
 
 // ShelveFinal shelves a buffer after the loop's end, for AwaitFinal.
-func (h *LoopHandle) ShelveFinal(number int, buffer *batch.Buffer) {
+func (h *LoopHandle) ShelveFinal(number int, buffer *state.Buffer) {
 	h.Shelve(number, buffer)
 	h.loop.mu.Lock()
 	defer h.loop.mu.Unlock()
@@ -189,7 +190,7 @@ func (h *LoopHandle) ShelveFinal(number int, buffer *batch.Buffer) {
 }
 
 // AwaitFinal waits for ShelveFinal and takes the buffer. It is for the same kind of source as AwaitEnd.
-func (h *LoopHandle) AwaitFinal(number int) (buffer *batch.Buffer) {
+func (h *LoopHandle) AwaitFinal(number int) (buffer *state.Buffer) {
 	h.c.Await(func() bool {
 		buffer = h.Unshelve(number)
 		return buffer != nil
@@ -197,7 +198,7 @@ func (h *LoopHandle) AwaitFinal(number int) (buffer *batch.Buffer) {
 	return buffer
 }
 
-func (h *LoopHandle) swap(number int, buffer *batch.Buffer) *batch.Buffer {
+func (h *LoopHandle) swap(number int, buffer *state.Buffer) *state.Buffer {
 	l, at := h.loop, shelf{number, h.c.replica.index}
 	l.mu.Lock()
 	defer l.mu.Unlock()

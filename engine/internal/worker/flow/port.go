@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -35,7 +36,7 @@ type port struct {
 	marks []int64 // by position in senders, if the input has timestamps
 
 	// Input from outside the replica's loop is kept, and played again.
-	kept      *batch.Buffer
+	kept      *state.Buffer
 	replaying bool
 	played    int
 	scratch   *batch.Batch
@@ -44,7 +45,7 @@ type port struct {
 
 // A lane is a queue of batches: first those that were set aside, then those whose credit the sender still lacks.
 type lane struct {
-	backlog       *batch.Buffer
+	backlog       *state.Buffer
 	fresh         []message
 	senders, ends int
 	stuck         bool
@@ -71,7 +72,7 @@ func (r *replica) connectInputs() {
 			lanes = len(p.senders)
 		}
 		for range lanes {
-			p.lanes = append(p.lanes, lane{backlog: batch.NewBuffer(p.shape, &j.spill), senders: len(p.senders) / lanes})
+			p.lanes = append(p.lanes, lane{backlog: state.NewBuffer(p.shape, &j.budget), senders: len(p.senders) / lanes})
 		}
 		if from.Stamped && len(r.loops) == 0 {
 			for range p.senders {
@@ -99,7 +100,7 @@ func (p *port) begin() bool {
 	p.open = !held || r.inFirstRound(depth-1)
 	p.replaying, p.played = !r.inFirstRound(p.depth), 0
 	if !p.replaying && (p.depth < depth-1 || p.depth < depth && !held) {
-		p.kept = batch.NewBuffer(p.shape, &r.job.spill)
+		p.kept = state.NewBuffer(p.shape, &r.job.budget)
 	}
 	return p.open
 }
@@ -242,7 +243,7 @@ func (p *port) setAside(wanted, forced bool) (withheld bool) {
 	for i := range p.lanes {
 		l := &p.lanes[i]
 		for len(l.fresh) > 0 && (!wanted || i != p.turn) {
-			if !forced && l.backlog.Weight() > p.replica.job.spec.Limits.Backlog {
+			if !forced && l.backlog.Bytes() > p.replica.job.spec.Limits.Backlog {
 				withheld = true
 				break
 			}

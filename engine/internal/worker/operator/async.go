@@ -90,7 +90,7 @@ func mappingAsync(c *flow.Context, newWorker func(*flow.Context) func(*batch.Bat
 }
 
 func (m *asyncMap) push(b *batch.Batch) {
-	a := &asyncBatch{input: emptyBatch(m.c.InputShape(0)), results: batch.NewColumn(m.c.Shape().Value), done: make([]atomic.Bool, b.Len())}
+	a := &asyncBatch{input: m.c.InputShape(0).Empty(), results: batch.NewColumn(m.c.Shape().Value), done: make([]atomic.Bool, b.Len())}
 	a.input.Append(b)
 	a.results.Extend(b.Len())
 	if m.queue = append(m.queue, a); m.tasks == nil {

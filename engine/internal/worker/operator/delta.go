@@ -6,6 +6,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // The inputs of ApplyMessages, and the shelf on which it leaves its values. The changes use shelf 0.
@@ -27,62 +28,46 @@ func ApplyMessagesKnown[V, M any](c *flow.Context) flow.Operator {
 }
 
 func applying[V, M any](c *flow.Context, apply func(*V, M, bool) bool) flow.Operator {
-	var values, picked []V // values goes by slot
-	s := newSolution(c, func(slots []int32) batch.Column {
-		picked = picked[:0]
-		for _, slot := range slots {
-			picked = append(picked, values[slot])
-		}
-		return batch.ColumnOf(c.Shape().Value, picked)
-	})
-	op := s.operator(func() { values = nil })
-	op.Push = func(b *batch.Batch) {
-		slots := s.find(b)
+	s := &solution{c: c, table: state.NewTable[V](c.Shape().Key)}
+	return s.operator(func(b *batch.Batch, slots []int32) {
+		values := state.ValuesOf[V](s.table)
 		if c.Input() == initialValues {
-			values = append(values, batch.Values[V](&b.Values)...)
+			copy(values[slots[0]:], batch.Values[V](&b.Values))
 			return
 		}
-		values = append(values, make([]V, len(s.entries)-len(values))...)
 		for i, message := range batch.Values[M](&b.Values) {
 			c.At = i
 			if slot := slots[i]; apply(&values[slot], message, s.entries[slot].known) {
 				s.change(slot)
 			} else if !s.entries[slot].known {
-				s.admitUnlessZero(slots[i : i+1])
+				s.admitUnlessZero(slot)
 			}
 		}
-	}
-	return op
+	})
 }
 
-// A solution is one replica's keys in a delta loop. A round touches only those that get messages.
+// A solution is one replica's keys and values in a delta loop. A round touches only those that get messages.
 type solution struct {
-	c        *flow.Context
-	index    *batch.Index
-	entries  []entry // by slot
-	changed  []int32 // slots, in this round
-	valuesAt func(slots []int32) batch.Column
-	loaded   bool
+	c       *flow.Context
+	table   *state.Table
+	entries []entry // by slot
+	changed []int32 // slots, in this round
 }
 
 type entry struct{ known, changed bool }
 
-func newSolution(c *flow.Context, valuesAt func(slots []int32) batch.Column) *solution {
-	return &solution{c: c, index: batch.NewIndex(c.Shape().Key), valuesAt: valuesAt}
-}
-
-func (s *solution) operator(forgetValues func()) flow.Operator {
-	loop := s.c.Loop()
+func (s *solution) operator(push func(b *batch.Batch, slots []int32)) flow.Operator {
+	loop, loaded := s.c.Loop(), false
 	return flow.Operator{
 		Keeps:    func(input int) bool { return input == initialValues },
-		Wants:    func(input int) bool { return input == initialValues || s.loaded },
-		InputEnd: func(int) { s.loaded = true },
+		Wants:    func(input int) bool { return input == initialValues || loaded },
+		Push:     func(b *batch.Batch) { push(b, s.find(b)) },
+		InputEnd: func(int) { loaded = true },
 		End:      s.emitChanges,
 		Leave: func() {
 			loop.ShelveFinal(finalShelf, s.known())
-			s.index.Reset()
-			s.entries, s.loaded = s.entries[:0], false
-			forgetValues()
+			s.table.Reset()
+			s.entries, loaded = s.entries[:0], false
 		},
 	}
 }
@@ -91,7 +76,7 @@ var errRepeatedKey = errors.New("the key has more than one value to start from; 
 
 // find returns the slot of each of the pushed batch's keys.
 func (s *solution) find(b *batch.Batch) []int32 {
-	slots, initial := s.index.Insert(&b.Keys), s.c.Input() == initialValues
+	slots, initial := s.table.Insert(&b.Keys), s.c.Input() == initialValues
 	for i, slot := range slots {
 		if int(slot) == len(s.entries) {
 			s.entries = append(s.entries, entry{known: initial})
@@ -111,26 +96,13 @@ func (s *solution) change(slot int32) {
 }
 
 // admitUnlessZero keeps a value that the closure has given a new key without calling it a change.
-func (s *solution) admitUnlessZero(slot []int32) {
-	value := s.valuesAt(slot)
-	s.entries[slot[0]].known = !value.Reflect().Index(0).IsZero()
-}
-
-// visit lends out the keys and values in some slots, a batch at a time.
-func (s *solution) visit(slots []int32, visit func(*batch.Batch)) {
-	keys, out := s.index.Keys(), s.c.Shape().New()
-	for ; len(slots) > 0; slots = slots[out.Len():] {
-		part := slots[:min(len(slots), s.c.BatchSize())]
-		out.Reset()
-		out.Keys.Gather(&keys, part)
-		out.Values.Append(s.valuesAt(part))
-		visit(out)
-	}
-	s.c.Shape().Recycle(out)
+func (s *solution) admitUnlessZero(slot int32) {
+	value := unboxed(s.table.Values.Slice(int(slot), int(slot)+1), s.c.Shape().Value)
+	s.entries[slot].known = !value.Reflect().Index(0).IsZero()
 }
 
 func (s *solution) emitChanges() {
-	s.visit(s.changed, func(b *batch.Batch) {
+	visitSlots(s.c, s.table, s.changed, func(b *batch.Batch) {
 		b.Values.Detach(0) // the next round reads them while it changes the originals
 		s.c.Emit(b)
 	})
@@ -140,7 +112,7 @@ func (s *solution) emitChanges() {
 	s.changed = s.changed[:0]
 }
 
-func (s *solution) known() *batch.Buffer {
+func (s *solution) known() *state.Buffer {
 	var slots []int32
 	for slot, e := range s.entries {
 		if e.known {
@@ -148,7 +120,7 @@ func (s *solution) known() *batch.Buffer {
 		}
 	}
 	all := s.c.NewBuffer(s.c.Shape())
-	s.visit(slots, all.AddCopy)
+	visitSlots(s.c, s.table, slots, all.AddCopy)
 	return all
 }
 

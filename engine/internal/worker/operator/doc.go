@@ -3,6 +3,6 @@
 // An operator is a flow.Constructor. Those that call closures are generic: a
 // job's program instantiates them at the users' types, and the session at any.
 // Each instance is compiled with the job, so generic code here does little more
-// than call closures, and leaves the rest to packages batch and flow.
+// than call closures, and leaves the rest to packages batch, state and flow.
 // Package op lists them all.
 package operator

@@ -9,9 +9,8 @@ import (
 )
 
 // Inspect calls its closure for each element, and hands on its input.
-func Inspect[T any](c *flow.Context) flow.Operator { return inspecting(c, ForEach[T](c).Push) }
-
-func inspecting(c *flow.Context, visit func(*batch.Batch)) flow.Operator {
+func Inspect[T any](c *flow.Context) flow.Operator {
+	visit := ForEach[T](c).Push
 	return flow.Operator{Push: func(b *batch.Batch) {
 		visit(b)
 		c.Emit(b)

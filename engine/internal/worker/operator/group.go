@@ -6,24 +6,12 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
-
-// KeyBySelf makes each element its own key.
-func KeyBySelf(c *flow.Context) flow.Operator {
-	keys := batch.NewColumn(c.Shape().Key)
-	var keyed batch.Batch
-	return flow.Operator{Push: func(b *batch.Batch) {
-		keys.Truncate(0)
-		keys.Append(b.Values)
-		keys.NormalizeKeys()
-		keyed = batch.Batch{Values: b.Values, Keys: keys, Stamps: b.Stamps}
-		c.Emit(&keyed)
-	}}
-}
 
 // FirstByKey hands on the first element of each key, as soon as it comes.
 func FirstByKey(c *flow.Context) flow.Operator {
-	index := batch.NewIndex(c.Shape().Key)
+	index := state.NewIndex(c.Shape().Key)
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
 			index.Insert(&b.Keys)
@@ -41,7 +29,8 @@ func FilterKeyed[K, V any](c *flow.Context) flow.Operator {
 		keys := batch.Values[K](&b.Keys)
 		picks = picks[:0]
 		for i, value := range batch.Values[V](&b.Values) {
-			if c.At = i; accept(keys[i], value) {
+			c.At = i
+			if accept(keys[i], value) {
 				picks = append(picks, int32(i))
 			}
 		}
@@ -64,22 +53,25 @@ func FlatMapKeyedEmit[K, V, U any](c *flow.Context) flow.Operator {
 // A Tally is a sum and the count of its terms.
 type Tally = [2]float64
 
-// TallyByKey emits a Tally of each key's values, which are real numbers of any one type.
+// TallyByKey emits a Tally of each key's values, which are tallies or real numbers of any one type.
 func TallyByKey(c *flow.Context) flow.Operator {
-	t := newTable[Tally](c)
+	t := state.NewTable[Tally](c.Shape().Key)
 	var numbers []float64
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			slots := t.index.Insert(&b.Keys)
-			t.values = append(t.values, make([]Tally, t.index.Len()-len(t.values))...)
-			numbers = asFloats(&b.Values, numbers)
-			for i, slot := range slots {
-				t.values[slot][0] += numbers[i]
-				t.values[slot][1]++
+	return aggregating(c, t, func(b *batch.Batch, slots []int32) {
+		tallies := state.ValuesOf[Tally](t)
+		if b.Values.Type().Real == reflect.TypeFor[Tally]() {
+			for i, tally := range batch.Values[Tally](&b.Values) {
+				tallies[slots[i]][0] += tally[0]
+				tallies[slots[i]][1] += tally[1]
 			}
-		},
-		End: func() { t.end(c) },
-	}
+			return
+		}
+		numbers = asFloats(&b.Values, numbers)
+		for i, slot := range slots {
+			tallies[slot][0] += numbers[i]
+			tallies[slot][1]++
+		}
+	})
 }
 
 // asFloats returns real numbers of any one type, in the memory of reuse if that is enough.
@@ -104,29 +96,9 @@ func asFloat(number reflect.Value) float64 {
 	return float64(number.Uint())
 }
 
-// MeanByKey adds each key's tallies, and emits their mean as a float64.
-func MeanByKey(c *flow.Context) flow.Operator {
-	t := newTable[float64](c)
-	var counts []float64
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			tallies := batch.Values[Tally](&b.Values)
-			for i, slot := range t.index.Insert(&b.Keys) {
-				if int(slot) == len(counts) {
-					t.values, counts = append(t.values, 0), append(counts, 0)
-				}
-				t.values[slot] += tallies[i][0]
-				counts[slot] += tallies[i][1]
-			}
-		},
-		End: func() {
-			for slot, count := range counts {
-				t.values[slot] /= count
-			}
-			counts = counts[:0]
-			t.end(c)
-		},
-	}
+// Mean turns tallies into their means.
+func Mean(c *flow.Context) flow.Operator {
+	return mapping(c, func(tally Tally) float64 { return tally[0] / tally[1] })
 }
 
 // ExtremeByKey keeps each key's first element with the least number, or the greatest if its parameter
@@ -137,7 +109,7 @@ func ExtremeByKey[T, N any](c *flow.Context) flow.Operator {
 }
 
 func keepingExtremes(c *flow.Context, numbersOf func(*batch.Batch) batch.Column) flow.Operator {
-	greatest, index, best := flow.Params[bool](c), batch.NewIndex(c.Shape().Key), batch.NewColumn(c.Shape().Value)
+	greatest, index, best := flow.Params[bool](c), state.NewIndex(c.Shape().Key), batch.NewColumn(c.Shape().Value)
 	var scores []uint64 // by slot
 	var numbered []int32
 	keys := batch.NewColumn(c.Shape().Key)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // JoinParams describes a join. Its arrays have the left input first.
@@ -31,12 +32,26 @@ type join struct {
 	built int
 }
 
+// A joinTable holds the rows of one side that may still find partners.
+type joinTable struct {
+	*state.Rows
+	// matched goes by slot, if the side keeps its unmatched rows.
+	matched []bool
+	ended   bool
+	// kept says that the side is the same in each of a loop's rounds, and is stored in the first.
+	kept bool
+}
+
+func (t *joinTable) reset() {
+	t.Reset()
+	t.matched = t.matched[:0]
+}
+
 func joining(c *flow.Context, call pairCall) flow.Operator {
 	j := &join{JoinParams: flow.Params[JoinParams](c), c: c, built: right}
 	j.pairs = newPairer(c, call, [2]bool{j.Unmatched[right], j.Unmatched[left]})
 	for side := range j.tables {
-		shape := c.InputShape(side)
-		j.tables[side] = joinTable{chains: chains{index: batch.NewIndex(shape.Key)}, rows: batch.Batch{Values: batch.NewColumn(shape.Value)}}
+		j.tables[side].Rows = state.NewRows(c.InputShape(side))
 	}
 	switch {
 	case c.FromOutside(right):
@@ -51,7 +66,7 @@ func joining(c *flow.Context, call pairCall) flow.Operator {
 		j.built = left
 	}
 	if j.built != flow.None {
-		j.tables[j.built].whole = true
+		j.tables[j.built].Whole = true
 	}
 	return flow.Operator{
 		Wants:    func(side int) bool { return j.built == flow.None || side == j.built || j.tables[j.built].ended },
@@ -65,7 +80,7 @@ func joining(c *flow.Context, call pairCall) flow.Operator {
 		},
 		Leave: func() {
 			for side := range j.tables {
-				j.tables[side].clear()
+				j.tables[side].reset()
 				j.tables[side].ended = false
 			}
 		},
@@ -86,29 +101,25 @@ func (j *join) push(b *batch.Batch) {
 // probe pairs a batch with the other side's stored rows, and returns their slots. If complete, no more will be stored.
 func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 	theirs := &j.tables[other(side)]
-	slots := theirs.index.Find(&b.Keys)
+	slots := theirs.Index.Find(&b.Keys)
 	alone, mark := complete && j.Unmatched[side], j.Unmatched[other(side)]
-	j.pairs.start(side, b, &theirs.rows)
-	if theirs.unique() && !mark && !slices.Contains(slots, batch.Missing) {
+	j.pairs.start(side, b, &theirs.Batch)
+	if theirs.Unique() && !mark && !slices.Contains(slots, state.Missing) {
 		j.pairs.addEach(side, slots)
 		return slots
 	}
 	for i, slot := range slots {
-		if slot == batch.Missing {
+		if slot == state.Missing {
 			if alone {
-				j.pairs.add(side, int32(i), batch.Missing)
+				j.pairs.add(side, int32(i), state.Missing)
 			}
 			continue
 		}
 		if mark {
 			theirs.matched[slot] = true
 		}
-		if theirs.whole && !theirs.unique() {
-			j.pairs.addRun(side, int32(i), theirs.starts[slot], theirs.starts[slot+1])
-			continue
-		}
-		for row := theirs.firstRow(slot); row != batch.Missing; row = theirs.nextRow(slot, row) {
-			j.pairs.add(side, int32(i), row)
+		for row, end := theirs.First(slot); row != state.Missing; row, end = theirs.Next(row) {
+			j.pairs.addRun(side, int32(i), row, end)
 		}
 	}
 	j.pairs.flush()
@@ -118,34 +129,36 @@ func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 // store takes what probe has returned for the batch, if it was called.
 func (j *join) store(side int, b *batch.Batch, partners []int32) {
 	t := &j.tables[side]
-	slots := t.add(b)
+	slots := t.Add(b)
 	if j.Unmatched[side] {
-		t.matched = append(t.matched, make([]bool, t.index.Len()-len(t.matched))...)
+		t.matched = append(t.matched, make([]bool, t.Index.Len()-len(t.matched))...)
 		for i, partner := range partners {
-			t.matched[slots[i]] = t.matched[slots[i]] || partner != batch.Missing
+			t.matched[slots[i]] = t.matched[slots[i]] || partner != state.Missing
 		}
 	}
 }
 
 func (j *join) endInput(side int) {
-	if j.tables[side].ended = true; j.tables[side].whole {
-		j.tables[side].sort()
-	}
+	j.tables[side].ended = true
+	j.tables[side].Seal()
 	j.release(other(side))
 }
 
 // release emits a side's stored rows that have found no partner, now that none can come.
 func (j *join) release(side int) {
 	t := &j.tables[side]
-	j.pairs.start(side, &t.rows, &j.tables[other(side)].rows)
+	j.pairs.start(side, &t.Batch, &j.tables[other(side)].Batch)
 	for slot, matched := range t.matched {
-		for row := t.firstRow(int32(slot)); !matched && row != batch.Missing; row = t.nextRow(int32(slot), row) {
-			j.pairs.add(side, row, batch.Missing)
+		for row, end := t.First(int32(slot)); !matched && row != state.Missing; row, end = t.Next(row) {
+			for own := row; own < end; own++ {
+				j.pairs.add(side, own, state.Missing)
+			}
 		}
 	}
 	j.pairs.flush()
-	if clear(t.matched); !t.kept {
-		t.clear()
+	clear(t.matched)
+	if !t.kept {
+		t.reset()
 	}
 }
 
@@ -153,9 +166,9 @@ func (j *join) release(side int) {
 // a time. Keys have no order of their own, so they go by their hashes, held as stamps.
 func (j *join) merging() flow.Operator {
 	c := j.c
-	var sorters [2]*sorter
+	var sorters [2]*state.Sorter
 	for side := range sorters {
-		sorters[side] = newSorter(c, c.InputShape(side), byStamp)
+		sorters[side] = c.NewSorter(c.InputShape(side), state.ByStamp)
 	}
 	var hashes []uint64
 	var hashed batch.Batch
@@ -167,17 +180,17 @@ func (j *join) merging() flow.Operator {
 			for _, hash := range hashes {
 				hashed.Stamps = append(hashed.Stamps, int64(hash))
 			}
-			sorters[c.Input()].add(&hashed)
+			sorters[c.Input()].Add(&hashed)
 		},
 		End: func() {
 			for last := int64(math.MinInt64); last != math.MaxInt64; {
 				stretch.Reset()
-				if last = math.MaxInt64; sorters[right].take(stretch, c.BatchSize(), last) {
+				if last = math.MaxInt64; sorters[right].Take(stretch, c.BatchSize(), last) {
 					last = stretch.Stamps[stretch.Len()-1]
-					sorters[right].take(stretch, math.MaxInt, last)
+					sorters[right].Take(stretch, math.MaxInt, last)
 				}
 				j.store(right, stretch, nil)
-				sorters[left].drain(last, func(b *batch.Batch) { j.probe(left, b, true) })
+				sorters[left].Drain(last, func(b *batch.Batch) { j.probe(left, b, true) })
 				j.release(right)
 			}
 		},

@@ -4,28 +4,47 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/inline"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
-// KeyBy gives each element the key that its closure returns.
-func KeyBy[T, K any](c *flow.Context) flow.Operator {
-	keys := newMapper[T, K](c)
+// keying returns an operator that gives each batch the keys that keysOf returns.
+func keying(c *flow.Context, keysOf func(*batch.Batch) batch.Column) flow.Operator {
 	var keyed batch.Batch
 	return flow.Operator{Push: func(b *batch.Batch) {
-		keyed = batch.Batch{Values: b.Values, Keys: batch.ColumnOf(c.Shape().Key, keys.apply(b)), Stamps: b.Stamps}
+		keyed = batch.Batch{Values: b.Values, Keys: keysOf(b), Stamps: b.Stamps}
 		keyed.Keys.NormalizeKeys()
 		c.Emit(&keyed)
 	}}
 }
 
+// KeyBy gives each element the key that its closure returns.
+func KeyBy[T, K any](c *flow.Context) flow.Operator {
+	keys := newMapper[T, K](c)
+	return keying(c, func(b *batch.Batch) batch.Column { return batch.ColumnOf(c.Shape().Key, keys.apply(b)) })
+}
+
 // KeyByHash gives each element its own hash as its key.
 func KeyByHash(c *flow.Context) flow.Operator {
 	var hashes []uint64
-	var keyed batch.Batch
-	return flow.Operator{Push: func(b *batch.Batch) {
+	return keying(c, func(b *batch.Batch) batch.Column {
 		hashes = b.Values.Hashes(hashes)
-		keyed = batch.Batch{Values: b.Values, Keys: batch.ColumnOf(c.Shape().Key, hashes), Stamps: b.Stamps}
-		c.Emit(&keyed)
-	}}
+		return batch.ColumnOf(c.Shape().Key, hashes)
+	})
+}
+
+// KeyBySelf makes each element its own key.
+func KeyBySelf(c *flow.Context) flow.Operator {
+	keys := batch.NewColumn(c.Shape().Key)
+	return keying(c, func(b *batch.Batch) batch.Column {
+		keys.Truncate(0)
+		keys.Append(b.Values)
+		return keys
+	})
+}
+
+// KeyByNothing gives every element the same key, of a type with no size.
+func KeyByNothing(c *flow.Context) flow.Operator {
+	return keying(c, func(b *batch.Batch) batch.Column { return batch.ColumnOf(c.Shape().Key, make([]struct{}, b.Len())) })
 }
 
 // MapKeyed emits its closure's result for each key and value, with the key if its output has keys.
@@ -36,20 +55,18 @@ func MapKeyed[K, V, U any](c *flow.Context) flow.Operator {
 
 // FoldByKey folds each key's values into a copy of its initial value.
 func FoldByKey[A, V any](c *flow.Context) flow.Operator {
-	run, init, t := inline.Runner(c, (*inline.FoldSlots[A, V]).Run), flow.Init[A](c, 0), newTable[A](c)
-	l := &inline.FoldSlots[A, V]{At: &c.At}
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			l.In, l.Slots = batch.Values[V](&b.Values), t.index.Insert(&b.Keys)
-			for t.values = batch.Reserve(t.values, t.index.Len()); len(t.values) < t.index.Len(); {
-				t.values = append(t.values, init())
-			}
-			l.Accs = t.values
-			t.prefetch(c, l.Slots)
-			run(l)
-		},
-		End: func() { t.end(c) },
-	}
+	run, init := inline.Runner(c, (*inline.FoldSlots[A, V]).Run), flow.Init[A](c, 0)
+	t, l := state.NewTable[A](c.Shape().Key), &inline.FoldSlots[A, V]{At: &c.At}
+	return aggregating(c, t, func(b *batch.Batch, slots []int32) {
+		l.In, l.Slots, l.Accs = batch.Values[V](&b.Values), slots, state.ValuesOf[A](t)
+		for _, first := range t.Added() {
+			l.Accs[slots[first]] = init()
+		}
+		if t.Len() >= state.ManyKeys {
+			t.Values.PrefetchAt(slots)
+		}
+		run(l)
+	})
 }
 
 // CombineByKey folds each key's later values into its first.
@@ -65,35 +82,26 @@ func ReduceByKey[V any](c *flow.Context) flow.Operator {
 }
 
 func combining[A any](c *flow.Context, merge func(*inline.FoldSlots[A, A])) flow.Operator {
-	t, l := newTable[A](c), &inline.FoldSlots[A, A]{At: &c.At}
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			l.In, l.Slots = batch.Values[A](&b.Values), t.index.Insert(&b.Keys)
-			t.values = batch.Reserve(t.values, t.index.Len())
-			for _, first := range t.index.Added() {
-				t.values, l.Slots[first] = append(t.values, l.In[first]), batch.Missing
-			}
-			l.Accs = t.values
-			merge(l)
-		},
-		End: func() { t.end(c) },
-	}
+	t, l := state.NewTable[A](c.Shape().Key), &inline.FoldSlots[A, A]{At: &c.At}
+	return aggregating(c, t, func(b *batch.Batch, slots []int32) {
+		l.In, l.Slots, l.Accs = batch.Values[A](&b.Values), slots, state.ValuesOf[A](t)
+		for _, first := range t.Added() {
+			l.Accs[slots[first]] = l.In[first]
+			slots[first] = state.Missing
+		}
+		merge(l)
+	})
 }
 
 // CountByKey counts each key's values.
 func CountByKey(c *flow.Context) flow.Operator {
-	t := newTable[int](c)
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			slots := t.index.Insert(&b.Keys)
-			counts := append(t.values, make([]int, t.index.Len()-len(t.values))...)
-			for _, slot := range slots {
-				counts[slot]++
-			}
-			t.values = counts
-		},
-		End: func() { t.end(c) },
-	}
+	t := state.NewTable[int](c.Shape().Key)
+	return aggregating(c, t, func(_ *batch.Batch, slots []int32) {
+		counts := state.ValuesOf[int](t)
+		for _, slot := range slots {
+			counts[slot]++
+		}
+	})
 }
 
 // SkipNil takes pointers, and emits what those that are not nil point to.

@@ -57,7 +57,8 @@ func TestAggregatesAgreeWithAMap(t *testing.T) {
 	expectInAnyOrder(t, summary(groups, sumOf), input, stage{typed: SumByKey, like: ints})
 	mean := func(values []int) float64 { return float64(sumOf(values)) / float64(len(values)) }
 	expectInAnyOrder(t, summary(groups, mean), input,
-		stage{typed: TallyByKey, like: keyedLike[string, Tally]()}, stage{typed: MeanByKey, like: keyedLike[string, float64]()})
+		stage{typed: TallyByKey, like: keyedLike[string, Tally]()}, stage{typed: TallyByKey, like: keyedLike[string, Tally]()},
+		stage{typed: Mean, like: keyedLike[string, float64]()})
 	firstGreatest := func(values []int) int { return slices.MaxFunc(values, func(a, b int) int { return a%3 - b%3 }) }
 	expectInAnyOrder(t, summary(groups, firstGreatest), input, stage{
 		typed: ExtremeByKey[int, int], boxed: ExtremeByKey[any, any], like: ints,

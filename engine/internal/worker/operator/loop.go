@@ -5,6 +5,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // Feed starts a loop's body: with its input in the first round, and
@@ -28,7 +29,7 @@ func Feed(c *flow.Context) flow.Operator {
 // Shelve puts each round's input on the shelf that its parameter names, and emits nothing.
 func Shelve(c *flow.Context) flow.Operator {
 	loop, shelf := c.Loop(), flow.Params[int](c)
-	var buffer *batch.Buffer
+	var buffer *state.Buffer
 	return flow.Operator{
 		Begin: func() { buffer = c.NewBuffer(c.InputShape(0)) },
 		Push:  func(b *batch.Batch) { buffer.AddCopy(b) },

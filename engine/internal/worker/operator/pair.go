@@ -7,6 +7,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/inline"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // The inputs of operators that pair elements.
@@ -43,7 +44,7 @@ type pairSide struct {
 	from     *batch.Batch
 	picks    []int32
 	gathered batch.Column
-	// pointer is the type that the closure takes, if the side's row may be batch.Missing.
+	// pointer is the type that the closure takes, if the side's row may be state.Missing.
 	pointer *batch.Type
 }
 
@@ -74,6 +75,10 @@ func (p *pairer) add(side int, own, theirs int32) {
 
 // addRun pairs one of the side's rows with the other's from first up to end.
 func (p *pairer) addRun(side int, own, first, end int32) {
+	if end == first+1 {
+		p.add(side, own, first)
+		return
+	}
 	a, b := &p.sides[side], &p.sides[other(side)]
 	for first < end {
 		owns, theirs := a.picks, b.picks
@@ -130,14 +135,14 @@ func (s *pairSide) arguments(deep bool) batch.Column {
 	s.gathered = batch.NewColumn(s.gathered.Type()) // results may keep the pointers
 	present := make([]int32, 0, len(s.picks))
 	for _, pick := range s.picks {
-		if pick != batch.Missing {
+		if pick != state.Missing {
 			present = append(present, pick)
 		}
 	}
 	s.gather(present, deep)
 	pointers, next := make([]unsafe.Pointer, len(s.picks)), 0
 	for i, pick := range s.picks {
-		if pick != batch.Missing {
+		if pick != state.Missing {
 			pointers[i] = s.gathered.Pointer(next)
 			next++
 		}

@@ -1,8 +1,6 @@
 package operator
 
 import (
-	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -14,15 +12,14 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
-// A partition is a file with one replica's batches, each after its length. It lies in the
-// store of the replica's host, outlives the job, and serves either mode. Only the session
-// that caused it reads it, so its format needs no version.
+// A partition is a state.File with one replica's batches. It lies in the store
+// of the replica's host, outlives the job, and serves either mode.
 
-// PartitionFile returns the path of a replica's part of what is kept under a name.
-func PartitionFile(store, name string, replica int) string {
-	return filepath.Join(store, name, fmt.Sprint(replica))
+func partitionPath(c *flow.Context, name string) string {
+	return filepath.Join(c.Store(), name, fmt.Sprint(c.Replica().Index))
 }
 
 // PartitionInfo describes a partition that has been written.
@@ -32,14 +29,6 @@ type PartitionInfo struct {
 	Types []string
 	// Store is the last part of the name of the folder that holds it, which tells hosts apart.
 	Store string
-}
-
-// A PartitionWriter writes one replica's partition.
-type PartitionWriter struct {
-	file    *os.File
-	names   nameRecorder
-	info    PartitionInfo
-	pending []byte
 }
 
 type nameRecorder struct {
@@ -55,66 +44,33 @@ func (r *nameRecorder) NameOf(t reflect.Type) (string, bool) {
 	return name, ok
 }
 
-// CreatePartition starts the replica's partition, in place of any that an abandoned attempt has left.
-func CreatePartition(c *flow.Context, name string) (*PartitionWriter, error) {
-	path := PartitionFile(c.Store(), name, c.Replica().Index)
-	if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil && !errors.Is(err, os.ErrExist) {
-		return nil, err
-	}
-	_ = os.Remove(path) // a replica that is slow to stop may still write to the old file
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return &PartitionWriter{file: file, names: nameRecorder{Types: c.TypeNames()}, info: PartitionInfo{Store: filepath.Base(c.Store())}}, nil
-}
-
-const (
-	lengthSize      = 8
-	partitionBuffer = 256 << 10
-)
-
-// Write adds a batch.
-func (w *PartitionWriter) Write(b *batch.Batch) error {
-	encoded, err := flow.AppendBatch(w.pending, b, &w.names)
-	if err != nil {
-		return err
-	}
-	w.pending = encoded
-	if w.info.Elements += int64(b.Len()); len(w.pending) < partitionBuffer {
-		return nil
-	}
-	return w.flush()
-}
-
-func (w *PartitionWriter) flush() error {
-	n, err := w.file.Write(w.pending)
-	w.info.Bytes, w.pending = w.info.Bytes+int64(n), w.pending[:0]
-	return err
-}
-
-// Finish completes the partition.
-func (w *PartitionWriter) Finish() (PartitionInfo, error) {
-	err := errors.Join(w.flush(), w.file.Close())
-	w.info.Types = w.names.used
-	return w.info, err
-}
-
-// Close gives up a partition, unless it is finished.
-func (w *PartitionWriter) Close() { _ = w.file.Close() }
-
 // Store writes its input to the partition that its parameter names, and emits an encoded PartitionInfo.
 func Store(c *flow.Context) flow.Operator {
-	w, err := CreatePartition(c, flow.Params[string](c))
+	path := partitionPath(c, flow.Params[string](c))
+	if err := os.Mkdir(filepath.Dir(path), 0o700); !errors.Is(err, os.ErrExist) {
+		c.Check(err)
+	}
+	_ = os.Remove(path) // a replica of an abandoned attempt may still write to the old file
+	file, err := state.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	c.Check(err)
+	names, info := &nameRecorder{Types: c.TypeNames()}, PartitionInfo{Store: filepath.Base(c.Store())}
+	var chunk []byte
 	return flow.Operator{
-		Push: func(b *batch.Batch) { c.Check(w.Write(b)) },
-		End: func() {
-			info, err := w.Finish()
+		Push: func(b *batch.Batch) {
+			info.Elements += int64(b.Len())
+			chunk, err = flow.AppendBatch(chunk, b, names)
 			c.Check(err)
+			if len(chunk) >= chunkSize {
+				c.Check(file.Append(chunk))
+				chunk = chunk[:0]
+			}
+		},
+		End: func() {
+			c.Check(errors.Join(file.Append(chunk), file.Close()))
+			info.Bytes, info.Types = file.Size(), names.used
 			c.Derive(batch.ColumnOf(c.Shape().Value, [][]byte{flow.Encode(info)}), nil)
 		},
-		Close: w.Close,
+		Close: func() { _ = file.Close() },
 	}
 }
 
@@ -130,9 +86,8 @@ type StoredParams struct {
 // Stored emits the replica's partition.
 func Stored(c *flow.Context) flow.Operator {
 	params := flow.Params[StoredParams](c)
-	index := c.Replica().Index
 	return flow.Operator{Run: func() {
-		if err := emitPartition(c, PartitionFile(c.Store(), params.Name, index), params.Elements[index]); err != nil {
+		if err := emitPartition(c, partitionPath(c, params.Name), params.Elements[c.Replica().Index]); err != nil {
 			c.Fail(fmt.Errorf("the elements that were kept cannot be read: %w", err))
 		}
 	}}
@@ -145,40 +100,27 @@ func CountStored(c *flow.Context) flow.Operator {
 }
 
 func emitPartition(c *flow.Context, path string, elements int64) error {
-	file, err := os.Open(path)
+	file, err := state.OpenFile(path, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	size := info.Size()
-	in, b := bufio.NewReaderSize(file, int(min(size, partitionBuffer))), c.Shape().New()
-	var encoded []byte
-	c.Progress(0, size)
-	for done := int64(0); done < size; {
-		var length [lengthSize]byte
-		if _, err := io.ReadFull(in, length[:]); err != nil {
+	b := c.Shape().New()
+	var chunk []byte
+	c.Progress(0, file.Size())
+	for offset := int64(0); offset < file.Size(); {
+		chunk, offset, err = file.Read(offset, chunk)
+		if err != nil {
 			return err
 		}
-		n := binary.LittleEndian.Uint64(length[:])
-		if n > uint64(size-done) {
-			return io.ErrUnexpectedEOF
+		for rest := chunk; len(rest) > 0; elements -= int64(b.Len()) {
+			rest, err = flow.NextBatch(rest, b, c.TypeNames())
+			if err != nil {
+				return err
+			}
+			c.EmitAll(*b)
+			c.Progress(offset-int64(len(rest)), file.Size())
 		}
-		encoded = batch.Resize(encoded, int(n))
-		if _, err := io.ReadFull(in, encoded); err != nil {
-			return err
-		}
-		b.Reset()
-		if err := b.Decode(encoded, c.TypeNames()); err != nil {
-			return err
-		}
-		c.EmitAll(*b)
-		elements -= int64(b.Len())
-		done += lengthSize + int64(n)
-		c.Progress(done, size)
 	}
 	if elements != 0 {
 		return io.ErrUnexpectedEOF

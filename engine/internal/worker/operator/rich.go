@@ -5,6 +5,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // These operators hold a state by its pointer, a P, so that it stays at one address in every mode, as a strings.Builder
@@ -23,14 +24,14 @@ func newStates(c *flow.Context) func() (pointer any) {
 
 // withState calls step for each element, with a state that starts afresh in each round.
 func withState[P, T any](c *flow.Context, step func(P, T)) flow.Operator {
-	var state P
+	var held P
 	newState := newStates(c)
 	return flow.Operator{
-		Begin: func() { state = newState().(P) },
+		Begin: func() { held = newState().(P) },
 		Push: func(b *batch.Batch) {
 			for i, x := range batch.Values[T](&b.Values) {
 				c.At = i
-				step(state, x)
+				step(held, x)
 			}
 		},
 	}
@@ -39,14 +40,14 @@ func withState[P, T any](c *flow.Context, step func(P, T)) flow.Operator {
 // RichMap is Map for a closure with a state for each replica.
 func RichMap[P, T, U any](c *flow.Context) flow.Operator {
 	f, emit := flow.Closure[func(P, T) U](c, 0), flow.NewEmitter[U](c).Copying()
-	return withState(c, func(state P, x T) { emit(f(state, x)) })
+	return withState(c, func(held P, x T) { emit(f(held, x)) })
 }
 
 // RichFilterMap is FilterMap for a closure with a state for each replica.
 func RichFilterMap[P, T, U any](c *flow.Context) flow.Operator {
 	f, emit := flow.Closure[func(P, T) (U, bool)](c, 0), flow.NewEmitter[U](c).Copying()
-	return withState(c, func(state P, x T) {
-		if result, ok := f(state, x); ok {
+	return withState(c, func(held P, x T) {
+		if result, ok := f(held, x); ok {
 			emit(result)
 		}
 	})
@@ -55,8 +56,8 @@ func RichFilterMap[P, T, U any](c *flow.Context) flow.Operator {
 // RichFlatMap is FlatMap for a closure with a state for each replica.
 func RichFlatMap[P, T, U any](c *flow.Context) flow.Operator {
 	f, emit := flow.Closure[func(P, T) []U](c, 0), flow.NewEmitter[U](c).Copying()
-	return withState(c, func(state P, x T) {
-		for _, result := range f(state, x) {
+	return withState(c, func(held P, x T) {
+		for _, result := range f(held, x) {
 			emit(result)
 		}
 	})
@@ -65,25 +66,27 @@ func RichFlatMap[P, T, U any](c *flow.Context) flow.Operator {
 // RichFlatMapEmit is FlatMapEmit for a closure with a state for each replica.
 func RichFlatMapEmit[P, T, U any](c *flow.Context) flow.Operator {
 	f, emit := flow.Closure[func(P, T, func(U))](c, 0), flow.NewEmitter[U](c).Copying()
-	return withState(c, func(state P, x T) { f(state, x, emit) })
+	return withState(c, func(held P, x T) { f(held, x, emit) })
 }
 
 // RichMapKeyed is MapKeyed for a closure with a state for each key.
 func RichMapKeyed[P, K, V, U any](c *flow.Context) flow.Operator {
 	f, emit := flow.Closure[func(P, K, V) U](c, 0), flow.NewEmitter[U](c).Copying()
-	newState, t := newStates(c), newTable[P](c)
+	newState, t := newStates(c), state.NewTable[P](c.Shape().Key)
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
 			keys, values := batch.Values[K](&b.Keys), batch.Values[V](&b.Values)
-			for i, slot := range t.index.Insert(&b.Keys) {
-				if int(slot) == len(t.values) {
-					t.values = append(t.values, newState().(P))
-				}
+			slots := t.Insert(&b.Keys)
+			states := state.ValuesOf[P](t)
+			for _, first := range t.Added() {
+				states[slots[first]] = newState().(P)
+			}
+			for i, slot := range slots {
 				c.At = i
-				emit(f(t.values[slot], keys[i], values[i]))
+				emit(f(states[slot], keys[i], values[i]))
 			}
 		},
-		End: t.reset,
+		End: t.Reset,
 	}
 }
 

@@ -3,30 +3,40 @@ package operator
 import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
+
+// byClosure is all that sorting compiles for the users' types.
+func byClosure[T any](c *flow.Context) state.Order {
+	compare := flow.Closure[func(T, T) int](c, 0)
+	return state.Order{
+		View:    func(b *batch.Batch) any { return batch.Values[T](&b.Values) },
+		Compare: func(a any, i int32, b any, j int32) int { return compare(a.([]T)[i], b.([]T)[j]) },
+	}
+}
 
 // Sort emits a replica's elements in its closure's order, and equal ones as they came.
 func Sort[T any](c *flow.Context) flow.Operator { return sorting(c, byClosure[T](c)) }
 
-func sorting(c *flow.Context, by order) flow.Operator {
-	s := newSorter(c, c.InputShape(0), by)
-	return flow.Operator{Push: s.add, End: s.emitValues}
+func sorting(c *flow.Context, by state.Order) flow.Operator {
+	s := c.NewSorter(c.InputShape(0), by)
+	return flow.Operator{Push: s.Add, End: func() { emitValues(c, s) }}
 }
 
-func (s *sorter) emitValues() {
-	s.drain(batch.EndOfTime, func(b *batch.Batch) { s.c.Derive(b.Values, nil) })
+func emitValues(c *flow.Context, s *state.Sorter) {
+	s.Drain(batch.EndOfTime, func(b *batch.Batch) { c.Derive(b.Values, nil) })
 }
 
 // MergeSorted is Sort for senders that it takes in order, and that have each sorted their own elements.
 func MergeSorted[T any](c *flow.Context) flow.Operator { return mergingSorted(c, byClosure[T](c)) }
 
-func mergingSorted(c *flow.Context, by order) flow.Operator {
-	s := newSorter(c, c.InputShape(0), by)
-	var sorted *batch.Buffer
+func mergingSorted(c *flow.Context, by state.Order) flow.Operator {
+	s := c.NewSorter(c.InputShape(0), by)
+	var sorted *state.Buffer
 	sender := flow.None
 	endRun := func() {
 		if sender != flow.None {
-			s.addRun(sorted)
+			s.AddRun(sorted)
 		}
 		sender = flow.None
 	}
@@ -34,13 +44,13 @@ func mergingSorted(c *flow.Context, by order) flow.Operator {
 		Push: func(b *batch.Batch) {
 			if c.Sender() != sender {
 				endRun()
-				sorted, sender = c.NewBuffer(s.shape), c.Sender()
+				sorted, sender = c.NewBuffer(c.InputShape(0)), c.Sender()
 			}
 			sorted.AddCopy(b)
 		},
 		End: func() {
 			endRun()
-			s.emitValues()
+			emitValues(c, s)
 		},
 	}
 }
@@ -48,30 +58,32 @@ func mergingSorted(c *flow.Context, by order) flow.Operator {
 // Least emits what Sort would emit first, as many as its parameter says, and holds only about twice that many.
 func Least[T any](c *flow.Context) flow.Operator { return keepingLeast(c, byClosure[T](c)) }
 
-func keepingLeast(c *flow.Context, by order) flow.Operator {
+func keepingLeast(c *flow.Context, by state.Order) flow.Operator {
 	limit, shape := flow.Params[int](c), c.InputShape(0)
-	held, spare := emptyBatch(shape), emptyBatch(shape)
+	held, spare := shape.Empty(), shape.Empty()
 	var picks []int32
 	var bar any // a view of an element that later ones must beat, or nil
 	trim := func() {
-		picks = by.sort(held, batch.Resize(picks, held.Len()))
+		picks = by.Sort(held, picks)
 		spare.Reset()
 		spare.Gather(held, picks[:min(limit, len(picks))])
-		if held, spare = spare, held; held.Len() == limit {
+		held, spare = spare, held
+		if held.Len() == limit {
 			last := held.Slice(limit-1, limit)
-			bar = by.view(&last)
+			bar = by.View(&last)
 		}
 	}
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			view := by.view(b)
+			view := by.View(b)
 			picks = picks[:0]
 			for i := range int32(b.Len()) {
-				if bar == nil || by.compare(view, i, bar, 0) < 0 {
+				if bar == nil || by.Compare(view, i, bar, 0) < 0 {
 					picks = append(picks, i)
 				}
 			}
-			if held.Gather(b, picks); held.Len()/2 >= limit {
+			held.Gather(b, picks)
+			if held.Len()/2 >= limit {
 				trim()
 			}
 		},

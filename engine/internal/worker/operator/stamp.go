@@ -7,6 +7,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // StampParams says when Stamp gives up waiting for an element.
@@ -79,14 +80,14 @@ func shift(stamp, by int64) int64 {
 
 // Reorder holds elements back until the watermark has reached them, and emits them in the order of their stamps.
 func Reorder(c *flow.Context) flow.Operator {
-	s := newSorter(c, c.Shape(), byStamp)
+	s := c.NewSorter(c.Shape(), state.ByStamp)
 	return flow.Operator{
-		Push: s.add,
+		Push: s.Add,
 		Watermark: func(time int64) {
-			s.drain(time, c.Emit)
+			s.Drain(time, c.Emit)
 			c.EmitWatermark(time)
 		},
-		End: func() { s.drain(batch.EndOfTime, c.Emit) },
+		End: func() { s.Drain(batch.EndOfTime, c.Emit) },
 	}
 }
 
@@ -104,21 +105,21 @@ type intervalJoin struct {
 	before, after int64
 	c             *flow.Context
 	pairs         *pairer
-	sorters       [2]*sorter
-	chains
-	rows, spare *batch.Batch // right elements, by stamp
-	expired     int          // of rows
+	sorters       [2]*state.Sorter
+	rows          *state.Rows // right elements, with their keys and stamps
+	expired       int         // of rows
+	spare         *batch.Batch
 }
 
 func joiningIntervals(c *flow.Context, call pairCall) flow.Operator {
 	params, shape := flow.Params[IntervalParams](c), c.InputShape(right)
 	j := &intervalJoin{
 		before: int64(params.Before), after: int64(params.After), c: c, pairs: newPairer(c, call, [2]bool{}),
-		sorters: [2]*sorter{newSorter(c, c.InputShape(left), byStamp), newSorter(c, shape, byStamp)},
-		chains:  chains{index: batch.NewIndex(shape.Key)}, rows: emptyBatch(shape), spare: emptyBatch(shape),
+		sorters: [2]*state.Sorter{c.NewSorter(c.InputShape(left), state.ByStamp), c.NewSorter(shape, state.ByStamp)},
+		rows:    state.NewRows(shape), spare: shape.Empty(),
 	}
 	return flow.Operator{
-		Push: func(b *batch.Batch) { j.sorters[c.Input()].add(b) },
+		Push: func(b *batch.Batch) { j.sorters[c.Input()].Add(b) },
 		Watermark: func(time int64) {
 			j.advance(time - 1)
 			c.EmitWatermark(min(time, shift(time, -j.after)))
@@ -130,36 +131,36 @@ func joiningIntervals(c *flow.Context, call pairCall) flow.Operator {
 // advance does what can be done when both sides are complete up to and including a stamp.
 func (j *intervalJoin) advance(complete int64) {
 	for more := true; more; {
-		known, stored := j.rows.Len(), complete
-		if more = j.sorters[right].take(j.rows, known+j.c.BatchSize(), complete); more {
-			stored = j.rows.Stamps[j.rows.Len()-1] - 1
+		stored := complete
+		j.spare.Reset()
+		more = j.sorters[right].Take(j.spare, j.c.BatchSize(), complete)
+		if more {
+			stored = j.spare.Stamps[j.spare.Len()-1] - 1
 		}
-		added := j.rows.Keys.Slice(known, j.rows.Len())
-		j.link(&added)
+		j.store(j.spare)
 
 		paired := min(complete, shift(stored, -j.after))
 		if stored == batch.EndOfTime {
 			paired = batch.EndOfTime
 		}
-		j.sorters[left].drain(paired, j.probe)
+		j.sorters[left].Drain(paired, j.probe)
 		j.expire(shift(paired, -j.before))
 	}
 }
 
 func (j *intervalJoin) probe(b *batch.Batch) {
-	j.pairs.start(left, b, j.rows)
-	for i, slot := range j.index.Find(&b.Keys) {
-		if slot == batch.Missing {
+	j.pairs.start(left, b, &j.rows.Batch)
+	stamps := j.rows.Batch.Stamps
+	for i, slot := range j.rows.Index.Find(&b.Keys) {
+		if slot == state.Missing {
 			continue
 		}
 		from, to := shift(b.Stamps[i], -j.before), shift(b.Stamps[i], j.after)
-		row := j.first[slot]
-		for j.rows.Stamps[row] < from && j.next[row] != batch.Missing {
-			row = j.next[row]
-		}
-		for j.first[slot] = row; row != batch.Missing && j.rows.Stamps[row] <= to; row = j.next[row] {
-			if j.rows.Stamps[row] >= from {
+		for row, _ := j.rows.First(slot); row != state.Missing && stamps[row] <= to; row, _ = j.rows.Next(row) {
+			if stamps[row] >= from {
 				j.pairs.add(left, int32(i), row)
+			} else {
+				j.rows.SkipTo(slot, row)
 			}
 		}
 	}
@@ -168,15 +169,22 @@ func (j *intervalJoin) probe(b *batch.Batch) {
 
 // expire forgets the rows before a stamp, once they are the greater part.
 func (j *intervalJoin) expire(stamp int64) {
-	for j.expired < j.rows.Len() && j.rows.Stamps[j.expired] < stamp {
+	rows := &j.rows.Batch
+	for j.expired < rows.Len() && rows.Stamps[j.expired] < stamp {
 		j.expired++
 	}
-	if 2*j.expired > j.rows.Len() {
-		rest := j.rows.Slice(j.expired, j.rows.Len())
+	if 2*j.expired > rows.Len() {
+		rest := rows.Slice(j.expired, rows.Len())
 		j.spare.Reset()
 		j.spare.Append(&rest)
-		j.rows, j.spare, j.expired = j.spare, j.rows, 0
-		j.reset()
-		j.link(&j.rows.Keys)
+		j.rows.Reset()
+		j.store(j.spare)
+		j.expired = 0
 	}
+}
+
+func (j *intervalJoin) store(b *batch.Batch) {
+	j.rows.Add(b)
+	j.rows.Batch.Keys.Append(b.Keys)
+	j.rows.Batch.Stamps = append(j.rows.Batch.Stamps, b.Stamps...)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // SumByKey adds each key's values, which are numbers of any one type.
@@ -40,7 +41,7 @@ const leastDense, sparsestDense = 1024, 8
 
 // sums keeps a round's sums either in its table or, if dense is not empty, there.
 type sums[N summand] struct {
-	*table[N]
+	*state.Table
 	c        *flow.Context
 	greatest uint64 // of the table's keys
 
@@ -54,7 +55,7 @@ type sums[N summand] struct {
 }
 
 func summing[N summand](c *flow.Context) flow.Operator {
-	s := &sums[N]{table: newTable[N](c), c: c}
+	s := &sums[N]{Table: state.NewTable[N](c.Shape().Key), c: c}
 	push := func(b *batch.Batch) { s.addToTable(&b.Keys, batch.Underlying[N](&b.Values)) }
 	if key := reflect.Zero(c.Shape().Key.Real); (key.CanInt() || key.CanUint()) && key.Type().Size() == 8 {
 		push = s.pushIntegers
@@ -63,12 +64,11 @@ func summing[N summand](c *flow.Context) flow.Operator {
 }
 
 func (s *sums[N]) addToTable(keys *batch.Column, values []N) {
-	slots := s.index.Insert(keys)
-	sums := append(batch.Reserve(s.values, s.index.Len()), make([]N, s.index.Len()-len(s.values))...)
+	slots := s.Insert(keys)
+	sums := state.ValuesOf[N](s.Table)
 	for i, value := range values {
 		sums[slots[i]] += value
 	}
-	s.values = sums
 }
 
 func (s *sums[N]) pushIntegers(b *batch.Batch) {
@@ -82,11 +82,11 @@ func (s *sums[N]) pushIntegers(b *batch.Batch) {
 	for _, key := range batch.Underlying[uint64](&rest.Keys) {
 		s.greatest = max(s.greatest, key) // a negative key counts as a huge one
 	}
-	if s.index.Len() >= leastDense && s.greatest < uint64(sparsestDense*s.index.Len()) {
-		places, held := 1<<bits.Len64(s.greatest), s.index.Keys()
+	if s.Len() >= leastDense && s.greatest < uint64(sparsestDense*s.Len()) {
+		places, held := 1<<bits.Len64(s.greatest), s.Keys()
 		s.dense, s.zeros = batch.Zeros[N](places), make([]uint64, places/64)
-		s.addDensely(batch.Underlying[uint64](&held), s.values)
-		s.reset()
+		s.addDensely(batch.Underlying[uint64](&held), state.ValuesOf[N](s.Table))
+		s.Reset()
 	}
 }
 
@@ -148,10 +148,10 @@ func (s *sums[N]) emit() {
 	emit := func(keys batch.Column, values []N) {
 		s.c.EmitAll(batch.Batch{Keys: keys, Values: batch.FromUnderlying(s.c.Shape().Value, values)})
 	}
-	emit(s.index.Keys(), s.values)
+	emit(s.Keys(), state.ValuesOf[N](s.Table))
 	if count := s.drain(emit); 4*sparsestDense*count < len(s.dense) {
 		s.dense, s.zeros = nil, nil
 	}
-	s.reset()
+	s.Reset()
 	s.greatest = 0
 }

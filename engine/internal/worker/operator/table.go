@@ -1,59 +1,49 @@
 package operator
 
 import (
-	"reflect"
+	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
-// A table holds a value for each key that an operator has met in this round.
-type table[A any] struct {
-	index  *batch.Index
-	values []A // by slot
-}
-
-func newTable[A any](c *flow.Context) *table[A] {
-	return &table[A]{index: batch.NewIndex(c.Shape().Key)}
-}
-
-// prefetch readies what the values at some slots point to.
-func (t *table[A]) prefetch(c *flow.Context, slots []int32) {
-	if typ := c.Shape().Value; len(t.values) >= batch.ManyKeys && typ.Real == reflect.TypeFor[A]() {
-		values := batch.FromUnderlying(typ, t.values)
-		values.PrefetchAt(slots)
+// aggregating returns an operator that has a value in a table for each key, and emits them when the round ends.
+// Add gets each batch with the slots of its keys.
+func aggregating(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots []int32)) flow.Operator {
+	return flow.Operator{
+		Push: func(b *batch.Batch) { add(b, t.Insert(&b.Keys)) },
+		End:  func() { emitTable(c, t) },
 	}
 }
 
-// end emits the table and empties it.
-func (t *table[A]) end(c *flow.Context) {
-	emitTable(c, t.index, batch.ColumnOf(c.Shape().Value, t.values))
-	t.reset()
+// unboxed returns a table's values as their real type, which generic code in the session holds as any.
+func unboxed(values batch.Column, t *batch.Type) batch.Column {
+	if values.Type().Real == t.Real {
+		return values
+	}
+	return batch.ColumnOf(t, batch.Values[any](&values))
 }
 
-func (t *table[A]) reset() {
-	t.index.Reset()
-	clear(t.values)
-	t.values = t.values[:0]
+// emitTable empties a table. It emits many small integer keys in order, as sums do.
+// A join of two such streams then walks its table from end to end.
+func emitTable(c *flow.Context, t *state.Table) {
+	if slots := t.Ascending(); slots != nil {
+		visitSlots(c, t, slots, c.Emit)
+	} else {
+		c.EmitAll(batch.Batch{Keys: t.Keys(), Values: unboxed(t.Values, c.Shape().Value)})
+	}
+	t.Reset()
 }
 
-// emitTable emits many small integer keys in order, as sums do. A join of two such streams then walks its table from end to end.
-func emitTable(c *flow.Context, index *batch.Index, values batch.Column) {
-	all := batch.Batch{Keys: index.Keys(), Values: values}
-	var slots []int32
-	if index.Len() >= batch.ManyKeys {
-		slots = index.Ascending()
-	}
-	if slots == nil {
-		c.EmitAll(all)
-		return
-	}
-	part := c.Shape().New()
-	for ; len(slots) > 0; slots = slots[part.Len():] {
+// visitSlots lends out the keys and values in some slots, a batch at a time.
+func visitSlots(c *flow.Context, t *state.Table, slots []int32, visit func(*batch.Batch)) {
+	all := batch.Batch{Keys: t.Keys(), Values: t.Values}
+	part := batch.Batch{Keys: batch.NewColumn(c.Shape().Key), Values: batch.NewColumn(t.Values.Type())}
+	for picks := range slices.Chunk(slots, c.BatchSize()) {
 		part.Reset()
-		part.Gather(&all, slots[:min(len(slots), c.BatchSize())])
+		part.Gather(&all, picks)
 		part.Values.Prefetch()
-		c.Emit(part)
+		visit(&batch.Batch{Keys: part.Keys, Values: unboxed(part.Values, c.Shape().Value)})
 	}
-	c.Shape().Recycle(part)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // A WindowKind says what opens and closes a window.
@@ -30,15 +31,6 @@ type WindowParams struct {
 	// Clocked windows go by the time at which elements arrive, and must head a block.
 	// Otherwise windows of time need their input in the order of its stamps.
 	Clocked bool
-}
-
-// KeyByNothing gives every element the same key, of a type with no size.
-func KeyByNothing(c *flow.Context) flow.Operator {
-	var keyed batch.Batch
-	return flow.Operator{Push: func(b *batch.Batch) {
-		keyed = batch.Batch{Values: b.Values, Keys: batch.ColumnOf(c.Shape().Key, make([]struct{}, b.Len())), Stamps: b.Stamps}
-		c.Emit(&keyed)
-	}}
 }
 
 // An accumulator makes one window's result.
@@ -70,11 +62,11 @@ type windows struct {
 	newAccumulator func() accumulator
 	overlap        bool
 
-	index  *batch.Index
+	index  *state.Index
 	panes  []*pane // by slot; nil for a key with no open window
 	opened int     // panes so far
 	live   int
-	closes priorityQueue[*pane]
+	closes state.Queue[*pane]
 
 	shown   batch.Batch
 	results *batch.Batch
@@ -97,10 +89,10 @@ func windowing[V any](c *flow.Context, newAccumulator func() accumulator) flow.O
 func newWindows(c *flow.Context, newAccumulator func() accumulator) *windows {
 	w := &windows{
 		WindowParams: flow.Params[WindowParams](c), c: c, newAccumulator: newAccumulator,
-		index: batch.NewIndex(c.Shape().Key), results: c.Shape().New(),
+		index: state.NewIndex(c.Shape().Key), results: c.Shape().New(),
 	}
 	w.overlap = w.Kind == LastKWindows || (w.Kind == CountWindows || w.Kind == TimeWindows) && w.Slide < w.Size
-	w.closes.less = func(a, b *pane) bool { return a.due < b.due || a.due == b.due && a.serial < b.serial }
+	w.closes.Before = func(a, b *pane) bool { return a.due < b.due || a.due == b.due && a.serial < b.serial }
 	return w
 }
 

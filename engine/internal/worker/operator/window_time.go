@@ -32,7 +32,7 @@ func (w *windows) byClock() flow.Operator {
 	clock := func() int64 { return started.UnixNano() + int64(time.Since(started)) } // which never goes back
 	setAlarm := func() {
 		if w.closes.Len() > 0 {
-			timer.Reset(time.Duration(w.closes.items[0].due - clock()))
+			timer.Reset(time.Duration(w.closes.Items[0].due - clock()))
 		}
 	}
 	return flow.Operator{
@@ -66,7 +66,7 @@ func (w *windows) addAt(stamp int64, slot int32, b *batch.Batch, i int) {
 	}
 	if isNew {
 		p.start, p.due = start, p.end
-		w.closes.add(p)
+		w.closes.Add(p)
 	}
 	if w.overlap {
 		p.held.Stamps = append(p.held.Stamps, stamp)
@@ -90,17 +90,17 @@ func (w *windows) firstStart(stamp int64) int64 {
 }
 
 func (w *windows) closeUntil(time int64) {
-	for w.closes.Len() > 0 && w.closes.items[0].due <= time {
-		p := w.closes.items[0]
+	for w.closes.Len() > 0 && w.closes.Items[0].due <= time {
+		p := w.closes.Items[0]
 		if p.due == p.end {
 			if w.emit(p, spanOf(p.start, p.end), p.end-1); !w.overlap || !w.slide(p) {
-				w.closes.dropFirst()
+				w.closes.DropFirst()
 				w.drop(p)
 				continue
 			}
 		}
 		p.due = p.end
-		w.closes.fixFirst()
+		w.closes.FixFirst()
 	}
 }
 

@@ -1,4 +1,4 @@
-package operator
+package state
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ func TestStampsSortStably(t *testing.T) {
 				b.Stamps, want = append(b.Stamps, draw()), append(want, i)
 			}
 			slices.SortStableFunc(want, func(i, j int32) int { return cmp.Compare(b.Stamps[i], b.Stamps[j]) })
-			if got := byStamp.sort(b, make([]int32, n)); !slices.Equal(got, want) {
+			if got := ByStamp.Sort(b, make([]int32, n)); !slices.Equal(got, want) {
 				t.Errorf("%s, %d stamps: the order starts %v, not %v", name, n, got[:min(n, 9)], want[:min(n, 9)])
 			}
 		}

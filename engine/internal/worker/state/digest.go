@@ -1,10 +1,11 @@
-package batch
+package state
 
 import (
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
@@ -25,10 +26,10 @@ func (d digest) place() uint64 {
 }
 
 // digestBytes is for keys of at most digestSize bytes.
-func digestBytes(keys *Column, digests []digest) {
-	size := keys.typ.size
+func digestBytes(keys *batch.Column, digests []digest) {
+	size := keys.Type().Size()
 	if size == 8 {
-		for i, key := range Underlying[[8]byte](keys) {
+		for i, key := range batch.Underlying[[8]byte](keys) {
 			digests[i] = digest{low: binary.LittleEndian.Uint64(key[:])}
 		}
 		return

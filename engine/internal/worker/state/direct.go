@@ -1,9 +1,11 @@
-package batch
+package state
 
 import (
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 )
 
 // This file holds an Index's form for keys that are small integers: each has the cell at its own value.
@@ -12,20 +14,20 @@ import (
 const directCellsPerKey, directCellsAnyway = 8, 1 << 18
 
 // wordsOf returns keys of at most 8 bytes as numbers, valid until the next call.
-func (x *Index) wordsOf(keys *Column) []uint64 {
-	if keys.typ.size == 8 {
-		return Underlying[uint64](keys)
+func (x *Index) wordsOf(keys *batch.Column) []uint64 {
+	if keys.Type().Size() == 8 {
+		return batch.Underlying[uint64](keys)
 	}
-	x.words = Resize(x.words, keys.len)
-	if keys.typ.size == 4 {
-		for i, key := range Underlying[uint32](keys) {
+	x.words = batch.Resize(x.words, keys.Len())
+	if keys.Type().Size() == 4 {
+		for i, key := range batch.Underlying[uint32](keys) {
 			x.words[i] = uint64(key)
 		}
 		return x.words
 	}
 	for i := range x.words {
 		var padded [8]byte
-		copy(padded[:], unsafe.Slice((*byte)(keys.Pointer(i)), keys.typ.size))
+		copy(padded[:], unsafe.Slice((*byte)(keys.Pointer(i)), keys.Type().Size()))
 		x.words[i] = binary.LittleEndian.Uint64(padded[:])
 	}
 	return x.words
@@ -39,7 +41,7 @@ func greatestOf(words []uint64, greatest uint64) uint64 {
 }
 
 func (x *Index) makeDirect() {
-	x.direct, x.known, x.cells = true, x.known[:1], Zeros[int32](1<<bits.Len64(x.greatest))
+	x.direct, x.known, x.cells = true, x.known[:1], batch.Zeros[int32](1<<bits.Len64(x.greatest))
 	for slot, word := range x.wordsOf(&x.keys) {
 		x.cells[word] = int32(slot + 1)
 	}
@@ -47,7 +49,7 @@ func (x *Index) makeDirect() {
 
 // findDirect sets the slots that are known, and lists the other keys as pending.
 func (x *Index) findDirect(words []uint64) {
-	cells, slots, pending, n := x.cells, Resize(x.slots, len(words)), Resize(x.pending, len(words)), 0
+	cells, slots, pending, n := x.cells, batch.Resize(x.slots, len(words)), batch.Resize(x.pending, len(words)), 0
 	for i, word := range words {
 		slot := int32(Missing)
 		if word < uint64(len(cells)) {
@@ -71,9 +73,9 @@ func (x *Index) insertDirect(words []uint64) {
 	}
 }
 
-// Ascending lists the slots in the order of their keys if those are small integers, and otherwise returns nil.
+// Ascending lists the slots in the order of their keys if those are many small integers, or else returns nil.
 func (x *Index) Ascending() []int32 {
-	if !x.direct || len(x.cells) > 2*directCellsPerKey*x.Len() {
+	if !x.direct || x.Len() < ManyKeys || len(x.cells) > 2*directCellsPerKey*x.Len() {
 		return nil
 	}
 	slots, n := make([]int32, x.Len()+1), 0

@@ -1,9 +1,13 @@
-package batch
+package state
 
 import (
 	"math/bits"
 	"reflect"
 	"strings"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
 // An Index numbers distinct keys 0, 1, 2... in the order in which it meets
@@ -13,13 +17,13 @@ import (
 // cache misses, so it takes a batch in passes that have no branch to mispredict, and the
 // processor overlaps the misses. Keys that are small integers simply index the cells.
 type Index struct {
-	keys Column
+	keys batch.Column
 	// A cell holds a slot plus one, or 0. Unless the cells are direct, known has each key's digest at that number.
 	cells []int32
 	known []digest
 
 	kind  keyKind
-	equal equality
+	equal func(a, b unsafe.Pointer) bool
 	// direct says that a key's cell is the one at its own value; greatest is the greatest key.
 	direct   bool
 	greatest uint64
@@ -53,24 +57,31 @@ const ManyKeys = 4096
 const Missing = -1
 
 // NewIndex returns an empty index for keys of one type.
-func NewIndex(t *Type) *Index {
-	x := &Index{keys: NewColumn(t), known: make([]digest, 1), cells: make([]int32, leastCells), equal: equalityOf(t.Real)}
-	switch isBytes := t.flat && x.equal.isBytes(t.size); {
+func NewIndex(t *batch.Type) *Index {
+	x := &Index{keys: batch.NewColumn(t), known: make([]digest, 1), cells: make([]int32, leastCells)}
+	equal, bytewise := codec.TypeOf(t.Real).Equality()
+	x.equal = equal
+	switch {
 	case t.Real.Kind() == reflect.String:
 		x.kind = stringKeys
-	case isBytes && t.size <= 8:
+	case bytewise && t.Size() <= 8:
 		x.kind = wordKeys
-	case isBytes && t.size <= digestSize:
+	case bytewise && t.Size() <= digestSize:
 		x.kind = byteKeys
 	}
 	return x
 }
 
 // Len returns the number of keys.
-func (x *Index) Len() int { return x.keys.len }
+func (x *Index) Len() int { return x.keys.Len() }
 
 // Keys returns the keys by slot.
-func (x *Index) Keys() Column { return x.keys.Slice(0, x.keys.len) }
+func (x *Index) Keys() batch.Column { return x.keys.Slice(0, x.keys.Len()) }
+
+// Bytes estimates the memory that the index takes.
+func (x *Index) Bytes() int64 {
+	return columnBytes(&x.keys) + int64(4*cap(x.cells)+digestSize*cap(x.known))
+}
 
 // Reset forgets the keys, in a time that depends on their number and not on that of earlier ones.
 func (x *Index) Reset() {
@@ -85,28 +96,31 @@ func (x *Index) Reset() {
 	case x.Len() > 0:
 		clear(x.cells)
 	}
-	x.keys.len, x.known, x.greatest = 0, x.known[:1], 0
+	x.keys.Clear()
+	x.known, x.greatest = x.known[:1], 0
 }
 
 // Insert returns the slot of each key, valid until the next call. A new key
 // gets the slot that Len would have returned just before.
-func (x *Index) Insert(keys *Column) []int32 {
+func (x *Index) Insert(keys *batch.Column) []int32 {
 	x.reserve(keys)
-	if x.added = x.added[:0]; x.direct {
+	x.added = x.added[:0]
+	if x.direct {
 		x.insertDirect(x.wordsOf(keys))
 	} else {
-		x.known = Reserve(x.known, len(x.known)+keys.len)
+		x.known = batch.Reserve(x.known, len(x.known)+keys.Len())
 		x.lookUp(keys, true)
 	}
-	start := x.keys.len
+	start := x.keys.Len()
 	x.keys.Gather(keys, x.added)
 	if x.kind == stringKeys {
-		ownStrings(Underlying[string](&x.keys)[start:])
+		ownStrings(batch.Underlying[string](&x.keys)[start:])
 	}
 	return x.slots
 }
 
-// ownStrings copies new keys, since each is often a small part of a large text. One allocation leaves the collector little to mark.
+// ownStrings copies new keys, since each is often a small part of a large text.
+// One allocation leaves the collector little to mark.
 func ownStrings(keys []string) {
 	var all strings.Builder
 	size := 0
@@ -124,7 +138,7 @@ func ownStrings(keys []string) {
 func (x *Index) Added() []int32 { return x.added }
 
 // Find returns the slot of each key, or Missing, valid until the next call.
-func (x *Index) Find(keys *Column) []int32 {
+func (x *Index) Find(keys *batch.Column) []int32 {
 	if x.direct {
 		x.findDirect(x.wordsOf(keys))
 	} else {
@@ -134,11 +148,11 @@ func (x *Index) Find(keys *Column) []int32 {
 }
 
 // digest reports whether equal digests mean equal keys, for all of the batch.
-func (x *Index) digest(keys *Column) (exact bool) {
-	x.digests = Resize(x.digests, keys.len)
+func (x *Index) digest(keys *batch.Column) (exact bool) {
+	x.digests = batch.Resize(x.digests, keys.Len())
 	switch x.kind {
 	case stringKeys:
-		return !digestStrings(Underlying[string](keys), x.digests)
+		return !digestStrings(batch.Underlying[string](keys), x.digests)
 	case hashedKeys:
 		x.words = keys.Hashes(x.words)
 		for i, hash := range x.words {
@@ -151,8 +165,8 @@ func (x *Index) digest(keys *Column) (exact bool) {
 }
 
 // reserve makes room for the batch, should all its keys be new.
-func (x *Index) reserve(keys *Column) {
-	count := x.Len() + keys.len
+func (x *Index) reserve(keys *batch.Column) {
+	count := x.Len() + keys.Len()
 	if x.kind == wordKeys {
 		x.greatest = greatestOf(x.wordsOf(keys), x.greatest)
 	}
@@ -170,7 +184,7 @@ func (x *Index) makeHashed(count int) {
 		x.direct, x.known = false, make([]digest, 1+x.Len())
 		digestBytes(&x.keys, x.known[1:])
 	}
-	x.cells = Zeros[int32](1 << bits.Len(uint(cellsPerKey*count)))
+	x.cells = batch.Zeros[int32](1 << bits.Len(uint(cellsPerKey*count)))
 	mask := uint64(len(x.cells) - 1)
 	for i, d := range x.known[1:] {
 		at := d.place() & mask
@@ -181,10 +195,11 @@ func (x *Index) makeHashed(count int) {
 	}
 }
 
-func (x *Index) lookUp(keys *Column, insert bool) {
+func (x *Index) lookUp(keys *batch.Column, insert bool) {
 	exact := x.digest(keys)
-	x.slots, x.pending = Resize(x.slots, keys.len), Resize(x.pending, keys.len)
-	if x.tryFirstCells(); !exact {
+	x.slots, x.pending = batch.Resize(x.slots, keys.Len()), batch.Resize(x.pending, keys.Len())
+	x.tryFirstCells()
+	if !exact {
 		x.verify(keys)
 	}
 	for _, i := range x.pending {
@@ -192,7 +207,7 @@ func (x *Index) lookUp(keys *Column, insert bool) {
 	}
 }
 
-// tryFirstCells sets the slots of the keys whose digest is in the first cell that is tried, and lists the others as pending.
+// tryFirstCells sets the slots of the keys whose digest is in their first cell, and lists the others as pending.
 func (x *Index) tryFirstCells() {
 	slots, pending, n := x.slots[:len(x.digests)], x.pending, 0
 	place(x.digests, slots, uint64(len(x.cells)-1))
@@ -235,24 +250,25 @@ func prefetchDigests(known []digest, slots []int32) (sum uint64) {
 }
 
 // verify adds to the pending keys those that only have the hash of the key in their slot.
-func (x *Index) verify(keys *Column) {
+func (x *Index) verify(keys *batch.Column) {
 	for _, i := range x.pending {
 		x.slots[i] = Missing
 	}
-	if x.pending = x.pending[:0]; x.Len() >= ManyKeys {
+	x.pending = x.pending[:0]
+	if x.Len() >= ManyKeys {
 		x.keys.PrefetchAt(x.slots)
 	}
 	for i, slot := range x.slots {
-		if slot == Missing || x.digests[i].high == hashed && !x.equal.holds(x.keys.Pointer(int(slot)), keys.Pointer(i)) {
+		if slot == Missing || x.digests[i].high == hashed && !x.equal(x.keys.Pointer(int(slot)), keys.Pointer(i)) {
 			x.pending = append(x.pending, int32(i))
 		}
 	}
 }
 
 // probe returns the slot of the batch's key i.
-func (x *Index) probe(keys *Column, i int32, exact, insert bool) int32 {
+func (x *Index) probe(keys *batch.Column, i int32, exact, insert bool) int32 {
 	d, mask := x.digests[i], uint64(len(x.cells)-1)
-	if insert && x.kind == hashedKeys && !x.equal.holds(keys.Pointer(int(i)), keys.Pointer(int(i))) {
+	if insert && x.kind == hashedKeys && !x.equal(keys.Pointer(int(i)), keys.Pointer(int(i))) {
 		d.low = uint64(len(x.known)) // each NaN is a new key, and they must not pile up in one place
 	}
 	at := d.place() & mask
@@ -270,9 +286,9 @@ func (x *Index) probe(keys *Column, i int32, exact, insert bool) int32 {
 }
 
 // holds compares a batch's key with that of a slot, which may have come from the same batch.
-func (x *Index) holds(slot int32, keys *Column, i int32) bool {
-	if earlier := int(slot) - x.keys.len; earlier >= 0 {
-		return x.equal.holds(keys.Pointer(int(x.added[earlier])), keys.Pointer(int(i)))
+func (x *Index) holds(slot int32, keys *batch.Column, i int32) bool {
+	if earlier := int(slot) - x.keys.Len(); earlier >= 0 {
+		return x.equal(keys.Pointer(int(x.added[earlier])), keys.Pointer(int(i)))
 	}
-	return x.equal.holds(x.keys.Pointer(int(slot)), keys.Pointer(int(i)))
+	return x.equal(x.keys.Pointer(int(slot)), keys.Pointer(int(i)))
 }

@@ -1,0 +1,79 @@
+package state
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+)
+
+func keyedBatch(shape *batch.Shape, n int) *batch.Batch {
+	b := shape.New()
+	b.Append(&batch.Batch{Values: columnOf([]int{n}, nil), Keys: columnOf("k", strconv.Itoa(n)), Stamps: []int64{int64(n), -1}})
+	b.Mark = batch.Mark{Set: n%2 == 0, Sender: n * (1 - n%2), Time: int64(n * (1 - n%2))}
+	return b
+}
+
+func keyedShape() *batch.Shape {
+	return &batch.Shape{Value: batch.TypeOf(reflect.TypeFor[[]int]()), Key: batch.TypeOf(reflect.TypeFor[string]()), Stamped: true}
+}
+
+func sameBatch(a, b *batch.Batch) bool {
+	return reflect.DeepEqual(batch.Values[[]int](&a.Values), batch.Values[[]int](&b.Values)) &&
+		slices.Equal(batch.Values[string](&a.Keys), batch.Values[string](&b.Keys)) && slices.Equal(a.Stamps, b.Stamps) && a.Mark == b.Mark
+}
+
+func TestBufferKeepsOrderAcrossMemoryAndDisk(t *testing.T) {
+	shape := keyedShape()
+	budget := &Budget{Limit: 1000, Folder: t.TempDir(), Fail: func(err error) { t.Fatal(err) }}
+	buffer, taken, spilled := NewBuffer(shape, budget), 0, false
+	take := func() {
+		if got := buffer.Take(); !sameBatch(got, keyedBatch(shape, taken)) {
+			t.Fatalf("batch %d is %+v", taken, got)
+		}
+		taken++
+	}
+	for n := range 100 {
+		buffer.Add(keyedBatch(shape, n))
+		last, own := buffer.Peek(buffer.Len() - 1)
+		if spilled = spilled || own; !sameBatch(last, keyedBatch(shape, n)) {
+			t.Fatalf("batch %d is %+v", n, last)
+		}
+		if n%3 == 0 {
+			take()
+		}
+	}
+	for buffer.Len() > 0 {
+		take()
+	}
+	if left, _ := os.ReadDir(budget.Folder); !spilled || taken != 100 || len(left) > 0 || buffer.file != nil || budget.used.Load() != 0 {
+		t.Errorf("spilled: %v; took %d; left %v and %d bytes", spilled, taken, left, budget.used.Load())
+	}
+}
+
+func TestAFileThatIsCutShortIsNoticed(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "chunks")
+	f, err := OpenFile(path, os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(f.Append([]byte("first")), f.Append([]byte("second")), f.Close(), os.Truncate(path, f.Size()-1)); err != nil {
+		t.Fatal(err)
+	}
+	if f, err = OpenFile(path, os.O_RDONLY); err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	chunk, next, err := f.Read(0, nil)
+	if string(chunk) != "first" || err != nil {
+		t.Errorf("the first chunk is %q, %v", chunk, err)
+	}
+	if chunk, _, err := f.Read(next, nil); err == nil {
+		t.Errorf("the second chunk is %q", chunk)
+	}
+}

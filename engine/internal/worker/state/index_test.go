@@ -1,0 +1,105 @@
+package state
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+)
+
+func columnOf[T any](values ...T) batch.Column {
+	return batch.ColumnOf(batch.TypeOf(reflect.TypeFor[T]()), values)
+}
+
+// checkIndex compares an index with Go's map.
+func checkIndex[K comparable](t *testing.T, key func(int) K) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(1, 2))
+	index := NewIndex(batch.TypeOf(reflect.TypeFor[K]()))
+	for range 2 {
+		model, count := map[K]int32{}, int32(0)
+		for range 30 {
+			keys := make([]K, random.IntN(100))
+			for i := range keys {
+				keys[i] = key(random.IntN(1000))
+			}
+			column := columnOf(keys...)
+			for i, slot := range index.Find(&column) {
+				if want, ok := model[keys[i]]; ok && slot != want || !ok && slot != Missing {
+					t.Fatalf("%v is found at %d", keys[i], slot)
+				}
+			}
+			for i, slot := range index.Insert(&column) {
+				want, ok := model[keys[i]]
+				if !ok {
+					want, model[keys[i]] = count, count
+					count++
+				}
+				if slot != want {
+					t.Fatalf("%v has slot %d, not %d", keys[i], slot, want)
+				}
+			}
+		}
+		if index.Len() != len(model) {
+			t.Fatalf("there are %d keys, not %d", index.Len(), len(model))
+		}
+		index.Reset()
+	}
+}
+
+func TestIndexAgreesWithAMap(t *testing.T) {
+	type padded struct {
+		small int8
+		text  string
+		x     float64
+	}
+	checkIndex(t, func(n int) int { return n << 40 })
+	checkIndex(t, func(n int) int { return n })
+	checkIndex(t, func(n int) int { return n * n * n / 500 }) // from direct cells to hashed ones
+	checkIndex(t, func(n int) int32 { return int32(n*n*n/500 - n/999) })
+	checkIndex(t, func(n int) int8 { return int8(n) })
+	checkIndex(t, func(n int) [2]int { return [2]int{n % 30, -(n / 30) << 56} })
+	checkIndex(t, strconv.Itoa)
+	text := strings.Repeat("\x00\x00a", 3000) // keys of every length, up to and across the ends of pages
+	checkIndex(t, func(n int) string { return text[4080+n%37:][:n%29] })
+	checkIndex(t, func(int) struct{} { return struct{}{} })
+	checkIndex(t, func(n int) [2]int32 { return [2]int32{int32(n % 30), int32(n / 30)} })
+	checkIndex(t, func(n int) padded { return padded{int8(n % 3), strconv.Itoa(n % 50), float64(n % 7)} })
+	checkIndex(t, func(n int) float64 { return []float64{0, math.Copysign(0, -1), math.NaN(), 1}[n%4] })
+	checkIndex(t, func(n int) any { return []any{n % 9, strconv.Itoa(n % 9), nil}[n%3] })
+}
+
+func TestIndexChangesItsCellsWithItsKeys(t *testing.T) {
+	index := NewIndex(batch.TypeOf(reflect.TypeFor[int]()))
+	var keys []int
+	insert := func(added ...int) {
+		t.Helper()
+		keys = append(keys, added...)
+		column := columnOf(keys...)
+		for i, slot := range index.Insert(&column) {
+			if int(slot) != i {
+				t.Fatalf("%d has slot %d, not %d", keys[i], slot, i)
+			}
+		}
+	}
+	insert(2, 0, 1, 5, 4, 6)
+	if insert(2 * directCellsAnyway); index.direct || index.Ascending() != nil {
+		t.Error("sparse keys have direct cells")
+	}
+	var many []int
+	for n := range directCellsAnyway {
+		many = append(many, 7+n)
+	}
+	if insert(many...); !index.direct {
+		t.Error("dense keys have hashed cells")
+	}
+	if got := index.Ascending(); !slices.Equal(got[:7], []int32{1, 2, 0, 4, 3, 5, 7}) {
+		t.Errorf("the ascending slots start with %v", got[:7])
+	}
+	insert(-1)
+}
