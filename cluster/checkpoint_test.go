@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"testing"
@@ -69,10 +70,18 @@ func TestALoopGoesOnFromItsCheckpoint(t *testing.T) {
 		for loop, source := range map[string]string{"Iterate": "renoir.Range(0, 60)", "Replay": "renoir.Chan(ids)"} {
 			t.Run(loop, func(t *testing.T) {
 				keyFile, peers := startCluster(t, "b")
-				s := joinSession(t, mode, keyFile, peers)
+				needToolchain(t, mode)
+				here, cache := newMachine(t), t.TempDir()
+				here.env = []string{"RENOIR_CACHE=" + cache}
+				s := here.startSession(t, joinFlags(mode, keyFile, peers)...)
 				s.startStalled(peers[0], fmt.Sprintf(resumingCell, source, loop))
+				before, _ := filepath.Glob(filepath.Join(cache, "jobs", "program-*"))
 				peers[0].kill()
 				got := s.recovered()
+				after, _ := filepath.Glob(filepath.Join(cache, "jobs", "program-*"))
+				if builds := len(after) - len(before); mode == "native" && builds != 1 {
+					t.Errorf("%d programs were built after the loss, and not just that of SortedBy", builds)
+				}
 				got.wantStderr(`^note: lost peer b \(.*\); going on from the checkpoint after round [1-5] on`, "reusing the record")
 				if want := regexp.QuoteMeta(resumingResult(loop == "Iterate")) + "$"; !regexp.MustCompile(want).MatchString(got.stdout) {
 					t.Errorf("the cell printed\n%s\nwhich does not end in\n%s", got.stdout, resumingResult(loop == "Iterate"))

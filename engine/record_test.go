@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -77,6 +78,37 @@ func TestContinueAndForkRepeatTheWholeRun(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func programsBuilt(t *testing.T) int {
+	programs, err := filepath.Glob(filepath.Join(os.Getenv(build.CacheVariable), "jobs", "program-*"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return len(programs)
+}
+
+func TestARecordRunsAgainWithoutABuild(t *testing.T) {
+	t.Setenv(build.CacheVariable, t.TempDir())
+	s := startSession(t, interp.Config{Mode: engine.Native, Cores: 2})
+	s.run(`step := 1
+		func add(sum *int, n int) { *sum += n }
+		states, _ := renoir.Range(0, 3).Map(func(n int) int { return 10 * n }).Replay(2, 0,
+			func(s *renoir.Stream, _ *int) *renoir.Stream { return s.Map(func(n int) int { return n + step }) },
+			add, add, func(*int) bool { return true })
+		loop := states.Loop()
+		var got []int`)
+	built := programsBuilt(t)
+	for _, c := range []struct{ cell, want string }{
+		{"more, _ := loop.Continue(1); more.Collect(&got)", "[33 66 99]"},
+		{"step = 2; _, items := loop.Continue(1); items.Collect(&got)", "[1 11 21]"},
+		{"loop.Release(); loop.Items(1).Collect(&got)", "[1 11 21]"},
+	} {
+		got := s.run(c.cell + "; fmt.Println(got)").output
+		if builds := programsBuilt(t) - built; got != c.want || builds != 0 || lastStats().Mode != engine.Native {
+			t.Errorf("%s gave %s in %v mode, after %d builds", c.cell, got, lastStats().Mode, builds)
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ func (r *Record) setCheckpoint(round int, elements *record.Elements) {
 	r.checkpoints[round] = elements
 }
 
-// latestCheckpoint returns the last round up to limit whose output is kept, or else the round that the record starts from.
+// latestCheckpoint returns the last round up to limit whose output is kept, or else the record's start.
 func (r *Record) latestCheckpoint(limit int) (round int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -22,7 +22,8 @@ type fill struct {
 func (rec *Recorder) newFill(q *request, rounds plan.Rounds, wantItems bool) (_ *fill, err error) {
 	r := &Record{
 		session: q.session, loop: rec.loop, parent: rec.parent, from: rounds.Done, start: rounds.Init,
-		states: q.session.archive.NewStates(rounds.Init.Type()), max: rec.rounds.Max, stop: flow.StopMax, label: rec.label,
+		max: rec.rounds.Max, stop: flow.StopMax, label: rec.label,
+		states: q.session.archive.NewStates(rounds.Init.Type()),
 	}
 	f := &fill{segment: segment{request: q, loop: rec.loop, rounds: rounds, fills: true, record: r}}
 	if rec.continues {
@@ -42,7 +43,7 @@ func (rec *Recorder) newFill(q *request, rounds plan.Rounds, wantItems bool) (_ 
 		}
 	}
 
-	// Replay's items cost a copy in every round. If they can be computed again unnoticed, that waits until somebody asks.
+	// Replay's items cost a copy in every round. If they can be computed again unnoticed, that can wait.
 	f.needsResult = wantItems
 	if wantItems || f.loop.Feedback != nil || f.loop.Head == nil {
 		f.result = f.loop.Items
@@ -137,7 +138,8 @@ func (f *fill) isRepeatable() bool {
 	mingles := func(in plan.Input) bool { return in.Route != flow.Forward && in.Route != flow.InOrder }
 	shows := func(f capture.Facts) bool { return f.Prints || f.Effects || f.Nondeterministic }
 	return f.findInRounds(func(n *plan.Node, facts []capture.Facts) bool {
-		return n.Effects || slices.ContainsFunc(facts, shows) || n.Role != plan.Leads && slices.ContainsFunc(n.Inputs, mingles)
+		afterExchange := n.Role != plan.Leads && slices.ContainsFunc(n.Inputs, mingles)
+		return n.Effects || slices.ContainsFunc(facts, shows) || afterExchange
 	}) == nil
 }
 

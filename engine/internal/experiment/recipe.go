@@ -127,7 +127,7 @@ func (r *recipe) planFor(nodes *plan.Job) (*job.Plan, error) {
 	case err != nil:
 		p, err = r.session.NewPlan(nodes)
 	case len(others) > 0 && len(inSession) > 0 && slices.ContainsFunc(nodes.Funcs, r.isBound):
-		return nil, refuse("one of its functions runs in the session, where only today's values are; Fork goes on with those")
+		return nil, refuse("one of its functions runs in the session, where only today's values are; Fork uses those")
 	default:
 		p.Detached = len(others) > 0
 	}

@@ -96,7 +96,7 @@ func (rec *Recorder) ensure(q *request, wantItems bool) (*Record, error) {
 	}
 	// The loop's closures inherit its context. If one of them has made the request, that would wait for ever.
 	if q.ctx.Value(rec) != nil {
-		return nil, fmt.Errorf("the %s's own functions cannot use its states or items: those come only when it has ended",
+		return nil, fmt.Errorf("the %s's own functions cannot use its states or items: those come when it has ended",
 			rec.loop.Loop.Label)
 	}
 	outer := q.ctx

@@ -39,7 +39,8 @@ func (r *recipe) changes() byUse[[]string] {
 	now := r.fingerprintsNow()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return byUse[[]string]{now.all.Changed(r.left.all), now.bound.Changed(r.left.bound), now.unused.Changed(r.left.unused)}
+	left := r.left
+	return byUse[[]string]{now.all.Changed(left.all), now.bound.Changed(left.bound), now.unused.Changed(left.unused)}
 }
 
 func (r *recipe) splitWritten(parts []string) (written, others []string) {

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
-	"github.com/renoir-go/renoir/engine/internal/cargo"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
@@ -86,7 +85,7 @@ func (j *Job) openPeers(hosts map[int]int, compiled bool) ([]*link, error) {
 		j.audience.note(fmt.Sprintf("running this job without the peers, because it cannot leave the session: %v", err))
 		return nil, nil
 	}
-	programs := map[build.Platform]*cargo.Piece{}
+	programs := map[build.Platform]*remote.Piece{}
 	requests, slots := map[int]remote.Request{}, map[int]int{}
 	for i, slot := range busy {
 		peer, number := j.peers[slot], hosts[0]+1+i
@@ -115,13 +114,13 @@ func (j *Job) openPeers(hosts map[int]int, compiled bool) ([]*link, error) {
 	return links, nil
 }
 
-func (j *Job) readProgram(platform build.Platform) (cargo.Piece, error) {
+func (j *Job) readProgram(platform build.Platform) (remote.Piece, error) {
 	exe, err := j.runner.builder.Build(j.ctx, j.plan.program, platform) // built already, as a rule
 	if err != nil {
-		return cargo.Piece{}, err
+		return remote.Piece{}, err
 	}
 	program, err := os.ReadFile(exe.Path)
-	return cargo.Whole(program), err
+	return remote.NewPiece(program), err
 }
 
 // explainLoss words what has ended the link to a peer, given the slot of each host.
@@ -140,7 +139,8 @@ func (a *attempt) deploy() {
 	var forPeers *remote.Deployment // they all get the same
 	for i, l := range a.links {
 		if l.remote == nil {
-			_ = l.out.Send(wire.Frame{Kind: wire.Deploy, To: i + 1, Payload: flow.Encode(a.job.plan.deployment(a.spec, l))})
+			payload := flow.Encode(a.job.plan.deployment(a.spec, l))
+			_ = l.out.Send(wire.Frame{Kind: wire.Deploy, To: i + 1, Payload: payload})
 			continue
 		}
 		if forPeers == nil {

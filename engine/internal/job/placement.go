@@ -52,8 +52,8 @@ func (r *Runner) Place() Placement {
 		if r.shuns(peer) {
 			continue
 		}
-		slot := len(p.Layout)
-		p.Layout = append(p.Layout, schedule.Slot{Name: peer.Name, Cores: min(peer.Cores, mostCores), Host: wire.Session})
+		slot, cores := len(p.Layout), min(peer.Cores, mostCores)
+		p.Layout = append(p.Layout, schedule.Slot{Name: peer.Name, Cores: cores, Host: wire.Session})
 		p.peers[slot] = peer
 		p.machines = append(p.machines, slot)
 	}

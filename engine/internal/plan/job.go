@@ -75,7 +75,8 @@ func (j *Job) add(original *Node, replaced map[*Node]*Node) *Node {
 	return n
 }
 
-// keepOrder changes the exchange before one of the job's nodes. Later senders must then wait in buffers, so only some ask for it.
+// keepOrder changes the exchange before one of the job's nodes.
+// Later senders must then wait in buffers, so only some ask for it.
 func keepOrder(n *Node) {
 	for len(n.Inputs) == 1 && n.Inputs[0].Route == flow.Forward {
 		n = n.Inputs[0].From

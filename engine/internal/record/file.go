@@ -3,6 +3,7 @@ package record
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,24 +35,24 @@ func Save(path string, loop Saved, round func(int) (reflect.Value, time.Duration
 }
 
 func (loop *Saved) write(out io.Writer, round func(int) (reflect.Value, time.Duration, error)) error {
-	var e encoder
-	for number := 0; number <= loop.Rounds; number++ {
+	e := encoder{objects: map[reflect.Type]reflect.Type{}}
+	for number := range loop.Rounds + 1 {
 		state, took, err := round(number)
 		if err != nil {
 			return err
 		}
-		e.text = fmt.Appendf(e.text[:0], `{"round":%d,"seconds":%.9f,"state":`, number, took.Seconds())
-		if e.value(state, 0); e.err != nil {
-			return fmt.Errorf("in round %d, %w", number, e.err)
-		}
+		l := line{Round: &number, Seconds: json.Number(fmt.Sprintf("%.9f", took.Seconds())), State: e.plain(state, 0)}
 		if number == 0 {
-			e.text = fmt.Appendf(e.text, `,"renoir_loop":%d,"max":%d,"type":`, version, loop.Max)
-			e.quoted(shape(state.Type(), nil))
+			l.Version, l.Max, l.Type = version, &loop.Max, shape(state.Type(), nil)
 		}
 		if number == loop.Rounds {
-			e.text = fmt.Appendf(e.text, `,"stop":%q`, loop.Stop)
+			l.Stop = loop.Stop
 		}
-		if _, err := out.Write(append(e.text, "}\n"...)); err != nil {
+		text, err := json.Marshal(l)
+		if err := cmp.Or(e.err, err); err != nil {
+			return fmt.Errorf("in round %d, %w", number, err)
+		}
+		if _, err := out.Write(append(swap(text, numbersToWords), '\n')); err != nil {
 			return err
 		}
 	}
@@ -86,13 +87,13 @@ func shape(t reflect.Type, within []reflect.Type) string {
 }
 
 type line struct {
-	Round   *int
-	Seconds float64
-	State   any
-	Version int `json:"renoir_loop"`
-	Max     int
-	Type    string
-	Stop    string
+	Round   *int        `json:"round"`
+	Seconds json.Number `json:"seconds"`
+	State   any         `json:"state"`
+	Version int         `json:"renoir_loop,omitempty"`
+	Max     *int        `json:"max,omitempty"`
+	Type    string      `json:"type,omitempty"`
+	Stop    string      `json:"stop,omitempty"`
 }
 
 var stops = []string{"condition", "max", "interrupted", "failed"}
@@ -133,14 +134,16 @@ func Load(path string, t reflect.Type, round func(reflect.Value, time.Duration) 
 }
 
 func (loop *Saved) read(text []byte, t reflect.Type, round func(reflect.Value, time.Duration) error) error {
-	var l line
-	decoder := json.NewDecoder(bytes.NewReader(quoteSpecialNumbers(text)))
+	l := line{Max: &loop.Max}
+	decoder := json.NewDecoder(bytes.NewReader(swap(text, wordsToNumbers)))
 	decoder.UseNumber()
 	err, first := decoder.Decode(&l), loop.Rounds < 0
+	unclosed := !bytes.HasSuffix(bytes.TrimSpace(text), []byte("}")) || errors.Is(err, io.ErrUnexpectedEOF)
 	switch {
 	case l.Version > version:
-		return fmt.Errorf("it has version %d of the format, and this release reads up to version %d: use a newer one", l.Version, version)
-	case err != nil && text[0] == '{' && (!bytes.HasSuffix(bytes.TrimSpace(text), []byte("}")) || errors.Is(err, io.ErrUnexpectedEOF)):
+		return fmt.Errorf("it has version %d of the format, and this release reads up to version %d: use a newer one",
+			l.Version, version)
+	case err != nil && text[0] == '{' && unclosed:
 		return errCutShort
 	case first && l.Version <= 0 && (err == nil || !bytes.Contains(text, []byte(`"renoir_loop"`))):
 		return errors.New("it is not a loop that Save has written")
@@ -154,13 +157,12 @@ func (loop *Saved) read(text []byte, t reflect.Type, round func(reflect.Value, t
 		return fmt.Errorf("it holds states of another type, %s, and not %s", l.Type, shape(t, nil))
 	case l.Round == nil || *l.Round != loop.Rounds+1 || loop.Stop != "":
 		return fmt.Errorf("it is damaged: this is not round %d of the same loop", loop.Rounds+1)
-	case first:
-		loop.Max = l.Max
 	}
 	state := reflect.New(t).Elem()
 	if err := fill(state, l.State); err != nil {
 		return fmt.Errorf("it is damaged: %w", err)
 	}
 	loop.Rounds, loop.Stop = loop.Rounds+1, l.Stop
-	return round(state, time.Duration(l.Seconds*float64(time.Second)+0.5))
+	seconds, _ := l.Seconds.Float64() // without it, the round took no time
+	return round(state, time.Duration(seconds*float64(time.Second)+0.5))
 }

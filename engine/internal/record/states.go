@@ -46,7 +46,8 @@ func (s *States) Largest() int { return s.largest }
 // Add appends the encoding of a column with one state.
 func (s *States) Add(encoded []byte, took time.Duration) {
 	s.starts, s.took, s.open = append(s.starts, uint32(len(s.open))), append(s.took, took), append(s.open, encoded...)
-	if s.largest = max(s.largest, len(encoded)); len(s.open) >= pageSize {
+	s.largest = max(s.largest, len(encoded))
+	if len(s.open) >= pageSize {
 		s.pages[len(s.pages)-1].chunk, _ = s.log.add(slices.Clone(s.open)) // on a full disk, states stay in memory
 		s.pages, s.open = append(s.pages, page{first: s.Len(), chunk: -1}), s.open[:0]
 	}
@@ -71,7 +72,8 @@ func (s *States) Truncate(n int) {
 	}
 	s.starts, s.took = s.starts[:n], s.took[:n]
 	last := s.pageOf(n)
-	if s.pages = s.pages[:last+1]; s.pages[last].chunk >= 0 {
+	s.pages = s.pages[:last+1]
+	if s.pages[last].chunk >= 0 {
 		s.pages, s.open = append(s.pages, page{first: n, chunk: -1}), nil
 	}
 }
@@ -85,7 +87,8 @@ func (s *States) Read(into *batch.Column, lo, hi int) (err error) {
 	var data []byte
 	for i, loaded := lo, -1; i < hi && err == nil; i++ {
 		if p := s.pageOf(i); p != loaded {
-			if loaded, data = p, s.open; s.pages[p].chunk >= 0 {
+			loaded, data = p, s.open
+			if s.pages[p].chunk >= 0 {
 				data, err = s.log.read(s.pages[p].chunk)
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/internal/cargo"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
@@ -116,7 +115,7 @@ func (c *Client) keep(life context.Context, a *attachment, peer Peer) {
 }
 
 // open sends an opening, and the program if that is wanted, and waits until the peer is ready.
-func (c *Client) open(ctx context.Context, peer Peer, o opening, program *cargo.Piece) (*channel, error) {
+func (c *Client) open(ctx context.Context, peer Peer, o opening, program *Piece) (*channel, error) {
 	stream, err := c.dialer.Dial(ctx, peer)
 	if err != nil {
 		return nil, err
@@ -143,7 +142,7 @@ func (c *Client) open(ctx context.Context, peer Peer, o opening, program *cargo.
 type Request struct {
 	Peer Peer
 	// Program is built for the peer's platform. If it is nil, the peer interprets the bundle.
-	Program *cargo.Piece
+	Program *Piece
 }
 
 // A LostError says that a job has to do without a peer.
@@ -228,13 +227,13 @@ type Host struct {
 	opening opening
 
 	mu      sync.Mutex
-	offered []cargo.Piece
+	offered []Piece
 }
 
 // A Deployment is an encoded host.Deployment, ready for any number of peers.
 type Deployment struct {
 	whole  []byte
-	pieces []cargo.Piece
+	pieces []Piece
 }
 
 // NewDeployment cuts up a payload that is large enough to be worth a round trip.
@@ -243,7 +242,7 @@ func NewDeployment(payload []byte) *Deployment {
 	if len(payload) < worthOffering {
 		return &Deployment{whole: payload}
 	}
-	return &Deployment{pieces: cargo.Cut(payload)}
+	return &Deployment{pieces: cut(payload)}
 }
 
 // Deploy returns the message that starts the deployment. Hear sends the rest.
@@ -292,7 +291,7 @@ func (h *Host) Hear(payload []byte, out *wire.Writer, errorOutput io.Writer) err
 
 func (h *Host) name() string { return h.opening.Peers[h.opening.Host].Name }
 
-func (h *Host) supply(wanted []cargo.Hash, out *wire.Writer) {
+func (h *Host) supply(wanted []Hash, out *wire.Writer) {
 	h.mu.Lock()
 	offered := h.offered
 	h.offered = nil

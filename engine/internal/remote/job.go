@@ -12,7 +12,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/cargo"
 	"github.com/renoir-go/renoir/engine/internal/process"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
@@ -32,8 +31,8 @@ type job struct {
 	tied  context.Context // ends when the session stops the job
 	untie func()
 
-	deployment []cargo.Hash // that has been offered
-	awaited    []cargo.Hash // of those, the ones still to come
+	deployment []Hash // that has been offered
+	awaited    []Hash // of those, the ones still to come
 	release    func()
 }
 
@@ -52,7 +51,7 @@ func newJob(dialer Dialer, w *workspace, session *channel, o opening) *job {
 func (j *job) tell(n notice) { _ = j.session.out.Send(control(n)) }
 
 func (j *job) fetchProgram() (release func(), err error) {
-	missing, release := j.workspace.pieces.Hold([]cargo.Hash{*j.Program})
+	missing, release := j.workspace.pieces.Hold([]Hash{*j.Program})
 	if len(missing) == 0 {
 		return release, nil
 	}

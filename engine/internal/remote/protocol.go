@@ -39,7 +39,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/renoir-go/renoir/engine/internal/cargo"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
@@ -86,7 +85,7 @@ type opening struct {
 	Host  int
 	Peers map[int]Peer // by host
 	// Program is nil if the peer is to interpret the bundle.
-	Program *cargo.Hash
+	Program *Hash
 	// Folder is the session's working folder.
 	Folder string
 }
@@ -107,7 +106,7 @@ const (
 // A notice passes between the session and a peer's service.
 type notice struct {
 	Subject     subject
-	Hashes      []cargo.Hash
+	Hashes      []Hash
 	Host        int
 	Text, Trace string
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/internal/cargo"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/internal/scratch"
 )
@@ -37,7 +36,7 @@ type Service struct {
 type workspace struct {
 	folder string
 	store  string // for partitions; named after the attachment
-	pieces *cargo.Store
+	pieces *pieceStore
 	life   context.Context
 	jobs   sync.WaitGroup
 }
@@ -107,7 +106,7 @@ func (s *Service) attach(ch *channel, name string) error {
 		return fmt.Errorf("it cannot store the session's data: %w", err)
 	}
 	life, end := context.WithCancel(s.life)
-	w := &workspace{folder: folder, store: store, pieces: cargo.NewStore(folder, piecesLimit), life: life}
+	w := &workspace{folder: folder, store: store, pieces: newPieceStore(folder, piecesLimit), life: life}
 	s.mu.Lock()
 	s.workspaces[name] = w
 	s.mu.Unlock()

@@ -14,7 +14,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/renoir-go/renoir/engine/internal/cargo"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
@@ -46,7 +45,7 @@ func TestPeerThatCannotStartAJobSaysWhy(t *testing.T) {
 	defer goleak.VerifyNone(t)
 	client := NewClient(newService(t, t.TempDir()))
 	defer client.Detach()
-	damaged := cargo.Whole([]byte("program"))
+	damaged := NewPiece([]byte("program"))
 	damaged.Bytes = []byte("something else")
 	for want, request := range map[string]Request{
 		"cannot start the job process": {},

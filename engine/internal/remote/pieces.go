@@ -1,6 +1,4 @@
-// Package cargo sends bytes to a peer at most once: they are named by their
-// hash, and the peer asks only for those that it does not hold.
-package cargo
+package remote
 
 import (
 	"crypto/sha256"
@@ -14,16 +12,17 @@ type Hash [sha256.Size]byte
 
 func (h Hash) String() string { return hex.EncodeToString(h[:]) }
 
-// A Piece is some bytes and their hash.
+// A Piece is a program, or a part of a large deployment. It goes to a peer at most once:
+// it is named by its hash, and the peer asks only for those that it does not hold.
 type Piece struct {
 	Hash  Hash
 	Bytes []byte
 }
 
-// Whole makes one piece of data.
-func Whole(data []byte) Piece { return Piece{sha256.Sum256(data), data} }
+// NewPiece makes one piece of data.
+func NewPiece(data []byte) Piece { return Piece{sha256.Sum256(data), data} }
 
-// The sizes of the pieces that Cut makes; they average about 320 KiB.
+// The sizes of the pieces that cut makes; they average about 320 KiB.
 const (
 	smallest = 64 << 10
 	largest  = 2 << 20
@@ -40,10 +39,10 @@ var gear = sync.OnceValue(func() (table [256]uint64) {
 	return table
 })
 
-// Cut divides data at places that depend only on the 64 bytes before them.
+// cut divides data at places that depend only on the 64 bytes before them.
 // So a large value gives the same pieces, but for its first and last, wherever
 // it lies in a deployment and whatever else has changed there.
-func Cut(data []byte) []Piece {
+func cut(data []byte) []Piece {
 	table := gear()
 	var sizes []int
 	for rest := data; len(rest) > 0; rest = rest[sizes[len(sizes)-1]:] {
@@ -53,7 +52,7 @@ func Cut(data []byte) []Piece {
 	var hashing sync.WaitGroup
 	for i, size := range sizes {
 		part := data[:size]
-		hashing.Go(func() { pieces[i] = Whole(part) })
+		hashing.Go(func() { pieces[i] = NewPiece(part) })
 		data = data[size:]
 	}
 	hashing.Wait()

@@ -1,4 +1,4 @@
-package cargo
+package remote
 
 import (
 	"crypto/sha256"
@@ -12,9 +12,9 @@ import (
 	"syscall"
 )
 
-// A Store keeps pieces as files, any of which can be run as a program. When
+// A pieceStore keeps pieces as files, any of which can be run as a program. When
 // they exceed its limit, it drops those that have gone unused longest.
-type Store struct {
+type pieceStore struct {
 	folder string
 	limit  int64
 
@@ -31,14 +31,14 @@ type item struct {
 	used    int64
 }
 
-// NewStore returns an empty store in a folder that exists.
-func NewStore(folder string, limit int64) *Store {
-	return &Store{folder: folder, limit: limit, items: map[Hash]*item{}}
+// newPieceStore returns an empty store in a folder that exists.
+func newPieceStore(folder string, limit int64) *pieceStore {
+	return &pieceStore{folder: folder, limit: limit, items: map[Hash]*item{}}
 }
 
 // Hold keeps the pieces, present or yet to be Put, until release is called.
 // It lists each missing one once.
-func (s *Store) Hold(hashes []Hash) (missing []Hash, release func()) {
+func (s *pieceStore) Hold(hashes []Hash) (missing []Hash, release func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.clock++
@@ -58,7 +58,7 @@ func (s *Store) Hold(hashes []Hash) (missing []Hash, release func()) {
 }
 
 // onDisk allows for the programs that clear old files out of temporary folders.
-func (s *Store) onDisk(hash Hash, it *item) bool {
+func (s *pieceStore) onDisk(hash Hash, it *item) bool {
 	if it.present {
 		if _, err := os.Stat(s.Path(hash)); err != nil {
 			it.present, s.size = false, s.size-it.size
@@ -67,12 +67,13 @@ func (s *Store) onDisk(hash Hash, it *item) bool {
 	return it.present
 }
 
-func (s *Store) release(hashes []Hash) {
+func (s *pieceStore) release(hashes []Hash) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, hash := range hashes {
 		it := s.items[hash]
-		if it.holds--; it.holds == 0 && !it.present {
+		it.holds--
+		if it.holds == 0 && !it.present {
 			delete(s.items, hash)
 		}
 	}
@@ -89,7 +90,7 @@ func (s *Store) release(hashes []Hash) {
 }
 
 // Put stores a piece that is being held.
-func (s *Store) Put(hash Hash, data []byte) error {
+func (s *pieceStore) Put(hash Hash, data []byte) error {
 	if sha256.Sum256(data) != hash {
 		return errors.New("a piece of the job does not match its hash")
 	}
@@ -113,7 +114,7 @@ func (s *Store) Put(hash Hash, data []byte) error {
 }
 
 // Path names a piece's file.
-func (s *Store) Path(hash Hash) string {
+func (s *pieceStore) Path(hash Hash) string {
 	path := filepath.Join(s.folder, hash.String())
 	if runtime.GOOS == "windows" {
 		path += ".exe"

@@ -1,4 +1,4 @@
-package cargo
+package remote
 
 import (
 	"bytes"
@@ -18,13 +18,13 @@ func TestLargeValueKeepsItsPiecesWhenItMoves(t *testing.T) {
 	}
 	for name, value := range map[string][]byte{"noise": noise, "counting": counting, "zeros": make([]byte, size)} {
 		known := map[Hash]bool{}
-		for _, piece := range Cut(slices.Concat([]byte("one job"), value, []byte("0.1"))) {
+		for _, piece := range cut(slices.Concat([]byte("one job"), value, []byte("0.1"))) {
 			known[piece.Hash] = true
 		}
 		moved := slices.Concat([]byte("another, longer job"), value, []byte("0.25"))
 		var joined []byte
 		fresh := 0
-		for _, piece := range Cut(moved) {
+		for _, piece := range cut(moved) {
 			joined = append(joined, piece.Bytes...)
 			if !known[piece.Hash] {
 				fresh++
@@ -37,9 +37,9 @@ func TestLargeValueKeepsItsPiecesWhenItMoves(t *testing.T) {
 }
 
 func TestStoreDropsWhatWasUsedLongestAgo(t *testing.T) {
-	store := NewStore(t.TempDir(), 2)
+	store := newPieceStore(t.TempDir(), 2)
 	use := func(text string) (sent int, release func()) {
-		piece := Whole([]byte(text))
+		piece := NewPiece([]byte(text))
 		missing, release := store.Hold([]Hash{piece.Hash, piece.Hash})
 		for _, hash := range missing {
 			if err := store.Put(hash, piece.Bytes); err != nil {
@@ -62,13 +62,13 @@ func TestStoreDropsWhatWasUsedLongestAgo(t *testing.T) {
 	if want := []int{1, 0, 1, 0, 1, 0}; !slices.Equal(sent, want) {
 		t.Errorf("pieces sent: %v, want %v", sent, want)
 	}
-	if err := os.Remove(store.Path(Whole([]byte("a")).Hash)); err != nil {
+	if err := os.Remove(store.Path(NewPiece([]byte("a")).Hash)); err != nil {
 		t.Fatal(err)
 	}
 	if n, _ := use("a"); n != 1 {
 		t.Error("a piece whose file is gone was not asked for")
 	}
-	if store.Put(Whole([]byte("a")).Hash, []byte("b")) == nil {
+	if store.Put(NewPiece([]byte("a")).Hash, []byte("b")) == nil {
 		t.Error("bytes were stored under another's hash")
 	}
 }
