@@ -1,9 +1,9 @@
 package interp
 
 import (
-	"go/scanner"
-	"go/token"
 	"strings"
+
+	"github.com/renoir-go/renoir/internal/lex"
 )
 
 // A Cell is what the user runs at once: Go code, % commands, or both.
@@ -82,33 +82,13 @@ type markedLine struct{ start, end int }
 // markedLines finds the commands and separators in text, other than those inside raw strings and comments.
 func markedLines(text string) []markedLine {
 	var lines []markedLine
-	for from := 0; ; {
-		start, found := nextMarkedLine(text[from:])
-		if !found {
-			return lines
-		}
-		line, _, _ := strings.Cut(text[from+start:], "\n")
-		lines = append(lines, markedLine{from + start, min(from+start+len(line)+1, len(text))})
-		from = lines[len(lines)-1].end // scanning starts afresh, as a command's argument is not Go
-	}
-}
-
-func nextMarkedLine(text string) (start int, found bool) {
-	file := token.NewFileSet().AddFile("", -1, len(text))
-	var s scanner.Scanner
-	s.Init(file, []byte(text), nil, scanner.ScanComments)
-	for {
-		pos, kind, literal := s.Scan()
-		if kind == token.EOF {
-			return 0, false
-		}
-		if kind == token.REM || kind == token.COMMENT && isSeparator(literal) {
-			start = file.Offset(pos)
-			if before := strings.TrimRight(text[:start], " \t"); before == "" || strings.HasSuffix(before, "\n") {
-				return start, true
-			}
+	for _, t := range lex.Cell(text) {
+		if (t.Command || isSeparator(text[t.Start:t.End])) && lex.StartsLine(text, t.Start) {
+			line, _, _ := strings.Cut(text[t.Start:], "\n")
+			lines = append(lines, markedLine{t.Start, min(t.Start+len(line)+1, len(text))})
 		}
 	}
+	return lines
 }
 
 func isSeparator(comment string) bool {

@@ -1,3 +1,6 @@
+// Package assist helps with a cell that is still being typed: it says whether
+// the cell is finished, completes the word at the cursor, and finds
+// documentation. Both front ends use it. Every offset is in bytes.
 package assist
 
 import (
@@ -10,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -66,39 +70,39 @@ func (s *site) find(pos token.Pos) {
 // closed returns text with whatever is open at its end closed. It blanks commands,
 // and also go and defer, whose operand the parser drops until it is a call.
 func closed(text string) string {
-	lexemes := lex(text)
+	tokens := lex.Cell(text)
 	code := []byte(text)
-	for _, l := range lexemes {
-		if l.command || l.kind == token.GO || l.kind == token.DEFER {
-			copy(code[l.start:], strings.Repeat(" ", l.end-l.start))
+	for _, l := range tokens {
+		if l.Command || l.Kind == token.GO || l.Kind == token.DEFER {
+			copy(code[l.Start:], strings.Repeat(" ", l.End-l.Start))
 		}
 	}
-	open, _ := openBrackets(lexemes)
-	end := len(lexemes)
+	open, _ := openBrackets(tokens)
+	end := len(tokens)
 	for _, i := range slices.Backward(append([]int{-1}, open...)) {
-		if lacksBody(lexemes[i+1 : end]) {
+		if lacksBody(tokens[i+1 : end]) {
 			code = append(code, " {}"...)
 		}
 		if i >= 0 {
-			code, end = append(code, closerOf[lexemes[i].kind].String()...), i
+			code, end = append(code, closerOf[tokens[i].Kind].String()...), i
 		}
 	}
 	return string(code)
 }
 
-// lacksBody reports whether lexemes end within the header of an if, for or switch.
-func lacksBody(lexemes []lexeme) bool {
+// lacksBody reports whether tokens end within the header of an if, for or switch.
+func lacksBody(tokens []lex.Token) bool {
 	depth := 0
-	for i, l := range slices.Backward(lexemes) {
-		switch _, opens := closerOf[l.kind]; {
-		case isCloser(l.kind):
+	for i, l := range slices.Backward(tokens) {
+		switch _, opens := closerOf[l.Kind]; {
+		case isCloser(l.Kind):
 			depth++
 		case opens:
 			depth--
 		case depth > 0:
-		case l.kind == token.IF, l.kind == token.FOR, l.kind == token.SWITCH:
+		case l.Kind == token.IF, l.Kind == token.FOR, l.Kind == token.SWITCH:
 			return true
-		case l.kind == token.SEMICOLON && l.start == l.end && i < len(lexemes)-1:
+		case l.Kind == token.SEMICOLON && l.Start == l.End && i < len(tokens)-1:
 			return false
 		}
 	}

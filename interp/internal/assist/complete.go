@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
@@ -17,21 +18,21 @@ func (a *Assistant) Complete(text string, cursor int) Completion {
 
 // complete returns where the word starts, and all that could stand there.
 func (a *Assistant) complete(text string, cursor int) (start int, candidates []Candidate) {
-	before := lex(text[:cursor])
-	for len(before) > 0 && before[len(before)-1].start == before[len(before)-1].end {
+	before := lex.Cell(text[:cursor])
+	for len(before) > 0 && before[len(before)-1].Start == before[len(before)-1].End {
 		before = before[:len(before)-1]
 	}
-	if len(before) == 0 || before[len(before)-1].end < cursor {
+	if len(before) == 0 || before[len(before)-1].End < cursor {
 		return a.completeCode(text, cursor)
 	}
 	switch last := before[len(before)-1]; {
-	case last.command:
-		return a.completeCommand(text[:cursor], last.start)
-	case last.kind == token.STRING && last.unclosed && inImport(before):
-		return last.start + 1, importPaths()
-	case last.kind == token.STRING && last.unclosed:
-		return completePath(text[:cursor], last.start+1)
-	case last.kind == token.COMMENT, last.kind.IsLiteral() && last.kind != token.IDENT:
+	case last.Command:
+		return a.completeCommand(text[:cursor], last.Start)
+	case last.Kind == token.STRING && last.Unclosed && inImport(before):
+		return last.Start + 1, importPaths()
+	case last.Kind == token.STRING && last.Unclosed:
+		return completePath(text[:cursor], last.Start+1)
+	case last.Kind == token.COMMENT, last.Kind.IsLiteral() && last.Kind != token.IDENT:
 		return cursor, nil
 	}
 	return a.completeCode(text, cursor)
@@ -109,10 +110,10 @@ func (a *Assistant) completeTopic(topic string) (int, []Candidate) {
 	return start, candidates
 }
 
-// inImport reports whether the last lexeme is the path of an import.
-func inImport(lexemes []lexeme) bool {
-	for _, l := range slices.Backward(lexemes) {
-		switch l.kind {
+// inImport reports whether the last token is the path of an import.
+func inImport(tokens []lex.Token) bool {
+	for _, l := range slices.Backward(tokens) {
+		switch l.Kind {
 		case token.IMPORT:
 			return true
 		case token.STRING, token.IDENT, token.COMMENT, token.SEMICOLON, token.LPAREN:

@@ -4,6 +4,8 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+
+	"github.com/renoir-go/renoir/internal/lex"
 )
 
 // Completeness says whether a cell can be run as it stands.
@@ -19,31 +21,31 @@ const (
 // IsComplete judges a cell by its tokens alone, and for an unfinished one
 // suggests the indentation of the next line.
 func IsComplete(text string) (state Completeness, indent string) {
-	lexemes := lex(text)
-	open, paired := openBrackets(lexemes)
+	tokens := lex.Cell(text)
+	open, paired := openBrackets(tokens)
 	if !paired {
 		return Malformed, ""
 	}
-	for _, l := range lexemes {
+	for _, l := range tokens {
 		switch {
-		case !l.unclosed:
-		case text[l.start] == '`' || l.kind == token.COMMENT:
+		case !l.Unclosed:
+		case text[l.Start] == '`' || l.Kind == token.COMMENT:
 			return Unfinished, "" // indentation would become part of it
 		default:
 			return Malformed, ""
 		}
 	}
-	code := slices.DeleteFunc(slices.Clone(lexemes), func(l lexeme) bool { return l.kind == token.COMMENT })
+	code := slices.DeleteFunc(slices.Clone(tokens), func(l lex.Token) bool { return l.Kind == token.COMMENT })
 	last := token.SEMICOLON
 	if len(code) > 0 {
-		last = code[len(code)-1].kind
+		last = code[len(code)-1].Kind
 	}
 	if len(open) == 0 && last == token.SEMICOLON {
 		return Finished, ""
 	}
 	if len(open) > 0 {
-		opener := lexemes[open[len(open)-1]]
-		indent = indentation(text, opener.start) + "\t"
+		opener := tokens[open[len(open)-1]]
+		indent = indentation(text, opener.Start) + "\t"
 	}
 	if last.IsOperator() && continuesExpression(last) {
 		indent += "\t"
@@ -58,6 +60,34 @@ func continuesExpression(last token.Token) bool {
 
 // indentation returns the white space that starts the line around offset.
 func indentation(text string, offset int) string {
-	line := text[lineStart(text, offset):offset]
+	line := text[lex.LineStart(text, offset):offset]
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+}
+
+var closerOf = map[token.Token]token.Token{
+	token.LPAREN: token.RPAREN,
+	token.LBRACK: token.RBRACK,
+	token.LBRACE: token.RBRACE,
+}
+
+func isCloser(kind token.Token) bool {
+	return kind == token.RPAREN || kind == token.RBRACK || kind == token.RBRACE
+}
+
+// openBrackets returns the indices of the brackets that tokens leave open,
+// outermost first, and whether all the others are properly paired.
+func openBrackets(tokens []lex.Token) (open []int, paired bool) {
+	paired = true
+	for i, l := range tokens {
+		switch _, opens := closerOf[l.Kind]; {
+		case opens:
+			open = append(open, i)
+		case !isCloser(l.Kind):
+		case len(open) > 0 && closerOf[tokens[open[len(open)-1]].Kind] == l.Kind:
+			open = open[:len(open)-1]
+		default:
+			paired = false
+		}
+	}
+	return open, paired
 }

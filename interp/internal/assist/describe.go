@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lex"
+	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp/internal/assist/manual"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -43,7 +45,7 @@ func (a *Assistant) describe(s *site, object types.Object, owner types.Type) str
 // commentAbove returns the text of the // lines just before the line around offset.
 func commentAbove(text string, offset int) string {
 	var comment []string
-	for _, line := range slices.Backward(slices.Collect(strings.Lines(text[:lineStart(text, offset)]))) {
+	for _, line := range slices.Backward(slices.Collect(strings.Lines(text[:lex.LineStart(text, offset)]))) {
 		rest, isComment := strings.CutPrefix(strings.TrimSpace(line), "//")
 		if !isComment {
 			break
@@ -188,19 +190,11 @@ func describePackage(pkg *types.Package) string {
 
 // nameList returns a heading over indented lines of names, or "" if there are none.
 func nameList(heading string, names []string) string {
-	const width = 72
+	const width = 71
 	if len(names) == 0 {
 		return ""
 	}
-	lines := []string{heading + ":", "\t" + names[0]}
-	for _, name := range names[1:] {
-		if last := &lines[len(lines)-1]; len(*last)+len(name) < width {
-			*last += " " + name
-		} else {
-			lines = append(lines, "\t"+name)
-		}
-	}
-	return strings.Join(lines, "\n")
+	return heading + ":\n\t" + strings.Join(view.Wrap(strings.Join(names, " "), width), "\n\t")
 }
 
 func paragraphs(texts ...string) string {

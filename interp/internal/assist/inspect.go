@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
@@ -14,35 +15,35 @@ import (
 // It returns "" if it knows neither.
 func (a *Assistant) Inspect(text string, cursor int) string {
 	cursor = clamp(text, cursor)
-	lexemes := lex(text)
-	before := 0 // how many lexemes start before the cursor
-	for _, l := range lexemes {
-		if l.start <= cursor && cursor <= l.end {
-			if l.command {
-				name, _, _ := strings.Cut(text[l.start:l.end], " ")
+	tokens := lex.Cell(text)
+	before := 0 // how many tokens start before the cursor
+	for _, l := range tokens {
+		if l.Start <= cursor && cursor <= l.End {
+			if l.Command {
+				name, _, _ := strings.Cut(text[l.Start:l.End], " ")
 				return a.describeCommand(name)
 			}
-			if l.kind == token.IDENT {
+			if l.Kind == token.IDENT {
 				if doc := a.describeAt(text, l); doc != "" {
 					return doc
 				}
 			}
 		}
-		if l.start < cursor {
+		if l.Start < cursor {
 			before++
 		}
 	}
-	open, _ := openBrackets(lexemes[:before])
+	open, _ := openBrackets(tokens[:before])
 	for _, i := range slices.Backward(open) {
-		if lexemes[i].kind == token.LPAREN && i > 0 && lexemes[i-1].kind == token.IDENT {
-			return a.describeAt(text, lexemes[i-1])
+		if tokens[i].Kind == token.LPAREN && i > 0 && tokens[i-1].Kind == token.IDENT {
+			return a.describeAt(text, tokens[i-1])
 		}
 	}
 	return ""
 }
 
-func (a *Assistant) describeAt(text string, name lexeme) string {
-	for s := range a.locate(text, name.start, name.end) {
+func (a *Assistant) describeAt(text string, name lex.Token) string {
+	for s := range a.locate(text, name.Start, name.End) {
 		var object types.Object
 		var owner types.Type
 		if x := s.operand(); x != nil {
@@ -82,7 +83,7 @@ func (a *Assistant) describeCode(topic string) string {
 	if start == end || strings.Contains(topic, "/") {
 		return ""
 	}
-	return a.describeAt(topic, lexeme{start: start, end: end})
+	return a.describeAt(topic, lex.Token{Start: start, End: end})
 }
 
 // describePath documents math/rand/v2, or a member of it such as math/rand/v2.IntN.

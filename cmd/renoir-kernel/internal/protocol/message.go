@@ -110,7 +110,7 @@ func marshal(v any) []byte {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(v); err != nil {
-		panic(fmt.Sprintf("wire: %T is not message content: %v", v, err))
+		panic(fmt.Sprintf("protocol: %T is not message content: %v", v, err))
 	}
 	return bytes.TrimSuffix(text.Bytes(), []byte("\n"))
 }

@@ -129,8 +129,8 @@ func (c *client) wakeWriter() {
 	}
 }
 
-// drain disconnects the client once its queue is written, or after patience.
-func (c *client) drain(patience time.Duration) {
+// drain disconnects the client once its queue is written, or after timeout.
+func (c *client) drain(timeout time.Duration) {
 	defer c.disconnect()
 	c.mu.Lock()
 	c.draining = true
@@ -142,7 +142,7 @@ func (c *client) drain(patience time.Duration) {
 	c.wakeWriter()
 	select {
 	case <-c.gone:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
 }
 

@@ -20,7 +20,6 @@ const (
 	Red     Colour = "31"
 	Green   Colour = "32"
 	Yellow  Colour = "33"
-	Blue    Colour = "34"
 	Magenta Colour = "35"
 	Cyan    Colour = "36"
 )

@@ -3,6 +3,8 @@ package editor
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/renoir-go/renoir/internal/lex"
 )
 
 // A buffer is the text of a cell and a byte offset in it.
@@ -13,10 +15,6 @@ type buffer struct {
 
 func atEnd(text string) buffer { return buffer{text, len(text)} }
 
-func lineStart(text string, offset int) int {
-	return strings.LastIndexByte(text[:offset], '\n') + 1
-}
-
 func lineEnd(text string, offset int) int {
 	if i := strings.IndexByte(text[offset:], '\n'); i >= 0 {
 		return offset + i
@@ -24,7 +22,7 @@ func lineEnd(text string, offset int) int {
 	return len(text)
 }
 
-func (b *buffer) lineStart() int { return lineStart(b.text, b.cursor) }
+func (b *buffer) lineStart() int { return lex.LineStart(b.text, b.cursor) }
 
 func (b *buffer) lineEnd() int { return lineEnd(b.text, b.cursor) }
 
@@ -63,7 +61,7 @@ func (b *buffer) moveToLineOf(offset int) {
 	for _, g := range glyphs(b.left()) {
 		want += g.width
 	}
-	start := lineStart(b.text, offset)
+	start := lex.LineStart(b.text, offset)
 	b.cursor = lineEnd(b.text, offset)
 	for _, g := range glyphs(b.text[start:b.cursor]) {
 		if want -= g.width; want < 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/internal/view"
+	"github.com/renoir-go/renoir/interp"
 )
 
 const (
@@ -170,8 +171,8 @@ func (d *draft) write(text string, indented bool) {
 var program = regexp.MustCompile(`^(\s*//.*\n)*\s*(package|import)\b`)
 
 func (d *draft) enter() verdict {
-	unfinished, _ := d.language.Unfinished(d.text)
-	if unfinished || d.pasting && program.MatchString(d.text) {
+	state, _ := interp.IsComplete(d.text)
+	if state == interp.Unfinished || d.pasting && program.MatchString(d.text) {
 		d.breakLine()
 		return handled
 	}
@@ -181,7 +182,7 @@ func (d *draft) enter() verdict {
 func (d *draft) breakLine() {
 	indent := ""
 	if !d.pasting {
-		_, indent = d.language.Unfinished(d.text[:d.cursor])
+		_, indent = interp.IsComplete(d.text[:d.cursor])
 	}
 	if indent != "" && d.inIndentation() {
 		d.replace(d.lineStart(), d.cursor, "")
@@ -191,7 +192,7 @@ func (d *draft) breakLine() {
 }
 
 func (d *draft) explain() {
-	if d.help = d.language.Explain(d.text, d.cursor); d.help == "" {
+	if d.help = d.language.Inspect(d.text, d.cursor); d.help == "" {
 		d.help = "Nothing is known of this."
 	}
 }

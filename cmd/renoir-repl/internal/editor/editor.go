@@ -22,23 +22,18 @@ import (
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/internal/view"
+	"github.com/renoir-go/renoir/interp"
 )
 
 // ErrCancelled says that the user dropped the cell with Ctrl-C.
 var ErrCancelled = errors.New("cancelled")
 
-// A Language knows about the text of cells. Offsets are in bytes.
+// A Language knows the names in a session. Offsets are in bytes.
 type Language interface {
-	// Unfinished says whether more lines must follow, and how to indent the next.
-	Unfinished(text string) (unfinished bool, indent string)
-	// Complete offers replacements for text[start:end].
-	Complete(text string, cursor int) (start, end int, choices []Choice)
-	// Explain documents the name or the call at the cursor, or returns "".
-	Explain(text string, cursor int) string
+	Complete(text string, cursor int) interp.Completion
+	// Inspect documents the name or the call at the cursor, or returns "".
+	Inspect(text string, cursor int) string
 }
-
-// A Choice is an entry of the completion menu.
-type Choice struct{ Text, Detail string }
 
 // A Keyboard is where keys come from.
 type Keyboard struct {

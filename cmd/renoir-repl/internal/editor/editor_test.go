@@ -13,6 +13,7 @@ import (
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/termtest"
 	"github.com/renoir-go/renoir/internal/view"
+	"github.com/renoir-go/renoir/interp"
 )
 
 const (
@@ -22,27 +23,22 @@ const (
 	altEnter              = "\x1b\r"
 )
 
-// braces is a language whose cells last while a brace is open, with a fixed vocabulary.
-type braces []string
+// words is a language with a fixed vocabulary.
+type words []string
 
-func (braces) Unfinished(text string) (bool, string) {
-	depth := max(0, strings.Count(text, "{")-strings.Count(text, "}"))
-	return depth > 0, strings.Repeat("\t", depth)
-}
-
-func (words braces) Complete(text string, cursor int) (start, end int, choices []Choice) {
-	start = strings.LastIndexAny(text[:cursor], " .(\n\t") + 1
-	for _, word := range words {
-		if strings.HasPrefix(word, text[start:cursor]) {
-			choices = append(choices, Choice{word, "about " + word})
+func (w words) Complete(text string, cursor int) interp.Completion {
+	found := interp.Completion{Start: strings.LastIndexAny(text[:cursor], " .(\n\t") + 1, End: cursor}
+	for _, word := range w {
+		if strings.HasPrefix(word, text[found.Start:cursor]) {
+			found.Candidates = append(found.Candidates, interp.Candidate{Text: word, Detail: "about " + word})
 		}
 	}
-	return start, cursor, choices
+	return found
 }
 
-func (braces) Explain(string, int) string { return "help" }
+func (words) Inspect(string, int) string { return "help" }
 
-var vocabulary = braces{"Filter", "FilterMap", "Fold", "Map", "W" + strings.Repeat("i", 100) + "de", "Window"}
+var vocabulary = words{"Filter", "FilterMap", "Fold", "Map", "W" + strings.Repeat("i", 100) + "de", "Window"}
 
 // A keyboard delivers each of its strings by one read, and calls look before the last.
 type keyboard struct {
@@ -109,9 +105,9 @@ func TestKeysMakeCells(t *testing.T) {
 		"search":                  {[]string{ctrlR, "b", "e", "\r"}, "if a {\n\tBeta()\n}"},
 		"search further":          {[]string{ctrlR, "alpha", ctrlR, "\x05", "0", "\r"}, "alpha := 10"},
 		"search called off":       {[]string{"x", ctrlR, "alpha", ctrlC, "\r"}, "x"},
-		"one completion":          {[]string{"s.M\t(", "\r"}, "s.Map("},
+		"one completion":          {[]string{"s.M\t()", "\r"}, "s.Map()"},
 		"common prefix":           {[]string{"Fi", "\t", "\r"}, "Filter"},
-		"choose from the menu":    {[]string{"F", "\t", "\t", "\t", "\r", "(", "\r"}, "FilterMap("},
+		"choose from the menu":    {[]string{"F", "\t", "\t", "\t", "\r", "()", "\r"}, "FilterMap()"},
 		"menu called off":         {[]string{"F", "\t", "\t", "\x1b", "\r"}, "F"},
 		"tab indents":             {[]string{"{", "\r", "\t", "a}", "\r"}, "{\n\t\ta}"},
 	} {

@@ -9,6 +9,7 @@ import (
 	"github.com/chzyer/readline"
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
+	"github.com/renoir-go/renoir/interp"
 )
 
 const (
@@ -20,16 +21,16 @@ const (
 type menu struct {
 	original   buffer
 	start, end int
-	choices    []Choice
+	choices    []interp.Candidate
 	selected   int
 }
 
 func (d *draft) newMenu() *menu {
-	start, end, choices := d.language.Complete(d.text, d.cursor)
-	if len(choices) == 0 {
+	found := d.language.Complete(d.text, d.cursor)
+	if len(found.Candidates) == 0 {
 		return nil
 	}
-	return &menu{original: d.buffer, start: start, end: end, choices: choices, selected: noChoice}
+	return &menu{original: d.buffer, start: found.Start, end: found.End, choices: found.Candidates, selected: noChoice}
 }
 
 // tab indents, completes as far as all choices agree, or explains the call that has just been opened.
@@ -39,7 +40,7 @@ func (d *draft) tab() {
 		return
 	}
 	if left := strings.TrimRight(d.left(), " "); strings.HasSuffix(left, "(") || strings.HasSuffix(left, ",") {
-		if d.help = d.language.Explain(d.text, d.cursor); d.help != "" {
+		if d.help = d.language.Inspect(d.text, d.cursor); d.help != "" {
 			return
 		}
 	}
@@ -56,7 +57,7 @@ func (d *draft) tab() {
 	}
 }
 
-func commonPrefix(choices []Choice) string {
+func commonPrefix(choices []interp.Candidate) string {
 	common := choices[0].Text
 	for _, c := range choices[1:] {
 		for !strings.HasPrefix(c.Text, common) {

@@ -29,7 +29,7 @@ func (f *frontEnd) prompt() int {
 		var err error
 		f.stdin.reclaim()
 		if prompt := fmt.Sprintf("[%d]> ", number); f.editor != nil {
-			text, err = f.editor.ReadCell(prompt, language{f}, past.Cells)
+			text, err = f.editor.ReadCell(prompt, f.link, past.Cells)
 		} else {
 			f.stdin.lend()
 			text, err = readPlainly(prompt, lines)
@@ -66,7 +66,7 @@ func (f *frontEnd) prompt() int {
 func (f *frontEnd) means(text string, words ...string) bool {
 	for _, word := range words {
 		if strings.TrimSpace(text) == word {
-			return language{f}.Explain(word, 0) == ""
+			return f.link.Inspect(word, 0) == ""
 		}
 	}
 	return false
@@ -91,21 +91,3 @@ func readPlainly(prompt string, lines *bufio.Reader) (string, error) {
 		prompt = fmt.Sprintf("%*s", len(prompt), "... ")
 	}
 }
-
-// language gives the editor the session's knowledge of Go.
-type language struct{ *frontEnd }
-
-func (language) Unfinished(text string) (bool, string) {
-	state, indent := interp.IsComplete(text)
-	return state == interp.Unfinished, indent
-}
-
-func (l language) Complete(text string, cursor int) (start, end int, choices []editor.Choice) {
-	completion := l.link.Complete(text, cursor)
-	for _, c := range completion.Candidates {
-		choices = append(choices, editor.Choice{Text: c.Text, Detail: c.Detail})
-	}
-	return completion.Start, completion.End, choices
-}
-
-func (l language) Explain(text string, cursor int) string { return l.link.Inspect(text, cursor) }
