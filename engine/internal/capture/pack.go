@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
@@ -68,7 +69,7 @@ func (b *Bundle) Pack() (*Packed, error) {
 		return nil, err
 	}
 	hooks := codec.Hooks{Types: unpack.TypeNames(packed.Types), Extern: p.extern}
-	if packed.Values, err = codec.AppendVars(p.manifest.Append(nil), p.variables, hooks); err != nil {
+	if packed.Values, err = codec.AppendVars(flow.Encode(p.manifest), p.variables, hooks); err != nil {
 		return nil, fmt.Errorf("copying captured variables: %w", err)
 	}
 	return packed, nil

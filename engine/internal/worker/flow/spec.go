@@ -172,7 +172,7 @@ func Encode[T any](v T) []byte { return Append(nil, v) }
 
 // Append appends what Encode returns.
 func Append[T any](dst []byte, v T) []byte {
-	data, err := codec.For[T](reflect.TypeFor[T](), nil).Append(dst, v)
+	data, err := codec.Append(dst, v, nil)
 	if err != nil {
 		panic(err) // the engine's own types are plain data
 	}
@@ -181,6 +181,6 @@ func Append[T any](dst []byte, v T) []byte {
 
 // Decode reads what Encode wrote.
 func Decode[T any](data []byte) (T, error) {
-	v, _, err := codec.For[T](reflect.TypeFor[T](), nil).Decode(data)
+	v, _, err := codec.Decode[T](data, nil)
 	return v, err
 }

@@ -1,8 +1,8 @@
 package unpack
 
 import (
-	"encoding/binary"
 	"errors"
+	"slices"
 )
 
 // A Manifest precedes a bundle's captured values and says whose they are:
@@ -19,40 +19,10 @@ const Absent = -1
 
 var errDamaged = errors.New("the captured values do not fit the job's code")
 
-func (m *Manifest) lists() []*[]int { return []*[]int{&m.Closures, &m.Funcs, &m.Globals, &m.States} }
-
-// Append appends the manifest's encoding.
-func (m *Manifest) Append(dst []byte) []byte {
-	for _, list := range m.lists() {
-		dst = binary.AppendVarint(dst, int64(len(*list)))
-		for _, n := range *list {
-			dst = binary.AppendVarint(dst, int64(n))
-		}
+func (m *Manifest) fits(table Table) bool {
+	within := func(numbers []int, least, limit int) bool {
+		return !slices.ContainsFunc(numbers, func(n int) bool { return n < least || n >= limit })
 	}
-	return dst
-}
-
-// read decodes a manifest, checks it against the table and returns what follows it.
-func (m *Manifest) read(src []byte, table Table) (rest []byte, err error) {
-	next := func(least, limit int) int {
-		n, size := binary.Varint(src)
-		if size <= 0 || n < int64(least) || n >= int64(limit) {
-			err = errDamaged
-			return 0
-		}
-		src = src[size:]
-		return int(n)
-	}
-	list := func(least, limit int) []int {
-		numbers := make([]int, next(0, len(src)))
-		for i := range numbers {
-			numbers[i] = next(least, limit)
-		}
-		return numbers
-	}
-	m.Closures = list(0, len(table.Factories))
-	m.Funcs = list(Absent, len(m.Closures))
-	m.Globals = list(0, len(table.Globals))
-	m.States = list(0, len(table.Types))
-	return src, err
+	return within(m.Closures, 0, len(table.Factories)) && within(m.Funcs, Absent, len(m.Closures)) &&
+		within(m.Globals, 0, len(table.Globals)) && within(m.States, 0, len(table.Types))
 }

@@ -42,10 +42,9 @@ type Loaded struct {
 // Load makes the closures and gives them their captured values.
 // It sets the program's globals, so a table serves one job at a time.
 func Load(table Table, values []byte) (*Loaded, error) {
-	var manifest Manifest
-	values, err := manifest.read(values, table)
-	if err != nil {
-		return nil, err
+	manifest, values, err := codec.Decode[Manifest](values, nil)
+	if err != nil || !manifest.fits(table) {
+		return nil, errDamaged
 	}
 	loaded := &Loaded{Funcs: make([]any, len(manifest.Funcs)), Inlined: make([]any, len(manifest.Funcs))}
 	for _, pointer := range table.Types {
