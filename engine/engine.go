@@ -57,7 +57,6 @@ func Open(config Config) (*Engine, error) {
 		Code:     config.Code,
 		Cells:    config.Cells,
 		Observer: config.Observer,
-		Sources:  jobSources,
 	})
 	if err != nil {
 		return nil, err

@@ -23,11 +23,7 @@ func Version() string { return version() }
 // Hosts exchange plans and batches in formats that any change to a job's sources
 // may alter, so those are the version. Batches travel as they lie in memory.
 var version = sync.OnceValue(func() string {
-	digest, err := build.NewBuilder(jobSources).Digest()
-	if err != nil {
-		panic(err) // the sources are part of the program
-	}
-	v := fmt.Sprintf("%d.%.10s", remote.Revision, digest)
+	v := fmt.Sprintf("%d.%.10s", remote.Revision, build.EngineDigest())
 	if strconv.IntSize != 64 || binary.NativeEndian.Uint16([]byte{1, 0}) != 1 {
 		v += " for " + runtime.GOARCH
 	}

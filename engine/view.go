@@ -39,7 +39,7 @@ func (v *View) Key() reflect.Type { return v.node.Key }
 
 // CompareColumns orders the keys of elements that are maps: as in the CSV file that they come from,
 // once a job has read it, and otherwise alphabetically.
-func (v *View) CompareColumns(a, b string) int { return v.node.Header.Compare(a, b) }
+func (v *View) CompareColumns(a, b string) int { return v.node.Header.Order().Compare(a, b) }
 
 // Endless reports whether the stream has a source that may never end.
 func (v *View) Endless() bool { return v.node.Endless }

@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/charset"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
 
@@ -42,6 +43,12 @@ func Separator(r rune) Option { return Option{"Separator", r} }
 //	renoir.CSV("sales.csv", Sale{}, renoir.TimeLayout("02/01/2006")) // the day comes first
 func TimeLayout(layout string) Option { return Option{"TimeLayout", layout} }
 
+// Encoding names the encoding of text that is not UTF-8 and has no byte-order mark, as a web page would:
+// "windows-1252", "shift_jis", "utf-16le" and so on. With "utf-8", stray bytes become U+FFFD and are no error.
+//
+//	renoir.CSV("kunden.csv", Row{}, renoir.Encoding("windows-1252"))
+func Encoding(name string) Option { return Option{"Encoding", name} }
+
 func (c *call) fileOptions(given []Option, allowed []string) (o files.Options) {
 	for name, value := range c.options(given, allowed...) {
 		switch name {
@@ -51,6 +58,11 @@ func (c *call) fileOptions(given []Option, allowed []string) (o files.Options) {
 			o.SkipBadRows = true
 		case "Separator":
 			o.Separator = c.separator(value.(rune))
+		case "Encoding":
+			o.Encoding = value.(string)
+			if !charset.Name(o.Encoding).Known() {
+				c.refuse(`does not know the Encoding %q; names are those of the web, such as "windows-1252" or "shift_jis"`, o.Encoding)
+			}
 		case "TimeLayout":
 			o.TimeLayout = c.timeLayout(value.(string))
 		case "DecimalComma", "DecimalPoint":

@@ -21,9 +21,9 @@ const (
 )
 
 var (
-	promised = []string{"engine/renoir", "display"}
-	// joints are importable only because they lead into another folder's internal packages.
-	joints = []string{"cluster", "display/present", "engine", "interp"}
+	promised = []string{"engine/renoir", "engine/connector", "display"}
+	// joints are importable only because they lead into another folder's internal packages, or, at the root, hold go.mod.
+	joints = []string{"", "cluster", "display/present", "engine", "interp"}
 
 	update = flag.Bool("update", false, "add new names to "+listing)
 )
@@ -40,7 +40,7 @@ func load(t *testing.T, mode packages.LoadMode, folder string) []*packages.Packa
 func TestNoOtherPackageCanBeImported(t *testing.T) {
 	known := slices.Concat(promised, joints, []string{"bench"}) // bench has only tests
 	for _, pkg := range load(t, 0, "...") {
-		folder := strings.TrimPrefix(pkg.PkgPath, module)
+		folder := strings.Trim(strings.TrimPrefix(pkg.PkgPath+"/", module), "/")
 		if pkg.Name != "main" && !slices.Contains(strings.Split(folder, "/"), "internal") && !slices.Contains(known, folder) {
 			t.Errorf("other modules can import %s: move it under internal/", folder)
 		}

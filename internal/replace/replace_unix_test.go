@@ -48,7 +48,8 @@ func TestAPipeIsWrittenTo(t *testing.T) {
 }
 
 func TestAnErrorNamesNoTemporaryFile(t *testing.T) {
-	if err := File(filepath.Join(t.TempDir(), "absent", "file"), nil); err == nil || err.Error() != syscall.ENOENT.Error() {
+	folder := filepath.Join(t.TempDir(), "absent")
+	if err := File(filepath.Join(folder, "file"), nil); err == nil || err.Error() != "the folder "+folder+" does not exist" {
 		t.Errorf("the error is %v", err)
 	}
 }

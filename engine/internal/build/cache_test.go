@@ -64,22 +64,3 @@ func TestACacheThatOthersCanWriteToIsNotUsed(t *testing.T) {
 		t.Errorf("the temporary folder is left: %v", err)
 	}
 }
-
-func TestOnlyCodeAndPlatformChangeAProgramsKey(t *testing.T) {
-	t.Setenv(CacheVariable, t.TempDir())
-	builder := NewBuilder(os.DirFS(t.TempDir()))
-	key := func(bundle string, platform Platform, instances ...string) string {
-		exe, built, err := builder.Find(Program{Bundle: []byte(bundle), Instances: instances}, platform)
-		if err != nil || built {
-			t.Fatal(built, err)
-		}
-		return exe.Key
-	}
-	keys := []string{key("a", Here, "Map", "Fold"), key("b", Here, "Map", "Fold"), key("a", Here, "Map"), key("a", Platform{"plan9", "arm"}, "Map", "Fold")}
-	if key("a", Here, "Fold", "", "Map", "Map") != keys[0] {
-		t.Error("the operators' order or number changes the key")
-	}
-	if slices.Sort(keys); len(slices.Compact(keys)) != 4 {
-		t.Error("different programs have one key")
-	}
-}

@@ -16,7 +16,7 @@ import (
 // It is given for package main alone: with go build's -pgo, every package would be compiled again.
 const (
 	profileName = "hot.pprof"
-	profileFlag = "-gcflags=-pgoprofile=" + profileName
+	profileFlag = "-pgoprofile=" + profileName
 )
 
 // hotProfile returns a profile in which main calls each function of a compiled bundle once.

@@ -39,11 +39,11 @@ func init() { outer, second := literals#(); functions = append(functions, plain#
 		t.Fatal(err)
 	}
 	work := t.TempDir()
-	files := map[string][]byte{"main.go": []byte(source), "go.mod": moduleFiles["go.mod"], overlayName: []byte("{}"), profileName: hot}
+	files := map[string][]byte{"main.go": []byte(source), "go.mod": []byte("module hot\n\ngo 1.26.0\n"), overlayName: []byte("{}"), profileName: hot}
 	if err := writeFiles(work, files); err != nil {
 		t.Fatal(err)
 	}
-	if err := compile(t.Context(), work, Here); err != nil {
+	if _, err := runGo(t.Context(), work, Here, buildArguments...); err != nil {
 		t.Fatal(err)
 	}
 	if output, err := exec.Command(filepath.Join(work, outputName)).CombinedOutput(); err != nil || string(output) != strconv.Itoa(copies*kinds) {

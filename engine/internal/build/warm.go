@@ -14,18 +14,19 @@ var blank = Program{Bundle: []byte(header + "package main\n\nfunc " + linkage.Ta
 // Warm has the go command compile and cache what all programs have in common, unless
 // that has been done. It takes seconds, which the first job would otherwise wait for.
 func (b *Builder) Warm(ctx context.Context) error {
-	m, err := b.module()
-	if err != nil {
-		return err
-	}
-	folder, err := b.cache.open()
-	if err == nil && !touch(m.warmMark(folder, Here)) {
+	mark, err := b.warmMark(Here)
+	if err == nil && !touch(mark) {
 		_, err = b.Build(ctx, blank, Here)
 	}
 	return err
 }
 
-// warmMark is the path of a file which says that some program has been built with the module.
-func (m module) warmMark(folder string, platform Platform) string {
-	return filepath.Join(folder, markPrefix+m.digest+"-"+platform.OS+"-"+platform.Arch)
+// warmMark is the path of a file which says that some program has been built with this engine and this Go.
+func (b *Builder) warmMark(platform Platform) (string, error) {
+	folder, err := b.cache.open()
+	if err != nil {
+		return "", err
+	}
+	toolchain, err := b.toolchainKey(folder)
+	return filepath.Join(folder, markPrefix+digest(nil, EngineDigest(), toolchain, platform.OS, platform.Arch)), err
 }

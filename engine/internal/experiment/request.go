@@ -74,7 +74,12 @@ func resolveAll(roots []*plan.Node, resolve func(*plan.Node) (*plan.Node, error)
 			if replaced[n] != nil {
 				continue
 			}
-			replaced[n], err = resolve(n)
+			if n.Examine != nil { // a sink may need what examining its sources has found
+				err = visit(n.Upstream())
+			}
+			if err == nil {
+				replaced[n], err = resolve(n)
+			}
 			if err != nil {
 				return err
 			}

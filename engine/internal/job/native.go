@@ -85,8 +85,23 @@ func (j *Job) showBuild(b *pendingBuild, p Progress) {
 	}
 }
 
+// keepInSession has the session run the sources and sinks whose packages the program lacks.
+func (j *Job) keepInSession(unlinked []string) {
+	for _, n := range j.plan.Nodes {
+		if !slices.ContainsFunc(n.Packages, func(path string) bool { return slices.Contains(unlinked, path) }) {
+			continue
+		}
+		n.InSession = true
+		if !j.runner.missedModule.Swap(true) {
+			j.audience.note(n.Label + " runs in the session, which is slower, because Go's module cache lacks a module " +
+				"that it needs; run `go mod download` in Renoir's source folder, and start a new session")
+		}
+	}
+}
+
 // runCompiled gives this machine's replicas to a job process.
 func (j *Job) runCompiled(exe build.Executable) error {
+	j.keepInSession(exe.Unlinked)
 	p, err := process.Start(exec.Command(exe.Path), os.Stderr)
 	if err != nil {
 		return fmt.Errorf("the job process cannot start: %w", err)

@@ -9,9 +9,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
-	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/remote"
-	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
@@ -155,11 +153,7 @@ func (j *Job) inputFiles() func() relay.Inputs {
 	return sync.OnceValue(func() relay.Inputs {
 		inputs := relay.Inputs{}
 		for _, n := range j.plan.Nodes {
-			if n.Operator != op.ReadText {
-				continue
-			}
-			input, _ := flow.Decode[files.Input](n.Params) // the session has encoded it
-			for _, file := range input.Files {
+			for _, file := range n.Files {
 				inputs[file.Path] = &file
 			}
 		}

@@ -68,7 +68,7 @@ func (p *Plan) Pack() error {
 		return err
 	}
 	p.use(&packed{bundle, p})
-	p.program = build.Program{Bundle: bundle.Source.Text, Instances: p.instances, Loops: map[int]string{}}
+	p.program = build.Program{Bundle: bundle.Source.Text, Instances: p.instances, Packages: p.packages(), Loops: map[int]string{}}
 	if p.Running > 0 {
 		p.program.Instances = slices.Concat(p.instances, loopOperators)
 	}
@@ -91,6 +91,14 @@ func (p *Plan) use(closures *packed) {
 			p.instances[id] = build.Instance(n.Operator.Name(), closures.typeNames(n))
 		}
 	}
+}
+
+// packages lists those that the plan's sources and sinks need in its program.
+func (p *Plan) packages() (paths []string) {
+	for _, n := range p.Nodes {
+		paths = append(paths, n.Packages...)
+	}
+	return paths
 }
 
 // typeNames spells a node's type arguments.
@@ -126,6 +134,7 @@ func (p *Plan) Part(nodes *plan.Job) (*Plan, error) {
 	}
 	part.use(p.packed)
 	part.program.Instances = slices.Concat(whole.program.Instances, part.instances)
+	part.program.Packages = slices.Concat(whole.program.Packages, part.packages())
 	return part, nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -41,8 +40,6 @@ type Config struct {
 	Code     linkage.Code
 	Cells    Cells
 	Observer Observer
-	// Sources holds the packages that job processes link.
-	Sources fs.FS
 }
 
 // Tuning holds the sizes that change a job's speed and memory, but never its result.
@@ -73,8 +70,8 @@ type Runner struct {
 	work sync.WaitGroup
 
 	stopWarming func()
-	// missedToolchain says that the user has been told that there is no go command.
-	missedToolchain atomic.Bool
+	// These say that the user has been told that there is no go command, or that a module is missing.
+	missedToolchain, missedModule atomic.Bool
 
 	mu       sync.Mutex
 	settings settings
@@ -97,7 +94,7 @@ func NewRunner(config Config) (*Runner, error) {
 		code:     config.Code,
 		cells:    config.Cells,
 		observer: cmp.Or[Observer](config.Observer, console{}),
-		builder:  build.NewBuilder(config.Sources),
+		builder:  build.NewBuilder(),
 		store:    &store{},
 		settings: settings{tuning: DefaultTuning},
 	}

@@ -57,9 +57,14 @@ type Node struct {
 	// Notes are shown when a job starts.
 	Notes []string
 
-	// Examine, if not nil, is for a source whose input may change between jobs, such as files.
-	// It is called before each is planned, and returns the source as it is then.
-	Examine func(ctx context.Context, source Node) (*Node, error)
+	// Packages lists those that a job's program must link for the input or the output in Params.
+	Packages []string
+	// Files lists those that a source reads, and so that the session lets peers fetch.
+	Files []files.File
+
+	// Examine, if not nil, is for a source whose input may change between jobs, such as files, or a sink that depends on one.
+	// It is called before each is planned, for a node's inputs first, and returns the node as it is then.
+	Examine func(ctx context.Context, n Node) (*Node, error)
 	// Result, if not nil, says that the node stands for what another job gives: a cache, or a part of a loop's record.
 	// It is of one of package experiment's types, which replaces the node before a job is planned.
 	Result any

@@ -15,7 +15,8 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/write"
+	"github.com/renoir-go/renoir/internal/common/oserror"
+	"github.com/renoir-go/renoir/internal/replace"
 )
 
 // version is that of the format, which docs/experiments.md describes. Load must go on reading every earlier one.
@@ -31,7 +32,7 @@ type Saved struct {
 
 // Save writes a line for each round from 0. An earlier file is replaced only by a complete one.
 func Save(path string, loop Saved, round func(int) (reflect.Value, time.Duration, error)) error {
-	return write.Replace(path, func(out io.Writer) error { return loop.write(out, round) })
+	return replace.With(files.ExpandHome(path), func(out io.Writer) error { return loop.write(out, round) })
 }
 
 func (loop *Saved) write(out io.Writer, round func(int) (reflect.Value, time.Duration, error)) error {
@@ -104,7 +105,7 @@ var errCutShort = errors.New("it is cut short")
 func Load(path string, t reflect.Type, round func(reflect.Value, time.Duration) error) (loop Saved, err error) {
 	file, err := os.Open(files.ExpandHome(path))
 	if err != nil {
-		return loop, files.Cause(err)
+		return loop, oserror.Cause(err)
 	}
 	defer file.Close()
 	in := bufio.NewReader(file)
@@ -122,7 +123,7 @@ func Load(path string, t reflect.Type, round func(reflect.Value, time.Duration) 
 		switch {
 		case err == nil:
 		case !errors.Is(err, io.EOF):
-			return loop, files.Cause(err)
+			return loop, oserror.Cause(err)
 		case loop.Rounds < 0:
 			return loop, errors.New("it is empty")
 		case loop.Stop == "":

@@ -10,17 +10,17 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/prepare"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/jsonl"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/record"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/csv"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
 )
 
 const timeName = "time.Time"
 
 // widen makes s suit one more value, of type t. Types that have nothing in common become last.
-func widen(s *record.Sketch, t, last string) {
+func widen(s *rowtype.Sketch, t, last string) {
 	either := func(a, b string) bool { return s.Type == a && t == b || s.Type == b && t == a }
 	switch {
 	case s.Type == "" || s.Type == t:
@@ -36,13 +36,13 @@ func widen(s *record.Sketch, t, last string) {
 
 // A guess is the Sketch of a CSV column, and what its values leave open.
 type guess struct {
-	record.Sketch
+	rowtype.Sketch
 	openMark, openOrder bool
 	hasMark, hasOrder   bool
 }
 
 func (e *examiner) csv() error {
-	e.request.Format, e.request.SkipBadRows = files.CSV, true
+	e.request.Format, e.request.SkipBadRows = csv.Format{}, true
 	var columns []guess
 	observe := func(in *files.Input, row reflect.Value) {
 		cells := row.Interface().([]string)
@@ -63,11 +63,11 @@ func (e *examiner) csv() error {
 	if err == nil && columns == nil {
 		columns, err = e.headerOnly()
 	}
-	if err == nil && len(columns) > 0 && !slices.ContainsFunc(e.Columns, func(name string) bool { return !prepare.IsNumberOrDate(name) }) {
+	if err == nil && len(columns) > 0 && !slices.ContainsFunc(e.Columns, func(name string) bool { return !csv.IsNumberOrDate(name) }) {
 		e.request.NoHeader, columns = true, nil
 		err = e.each(reflect.TypeFor[[]string](), sampleRows, observe)
 	}
-	row := &record.Sketch{Type: record.StructSketch}
+	row := &rowtype.Sketch{Type: rowtype.StructSketch}
 	hasMark := slices.ContainsFunc(columns, func(g guess) bool { return g.hasMark })
 	hasOrder := slices.ContainsFunc(columns, func(g guess) bool { return g.hasOrder })
 	for i := range columns {
@@ -78,7 +78,7 @@ func (e *examiner) csv() error {
 }
 
 func (e *examiner) headerOnly() ([]guess, error) {
-	in, err := prepare.Input(e.ctx, e.request, reflect.TypeFor[[]string]())
+	in, err := e.prepare(reflect.TypeFor[[]string]())
 	if err != nil {
 		return nil, err
 	} else if in.Files[0].Table == nil {
@@ -125,7 +125,7 @@ func numberType(text string) string {
 	return "float64"
 }
 
-func (g *guess) finish(name string, hasMark, hasOrder bool) *record.Sketch {
+func (g *guess) finish(name string, hasMark, hasOrder bool) *rowtype.Sketch {
 	switch g.Name = name; {
 	case g.Type == "" || g.Type == "string":
 		g.Type, g.Nullable = "string", false
@@ -138,8 +138,8 @@ func (g *guess) finish(name string, hasMark, hasOrder bool) *record.Sketch {
 }
 
 func (e *examiner) jsonLines() error {
-	e.request.Format = files.JSONLines
-	row := &record.Sketch{}
+	e.request.Format = jsonl.Format{}
+	row := &rowtype.Sketch{}
 	var first []json.RawMessage
 	err := e.each(reflect.TypeFor[json.RawMessage](), sampleRows/10, func(_ *files.Input, line reflect.Value) {
 		observeJSON(row, bytes.TrimSpace(line.Bytes()))
@@ -147,7 +147,7 @@ func (e *examiner) jsonLines() error {
 			first = append(first, line.Bytes())
 		}
 	})
-	if err != nil || row.Type != record.StructSketch {
+	if err != nil || row.Type != rowtype.StructSketch {
 		// Reading into a struct has the better words for a file that holds an array.
 		asStruct := e.each(reflect.TypeFor[struct{}](), sampleRows/10, func(*files.Input, reflect.Value) {})
 		return cmp.Or(asStruct, err, fmt.Errorf("%s has too many different keys for a struct; read it into a map[string]any", e.request.Pattern))
@@ -171,7 +171,7 @@ func (e *examiner) jsonLines() error {
 // maxKeys is where an object's keys are taken to be data, so that it needs a map.
 const maxKeys = 500
 
-func observeJSON(s *record.Sketch, value []byte) {
+func observeJSON(s *rowtype.Sketch, value []byte) {
 	switch {
 	case len(value) == 0 || value[0] == 'n':
 		s.Nullable = true
@@ -179,10 +179,10 @@ func observeJSON(s *record.Sketch, value []byte) {
 		observeObject(s, value)
 	case value[0] == '[':
 		var items []json.RawMessage
-		if widen(s, record.SliceSketch, "any"); s.Type != record.SliceSketch {
+		if widen(s, rowtype.SliceSketch, "any"); s.Type != rowtype.SliceSketch {
 			return
 		} else if s.Parts == nil {
-			s.Parts = []*record.Sketch{{}}
+			s.Parts = []*rowtype.Sketch{{}}
 		}
 		if json.Unmarshal(value, &items) != nil { // it holds NaN
 			widen(s.Parts[0], "float64", "any")
@@ -207,16 +207,16 @@ func observeJSON(s *record.Sketch, value []byte) {
 	}
 }
 
-func observeObject(s *record.Sketch, object []byte) {
+func observeObject(s *rowtype.Sketch, object []byte) {
 	isFirst := s.Type == ""
-	if widen(s, record.StructSketch, "any"); s.Type != record.StructSketch {
+	if widen(s, rowtype.StructSketch, "any"); s.Type != rowtype.StructSketch {
 		return
 	}
-	present := map[*record.Sketch]bool{}
+	present := map[*rowtype.Sketch]bool{}
 	_ = jsonl.Members(object, func(key string, value []byte) { // it has been read once
-		i := slices.IndexFunc(s.Parts, func(part *record.Sketch) bool { return part.Name == key })
+		i := slices.IndexFunc(s.Parts, func(part *rowtype.Sketch) bool { return part.Name == key })
 		if i < 0 {
-			i, s.Parts = len(s.Parts), append(s.Parts, &record.Sketch{Name: key, Nullable: !isFirst})
+			i, s.Parts = len(s.Parts), append(s.Parts, &rowtype.Sketch{Name: key, Nullable: !isFirst})
 		}
 		present[s.Parts[i]] = true
 		observeJSON(s.Parts[i], value)

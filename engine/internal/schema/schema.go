@@ -11,11 +11,12 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/prepare"
+	"github.com/renoir-go/renoir/engine/internal/fileio"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/parquet"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/read"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/record"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/csv"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/lines"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 )
 
 // A Schema is what a file holds.
@@ -38,7 +39,7 @@ const (
 
 // Of examines the files that pattern matches.
 func Of(ctx context.Context, pattern string) (*Schema, error) {
-	found, err := prepare.Find(ctx, pattern)
+	found, err := fileio.Find(ctx, pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +50,7 @@ func Of(ctx context.Context, pattern string) (*Schema, error) {
 	defer content.Close()
 	magic := make([]byte, 4)
 	n, _ := content.ReadAt(magic, 0) // a fault shows again when the file is read
-	e := examiner{ctx: ctx, request: files.Request{Pattern: pattern}}
+	e := examiner{ctx: ctx, request: files.Request{Format: lines.Format{}, Pattern: pattern}}
 	if bytes.Equal(magic[:n], []byte("PAR1")) || strings.EqualFold(filepath.Ext(pattern), ".parquet") {
 		err = e.parquet(files.Share{File: &found[0], Content: content})
 	} else {
@@ -64,23 +65,29 @@ type examiner struct {
 	request files.Request
 }
 
+func (e *examiner) prepare(rowType reflect.Type) (*files.Input, error) {
+	reading, err := fileio.Source{Request: e.request, RowType: rowType}.Prepare(e.ctx)
+	in, _ := reading.Input.(files.Input)
+	e.Notes = reading.Notes
+	return &in, err
+}
+
 // each calls visit for the first rows of the request's files.
 func (e *examiner) each(rowType reflect.Type, limit int, visit func(in *files.Input, row reflect.Value)) error {
-	in, err := prepare.Input(e.ctx, e.request, rowType)
+	in, err := e.prepare(rowType)
 	if err != nil {
 		return err
 	}
-	e.Notes = in.Notes
-	if e.request.Format == files.CSV {
+	if e.request.Format == (csv.Format{}) {
 		in.Files = in.Files[:1] // the others may have their columns in another order
 	}
-	reader := read.New(in, rowType, 0, 1, files.Disk{}, prepare.Opener)
+	reader := files.NewReader(in, rowType, 0, 1, files.Disk{})
 	defer reader.Close()
 	rows := reflect.MakeSlice(reflect.SliceOf(rowType), batchRows, batchRows)
 	for limit > 0 && err == nil {
 		var n int
 		rows.Clear()
-		n, err = reader.Read(rows.UnsafePointer(), min(limit, batchRows))
+		n, err = reader.Read(rows.Slice(0, min(limit, batchRows)).Interface())
 		for i := range n {
 			visit(in, rows.Index(i))
 		}
@@ -116,7 +123,7 @@ func (e *examiner) text() error {
 }
 
 func (e *examiner) parquet(first files.Share) error {
-	e.request.Format = files.Parquet
+	e.request.Format = parquet.Format{}
 	sketch, err := parquet.Describe(first)
 	if err != nil {
 		return err
@@ -135,13 +142,13 @@ func (e *examiner) parquet(first files.Share) error {
 }
 
 // previewType returns a type that reads a Parquet column with its values as text.
-func previewType(s *record.Sketch) reflect.Type {
+func previewType(s *rowtype.Sketch) reflect.Type {
 	switch s.Type {
-	case record.SliceSketch:
+	case rowtype.SliceSketch:
 		return reflect.SliceOf(previewType(s.Parts[0]))
-	case record.MapSketch:
+	case rowtype.MapSketch:
 		return reflect.MapOf(previewType(s.Parts[0]), previewType(s.Parts[1]))
-	case record.StructSketch:
+	case rowtype.StructSketch:
 		var fields []reflect.StructField
 		for i, part := range s.Parts {
 			tag := reflect.StructTag(fmt.Sprintf("parquet:%q", strings.ReplaceAll(part.Name, ",", " ")))

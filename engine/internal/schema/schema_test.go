@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -9,8 +10,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/files"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/write"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 )
 
 func expect(t *testing.T, name, rows, source string) {
@@ -81,13 +81,14 @@ func TestParquet(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	rows := []row{{"a", nil, time.Unix(0, 0), map[string][]uint8{"k": []byte("v")}}}
-	out := write.New(files.Request{Format: files.Parquet, Pattern: "in"}, reflect.TypeFor[row]())
-	part, err := out.Start(0)
-	if err == nil {
-		_, err = part.Write(unsafe.Pointer(&rows[0]), 1)
+	var content strings.Builder
+	encoder, err := parquet.Format{}.NewEncoder(&content, nil, reflect.TypeFor[row](), true)
+	if err != nil {
+		t.Fatal(err)
 	}
-	if err != nil || part.Finish() != nil || out.Commit() != nil {
-		t.Fatal("the file was not written", err)
+	err = errors.Join(encoder.Write(unsafe.Pointer(&rows[0])), encoder.EndBatch(), encoder.Flush())
+	if err := errors.Join(err, os.WriteFile("in", []byte(content.String()), 0o666)); err != nil {
+		t.Fatal(err)
 	}
 	expect(t, "in", "[Name Score At Seen] [[a  1970-01-01T00:00:00Z map[k:v]]]", `type Row struct {
 	Name  string

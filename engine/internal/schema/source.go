@@ -10,12 +10,12 @@ import (
 	"unicode"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/record"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 )
 
 // source returns a cell that declares the row type and reads the file.
-func source(row *record.Sketch, request files.Request) string {
-	tag := map[files.Format]string{files.CSV: "csv", files.JSONLines: "json", files.Parquet: "parquet"}[request.Format]
+func source(row *rowtype.Sketch, request files.Request) string {
+	tag := map[string]string{"CSV": "csv", "JSONLines": "json", "Parquet": "parquet"}[request.Format.String()]
 	row.Nullable = false
 	declaration := "type Row " + spell(row, tag) + "\n"
 	if aligned, err := format.Source([]byte(declaration)); err == nil {
@@ -28,17 +28,17 @@ func source(row *record.Sketch, request files.Request) string {
 	return fmt.Sprintf("%srows := renoir.%v(%q, Row{}%s)\n", declaration, request.Format, request.Pattern, options)
 }
 
-func spell(s *record.Sketch, tag string) string {
+func spell(s *rowtype.Sketch, tag string) string {
 	name := cmp.Or(s.Type, "any")
 	switch name {
-	case record.SliceSketch:
+	case rowtype.SliceSketch:
 		return "[]" + spell(s.Parts[0], tag)
-	case record.MapSketch:
+	case rowtype.MapSketch:
 		s.Parts[0].Nullable = false
 		return "map[" + strings.Replace(spell(s.Parts[0], tag), "[]byte", "string", 1) + "]" + spell(s.Parts[1], tag)
 	case "any", "[]byte":
 		return name
-	case record.StructSketch:
+	case rowtype.StructSketch:
 		name = spellStruct(s, tag)
 	}
 	if s.Nullable {
@@ -47,7 +47,7 @@ func spell(s *record.Sketch, tag string) string {
 	return name
 }
 
-func spellStruct(s *record.Sketch, tag string) string {
+func spellStruct(s *rowtype.Sketch, tag string) string {
 	var columns, taken []string
 	for _, part := range s.Parts {
 		columns = append(columns, part.Name)
@@ -62,7 +62,7 @@ func spellStruct(s *record.Sketch, tag string) string {
 		}
 		taken = append(taken, name)
 		b.WriteString(name + " " + spell(part, tag))
-		if record.Fold(name) != record.Fold(part.Name) || !slices.Equal(record.Match(name, columns), []int{i}) {
+		if rowtype.Fold(name) != rowtype.Fold(part.Name) || !slices.Equal(rowtype.Match(name, columns), []int{i}) {
 			b.WriteString(" " + tagLiteral(tag, part.Name))
 		}
 		if part.Remark != "" {

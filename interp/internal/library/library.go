@@ -2,7 +2,7 @@
 // and their types for the checker. The types are read from the values, so no toolchain is needed.
 package library
 
-//go:generate go run ./gensymbols symbols_product.go productTables ../../../engine/renoir ../../../display
+//go:generate go run ./gensymbols symbols_product.go productTables ../../../engine/renoir ../../../engine/connector/... ../../../display
 
 import (
 	"cmp"

@@ -4,6 +4,7 @@ package library
 
 import (
 	display "github.com/renoir-go/renoir/display"
+	connector "github.com/renoir-go/renoir/engine/connector"
 	renoir "github.com/renoir-go/renoir/engine/renoir"
 )
 
@@ -25,6 +26,21 @@ var productTables = map[string]table{
 			{"Watch", function, display.Watch},
 		}
 	}},
+	"github.com/renoir-go/renoir/engine/connector": {"connector", func() []symbol {
+		return []symbol{
+			{"Input", typeName, (*connector.Input)(nil)},
+			{"Output", typeName, (*connector.Output)(nil)},
+			{"Reader", typeName, (*connector.Reader)(nil)},
+			{"Reading", typeName, (*connector.Reading)(nil)},
+			{"Register", function, connector.Register},
+			{"Replica", typeName, (*connector.Replica)(nil)},
+			{"Sink", typeName, (*connector.Sink)(nil)},
+			{"Source", typeName, (*connector.Source)(nil)},
+			{"Transaction", typeName, (*connector.Transaction)(nil)},
+			{"Writer", typeName, (*connector.Writer)(nil)},
+			{"Writing", typeName, (*connector.Writing)(nil)},
+		}
+	}},
 	"github.com/renoir-go/renoir/engine/renoir": {"renoir", func() []symbol {
 		return []symbol{
 			{"BroadcastRight", variable, &renoir.BroadcastRight},
@@ -35,8 +51,10 @@ var productTables = map[string]table{
 			{"DecimalComma", variable, &renoir.DecimalComma},
 			{"DecimalPoint", variable, &renoir.DecimalPoint},
 			{"DeltaInit", function, renoir.DeltaInit},
+			{"Encoding", function, renoir.Encoding},
 			{"EventTimeWindow", function, renoir.EventTimeWindow},
 			{"Execute", function, renoir.Execute},
+			{"From", function, renoir.From},
 			{"Generate", function, renoir.Generate},
 			{"Graph", typeName, (*renoir.Graph)(nil)},
 			{"GroupByHash", function, renoir.GroupByHash},

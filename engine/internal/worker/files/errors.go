@@ -1,12 +1,11 @@
 package files
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/renoir-go/renoir/internal/common/oserror"
 )
 
 // MaxRecord is the size of the longest line or CSV record that is read.
@@ -54,17 +53,7 @@ func (b *BadRows) Pause() bool { return b.Count%1024 == 0 }
 
 // Cannot words a failure of the file system with the user's name for the file.
 func Cannot(verb, name string, err error) error {
-	return fmt.Errorf("cannot %s %s: %w", verb, name, Cause(err))
-}
-
-// Cause strips a failure of the file system of its operation and paths.
-func Cause(err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		return inner.Err
-	} else if inner, ok := errors.AsType[*os.LinkError](err); ok {
-		return inner.Err
-	}
-	return err
+	return fmt.Errorf("cannot %s %s: %w", verb, name, oserror.Cause(err))
 }
 
 // Quote quotes a file's text for a message, cutting it if it is long.

@@ -1,38 +1,27 @@
-// Package files holds what the readers and writers of all formats share.
+// Package files is the replicas' half of the file sources and sinks, for any format.
 //
-// Reading takes two steps. When a job starts, package prepare runs in the
-// session: it expands the glob, works out how each file was saved, and binds
-// columns to fields. Its result, an Input, is plain data. Each replica, on any
-// host, then gives that Input to package read, and so all of them interpret the
+// Reading takes two steps. When a job starts, package fileio runs in the
+// session: it expands the glob, works out how each file was saved, and has the
+// format bind columns to fields. Its result, an Input, is plain data. Each
+// replica, on any host, then opens that Input, and so all of them interpret the
 // files alike however they are split.
-//
-// Jobs link this package, read, text, csv, jsonl, scalar and record, which use
-// only light parts of the standard library. The others run in the session.
 package files
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
-	"unsafe"
 
+	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
 
-// A Format is a kind of file.
-type Format uint8
-
-// The formats.
-const (
-	Lines Format = iota
-	CSV
-	JSONLines
-	Parquet
-)
-
-// String returns the name of the format's source.
-func (f Format) String() string { return [...]string{"Lines", "CSV", "JSONLines", "Parquet"}[f] }
+func init() {
+	connector.Register(Input{})
+	connector.Register(Output{})
+}
 
 // A Request is a call of a file source or a writer.
 type Request struct {
@@ -47,17 +36,14 @@ type Options struct {
 	Separator   rune // 0 to detect it
 	Decimal     scalar.Mark
 	TimeLayout  string
+	Encoding    string // empty for UTF-8, or what a byte-order mark says
 	SkipBadRows bool
 }
 
-// An Input is a source's files as they were when the job started.
+// An Input is a source's files as they were when the job started. It is a connector.Input.
 type Input struct {
 	Request
 	Files []File
-	// InSession is set if only the session has the code to read the rows.
-	InSession bool
-	// Notes tell the user what was left out, such as the lines above a header.
-	Notes []string
 }
 
 // Size returns the files' total size in bytes.
@@ -68,6 +54,15 @@ func (in *Input) Size() (size int64) {
 	return size
 }
 
+// Versions returns a text for each file that changes when the file does, as plan.Node wants them.
+func (in *Input) Versions() map[string]string {
+	versions := map[string]string{}
+	for _, f := range in.Files {
+		versions["input file "+f.Name] = fmt.Sprint(f.Path, f.Size, f.Modified, f.Serial)
+	}
+	return versions
+}
+
 // A File is one file of an Input.
 type File struct {
 	Name     string // as the user's pattern matched it, for messages
@@ -76,10 +71,10 @@ type File struct {
 	Modified int64  // in Unix nanoseconds
 	Serial   uint64 // tells it from a copy; 0 if not known
 
-	Gzip     bool
-	Encoding Encoding
+	Gzip    bool
+	Decoder Decoder // nil for UTF-8
 	// Start is where the rows begin, counted in bytes of the text once it is
-	// decompressed and no longer UTF-16.
+	// decompressed and decoded.
 	Start int64
 	Table *Table // of a CSV file; nil if it has no rows
 }
@@ -104,20 +99,15 @@ func (f *File) Open() (*os.File, error) {
 	return file, nil
 }
 
-// An Encoding says how a file's bytes stand for text.
-type Encoding uint8
-
-// The encodings.
-const (
-	Bytes Encoding = iota // UTF-8 or Windows-1252, which is decided line by line
-	UTF16LE
-	UTF16BE
-)
+// A Decoder turns text into UTF-8.
+type Decoder interface {
+	Decode(text io.Reader) io.Reader
+}
 
 // Splittable reports whether a reader can start in the middle of the file.
 // Some system files have content although their size is 0.
 func (f *File) Splittable() bool {
-	return !f.Gzip && f.Encoding == Bytes && f.Size > 0 && (f.Table == nil || len(f.Table.Separator) <= 1)
+	return !f.Gzip && f.Decoder == nil && f.Size > 0 && (f.Table == nil || len(f.Table.Separator) <= 1)
 }
 
 // A Table says how a CSV file's rows are laid out.
@@ -133,7 +123,7 @@ type Table struct {
 // A Column is a column of a CSV file.
 type Column struct {
 	Name     string
-	Fields   []int // those that it fills, as indexes into record.Columns of the row type
+	Fields   []int // those that it fills, as indexes into rowtype.Columns of the row type
 	Notation scalar.Notation
 }
 
@@ -142,13 +132,6 @@ type Share struct {
 	*File
 	Content  io.ReaderAt
 	From, To int64
-}
-
-// Rows reads the rows of one Share.
-type Rows interface {
-	// Read fills up to n adjacent zero values at rows. It returns io.EOF,
-	// perhaps with some rows, when there are no more.
-	Read(rows unsafe.Pointer, n int) (int, error)
 }
 
 // Access opens the files of an Input. A host that lacks one reads it from the session.

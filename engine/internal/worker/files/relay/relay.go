@@ -14,12 +14,15 @@ import (
 	"os"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/internal/common/oserror"
 )
 
 const (
 	blockSize = 256 << 10
 	// ahead is how many blocks are asked for before they are needed.
 	ahead = 3
+	// mostHeld lets a reader of columns go on from several places in turn.
+	mostHeld = 64
 )
 
 // A Question asks for one block of a file.
@@ -67,7 +70,7 @@ func (inputs Inputs) Answer(q Question) Answer {
 		block, err = readBlock(file, q.Block)
 	}
 	if err != nil {
-		return Answer{Error: files.Cause(err).Error()}
+		return Answer{Error: oserror.Cause(err).Error()}
 	}
 	if q.HasCopy && checksum(block) == q.Sum {
 		return Answer{Same: true}
@@ -91,12 +94,13 @@ func (ask Access) Open(f *files.File) (files.Content, error) {
 	return c, nil
 }
 
-// A content is read by one goroutine, mostly in order.
+// A content is read by one goroutine.
 type content struct {
 	ask    Access
 	file   *files.File
 	copy   *os.File // nil if the peer has none
 	blocks map[int64]*block
+	order  []int64 // of the blocks, oldest first
 }
 
 type block struct {
@@ -120,17 +124,20 @@ func (c *content) ReadAt(p []byte, offset int64) (n int, err error) {
 }
 
 func (c *content) block(number int64) ([]byte, error) {
-	for held := range c.blocks {
-		if held < number-1 || held > number+ahead {
-			delete(c.blocks, held)
-		}
+	wanted := number
+	if c.blocks[number-1] != nil { // it is being read in order
+		wanted = max(number, min(number+ahead, (c.file.Size-1)/blockSize))
 	}
-	for next := number; next == number || next <= number+ahead && next*blockSize < c.file.Size; next++ {
+	for next := number; next <= wanted; next++ {
 		if c.blocks[next] == nil {
 			c.blocks[next] = c.request(next)
+			c.order = append(c.order, next)
 		}
 	}
 	b := c.blocks[number]
+	for ; len(c.order) > mostHeld; c.order = c.order[1:] {
+		delete(c.blocks, c.order[0])
+	}
 	if b.answer != nil {
 		answer := <-b.answer
 		if answer.Error != "" {

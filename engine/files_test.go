@@ -1,0 +1,72 @@
+package engine_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/interp"
+)
+
+const rowsForFiles = 50_000
+
+// convertCell writes a Parquet file, and then runs a job that turns it into CSV.
+func convertCell(folder string) string {
+	return fmt.Sprintf(`
+type Row struct{ ID int; Text string }
+in, out := %q, %q
+renoir.Range(0, %d).Map(func(n int) Row { return Row{n, strconv.Itoa(n)} }).WriteParquet(in)
+renoir.Parquet(in, Row{}).Filter(func(r Row) bool { return r.ID%%2 == 0 }).WriteCSV(out)`,
+		filepath.Join(folder, "in.parquet"), filepath.Join(folder, "out.csv"), rowsForFiles)
+}
+
+func checkConverted(s *session) {
+	s.t.Helper()
+	got := s.run(`
+var rows []Row
+renoir.CSV(out, Row{}).Collect(&rows)
+fmt.Println(len(rows), slices.IsSortedFunc(rows, func(a, b Row) int { return a.ID - b.ID }), rows[len(rows)-1])`).output
+	if want := fmt.Sprintf("%d true {%d %[2]d}", rowsForFiles/2, rowsForFiles-2); got != want {
+		s.t.Errorf("the file holds %s, want %s", got, want)
+	}
+}
+
+func TestRowsAreDecodedAndEncodedOnTheirReplicas(t *testing.T) {
+	for _, c := range configurations {
+		t.Run(c.name, func(t *testing.T) {
+			s := startSession(t, c.Config)
+			s.run(convertCell(t.TempDir()))
+			blocks := lastStats().Blocks
+			if got := blocks[0].Operators; !slices.Equal(got, []string{"Parquet", "Filter", "WriteCSV"}) {
+				t.Errorf("the first block runs %v", got)
+			}
+			for _, block := range blocks[1:] {
+				for _, replica := range block.Replicas {
+					if replica.In > 2 {
+						t.Errorf("%d elements went to %v, which is more than a part's chunks", replica.In, block.Operators)
+					}
+				}
+			}
+			checkConverted(s)
+		})
+	}
+}
+
+func TestWithoutModulesTheSessionReadsAndClosuresAreStillCompiled(t *testing.T) {
+	t.Setenv("GOMODCACHE", t.TempDir())
+	t.Setenv(build.CacheVariable, t.TempDir())
+	s := startSession(t, interp.Config{Mode: engine.Native, Cores: 2})
+	notes := s.run(convertCell(t.TempDir())).notes
+	if len(notes) != 1 || !strings.Contains(notes[0], "module cache") {
+		t.Errorf("the notes are %q", notes)
+	}
+	stats := lastStats()
+	if got := stats.Blocks[1].Operators; stats.Mode != engine.Native || !slices.Equal(got, []string{"Filter", "WriteCSV"}) {
+		t.Errorf("in mode %v, the second block runs %v", stats.Mode, got)
+	}
+	checkConverted(s)
+}

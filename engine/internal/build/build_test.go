@@ -1,0 +1,151 @@
+package build
+
+import (
+	"debug/buildinfo"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/renoir-go/renoir/internal/linkage"
+)
+
+const (
+	csvPackage     = internalPath + "format/csv"
+	parquetPackage = internalPath + "format/parquet"
+)
+
+func newTestBuilder(t *testing.T) *Builder {
+	if _, err := Toolchain(); err != nil {
+		t.Skip(err)
+	}
+	t.Setenv(CacheVariable, t.TempDir())
+	return NewBuilder()
+}
+
+func pathOf(t *testing.T, b *Builder, p Program, platform Platform) string {
+	t.Helper()
+	exe, built, err := b.Find(p, platform)
+	if err != nil || built {
+		t.Fatal(built, err)
+	}
+	return exe.Path
+}
+
+func TestAProgramsKeyCoversItsCodeAndPlatform(t *testing.T) {
+	b := newTestBuilder(t)
+	usual := Program{Bundle: []byte("a"), Instances: []string{"Map", "Fold"}}
+	paths := []string{
+		pathOf(t, b, usual, Here),
+		pathOf(t, b, Program{Bundle: []byte("b"), Instances: usual.Instances}, Here),
+		pathOf(t, b, Program{Bundle: usual.Bundle, Instances: []string{"Map"}}, Here),
+		pathOf(t, b, Program{Bundle: usual.Bundle, Instances: usual.Instances, Packages: []string{csvPackage}}, Here),
+		pathOf(t, b, usual, Platform{"plan9", "arm"}),
+	}
+	if pathOf(t, b, Program{Bundle: usual.Bundle, Instances: []string{"Fold", "", "Map", "Map"}}, Here) != paths[0] {
+		t.Error("the operators' order or number changes the key")
+	}
+	if distinct := slices.Compact(slices.Sorted(slices.Values(paths))); len(distinct) != len(paths) {
+		t.Errorf("different programs have one key: %q", paths)
+	}
+	for _, name := range []string{"go.mod", "go.sum"} {
+		if len(engineModule().files[name]) == 0 {
+			t.Errorf("the key does not cover %s", name)
+		}
+	}
+}
+
+func TestAProgramsKeyCoversGosVersionAndServesWithoutGo(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for the go command is a shell script")
+	}
+	usual := pathOf(t, newTestBuilder(t), blank, Here)
+	folder := t.TempDir()
+	if err := os.WriteFile(filepath.Join(folder, "go"), []byte("#!/bin/sh\necho go1.99.0\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", folder)
+	if pathOf(t, NewBuilder(), blank, Here) == usual {
+		t.Error("another Go has the same key")
+	}
+
+	t.Setenv("PATH", t.TempDir())
+	if err := os.WriteFile(usual, nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if exe, built, err := NewBuilder().Find(blank, Here); !built || exe.Path != usual {
+		t.Errorf("without Go, it finds %q: %v", exe.Path, err)
+	}
+}
+
+func modulesOf(t *testing.T, exe Executable) (modules []string) {
+	t.Helper()
+	info, err := buildinfo.ReadFile(exe.Path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, dep := range info.Deps {
+		if dep.Path != modulePath {
+			modules = append(modules, dep.Path)
+		}
+	}
+	return modules
+}
+
+func TestAProgramLinksOnlyTheModulesThatItNeeds(t *testing.T) {
+	b := newTestBuilder(t)
+	p := blank
+	p.Packages = []string{csvPackage, parquetPackage}
+	exe, err := b.Build(t.Context(), p, Here)
+	if err != nil {
+		t.Fatal(err)
+	}
+	modules := modulesOf(t, exe)
+	if len(exe.Unlinked) > 0 || !slices.Contains(modules, "github.com/parquet-go/parquet-go") || slices.Contains(modules, "golang.org/x/text") {
+		t.Errorf("it links %q, and lacks %q", modules, exe.Unlinked)
+	}
+
+	t.Setenv("GOMODCACHE", t.TempDir())
+	b = newTestBuilder(t)
+	exe, err = b.Build(t.Context(), p, Here)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if modules := modulesOf(t, exe); len(modules) > 0 || !slices.Equal(exe.Unlinked, []string{parquetPackage}) {
+		t.Errorf("with no modules, it links %q, and lacks %q", modules, exe.Unlinked)
+	}
+	if again, built, err := b.Find(p, Here); !built || again.Path != exe.Path || !slices.Equal(again.Unlinked, exe.Unlinked) {
+		t.Errorf("the next job finds %v: %v", again, err)
+	}
+}
+
+func TestTheUsersSettingsNeverChangeAResult(t *testing.T) {
+	b := newTestBuilder(t)
+	t.Setenv("GOAMD64", "v3")
+	t.Setenv("GOFLAGS", "-gcflags=all=-B -tags=other")
+	t.Setenv("GOEXPERIMENT", "nosuchexperiment")
+	p := Program{Bundle: []byte(`package main
+
+import "os"
+
+var x, y = 0.1, -1.0
+
+func ` + linkage.TableFunc + `() (factories []func() (any, []any), globals, types []any) {
+	defer func() { println(recover() != nil); os.Exit(0) }()
+	println(x*10+y == 0)
+	println(os.Args[len(os.Args)])
+	return
+}
+`)}
+	exe, err := b.Build(t.Context(), p, Here)
+	if err != nil {
+		t.Fatal(err)
+	}
+	output, err := exec.CommandContext(t.Context(), exe.Path).CombinedOutput()
+	if got := strings.Fields(string(output)); !slices.Equal(got, []string{"true", "true"}) {
+		t.Errorf("rounds twice, and checks bounds: %q, %v", got, err)
+	}
+}

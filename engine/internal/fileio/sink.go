@@ -1,0 +1,151 @@
+package fileio
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/renoir-go/renoir/engine/connector"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/internal/replace"
+)
+
+// A Sink is a connector.Sink for one file, or for one from each replica. Its format is a files.Writable.
+type Sink struct{ files.Request }
+
+// Plan implements connector.Sink. Its Output is a files.Output, and
+// its errors complete a sentence that starts with the writer's name.
+func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
+	switch {
+	case s.Pattern == "":
+		return connector.Writing{}, errors.New("takes a path; this is empty")
+	case strings.Count(s.Pattern, "*") > 1 || strings.Contains(s.Pattern, "*") && !s.InParts():
+		return connector.Writing{}, fmt.Errorf("cannot write %s: a path may have one *, in the file's own name", s.Pattern)
+	}
+	inOnePart, err := s.Format.(files.Writable).CheckOutput(s.Request, row)
+	s.Pattern = files.ExpandHome(s.Pattern)
+	info, statErr := os.Stat(s.Pattern)
+	isDevice := statErr == nil && info.Mode()&os.ModeDevice != 0
+	return connector.Writing{
+		Output:       files.Output{Request: s.Request},
+		Transaction:  &transaction{Request: s.Request, parts: map[int]*replace.Staged{}},
+		OneReplica:   isDevice || inOnePart && !s.InParts(),
+		InSession:    writesItself(row),
+		Irreversible: isDevice,
+	}, err
+}
+
+// A transaction keeps each replica's part under a temporary name beside the target.
+type transaction struct {
+	files.Request
+
+	mu        sync.Mutex
+	parts     map[int]*replace.Staged // by replica; after Finish, those that become files
+	newFolder string                  // made for the parts, if it was missing
+}
+
+func (t *transaction) Part(replica int) (io.Writer, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if earlier := t.parts[replica]; earlier != nil {
+		earlier.Discard()
+	}
+	name := t.FileName(replica)
+	if info, err := os.Stat(name); err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 {
+		return nil, files.Cannot("write", name, errors.New("it is a pipe or a socket; print the rows with ForEach"))
+	}
+	if t.InParts() && os.Mkdir(filepath.Dir(name), 0o777) == nil {
+		t.newFolder = filepath.Dir(name)
+	}
+	staged, err := replace.Stage(name)
+	if err != nil {
+		return nil, files.Cannot("write", name, err)
+	}
+	t.parts[replica] = staged
+	return namedFile{name, staged.File}, nil
+}
+
+// A namedFile has errors with the name that the user knows.
+type namedFile struct {
+	name string
+	file *os.File
+}
+
+func (f namedFile) Write(data []byte) (int, error) {
+	n, err := f.file.Write(data)
+	if err != nil {
+		err = files.Cannot("write", f.name, err)
+	}
+	return n, err
+}
+
+func (t *transaction) Finish() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.InParts() && len(t.parts) > 1 {
+		if err := t.join(); err != nil {
+			return files.Cannot("write", t.Pattern, err)
+		}
+	}
+	for replica, part := range t.parts {
+		if err := part.Finish(); err != nil {
+			return files.Cannot("write", t.FileName(replica), err)
+		}
+	}
+	return nil
+}
+
+// join leaves only the first part, with the others added to it.
+func (t *transaction) join() error {
+	all := make([]*os.File, len(t.parts))
+	for replica, part := range t.parts {
+		if _, err := part.File.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
+		all[replica] = part.File
+	}
+	err := t.Format.(files.Writable).Join(all[0], all[1:])
+	for replica := 1; replica < len(all); replica++ {
+		t.parts[replica].Discard()
+		delete(t.parts, replica)
+	}
+	return err
+}
+
+// Commit also removes the further parts of an earlier run.
+func (t *transaction) Commit() error {
+	defer t.Abort()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for replica, part := range t.parts {
+		if err := part.Commit(); err != nil {
+			return files.Cannot("write", t.FileName(replica), err)
+		}
+	}
+	t.newFolder = ""
+	// An earlier run's parts are numbered without gaps, unlike files that only look like them.
+	for i := len(t.parts); t.InParts(); i++ {
+		if err := os.Remove(t.FileName(i)); errors.Is(err, os.ErrNotExist) {
+			break
+		} else if err != nil {
+			return files.Cannot("remove the earlier part", t.FileName(i), err)
+		}
+	}
+	return nil
+}
+
+func (t *transaction) Abort() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, part := range t.parts {
+		part.Discard()
+	}
+	if t.newFolder != "" {
+		os.Remove(t.newFolder)
+	}
+}

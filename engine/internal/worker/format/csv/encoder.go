@@ -1,0 +1,260 @@
+package csv
+
+import (
+	"bytes"
+	"cmp"
+	"encoding"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
+)
+
+type encoder struct {
+	w io.Writer
+	files.Options
+	shape   Shape
+	columns []outputColumn
+	names   []string // for maps and lists, known only from the first row
+	order   files.ColumnOrder
+	json    *jsonl.Encoder
+
+	line, cell []byte
+	cells      int
+}
+
+type outputColumn struct {
+	rowtype.Field
+	target reflect.Type
+	kind   scalar.Kind
+}
+
+func (Format) NewEncoder(w io.Writer, out *files.Output, rowType reflect.Type, first bool) (files.Encoder, error) {
+	e := &encoder{w: w, order: out.Columns, Options: out.Options, shape: ShapeOf(rowType), json: jsonl.NewEncoder(out.TimeLayout)}
+	e.NoHeader = e.NoHeader || !first
+	switch name := strings.TrimSuffix(strings.ToLower(out.Pattern), ".gz"); {
+	case filepath.Ext(name) == ".tsv":
+		e.Separator = cmp.Or(e.Separator, '\t')
+	case e.Decimal == scalar.Comma:
+		e.Separator = cmp.Or(e.Separator, ';')
+	default:
+		e.Separator = cmp.Or(e.Separator, ',')
+	}
+	if e.shape != ByField {
+		return e, nil
+	}
+	var names []string
+	for _, f := range rowtype.Columns(rowType) {
+		target := rowtype.Target(f.Type)
+		e.columns, names = append(e.columns, outputColumn{f, target, scalar.KindToWrite(target)}), append(names, f.Name)
+	}
+	return e, e.header(names)
+}
+
+func (e *encoder) header(names []string) error {
+	if e.names = names; e.NoHeader {
+		return nil
+	}
+	return e.texts(names)
+}
+
+func (e *encoder) EndBatch() error { return nil }
+func (e *encoder) Flush() error    { return nil }
+
+func (e *encoder) Write(row unsafe.Pointer) error {
+	switch e.shape {
+	case ByName:
+		return e.mapRow(*(*map[string]string)(row))
+	case InOrder:
+		return e.listRow(*(*[]string)(row))
+	}
+	return e.structRow(row)
+}
+
+func (e *encoder) mapRow(row map[string]string) error {
+	if e.names == nil {
+		if err := e.header(slices.SortedFunc(maps.Keys(row), e.order.Compare)); err != nil {
+			return err
+		}
+	}
+	values, found := make([]string, len(e.names)), 0
+	for i, name := range e.names {
+		if value, ok := row[name]; ok {
+			values[i], found = value, found+1
+		}
+	}
+	if found < len(row) || len(e.names) == 0 {
+		return fmt.Errorf("the first row's keys are the columns, %q, but a row has the keys %q", e.names, slices.Sorted(maps.Keys(row)))
+	}
+	return e.texts(values)
+}
+
+func (e *encoder) listRow(row []string) error {
+	if e.names == nil {
+		names := make([]string, len(row))
+		for i := range names {
+			names[i] = "column" + strconv.Itoa(i+1)
+		}
+		if err := e.header(names); err != nil {
+			return err
+		}
+	}
+	if len(row) != len(e.names) || len(row) == 0 {
+		return fmt.Errorf("the first row has %s, but a row has %d: %q", files.Count(len(e.names), "cell"), len(row), row)
+	}
+	return e.texts(row)
+}
+
+func (e *encoder) texts(values []string) error {
+	for _, value := range values {
+		e.cell = append(e.cell[:0], value...)
+		if err := e.addText(false); err != nil {
+			return err
+		}
+	}
+	return e.endLine()
+}
+
+func (e *encoder) structRow(row unsafe.Pointer) error {
+	for i := range e.columns {
+		if err := e.field(&e.columns[i], row); err != nil {
+			return fmt.Errorf("field %s: %w", e.columns[i].GoName, err)
+		}
+	}
+	return e.endLine()
+}
+
+func (e *encoder) field(c *outputColumn, row unsafe.Pointer) (err error) {
+	at, isPointer := c.In(row), c.target != c.Type
+	if at != nil && isPointer {
+		at = *(*unsafe.Pointer)(at)
+	}
+	if e.cell = e.cell[:0]; at == nil {
+		e.add(false)
+		return nil
+	}
+	v := reflect.NewAt(c.target, at).Elem()
+	switch c.kind {
+	case scalar.Bool:
+		e.cell = strconv.AppendBool(e.cell, v.Bool())
+	case scalar.Int:
+		e.cell = strconv.AppendInt(e.cell, v.Int(), 10)
+	case scalar.Uint:
+		e.cell = strconv.AppendUint(e.cell, v.Uint(), 10)
+	case scalar.Float:
+		e.float(v.Float(), c.target.Bits())
+	default:
+		if err := e.render(c, v); err != nil {
+			return err
+		}
+		return e.addText(isPointer && c.kind == scalar.String)
+	}
+	e.add(false)
+	return nil
+}
+
+func (e *encoder) float(x float64, bits int) {
+	e.cell = scalar.AppendFloat(e.cell, x, bits)
+	if e.Decimal != scalar.Comma && e.Separator != ';' {
+		return
+	}
+	if _, ambiguous, _ := scalar.MarkOf(e.cell); ambiguous {
+		e.cell = append(e.cell, '0') // unlike 1,234, 1,2340 has one reading
+	}
+	if point := bytes.IndexByte(e.cell, '.'); point >= 0 && e.Decimal == scalar.Comma {
+		e.cell[point] = ','
+	}
+}
+
+func (e *encoder) render(c *outputColumn, v reflect.Value) (err error) {
+	switch c.kind {
+	case scalar.String:
+		e.cell = append(e.cell, v.String()...)
+	case scalar.Time:
+		e.cell = scalar.AppendTime(e.cell, *(*time.Time)(v.Addr().UnsafePointer()), e.TimeLayout)
+	case scalar.Duration:
+		e.cell = append(e.cell, time.Duration(v.Int()).String()...)
+	case scalar.Complex:
+		e.cell = append(e.cell, strconv.FormatComplex(v.Complex(), 'g', -1, c.target.Bits())...)
+	case scalar.Text:
+		text, err := v.Addr().Interface().(encoding.TextMarshaler).MarshalText()
+		e.cell = append(e.cell, text...)
+		return err
+	default:
+		if text, ok := plainText(v); ok {
+			e.cell = append(e.cell, text...)
+		} else if e.cell, err = e.json.Append(e.cell, v); string(e.cell) == "null" {
+			e.cell = e.cell[:0]
+		}
+	}
+	return err
+}
+
+// plainText returns the text of an error, or of a string in an interface if a
+// reader would not take it for JSON or a missing value.
+func plainText(v reflect.Value) (string, bool) {
+	if v.Kind() != reflect.Interface {
+		return "", false
+	}
+	switch held := v.Interface().(type) {
+	case error:
+		return held.Error(), true
+	case string:
+		looksLikeJSON := strings.IndexAny(held, `"[{-0123456789`) == 0 || slices.Contains([]string{"true", "false", "NaN", "Infinity"}, held)
+		return held, !looksLikeJSON && !scalar.IsMissing([]byte(held)) && strings.TrimSpace(held) == held
+	}
+	return "", false
+}
+
+// addText adds a cell that a user's data may have filled with anything.
+func (e *encoder) addText(optional bool) error {
+	if !utf8.Valid(e.cell) {
+		return fmt.Errorf("%s %w", files.Quote(e.cell), textfile.ErrNotText)
+	}
+	guard := NeedsGuard(e.cell) || optional && OnlyApostrophes(e.cell)
+	if guard {
+		e.cell = slices.Insert(e.cell, 0, '\'')
+	}
+	// Other separators are quoted too, so that no reader takes them for the file's.
+	e.add(guard || bytes.ContainsAny(e.cell, "\"\n\r,;\t|\ufeff") || len(bytes.TrimSpace(e.cell)) < len(e.cell) || bytes.HasPrefix(e.cell, []byte("sep=")))
+	return nil
+}
+
+func (e *encoder) add(quote bool) {
+	if e.cells++; e.cells > 1 {
+		e.line = utf8.AppendRune(e.line, e.Separator)
+	}
+	if !quote && !bytes.ContainsRune(e.cell, e.Separator) {
+		e.line = append(e.line, e.cell...)
+		return
+	}
+	e.line = append(e.line, '"')
+	for _, c := range e.cell {
+		if e.line = append(e.line, c); c == '"' {
+			e.line = append(e.line, c)
+		}
+	}
+	e.line = append(e.line, '"')
+}
+
+func (e *encoder) endLine() error {
+	if len(e.line) == (e.cells-1)*utf8.RuneLen(e.Separator) {
+		e.line = slices.Insert(e.line, 0, '"', '"') // see IsBlank
+	}
+	err := textfile.WriteLine(e.w, &e.line)
+	e.cells = 0
+	return err
+}

@@ -1,0 +1,162 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
+)
+
+var (
+	errUnclosed   = errors.New("a quote opens here and is never closed")
+	errLongRecord = fmt.Errorf("the record is longer than the limit of %d MiB; is a quote not closed?", files.MaxRecord>>20)
+)
+
+// Records reads the records that begin in a share.
+//
+// A share starts at a line, but that line may lie inside a quoted cell, and
+// nothing after it can tell. So the reader looks back. From some line before the
+// share it follows both possibilities, inside quotes and outside, up to the
+// share; nearly any quoted cell on the way makes them agree, and the answer is
+// then certain. Failing that it looks further back: a stretch with no quote
+// that is longer than any record lies outside quotes, and so does the start of
+// the file. It never guesses, and needs no word from other replicas.
+type Records struct {
+	*Splitter
+	reader *textfile.Reader
+	block  []byte
+	used   int // bytes of block
+
+	record   []byte
+	joined   []byte // holds a record that spans blocks
+	joinedAt textfile.Place
+	isJoined bool
+}
+
+// NewRecords returns a reader that stands before the share's first record.
+func NewRecords(share files.Share, separator string) (*Records, error) {
+	reader, err := textfile.NewReader(share)
+	if err != nil {
+		return nil, err
+	}
+	r := &Records{Splitter: NewSplitter(separator), reader: reader}
+	inside, err := r.startsInside(share)
+	for inside && err == nil {
+		var closed bool
+		r.block, err = reader.Next()
+		r.used, closed = r.restOfRecord(r.block)
+		inside = !closed
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return r, err
+}
+
+func (s *Splitter) startsInside(share files.Share) (bool, error) {
+	if !share.Splittable() || share.From <= share.Start || share.Table != nil && share.From < share.Table.Unquoted {
+		return false, nil
+	}
+	for _, reach := range []int64{16 << 10, files.MaxRecord + 1<<20} {
+		if share.From-reach <= share.Start {
+			break
+		}
+		if inside, certain, err := s.lookBack(share, share.From-reach); certain || err != nil {
+			return inside, err
+		}
+	}
+	inside, _, err := s.lookBack(share, share.Start)
+	return inside, err
+}
+
+// lookBack follows the text from an earlier offset up to the share, taking it
+// to start outside quotes. The result is certain if the opposite start agrees.
+func (s *Splitter) lookBack(share files.Share, from int64) (inside, certain bool, err error) {
+	share.From, share.To = from, share.From
+	reader, err := textfile.NewReader(share)
+	opposite, quoteless := true, 0
+	for err == nil {
+		var block []byte
+		block, err = reader.NextRaw()
+		if bytes.IndexByte(block, '"') >= 0 {
+			opposite = certain || s.insideAfter(block, opposite)
+			inside, quoteless = s.insideAfter(block, inside), 0
+			certain = certain || inside == opposite
+		} else if quoteless += len(block); quoteless > files.MaxRecord {
+			inside, certain = false, true
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return inside, certain, err
+}
+
+// Next sets Cells to the next record, or returns io.EOF.
+func (r *Records) Next() (err error) {
+	if r.used == len(r.block) {
+		r.used = 0
+		if r.block, err = r.reader.Next(); err != nil {
+			return err
+		}
+	}
+	length, closed := r.Split(r.block[r.used:])
+	r.record, r.isJoined = r.block[r.used:r.used+length], false
+	r.used += length
+	if !closed {
+		return r.join()
+	}
+	return nil
+}
+
+// join completes a record that is still inside quotes where its block ends.
+func (r *Records) join() error {
+	r.joinedAt, r.isJoined = r.placeOfRecord(), true
+	r.joined = append(r.joined[:0], r.record...)
+	for closed := false; !closed; {
+		block, inShare, err := r.reader.Overrun()
+		if errors.Is(err, io.EOF) {
+			return r.abandon(errUnclosed)
+		} else if err != nil {
+			return err
+		}
+		r.used, closed = r.restOfRecord(block)
+		r.joined = append(r.joined, block[:r.used]...)
+		if r.block = block; !inShare {
+			r.block = block[:r.used]
+		}
+		if len(r.joined) > files.MaxRecord {
+			return r.abandon(errLongRecord)
+		}
+	}
+	r.record = r.joined
+	r.Split(r.record)
+	return nil
+}
+
+func (r *Records) abandon(err error) error {
+	r.record = r.joined
+	r.Split(r.record)
+	last := len(r.Cells) - 1
+	return r.ErrorAt(last, fmt.Sprintf("column %d", last+1), err)
+}
+
+func (r *Records) placeOfRecord() textfile.Place {
+	if r.isJoined {
+		return r.joinedAt
+	}
+	return r.reader.Place(r.block[:r.used-len(r.record)])
+}
+
+// Raw returns the latest record as it was written, with its line end.
+func (r *Records) Raw() []byte { return r.record }
+
+// ErrorAt returns err with the file and the line of a cell of the latest record.
+func (r *Records) ErrorAt(cell int, where string, err error) error {
+	place := r.placeOfRecord()
+	place.LinesOn += textfile.CountLines(r.record[:r.Cells[cell].Offset])
+	return r.reader.ErrorAt(place, where, err)
+}

@@ -1,0 +1,62 @@
+package jsonl
+
+import (
+	"io"
+	"os"
+	"reflect"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/connector"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
+)
+
+func init() { connector.Register(Format{}) }
+
+// Format is a files.Writable.
+type Format struct{}
+
+func (Format) String() string           { return "JSONLines" }
+func (Format) IsText() bool             { return true }
+func (Format) Check(reflect.Type) error { return nil }
+
+func (Format) Examine(s *files.Survey) error {
+	search := newKeySearch(s)
+	if search.done() {
+		return nil
+	}
+	if err := s.Each(search.read); err != nil {
+		return err
+	}
+	return search.check()
+}
+
+func (Format) Open(in *files.Input, share files.Share, row reflect.Type, bad *files.BadRows) (files.Rows, error) {
+	return NewRows(share, row, in.TimeLayout, bad)
+}
+
+func (Format) CheckOutput(files.Request, reflect.Type) (inOnePart bool, err error) { return false, nil }
+
+func (Format) NewEncoder(w io.Writer, out *files.Output, row reflect.Type, _ bool) (files.Encoder, error) {
+	return &lineEncoder{w: w, rowType: row, json: NewEncoder(out.TimeLayout)}, nil
+}
+
+func (Format) Join(first *os.File, others []*os.File) error { return files.Concatenate(first, others) }
+
+type lineEncoder struct {
+	w       io.Writer
+	rowType reflect.Type
+	json    *Encoder
+	line    []byte
+}
+
+func (e *lineEncoder) EndBatch() error { return nil }
+func (e *lineEncoder) Flush() error    { return nil }
+
+func (e *lineEncoder) Write(row unsafe.Pointer) (err error) {
+	e.line, err = e.json.Append(e.line, reflect.NewAt(e.rowType, row).Elem())
+	if err != nil {
+		return err
+	}
+	return textfile.WriteLine(e.w, &e.line)
+}

@@ -1,0 +1,158 @@
+package parquet
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+)
+
+// A readFunc takes a node's next value from the cursors and stores it in the zero value at dst.
+type readFunc func(dst unsafe.Pointer)
+
+// bind returns the function that reads n as t, and adds cursors for the columns that it needs.
+func (r *Rows) bind(n *node, t reflect.Type) (readFunc, error) {
+	first := len(r.cursors)
+	read, err := r.bindPresent(n, t)
+	if err != nil || !n.optional {
+		return read, err
+	}
+	var missing error
+	if kind := scalar.KindOf(t); kind != scalar.None && kind != scalar.String && kind != scalar.Text && (kind != scalar.Time || !r.file.own) {
+		missing = fmt.Errorf("null is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", rowtype.TypeName(t))
+	}
+	cursors := r.cursorsFrom(first)
+	return func(dst unsafe.Pointer) {
+		if !absent(cursors, n.defined) {
+			read(dst)
+		} else if missing != nil {
+			r.blame(n, missing)
+		}
+	}, nil
+}
+
+func (r *Rows) cursorsFrom(first int) []*cursor { return slices.Clone(r.cursors[first:]) }
+
+// absent reports whether the next value is not defined up to a level. Each
+// column below then holds one placeholder for it, which is passed over.
+func absent(cursors []*cursor, level int) bool {
+	if cursors[0].peek().DefinitionLevel() >= level {
+		return false
+	}
+	for _, c := range cursors {
+		c.next()
+	}
+	return true
+}
+
+func (r *Rows) bindPresent(n *node, t reflect.Type) (readFunc, error) {
+	switch kind := t.Kind(); {
+	case kind == reflect.Pointer && (n.kind != leafNode || t.Elem().Kind() != reflect.Pointer):
+		slab := scalar.NewSlab(t.Elem())
+		read, err := r.bindPresent(n, t.Elem())
+		return func(dst unsafe.Pointer) {
+			*(*unsafe.Pointer)(dst) = slab.New()
+			read(*(*unsafe.Pointer)(dst))
+		}, err
+	case n.kind == leafNode:
+		return r.bindLeaf(n, t)
+	case n.kind == structNode && rowtype.IsStruct(t):
+		return r.bindStruct(n, t)
+	case n.kind == listNode && (kind == reflect.Slice || kind == reflect.Array):
+		return r.bindList(n, t)
+	case n.kind == mapNode && kind == reflect.Map && t.Key().Kind() != reflect.Interface:
+		return r.bindMap(n, t)
+	}
+	return nil, r.mismatch(n, t)
+}
+
+func (r *Rows) mismatch(n *node, t reflect.Type) error {
+	if n == r.file.root {
+		return fmt.Errorf("%s has %s, so its rows need a struct, not %s; %%schema FILE prints one",
+			r.file.name, files.Count(len(n.children), "column"), rowtype.TypeName(t))
+	}
+	return fmt.Errorf("%s: the column %s holds %s, which cannot be read as %s", r.file.name, n.path, n.describe(), rowtype.TypeName(t))
+}
+
+func (r *Rows) bindStruct(n *node, t reflect.Type) (readFunc, error) {
+	fields, names := rowtype.Fields(t, "parquet"), n.childNames()
+	if len(fields) == 0 && n != r.file.root {
+		return nil, r.mismatch(n, t)
+	}
+	reads := make([]readFunc, len(fields))
+	for i, f := range fields {
+		found := rowtype.Match(f.Name, names)
+		if len(found) == 0 {
+			return nil, rowtype.NoColumn(r.file.name, t, f, "parquet", names)
+		} else if len(found) > 1 {
+			return nil, fmt.Errorf("%s has several columns for the field %s; choose one with the tag `parquet:%q` or `parquet:%q`",
+				r.file.name, f.GoName, names[found[0]], names[found[1]])
+		}
+		var err error
+		if reads[i], err = r.bind(n.children[found[0]], f.Type); err != nil {
+			return nil, err
+		}
+	}
+	return func(dst unsafe.Pointer) {
+		for i, read := range reads {
+			read(fields[i].Make(dst))
+		}
+	}, nil
+}
+
+// eachEntry calls read for each entry of a list or a map that is not null.
+func eachEntry(n *node, cursors []*cursor, read func()) {
+	for more := !absent(cursors, n.defined+1); more; {
+		read()
+		more = cursors[0].ready() && cursors[0].peek().RepetitionLevel() >= n.repetition
+	}
+}
+
+func (r *Rows) bindList(n *node, t reflect.Type) (readFunc, error) {
+	first := len(r.cursors)
+	readItem, err := r.bind(n.children[0], t.Elem())
+	cursors := r.cursorsFrom(first)
+	items := reflect.New(reflect.SliceOf(t.Elem())).Elem()
+	return func(dst unsafe.Pointer) {
+		items.Clear()
+		items.SetLen(0)
+		eachEntry(n, cursors, func() {
+			items.Grow(1)
+			items.SetLen(items.Len() + 1)
+			readItem(items.Index(items.Len() - 1).Addr().UnsafePointer())
+		})
+		list := reflect.NewAt(t, dst).Elem()
+		if t.Kind() == reflect.Slice {
+			list.Set(reflect.MakeSlice(t, items.Len(), items.Len()))
+		}
+		if reflect.Copy(list, items); list.Len() != items.Len() {
+			r.blame(n, fmt.Errorf("the list has %s, but the field is a %s", files.Count(items.Len(), "item"), rowtype.TypeName(t)))
+		}
+	}, err
+}
+
+func (r *Rows) bindMap(n *node, t reflect.Type) (readFunc, error) {
+	first := len(r.cursors)
+	readKey, err := r.bind(n.children[0], t.Key())
+	if err != nil {
+		return nil, err
+	}
+	readValue, err := r.bind(n.children[1], t.Elem())
+	cursors := r.cursorsFrom(first)
+	key, value := reflect.New(t.Key()), reflect.New(t.Elem())
+	return func(dst unsafe.Pointer) {
+		m := reflect.MakeMap(t)
+		eachEntry(n, cursors, func() {
+			key.Elem().SetZero()
+			value.Elem().SetZero()
+			readKey(key.UnsafePointer())
+			readValue(value.UnsafePointer())
+			m.SetMapIndex(key.Elem(), value.Elem())
+		})
+		reflect.NewAt(t, dst).Elem().Set(m)
+	}, err
+}

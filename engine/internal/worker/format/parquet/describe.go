@@ -1,0 +1,58 @@
+package parquet
+
+import (
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+)
+
+// Describe returns the struct that suits a file's rows.
+func Describe(f files.Share) (_ *rowtype.Sketch, err error) {
+	defer recoverDamage(f.Name, &err)
+	file, err := open(f)
+	if err != nil {
+		return nil, err
+	}
+	return file.root.sketch(file.mayHoldNull), nil
+}
+
+// mayHoldNull goes by the statistics, since most writers declare every column optional.
+func (f *openFile) mayHoldNull(n *node) bool {
+	if !n.optional || n.kind != leafNode {
+		return n.optional && slices.ContainsFunc(n.children, f.mayHoldNull)
+	}
+	for _, group := range f.Metadata().RowGroups {
+		stats := group.Columns[n.column.Index()].MetaData.Statistics
+		if stats.NullCount > 0 || len(stats.MaxValue) == 0 && len(stats.Max) == 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (n *node) sketch(nullable func(*node) bool) *rowtype.Sketch {
+	s := &rowtype.Sketch{Name: n.name, Nullable: nullable(n)}
+	for _, child := range n.children {
+		s.Parts = append(s.Parts, child.sketch(nullable))
+	}
+	switch n.kind {
+	case leafNode:
+		s.Type = leafOf(n.column).goType
+	case structNode:
+		s.Type = rowtype.StructSketch
+	case listNode:
+		s.Type = rowtype.SliceSketch
+	case mapNode:
+		s.Type = rowtype.MapSketch
+	}
+	return s
+}
+
+// describe spells a column's type for a message.
+func (n *node) describe() string {
+	if n.kind == leafNode {
+		return leafOf(n.column).goType + " values"
+	}
+	return [...]string{structNode: "structs", listNode: "lists", mapNode: "maps"}[n.kind]
+}

@@ -1,0 +1,107 @@
+package renoir
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/renoir-go/renoir/engine/connector"
+	"github.com/renoir-go/renoir/engine/internal/op"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
+)
+
+// From returns the rows of a source that is written on package engine/connector. Each job reads it anew.
+//
+//	renoir.From(Countdown{Start: 10}) // a type with the methods of connector.Source
+func From(source connector.Source) *Stream {
+	c := newCall("From")
+	if source == nil || source.Row() == nil {
+		c.refuse("takes a source whose Row method returns a value of the rows' type")
+	}
+	return newStream(c.from(source))
+}
+
+// To runs the stream and gives its elements to a sink that is written on package engine/connector.
+//
+//	events.To(Archive{Folder: "events"}) // a type with the methods of connector.Sink
+func (s *Stream) To(sink connector.Sink) {
+	c := s.call("To")
+	if sink == nil {
+		c.refuse("takes a sink; this is nil")
+	}
+	c.sink(c.to(sink))
+}
+
+func (c *call) from(source connector.Source) *plan.Node {
+	c.types["T"] = reflect.TypeOf(source.Row())
+	n := c.source(op.Read, c.element("T"))
+	n.Examine = func(ctx context.Context, n plan.Node) (*plan.Node, error) {
+		reading, err := source.Prepare(ctx)
+		if err != nil {
+			return nil, err
+		}
+		n.Size, n.Notes = reading.Rows, reading.Notes
+		if in, ok := reading.Input.(files.Input); ok {
+			n.Files, n.Versions = in.Files, in.Versions()
+		}
+		if reading.InSession || !travel(&n, reading.Input) {
+			n.Operator, n.Local = nil, operator.ReadFrom(reading.Input)
+		}
+		return &n, nil
+	}
+	return n
+}
+
+// to makes two nodes: one that encodes rows on their replicas, and one that takes the bytes in the session.
+func (c *call) to(sink connector.Sink) plan.Sink {
+	writing, err := sink.Plan(c.in.Value)
+	if err != nil {
+		c.refuse("%w", err)
+	}
+	transaction := writing.Transaction
+	write := c.after(c.in, op.Write)
+	if writing.OneReplica {
+		write.Gathered()
+	}
+	write.Value, write.Stamped, write.Effects = reflect.TypeFor[[]byte](), false, transaction == nil
+	write.Batching = plan.Batching{Size: 1} // each element is a large chunk
+	write.Examine = func(_ context.Context, n plan.Node) (*plan.Node, error) {
+		output := writing.Output
+		if out, ok := output.(files.Output); ok {
+			out.Columns = n.Header.Order() // known only now that the source has been examined
+			output = out
+		}
+		if writing.InSession || !travel(&n, output) {
+			n.Operator, n.Local = nil, operator.WriteTo(output)
+		}
+		return &n, nil
+	}
+	deliver := minor(c.after(write, nil))
+	deliver.Local, deliver.Effects = operator.Deliver(transaction), writing.Irreversible
+	if transaction == nil {
+		return plan.Sink{Node: deliver}
+	}
+	return plan.Sink{Node: deliver, Check: c.atCall(transaction.Finish), Commit: c.atCall(transaction.Commit), Abort: transaction.Abort}
+}
+
+// travel gives a node an input or an output as data, and reports whether its type allows that.
+func travel[I any](n *plan.Node, half I) bool {
+	data, packages, err := codec.EncodeRegistered(half)
+	if err == nil {
+		n.Params, n.Packages = flow.Encode(data), packages
+	}
+	return err == nil
+}
+
+// atCall returns a step whose error names the call.
+func (c *call) atCall(step func() error) func() error {
+	return func() error {
+		if err := step(); err != nil {
+			return plan.ErrorAt(c.at, "%s: %w", c.name, err)
+		}
+		return nil
+	}
+}
