@@ -30,8 +30,9 @@ func TestCacheOfALostCacheKeepsItsOldCode(t *testing.T) {
 		before := s.run(listCell).stdout
 		s.run("weights[1] = 7\nfunc weigh(n int) int { return 0 }").want("")
 		s.loseBetweenJobs(peers[0])
-		s.run(listCell).want(before, computedAgain, computedAgain)
-		s.run(listCell).want(before)
+		const older = "the function weigh has changed since the Cache was filled"
+		s.run(listCell).want(before, older, computedAgain, computedAgain)
+		s.run(listCell).want(before, older)
 	})
 }
 

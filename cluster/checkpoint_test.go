@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -98,6 +99,27 @@ func TestALoopGoesOnFromItsCheckpoint(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestALoopThatCannotRecoverSaysWhyAndGoesOnWhenAsked(t *testing.T) {
+	t.Parallel()
+	keyFile, peers := startCluster(t, "b")
+	s := joinSession(t, "interpret", keyFile, peers)
+	s.startStalled(peers[0], `var history []int
+		states, _ := renoir.Range(0, 8).Replay(4, 0,
+			func(s *renoir.Stream, round *int) *renoir.Stream {
+				return s.Inspect(func(int) { if *round == 2 { stall() } })
+			},
+			func(*int, int) {}, func(*int, int) {}, func(round *int) bool { *round++; history = append(history, *round); return true })
+		states.Count()`)
+	peers[0].kill()
+	got := s.outcome().stderr
+	for _, want := range []string{"may already have had effects, since history is written by a closure", "Continue(n)"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got\n%s\nwithout %s", got, want)
+		}
+	}
+	s.run("fmt.Println(states.Count(), history)").want("4 [1 2 3 4]", "going on with the Replay after round 2")
 }
 
 func TestKeyedValuesOutliveAPeer(t *testing.T) {

@@ -185,8 +185,8 @@ func TestJobsThatCannotRunAgain(t *testing.T) {
 			for n := range 600 { numbers <- n }
 			close(numbers)
 			renoir.Chan(numbers).Shuffle().` + stalling + `.Collect(&got)`,
-		"Map may already have had effects": `renoir.Range(0, 600).Map(func(n int) int { os.Remove("nothing"); return n }).` + stalling + `.Collect(&got)`,
-		"Inspect may already have had effects": `seen := 0
+		"Map may already have had effects, since it uses os.Remove": `renoir.Range(0, 600).Map(func(n int) int { os.Remove("nothing"); return n }).` + stalling + `.Collect(&got)`,
+		"Inspect may already have had effects, since seen is written by a closure": `seen := 0
 			renoir.Range(0, 600).Inspect(func(int) { seen++ }).` + stalling + `.Collect(&got)`,
 	} {
 		t.Run(strings.Fields(cause)[0], func(t *testing.T) {

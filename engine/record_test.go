@@ -158,6 +158,47 @@ func TestAnInterruptedLoopGoesOn(t *testing.T) {
 	}
 }
 
+func TestAnInterruptedLoopKeepsItsRounds(t *testing.T) {
+	// After its first 256 rounds, a quick loop has checkpoints only at even ones.
+	const loop = `
+		type State struct{ Round, Sum int }
+		states, items := renoir.Range(0, 6).Map(func(int) int { return 0 }).Iterate(310, State{},
+			func(s *renoir.Stream, _ *State) *renoir.Stream { return s.Map(func(n int) int { return n + %s }) },
+			func(sum *int, n int) { *sum += n },
+			func(state *State, sum int) { state.Sum = sum },
+			func(state *State) bool {
+				state.Round++
+				if _, err := os.Stat(%q); state.Round == 300 && err != nil {
+					fmt.Println("under way")
+					time.Sleep(time.Hour)
+				}
+				return true
+			}, renoir.MergeDeltas(func(a *int, b int) { *a += b }))`
+	for step, note := range map[string]string{"1": "after round 299", "1 + rand.IntN(9)": "run anew"} {
+		t.Run(note, func(t *testing.T) {
+			s, gate := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2}), filepath.Join(t.TempDir(), "gate")
+			s.run(fmt.Sprintf(loop, step, gate))
+			ctx, cancel := context.WithCancel(t.Context())
+			s.whenPrinted("under way", cancel)
+			s.runCell(ctx, interp.Cell{Text: "states.Count()"})
+			s.run("stopped := renoir.LastLoop()")
+			if err := os.WriteFile(gate, nil, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			got := s.run(`var first, kept, last State
+				stopped.State(256, &first)
+				whole, sum := states.Loop(), 0
+				whole.State(256, &kept)
+				whole.State(310, &last)
+				items.ForEach(func(n int) { sum += n })
+				fmt.Println(stopped.Rounds(), whole.Rounds(), whole.Stop(), first == kept, last.Round, last.Sum == sum, sum >= 6*310)`)
+			if got.output != "299 310 max true 310 true true" || !hasNote(got, "going on with the Iterate") || !hasNote(got, note) {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}
+
 func TestRecordsKeepToTheirBudget(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
 	experiment.Current().LimitRecords(record.Budget{Memory: 1, Disk: 200 << 10, Checkpoint: 100 << 10})

@@ -15,8 +15,15 @@ import (
 //	// output: a line that it prints
 //	// note: a part of one of its notes
 //	// error: a part of its error, in which the cell's own lines count from 1
-func TestTranscripts(t *testing.T) {
-	files, err := filepath.Glob("testdata/*.cells")
+func TestTranscripts(t *testing.T) { runTranscripts(t, "testdata", configurations) }
+
+// These transcripts are of what the session decides before a job starts, which is not worth a build for each job.
+func TestInterpretedTranscripts(t *testing.T) {
+	runTranscripts(t, "testdata/interpreted", configurations[:1])
+}
+
+func runTranscripts(t *testing.T, folder string, configurations []configuration) {
+	files, err := filepath.Glob(folder + "/*.cells")
 	if err != nil || len(files) == 0 {
 		t.Fatal("no transcripts", err)
 	}

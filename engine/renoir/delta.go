@@ -48,7 +48,7 @@ func (k *Keyed) DeltaIterate(max int, body, apply any, options ...Option) (state
 	final.Label, final.Inputs = l.name+"'s values", nil
 	final.Funcs = table.Funcs // never called; if apply is session-bound, the values are in the session too
 	l.close(leader, l.shelve(table, table.Replication))
-	states, items := l.streams(experiment.LoopNodes{Items: final})
+	states, items := l.streams(experiment.LoopNodes{Loop: l.loop, Items: final})
 	if max == 0 {
 		return states, k
 	}

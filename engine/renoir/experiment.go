@@ -222,16 +222,17 @@ func (l *Loop) Items(round int) *Stream {
 func (l *Loop) Tapped(name string, round int) *Stream {
 	c := l.call("Tapped")
 	c.runnable()
-	tap, named := c.Taps()[name]
+	c.round(round, 1)
+	taps := c.Taps(round)
+	tap, named := taps[name]
 	switch {
-	case len(c.Taps()) == 0:
+	case len(taps) == 0:
 		c.refuse("finds no point named %q: the loop's body does not call Tap", name)
 	case !named:
-		c.refuse("finds no point named %q: the loop's body has %s", name, strings.Join(slices.Sorted(maps.Keys(c.Taps())), ", "))
+		c.refuse("finds no point named %q: the loop's body has %s", name, strings.Join(slices.Sorted(maps.Keys(taps)), ", "))
 	case tap == nil:
 		c.refuse("cannot look at %q, which is in an inner loop", name)
 	}
-	c.round(round, 1)
 	return newStream(c.Tapped(c.name, c.at, tap, round))
 }
 
@@ -249,8 +250,8 @@ func (l *Loop) Continue(rounds int, options ...Option) (states, items *Stream) {
 	return newStream(recorder.States()), newStream(recorder.Items())
 }
 
-// Fork is like Continue, but goes on from the end of any round, with today's captured values,
-// and from another state unless that is nil. The rounds up to there stay as recorded.
+// Fork is like Continue, but goes on from the end of any round, with the values and functions of the moment
+// of its call, and from another state unless that is nil. The rounds up to there stay as recorded.
 //
 //	rate = 0.01
 //	calmer, _ := loop.Fork(6, nil, 20)
@@ -263,7 +264,8 @@ func (l *Loop) Fork(round int, state any, rounds int, options ...Option) (states
 	if state != nil {
 		start = c.initial(state, "S")
 	}
-	recorder := c.Fork(round, start, rounds)
+	recorder, err := c.Fork(round, start, rounds)
+	check(err)
 	return newStream(recorder.States()), newStream(recorder.Items())
 }
 

@@ -1,6 +1,7 @@
 package renoir
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
@@ -39,17 +40,19 @@ import (
 //	) // 33 96 189, and 30 31 32
 func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Iterate").newLoop(max, init, body)
-	input := l.withoutStamps(l.in)
-	head := l.serving(plan.Feeds, input, op.Feed)
-	output := l.callBody(head)
-	if output.Value != input.Value {
-		l.refuse("feeds each round's output to the next, so its body must return a stream of %s, not of %s; Replay takes a body that changes the type",
-			signature.Name(input.Value), signature.Name(output.Value))
-	}
-	leader := l.leader(output, localFold, globalFold, cond, options)
-	shelf := l.shelve(l.keepingOrder(output, head.Replication), head.Replication)
-	l.close(leader, shelf)
-	states, items = l.streams(experiment.LoopNodes{Items: l.items(shelf), Head: head, Feedback: shelf})
+	states, items = l.streams(l.build(func(l *loopCall) experiment.LoopNodes {
+		input := l.withoutStamps(l.in)
+		head := l.serving(plan.Feeds, input, op.Feed)
+		output := l.callBody(head)
+		if output.Value != input.Value {
+			l.refuse("feeds each round's output to the next, so its body must return a stream of %s, not of %s; "+
+				"Replay takes a body that changes the type", signature.Name(input.Value), signature.Name(output.Value))
+		}
+		leader := l.leader(output, localFold, globalFold, cond, options)
+		shelf := l.shelve(l.keepingOrder(output, head.Replication), head.Replication)
+		l.close(leader, shelf)
+		return experiment.LoopNodes{Items: l.items(shelf), Head: head, Feedback: shelf}
+	}))
 	if max == 0 {
 		return states, s
 	}
@@ -77,16 +80,19 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 //	)
 func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Replay").newLoop(max, init, body)
-	head := l.serving(plan.Inside, l.withoutStamps(l.in), op.Pass)
-	output := l.callBody(head)
-	leader := l.leader(output, localFold, globalFold, cond, options)
-	// Only a job that wants the items pays for keeping each round's output.
-	shelf := l.shelve(output, output.Replication)
-	shelf.Optional = true
-	l.close(leader, shelf)
-	states, items = l.streams(experiment.LoopNodes{Items: l.items(shelf), Head: head})
+	nodes := l.build(func(l *loopCall) experiment.LoopNodes {
+		head := l.serving(plan.Inside, l.withoutStamps(l.in), op.Pass)
+		output := l.callBody(head)
+		leader := l.leader(output, localFold, globalFold, cond, options)
+		// Only a job that wants the items pays for keeping each round's output.
+		shelf := l.shelve(output, output.Replication)
+		shelf.Optional = true
+		l.close(leader, shelf)
+		return experiment.LoopNodes{Items: l.items(shelf), Head: head}
+	})
+	states, items = l.streams(nodes)
 	if max == 0 {
-		return states, newStream(plan.Empty(l.name, l.at, output.Output))
+		return states, newStream(plan.Empty(l.name, l.at, nodes.Items.Output))
 	}
 	return states, items
 }
@@ -117,6 +123,29 @@ func (c *call) newLoop(rounds int, init, body any) *loopCall {
 	fn, _ := c.argument("body", body, "func(*Stream, *S) *Stream")
 	c.explain("S", "the state is")
 	return &loopCall{c, plan.NewLoop(c.name, c.at, c.initial(init, "S"), rounds), fn}
+}
+
+// build calls makeNodes, and does so again for a fork if the body would then build other operators.
+func (l *loopCall) build(makeNodes func(*loopCall) experiment.LoopNodes) experiment.LoopNodes {
+	before := *l.call
+	before.scope, before.types, before.causes = scope{}, maps.Clone(l.types), slices.Clone(l.causes)
+	nodes := makeNodes(l)
+	nodes.Loop = l.loop
+	if len(l.scope.bodies) > 0 {
+		return nodes
+	}
+	code := experiment.Current().Code()
+	built := capture.BodyFingerprint(code, l.body)
+	nodes.Today = func() experiment.LoopNodes {
+		if maps.Equal(capture.BodyFingerprint(code, l.body), built) {
+			return nodes
+		}
+		c := before
+		c.types, c.causes = maps.Clone(c.types), slices.Clone(c.causes)
+		again := &loopCall{&c, plan.NewLoop(l.name, l.at, l.loop.Init, l.loop.Max), l.body}
+		return again.build(makeNodes)
+	}
+	return nodes
 }
 
 // serving returns a node that helps to run the loop. Those that use a shelf use the first.
@@ -244,7 +273,7 @@ func (l *loopCall) items(shelf *plan.Node) *plan.Node {
 
 // streams returns those of a closed loop. It keeps a record, unless it is in another's body and so runs anew in each round of that.
 func (l *loopCall) streams(nodes experiment.LoopNodes) (states, items *Stream) {
-	if nodes.Loop = l.loop; len(l.scope.bodies) == 0 {
+	if len(l.scope.bodies) == 0 {
 		recorder := experiment.NewRecorder(&nodes)
 		return newStream(recorder.States()), newStream(recorder.Items())
 	}

@@ -45,6 +45,11 @@ type Behaviour struct {
 	Effects          bool // on files, the network or other processes
 	Nondeterministic bool
 	Loops            bool // or recurses, so that one call may take long
+	Unordered        bool // it ranges over a map
+
+	// These name a call, as in "os.Remove": one that has Effects, one that reads files, the clock or
+	// the environment, and one that is Nondeterministic in another way. They are empty if it makes none.
+	Acts, Reads, Varies string
 
 	// WritesArgument has an entry for each parameter.
 	WritesArgument []bool

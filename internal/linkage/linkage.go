@@ -42,6 +42,8 @@ type Linker interface {
 	Boxed() []reflect.Type
 	// Analyze says what calling each of the question's roots may do.
 	Analyze(q Question) ([]Behaviour, error)
+	// Parsers lists the code and the variables that the Unmarshal and Scan methods of a type and its parts use.
+	Parsers(t reflect.Type) ([]Declaration, []Variable)
 	// Source renders the program for a job process.
 	Source() (Source, error)
 }

@@ -160,24 +160,25 @@ const boundMeans = "in the session, one call at a time"
 // apply binds the closures that the reasons found so far concern.
 func (b binding) apply() {
 	for i, r := range b.roots {
-		bound := func(note string) {
-			b.Facts[i].Bound, b.Facts[i].Effects = true, true
-			if note != "" && !slices.Contains(b.Notes, note) {
+		bound := func(cause, who string) {
+			facts := &b.Facts[i]
+			facts.Bound, facts.Effects, facts.Cause = true, true, cmp.Or(facts.Cause, cause)
+			if note := cause + ", so " + who + " " + boundMeans; cause != "" && !slices.Contains(b.Notes, note) {
 				b.Notes = append(b.Notes, note)
 			}
 		}
 		switch {
 		case r.obstacle != nil:
-			bound(fmt.Sprintf("a func cannot be copied (%v), so it runs %s", r.obstacle, boundMeans))
+			bound(fmt.Sprintf("a func cannot be copied (%v)", r.obstacle), "it runs")
 			continue
 		case r.behaviour.Needs != "":
-			bound(fmt.Sprintf("a closure uses %s, so it runs %s", r.behaviour.Needs, boundMeans))
+			bound("a closure uses "+r.behaviour.Needs, "it runs")
 		case len(r.behaviour.Accesses) > 0:
-			bound("") // the closure that has captured the variable gives the note
+			bound("", "") // the closure that has captured the variable gives the note
 		}
 		for _, v := range r.variables {
 			if reason := b.reasons[v]; reason != "" && !v.private {
-				bound(fmt.Sprintf("%s %s, so the closures that use it run %s", v.Name, reason, boundMeans))
+				bound(v.Name+" "+reason, "the closures that use it run")
 			}
 		}
 	}

@@ -6,6 +6,7 @@ package capture
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/renoir-go/renoir/internal/linkage"
 )
@@ -36,6 +37,12 @@ type Facts struct {
 	Effects          bool // outside the job, so that it must not run twice
 	Nondeterministic bool
 	Loops            bool // or recurses, so that one call may take long
+	Unordered        bool // it ranges over a map
+
+	// Cause says why it has Effects, as in "it uses os.Remove", if that is known.
+	Cause string
+	// Varies names a call that is random or asks another system, and Reads one that reads files or the clock.
+	Varies, Reads string
 
 	// WritesArgument says, by parameter, whether it may write to memory that the argument refers to.
 	WritesArgument []bool
@@ -98,14 +105,30 @@ func Capture(code linkage.Code, request Request) (*Bundle, error) {
 				Effects:          r.behaviour.Effects,
 				Nondeterministic: r.behaviour.Nondeterministic,
 				Loops:            r.behaviour.Loops,
+				Unordered:        r.behaviour.Unordered,
+				Varies:           r.behaviour.Varies,
+				Reads:            r.behaviour.Reads,
 				WritesArgument:   slices.Clone(r.behaviour.WritesArgument),
 				SharesCaptured:   r.behaviour.SharesCaptured,
 			}
+			b.Facts[i].addCalls(r.behaviour)
 		}
 		b.Facts[i].States = r.states()
 	}
 	b.bind()
 	return b, nil
+}
+
+func (f *Facts) addCalls(behaviour *linkage.Behaviour) {
+	if behaviour.Acts != "" {
+		f.Cause = "it uses " + behaviour.Acts
+	}
+	for _, access := range behaviour.Accesses {
+		// A generator that outlives the call has moved on by the next run, whatever its seed.
+		if strings.HasPrefix(access.Through, "rand.") {
+			f.Varies = access.Through
+		}
+	}
 }
 
 // unknownFacts assumes the worst of a closure whose code cannot be read.

@@ -61,6 +61,8 @@ func (c *fakeCode) Boxed() []reflect.Type           { return nil }
 func (c *fakeCode) AddImplementers(reflect.Type)    {}
 func (c *fakeCode) Source() (linkage.Source, error) { return linkage.Source{}, nil }
 
+func (c *fakeCode) Parsers(reflect.Type) ([]linkage.Declaration, []linkage.Variable) { return nil, nil }
+
 func (c *fakeCode) Load(linkage.Source) (linkage.Table, error) {
 	var pointers []any
 	for _, t := range c.types {

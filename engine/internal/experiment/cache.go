@@ -3,9 +3,11 @@ package experiment
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
+	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/internal/linkage"
@@ -18,6 +20,9 @@ import (
 type cache struct {
 	*job.Partitions
 	session *Session
+	// funcs are the closures that made the elements, and code is what those then used.
+	funcs []reflect.Value
+	code  capture.Fingerprint
 
 	mu sync.Mutex
 	// These are nil if no part is on a peer, so that such a cache holds on to nothing else.
@@ -53,6 +58,7 @@ func (c *cache) fill(q *request) error {
 	if err != nil {
 		return err
 	}
+	c.rememberCode(p)
 	if placement := c.session.Place(); !placement.HasPeers() {
 		_, err := q.run(p, job.Options{Placement: &placement})
 		return err
@@ -61,10 +67,26 @@ func (c *cache) fill(q *request) error {
 	return c.recipe.runFirst(q, p, job.Options{})
 }
 
+func (c *cache) rememberCode(p *job.Plan) {
+	funcs := slices.Clone(p.Funcs)
+	for _, n := range p.Nodes {
+		if earlier, ok := n.Result.(*cache); ok {
+			funcs = append(funcs, earlier.funcs...)
+		}
+	}
+	c.code = capture.CodeFingerprint(c.session.Code(), funcs)
+	if len(c.code) > 0 { // they keep what they have captured alive
+		c.funcs = funcs
+	}
+}
+
 // source sees to it that the partitions are whole.
 func (c *cache) source(q *request, n *plan.Node) (*plan.Node, error) {
 	if c.session != q.session {
 		return nil, failureOf(n, errors.New("its elements went with the session that kept them"))
+	}
+	if edited := capture.CodeFingerprint(c.session.Code(), c.funcs).Changed(c.code); len(edited) > 0 {
+		q.note("%s since the Cache was filled, so its elements are those of the older code", haveChanged(edited))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -85,7 +107,10 @@ func (c *cache) source(q *request, n *plan.Node) (*plan.Node, error) {
 // refill runs the stream as it first ran: with the same captured values and the same replicas.
 func (c *cache) refill(q *request) error {
 	if effect := c.recipe.plan.Schedule.FirstEffect(); effect != nil {
-		return fmt.Errorf("they cannot safely be computed again: %s", job.Irreversible(effect))
+		return fmt.Errorf("they cannot safely be computed again: %s", c.recipe.plan.Irreversible(effect))
+	}
+	if call := firstCall(c.recipe.plan.Facts, varies); call != "" {
+		return fmt.Errorf("a second run would give others, since its functions use %s", call)
 	}
 	nodes, err := resolveAll([]*plan.Node{c.writer}, func(n *plan.Node) (*plan.Node, error) {
 		return c.recipe.resolve(q, n)
@@ -99,8 +124,8 @@ func (c *cache) refill(q *request) error {
 	}
 	note := fmt.Sprintf("%s: %v; computing the whole cache again, with the values that it had captured",
 		c.writer.Label, c.loss)
-	if isRandom(p.Facts) {
-		note += "; its functions may be random, so the elements may differ"
+	if isNondeterministic(p.Facts) {
+		note += "; its functions use the clock or goroutines, so the elements may differ"
 		c.version++
 	}
 	c.session.Note(note)

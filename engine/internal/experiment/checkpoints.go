@@ -53,6 +53,9 @@ func (r *Record) Release() {
 	r.mu.Lock()
 	r.checkpoints, r.items = nil, nil
 	r.mu.Unlock()
+	if r.resumes {
+		r.parent.Release()
+	}
 	runtime.GC()
 }
 

@@ -3,9 +3,7 @@ package experiment
 import (
 	"cmp"
 	"errors"
-	"slices"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
@@ -19,59 +17,106 @@ type fill struct {
 	first bool
 }
 
-func (rec *Recorder) newFill(q *request, rounds plan.Rounds, wantItems bool) (_ *fill, err error) {
-	r := &Record{
-		session: q.session, loop: rec.loop, parent: rec.parent, from: rounds.Done, start: rounds.Init,
-		max: rec.rounds.Max, stop: flow.StopMax, label: rec.label,
-		states: q.session.archive.NewStates(rounds.Init.Type()),
-	}
-	f := &fill{segment: segment{request: q, loop: rec.loop, rounds: rounds, fills: true, record: r}}
-	if rec.continues {
-		f.recipe = rec.parent.recipe
-	}
-	switch {
-	case r.parent == nil:
+// newFill returns a fill that runs up to a round, which may be before the recorder's last.
+func (rec *Recorder) newFill(q *request, last int, wantItems bool) (_ *fill, err error) {
+	f := &fill{segment: segment{request: q, loop: rec.loop, rounds: rec.rounds, recipe: rec.recipe, fills: true}}
+	f.rounds.Max = last
+	stop := flow.StopMax
+	switch parent := rec.parent; {
+	case parent == nil:
 	case f.runsRounds():
-		f.input, err = r.parent.inputOf(q, r.from+1)
-		if err != nil {
+		if err := f.takeOverFrom(parent); err != nil {
 			return nil, err
 		}
 	default:
 		f.input = q.session.archive.NewElements()
-		if r.parent.Rounds() == r.from && r.parent.stop == flow.StopCondition {
-			r.stop = flow.StopCondition
+		if parent.Rounds() == last && parent.stop == flow.StopCondition {
+			stop = flow.StopCondition
 		}
 	}
-
-	// Replay's items cost a copy in every round. If they can be computed again unnoticed, that can wait.
-	f.needsResult = wantItems
-	if wantItems || f.loop.Feedback != nil || f.loop.Head == nil {
-		f.result = f.loop.Items
-	}
-	err = f.prepare()
-	if err == nil && f.result == nil && !f.isRepeatable() {
-		f.result = f.loop.Items
-		err = f.prepare()
-	}
-	if err != nil {
+	if err := f.planOutputs(wantItems); err != nil {
 		return nil, err
 	}
 	if f.recipe == nil {
-		f.recipe, f.first = q.session.newRecipe("the loop's rounds", f.plan), true
-		for _, tap := range f.loop.Loop.Taps {
-			f.recipe.addUnused(tap, map[*plan.Node]bool{})
+		f.recipe, f.first = f.newRecipe(), true
+	}
+	f.record = &Record{
+		session: q.session, loop: rec.loop, recipe: f.recipe, serial: records.Add(1),
+		parent: rec.parent, from: f.rounds.Done, start: f.rounds.Init,
+		states: q.session.archive.NewStates(f.rounds.Init.Type()),
+		max:    rec.rounds.Max, stop: stop, label: rec.label,
+	}
+	return f, nil
+}
+
+// takeOverFrom finds the first round's input. If that cannot be had as it was, a loop that only goes on
+// with what it was doing steps back to a checkpoint.
+func (f *fill) takeOverFrom(parent *Record) (err error) {
+	done := f.rounds.Done
+	for {
+		f.input, err = parent.inputOf(f.request, f.rounds.Done+1)
+		_, lost := errors.AsType[unrepeatableError](err)
+		owner := parent.owner(f.rounds.Done)
+		if !lost || f.loop.Feedback == nil || f.rounds.Done == 0 || owner.recipe != f.recipe {
+			break
+		}
+		f.rounds.Done = owner.latestCheckpoint(f.rounds.Done - 1)
+		f.rounds.Init, err = owner.stateBefore(f.rounds.Done + 1)
+		if err != nil {
+			return err
 		}
 	}
-	r.recipe, r.serial = f.recipe, records.Add(1)
-	return f, nil
+	if err == nil && f.rounds.Done < done {
+		f.note("the output of round %d was not kept, and the loop's functions would not give it again, "+
+			"so the rounds after %d run anew", done, f.rounds.Done)
+	}
+	return err
+}
+
+// planOutputs makes the plan, with what it must keep.
+func (s *segment) planOutputs(wantItems bool) error {
+	s.needsResult = wantItems
+	if wantItems || s.loop.Feedback != nil || s.loop.Head == nil {
+		s.result = s.loop.Items
+	}
+	if s.recipe != nil {
+		s.draws = s.recipe.draws
+	}
+	if err := s.prepare(); err != nil {
+		return err
+	}
+	again := false
+	if s.recipe == nil && s.loop.Head != nil {
+		draws := s.findDraws()
+		s.draws, again = append(s.draws, draws...), len(draws) > 0
+	}
+	// Replay's items cost a copy in every round. If they can be computed again unnoticed, that can wait.
+	if s.result == nil && !s.isRepeatable() {
+		s.result, again = s.loop.Items, true
+	}
+	if !s.needsResult && firstCall(s.elementFacts(), varies) != "" {
+		s.result, s.needsResult, again = s.loop.Items, true, true
+	}
+	if again {
+		return s.prepare()
+	}
+	return nil
+}
+
+func (s *segment) newRecipe() *recipe {
+	r := s.session.newRecipe("the loop's rounds", s.plan)
+	r.draws = s.draws
+	for _, tap := range s.loop.Loop.Taps {
+		r.addUnused(tap, map[*plan.Node]bool{})
+	}
+	return r
 }
 
 // run runs the job, and completes the record.
 func (f *fill) run() (err error) {
-	r := f.record
-	defer f.session.beginFilling(f.ctx, r)()
+	defer f.session.beginFilling(f.ctx, f.record)()
 	if f.rounds.Done > 0 && f.runsRounds() {
-		f.noteRandomOutside()
+		f.noteNewDraws()
 	}
 	options := f.options(f.hearRound)
 	options.Checkpoints = f
@@ -83,22 +128,37 @@ func (f *fill) run() (err error) {
 	case f.first:
 		f.recipe.left = f.recipe.fingerprintsNow()
 	}
+	f.complete(err)
+	return err
+}
+
+func (f *fill) complete(outcome error) {
+	r := f.record
+	interrupted, lostPeer := errors.Is(outcome, job.ErrInterrupted), errors.Is(outcome, job.ErrNoRetry)
+	if (interrupted || lostPeer) && f.heardLastRound() {
+		r.states.Truncate(r.states.Len() - 1) // the loop's items are missing, and only that round makes them
+	}
 	r.dropCheckpointsAfter(r.Rounds())
 	switch {
-	case errors.Is(err, job.ErrInterrupted):
-		r.stop = stopInterrupted
+	case interrupted:
+		r.stop, r.pause = stopInterrupted, "its last run was interrupted"
 		if r.Rounds() == 0 {
 			r.dropCheckpointsAfter(inputKey - 1) // an interrupted source may seem to have ended
 		}
-	case err != nil:
+	case lostPeer:
+		r.stop, r.pause = stopFailed, "its last run lost a peer"
+	case outcome != nil:
 		r.stop = stopFailed
+	case r.stop == flow.StopMax && r.Rounds() < r.max:
+		r.stop, r.pause = stopInterrupted, "Limit stopped its last run"
+		fallthrough
 	default:
 		r.items = f.resultElements()
 	}
-	if r.stop == flow.StopMax && r.Rounds() < r.max {
-		r.stop, r.cutShort = stopInterrupted, true
-	}
-	return err
+}
+
+func (f *fill) heardLastRound() bool {
+	return f.record.stop == flow.StopCondition || f.record.Rounds() == f.rounds.Max
 }
 
 func (f *fill) hearRound(round flow.Round) {
@@ -108,56 +168,9 @@ func (f *fill) hearRound(round flow.Round) {
 	}
 }
 
-// findInRounds returns a node that passes a test, or nil. It looks at those whose work a round depends on,
-// other than through the loop's input.
-func (f *fill) findInRounds(test func(*plan.Node, []capture.Facts) bool) *plan.Node {
-	needed, head := map[*plan.Node]bool{f.plan.CopyOf(f.loop.Loop.Leader): true}, f.plan.CopyOf(f.loop.Head)
-	facts := f.plan.Facts
-	for _, n := range slices.Backward(f.plan.Nodes) {
-		own := facts[len(facts)-len(n.Funcs):]
-		facts = facts[:len(facts)-len(n.Funcs)]
-		if !needed[n] || n == head {
-			continue
-		}
-		if test(n, own) {
-			return n
-		}
-		for _, before := range n.Upstream() {
-			needed[cmp.Or(f.plan.CopyOf(before), before)] = true
-		}
-	}
-	return nil
-}
-
-func hasEffects(n *plan.Node, facts []capture.Facts) bool {
-	return n.Effects || slices.ContainsFunc(facts, func(f capture.Facts) bool { return f.Effects })
-}
-
-// isRepeatable reports whether running a round again would give the same, and go unnoticed.
-func (f *fill) isRepeatable() bool {
-	mingles := func(in plan.Input) bool { return in.Route != flow.Forward && in.Route != flow.InOrder }
-	shows := func(f capture.Facts) bool { return f.Prints || f.Effects || f.Nondeterministic }
-	return f.findInRounds(func(n *plan.Node, facts []capture.Facts) bool {
-		afterExchange := n.Role != plan.Leads && slices.ContainsFunc(n.Inputs, mingles)
-		return n.Effects || slices.ContainsFunc(facts, shows) || afterExchange
-	}) == nil
-}
-
-// noteRandomOutside is for a job that goes on from earlier rounds.
-// Those saw one draw of each stream from outside the loop, which is not kept.
-func (f *fill) noteRandomOutside() {
-	n := f.findInRounds(func(n *plan.Node, facts []capture.Facts) bool {
-		return isRandom(facts) && n.Serves == nil && !slices.Contains(n.Bodies, f.loop.Loop)
-	})
-	if n != nil {
-		f.session.Note("the loop's body uses a stream from outside, which is computed again; its " + n.Label +
-			" may be random, so later rounds may see other elements than earlier ones, unless it is cached")
-	}
-}
-
 // PastEffects reports whether only the loop's input has any, and that has been kept.
 func (f *fill) PastEffects() bool {
-	return f.loop.Head != nil && f.record.checkpoint(inputKey) != nil && f.findInRounds(hasEffects) == nil
+	return f.loop.Head != nil && f.record.checkpoint(inputKey) != nil && !haveEffects(f.plan, f.everyRound())
 }
 
 // Resume goes back to the latest round that the loop can go on from.
@@ -188,7 +201,7 @@ func (f *fill) Resume() (_ *job.Plan, round int, err error) {
 	if round == started {
 		return rest, 0, nil
 	}
-	f.noteRandomOutside()
+	f.noteNewDraws()
 	return rest, round, nil
 }
 
@@ -199,7 +212,7 @@ func (f *fill) resumePoint() (round int, input *record.Elements) {
 		return 0, nil
 	}
 	round = r.Rounds()
-	if r.stop == flow.StopCondition || round == f.rounds.Max {
+	if f.heardLastRound() {
 		round-- // the items were lost, and only the last round makes them
 	}
 	first := cmp.Or(f.input, r.checkpoint(inputKey))
@@ -208,7 +221,7 @@ func (f *fill) resumePoint() (round int, input *record.Elements) {
 		round = r.latestCheckpoint(round)
 		input = r.checkpoint(round)
 	}
-	if round <= f.rounds.Done || input == nil && (f.loop.Feedback != nil || isRandom(f.plan.Facts)) {
+	if round <= f.rounds.Done || input == nil && (f.loop.Feedback != nil || isNondeterministic(f.plan.Facts)) {
 		return f.rounds.Done, first
 	}
 	return round, input

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
@@ -22,6 +21,9 @@ type recipe struct {
 	placement job.Placement
 	// bound lists the session-bound closures, and unused those that only lead to a Tap.
 	bound, unused []reflect.Value
+
+	// draws are the streams from outside the loop that are kept, since they would not be the same again.
+	draws []*draw
 
 	mu sync.Mutex
 	// left is how the run has left the closures, and written names the variables that it changed itself.
@@ -91,7 +93,7 @@ func (r *recipe) resolve(q *request, n *plan.Node) (*plan.Node, error) {
 	case then != nil && n.Result != nil && !isCache: // it reads a record, which never changes
 		return then, nil
 	case len(n.Inputs) == 0 && (n.Effects || n.Endless && slices.ContainsFunc(n.Funcs, r.isBound)):
-		return nil, fmt.Errorf("%s cannot be run again: %s", r.subject, job.Irreversible(n))
+		return nil, fmt.Errorf("%s cannot be run again: %s cannot give its elements a second time", r.subject, n.Label)
 	}
 	now, err := q.resolve(n)
 	if err != nil {
@@ -127,7 +129,7 @@ func (r *recipe) planFor(nodes *plan.Job) (*job.Plan, error) {
 	case err != nil:
 		p, err = r.session.NewPlan(nodes)
 	case len(others) > 0 && len(inSession) > 0 && slices.ContainsFunc(nodes.Funcs, r.isBound):
-		return nil, refuse("one of its functions runs in the session, where only today's values are; Fork uses those")
+		return nil, refuse("one of its functions runs in the session, where only today's values are")
 	default:
 		p.Detached = len(others) > 0
 	}
@@ -135,8 +137,4 @@ func (r *recipe) planFor(nodes *plan.Job) (*job.Plan, error) {
 		p.Notes = append(p.Notes, haveChanged(own)+" since the loop wrote to it, and is taken as it is now")
 	}
 	return p, err
-}
-
-func isRandom(facts []capture.Facts) bool {
-	return slices.ContainsFunc(facts, func(f capture.Facts) bool { return f.Nondeterministic })
 }

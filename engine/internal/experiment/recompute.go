@@ -81,6 +81,7 @@ func (r *Record) recomputeRound(q *request, round int, result, side *plan.Node) 
 // recompute runs a segment that goes over recorded rounds, and returns its result if they end as they did.
 func (r *Record) recompute(s *segment) (*record.Elements, error) {
 	s.loop, s.recipe, s.record, s.needsResult = r.loop, r.recipe, r, true
+	s.draws = r.recipe.draws
 	if err := s.prepare(); err != nil {
 		return nil, err
 	}
@@ -88,8 +89,16 @@ func (r *Record) recompute(s *segment) (*record.Elements, error) {
 	if s.runsRounds() {
 		what = fmt.Sprint("round ", s.rounds.Max)
 	}
+	facts := s.elementFacts()
+	if call := firstCall(facts, varies); call != "" {
+		return nil, r.unrepeatable(s.rounds.Max, "%s was not kept, and a second run would give other elements, "+
+			"since its functions use %s", what, call)
+	}
 	if s.plan.Schedule.HasEffects() {
-		r.session.Note("computing " + what + " again, which repeats the effects of its functions")
+		s.note("computing %s again, which repeats the effects of its functions", what)
+	}
+	if s.runsRounds() {
+		s.noteNewDraws()
 	}
 	var difference error
 	options := s.options(func(round flow.Round) {
@@ -102,9 +111,6 @@ func (r *Record) recompute(s *segment) (*record.Elements, error) {
 	elements := s.resultElements()
 	switch {
 	case difference != nil && !errors.Is(err, job.ErrInterrupted):
-		if m, ok := errors.AsType[*mismatch](difference); ok && err == nil {
-			m.elements = elements
-		}
 		return nil, difference
 	case err != nil:
 		return nil, err
@@ -112,9 +118,8 @@ func (r *Record) recompute(s *segment) (*record.Elements, error) {
 		return nil, fmt.Errorf("the elements cannot be kept: %w", s.refusal)
 	case elements == nil:
 		return nil, errors.New("the elements did not all arrive")
-	case isRandom(s.plan.Facts):
-		r.session.Note("computed " + what + " again with functions that may be random: " +
-			"the states do not show it, but the elements may differ from the recorded run's")
+	case firstCall(facts, reads) != "":
+		s.note("computed %s again, with what %s gives today; the states are as recorded", what, firstCall(facts, reads))
 	}
 	return elements, nil
 }
@@ -137,32 +142,18 @@ func (r *Record) compare(round flow.Round) error {
 	} else {
 		return nil
 	}
-	m := &mismatch{round: round.Number, difference: difference}
-	if r.loop.Feedback != nil {
-		m.checkpoint = r.latestCheckpoint(round.Number)
+	return r.unrepeatable(round.Number, "round %d had to be computed again, and does not match the record: %s; "+
+		"the loop's functions are random, or depend on something outside it, "+
+		"or on the order in a map or after an exchange", round.Number, difference)
+}
+
+// An unrepeatableError says that elements which were not kept cannot be had as they were.
+type unrepeatableError struct{ error }
+
+func (r *Record) unrepeatable(round int, format string, args ...any) error {
+	err := fmt.Errorf(format, args...)
+	if checkpoint := r.latestCheckpoint(round); r.loop.Feedback != nil && checkpoint > 0 {
+		err = fmt.Errorf("%w; Fork can go on from round %d", err, checkpoint)
 	}
-	return m
-}
-
-// A mismatch says how a round that was run again differs from the record.
-type mismatch struct {
-	round      int
-	difference string
-	// checkpoint is the nearest earlier round whose output is kept, or 0.
-	checkpoint int
-	// elements is what the second run gave, if it came to its end.
-	elements *record.Elements
-}
-
-func (m *mismatch) summary() string {
-	return fmt.Sprintf("round %d had to be computed again, and does not match the record: %s", m.round, m.difference)
-}
-
-func (m *mismatch) Error() string {
-	text := m.summary() + "; the loop's functions are random, or depend on something outside it, " +
-		"or on the order in a map or after an exchange"
-	if m.checkpoint > 0 {
-		text += fmt.Sprintf("; Fork can go on from round %d", m.checkpoint)
-	}
-	return text
+	return unrepeatableError{err}
 }

@@ -36,8 +36,10 @@ type Record struct {
 	max    int
 	stop   string
 	label  string
-	// cutShort says that a Limit needed no more rounds. It counts as interrupted.
-	cutShort bool
+	// pause is not empty if the run has stopped short of its end through no fault of the loop's, and says why.
+	pause string
+	// resumes says that it completes its parent's run.
+	resumes bool
 
 	mu sync.Mutex
 	// checkpoints holds the loop's input at 0 and, for Iterate, the output of some rounds.

@@ -1,11 +1,9 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math"
-	"reflect"
 	"sync/atomic"
 
 	"github.com/renoir-go/renoir/engine/internal/job"
@@ -23,6 +21,8 @@ type LoopNodes struct {
 	Head *plan.Node
 	// Feedback shelves each round's output for the next. It is nil if every round takes the input.
 	Feedback *plan.Node
+	// Today returns the loop as its body would build it now, which is the same one unless that has changed.
+	Today func() LoopNodes
 }
 
 // A Recorder runs a loop that is in no other, as a job of its own, whenever its latest record will not do.
@@ -31,9 +31,9 @@ type Recorder struct {
 	// parent is the record that it goes on from, if any.
 	parent *Record
 	rounds plan.Rounds
-	// continues says that it runs with the parent's captured values, and so never goes stale.
-	continues bool
-	label     string
+	// recipe, if it has a parent, has the code and the values to run with. It never runs again for others.
+	recipe *recipe
+	label  string
 
 	turn   chan struct{}
 	latest *Record
@@ -44,32 +44,6 @@ var records atomic.Int64
 // NewRecorder returns the recorder for a new loop.
 func NewRecorder(loop *LoopNodes) *Recorder {
 	return &Recorder{loop: loop, rounds: loop.Loop.Rounds, turn: make(chan struct{}, 1)}
-}
-
-// Continue returns the recorder for up to so many more rounds, with the record's captured values.
-func (r *Record) Continue(rounds int) (*Recorder, error) {
-	if r.stop == flow.StopCondition && rounds > 0 {
-		r.session.Note(fmt.Sprintf("the loop's condition stopped it after round %d, so Continue adds no round; "+
-			"Fork goes on regardless", r.Rounds()))
-		rounds = 0
-	}
-	state, err := r.stateBefore(r.Rounds() + 1)
-	next := r.recorderFrom(r.Rounds(), state, rounds)
-	next.continues, next.label = true, r.label
-	return next, err
-}
-
-// Fork returns the recorder for a run from the end of a round, with today's captured values.
-func (r *Record) Fork(round int, state reflect.Value, rounds int) *Recorder {
-	next := r.recorderFrom(round, state, rounds)
-	next.label = fmt.Sprint("fork at ", round)
-	return next
-}
-
-func (r *Record) recorderFrom(round int, state reflect.Value, rounds int) *Recorder {
-	next := NewRecorder(r.loop)
-	next.parent, next.rounds = r, plan.Rounds{Done: round, Init: state, Max: round + min(rounds, math.MaxInt-round)}
-	return next
 }
 
 func interruption(ctx context.Context) error {
@@ -116,51 +90,88 @@ func (rec *Recorder) ensure(q *request, wantItems bool) (*Record, error) {
 }
 
 func (rec *Recorder) reuseOrRun(q *request, wantItems bool) (*Record, error) {
-	rounds, label := rec.roundsFor(q), rec.loop.Loop.Label
-	if earlier := rec.latest; earlier != nil && earlier.session == q.session {
-		why, err := rec.whyNot(q, earlier, rounds)
-		if err != nil {
-			return nil, err
-		}
-		if why == "" {
-			q.session.Note(fmt.Sprintf("reusing the record of the %s (%s)", label, countRounds(earlier.Rounds())))
-			return earlier, nil
-		}
-		q.session.Note(fmt.Sprintf("running the %s again, because %s", label, why))
-	}
-	f, err := rec.newFill(q, rounds, wantItems)
+	rec.noteOlderCode(q)
+	f, err := rec.nextFill(q, wantItems)
 	if err != nil {
 		return nil, err
 	}
+	if f == nil {
+		q.session.Note(reuseNote(rec.latest))
+		return rec.latest, nil
+	}
 	rec.latest = f.record
 	err = f.run()
-	if finished := f.record.Rounds(); err != nil && finished > 0 {
-		q.session.Note(adviceAfter(err, finished, f.record.Runnable() == nil))
+	if err != nil && f.record.Rounds() > 0 {
+		q.session.Note(adviceAfter(f.record))
 	}
 	return f.record, err
 }
 
-// whyNot says why an earlier record will not do for some rounds, or returns "".
-func (rec *Recorder) whyNot(q *request, earlier *Record, rounds plan.Rounds) (string, error) {
+// nextFill returns nil if the latest record will do.
+func (rec *Recorder) nextFill(q *request, wantItems bool) (*fill, error) {
+	last, earlier, label := rec.lastRoundFor(q), rec.latest, rec.loop.Loop.Label
+	if earlier == nil || earlier.session != q.session {
+		return rec.newFill(q, last, wantItems)
+	}
+	why, err := rec.whyNot(q, earlier)
 	switch {
-	case earlier.cutShort && earlier.Rounds() < rounds.Max:
-		return "Limit stopped its last run after " + countRounds(earlier.Rounds()), nil
-	case earlier.stop == stopFailed:
+	case err != nil:
+		return nil, err
+	case why != "":
+	case earlier.finished() || earlier.Rounds() >= last:
+		return nil, nil
+	case earlier.Runnable() != nil || earlier.Rounds() == rec.rounds.Done:
+		why = earlier.pause
+	default:
+		f, err := rec.resume(q, last, wantItems)
+		if err == nil || q.ctx.Err() != nil {
+			return f, err
+		}
+		why = fmt.Sprintf("%s, and it cannot go on from there (%v)", earlier.pause, err)
+	}
+	q.note("running the %s again, because %s", label, why)
+	return rec.newFill(q, last, wantItems)
+}
+
+// resume returns the fill that goes on from the latest record's rounds.
+func (rec *Recorder) resume(q *request, last int, wantItems bool) (*fill, error) {
+	earlier := rec.latest
+	rest, err := earlier.continuation(rec.rounds.Max - earlier.Rounds())
+	if err != nil {
+		return nil, err
+	}
+	f, err := rest.newFill(q, last, wantItems)
+	if err != nil {
+		return nil, err
+	}
+	f.record.resumes = true
+	q.note("going on with the %s after round %d; %s", rec.loop.Loop.Label, f.rounds.Done, earlier.pause)
+	return f, nil
+}
+
+// whyNot says why an earlier record's rounds are of no use, or returns "".
+func (rec *Recorder) whyNot(q *request, earlier *Record) (string, error) {
+	switch {
+	case !earlier.finished() && earlier.pause == "":
 		return "its last run failed", nil
-	case earlier.stop == stopInterrupted && !earlier.cutShort:
-		return "its last run was interrupted", nil
-	case rec.continues:
+	case rec.recipe != nil:
 		return "", nil
 	}
-	s := &segment{request: q, loop: rec.loop, rounds: rounds, fills: true}
-	if rec.parent != nil {
-		s.input = q.session.archive.NewElements() // the real ones never change, and may have to be computed
-	}
+	s := &segment{request: q, loop: rec.loop, rounds: rec.rounds, fills: true}
 	nodes, err := s.nodes()
 	if err != nil {
 		return "", err
 	}
 	return earlier.recipe.staleness(nodes), nil
+}
+
+func reuseNote(r *Record) string {
+	note := fmt.Sprintf("reusing the record of the %s (%s)", r.loop.Loop.Label, countRounds(r.Rounds()))
+	facts := r.recipe.plan.Facts
+	if call := cmp.Or(firstCall(facts, reads), firstCall(facts, varies)); call != "" {
+		note += fmt.Sprintf("; its functions use %s, which may give something else today: run its cell again for that", call)
+	}
+	return note
 }
 
 func countRounds(n int) string {
@@ -170,13 +181,13 @@ func countRounds(n int) string {
 	return fmt.Sprint(n, " rounds")
 }
 
-func adviceAfter(err error, rounds int, runnable bool) string {
-	kept := "renoir.LastLoop() has the " + countRounds(rounds) + " that finished"
+func adviceAfter(r *Record) string {
+	kept := "renoir.LastLoop() has the " + countRounds(r.Rounds()) + " that finished"
 	switch {
-	case !runnable:
+	case r.Runnable() != nil:
 		return kept
-	case errors.Is(err, job.ErrInterrupted):
-		return kept + "; states, items := renoir.LastLoop().Continue(n) goes on from there"
+	case r.pause != "":
+		return kept + "; using its states again goes on from there, and so does renoir.LastLoop().Continue(n)"
 	}
 	return kept + "; look into them with State, Items and Diff, or Fork from one"
 }
@@ -185,15 +196,14 @@ func adviceAfter(err error, rounds int, runnable bool) string {
 // one runs to its end, so that the rest of its states and its items come from the same run.
 const longLoop = 1000
 
-// roundsFor returns the rounds that a request needs.
-func (rec *Recorder) roundsFor(q *request) plan.Rounds {
-	rounds := rec.rounds
-	if q.limit != nil && RecorderOf(q.limit.Inputs[0].From) == rec && rounds.Max-rounds.Done > longLoop {
+// lastRoundFor returns the last round that a request may need.
+func (rec *Recorder) lastRoundFor(q *request) int {
+	if q.limit != nil && RecorderOf(q.limit.Inputs[0].From) == rec && rec.rounds.Max-rec.rounds.Done > longLoop {
 		if limit, err := flow.Decode[int](q.limit.Params); err == nil {
-			rounds.Max = min(rounds.Max, max(limit, rounds.Done+1))
+			return min(rec.rounds.Max, max(limit, rec.rounds.Done+1))
 		}
 	}
-	return rounds
+	return rec.rounds.Max
 }
 
 // limitOfStates returns the Limit on a loop's states from which a job has all its elements, or nil.

@@ -2,8 +2,12 @@ package experiment
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 )
@@ -15,6 +19,7 @@ type request struct {
 	// records holds those that have been found current.
 	records map[*Recorder]*Record
 	limit   *plan.Node // see limitOfStates
+	noted   []string
 	stats   *job.Stats // nil until a job has run
 }
 
@@ -51,10 +56,32 @@ func (q *request) resolve(n *plan.Node) (*plan.Node, error) {
 	case n.Result != nil:
 		return n.Result.(result).source(q, n)
 	case n.Examine != nil:
-		examined, err := n.Examine(q.ctx, *n)
-		return examined, failureOf(n, err)
+		return q.examine(n)
 	}
 	return n, nil
+}
+
+// examine takes the methods with which a source's rows read themselves for a part of its input.
+func (q *request) examine(n *plan.Node) (*plan.Node, error) {
+	examined, err := n.Examine(q.ctx, *n)
+	if err != nil {
+		return nil, failureOf(n, err)
+	}
+	versions := map[string]string{}
+	maps.Copy(versions, examined.Versions)
+	for part, digest := range capture.ParserFingerprint(q.session.Code(), n.Value) {
+		versions["parser's "+part] = fmt.Sprint(digest)
+	}
+	examined.Versions = versions
+	return examined, nil
+}
+
+// note shows a line once, however often the request comes by its cause.
+func (q *request) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(q.noted, note) {
+		q.noted = append(q.noted, note)
+		q.session.Note(note)
+	}
 }
 
 // failureOf gives an error, unless it is nil, a node's name and place.

@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -76,11 +75,6 @@ func (l loopItems) source(q *request, like *plan.Node) (*plan.Node, error) {
 		return nil, err
 	}
 	n, err := r.outputNode(q, like, r.Rounds())
-	// Replay's items were left for later on a guess. That must not cost the user the loop's result.
-	if m, ok := errors.AsType[*mismatch](err); ok && l.loop.Feedback == nil && m.elements != nil {
-		r.session.Note(m.summary() + "; so these items are of a second run of that round")
-		n, err = elementsNode(like, m.elements), nil
-	}
 	if err != nil {
 		return nil, failureOf(like, err)
 	}
@@ -95,7 +89,7 @@ func withVersion[Number int | int64](n *plan.Node, version Number) *plan.Node {
 
 // Items returns a node with the output of a round. For round 0 that is Iterate's input.
 func (r *Record) Items(label string, at linkage.Position, round int) *plan.Node {
-	n := plan.Empty(label, at, r.loop.Items.Output)
+	n := plan.Empty(label, at, r.owner(round).loop.Items.Output)
 	n.Result = &computedOnce{compute: func(q *request) (*plan.Node, error) { return r.outputNode(q, n, round) }}
 	return n
 }
@@ -113,8 +107,8 @@ func (r *Record) Tapped(label string, at linkage.Position, tap *plan.Node, round
 	return n
 }
 
-// Taps returns the nodes that Tap has marked in the loop's body.
-func (r *Record) Taps() map[string]*plan.Node { return r.loop.Loop.Taps }
+// Taps returns the nodes that Tap has marked in the body that ran a round.
+func (r *Record) Taps(round int) map[string]*plan.Node { return r.owner(round).loop.Loop.Taps }
 
 // computedOnce is a result that gives the same elements to all who use it.
 type computedOnce struct {
@@ -148,7 +142,7 @@ func (r *Record) outputNode(q *request, like *plan.Node, round int) (*plan.Node,
 // elementsNode returns a source of kept elements, in the place of a node.
 func elementsNode(like *plan.Node, elements *record.Elements) *plan.Node {
 	n := plan.Empty(like.Label, like.At, like.Output)
-	n.Operator, n.Local, n.Stamped = nil, elements.Source, false
+	n.Operator, n.Local = nil, elements.Source
 	n.Size, n.Holds = elements.Len(), []reflect.Value{elements.Samples()}
 	if like.Grouped && like.Key != nil { // the job may have other replicas than those that made them
 		return following(n, op.Pass).Across(flow.ByKey, plan.Unlimited)

@@ -24,6 +24,7 @@ type segment struct {
 	input *record.Elements
 	// recipe has the captured values to run with. If it is nil, they are today's.
 	recipe *recipe
+	draws  []*draw
 	// result, if not nil, is a node whose elements are kept, whatever their size if needsResult is set.
 	result      *plan.Node
 	needsResult bool
@@ -41,8 +42,9 @@ type segment struct {
 
 // The keys of chunks, besides the numbers of rounds.
 const (
-	inputKey  = 0
-	resultKey = -1
+	inputKey     = 0
+	resultKey    = -1
+	firstDrawKey = -2 // and downwards
 )
 
 func (s *segment) runsRounds() bool { return s.rounds.Max > s.rounds.Done }
@@ -68,7 +70,8 @@ func (s *segment) nodes() (*plan.Job, error) {
 	if s.result != nil {
 		roots = append(roots, awaiting(s.keeping(s.result, resultKey, s.needsResult)))
 	}
-	nodes, err := resolveAll(roots, s.replace)
+	draws := s.drawNodes()
+	nodes, err := resolveAll(roots, func(original *plan.Node) (*plan.Node, error) { return s.replace(original, draws) })
 	if err != nil {
 		return nil, err
 	}
@@ -104,8 +107,14 @@ func (s *segment) keeping(from *plan.Node, key int, anySize bool) *plan.Node {
 }
 
 // replace turns a node of the loop's plan into the segment's.
-func (s *segment) replace(original *plan.Node) (*plan.Node, error) {
+func (s *segment) replace(original *plan.Node, draws map[*plan.Node]*plan.Node) (*plan.Node, error) {
 	n := *original
+	n.Inputs = slices.Clone(n.Inputs)
+	for i, in := range n.Inputs {
+		if draw := draws[in.From]; draw != nil && draw != original {
+			n.Inputs[i].From = draw
+		}
+	}
 	switch {
 	case original == s.loop.Head && s.input != nil:
 		n.Inputs = []plan.Input{{From: elementsNode(n.Inputs[0].From, s.input)}}
@@ -117,7 +126,8 @@ func (s *segment) replace(original *plan.Node) (*plan.Node, error) {
 		keep.Params = flow.Encode(operator.KeepParams{Rounds: true, Limit: s.session.archive.Budget.Checkpoint})
 		n.Inputs = []plan.Input{{From: &keep}}
 	case original == s.loop.Loop.Leader && s.side != nil:
-		n.Inputs = append(slices.Clip(n.Inputs), plan.Input{From: s.side, Route: flow.Spread})
+		n.Inputs = append(n.Inputs, plan.Input{From: s.side, Route: flow.Spread})
+	case len(n.Inputs) > 0 && n.Result == nil:
 	case s.recipe != nil:
 		return s.recipe.resolve(s.request, original)
 	default:
@@ -168,7 +178,7 @@ func (s *segment) hearChunk(chunk flow.Chunk) (note string) {
 	if elements == nil {
 		return ""
 	}
-	needed := chunk.Key == resultKey && s.needsResult
+	needed := chunk.Key == resultKey && s.needsResult || chunk.Key <= firstDrawKey
 	err := elements.Add(chunk)
 	if s.session.makeRoom(s.record) {
 		note = fmt.Sprintf("the loops' records have outgrown their %d MiB on disk, so their checkpoints were thinned: "+
@@ -193,7 +203,10 @@ func (s *segment) hearChunk(chunk flow.Chunk) (note string) {
 			s.refusal = err
 		}
 		return "some of the loop's elements are not kept, and will be computed again if they are needed: " + err.Error()
-	case elements.Complete() && chunk.Key != resultKey:
+	case !elements.Complete() || chunk.Key == resultKey:
+	case chunk.Key <= firstDrawKey:
+		s.draws[firstDrawKey-chunk.Key].elements.Store(elements)
+	default:
 		s.record.setCheckpoint(chunk.Key, elements)
 		s.forgetUpTo(chunk.Key)
 	}

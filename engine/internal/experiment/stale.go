@@ -22,12 +22,16 @@ func (r *recipe) fingerprintsNow() fingerprints {
 }
 
 func (r *recipe) fingerprint(funcs []reflect.Value) capture.Fingerprint {
+	return r.session.fingerprint(r.plan.Job, funcs)
+}
+
+func (s *Session) fingerprint(nodes *plan.Job, funcs []reflect.Value) capture.Fingerprint {
 	if len(funcs) == 0 {
 		return nil
 	}
-	request := r.plan.Request()
+	request := nodes.Request()
 	request.Funcs = funcs
-	bundle, err := capture.Capture(r.session.Code(), request)
+	bundle, err := capture.Capture(s.Code(), request)
 	if err != nil {
 		return capture.Fingerprint{"code": 0}
 	}
@@ -43,11 +47,16 @@ func (r *recipe) changes() byUse[[]string] {
 	return byUse[[]string]{now.all.Changed(left.all), now.bound.Changed(left.bound), now.unused.Changed(left.unused)}
 }
 
-func (r *recipe) splitWritten(parts []string) (written, others []string) {
+func (r *recipe) writtenVariables() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return slices.Clone(r.written)
+}
+
+func (r *recipe) splitWritten(parts []string) (written, others []string) {
+	own := r.writtenVariables()
 	for _, part := range parts {
-		if slices.Contains(r.written, part) {
+		if slices.Contains(own, part) {
 			written = append(written, part)
 		} else {
 			others = append(others, part)

@@ -23,6 +23,9 @@ import (
 // operator with effects has got to work. On other hosts it must be assumed,
 // from the moment of the deployment: the lost one can no longer say.
 
+// ErrNoRetry is in the failure of a job that has lost a peer.
+var ErrNoRetry = errors.New("the job cannot safely run again")
+
 // A lostPeer ends an attempt.
 type lostPeer struct {
 	slot  int
@@ -43,16 +46,16 @@ func (j *Job) runDespiteLosses() error {
 		}
 		peer := j.peers[lost.slot]
 		loss := fmt.Sprintf("lost peer %s (%s)", peer.Name, remote.Reason(lost.cause))
+		j.lose(lost.slot)
 		checkpoints := j.options.Checkpoints
 		if n := lost.effect; n != nil && (checkpoints == nil || !checkpoints.PastEffects()) {
-			return plan.ErrorAt(n.At, "%s, and the job cannot safely run again: %s", loss, Irreversible(n))
+			return plan.ErrorAt(n.At, "%s, and %w: %s", loss, ErrNoRetry, j.plan.Irreversible(n))
 		}
 		if !j.audience.startAgain() {
-			return fmt.Errorf("%s, and the job cannot safely run again: it has printed too much to leave that out", loss)
+			return fmt.Errorf("%s, and %w: it has printed too much to leave that out", loss, ErrNoRetry)
 		}
 		defer j.runner.shun(peer)()
 		j.client.Drop(peer)
-		j.lose(lost.slot)
 		if err := j.prepareRetry(loss); err != nil {
 			return err
 		}
@@ -80,12 +83,18 @@ func (j *Job) prepareRetry(loss string) error {
 	return j.options.Repair(j.plan)
 }
 
-// Irreversible says why a node with effects must not run twice.
-func Irreversible(n *plan.Node) string {
+// Irreversible says why one of the plan's nodes, which has effects, must not run twice.
+func (p *Plan) Irreversible(n *plan.Node) string {
+	why := n.Label + " may already have had effects"
 	if len(n.Inputs) == 0 {
-		return n.Label + " cannot give its elements a second time"
+		why = n.Label + " cannot give its elements a second time"
 	}
-	return n.Label + " may already have had effects"
+	for _, facts := range p.Schedule.FactsOf(n) {
+		if facts.Cause != "" {
+			return why + ", since " + facts.Cause
+		}
+	}
+	return why
 }
 
 // settleLoss is called before an attempt stops. If that is for a lost peer, it finds out whether the job may run again.

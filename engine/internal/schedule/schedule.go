@@ -54,6 +54,14 @@ func (s *Schedule) step(n *plan.Node) *step { return &s.steps[s.job.ID(n)] }
 
 func (s *Schedule) loopID(l *plan.Loop) int { return slices.Index(s.job.Loops, l) }
 
+// FactsOf returns those of a node's closures.
+func (s *Schedule) FactsOf(n *plan.Node) []capture.Facts { return s.step(n).facts }
+
+// InLoop reports whether a node runs in each round of a loop.
+func (s *Schedule) InLoop(n *plan.Node, l *plan.Loop) bool {
+	return slices.Contains(s.step(n).needs, s.loopID(l)) || n.Role == plan.Leads && n.Serves == l
+}
+
 // Outermost reports whether a running loop is in no other.
 func (s *Schedule) Outermost(loop int) bool { return s.parents[loop] == flow.None }
 

@@ -44,6 +44,8 @@ const (
 	keeps                // its arguments, so that a later call may return them
 	defers               // the funcs that it is given: it does not call them yet
 	callsAny             // exported method, by name
+	observes             // files, the clock or the environment
+	unordered            // it gives a map's entries
 )
 
 // printsAtOnce is for all but fmt.Print and its kin, whose text alone the engine can hold back or drop

@@ -277,6 +277,7 @@ func (a *analysis) entries(f *frame, v ssa.Value) (key, element value) {
 }
 
 func (a *analysis) next(f *frame, v *ssa.Next) value {
+	f.root.Unordered = f.root.Unordered || !v.IsString
 	key, element := a.entries(f, v.Iter.(*ssa.Range).X)
 	if a.size(v.Type().(*types.Tuple).At(1).Type()) == 0 {
 		return element // the loop ignores its key

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -69,6 +70,16 @@ func (r *root) note(c contract, name string) {
 	r.Prints = r.Prints || c.does&prints != 0
 	r.Effects = r.Effects || c.does&acts != 0
 	r.Nondeterministic = r.Nondeterministic || c.does&varies != 0
+	r.Unordered = r.Unordered || c.does&unordered != 0
+	if c.does&acts != 0 {
+		r.Acts = cmp.Or(r.Acts, name)
+	}
+	if c.does&(varies|observes) == varies {
+		r.Varies = cmp.Or(r.Varies, name)
+	}
+	if c.does&observes != 0 {
+		r.Reads = cmp.Or(r.Reads, name)
+	}
 	if c.does&needsSession != 0 {
 		r.need(name)
 	}

@@ -90,6 +90,7 @@ var packages = map[string]packageContract{
 	"maps": {trusted: true, all: generic, exceptions: map[string]contract{
 		"Copy Insert DeleteFunc": writesFirst,
 		"Clone Collect":          copying,
+		"All Keys Values":        {does: unordered},
 	}},
 	"sort": {trusted: true, all: generic, exceptions: map[string]contract{
 		"Ints Float64s Strings Slice SliceStable":                                                           writesFirst,
@@ -117,7 +118,7 @@ var packages = map[string]packageContract{
 		"Regexp.Expand* Regexp.AppendText":    {writes: second},
 	}),
 	"time": trustedBut(map[string]contract{
-		"Now Since Until After* Tick NewTimer NewTicker": {does: varies},
+		"Now Since Until After* Tick NewTimer NewTicker": {does: varies | observes},
 	}),
 	"math/big": trustedBut(map[string]contract{
 		"Int.Cmp* Int.Sign Int.Bit Int.BitLen Int.Is* Int.Int64 Int.Uint64 Int.Float64 Int.Text Int.Bytes " +
@@ -156,7 +157,7 @@ var packages = map[string]packageContract{
 	"net": {others: acts | varies, exceptions: map[string]contract{
 		"Parse* IPv4* CIDRMask SplitHostPort JoinHostPort IP.Is* IP.To* IP.Equal IP.Mask IP.String IPNet.* IPMask.*": reads,
 	}},
-	"path/filepath": trusted,
+	"path/filepath": trustedBut(map[string]contract{"Glob Walk* EvalSymlinks": {does: observes}}),
 	"hash/maphash":  {trusted: true, exceptions: map[string]contract{"MakeSeed": {does: varies}, "WriteComparable": writesFirst}},
 	"image": {exceptions: map[string]contract{
 		"Pt Rect Point.* Rectangle.* RGBA.At RGBA.RGBAAt RGBA.Bounds NRGBA.At NRGBA.Bounds Gray.At Gray.GrayAt Gray.Bounds": reads,
@@ -171,11 +172,13 @@ var packages = map[string]packageContract{
 	"log/slog": {trusted: true, others: printsAtOnce, exceptions: map[string]contract{"Set*": {does: needsSession}}},
 	"os": {others: acts | varies, exceptions: map[string]contract{
 		// What writes to a file has opened it for writing, or has captured it.
-		"ReadFile ReadDir Open Stat Lstat Readlink Is* Exit File.Name File.Stat": reads,
-		"File.Write* File.Close File.Sync File.Seek":                             writesFirst,
-		"File.Read File.ReadAt":                                                  writesBoth,
-		"Getpid Getppid Hostname":                                                {does: varies},
-		"WriteFile":                                                              {does: acts},
-		"Getenv LookupEnv Environ ExpandEnv Setenv Unsetenv Clearenv Chdir Getwd Executable": {does: needsSession},
+		"ReadFile ReadDir Open Stat Lstat Readlink File.Stat": {does: observes},
+		"Is* Exit File.Name":                         reads,
+		"File.Write* File.Close File.Sync File.Seek": writesFirst,
+		"File.Read File.ReadAt":                      {writes: first | second, does: observes},
+		"Getpid Getppid Hostname":                    {does: varies},
+		"WriteFile":                                  {does: acts},
+		"Getenv LookupEnv Environ ExpandEnv Getwd":   {does: needsSession | observes},
+		"Setenv Unsetenv Clearenv Chdir Executable":  {does: needsSession},
 	}},
 }
