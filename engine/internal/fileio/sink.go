@@ -33,7 +33,7 @@ func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
 	isDevice := statErr == nil && info.Mode()&os.ModeDevice != 0
 	return connector.Writing{
 		Output:       files.Output{Request: s.Request},
-		Transaction:  &transaction{Request: s.Request, parts: map[int]*replace.Staged{}},
+		Transaction:  &transaction{Request: s.Request, isDevice: isDevice, parts: map[int]*replace.Staged{}},
 		OneReplica:   isDevice || inOnePart && !s.InParts(),
 		InSession:    writesItself(row),
 		Irreversible: isDevice,
@@ -43,6 +43,7 @@ func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
 // A transaction keeps each replica's part under a temporary name beside the target.
 type transaction struct {
 	files.Request
+	isDevice bool
 
 	mu        sync.Mutex
 	parts     map[int]*replace.Staged // by replica; after Finish, those that become files
@@ -87,10 +88,8 @@ func (f namedFile) Write(data []byte) (int, error) {
 func (t *transaction) Finish() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.InParts() && len(t.parts) > 1 {
-		if err := t.join(); err != nil {
-			return files.Cannot("write", t.Pattern, err)
-		}
+	if err := t.assemble(); err != nil {
+		return files.Cannot("write", t.Pattern, err)
 	}
 	for replica, part := range t.parts {
 		if err := part.Finish(); err != nil {
@@ -100,14 +99,24 @@ func (t *transaction) Finish() error {
 	return nil
 }
 
-// join leaves only the first part, with the others added to it.
-func (t *transaction) join() error {
+// assemble makes the parts agree. If they are for one file, it leaves only the first, with the others added to it.
+func (t *transaction) assemble() error {
 	all := make([]*os.File, len(t.parts))
 	for replica, part := range t.parts {
-		if _, err := part.File.Seek(0, io.SeekStart); err != nil {
+		all[replica] = part.File
+	}
+	if reconciler, ok := t.Format.(files.Reconciler); ok && !t.isDevice {
+		if err := reconciler.Reconcile(all); err != nil {
 			return err
 		}
-		all[replica] = part.File
+	}
+	if t.InParts() || len(all) == 1 {
+		return nil
+	}
+	for _, file := range all {
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return err
+		}
 	}
 	err := t.Format.(files.Writable).Join(all[0], all[1:])
 	for replica := 1; replica < len(all); replica++ {

@@ -242,5 +242,5 @@ func TestFailedWriteLeavesTheTarget(t *testing.T) {
 	}
 	mentions(t, writeParts(target(t, csvFormat, "no/out.csv"), []int{1}), "does not exist")
 	mentions(t, writeParts(target(t, jsonFormat, "out"), []float64{math.NaN()}), "JSON has no NaN")
-	mentions(t, writeParts(target(t, parquetFormat, "out"), []time.Time{day(9999, 1, 1)}), "microsecond")
+	mentions(t, writeParts(target(t, parquetFormat, "out"), []time.Time{day(9999, 1, 1), time.Unix(0, 1)}), "microsecond")
 }

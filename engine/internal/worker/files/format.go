@@ -43,9 +43,14 @@ type Writable interface {
 	Join(first *os.File, others []*os.File) error
 }
 
+// A Reconciler is a Writable whose encoders make choices that all parts must then share.
+type Reconciler interface {
+	// Reconcile comes before any Join, and may change the parts.
+	Reconcile(parts []*os.File) error
+}
+
 // An Encoder writes the rows of one part.
 type Encoder interface {
-	// Write may use the row until EndBatch.
 	Write(row unsafe.Pointer) error
 	EndBatch() error
 	// Flush completes the part.

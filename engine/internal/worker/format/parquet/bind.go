@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet/page"
 )
 
 // A readFunc takes a node's next value from the cursors and stores it in the zero value at dst.
@@ -39,8 +40,8 @@ func (r *Rows) cursorsFrom(first int) []*cursor { return slices.Clone(r.cursors[
 
 // absent reports whether the next value is not defined up to a level. Each
 // column below then holds one placeholder for it, which is passed over.
-func absent(cursors []*cursor, level int) bool {
-	if cursors[0].peek().DefinitionLevel() >= level {
+func absent(cursors []*cursor, level int32) bool {
+	if cursors[0].definition() >= level {
 		return false
 	}
 	for _, c := range cursors {
@@ -73,42 +74,67 @@ func (r *Rows) bindPresent(n *node, t reflect.Type) (readFunc, error) {
 func (r *Rows) mismatch(n *node, t reflect.Type) error {
 	if n == r.file.root {
 		return fmt.Errorf("%s has %s, so its rows need a struct, not %s; %%schema FILE prints one",
-			r.file.name, files.Count(len(n.children), "column"), rowtype.TypeName(t))
+			r.file.Name, files.Count(len(n.children), "column"), rowtype.TypeName(t))
 	}
-	return fmt.Errorf("%s: the column %s holds %s, which cannot be read as %s", r.file.name, n.path, n.describe(), rowtype.TypeName(t))
+	return fmt.Errorf("%s: the column %s holds %s, which cannot be read as %s", r.file.Name, n.path, n.describe(), rowtype.TypeName(t))
+}
+
+func (r *Rows) bindLeaf(n *node, t reflect.Type) (readFunc, error) {
+	l := leafOf(n)
+	store := r.storeFor(l, n, t)
+	if store == nil {
+		return nil, r.mismatch(n, t)
+	}
+	c := &cursor{Cursor: page.Cursor{Column: n.column}, column: n.index}
+	r.cursors = append(r.cursors, c)
+	return func(dst unsafe.Pointer) {
+		v := c.next()
+		if err := store(dst, v); err != nil {
+			r.blame(n, fmt.Errorf("%s %w", files.Quote(l.text(nil, v)), err))
+		}
+	}, nil
+}
+
+// eachField calls bind with each field of a struct, and the child of n that it takes.
+func (r *Rows) eachField(n *node, t reflect.Type, bind func(*node, rowtype.Field) error) error {
+	names := n.childNames()
+	for _, f := range rowtype.Fields(t, "parquet") {
+		found := rowtype.Match(f.Name, names)
+		if len(found) == 0 {
+			return rowtype.NoColumn(r.file.Name, t, f, "parquet", names)
+		} else if len(found) > 1 {
+			return fmt.Errorf("%s has several columns for the field %s; choose one with the tag `parquet:%q` or `parquet:%q`",
+				r.file.Name, f.GoName, names[found[0]], names[found[1]])
+		}
+		if err := bind(n.children[found[0]], f); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Rows) bindStruct(n *node, t reflect.Type) (readFunc, error) {
-	fields, names := rowtype.Fields(t, "parquet"), n.childNames()
-	if len(fields) == 0 && n != r.file.root {
+	var reads []readFunc
+	err := r.eachField(n, t, func(child *node, f rowtype.Field) error {
+		read, err := r.bind(child, f.Type)
+		reads = append(reads, func(dst unsafe.Pointer) { read(f.Make(dst)) })
+		return err
+	})
+	if len(reads) == 0 && err == nil {
 		return nil, r.mismatch(n, t)
 	}
-	reads := make([]readFunc, len(fields))
-	for i, f := range fields {
-		found := rowtype.Match(f.Name, names)
-		if len(found) == 0 {
-			return nil, rowtype.NoColumn(r.file.name, t, f, "parquet", names)
-		} else if len(found) > 1 {
-			return nil, fmt.Errorf("%s has several columns for the field %s; choose one with the tag `parquet:%q` or `parquet:%q`",
-				r.file.name, f.GoName, names[found[0]], names[found[1]])
-		}
-		var err error
-		if reads[i], err = r.bind(n.children[found[0]], f.Type); err != nil {
-			return nil, err
-		}
-	}
 	return func(dst unsafe.Pointer) {
-		for i, read := range reads {
-			read(fields[i].Make(dst))
+		for _, read := range reads {
+			read(dst)
 		}
-	}, nil
+	}, err
 }
 
 // eachEntry calls read for each entry of a list or a map that is not null.
 func eachEntry(n *node, cursors []*cursor, read func()) {
 	for more := !absent(cursors, n.defined+1); more; {
 		read()
-		more = cursors[0].ready() && cursors[0].peek().RepetitionLevel() >= n.repetition
+		more = cursors[0].continues(n.repetition)
 	}
 }
 
@@ -116,6 +142,9 @@ func (r *Rows) bindList(n *node, t reflect.Type) (readFunc, error) {
 	first := len(r.cursors)
 	readItem, err := r.bind(n.children[0], t.Elem())
 	cursors := r.cursorsFrom(first)
+	if item := n.children[0]; err == nil && t.Kind() == reflect.Slice && item.kind == leafNode && !item.column.HasTexts() && isVerbatim(item, t.Elem()) {
+		return readWords(n, cursors, readItem), nil
+	}
 	items := reflect.New(reflect.SliceOf(t.Elem())).Elem()
 	return func(dst unsafe.Pointer) {
 		items.Clear()
@@ -133,6 +162,29 @@ func (r *Rows) bindList(n *node, t reflect.Type) (readFunc, error) {
 			r.blame(n, fmt.Errorf("the list has %s, but the field is a %s", files.Count(items.Len(), "item"), rowtype.TypeName(t)))
 		}
 	}, err
+}
+
+// readWords reads a slice of numbers that need no conversion, such as a model's features.
+func readWords(n *node, cursors []*cursor, readItem readFunc) readFunc {
+	c := cursors[0]
+	var words []uint64
+	return func(dst unsafe.Pointer) {
+		words = words[:0]
+		eachEntry(n, cursors, func() {
+			if len(c.Definitions) > 0 {
+				words = append(words, 0)
+				readItem(unsafe.Pointer(&words[len(words)-1]))
+				return
+			}
+			end := c.slot + 1
+			for end < c.Slots && c.Repetitions[end] >= n.repetition {
+				end++
+			}
+			words = append(words, c.Words[c.slot:end]...)
+			c.slot, c.value = end, end
+		})
+		*(*[]uint64)(dst) = slices.Clip(append([]uint64{}, words...))
+	}
 }
 
 func (r *Rows) bindMap(n *node, t reflect.Type) (readFunc, error) {

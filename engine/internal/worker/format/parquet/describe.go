@@ -22,13 +22,10 @@ func (f *openFile) mayHoldNull(n *node) bool {
 	if !n.optional || n.kind != leafNode {
 		return n.optional && slices.ContainsFunc(n.children, f.mayHoldNull)
 	}
-	for _, group := range f.Metadata().RowGroups {
-		stats := group.Columns[n.column.Index()].MetaData.Statistics
-		if stats.NullCount > 0 || len(stats.MaxValue) == 0 && len(stats.Max) == 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(f.RowGroups, func(group rowGroup) bool {
+		nulls := group.Columns[n.index].Metadata.Statistics.Nulls
+		return group.NumRows > 0 && (!nulls.Valid || nulls.V > 0)
+	})
 }
 
 func (n *node) sketch(nullable func(*node) bool) *rowtype.Sketch {
@@ -38,7 +35,7 @@ func (n *node) sketch(nullable func(*node) bool) *rowtype.Sketch {
 	}
 	switch n.kind {
 	case leafNode:
-		s.Type = leafOf(n.column).goType
+		s.Type = leafOf(n).goType
 	case structNode:
 		s.Type = rowtype.StructSketch
 	case listNode:
@@ -52,7 +49,7 @@ func (n *node) sketch(nullable func(*node) bool) *rowtype.Sketch {
 // describe spells a column's type for a message.
 func (n *node) describe() string {
 	if n.kind == leafNode {
-		return leafOf(n.column).goType + " values"
+		return leafOf(n).goType + " values"
 	}
 	return [...]string{structNode: "structs", listNode: "lists", mapNode: "maps"}[n.kind]
 }

@@ -26,13 +26,13 @@ func (Format) Check(row reflect.Type) error {
 
 func (Format) Examine(s *files.Survey) error {
 	return s.Each(func(f files.Share) error {
-		_, err := NewRows(f, s.Row, "", nil)
+		_, err := NewRows(s.Input, f, s.Row, nil)
 		return err
 	})
 }
 
 func (Format) Open(in *files.Input, share files.Share, row reflect.Type, bad *files.BadRows) (files.Rows, error) {
-	return NewRows(share, row, in.TimeLayout, bad)
+	return NewRows(in, share, row, bad)
 }
 
 func (Format) CheckOutput(request files.Request, row reflect.Type) (inOnePart bool, err error) {

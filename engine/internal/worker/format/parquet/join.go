@@ -1,91 +1,69 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"io"
 	"os"
+	"slices"
 
-	pq "github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
-	"github.com/parquet-go/parquet-go/format"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 )
 
-// magic starts and ends every file.
-const magic = "PAR1"
+// A part is a whole file that an encoder has written, and that is being changed.
+type part struct {
+	*openFile
+	file *os.File
+}
 
-// Join makes one file of parts that are each a whole file. It copies their
-// row groups as they are, and writes a footer that lists them all.
+func openParts(all []*os.File) (parts []part, err error) {
+	for _, file := range all {
+		info, err := file.Stat()
+		if err != nil {
+			return nil, err
+		}
+		opened, err := open(files.Share{File: &files.File{Name: "a part", Size: info.Size()}, Content: file})
+		if err != nil {
+			return nil, err
+		}
+		if _, err := file.Seek(opened.dataEnd, io.SeekStart); err != nil {
+			return nil, err
+		}
+		parts = append(parts, part{opened, file})
+	}
+	return parts, nil
+}
+
+// rewriteFooter follows the last data, at which the file must stand.
+func (p part) rewriteFooter() error {
+	length, err := writeFooter(p.file, &p.footer)
+	if err != nil {
+		return err
+	}
+	return p.file.Truncate(p.dataEnd + int64(length))
+}
+
+// Join copies the others' row groups as they are, and writes a footer that lists them all.
 func (Format) Join(first *os.File, others []*os.File) error {
-	whole, end, err := readFooter(first)
-	if err == nil {
-		_, err = first.Seek(end, io.SeekStart)
-	}
+	parts, err := openParts(slices.Concat([]*os.File{first}, others))
 	if err != nil {
 		return err
 	}
-	for _, part := range others {
-		footer, partEnd, err := readFooter(part)
+	whole := parts[0]
+	for _, p := range parts[1:] {
+		start, err := p.file.Seek(int64(len(magic)), io.SeekStart)
 		if err != nil {
 			return err
 		}
-		start, err := part.Seek(int64(len(magic)), io.SeekStart)
-		if err != nil {
+		if _, err := io.CopyN(first, p.file, p.dataEnd-start); err != nil {
 			return err
 		}
-		if _, err := io.CopyN(first, part, partEnd-start); err != nil {
-			return err
+		for _, group := range p.RowGroups {
+			for i := range group.Columns {
+				group.Columns[i].Metadata.DataPageOffset += whole.dataEnd - start
+			}
 		}
-		for _, group := range footer.RowGroups {
-			moveGroup(&group, end-start)
-			group.Ordinal = int16(len(whole.RowGroups))
-			whole.RowGroups = append(whole.RowGroups, group)
-		}
-		whole.NumRows += footer.NumRows
-		end += partEnd - start
+		whole.RowGroups = append(whole.RowGroups, p.RowGroups...)
+		whole.NumRows += p.NumRows
+		whole.dataEnd += p.dataEnd - start
 	}
-	encoded, err := thrift.Marshal(new(thrift.CompactProtocol), whole)
-	if err != nil {
-		return err
-	}
-	encoded = binary.LittleEndian.AppendUint32(encoded, uint32(len(encoded)))
-	if _, err := first.Write(append(encoded, magic...)); err != nil {
-		return err
-	}
-	return first.Truncate(end + int64(len(encoded)+len(magic)))
-}
-
-// readFooter also returns where the row groups end. It leaves out the
-// optional page indexes that follow them, whose offsets would be wrong after a move.
-func readFooter(part *os.File) (footer *format.FileMetaData, end int64, err error) {
-	info, err := part.Stat()
-	if err != nil {
-		return nil, 0, err
-	}
-	file, err := pq.OpenFile(part, info.Size(), pq.SkipPageIndex(true), pq.SkipBloomFilters(true))
-	if err != nil {
-		return nil, 0, err
-	}
-	footer, end = file.Metadata(), int64(len(magic))
-	for _, group := range footer.RowGroups {
-		for i := range group.Columns {
-			chunk := &group.Columns[i]
-			chunk.ColumnIndexOffset, chunk.ColumnIndexLength = 0, 0
-			chunk.OffsetIndexOffset, chunk.OffsetIndexLength = 0, 0
-			end += chunk.MetaData.TotalCompressedSize
-		}
-	}
-	return footer, end, nil
-}
-
-func moveGroup(group *format.RowGroup, distance int64) {
-	offsets := []*int64{&group.FileOffset}
-	for i := range group.Columns {
-		chunk := &group.Columns[i]
-		offsets = append(offsets, &chunk.FileOffset, &chunk.MetaData.DataPageOffset, &chunk.MetaData.DictionaryPageOffset)
-	}
-	for _, offset := range offsets {
-		if *offset != 0 { // 0 stands for none
-			*offset += distance
-		}
-	}
+	return whole.rewriteFooter()
 }

@@ -1,58 +1,54 @@
 package parquet
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
-	"reflect"
 	"strconv"
 	"time"
-	"unsafe"
 
-	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/files"
-	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
-	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
 )
+
+// A value is one of a page.Window's words or texts.
+type value struct {
+	word uint64
+	text string
+}
 
 // A leaf says what a column's stored values mean.
 type leaf struct {
 	kind   scalar.Kind // None for bytes that are not known to be text
 	goType string      // that suits it best
 	// text writes a value out. It is the way to any type that has no quicker one.
-	text func(dst []byte, v *pq.Value) []byte
-	// One of these is set for the kinds Int, Uint and Duration, Float, and Time.
-	whole func(v *pq.Value) int64
-	float func(v *pq.Value) float64
-	time  func(v *pq.Value) time.Time
+	text func(dst []byte, v value) []byte
+	// One of these is set for the kinds Int and Uint, Float, Time, and Duration.
+	whole    func(v value) int64
+	float    func(v value) float64
+	time     func(v value) time.Time
+	duration func(v value) (time.Duration, error)
 }
 
-func leafOf(c *pq.Column) leaf {
-	stored := c.Type().Kind()
-	whole := (*pq.Value).Int64
-	if stored == pq.Int32 {
-		whole = func(v *pq.Value) int64 { return int64(v.Int32()) }
-	}
-	switch logical := logicalType(c).(type) {
+func leafOf(n *node) leaf {
+	switch logical := n.element.logicalType().(type) {
 	case *format.DateType:
-		return timeLeaf(time.DateOnly, func(v *pq.Value) time.Time { return time.Unix(whole(v)*86400, 0) })
+		return timeLeaf(time.DateOnly, func(v value) time.Time { return time.Unix(int64(v.word)*86400, 0) })
 	case *format.TimestampType:
-		unit := unitOf(logical.Unit)
-		perSecond := int64(time.Second) / unit
-		return timeLeaf("", func(v *pq.Value) time.Time { return time.Unix(whole(v)/perSecond, whole(v)%perSecond*unit) })
+		return timeLeaf("", timestampIn(logical.Unit.Value.Duration()))
 	case *format.TimeType:
-		unit := unitOf(logical.Unit)
-		return leaf{kind: scalar.Duration, goType: "time.Duration", whole: func(v *pq.Value) int64 { return whole(v) * unit },
-			text: func(dst []byte, v *pq.Value) []byte { return append(dst, time.Duration(whole(v)*unit).String()...) }}
+		l := durationLeaf(countOf(logical.Unit.Value.Duration()))
+		l.whole = func(v value) int64 { return int64(v.word) * int64(logical.Unit.Value.Duration()) }
+		return l
 	case *format.DecimalType:
-		return leaf{kind: scalar.Float, goType: "float64", text: func(dst []byte, v *pq.Value) []byte { return appendDecimal(dst, v, whole, int(logical.Scale)) }}
+		return decimalLeaf(logical, n.column.HasTexts())
 	case *format.UUIDType:
-		return leaf{goType: "string", text: func(dst []byte, v *pq.Value) []byte {
-			b := v.ByteArray()
-			return fmt.Appendf(dst, "%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+		return leaf{goType: "string", text: func(dst []byte, v value) []byte {
+			return fmt.Appendf(dst, "%x-%x-%x-%x-%x", v.text[:4], v.text[4:6], v.text[6:8], v.text[8:10], v.text[10:])
 		}}
 	case *format.Float16Type:
 		return floatLeaf(32, halfFloat)
@@ -60,55 +56,55 @@ func leafOf(c *pq.Column) leaf {
 		return leaf{kind: scalar.String, goType: "string", text: appendBytes}
 	case *format.IntType:
 		if !logical.IsSigned {
-			mask := uint64(math.MaxUint64) >> (64 - logical.BitWidth)
-			return leaf{kind: scalar.Uint, goType: "uint" + strconv.Itoa(int(logical.BitWidth)), whole: func(v *pq.Value) int64 { return whole(v) & int64(mask) },
-				text: func(dst []byte, v *pq.Value) []byte { return strconv.AppendUint(dst, uint64(whole(v))&mask, 10) }}
+			return unsignedLeaf(int(logical.BitWidth))
 		}
 	}
-	switch stored {
-	case pq.Boolean:
-		return leaf{kind: scalar.Bool, goType: "bool", text: func(dst []byte, v *pq.Value) []byte { return strconv.AppendBool(dst, v.Boolean()) }}
-	case pq.Int32, pq.Int64:
-		return leaf{kind: scalar.Int, goType: "int", whole: whole, text: func(dst []byte, v *pq.Value) []byte { return strconv.AppendInt(dst, whole(v), 10) }}
-	case pq.Float:
-		return floatLeaf(32, func(v *pq.Value) float64 { return float64(v.Float()) })
-	case pq.Double:
-		return floatLeaf(64, (*pq.Value).Double)
-	case pq.Int96: // older timestamps: nanoseconds of the day, then the Julian day
-		return timeLeaf("", func(v *pq.Value) time.Time {
-			const julianEpoch = 2440588
-			words := v.Int96()
-			return time.Unix((int64(words[2])-julianEpoch)*86400, int64(words[1])<<32|int64(words[0]))
-		})
+	return storedLeaf(n)
+}
+
+// storedLeaf is for a column that has no logical type.
+func storedLeaf(n *node) leaf {
+	switch stored := n.column.Type; {
+	case n.element.converted(deprecated.Interval):
+		return durationLeaf(interval)
+	case n.unit != 0 && stored == format.Int64:
+		l := durationLeaf(countOf(n.unit))
+		l.whole = signed // an integer field gets the count, as in Arrow
+		return l
+	case stored == format.Boolean:
+		return leaf{kind: scalar.Bool, goType: "bool", text: func(dst []byte, v value) []byte { return strconv.AppendBool(dst, v.word != 0) }}
+	case stored == format.Int32 || stored == format.Int64:
+		return leaf{kind: scalar.Int, goType: "int", whole: signed,
+			text: func(dst []byte, v value) []byte { return strconv.AppendInt(dst, signed(v), 10) }}
+	case stored == format.Float:
+		return floatLeaf(32, func(v value) float64 { return float64(math.Float32frombits(uint32(v.word))) })
+	case stored == format.Double:
+		return floatLeaf(64, func(v value) float64 { return math.Float64frombits(v.word) })
+	case stored == format.Int96:
+		return timeLeaf("", julianTime)
 	}
 	return leaf{goType: "[]byte", text: appendBytes}
 }
 
-func appendBytes(dst []byte, v *pq.Value) []byte { return append(dst, v.ByteArray()...) }
+func signed(v value) int64 { return int64(v.word) }
 
-func timeLeaf(layout string, at func(*pq.Value) time.Time) leaf {
-	return leaf{kind: scalar.Time, goType: "time.Time", time: at,
-		text: func(dst []byte, v *pq.Value) []byte { return scalar.AppendTime(dst, at(v).UTC(), layout) }}
+func appendBytes(dst []byte, v value) []byte { return append(dst, v.text...) }
+
+func unsignedLeaf(bits int) leaf {
+	mask := uint64(math.MaxUint64) >> (64 - bits)
+	return leaf{kind: scalar.Uint, goType: "uint" + strconv.Itoa(bits),
+		whole: func(v value) int64 { return int64(v.word & mask) },
+		text:  func(dst []byte, v value) []byte { return strconv.AppendUint(dst, v.word&mask, 10) }}
 }
 
-func floatLeaf(bits int, float func(*pq.Value) float64) leaf {
+func floatLeaf(bits int, float func(value) float64) leaf {
 	return leaf{kind: scalar.Float, goType: "float" + strconv.Itoa(bits), float: float,
-		text: func(dst []byte, v *pq.Value) []byte { return scalar.AppendFloat(dst, float(v), bits) }}
+		text: func(dst []byte, v value) []byte { return scalar.AppendFloat(dst, float(v), bits) }}
 }
 
-func unitOf(unit format.TimeUnit) int64 {
-	switch unit.Value.(type) {
-	case *format.MilliSeconds:
-		return int64(time.Millisecond)
-	case *format.MicroSeconds:
-		return int64(time.Microsecond)
-	}
-	return 1
-}
-
-func halfFloat(v *pq.Value) float64 {
-	b := v.ByteArray()
-	exponent, fraction := int(b[1]>>2&0x1f), float64(int(b[1]&3)<<8|int(b[0]))
+func halfFloat(v value) float64 {
+	low, high := v.text[0], v.text[1]
+	exponent, fraction := int(high>>2&0x1f), float64(int(high&3)<<8|int(low))
 	x := math.Ldexp(fraction+1024, exponent-25)
 	switch {
 	case exponent == 0:
@@ -118,102 +114,109 @@ func halfFloat(v *pq.Value) float64 {
 	case exponent == 0x1f:
 		x = math.NaN()
 	}
-	return math.Copysign(x, float64(int8(b[1])))
+	return math.Copysign(x, float64(int8(high)))
 }
 
-func appendDecimal(dst []byte, v *pq.Value, whole func(*pq.Value) int64, scale int) []byte {
-	unscaled := big.NewInt(whole(v))
-	if v.Kind() == pq.ByteArray || v.Kind() == pq.FixedLenByteArray {
-		b := v.ByteArray()
-		if unscaled.SetBytes(b); len(b) > 0 && b[0] >= 0x80 {
-			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
+func timeLeaf(layout string, at func(value) time.Time) leaf {
+	return leaf{kind: scalar.Time, goType: "time.Time", time: at,
+		text: func(dst []byte, v value) []byte { return scalar.AppendTime(dst, at(v).UTC(), layout) }}
+}
+
+func timestampIn(unit time.Duration) func(value) time.Time {
+	switch unit {
+	case time.Millisecond:
+		return func(v value) time.Time { return time.UnixMilli(int64(v.word)) }
+	case time.Microsecond:
+		return func(v value) time.Time { return time.UnixMicro(int64(v.word)) }
+	}
+	return func(v value) time.Time { return time.Unix(0, int64(v.word)) }
+}
+
+// julianTime reads an older timestamp: nanoseconds of the day, then the Julian day.
+func julianTime(v value) time.Time {
+	const julianEpoch = 2440588
+	nanos, day := binary.LittleEndian.Uint64([]byte(v.text)), binary.LittleEndian.Uint32([]byte(v.text[8:]))
+	return time.Unix((int64(int32(day))-julianEpoch)*86400, int64(nanos))
+}
+
+func durationLeaf(duration func(value) (time.Duration, error)) leaf {
+	return leaf{kind: scalar.Duration, goType: "time.Duration", duration: duration, text: func(dst []byte, v value) []byte {
+		d, err := duration(v)
+		switch {
+		case err == nil:
+			return append(dst, d.String()...)
+		case v.text == "":
+			return strconv.AppendInt(dst, signed(v), 10)
+		}
+		months, days, millis := intervalParts(v)
+		return fmt.Appendf(dst, "%d months %d days %v", months, days, time.Duration(millis)*time.Millisecond)
+	}}
+}
+
+var errLongDuration = errors.New("is longer than the 292 years that a time.Duration can hold; read it as a string")
+
+func countOf(unit time.Duration) func(value) (time.Duration, error) {
+	return func(v value) (time.Duration, error) {
+		d := time.Duration(v.word) * unit
+		if d/unit != time.Duration(v.word) {
+			return 0, errLongDuration
+		}
+		return d, nil
+	}
+}
+
+func intervalParts(v value) (months, days, millis int32) {
+	part := func(i int) int32 { return int32(binary.LittleEndian.Uint32([]byte(v.text[4*i:]))) }
+	return part(0), part(1), part(2)
+}
+
+func interval(v value) (time.Duration, error) {
+	months, days, millis := intervalParts(v)
+	if months != 0 {
+		return 0, errors.New("has months, which are of no fixed length; read it as a string")
+	}
+	return countOf(time.Millisecond)(value{word: uint64(int64(days)*86_400_000 + int64(uint32(millis)))})
+}
+
+func decimalLeaf(decimal *format.DecimalType, inBytes bool) leaf {
+	scale := int(decimal.Scale)
+	if scale < 0 || scale > 1000 {
+		panic("a decimal's scale is impossible")
+	}
+	l := leaf{kind: scalar.Float, goType: "string", text: func(dst []byte, v value) []byte { return appendDecimal(dst, v, scale) }}
+	switch {
+	case scale == 0 && decimal.Precision <= 18:
+		l.goType = "int"
+	case decimal.Precision <= 15: // which a float64 keeps apart
+		l.goType = "float64"
+	}
+	if power := math.Pow10(scale); !inBytes && scale <= 22 {
+		l.float = func(v value) float64 {
+			if n := signed(v); -1<<53 < n && n < 1<<53 {
+				return float64(n) / power // both are exact, so it is rounded once
+			}
+			x, _ := strconv.ParseFloat(string(l.text(nil, v)), 64)
+			return x
+		}
+	}
+	return l
+}
+
+func appendDecimal(dst []byte, v value, scale int) []byte {
+	unscaled := big.NewInt(signed(v))
+	if v.text != "" {
+		unscaled.SetBytes([]byte(v.text))
+		if v.text[0] >= 0x80 {
+			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(v.text))))
 		}
 	}
 	if unscaled.Sign() < 0 {
 		dst = append(dst, '-')
 	}
 	digits := fmt.Sprintf("%0*d", scale+1, unscaled.Abs(unscaled))
-	if dst = append(dst, digits[:len(digits)-scale]...); scale > 0 {
+	dst = append(dst, digits[:len(digits)-scale]...)
+	if scale > 0 {
 		dst = append(append(dst, '.'), digits[len(digits)-scale:]...)
 	}
 	return dst
-}
-
-// A storeFunc stores a column's value in the zero value at dst. Its error completes a sentence.
-type storeFunc func(dst unsafe.Pointer, v *pq.Value) error
-
-func (r *Rows) bindLeaf(n *node, t reflect.Type) (readFunc, error) {
-	l := leafOf(n.column)
-	store := r.storeFor(l, n.column, t)
-	if store == nil {
-		return nil, r.mismatch(n, t)
-	}
-	c := &cursor{column: n.column.Index()}
-	r.cursors = append(r.cursors, c)
-	return func(dst unsafe.Pointer) {
-		v := c.next()
-		if err := store(dst, v); err != nil {
-			r.blame(n, fmt.Errorf("%s %w", files.Quote(l.text(nil, v)), err))
-		}
-	}, nil
-}
-
-// storeFor returns nil if no value of the column could make sense as a t.
-func (r *Rows) storeFor(l leaf, c *pq.Column, t reflect.Type) storeFunc {
-	parser := scalar.NewParser(t, scalar.Notation{Mark: scalar.LikelyPoint, Layout: r.layout, Order: scalar.OrderOfLayout(r.layout)}, &r.arena)
-	kind, isBytes := parser.Kind, l.kind == scalar.None || l.kind == scalar.String
-	_, isJSON := logicalType(c).(*format.JsonType)
-	var text []byte
-	switch {
-	case l.whole != nil && (kind == scalar.Int || kind == scalar.Uint || kind == scalar.Duration && (l.kind == kind || r.file.own)):
-		return func(dst unsafe.Pointer, v *pq.Value) error {
-			if n := l.whole(v); n < 0 && l.kind != scalar.Uint {
-				return parser.SetWhole(dst, -uint64(n), true)
-			}
-			return parser.SetWhole(dst, uint64(l.whole(v)), false)
-		}
-	case l.float != nil && kind == scalar.Float && t.Bits() == 64:
-		return func(dst unsafe.Pointer, v *pq.Value) error { *(*float64)(dst) = l.float(v); return nil }
-	case l.time != nil && kind == scalar.Time:
-		return func(dst unsafe.Pointer, v *pq.Value) error { *(*time.Time)(dst) = l.time(v).UTC(); return nil }
-	case l.kind == scalar.Bool && kind == scalar.Bool:
-		return func(dst unsafe.Pointer, v *pq.Value) error { *(*bool)(dst) = v.Boolean(); return nil }
-	case isBytes && kind == scalar.None && !isJSON && holdsBytes(t):
-		return storeBytes(t)
-	case isBytes && (kind == scalar.None && (isJSON || l.kind == scalar.String && t.Kind() != reflect.Interface) || isJSON && kind != scalar.String):
-		decoder := jsonl.NewDecoder(t, r.layout, &r.arena)
-		return func(dst unsafe.Pointer, v *pq.Value) error {
-			if err := decoder.Decode(dst, v.ByteArray()); err != nil {
-				return fmt.Errorf("is not JSON for a %s: %w", rowtype.TypeName(t), err)
-			}
-			return nil
-		}
-	case isBytes && kind != scalar.None, kind == scalar.String, kind == scalar.Text,
-		l.kind.IsNumber() && (kind.IsNumber() || kind == scalar.Bool || kind == scalar.Time):
-		return func(dst unsafe.Pointer, v *pq.Value) error {
-			text = l.text(text[:0], v)
-			return parser.Parse(dst, text)
-		}
-	}
-	return nil
-}
-
-// holdsBytes reports whether t is stored as plain bytes.
-func holdsBytes(t reflect.Type) bool {
-	return (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && t.Elem().Kind() == reflect.Uint8
-}
-
-func storeBytes(t reflect.Type) storeFunc {
-	return func(dst unsafe.Pointer, v *pq.Value) error {
-		target, data := reflect.NewAt(t, dst), v.ByteArray()
-		switch {
-		case t.Kind() == reflect.Slice:
-			target.Elem().SetBytes(append([]byte{}, data...))
-		case len(data) != t.Len():
-			return fmt.Errorf("does not have the length of a %s", rowtype.TypeName(t))
-		default:
-			copy(target.Elem().Bytes(), data)
-		}
-		return nil
-	}
 }

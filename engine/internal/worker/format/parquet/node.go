@@ -1,19 +1,16 @@
-// Package parquet reads and writes users' rows as Parquet. The library deals
-// with pages and encodings; this package maps columns to Go values itself,
-// because the library leaves out lower-case fields and, where a column is
-// missing or of another type, gives zeros without a word.
+// Package parquet reads and writes users' rows as Parquet. It takes the format's structures and
+// encodings from parquet-go, but not its rows: those go through reflection for each value, leave out
+// lower-case fields and, where a column is missing or of another type, give zeros without a word.
 package parquet
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"strings"
+	"time"
 
-	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet/page"
 )
 
 type nodeKind uint8
@@ -35,64 +32,114 @@ const (
 type node struct {
 	kind       nodeKind
 	name, path string
-	column     *pq.Column
 	children   []*node
 	optional   bool
-	defined    int // the definition level at which it is not null
-	repetition int // of a list or a map: the level that continues it
+	defined    int32 // the definition level at which it is not null
+	repetition int32 // of a list or a map: the level that continues it
+
+	// The rest is for leaves.
+	element *element
+	column  page.Column
+	index   int
+	unit    time.Duration // if Arrow's metadata says that it holds durations
 }
 
-// newNode describes c, given the levels of its parent.
-func newNode(c *pq.Column, path string, defined, repetition int) *node {
-	if c.Repeated() {
-		item := presentNode(c, path, defined+1, repetition+1)
-		return &node{kind: listNode, name: c.Name(), path: path, children: []*node{item}, defined: defined, repetition: repetition + 1}
+// An element is a part of the schema as the file has it.
+type element struct {
+	*format.SchemaElement
+	children []*element
+}
+
+func (e *element) is(repetition format.FieldRepetitionType) bool {
+	return e.RepetitionType.V == repetition
+}
+
+func (e *element) converted(t deprecated.ConvertedType) bool {
+	return e.ConvertedType.Valid && e.ConvertedType.V == t
+}
+
+// deepestSchema is the deepest nesting that is read or written. Levels are kept in bytes.
+const deepestSchema = 250
+
+// readElement takes an element and its descendants off a list, which has them depth first.
+func readElement(list *[]format.SchemaElement, depth int) *element {
+	if depth > deepestSchema {
+		panic(page.Unsupported("columns nested more than 250 deep"))
 	}
-	if !c.Optional() {
-		return presentNode(c, path, defined, repetition)
+	e := &element{SchemaElement: &(*list)[0]}
+	*list = (*list)[1:]
+	for range e.NumChildren.V {
+		e.children = append(e.children, readElement(list, depth+1))
 	}
-	n := presentNode(c, path, defined+1, repetition)
+	return e
+}
+
+func (f *openFile) readSchema() *node {
+	list := f.Schema
+	root := f.structNode(readElement(&list, 0), "", 0, 0)
+	if arrow, ok := lookUp(f.Keys, "ARROW:schema"); ok {
+		if units := arrowUnits(arrow); len(units) == len(f.leaves) {
+			for i, leaf := range f.leaves {
+				leaf.unit = units[i]
+			}
+		}
+	}
+	return root
+}
+
+// newNode describes e, given the levels of its parent.
+func (f *openFile) newNode(e *element, path string, defined, repetition int32) *node {
+	if e.is(format.Repeated) {
+		item := f.presentNode(e, path, defined+1, repetition+1)
+		return &node{kind: listNode, name: e.Name, path: path, children: []*node{item}, defined: defined, repetition: repetition + 1}
+	}
+	if e.is(format.Required) {
+		return f.presentNode(e, path, defined, repetition)
+	}
+	n := f.presentNode(e, path, defined+1, repetition)
 	n.optional = true
 	return n
 }
 
-// presentNode describes c, given its own levels.
-func presentNode(c *pq.Column, path string, defined, repetition int) *node {
-	n := &node{name: c.Name(), path: path, column: c, defined: defined, repetition: repetition + 1}
-	if c.Leaf() {
+// presentNode describes e, given its own levels.
+func (f *openFile) presentNode(e *element, path string, defined, repetition int32) *node {
+	n := &node{name: e.Name, path: path, defined: defined, repetition: repetition + 1}
+	if len(e.children) == 0 && e.Type.Valid {
+		n.element, n.index = e, len(f.leaves)
+		n.column = page.Column{Type: e.Type.V, Length: int(e.TypeLength.V), MaxDefinition: defined, MaxRepetition: repetition}
+		f.leaves = append(f.leaves, n)
 		return n
 	}
-	parts := c.Columns()
-	if len(parts) == 1 && parts[0].Repeated() {
-		entry, inner := parts[0], parts[0].Columns()
-		switch logicalType(c).(type) {
-		case *format.MapType:
-			if len(inner) == 2 {
-				n.kind, n.children = mapNode, []*node{newNode(inner[0], path, defined+1, repetition+1), newNode(inner[1], path, defined+1, repetition+1)}
-				return n
-			}
-		case *format.ListType:
-			// Older writers have no wrapper around the item, and say so by these names.
-			if len(inner) == 1 && entry.Name() != "array" && !strings.HasSuffix(entry.Name(), "_tuple") {
-				n.kind, n.children = listNode, []*node{newNode(inner[0], path, defined+1, repetition+1)}
-			} else {
-				n.kind, n.children = listNode, []*node{presentNode(entry, path, defined+1, repetition+1)}
-			}
-			return n
-		}
+	_, isList := e.LogicalType.Value.(*format.ListType)
+	_, isMap := e.LogicalType.Value.(*format.MapType)
+	isMap = isMap || e.converted(deprecated.Map) || e.converted(deprecated.MapKeyValue)
+	if len(e.children) != 1 || !e.children[0].is(format.Repeated) || !isMap && !isList && !e.converted(deprecated.List) {
+		return f.structNode(e, path, defined, repetition)
 	}
-	n.kind = structNode
-	for _, part := range parts {
-		n.children = append(n.children, newNode(part, strings.TrimPrefix(path+"."+part.Name(), "."), defined, repetition))
+	entry := e.children[0]
+	n.kind = listNode
+	if isMap && len(entry.children) == 2 {
+		n.kind = mapNode
+	}
+	// Older writers have no wrapper around a list's item, and say so by these names.
+	isWrapper := len(entry.children) == 1 && !entry.children[0].is(format.Repeated) &&
+		entry.Name != "array" && !strings.HasSuffix(entry.Name, "_tuple")
+	if n.kind == listNode && !isWrapper {
+		n.children = []*node{f.presentNode(entry, path, defined+1, repetition+1)}
+		return n
+	}
+	for _, part := range entry.children {
+		n.children = append(n.children, f.newNode(part, path, defined+1, repetition+1))
 	}
 	return n
 }
 
-func logicalType(c *pq.Column) format.LogicalTypeValue {
-	if t := c.Type().LogicalType(); t != nil {
-		return t.Value
+func (f *openFile) structNode(e *element, path string, defined, repetition int32) *node {
+	n := &node{kind: structNode, name: e.Name, path: path, defined: defined}
+	for _, part := range e.children {
+		n.children = append(n.children, f.newNode(part, strings.TrimPrefix(path+"."+part.Name, "."), defined, repetition))
 	}
-	return nil
+	return n
 }
 
 func (n *node) childNames() (names []string) {
@@ -102,45 +149,31 @@ func (n *node) childNames() (names []string) {
 	return names
 }
 
-// writerKey is in the metadata of this package's own files, with the version of
-// its conventions: a zero time is null, and a duration counts nanoseconds.
-const writerKey, writerVersion = "renoir.rows", "1"
-
-// An openFile is a Parquet file whose footer has been read.
-type openFile struct {
-	*pq.File
-	name string
-	root *node
-	own  bool
-}
-
-func open(f files.Share) (file *openFile, err error) {
-	defer recoverDamage(f.Name, &err)
-	var head, tail [len(magic)]byte
-	if _, err := f.Content.ReadAt(head[:], 0); err != nil && !errors.Is(err, io.EOF) {
-		return nil, files.Cannot("read", f.Name, err)
-	} else if string(head[:]) != magic {
-		return nil, fmt.Errorf("%s is not a Parquet file", f.Name)
+// logicalType also understands the older annotations, which have no structure.
+func (e *element) logicalType() format.LogicalTypeValue {
+	if e.LogicalType.Value != nil || !e.ConvertedType.Valid {
+		return e.LogicalType.Value
 	}
-	if _, err := f.Content.ReadAt(tail[:], f.Size-int64(len(tail))); err != nil || string(tail[:]) != magic || f.Size < 12 {
-		return nil, fmt.Errorf("%s is truncated: it lacks the footer of a Parquet file", f.Name)
+	millis, micros := format.TimeUnit{Value: new(format.MilliSeconds)}, format.TimeUnit{Value: new(format.MicroSeconds)}
+	switch old := e.ConvertedType.V; old {
+	case deprecated.UTF8, deprecated.Enum:
+		return new(format.StringType)
+	case deprecated.Json:
+		return new(format.JsonType)
+	case deprecated.Decimal:
+		return &format.DecimalType{Scale: e.Scale.V, Precision: e.Precision.V}
+	case deprecated.Date:
+		return new(format.DateType)
+	case deprecated.TimeMillis:
+		return &format.TimeType{Unit: millis}
+	case deprecated.TimeMicros:
+		return &format.TimeType{Unit: micros}
+	case deprecated.TimestampMillis:
+		return &format.TimestampType{Unit: millis}
+	case deprecated.TimestampMicros:
+		return &format.TimestampType{Unit: micros}
+	case deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64:
+		return &format.IntType{BitWidth: 8 << (old - deprecated.Uint8)}
 	}
-	opened, err := pq.OpenFile(f.Content, f.Size, pq.SkipPageIndex(true), pq.SkipBloomFilters(true), pq.ReadBufferSize(64<<10))
-	if err != nil {
-		return nil, damage(f.Name, err)
-	}
-	_, own := opened.Lookup(writerKey)
-	return &openFile{opened, f.Name, presentNode(opened.Root(), "", 0, 0), own}, nil
-}
-
-// damage does not wrap its cause, which may be an io.EOF that is no end of rows.
-func damage(name string, cause any) error {
-	return fmt.Errorf("%s is a damaged Parquet file: %v", name, cause)
-}
-
-// recoverDamage turns a panic into an error: the library panics on some damaged files.
-func recoverDamage(name string, err *error) {
-	if cause := recover(); cause != nil {
-		*err = damage(name, cause)
-	}
+	return nil
 }

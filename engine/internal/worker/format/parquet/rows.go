@@ -1,20 +1,18 @@
 package parquet
 
 import (
-	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"reflect"
 	"unsafe"
-
-	pq "github.com/parquet-go/parquet-go"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
 
-// Rows reads a share's row groups into users' rows. It touches only the columns that they use.
+// Rows reads a share of a file into users' rows, a field at a time. It touches only the columns that they use.
 type Rows struct {
 	file    *openFile
 	rowType reflect.Type
@@ -22,159 +20,188 @@ type Rows struct {
 	bad     *files.BadRows
 	arena   scalar.Arena
 
-	read    readFunc
+	fields  []fillFunc
 	cursors []*cursor
-	fault   error // the first in the current row, which is still read to its end
 
-	groups   []pq.RowGroup
-	row, end int64 // the next row's number in the file from 0, and that of its group's end
+	groups []rowGroup // those not yet reached
+	// These count the file's rows from 0: the next to be read, and the ends of its group and of the share.
+	row, groupEnd, end int64
+
+	at     int           // the row being filled, in its batch
+	faults map[int]error // the first of each row in the batch, which is still read to its end
 }
 
-// NewRows returns the rows of the Parquet format. A share of the file's bytes
-// stands for the row groups whose middle lies in that share of its rows.
-func NewRows(share files.Share, rowType reflect.Type, layout string, bad *files.BadRows) (_ *Rows, err error) {
+// A fillFunc stores one field in n adjacent rows.
+type fillFunc func(rows unsafe.Pointer, n int)
+
+// NewRows returns the rows of the Parquet format. A share of the file's bytes stands for the same share of its rows.
+func NewRows(in *files.Input, share files.Share, rowType reflect.Type, bad *files.BadRows) (_ *Rows, err error) {
 	defer recoverDamage(share.Name, &err)
 	file, err := open(share)
 	if err != nil {
 		return nil, err
 	}
-	r := &Rows{file: file, rowType: rowType, layout: layout, bad: bad}
-	root := file.root
-	if !rowtype.IsStruct(rowType) && len(root.children) == 1 {
-		root = root.children[0]
+	r := &Rows{file: file, rowType: rowType, layout: in.TimeLayout, bad: bad, groups: file.RowGroups, faults: map[int]error{}}
+	r.row, r.end = file.rowAt(share.From), file.rowAt(share.To)
+	return r, r.bindRows()
+}
+
+func (f *openFile) rowAt(offset int64) int64 {
+	high, low := bits.Mul64(uint64(f.NumRows), uint64(offset))
+	row, _ := bits.Div64(high, low, uint64(f.Size))
+	return int64(row)
+}
+
+func (r *Rows) bindRows() error {
+	root := r.file.root
+	if !rowtype.IsStruct(r.rowType) {
+		if len(root.children) == 1 {
+			root = root.children[0]
+		}
+		return r.bindField(root, rowtype.Field{Type: r.rowType})
 	}
-	if r.read, err = r.bind(root, rowType); err != nil {
-		return nil, err
+	if r.rowType.Kind() == reflect.Pointer { // so that a row with no fields is not nil
+		slab := scalar.NewSlab(r.rowType.Elem())
+		r.fields = append(r.fields, r.rowByRow(func(row unsafe.Pointer) { *(*unsafe.Pointer)(row) = slab.New() }))
 	}
-	var before, total int64
-	for _, group := range file.RowGroups() {
-		total += group.NumRows()
+	return r.eachField(root, r.rowType, r.bindField)
+}
+
+// bindField adds the function that fills a field of the rows.
+func (r *Rows) bindField(n *node, field rowtype.Field) error {
+	read, err := r.bind(n, field.Type)
+	if err != nil {
+		return err
 	}
-	if total != file.NumRows() {
-		return nil, damage(share.Name, "its counts of rows disagree")
+	offset, direct := field.Offset()
+	if n.kind != leafNode || !direct {
+		r.fields = append(r.fields, r.rowByRow(func(row unsafe.Pointer) { read(field.Make(row)) }))
+		return nil
 	}
-	for _, group := range file.RowGroups() {
-		middle := min(int64(float64(before+group.NumRows()/2)/float64(max(total, 1))*float64(share.Size)), share.Size-1)
-		if before += group.NumRows(); middle < share.From {
-			r.row, r.end = before, before
-		} else if middle < share.To {
-			r.groups = append(r.groups, group)
+	c, size := r.cursors[len(r.cursors)-1], r.rowType.Size()
+	storeAll := r.storeWindow(n, field.Type, c)
+	r.fields = append(r.fields, func(rows unsafe.Pointer, count int) {
+		for r.at = 0; r.at < count; {
+			c.advance(count - r.at)
+			if len(c.Definitions) == 0 && storeAll(unsafe.Add(rows, uintptr(r.at)*size+offset)) {
+				r.at += c.Slots
+				continue
+			}
+			for range c.Slots { // with nulls or faults
+				read(unsafe.Add(rows, uintptr(r.at)*size+offset))
+				r.at++
+			}
+		}
+	})
+	return nil
+}
+
+func (r *Rows) rowByRow(read func(row unsafe.Pointer)) fillFunc {
+	size := r.rowType.Size()
+	return func(rows unsafe.Pointer, n int) {
+		for r.at = 0; r.at < n; r.at++ {
+			read(unsafe.Add(rows, uintptr(r.at)*size))
 		}
 	}
-	return r, nil
+}
+
+// storeWindow returns a function that stores the cursor's window, which has no nulls, in one field of
+// consecutive rows. It reports false if the values must be read one by one after all.
+func (r *Rows) storeWindow(n *node, t reflect.Type, c *cursor) func(first unsafe.Pointer) bool {
+	size := r.rowType.Size()
+	switch l := leafOf(n); {
+	case isVerbatim(n, t) && n.column.HasTexts():
+		return func(first unsafe.Pointer) bool { return scatter(first, size, c.Texts) }
+	case isVerbatim(n, t):
+		return func(first unsafe.Pointer) bool { return scatter(first, size, c.Words) }
+	case n.column.HasTexts() || scalar.KindOf(t) == scalar.None || scalar.KindOf(t) == scalar.Text:
+		return func(unsafe.Pointer) bool { return false }
+	default:
+		store := r.storeFor(l, n, t)
+		return func(first unsafe.Pointer) bool {
+			for i, word := range c.Words {
+				if store(unsafe.Add(first, uintptr(i)*size), value{word: word}) != nil {
+					return false
+				}
+			}
+			return true
+		}
+	}
+}
+
+func scatter[T any](first unsafe.Pointer, stride uintptr, values []T) bool {
+	for i, v := range values {
+		*(*T)(unsafe.Add(first, uintptr(i)*stride)) = v
+	}
+	return true
 }
 
 // Read implements files.Rows.
 func (r *Rows) Read(rows unsafe.Pointer, n int) (count int, err error) {
-	defer recoverDamage(r.file.name, &err)
-	for count < n {
-		if r.row >= r.end {
-			if err := r.nextGroup(); err != nil {
-				return count, err
+	defer recoverDamage(r.file.Name, &err)
+	if r.row >= r.end {
+		return 0, io.EOF
+	}
+	if r.row >= r.groupEnd {
+		r.openGroup()
+	}
+	n = int(min(int64(n), min(r.groupEnd, r.end)-r.row))
+	for _, fill := range r.fields {
+		fill(rows, n)
+	}
+	r.row += int64(n)
+	if r.row == r.groupEnd {
+		r.checkGroupEnd()
+	}
+	if len(r.faults) == 0 {
+		return n, nil
+	}
+	return r.dropFaulty(reflect.SliceAt(r.rowType, rows, n))
+}
+
+// openGroup moves the cursors to the next row.
+func (r *Rows) openGroup() {
+	var group *rowGroup
+	for r.row >= r.groupEnd {
+		group, r.groups = &r.groups[0], r.groups[1:]
+		r.groupEnd += group.NumRows
+	}
+	for _, c := range r.cursors {
+		r.file.openChunk(&c.Cursor, group, c.column)
+		c.skipRows(r.row - (r.groupEnd - group.NumRows))
+	}
+}
+
+func (r *Rows) checkGroupEnd() {
+	for _, c := range r.cursors {
+		if c.MaxRepetition > 0 && c.ready() {
+			panic("a column has more values than there are rows")
+		}
+	}
+}
+
+// dropFaulty moves the sound rows to the front, up to a fault that is not to be skipped.
+func (r *Rows) dropFaulty(rows reflect.Value) (kept int, err error) {
+	defer clear(r.faults)
+	for i := range rows.Len() {
+		switch fault := r.faults[i]; {
+		case fault == nil:
+			rows.Index(kept).Set(rows.Index(i))
+			kept++
+		case scalar.IsAmbiguous(fault):
+			return kept, fault
+		default:
+			if err := r.bad.Report(func() error { return fault }); err != nil {
+				return kept, err
 			}
-			continue
-		}
-		row := unsafe.Add(rows, uintptr(count)*r.rowType.Size())
-		r.row++
-		r.read(row)
-		if r.fault == nil {
-			count++
-			continue
-		}
-		if scalar.IsAmbiguous(r.fault) {
-			return count, r.fault
-		}
-		if err := r.bad.Report(func() error { return r.fault }); err != nil {
-			return count, err
-		}
-		r.fault = nil
-		reflect.NewAt(r.rowType, row).Elem().SetZero()
-		if r.bad.Pause() {
-			break
 		}
 	}
-	return count, nil
-}
-
-func (r *Rows) nextGroup() error {
-	for _, c := range r.cursors {
-		if c.pages != nil && c.ready() {
-			return damage(r.file.name, "a column has more values than there are rows")
-		}
-	}
-	r.Close()
-	if len(r.groups) == 0 {
-		return io.EOF
-	}
-	chunks := r.groups[0].ColumnChunks()
-	for _, c := range r.cursors {
-		c.pages = chunks[c.column].Pages()
-	}
-	r.end, r.groups = r.row+r.groups[0].NumRows(), r.groups[1:]
-	return nil
-}
-
-// Close frees the pages that are open.
-func (r *Rows) Close() error {
-	for _, c := range r.cursors {
-		if c.pages != nil {
-			c.pages.Close()
-		}
-		c.pages, c.values, c.unread = nil, nil, nil
-	}
-	return nil
+	rows.Slice(kept, rows.Len()).Clear()
+	return kept, nil
 }
 
 func (r *Rows) blame(n *node, err error) {
-	if r.fault == nil {
-		r.fault = fmt.Errorf("%s: row %d, column %s: %w", r.file.name, r.row, n.path, err)
+	if r.faults[r.at] == nil {
+		r.faults[r.at] = fmt.Errorf("%s: row %d, column %s: %w", r.file.Name, r.row+int64(r.at)+1, n.path, err)
 	}
-}
-
-// A cursor goes through the values of one leaf column in one row group.
-type cursor struct {
-	column int
-	pages  pq.Pages
-	page   pq.Page
-	values pq.ValueReader
-	buffer [256]pq.Value
-	unread []pq.Value
-}
-
-// ready reports whether a value is left. Making sure may free the last one's bytes.
-func (c *cursor) ready() bool { return len(c.unread) > 0 || c.fill() }
-
-func (c *cursor) fill() bool {
-	for {
-		if c.values != nil {
-			n, err := c.values.ReadValues(c.buffer[:])
-			if c.unread = c.buffer[:n]; n > 0 {
-				return true
-			} else if !errors.Is(err, io.EOF) {
-				panic(fmt.Errorf("a page cannot be decoded: %w", err))
-			}
-			pq.Release(c.page)
-			c.values = nil
-		}
-		page, err := c.pages.ReadPage()
-		if errors.Is(err, io.EOF) {
-			return false
-		} else if err != nil {
-			panic(err)
-		}
-		c.page, c.values = page, page.Values()
-	}
-}
-
-func (c *cursor) peek() *pq.Value {
-	if !c.ready() {
-		panic("a column has fewer values than there are rows")
-	}
-	return &c.unread[0]
-}
-
-func (c *cursor) next() *pq.Value {
-	v := c.peek()
-	c.unread = c.unread[1:]
-	return v
 }
