@@ -53,6 +53,8 @@ type Behaviour struct {
 
 	// WritesArgument has an entry for each parameter.
 	WritesArgument []bool
+	// ArgumentWrites says where. Beyond is set only where the path's end does not tell the memory's type.
+	ArgumentWrites []Access
 	// SharesCaptured says that captured memory may end up in a result, an
 	// emitted value or an argument.
 	SharesCaptured bool

@@ -18,8 +18,8 @@ type binding struct {
 	aliases map[*variable][]*variable
 }
 
-// bind decides which closures are session-bound, and says why.
-func (b *Bundle) bind() {
+// bind decides which closures are session-bound, and says why. It returns the variables that bind none.
+func (b *Bundle) bind() (free []*variable) {
 	binding := binding{b, map[*variable]string{}, map[*variable][]*variable{}}
 	all := b.reach(everyRoot)
 	for _, v := range all.variables {
@@ -39,6 +39,7 @@ func (b *Bundle) bind() {
 	binding.markPinned(all.variables)
 	binding.apply()
 	binding.assignLocks()
+	return slices.DeleteFunc(all.variables, func(v *variable) bool { return binding.reasons[v] != "" })
 }
 
 func everyRoot(int) bool { return true }

@@ -115,7 +115,7 @@ func Capture(code linkage.Code, request Request) (*Bundle, error) {
 		}
 		b.Facts[i].States = r.states()
 	}
-	b.bind()
+	b.nameErrors(b.bind())
 	return b, nil
 }
 

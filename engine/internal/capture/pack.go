@@ -27,6 +27,10 @@ type Packed struct {
 	TypeNames []string
 	// Factories has the factory of each of the Request's Funcs, or unpack.Absent.
 	Factories []int
+	// Objects is the session's side of unpack.Loaded's.
+	Objects *codec.Objects
+
+	variables []reflect.Value
 }
 
 // ErrNoCode is Pack's error for closures that were compiled into this program.
@@ -68,8 +72,10 @@ func (b *Bundle) Pack() (*Packed, error) {
 	if packed.Source, err = p.linker.Source(); err != nil {
 		return nil, err
 	}
-	hooks := codec.Hooks{Types: unpack.TypeNames(packed.Types), Extern: p.extern}
-	if packed.Values, err = codec.AppendVars(flow.Encode(p.manifest), p.variables, hooks); err != nil {
+	hooks := codec.Hooks{Types: unpack.TypeNames(packed.Types), Extern: p.extern, Role: b.roles()}
+	packed.variables = p.variables
+	packed.Values, packed.Objects, err = codec.AppendVars(flow.Encode(p.manifest), p.variables, hooks)
+	if err != nil {
 		return nil, fmt.Errorf("copying captured variables: %w", err)
 	}
 	return packed, nil

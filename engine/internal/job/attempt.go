@@ -77,7 +77,7 @@ func (j *Job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 }
 
 func (j *Job) sessionProgram() *flow.Program {
-	program := &flow.Program{Types: j.plan.Types, Funcs: j.plan.Funcs, Names: codec.Local}
+	program := &flow.Program{Types: j.plan.Types, Funcs: j.plan.Funcs, Names: codec.Local, Objects: j.plan.objects()}
 	for _, n := range j.plan.Nodes {
 		constructor := n.Local
 		if constructor == nil {

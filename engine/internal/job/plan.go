@@ -101,6 +101,17 @@ func (p *Plan) packages() (paths []string) {
 	return paths
 }
 
+// objects returns the session's side of the captured memory that elements may point to.
+func (p *Plan) objects() *codec.Objects {
+	switch {
+	case p.packed == nil:
+		return p.bundle.Objects()
+	case p.Detached:
+		return p.packed.DetachedObjects()
+	}
+	return p.packed.Objects
+}
+
 // typeNames spells a node's type arguments.
 func (p *packed) typeNames(n *plan.Node) (names []string) {
 	for _, t := range n.TypeArgs {

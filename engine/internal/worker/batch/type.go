@@ -56,6 +56,16 @@ func (t *Type) Size() uintptr { return t.size }
 // Flat reports whether values hold no pointers.
 func (t *Type) Flat() bool { return t.flat }
 
+// Among returns the type as it is in a job that has captured some objects, which its values may point to.
+func (t *Type) Among(objects *codec.Objects) *Type {
+	own := *t
+	own.raw = t.raw.Among(objects)
+	return &own
+}
+
+// Copier returns a function that makes deep copies of values of type t, held as T, or nil if they need none.
+func Copier[T any](t *Type) func(T) T { return codec.Copier[T](t.raw) }
+
 var anyType = reflect.TypeFor[any]()
 
 // boxedAs reports whether values of the type are boxed when generic code holds them as held.

@@ -13,13 +13,13 @@ func NeedsCopy(t reflect.Type) bool { return planOf(t).refs > 0 }
 // Copier returns a function that makes deep copies of values of type t, or nil
 // if they need none. E is t itself, or any. What cannot be copied, such as a
 // channel inside an interface, is shared.
-func Copier[E any](t reflect.Type) func(E) E {
-	if !NeedsCopy(t) {
+func Copier[E any](t Type) func(E) E {
+	if t.plan.refs == 0 {
 		return nil
 	}
-	p := planOf(reflect.TypeFor[E]())
+	t.plan = planOf(reflect.TypeFor[E]())
 	return func(v E) E {
-		detach(p, unsafe.Pointer(&v))
+		t.Detach(unsafe.Pointer(&v), 1)
 		return v
 	}
 }
@@ -27,16 +27,23 @@ func Copier[E any](t reflect.Type) func(E) E {
 // A copier turns a shallow copy into a deep one, in place.
 type copier struct {
 	backlog
-	shared survey
+	shared  survey
+	objects *Objects
 }
 
-var copiers = sync.Pool{New: func() any { return new(copier) }}
+var copiers = sync.Pool{New: func() any {
+	c := new(copier)
+	c.shared.stopsAt = func(p *plan, target unsafe.Pointer) bool { return c.objects.keeps(p, target) }
+	return c
+}}
 
-func detach(p *plan, ptr unsafe.Pointer) {
+func detach(p *plan, ptr unsafe.Pointer, objects *Objects) {
 	c := copiers.Get().(*copier)
+	c.objects = objects
 	c.shared.inspect(p, ptr)
 	c.value(p, ptr)
 	c.drain()
+	c.objects = nil
 	copiers.Put(c)
 }
 
@@ -52,7 +59,7 @@ func (c *copier) value(p *plan, ptr unsafe.Pointer) {
 	case kindArray:
 		c.values(span{ptr, p.elem, p.length})
 	case kindPointer:
-		if word(ptr) != nil && p.elem.kind != kindRefused {
+		if word(ptr) != nil && p.elem.kind != kindRefused && !c.objects.keeps(p, word(ptr)) {
 			*(*unsafe.Pointer)(ptr) = c.reference(span{word(ptr), p.elem, 1})
 		}
 	case kindSlice:

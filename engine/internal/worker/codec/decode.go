@@ -26,6 +26,8 @@ type decoder struct {
 	types     []reflect.Type
 	zones     []*time.Location
 	arena     arena
+	objects   *Objects // that pointers may refer to
+	enrolled  *Objects // that variables are found to hold
 
 	errorDepth int
 }
@@ -78,7 +80,7 @@ func (d *decoder) claim(count, minBytes int) {
 
 func (d *decoder) alloc(p *plan, count int) span {
 	if count == 0 || p.size == 0 {
-		return span{unsafe.Pointer(&noElements), p, count}
+		return span{noElements, p, count}
 	}
 	d.claim(count, p.minBytes)
 	if size := count * int(p.size); p.kind == kindFlat && size <= largestInChunk {
@@ -110,7 +112,7 @@ func (d *decoder) value(p *plan, ptr unsafe.Pointer) {
 		d.values(span{ptr, p.elem, p.length})
 	case kindPointer:
 		if tag := d.byte(); !d.nilOrExtern(tag, p, ptr) {
-			*(*unsafe.Pointer)(ptr) = d.reference(tag, p.elem, 1)
+			*(*unsafe.Pointer)(ptr) = d.pointer(tag, p)
 		}
 	case kindSlice:
 		if tag := d.byte(); tag != refNil {
@@ -154,6 +156,7 @@ func (d *decoder) values(s span) {
 }
 
 func (d *decoder) content(s span) {
+	d.enrol(s)
 	if d.tooDeep() {
 		d.postpone(func() { d.values(s) })
 	} else {
@@ -220,7 +223,7 @@ func (d *decoder) mapValue(p *plan) unsafe.Pointer {
 		return nil
 	case refNumbered:
 		shared := d.earlier()
-		if shared.count != 0 || shared.start == unsafe.Pointer(&noElements) || !sameLayout(shared.elem, p) {
+		if shared.count != 0 || shared.start == noElements || !sameLayout(shared.elem, p) {
 			damaged()
 		}
 		return shared.start

@@ -15,6 +15,8 @@ const (
 	refNew      // a shared region or map follows, and takes the next number
 	refNumbered // the number of an earlier region or map follows
 	refExtern   // a number from Hooks.Extern follows
+	refObject   // the number of one of the job's Objects follows, and an offset
+	refNamed    // an error follows, with its name
 )
 
 // A failure is the panic that abandons an encoding or a decoding.
@@ -42,6 +44,8 @@ type encoder struct {
 	numbered int // regions and maps of the current element
 	types    map[reflect.Type]int
 	zones    map[*time.Location]int
+	objects  *Objects // that pointers may refer to
+	enrolled *Objects // that variables are found to hold
 
 	errorDepth int
 }
@@ -74,7 +78,7 @@ func (e *encoder) value(p *plan, ptr unsafe.Pointer) {
 	case kindArray:
 		e.values(span{ptr, p.elem, p.length})
 	case kindPointer:
-		if !e.nilOrExtern(p, ptr) {
+		if !e.nilOrExtern(p, ptr) && !e.identity(p, word(ptr)) {
 			e.reference(p, span{word(ptr), p.elem, 1})
 		}
 	case kindSlice:
@@ -126,6 +130,7 @@ func (e *encoder) values(s span) {
 }
 
 func (e *encoder) content(s span) {
+	e.enrol(s)
 	if e.tooDeep() {
 		e.postpone(func() { e.values(s) })
 	} else {

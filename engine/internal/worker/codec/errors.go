@@ -27,6 +27,8 @@ import (
 // That leaves the variables of other packages, which only the session can list.
 // It recognises one that arrives by its text, and Walk keeps a closure that has
 // captured one in the session.
+//
+// An error of any other pointer type is plain data, which may change, unless NameError has been called for it.
 
 func isErrorPointer(t reflect.Type) bool {
 	if t.Kind() != reflect.Pointer || t.Name() != "" {
@@ -80,6 +82,27 @@ func AddSentinel(err error) {
 	}
 }
 
+// NameError makes an error that is a pointer keep its identity in jobs, caches and records, as one
+// from errors.New does. Nothing may write to it from then on.
+func NameError(err error) {
+	if p := planOf(reflect.TypeOf(err)); p.kind == kindPointer && p.elem.size > 0 && addressOf(err) != nil {
+		errorNames().nameOf(p, addressOf(err))
+		p.named.Store(true) // it may have got its name before its type gained a method
+	}
+}
+
+// hasName reports whether a pointer is such an error.
+func (p *plan) hasName(ptr unsafe.Pointer) bool {
+	if !p.named.Load() {
+		return false
+	}
+	r := errorNames()
+	r.Lock()
+	defer r.Unlock()
+	name, named := r.names[weak.Make((*byte)(ptr))]
+	return named && r.byName[name].typ.ConvertibleTo(p.typ)
+}
+
 // sentinelLike returns the address of the added variable with the same text as the error at ptr, or nil.
 func (r *errorRegistry) sentinelLike(p *plan, ptr unsafe.Pointer) unsafe.Pointer {
 	if p.typ != reflect.TypeOf(io.EOF) {
@@ -119,7 +142,7 @@ func (r *errorRegistry) intern(name string, p *plan, ptr unsafe.Pointer) unsafe.
 		return addressOf(err)
 	}
 	known := r.byName[name]
-	if alive := known.pointer.Value(); alive != nil && known.typ == p.typ {
+	if alive := known.pointer.Value(); alive != nil && known.typ.ConvertibleTo(p.typ) {
 		return unsafe.Pointer(alive)
 	}
 	if sentinel := r.sentinelLike(p, ptr); sentinel != nil {
@@ -131,6 +154,7 @@ func (r *errorRegistry) intern(name string, p *plan, ptr unsafe.Pointer) unsafe.
 
 func (r *errorRegistry) remember(name string, p *plan, ptr unsafe.Pointer) {
 	pointer := weak.Make((*byte)(ptr))
+	p.named.Store(true)
 	r.names[pointer], r.byName[name] = name, namedError{pointer, p.typ}
 	runtime.AddCleanup((*byte)(ptr), r.forget, pointer)
 }
@@ -155,7 +179,7 @@ func (e *encoder) errorValue(p *plan, ptr unsafe.Pointer) {
 	if e.errorDepth++; e.errorDepth > maxInlineDepth {
 		fail("an error wraps itself, or more than %d others", maxInlineDepth)
 	}
-	inner := encoder{out: e.out, hooks: e.hooks, sortMaps: e.sortMaps, errorDepth: e.errorDepth}
+	inner := encoder{out: e.out, hooks: e.hooks, sortMaps: e.sortMaps, errorDepth: e.errorDepth, objects: e.objects}
 	inner.shared.Pointer = e.shared.Pointer
 	inner.element(p.elem, ptr)
 	e.out = inner.out
@@ -171,7 +195,7 @@ func (d *decoder) errorValue(p *plan) unsafe.Pointer {
 		damaged()
 	}
 	ptr := d.alloc(p.elem, 1).start
-	inner := decoder{in: d.in, hooks: d.hooks, unclaimed: d.unclaimed, errorDepth: d.errorDepth + 1}
+	inner := decoder{in: d.in, hooks: d.hooks, unclaimed: d.unclaimed, errorDepth: d.errorDepth + 1, objects: d.objects}
 	inner.element(p.elem, ptr)
 	d.in, d.unclaimed = inner.in, inner.unclaimed
 	return errorNames().intern(name, p, ptr)

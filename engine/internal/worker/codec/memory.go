@@ -14,8 +14,9 @@ type sliceHeader struct {
 	len, cap int
 }
 
-// noElements is where empty slices and pointers to nothing point.
-var noElements uint64
+// noElements is where empty slices and pointers to nothing point. It is the runtime's own
+// address for those, so that a pointer to an empty struct compares as it did before its journey.
+var noElements = reflect.New(reflect.TypeFor[struct{}]()).UnsafePointer()
 
 func isDirect(t reflect.Type) bool {
 	if t.Kind() == reflect.Interface || t.Size() != unsafe.Sizeof(uintptr(0)) {

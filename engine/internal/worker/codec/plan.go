@@ -6,7 +6,7 @@
 //
 // A value arrives whole or is refused. Within one value, shared pointers,
 // pointers into the middle of other data, overlapping slices, shared maps and
-// cycles are all kept. Two elements of a batch never share anything.
+// cycles are all kept. Two elements of a batch share nothing but a job's Objects, and errors that have names.
 //
 // Numbers are written as they lie in memory, so all hosts must be 64-bit and
 // little-endian. The bytes are for jobs and caches, not for stored files.
@@ -59,6 +59,7 @@ type plan struct {
 	refs     int  // how many pointers, slices and maps one value can reach: 0, 1 or many
 	inert    bool // holds nothing that Walk reports
 
+	named atomic.Bool             // some pointers of the type have names, as errors do
 	asKey atomic.Pointer[keyPlan] // made on first use
 }
 

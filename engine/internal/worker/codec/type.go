@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -8,17 +9,39 @@ import (
 
 // A Type works on runs of adjacent values of one type, given by their address.
 // It is safe for concurrent use.
-type Type struct{ plan *plan }
+type Type struct {
+	plan    *plan
+	objects *Objects // nil outside jobs
+}
 
 // TypeOf returns the operations for t.
-func TypeOf(t reflect.Type) Type { return Type{planOf(t)} }
+func TypeOf(t reflect.Type) Type { return Type{plan: planOf(t)} }
+
+// Among returns the operations for the type's values in a job that has captured some objects.
+func (t Type) Among(objects *Objects) Type { return Type{t.plan, cmp.Or(objects, &noObjects)} }
+
+var noObjects Objects
+
+// referable returns the objects that bytes may refer to.
+func (t Type) referable(types Types) *Objects {
+	if _, within := types.(WithinJob); within {
+		return t.objects
+	}
+	return nil
+}
 
 // Append appends a batch of n values to dst. Named types inside interface
 // values are looked up in types, which may be nil.
 func (t Type) Append(dst []byte, values unsafe.Pointer, n int, types Types) (out []byte, err error) {
 	out = dst
 	defer catch(&err)
-	e := encoder{out: dst, hooks: Hooks{Types: types}}
+	e := encoder{out: dst, hooks: Hooks{Types: types}, objects: t.referable(types)}
+	if objects := e.objects; objects.Len() > 0 {
+		e.shared.stopsAt = func(p *plan, target unsafe.Pointer) bool {
+			found, _ := objects.find(p, target)
+			return found != nil
+		}
+	}
 	if e.number(n); t.plan.inert {
 		e.values(span{values, t.plan, n})
 		return e.out, nil
@@ -34,6 +57,7 @@ func (t Type) Append(dst []byte, values unsafe.Pointer, n int, types Types) (out
 func (t Type) Decode(src []byte, types Types, grow func(n int) unsafe.Pointer) (rest []byte, err error) {
 	defer catch(&err)
 	d := newDecoder(src, Hooks{Types: types})
+	d.objects = t.referable(types)
 	n := d.number()
 	d.claim(n, t.plan.minBytes)
 	values := grow(n)
@@ -53,7 +77,7 @@ func (t Type) Decode(src []byte, types Types, grow func(n int) unsafe.Pointer) (
 // Detach turns n shallow copies into deep ones, in place.
 func (t Type) Detach(values unsafe.Pointer, n int) {
 	for i := 0; i < n && t.plan.refs > 0; i++ {
-		detach(t.plan, t.plan.index(values, i))
+		detach(t.plan, t.plan.index(values, i), t.objects)
 	}
 }
 

@@ -17,25 +17,23 @@ type Hooks struct {
 	Extern func(v reflect.Value) (id int, ok bool)
 	// Resolve returns the value of type t that id stands for.
 	Resolve func(id int, t reflect.Type) (reflect.Value, error)
+	// Role, if not nil, says which of the variables' memory is among the job's Objects.
+	Role func(t reflect.Type) Role
 }
 
 // AppendVars appends the values of the variables that vars point to. What they
 // share with each other is kept, and equal values give equal bytes.
-func AppendVars(dst []byte, vars []reflect.Value, h Hooks) (out []byte, err error) {
+func AppendVars(dst []byte, vars []reflect.Value, h Hooks) (out []byte, _ *Objects, err error) {
 	out = dst
 	defer catch(&err)
-	e := encoder{out: dst, hooks: h, sortMaps: true}
-	if h.Extern != nil {
-		e.shared.Pointer = func(p reflect.Value) bool {
-			_, extern := h.Extern(p)
-			return !extern
-		}
+	objects := new(Objects)
+	e := encoder{out: dst, hooks: h, sortMaps: true, shared: surveyVars(vars, h)}
+	if h.Role == nil {
+		e.byte(0)
+	} else {
+		e.byte(1)
+		e.enrolled = objects
 	}
-	e.shared.begin()
-	for _, v := range vars {
-		e.shared.reach(variableSpan(v))
-	}
-	e.shared.finish()
 	// Variables take the first numbers: the decoder knows them beforehand.
 	e.numbered = len(vars)
 	for i, v := range vars {
@@ -45,33 +43,52 @@ func AppendVars(dst []byte, vars []reflect.Value, h Hooks) (out []byte, err erro
 			continue
 		}
 		if r.start != variable.start || r.size() != variable.size() {
-			return dst, errors.New("a captured variable lies inside another captured value")
+			return dst, nil, errors.New("a captured variable lies inside another captured value")
 		}
 		r.span, r.id = variable, i+1
 	}
 	for _, v := range vars {
-		e.values(variableSpan(v))
+		e.content(variableSpan(v))
 		e.drain()
 	}
-	return e.out, nil
+	return e.out, objects.sorted(), nil
+}
+
+func surveyVars(vars []reflect.Value, h Hooks) (s survey) {
+	s.stopsAt = (*plan).hasName
+	if h.Extern != nil {
+		s.Pointer = func(p reflect.Value) bool {
+			_, extern := h.Extern(p)
+			return !extern
+		}
+	}
+	s.begin()
+	for _, v := range vars {
+		s.reach(variableSpan(v))
+	}
+	s.finish()
+	return s
 }
 
 // DecodeVars sets the variables that vars point to from what AppendVars wrote.
-func DecodeVars(src []byte, vars []reflect.Value, h Hooks) (err error) {
+func DecodeVars(src []byte, vars []reflect.Value, h Hooks) (_ *Objects, err error) {
 	defer catch(&err)
-	d := newDecoder(src, h)
+	d, objects := newDecoder(src, h), new(Objects)
+	if d.byte() != 0 {
+		d.enrolled = objects
+	}
 	for _, v := range vars {
 		d.numbered = append(d.numbered, variableSpan(v))
 	}
 	for _, v := range vars {
 		v.Elem().SetZero()
-		d.values(variableSpan(v))
+		d.content(variableSpan(v))
 		d.drain()
 	}
 	if len(d.in) > 0 {
-		return errDamaged
+		return nil, errDamaged
 	}
-	return nil
+	return objects.sorted(), nil
 }
 
 func variableSpan(v reflect.Value) span {

@@ -26,7 +26,7 @@ func TestVariablesKeepWhatTheyShare(t *testing.T) {
 	}
 	array, state := [3]int{1, 2, 3}, new(5)
 	from := variables{&array, array[1:], &array, state, []func() int{nil, func() int { return 1 }}}
-	data, err := AppendVars(nil, addresses(&from.alias, &from.tail, from.array, &from.state, &from.steps), Hooks{
+	data, _, err := AppendVars(nil, addresses(&from.alias, &from.tail, from.array, &from.state, &from.steps), Hooks{
 		Extern: func(v reflect.Value) (int, bool) {
 			return int(v.Kind()), v.Kind() == reflect.Func || v.Interface() == any(state)
 		},
@@ -35,7 +35,7 @@ func TestVariablesKeepWhatTheyShare(t *testing.T) {
 		t.Fatal(err)
 	}
 	to, ownState := variables{array: new([3]int)}, new(6)
-	err = DecodeVars(data, addresses(&to.alias, &to.tail, to.array, &to.state, &to.steps), Hooks{
+	_, err = DecodeVars(data, addresses(&to.alias, &to.tail, to.array, &to.state, &to.steps), Hooks{
 		Resolve: func(id int, _ reflect.Type) (reflect.Value, error) {
 			if id == int(reflect.Func) {
 				return reflect.ValueOf(func() int { return 2 }), nil
@@ -56,9 +56,9 @@ func TestVariablesGiveTheSameBytesEachTime(t *testing.T) {
 	for i := range 50 {
 		m[i], m[square{float64(i)}] = []int{i}, nil
 	}
-	first, err := AppendVars(nil, addresses(&m), Hooks{Types: Local})
+	first, _, err := AppendVars(nil, addresses(&m), Hooks{Types: Local})
 	twin := deepCopy(m)
-	if second, _ := AppendVars(nil, addresses(&twin), Hooks{Types: Local}); err != nil || !bytes.Equal(first, second) {
+	if second, _, _ := AppendVars(nil, addresses(&twin), Hooks{Types: Local}); err != nil || !bytes.Equal(first, second) {
 		t.Errorf("equal maps differ (%v)", err)
 	}
 }

@@ -41,6 +41,8 @@ type walker struct {
 	Visitor
 	backlog
 	intoErrors bool
+	// stopsAt, if not nil, says which pointers are not copied with the value.
+	stopsAt func(p *plan, target unsafe.Pointer) bool
 	// spans and maps list what was reached, as often as it was reached.
 	record bool
 	spans  []span
@@ -80,7 +82,8 @@ func (w *walker) walk(p *plan, ptr unsafe.Pointer) {
 	case kindArray:
 		w.walkSpan(span{ptr, p.elem, p.length})
 	case kindPointer:
-		if word(ptr) != nil && (w.Pointer == nil || w.Pointer(p.copyOf(ptr))) {
+		stops := word(ptr) == nil || w.stopsAt != nil && w.stopsAt(p, word(ptr))
+		if !stops && (w.Pointer == nil || w.Pointer(p.copyOf(ptr))) {
 			w.reach(span{word(ptr), p.elem, 1})
 		}
 	case kindSlice:

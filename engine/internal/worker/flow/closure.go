@@ -48,7 +48,7 @@ func (c *Context) Reflected(i int) func(args []reflect.Value) []reflect.Value {
 	if ref.Lock == None {
 		return fn.Call
 	}
-	return (&boundClosure{fn: fn, lock: c.job.locks[ref.Lock], stopped: c.job.ctx.Done()}).call
+	return (&boundClosure{c: c, fn: fn, lock: c.job.locks[ref.Lock]}).call
 }
 
 func (c *Context) bind(i int, target reflect.Value) {
@@ -67,10 +67,10 @@ func (c *Context) bind(i int, target reflect.Value) {
 // may need the same lock or wait for a replica that does; and to unlock for
 // that would let other calls see the variables halfway through this one.
 type boundClosure struct {
-	fn      reflect.Value
-	lock    chan struct{}
-	stopped <-chan struct{}
-	locked  bool
+	c      *Context
+	fn     reflect.Value
+	lock   chan struct{}
+	locked bool
 
 	emit, holding reflect.Value
 	holders       sync.Mutex // the call may emit from goroutines of its own
@@ -97,7 +97,7 @@ func (b *boundClosure) call(args []reflect.Value) []reflect.Value {
 	b.returned.Store(true)
 	for i, result := range results {
 		if codec.NeedsCopy(result.Type()) { // the next call may change what it refers to
-			results[i] = DeepCopy(result)
+			results[i] = b.c.job.deepCopy(result)
 		}
 	}
 	b.release()
@@ -113,7 +113,7 @@ func (b *boundClosure) hold(args []reflect.Value) (results []reflect.Value) {
 	defer b.holders.Unlock()
 	yields := b.emit.Type().NumOut() > 0 // then the caller needs the answer now
 	if !yields {
-		b.held = append(b.held, DeepCopy(args[0]))
+		b.held = append(b.held, b.c.job.deepCopy(args[0]))
 	}
 	if yields || len(b.held) == mostHeld {
 		b.release()
@@ -137,7 +137,7 @@ func (b *boundClosure) acquire() {
 	select {
 	case b.lock <- struct{}{}:
 		b.locked = true
-	case <-b.stopped:
+	case <-b.c.job.ctx.Done():
 		runtime.Goexit()
 	}
 }
@@ -150,9 +150,15 @@ func (b *boundClosure) release() {
 }
 
 // DeepCopy returns a copy of v in a variable of its own.
-func DeepCopy(v reflect.Value) reflect.Value {
+func DeepCopy(v reflect.Value) reflect.Value { return copyAs(codec.TypeOf(v.Type()), v) }
+
+func (j *Job) deepCopy(v reflect.Value) reflect.Value {
+	return copyAs(codec.TypeOf(v.Type()).Among(j.program.Objects), v)
+}
+
+func copyAs(t codec.Type, v reflect.Value) reflect.Value {
 	own := reflect.New(v.Type())
 	own.Elem().Set(v)
-	codec.TypeOf(v.Type()).Detach(own.UnsafePointer(), 1)
+	t.Detach(own.UnsafePointer(), 1)
 	return own.Elem()
 }

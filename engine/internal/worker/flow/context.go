@@ -208,7 +208,7 @@ func (c *Context) InitColumn(i int) batch.Column {
 
 func (j *Job) decodeValue(v Value) (batch.Column, error) {
 	column := batch.NewColumn(j.types[v.Type])
-	_, err := column.Decode(v.Data, j.program.Names)
+	_, err := column.Decode(v.Data, j.names)
 	return column, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
-	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
 // A consumer takes a node's output: the next stage of the block, or a sender.
@@ -124,7 +123,7 @@ func (c *Context) EmitWatermark(time int64) {
 
 // Copier returns a function that makes deep copies of values of type t, held as T.
 func Copier[T any](t *batch.Type) func(T) T {
-	if clone := codec.Copier[T](t.Real); clone != nil {
+	if clone := batch.Copier[T](t); clone != nil {
 		return clone
 	}
 	return func(value T) T { return value }

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
-	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
 // An Emitter gathers single values into batches, and is flushed after each of its
@@ -25,7 +24,8 @@ type Emitter[T any] struct {
 // NewEmitter returns an emitter for the operator's output.
 func NewEmitter[T any](c *Context) *Emitter[T] {
 	shape := c.Shape()
-	e := &Emitter[T]{c: c, limit: c.BatchSize(), derives: shape.Key != nil || shape.Stamped, clone: codec.Copier[T](shape.Value.Real)}
+	e := &Emitter[T]{c: c, limit: c.BatchSize(), derives: shape.Key != nil || shape.Stamped}
+	e.clone = batch.Copier[T](shape.Value)
 	c.settle = append(c.settle, e.Flush)
 	return e
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
@@ -41,6 +42,7 @@ type Job struct {
 	program *Program
 	host    Host
 
+	names    codec.Types // for what its hosts send each other
 	types    []*batch.Type
 	shapes   []*batch.Shape // by node
 	loops    []*loop
@@ -69,7 +71,7 @@ type Job struct {
 // NewJob prepares a job. It can receive messages at once, and runs after Start.
 func NewJob(spec *Spec, program *Program, host Host) (*Job, error) {
 	j := &Job{
-		spec: spec, program: program, host: host,
+		spec: spec, program: program, host: host, names: codec.WithinJob{Types: program.Names},
 		outlets: map[address]*outlet{}, locks: map[int]chan struct{}{},
 		gone: make(chan struct{}), done: make(chan struct{}),
 	}
@@ -78,7 +80,7 @@ func NewJob(spec *Spec, program *Program, host Host) (*Job, error) {
 	j.open.Store(host.Stalled == nil)
 	j.alive.Store(1)
 	for _, t := range program.Types {
-		j.types = append(j.types, batch.TypeOf(t))
+		j.types = append(j.types, batch.TypeOf(t).Among(program.Objects))
 	}
 	for i := range spec.Nodes {
 		j.addNode(&spec.Nodes[i])

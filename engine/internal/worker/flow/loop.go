@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
@@ -140,25 +141,27 @@ func (h *LoopHandle) Decide(more bool) {
 	} else if c.Round() >= l.spec.Max {
 		stop = StopMax
 	}
-	h.encoded = binary.LittleEndian.AppendUint32(h.encoded[:0], uint32(l.id))
-	if l.spec.Reported || len(l.others) > 0 {
-		var err error
-		if h.encoded, err = l.state.Encode(h.encoded, c.job.program.Names); err != nil {
-			c.Fail(fmt.Errorf("the state cannot be copied: %w", err))
-		}
-	}
 	if l.spec.Reported {
-		now := time.Now()
-		c.job.reporter.round(Round{l.id, c.Round(), now.Sub(h.since), slices.Clone(h.encoded[4:]), stop})
+		state, now := h.appendState(nil, c.job.program.Names), time.Now()
+		c.job.reporter.round(Round{l.id, c.Round(), now.Sub(h.since), state, stop})
 		h.since = now
 	}
-	if stop != "" {
-		h.encoded = h.encoded[:4]
+	h.encoded = binary.LittleEndian.AppendUint32(h.encoded[:0], uint32(l.id))
+	if stop == "" && len(l.others) > 0 {
+		h.encoded = h.appendState(h.encoded, c.job.names)
 	}
 	for _, host := range l.others {
 		c.job.send(host, wire.Decide, h.encoded)
 	}
 	c.Check(l.publish(stop == ""))
+}
+
+func (h *LoopHandle) appendState(dst []byte, names codec.Types) []byte {
+	dst, err := h.loop.state.Encode(dst, names)
+	if err != nil {
+		h.c.Fail(fmt.Errorf("the state cannot be copied: %w", err))
+	}
+	return dst
 }
 
 // AwaitEnd waits for the loop's next end. It is for a source outside the loop,

@@ -139,7 +139,7 @@ func (p *port) takeFresh(l *lane) *batch.Batch {
 	}
 	if m.batch == nil {
 		m.batch = p.shape.New()
-		if err := m.batch.Decode(m.payload, p.replica.job.program.Names); err != nil {
+		if err := m.batch.Decode(m.payload, p.replica.job.names); err != nil {
 			p.replica.job.abort(Failure{Node: p.replica.head().node.Inputs[p.number].From, Message: err.Error()})
 		}
 	}

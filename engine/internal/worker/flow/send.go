@@ -282,7 +282,7 @@ func (s *sender) encode(to address, b *batch.Batch, end bool) {
 	s.encoded = to.append(s.encoded[:0], flag)
 	if b != nil {
 		var err error
-		if s.encoded, err = b.Encode(s.encoded, s.from.job.program.Names); err != nil {
+		if s.encoded, err = b.Encode(s.encoded, s.from.job.names); err != nil {
 			s.from.At = None
 			s.from.Fail(fmt.Errorf("an element cannot leave its process: %w", err))
 		}

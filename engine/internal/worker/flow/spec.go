@@ -165,6 +165,8 @@ type Program struct {
 	States []reflect.Value
 	// Names stands for the types inside interface values.
 	Names codec.Types
+	// Objects is the captured memory that elements may point to.
+	Objects *codec.Objects
 }
 
 // Encode returns the bytes of one of the engine's own values, for Decode.

@@ -54,7 +54,9 @@ func (d *Deployment) program(load Loader) (*flow.Program, error) {
 	for i, name := range d.Names {
 		names.Add(name, loaded.Types[i])
 	}
-	program := &flow.Program{Operators: operators, Inlined: loaded.Inlined, States: loaded.States, Names: names}
+	program := &flow.Program{
+		Operators: operators, Inlined: loaded.Inlined, States: loaded.States, Names: names, Objects: loaded.Objects,
+	}
 	for _, i := range d.Types {
 		program.Types = append(program.Types, loaded.Types[i])
 	}

@@ -53,7 +53,7 @@ func (q *Buffer) Add(b *batch.Batch) {
 }
 
 func (q *Buffer) write(b *batch.Batch) (offset int64) {
-	encoded, err := b.Encode(q.scratch[:0], codec.Local)
+	encoded, err := b.Encode(q.scratch[:0], codec.WithinJob{Types: codec.Local})
 	q.budget.check(err)
 	if q.file == nil {
 		q.file = q.budget.createFile()
@@ -73,7 +73,7 @@ func (q *Buffer) Peek(i int) (b *batch.Batch, own bool) {
 	encoded, _, err := q.file.Read(e.offset, q.scratch)
 	q.budget.check(err)
 	q.scratch, b = encoded, q.shape.New()
-	q.budget.check(b.Decode(encoded, codec.Local))
+	q.budget.check(b.Decode(encoded, codec.WithinJob{Types: codec.Local}))
 	return b, true
 }
 

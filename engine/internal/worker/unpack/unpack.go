@@ -37,6 +37,8 @@ type Loaded struct {
 	States []reflect.Value
 	// Types lists the program's types, in the same order on every host.
 	Types []reflect.Type
+	// Objects is the captured memory that elements may point to.
+	Objects *codec.Objects
 }
 
 // Load makes the closures and gives them their captured values.
@@ -84,10 +86,9 @@ func Load(table Table, values []byte) (*Loaded, error) {
 		}
 		return values[id].Convert(t), nil
 	}
-	if err := codec.DecodeVars(values, variables, codec.Hooks{Types: TypeNames(loaded.Types), Resolve: resolve}); err != nil {
-		return nil, err
-	}
-	return loaded, nil
+	hooks := codec.Hooks{Types: TypeNames(loaded.Types), Resolve: resolve}
+	loaded.Objects, err = codec.DecodeVars(values, variables, hooks)
+	return loaded, err
 }
 
 // TypeNames names a program's types for its captured values.

@@ -262,6 +262,9 @@ func (a *analysis) access(at site, kind linkage.AccessKind, s set) {
 		a.accessed[key] = true
 		if in.owner != nil && !a.question.Body {
 			in.owner.WritesArgument[in.slot.Index] = true
+			vague := p.object.typ == nil || in.path == nil || in.parent.input.beyond
+			write := linkage.Access{Slot: in.slot, Path: in.path, Beyond: vague}
+			in.owner.ArgumentWrites = append(in.owner.ArgumentWrites, write)
 			a.changed = true
 			continue
 		}

@@ -1,0 +1,149 @@
+package codec
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"sort"
+	"unsafe"
+)
+
+// Objects lists the captured memory that a job's elements may point into.
+//
+// Each host has its own copy of that memory, and numbers it in the order in which AppendVars wrote it.
+// A pointer into it travels as a number and an offset, and so equals the captured pointer wherever
+// it arrives, as it would if the job ran in one process. A nil *Objects is empty.
+type Objects struct {
+	numbered  []object
+	byAddress []object // without those that lie inside another
+}
+
+type object struct {
+	span
+	number int
+	role   Role
+}
+
+// A Role says what a job's elements have to do with the captured values of one type.
+type Role uint8
+
+// The roles.
+const (
+	// Unshared values are not pointed to.
+	Unshared Role = iota
+	// Constant values are never written to, so a deep copy of an element still points to them.
+	Constant
+	// Writable values are copied with an element, since a closure may then write to them.
+	Writable
+)
+
+// WithinJob marks bytes that only the job which wrote them will read, so that they can refer to its Objects.
+type WithinJob struct{ Types }
+
+// FindObjects returns what AppendVars would, for a job that has no other host.
+func FindObjects(vars []reflect.Value, h Hooks) *Objects {
+	s, objects := surveyVars(vars, h), new(Objects)
+	for _, found := range s.spans {
+		objects.add(found, h.Role(found.elem.typ))
+	}
+	return objects.sorted()
+}
+
+func (o *Objects) add(s span, role Role) {
+	if role != Unshared && s.size() > 0 {
+		o.numbered = append(o.numbered, object{s, len(o.numbered), role})
+	}
+}
+
+// sorted makes the objects ready for find.
+func (o *Objects) sorted() *Objects {
+	all := slices.SortedFunc(slices.Values(o.numbered), func(a, b object) int {
+		return cmp.Or(cmp.Compare(uintptr(a.start), uintptr(b.start)), cmp.Compare(b.size(), a.size()))
+	})
+	for _, next := range all {
+		if last := len(o.byAddress) - 1; last < 0 || next.end() > o.byAddress[last].end() {
+			o.byAddress = append(o.byAddress, next)
+		}
+	}
+	return o
+}
+
+// Len counts the objects.
+func (o *Objects) Len() int {
+	if o == nil {
+		return 0
+	}
+	return len(o.numbered)
+}
+
+// find returns the object that a pointer of plan p points into, or nil.
+func (o *Objects) find(p *plan, target unsafe.Pointer) (_ *object, offset uintptr) {
+	if o.Len() == 0 {
+		return nil, 0
+	}
+	address := uintptr(target)
+	i := sort.Search(len(o.byAddress), func(i int) bool { return uintptr(o.byAddress[i].start) > address }) - 1
+	if i < 0 {
+		return nil, 0
+	}
+	found := &o.byAddress[i]
+	offset = address - uintptr(found.start)
+	if !found.holds(offset, p.elem, 1) {
+		return nil, 0
+	}
+	return found, offset
+}
+
+// keeps reports whether a deep copy within the job leaves a pointer as it is.
+func (o *Objects) keeps(p *plan, target unsafe.Pointer) bool {
+	if o == nil {
+		return false
+	}
+	found, _ := o.find(p, target)
+	return found != nil && found.role == Constant || p.hasName(target)
+}
+
+// identity writes a pointer by its object or its name, if it has either.
+func (e *encoder) identity(p *plan, target unsafe.Pointer) (written bool) {
+	if found, offset := e.objects.find(p, target); found != nil {
+		e.byte(refObject)
+		e.number(found.number)
+		e.number(int(offset))
+		return true
+	}
+	if p.hasName(target) {
+		e.byte(refNamed)
+		e.errorValue(p, target)
+		return true
+	}
+	return false
+}
+
+func (d *decoder) pointer(tag byte, p *plan) unsafe.Pointer {
+	switch tag {
+	case refNamed:
+		return d.errorValue(p)
+	case refObject:
+		number, offset := d.number(), uintptr(d.number())
+		if number >= d.objects.Len() || !d.objects.numbered[number].holds(offset, p.elem, 1) {
+			damaged()
+		}
+		return unsafe.Add(d.objects.numbered[number].start, offset)
+	}
+	return d.reference(tag, p.elem, 1)
+}
+
+// enrol writes the role of some memory that variables hold, if roles are being written.
+func (e *encoder) enrol(s span) {
+	if e.enrolled != nil {
+		role := e.hooks.Role(s.elem.typ)
+		e.byte(byte(role))
+		e.enrolled.add(s, role)
+	}
+}
+
+func (d *decoder) enrol(s span) {
+	if d.enrolled != nil {
+		d.enrolled.add(s, Role(d.byte()))
+	}
+}
