@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Bindings holds the types that letters stand for.
@@ -159,12 +160,8 @@ func namedIn(t reflect.Type, found []reflect.Type) []reflect.Type {
 	return found
 }
 
-var packageMain = regexp.MustCompile(`\bmain\.`)
-
 // Name spells a type as a cell would.
-func Name(t reflect.Type) string {
-	return strings.ReplaceAll(packageMain.ReplaceAllString(t.String(), ""), "interface {}", "any")
-}
+func Name(t reflect.Type) string { return gotype.Name(t) }
 
 // Describe returns "a func(int) int", "an int" or "nil".
 func Describe(v any) string {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // CheckElement returns why values of type t cannot travel, or nil. What an
@@ -75,6 +77,4 @@ func subject(t reflect.Type, path []string, culprit *plan) string {
 }
 
 // typeName spells t as a cell would.
-func typeName(t reflect.Type) string {
-	return strings.NewReplacer("main.", "", "interface {}", "any").Replace(t.String())
-}
+func typeName(t reflect.Type) string { return gotype.Name(t) }

@@ -3,12 +3,12 @@ package codec
 import (
 	"encoding"
 	"reflect"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // plainPackages are the standard packages whose private fields are plain data.
@@ -65,7 +65,7 @@ func planLibraryType(p *plan) bool {
 		return false
 	case owner == "time" && t.ConvertibleTo(timeType):
 		p.kind, p.inert = kindTime, true
-	case IsStandard(t.PkgPath()) && (pointer.Implements(reflect.TypeFor[binaryMarshalled]()) ||
+	case gotype.IsStandard(t.PkgPath()) && (pointer.Implements(reflect.TypeFor[binaryMarshalled]()) ||
 		pointer.Implements(reflect.TypeFor[textMarshalled]())):
 		p.kind, p.inert = kindMarshalled, true
 	default:
@@ -102,33 +102,12 @@ func replacerTables() (types []reflect.Type) {
 // that are defined as a library's.
 func privateOwner(t reflect.Type) string {
 	for i := range t.NumField() {
-		if f := t.Field(i); f.Name != "_" && IsStandard(f.PkgPath) {
+		if f := t.Field(i); f.Name != "_" && gotype.IsStandard(f.PkgPath) {
 			return f.PkgPath
 		}
 	}
 	return ""
 }
-
-// IsStandard reports whether a package is in the standard library. A path
-// without a dot does not settle that: a team's module may be called "shop".
-func IsStandard(path string) bool { return isStandardBeside(path, linkedModules()) }
-
-func isStandardBeside(path string, modules []string) bool {
-	first, _, _ := strings.Cut(path, "/")
-	if first == "" || first == "main" || first == "command-line-arguments" || strings.Contains(first, ".") {
-		return false
-	}
-	return !slices.ContainsFunc(modules, func(module string) bool { return strings.HasPrefix(path+"/", module+"/") })
-}
-
-var linkedModules = sync.OnceValue(func() (paths []string) {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			paths = append(paths, module.Path)
-		}
-	}
-	return paths
-})
 
 func describeOpaque(t reflect.Type) string {
 	switch t.PkgPath() + "." + t.Name() {

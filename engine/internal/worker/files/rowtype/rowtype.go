@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A Field is a field of a struct, or of a struct inside it.
@@ -180,6 +181,4 @@ func Fold(name string) string {
 }
 
 // TypeName spells t as a cell would.
-func TypeName(t reflect.Type) string {
-	return strings.NewReplacer("main.", "", "interface {}", "any").Replace(t.String())
-}
+func TypeName(t reflect.Type) string { return gotype.Name(t) }
