@@ -31,7 +31,7 @@ func (e Exit) String() string {
 const memoryAdvice = "Keep large data in streams rather than slices, or write it to a file."
 
 var adviceByCause = []struct{ part, advice string }{
-	{"concurrent map", "Go ends a program whose goroutines use a map while one writes it. Guard the map with a sync.Mutex."},
+	{"concurrent map", "Go ends a program whose goroutines use a map while one writes it. Guard it with a sync.Mutex."},
 	{"out of memory", memoryAdvice},
 	{"memory ran out", memoryAdvice},
 	{"cannot allocate memory", memoryAdvice},

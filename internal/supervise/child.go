@@ -116,7 +116,8 @@ func command(config Config, folder string) (*exec.Cmd, error) {
 // which must suit net/rpc, answer those that it makes with Link.Call.
 func (c *Child) Serve(frontEnd any) {
 	server := rpc.NewServer()
-	err := errors.Join(server.RegisterName(supervisorService, service{c}), server.RegisterName(frontEndService, frontEnd))
+	err := errors.Join(server.RegisterName(supervisorService, service{c}),
+		server.RegisterName(frontEndService, frontEnd))
 	if err != nil {
 		panic(err)
 	}

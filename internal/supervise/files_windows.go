@@ -15,7 +15,8 @@ func passFiles(cmd *exec.Cmd, files []*os.File) ([]string, error) {
 	var handles []string
 	for _, f := range files {
 		handle := syscall.Handle(f.Fd())
-		if err := syscall.SetHandleInformation(handle, syscall.HANDLE_FLAG_INHERIT, syscall.HANDLE_FLAG_INHERIT); err != nil {
+		err := syscall.SetHandleInformation(handle, syscall.HANDLE_FLAG_INHERIT, syscall.HANDLE_FLAG_INHERIT)
+		if err != nil {
 			return nil, err
 		}
 		cmd.SysProcAttr.AdditionalInheritedHandles = append(cmd.SysProcAttr.AdditionalInheritedHandles, handle)

@@ -27,7 +27,8 @@ func (p *Process) killIfFrozen(timeout time.Duration) {
 			return
 		case <-ticker.C:
 		}
-		if still++; p.heard.Swap(false) || !stopped(p.cmd.Process.Pid) {
+		still++
+		if p.heard.Swap(false) || !stopped(p.cmd.Process.Pid) {
 			still = 0
 		}
 	}

@@ -103,7 +103,8 @@ func (a *Area) send(msgType string, content any) {
 		a.early = append(a.early, earlyMessage{msgType, content})
 		return
 	}
-	if a.sent++; a.sent > burst {
+	a.sent++
+	if a.sent > burst {
 		time.Sleep(pace)
 	}
 	a.publish(msgType, content)

@@ -16,7 +16,8 @@ func Echo(on bool) {
 	if err != nil {
 		return
 	}
-	if modes.Lflag &^= unix.ECHO; on {
+	modes.Lflag &^= unix.ECHO
+	if on {
 		modes.Lflag |= unix.ECHO
 	}
 	_ = unix.IoctlSetTermios(unix.Stdin, setModes, modes) // at worst, typing disturbs the footer

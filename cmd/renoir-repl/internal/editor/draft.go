@@ -192,7 +192,8 @@ func (d *draft) breakLine() {
 }
 
 func (d *draft) explain() {
-	if d.help = d.language.Inspect(d.text, d.cursor); d.help == "" {
+	d.help = d.language.Inspect(d.text, d.cursor)
+	if d.help == "" {
 		d.help = "Nothing is known of this."
 	}
 }
@@ -221,7 +222,8 @@ func (d *draft) panel() console.Panel {
 
 func helpRows(s *console.Screen, help string, width, height int) []string {
 	lines := view.Wrap(help, width)
-	if height = max(height, 2); len(lines) > height {
+	height = max(height, 2)
+	if len(lines) > height {
 		lines = append(lines[:height-1], "… %doc shows the rest")
 	}
 	for i, line := range lines {

@@ -40,7 +40,8 @@ func (d *draft) tab() {
 		return
 	}
 	if left := strings.TrimRight(d.left(), " "); strings.HasSuffix(left, "(") || strings.HasSuffix(left, ",") {
-		if d.help = d.language.Inspect(d.text, d.cursor); d.help != "" {
+		d.help = d.language.Inspect(d.text, d.cursor)
+		if d.help != "" {
 			return
 		}
 	}
@@ -101,7 +102,8 @@ func (d *draft) choose(i int) {
 // refreshMenu fits an open menu to the word as it now is.
 func (d *draft) refreshMenu() {
 	if old := d.menu; old != nil {
-		if d.menu = d.newMenu(); d.menu != nil && (d.menu.start != old.start || d.inIndentation()) {
+		d.menu = d.newMenu()
+		if d.menu != nil && (d.menu.start != old.start || d.inIndentation()) {
 			d.menu = nil
 		}
 	}

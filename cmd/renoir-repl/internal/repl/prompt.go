@@ -79,7 +79,8 @@ func readPlainly(prompt string, lines *bufio.Reader) (string, error) {
 		fmt.Print(prompt)
 		line, err := lines.ReadString('\n')
 		if err != nil {
-			if fmt.Println(); text != "" {
+			fmt.Println()
+			if text != "" {
 				return text, editor.ErrCancelled
 			}
 			return "", err

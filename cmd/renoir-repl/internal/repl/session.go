@@ -65,7 +65,8 @@ func (f *frontEnd) openTerminal(interactive bool) (err error) {
 			os.Stderr = files[printsWriteFile]
 		}
 	case diverted:
-		f.drawing = &console.Output{Screen: console.OnTerminal(files[terminalFile]), Stdout: os.Stdout, Stderr: os.Stderr}
+		screen := console.OnTerminal(files[terminalFile])
+		f.drawing = &console.Output{Screen: screen, Stdout: os.Stdout, Stderr: os.Stderr}
 	default:
 		return nil
 	}
