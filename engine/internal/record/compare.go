@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"math/cmplx"
@@ -9,6 +8,8 @@ import (
 	"slices"
 	"time"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/common/keyorder"
 )
 
 // A Change is a part of the state that differs between two rounds.
@@ -158,17 +159,7 @@ func keysOf(maps ...reflect.Value) []reflect.Value {
 			}
 		}
 	}
-	slices.SortFunc(keys, func(a, b reflect.Value) int {
-		switch {
-		case a.CanInt():
-			return cmp.Compare(a.Int(), b.Int())
-		case a.CanUint():
-			return cmp.Compare(a.Uint(), b.Uint())
-		case a.CanFloat():
-			return cmp.Compare(a.Float(), b.Float())
-		}
-		return cmp.Compare(text(a), text(b))
-	})
+	slices.SortFunc(keys, keyorder.Compare)
 	return keys
 }
 
