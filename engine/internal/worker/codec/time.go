@@ -137,7 +137,11 @@ func rulesOf(loc *time.Location) string {
 	for i := range zones.Len() {
 		z := zones.Index(i)
 		types = binary.BigEndian.AppendUint32(types, uint32(z.FieldByName("offset").Int()))
-		types = append(types, byte(compareBools(z.FieldByName("isDST").Bool(), false)), byte(len(names)))
+		isDST := byte(0)
+		if z.FieldByName("isDST").Bool() {
+			isDST = 1
+		}
+		types = append(types, isDST, byte(len(names)))
 		names = append(append(names, z.FieldByName("name").String()...), 0)
 	}
 	if zones.Len() == 0 {

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/common/keyorder"
 )
 
 // Hooks let a caller carry what the codec cannot: func values, and pointers
@@ -111,7 +113,7 @@ func (p *plan) eachEntrySorted(ptr unsafe.Pointer, visit func(key, value unsafe.
 	case reflect.Int:
 		sortByKey[int](order, keys)
 	default:
-		slices.SortFunc(order, func(a, b int) int { return compareKeys(keys.Index(a), keys.Index(b)) })
+		slices.SortFunc(order, func(a, b int) int { return keyorder.CompareExactly(keys.Index(a), keys.Index(b)) })
 	}
 	for _, i := range order {
 		visit(p.key.index(keys.UnsafePointer(), i), p.elem.index(values.UnsafePointer(), i))
@@ -122,54 +124,4 @@ func (p *plan) eachEntrySorted(ptr unsafe.Pointer, visit func(key, value unsafe.
 func sortByKey[K cmp.Ordered](order []int, keys reflect.Value) {
 	typed := unsafe.Slice((*K)(keys.UnsafePointer()), keys.Len())
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(typed[a], typed[b]) })
-}
-
-func compareKeys(a, b reflect.Value) int {
-	switch {
-	case a.CanInt():
-		return cmp.Compare(a.Int(), b.Int())
-	case a.CanUint():
-		return cmp.Compare(a.Uint(), b.Uint())
-	case a.CanFloat():
-		return cmp.Compare(a.Float(), b.Float())
-	case a.CanComplex():
-		x, y := a.Complex(), b.Complex()
-		return cmp.Or(cmp.Compare(real(x), real(y)), cmp.Compare(imag(x), imag(y)))
-	}
-	order := 0
-	switch a.Kind() {
-	case reflect.String:
-		order = cmp.Compare(a.String(), b.String())
-	case reflect.Bool:
-		order = compareBools(a.Bool(), b.Bool())
-	case reflect.Struct:
-		for i := 0; i < a.NumField() && order == 0; i++ {
-			order = compareKeys(a.Field(i), b.Field(i))
-		}
-	case reflect.Array:
-		for i := 0; i < a.Len() && order == 0; i++ {
-			order = compareKeys(a.Index(i), b.Index(i))
-		}
-	case reflect.Interface:
-		if a.IsNil() || b.IsNil() {
-			return compareBools(b.IsNil(), a.IsNil())
-		}
-		if x, y := a.Elem().Type(), b.Elem().Type(); x != y {
-			return cmp.Compare(x.String(), y.String())
-		}
-		order = compareKeys(a.Elem(), b.Elem())
-	default:
-		order = cmp.Compare(a.Pointer(), b.Pointer())
-	}
-	return order
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }
