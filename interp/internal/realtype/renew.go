@@ -34,6 +34,10 @@ func Renew(t reflect.Type) {
 		twins.versions = map[reflect.Type][]reflect.Type{}
 	}
 	twins.renewed[t] = true
+	for _, version := range twins.versions[t] { // reflect, which remembers nothing, then finds the method in any
+		headerOf(version).copyMethods(headerOf(t))
+		headerOf(reflect.PointerTo(version)).copyMethods(headerOf(reflect.PointerTo(t)))
+	}
 	maps.DeleteFunc(twins.current, func(holder, _ reflect.Type) bool {
 		return holdsAny(holder, map[reflect.Type]bool{t: true}, map[reflect.Type]bool{})
 	})
@@ -74,6 +78,15 @@ func Versions(t reflect.Type) []reflect.Type {
 	twins.Lock()
 	defer twins.Unlock()
 	return twins.versions[t]
+}
+
+//go:linkname getItab runtime.getitab
+func getItab(inter, typ *header, canFail bool) *itab
+
+// Fits reports whether an interface can hold a value of type t.
+// Unlike Implements, it answers no if the runtime remembers that from before t gained a method.
+func Fits(t, inter reflect.Type) bool {
+	return inter.NumMethod() == 0 || t.Implements(inter) && getItab(headerOf(inter), headerOf(t), true) != nil
 }
 
 func holdsAny(t reflect.Type, wanted, seen map[reflect.Type]bool) bool {

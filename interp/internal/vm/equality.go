@@ -27,7 +27,7 @@ func equalAsOriginals(a, b reflect.Value) bool {
 		return equalAsOriginals(a.Elem(), b.Elem())
 	case reflect.Struct:
 		for i := range a.NumField() {
-			if !equalAsOriginals(a.Field(i), b.Field(i)) {
+			if a.Type().Field(i).Name != "_" && !equalAsOriginals(a.Field(i), b.Field(i)) {
 				return false
 			}
 		}
@@ -41,27 +41,6 @@ func equalAsOriginals(a, b reflect.Value) bool {
 		return true
 	}
 	return a.Equal(b)
-}
-
-// StoredKey returns func(map, key) key, for a map whose keys are interfaces. The result is the key as the map holds it, if it does.
-func StoredKey(m reflect.Type) reflect.Value {
-	return operation(list(m, m.Key()), list(m.Key()), func(in []reflect.Value) []reflect.Value { return list(storedKey(in[0], in[1])) })
-}
-
-func storedKey(m, key reflect.Value) reflect.Value {
-	if key.Kind() != reflect.Interface || key.IsNil() {
-		return key
-	}
-	for _, version := range realtype.Versions(key.Elem().Type()) {
-		if !version.Implements(key.Type()) {
-			continue
-		}
-		stored := reflect.New(key.Type()).Elem()
-		if stored.Set(realtype.Recast(key.Elem(), version)); m.MapIndex(stored).IsValid() {
-			return stored
-		}
-	}
-	return key
 }
 
 // inOtherVersion reports whether test holds for v under another of its twin types.

@@ -1,10 +1,36 @@
 package vm
 
 import (
+	"encoding/json"
+	"fmt"
 	"io"
+	"log"
 	"os"
 	"sync/atomic"
 )
+
+// printStandIns write to a job's output, and see the methods that were declared after a value was made.
+var printStandIns = map[string]any{
+	"fmt.Print":    func(v ...any) (int, error) { return fmt.Fprint(stdout(), forFmt(v)...) },
+	"fmt.Printf":   func(format string, v ...any) (int, error) { return fmt.Fprintf(stdout(), format, forFmt(v)...) },
+	"fmt.Println":  func(v ...any) (int, error) { return fmt.Fprintln(stdout(), forFmt(v)...) },
+	"fmt.Fprint":   func(w io.Writer, v ...any) (int, error) { return fmt.Fprint(w, forFmt(v)...) },
+	"fmt.Fprintf":  func(w io.Writer, f string, v ...any) (int, error) { return fmt.Fprintf(w, f, forFmt(v)...) },
+	"fmt.Fprintln": func(w io.Writer, v ...any) (int, error) { return fmt.Fprintln(w, forFmt(v)...) },
+	"fmt.Sprint":   func(v ...any) string { return fmt.Sprint(forFmt(v)...) },
+	"fmt.Sprintf":  func(format string, v ...any) string { return fmt.Sprintf(format, forFmt(v)...) },
+	"fmt.Sprintln": func(v ...any) string { return fmt.Sprintln(forFmt(v)...) },
+	"fmt.Errorf":   func(format string, v ...any) error { return fmt.Errorf(format, forFmt(v)...) },
+	"log.Print":    func(v ...any) { log.Print(forFmt(v)...) },
+	"log.Printf":   func(format string, v ...any) { log.Printf(format, forFmt(v)...) },
+	"log.Println":  func(v ...any) { log.Println(forFmt(v)...) },
+
+	"encoding/json.Marshal": func(v any) ([]byte, error) { return json.Marshal(forJSON(v)) },
+	"encoding/json.MarshalIndent": func(v any, prefix, indent string) ([]byte, error) {
+		return json.MarshalIndent(forJSON(v), prefix, indent)
+	},
+	"(*encoding/json.Encoder).Encode": func(e *json.Encoder, v any) error { return e.Encode(forJSON(v)) },
+}
 
 // A printer is where fmt.Print writes on a job's replica.
 //

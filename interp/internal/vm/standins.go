@@ -12,7 +12,7 @@ import (
 )
 
 // standIns replace the standard functions that would end the process, ignore an interrupt,
-// start a goroutine whose panic nobody catches, print past a job's output, or tell twin types apart.
+// start a goroutine whose panic nobody catches, or tell twin types apart.
 var standIns = map[string]any{
 	"os.Exit":               exit,
 	"log.Fatal":             func(v ...any) { fatal(log.Default(), fmt.Sprint(v...)) },
@@ -30,15 +30,16 @@ var standIns = map[string]any{
 	"errors.Is":             errorsIs,
 	"errors.As":             errorsAs,
 	"reflect.DeepEqual":     deepEqual,
-	"fmt.Print":             func(v ...any) (int, error) { return fmt.Fprint(stdout(), v...) },
-	"fmt.Printf":            func(format string, v ...any) (int, error) { return fmt.Fprintf(stdout(), format, v...) },
-	"fmt.Println":           func(v ...any) (int, error) { return fmt.Fprintln(stdout(), v...) },
 }
 
 // StandIn returns what cells get instead of the function with this full name, if anything.
 func StandIn(name string) (reflect.Value, bool) {
-	fn, ok := standIns[name]
-	return reflect.ValueOf(fn), ok
+	for _, table := range list(standIns, printStandIns, keyStandIns) {
+		if fn, ok := table[name]; ok {
+			return reflect.ValueOf(fn), true
+		}
+	}
+	return reflect.Value{}, false
 }
 
 func fatal(l *log.Logger, message string) {
