@@ -31,10 +31,10 @@ lab: build
 notebooks: build
 	$(JUPYTER_PYTHON) notebooks/execute.py --save bin/renoir-kernel
 
-# Compares the interpreter with the compiler: on the toolchain's Example functions, then on random programs for FOR.
+# Compares the interpreter with the compiler: on the toolchain's Example functions and GOROOT/test, and on random programs for FOR.
 FOR ?= 20m
 conformance:
-	$(GO) test ./interp/internal/conformance -v -timeout 0 -run 'Examples|Random' -examples -for $(FOR)
+	$(GO) test ./interp/internal/conformance -v -timeout 0 -run 'Examples|Suite|Random' -examples -suite -for $(FOR)
 
 generate:
 	$(GO) generate ./...

@@ -105,7 +105,7 @@ func (l *linker) addErrorTypes(unit *check.Unit, fn *ssa.Function) {
 
 // addParts adds the named types that t is made of: the codec composes the rest.
 func (l *linker) addParts(unit *check.Unit, t types.Type) {
-	eachNamed(t, map[types.Type]bool{}, func(named *types.Named) {
+	check.EachNamed(t, map[types.Type]bool{}, func(named *types.Named) {
 		if real := l.program.RealType(unit, named); real != nil {
 			_, _ = l.AddType(real) // the codec reports a value whose type is missing
 			// The session boxes it under this type. Of two names for one type, a host answers with the later.

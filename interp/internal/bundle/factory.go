@@ -126,7 +126,6 @@ func (r recipe) declare(name string) text {
 }
 
 func (l *linker) recipe(unit *check.Unit, fn *ssa.Function) recipe {
-	l.noteInstances(fn)
 	object, _ := fn.Object().(*types.Func)
 	switch {
 	case fn.Parent() != nil || object == nil:

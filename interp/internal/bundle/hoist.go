@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/ssa"
-
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
 )
@@ -159,58 +157,4 @@ func asTypes(params *types.TypeParamList) []types.Type {
 		list = append(list, param)
 	}
 	return list
-}
-
-// noteInstances records which instance of a generic function the local types
-// in a literal's signature and variables belong to. The types themselves do not say.
-func (l *linker) noteInstances(fn *ssa.Function) {
-	outermost := fn
-	for outermost.Parent() != nil {
-		outermost = outermost.Parent()
-	}
-	syntax := outermost.Syntax()
-	if len(fn.TypeArgs()) == 0 || syntax == nil {
-		return
-	}
-	note := func(named *types.Named) {
-		if pos := named.Obj().Pos(); syntax.Pos() <= pos && pos < syntax.End() {
-			l.instances[named.Obj()] = fn.TypeArgs()
-		}
-	}
-	seen := map[types.Type]bool{}
-	eachNamed(fn.Signature, seen, note)
-	for _, free := range fn.FreeVars {
-		eachNamed(free.Type(), seen, note)
-	}
-}
-
-// eachNamed visits the named types that t is made of.
-func eachNamed(t types.Type, seen map[types.Type]bool, visit func(*types.Named)) {
-	if seen[t] {
-		return
-	}
-	seen[t] = true
-	var parts []types.Type
-	switch t := types.Unalias(t).(type) {
-	case *types.Named:
-		visit(t)
-		parts = append(slices.Collect(t.TypeArgs().Types()), t.Underlying())
-	case *types.Map:
-		parts = []types.Type{t.Key(), t.Elem()}
-	case interface{ Elem() types.Type }:
-		parts = []types.Type{t.Elem()}
-	case *types.Signature:
-		parts = []types.Type{t.Params(), t.Results()}
-	case *types.Tuple:
-		for v := range t.Variables() {
-			parts = append(parts, v.Type())
-		}
-	case *types.Struct:
-		for field := range t.Fields() {
-			parts = append(parts, field.Type())
-		}
-	}
-	for _, part := range parts {
-		eachNamed(part, seen, visit)
-	}
 }

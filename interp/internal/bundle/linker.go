@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"fmt"
-	"go/types"
 	"reflect"
 	"slices"
 
@@ -31,8 +30,6 @@ type linker struct {
 
 	hoisted map[catalog.Position]*symbol // by the place of the declaration
 	edits   map[*catalog.Source][]edit
-	// instances holds the type arguments of the generic function that each local type belongs to.
-	instances map[*types.TypeName][]types.Type
 }
 
 type tableType struct {
@@ -50,8 +47,6 @@ func newLinker(c *code) *linker {
 		admitted: map[*chunk]bool{},
 		hoisted:  map[catalog.Position]*symbol{},
 		edits:    map[*catalog.Source][]edit{},
-
-		instances: map[*types.TypeName][]types.Type{},
 	}
 	l.exit = &symbol{name: exitFunc, chunk: &chunk{head: join(
 		"func "+exitFunc+`(code int) { panic("os.Exit(" + `, l.qualified("strconv", "strconv", "Itoa"), `(code) + ") was called") }`,

@@ -189,7 +189,7 @@ func (l *linker) spellNamed(unit *check.Unit, t *types.Named) text {
 	if object.Parent() != nil { // as the generic function itself sees it
 		return join(s, l.spellArguments(unit, asTypes(params)))
 	}
-	if instance, ok := l.instances[object]; ok {
+	if instance := unit.InstanceOf(object); instance != nil {
 		return join(s, l.spellArguments(unit, instance))
 	}
 	return faulty("the type %s is local to a generic function", object.Name())

@@ -115,9 +115,12 @@ func (u *Unit) Key(t types.Type) string {
 			w.WriteString(object.Name())
 		case object.Pkg() != u.Pkg && !IsLocal(object):
 			w.WriteString(object.Pkg().Path() + "." + object.Name())
-		default: // its structure may depend on the type arguments of its function
+		default: // each instance of a generic function has its own
 			at := u.Position(object.Pos())
 			fmt.Fprintf(w, "%s@%p+%d", object.Name(), at.Source, at.Offset)
+			for _, argument := range u.InstanceOf(object) {
+				w.prefixed(";", argument)
+			}
 			if !within[named] {
 				within[named] = true
 				w.prefixed("=", named.Underlying())

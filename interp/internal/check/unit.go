@@ -11,6 +11,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"sync"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
@@ -34,6 +35,8 @@ type Unit struct {
 
 	pieces   []*piece // in order of position
 	entities map[types.Object]*catalog.Entity
+	// instances is what SetInstance has recorded.
+	instances sync.Map
 }
 
 // A piece is one file of a unit, parsed from part of a source.

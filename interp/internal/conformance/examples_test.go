@@ -7,7 +7,6 @@ import (
 	"go/format"
 	"go/parser"
 	"go/token"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,17 +21,14 @@ var (
 // TestExamples runs the Example functions that come with the installed toolchain.
 // Each must print what its comment says or its compiled form prints, or be refused before it runs.
 func TestExamples(t *testing.T) {
-	root, err := exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
+	root := goroot(t)
 	patterns := strings.Split(*packages, ",")
 	if !*allExamples {
 		patterns = patterns[:1]
 	}
 	matched, total := 0, 0
 	for _, pattern := range patterns {
-		paths, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(root)), "src", pattern, "example*_test.go"))
+		paths, _ := filepath.Glob(filepath.Join(root, "src", pattern, "example*_test.go"))
 		for _, path := range paths {
 			for _, example := range runnableExamples(t, path) {
 				if total++; runExample(t, filepath.Base(filepath.Dir(path))+".Example"+example.name, example) {

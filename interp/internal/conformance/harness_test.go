@@ -56,6 +56,16 @@ func compiled(t *testing.T, source string) string {
 	return string(output)
 }
 
+// goroot returns the folder of the installed toolchain.
+func goroot(t *testing.T) string {
+	t.Helper()
+	root, err := exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(root))
+}
+
 // firstDifference is empty if the texts are equal.
 func firstDifference(got, want string) string {
 	gotLines, wantLines := strings.Split(got+"\n(end)", "\n"), strings.Split(want+"\n(end)", "\n")

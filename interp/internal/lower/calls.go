@@ -140,6 +140,7 @@ func (e *emitter) builtin(v *ssa.Call, name string) {
 	case "append":
 		// Yaegi spreads the second operand only if it has the type of the first.
 		t := e.typeOf(v)
+		e.mayFail()
 		e.line("%s = append(%s, %s...)", e.result(v), e.as(t, arguments[0]), e.as(t, arguments[1]))
 	case "recover":
 		e.callGo([]string{e.result(v)}, e.goFunc((*vm.Frame).Recover), "frame")

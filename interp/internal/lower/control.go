@@ -19,13 +19,13 @@ func (e *emitter) emitBlocks() {
 	for i, block := range blocks {
 		e.order[block] = i
 	}
-	statements := statementsOf(e.fn.Syntax())
+	scheduler := newScheduler(e.fn)
 	for _, block := range blocks {
 		e.block, e.siteSet = block, catalog.Position{}
 		if len(block.Preds) > 0 {
 			e.line("b%d:", block.Index)
 		}
-		for _, instruction := range compilerOrder(block, statements) {
+		for _, instruction := range scheduler.compilerOrder(block) {
 			if instruction.Pos().IsValid() && !isWrapper(e.fn) {
 				e.pos = instruction.Pos()
 			}
@@ -66,13 +66,11 @@ func (e *emitter) emitInstruction(instruction ssa.Instruction) {
 		callee, arguments := e.callee(&i.Call)
 		e.callGo(nil, e.symbol(callee.Go()), arguments...)
 	case *ssa.Store:
-		if !isInBlankField(i.Addr) { // it stays zero, so == ignores it
+		if !isInBlankField(i.Addr) { // the compiler leaves it zero
 			e.line("%s = %s", e.place(i.Addr), e.operand(i.Val))
 		}
 	case *ssa.MapUpdate:
-		m, key := e.variable(i.Map), e.mapKey(i.Map, i.Key)
-		e.mayFail()
-		e.line("%s[%s] = %s", m, key, e.operand(i.Value))
+		e.mapUpdate(i)
 	case *ssa.Send:
 		e.callGo(nil, e.symbol(vm.Send(e.typeOf(i.Chan))), e.operand(i.Chan), e.operand(i.X))
 	default:

@@ -51,6 +51,7 @@ func (b *Batch) emit(fn *ssa.Function) *vm.Code {
 		named: map[any]string{}, values: map[ssa.Value]string{}, places: map[ssa.Value]string{}, members: map[ssa.Value][]string{},
 		order: map[*ssa.BasicBlock]int{}, nilChecked: map[ssa.Value]*ssa.BasicBlock{}, heldAsSlice: map[ssa.Value]bool{},
 	}
+	b.noteLocalTypes(fn)
 	header := e.header()
 	e.emitBlocks()
 	start := ""

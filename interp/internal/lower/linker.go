@@ -140,7 +140,7 @@ func (b *Batch) ssa() *ssa.Program {
 	if b.program == nil {
 		b.program = ssa.NewProgram(b.unit.Fset, ssa.InstantiateGenerics|ssa.BareInits|ssa.BuildSerially)
 		library.CreatePackages(b.program, b.unit.Pkg.Imports())
-		b.program.CreatePackage(b.unit.Pkg, b.unit.Files, b.unit.Info, false).Build()
+		b.program.CreatePackage(b.unit.Pkg, b.unit.Files, withCountingRanges(b.unit.Info), false).Build()
 	}
 	return b.program
 }

@@ -283,10 +283,16 @@ func (e *emitter) slice(v *ssa.Slice) {
 	if t.Kind() != reflect.Slice {
 		measure, fail = "len", vm.SubstringOutOfRange
 	}
+	if array, ok := v.X.(*ssa.Alloc); ok && array.Comment == "makeslice" { // make, with a constant capacity
+		fail = vm.LengthOutOfRange
+	}
 	room := e.length(measure, collection)
 	if v.Max == nil {
 		e.failIf(fmt.Sprintf("%s < 0 || %[1]s > %s || %[2]s > %s", low, high, room), fail, low, high, room)
 		e.line("%s = %s[%s:%s]", e.result(v), collection, low, high)
+		if t.Kind() == reflect.String && v.Low != nil { // reflect gives an empty tail no address, which unsafe can see
+			e.line("if %s == %s {\n%s = %s[0:0]\n}", low, room, e.result(v), collection)
+		}
 		return
 	}
 	limit := bound("limit", v.Max, "")

@@ -56,31 +56,46 @@ func statementAt(statements []statement, pos token.Pos) int {
 	return i
 }
 
+// A scheduler orders the blocks of one function, each after those that dominate it.
 type scheduler struct {
+	statements []statement
 	// waiting has nil in the place of what has been released.
 	ordered, waiting []ssa.Instruction
 	// makers lists, in order, the waiting instructions that compute each value or fill it in.
 	makers map[ssa.Value][]int
+	// carried holds what goes on waiting in the block at which the two ways through && or || meet.
+	carried map[*ssa.BasicBlock][]ssa.Instruction
+}
+
+func newScheduler(fn *ssa.Function) *scheduler {
+	return &scheduler{statements: statementsOf(fn.Syntax()), carried: map[*ssa.BasicBlock][]ssa.Instruction{}}
 }
 
 // compilerOrder returns a block's instructions in the order in which the compiler would run them.
-func compilerOrder(block *ssa.BasicBlock, statements []statement) []ssa.Instruction {
-	var s scheduler
+func (s *scheduler) compilerOrder(block *ssa.BasicBlock) []ssa.Instruction {
+	s.ordered = nil
 	current := -1
+	for _, instruction := range s.carried[block] {
+		s.hold(instruction)
+		current = statementAt(s.statements, block.Instrs[0].Pos())
+	}
 	for _, instruction := range block.Instrs {
 		if pos := instruction.Pos(); pos.IsValid() {
-			if next := statementAt(statements, pos); next != current {
+			if next := statementAt(s.statements, pos); next != current {
 				s.releaseAll()
 				current = next
 			}
 		}
 		_, isValue := instruction.(ssa.Value)
+		_, isBranch := instruction.(*ssa.If)
 		switch {
 		case current >= 0 && canWait(instruction):
 			s.hold(instruction)
 			continue
 		case isValue && instruction.Pos().IsValid(), isAllocation(instruction):
 			s.releaseFor(instruction)
+		case isBranch && current >= 0:
+			s.carryPast(instruction, current)
 		default:
 			s.releaseAll()
 		}
@@ -89,10 +104,24 @@ func compilerOrder(block *ssa.BasicBlock, statements []statement) []ssa.Instruct
 	return s.ordered
 }
 
+// carryPast lets reads wait across a branch, if it is a && or || whose value the same statement goes on to use.
+func (s *scheduler) carryPast(branch ssa.Instruction, statement int) {
+	for _, meeting := range branch.Block().Dominees() {
+		phi, ok := meeting.Instrs[0].(*ssa.Phi)
+		if ok && meeting.Comment == "binop.done" && statementAt(s.statements, phi.Pos()) == statement {
+			s.releaseFor(branch)
+			s.carried[meeting] = s.takeAll()
+		}
+	}
+	s.releaseAll()
+}
+
 func (s *scheduler) hold(instruction ssa.Instruction) {
 	value, _ := instruction.(ssa.Value)
 	if store, ok := instruction.(*ssa.Store); ok {
 		value = root(store.Addr)
+	} else if load, ok := instruction.(*ssa.UnOp); ok && load.Op == token.MUL && len(*load.Referrers()) == 0 {
+		value = load.X // in &*p, it checks p for whoever uses that
 	}
 	if s.makers == nil {
 		s.makers = map[ssa.Value][]int{}
@@ -100,10 +129,13 @@ func (s *scheduler) hold(instruction ssa.Instruction) {
 	s.makers[value], s.waiting = append(s.makers[value], len(s.waiting)), append(s.waiting, instruction)
 }
 
-func (s *scheduler) releaseAll() {
-	s.ordered = append(s.ordered, slices.DeleteFunc(s.waiting, func(i ssa.Instruction) bool { return i == nil })...)
+func (s *scheduler) takeAll() []ssa.Instruction {
+	all := slices.DeleteFunc(s.waiting, func(i ssa.Instruction) bool { return i == nil })
 	s.waiting, s.makers = nil, nil
+	return all
 }
+
+func (s *scheduler) releaseAll() { s.ordered = append(s.ordered, s.takeAll()...) }
 
 // releaseFor lets run what user needs: its operands, and the stores that fill them in.
 func (s *scheduler) releaseFor(user ssa.Instruction) {

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
@@ -101,33 +100,6 @@ func (b *Batch) namedType(t *types.Named) reflect.Type {
 	return real
 }
 
-// qualifiedName spells t as the compiler does for %T.
-func (b *Batch) qualifiedName(t *types.Named) string {
-	name := t.Obj().Pkg().Name() + "." + catalog.Plain(t.Obj().Name())
-	var arguments []string
-	for argument := range t.TypeArgs().Types() {
-		arguments = append(arguments, argumentName(b.RealType(argument)))
-	}
-	if len(arguments) > 0 {
-		name += "[" + strings.Join(arguments, ",") + "]"
-	}
-	return name
-}
-
-// argumentName spells a type argument, in which packages go by their paths.
-func argumentName(t reflect.Type) string {
-	switch kind := t.Kind(); {
-	case t.PkgPath() != "":
-		return t.PkgPath() + "." + t.Name()
-	case t.Name() != "":
-	case kind == reflect.Map:
-		return "map[" + argumentName(t.Key()) + "]" + argumentName(t.Elem())
-	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
-		return strings.TrimSuffix(t.String(), t.Elem().String()) + argumentName(t.Elem())
-	}
-	return t.String()
-}
-
 // layout returns a type with the size, pointers and equality of t that refers to no type of a cell, as t itself may be one of its parts.
 func (b *Batch) layout(t types.Type) reflect.Type {
 	switch t := t.Underlying().(type) {
@@ -151,8 +123,11 @@ func (b *Batch) layout(t types.Type) reflect.Type {
 		fields := make([]reflect.StructField, t.NumFields())
 		for i := range fields {
 			fields[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: b.layout(t.Field(i).Type())}
+			if t.Field(i).Name() == "_" {
+				fields[i].Name, fields[i].PkgPath = "_", "main"
+			}
 		}
-		return reflect.StructOf(fields)
+		return realtype.Struct(fields)
 	}
 	return b.structure(t.Underlying())
 }

@@ -94,7 +94,7 @@ func (e *emitter) binaryExpression(v *ssa.BinOp) string {
 		return fmt.Sprintf("%s %s nil", e.variable(v.Y), v.Op)
 	case holdsInterface(t):
 		equal := e.scratch("equal", boolType)
-		e.callGo([]string{equal}, e.goFunc(vm.Equal), e.operand(v.X), e.operand(v.Y))
+		e.callGo([]string{equal}, e.goFunc(vm.Equal), e.operand(v.X), e.as(t, v.Y))
 		return fmt.Sprintf("%s %s true", equal, v.Op)
 	case t.Kind() == reflect.Chan: // the two may differ in direction
 		address := e.goFunc(func(channel any) uintptr { return reflect.ValueOf(channel).Pointer() })
@@ -205,15 +205,23 @@ func (e *emitter) lookup(v *ssa.Lookup) {
 // mapKey returns the operand with which to index m.
 func (e *emitter) mapKey(m, key ssa.Value) string {
 	t := e.typeOf(m)
-	if holdsInterface(t.Key()) {
-		e.mayFail() // it may be unhashable
-	}
-	if t.Key().Kind() != reflect.Interface {
+	e.mayFail() // another goroutine may be writing
+	if !holdsInterface(t.Key()) {
 		return e.operand(key)
 	}
 	stored := e.register(t.Key())
 	e.callGo([]string{stored}, e.symbol(vm.StoredKey(t)), e.operand(m), e.operand(key))
 	return stored
+}
+
+func (e *emitter) mapUpdate(u *ssa.MapUpdate) {
+	if t := e.typeOf(u.Map); holdsInterface(t.Key()) {
+		e.callGo(nil, e.symbol(vm.SetEntry(t)), e.operand(u.Map), e.operand(u.Key), e.operand(u.Value))
+		return
+	}
+	m := e.variable(u.Map)
+	e.mayFail()
+	e.line("%s[%s] = %s", m, e.operand(u.Key), e.operand(u.Value))
 }
 
 func (e *emitter) tupleRegisters(v ssa.Value, members ...reflect.Type) []string {
@@ -238,7 +246,7 @@ func (e *emitter) next(v *ssa.Next) {
 	state := e.members[v.Iter]
 	if !v.IsString {
 		e.members[v] = state[1:]
-		e.line("%s()", state[0])
+		e.callGo(nil, state[0])
 		return
 	}
 	members := e.tupleRegisters(v, boolType, intType, reflect.TypeFor[rune]())

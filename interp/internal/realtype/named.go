@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -132,7 +133,7 @@ func SetUnderlying(named, underlying reflect.Type) { headerOf(named).adopt(heade
 // With an embedded field, each call makes a new type, whose promoted methods are left to SetMethods.
 func Struct(fields []reflect.StructField) reflect.Type {
 	if !slices.ContainsFunc(fields, func(f reflect.StructField) bool { return f.Anonymous }) {
-		return reflect.StructOf(fields)
+		return structOf(fields)
 	}
 	plain := make([]reflect.StructField, len(fields))
 	texts := make([]string, len(fields))
@@ -143,7 +144,7 @@ func Struct(fields []reflect.StructField) reflect.Type {
 		}
 		texts[i] = fieldText(f)
 	}
-	h := newTypeAndPointer("struct { "+strings.Join(texts, "; ")+" }", reflect.StructOf(plain))
+	h := newTypeAndPointer("struct { "+strings.Join(texts, "; ")+" }", structOf(plain))
 	s := (*structType)(unsafe.Pointer(h))
 	s.fields = slices.Clone(s.fields)
 	for i, f := range fields {
@@ -159,6 +160,27 @@ func Struct(fields []reflect.StructField) reflect.Type {
 		s.fields[i].name = &encodeName(flags, f.Name, string(f.Tag))[0]
 	}
 	return h.reflectType()
+}
+
+// mended holds the types whose descriptors structOf has changed. Reflect shares them among all who ask.
+var mended sync.Map
+
+// structOf is reflect.StructOf, except that == ignores blank fields, as it does in compiled code.
+func structOf(fields []reflect.StructField) reflect.Type {
+	t := reflect.StructOf(fields)
+	compared := slices.DeleteFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return f.Name == "_" })
+	h := headerOf(t)
+	if isCompiled := h.str >= 0; isCompiled || len(compared) == len(fields) {
+		return t
+	}
+	if _, done := mended.LoadOrStore(t, true); !done && h.equal != nil {
+		h.equal = func(a, b unsafe.Pointer) bool {
+			return !slices.ContainsFunc(compared, func(f reflect.StructField) bool {
+				return !headerOf(f.Type).equal(unsafe.Add(a, f.Offset), unsafe.Add(b, f.Offset))
+			})
+		}
+	}
+	return t
 }
 
 func fieldText(f reflect.StructField) string {

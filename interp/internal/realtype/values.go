@@ -2,6 +2,7 @@ package realtype
 
 import (
 	"reflect"
+	"runtime"
 	"unsafe"
 )
 
@@ -38,6 +39,12 @@ func Word(v reflect.Value) unsafe.Pointer {
 	return inner.ptr
 }
 
+// Words returns the two words that an interface value consists of.
+func Words(v reflect.Value) (typ, data unsafe.Pointer) {
+	value := (*words)(pointerTo(v))
+	return value.typ, value.data
+}
+
 // SetWord stores word in v, an addressable value of one of those kinds.
 func SetWord(v reflect.Value, word unsafe.Pointer) {
 	*(*unsafe.Pointer)((*value)(unsafe.Pointer(&v)).ptr) = word
@@ -50,6 +57,19 @@ func FuncIdentity(fn reflect.Value) unsafe.Pointer { return Word(fn) }
 func Recast(v reflect.Value, t reflect.Type) reflect.Value {
 	(*value)(unsafe.Pointer(&v)).typ = headerOf(t)
 	return v
+}
+
+// AssertionError returns the runtime's error for a failed type assertion. The types from and held may be nil.
+func AssertionError(from, held, asserted reflect.Type, missingMethod string) *runtime.TypeAssertionError {
+	return (*runtime.TypeAssertionError)(unsafe.Pointer(&assertionError{
+		headerOf(from), headerOf(held), headerOf(asserted), missingMethod,
+	}))
+}
+
+// assertionError mirrors runtime.TypeAssertionError.
+type assertionError struct {
+	from, held, asserted *header
+	missingMethod        string
 }
 
 // madeFunc mirrors the closure behind reflect.MakeFunc.

@@ -41,5 +41,6 @@ func layoutsAgree() bool {
 		}
 	}
 	made := reflect.MakeFunc(reflect.TypeFor[func(int)](), nil)
-	return (*madeFunc)(Word(made)).typ == headerOf(made.Type())
+	return (*madeFunc)(Word(made)).typ == headerOf(made.Type()) &&
+		unsafe.Sizeof(assertionError{}) == unsafe.Sizeof(runtime.TypeAssertionError{})
 }

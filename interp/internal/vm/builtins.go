@@ -87,6 +87,9 @@ func printPlainly(values []reflect.Value, separator, end string) {
 		switch v.Kind() {
 		case reflect.String:
 			texts[i] = v.String()
+		case reflect.Interface:
+			typ, data := realtype.Words(v)
+			texts[i] = fmt.Sprintf("(%p,%p)", typ, data)
 		case reflect.Slice:
 			texts[i] = fmt.Sprintf("[%d/%d]%#x", v.Len(), v.Cap(), v.Pointer())
 		case reflect.Pointer, reflect.Map, reflect.Chan, reflect.Func, reflect.UnsafePointer:
@@ -106,6 +109,8 @@ func withoutMethods(v reflect.Value) any {
 		return v.Uint()
 	case v.Kind() == reflect.Float64:
 		return v.Float()
+	case v.Kind() == reflect.Bool:
+		return v.Bool()
 	}
 	return v
 }

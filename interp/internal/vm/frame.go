@@ -68,6 +68,9 @@ func (f *Frame) guard(work func()) (returned bool) {
 }
 
 func (f *Frame) catch(failure any) {
+	if failure == "reflect.Value.Grow: slice overflow" { // Yaegi's append
+		failure = runtimeError("runtime error: growslice: len out of range")
+	}
 	p, ours := failure.(*Panic)
 	if !ours {
 		p = &Panic{Value: failure}

@@ -50,7 +50,7 @@ func Assert(from, to reflect.Type, commaOK bool) reflect.Value {
 			return list(result, reflect.ValueOf(ok))
 		}
 		if !ok {
-			panic(runtimeError("interface conversion: " + whyNot(from, held, to)))
+			panic(whyNot(from, held, to))
 		}
 		return list(result)
 	})
@@ -61,21 +61,20 @@ func isSameSequence(a, b reflect.Type) bool {
 	return a.Kind() == reflect.Func && a.PkgPath() == "iter" && b.PkgPath() == "iter" && a.ConvertibleTo(b)
 }
 
-func whyNot(from reflect.Type, held reflect.Value, to reflect.Type) string {
+func whyNot(from reflect.Type, held reflect.Value, to reflect.Type) error {
 	switch {
 	case !held.IsValid() && to.Kind() == reflect.Interface:
-		return fmt.Sprintf("interface is nil, not %v", to)
+		return realtype.AssertionError(nil, nil, to, "")
 	case !held.IsValid():
-		return fmt.Sprintf("%v is nil, not %v", from, to)
+		return realtype.AssertionError(from, nil, to, "")
 	case to.Kind() == reflect.Interface:
 		has := realtype.MethodsOf(held.Type())
 		for _, wanted := range realtype.MethodsOf(to) {
-			if !slices.ContainsFunc(has, func(m realtype.Method) bool { return m.Name == wanted.Name && m.Type == wanted.Type }) {
-				return fmt.Sprintf("%v is not %v: missing method %s", held.Type(), to, wanted.Name)
+			matches := func(m realtype.Method) bool { return m.Name == wanted.Name && m.Type == wanted.Type }
+			if !slices.ContainsFunc(has, matches) {
+				return realtype.AssertionError(nil, held.Type(), to, wanted.Name)
 			}
 		}
-	case held.Type().String() == to.String():
-		return fmt.Sprintf("%v is %v, not %v (types from different scopes)", from, held.Type(), to)
 	}
-	return fmt.Sprintf("%v is %v, not %v", from, held.Type(), to)
+	return realtype.AssertionError(from, held.Type(), to, "")
 }

@@ -110,6 +110,9 @@ func FullSliceOutOfRange(low, high, limit, capacity int) {
 // SubstringOutOfRange panics. Arrays fail in the same words.
 func SubstringOutOfRange(low, high, length int) { _ = strings.Repeat(" ", length)[low:high] }
 
+// LengthOutOfRange panics as make does.
+func LengthOutOfRange(_, length, capacity int) { _ = make([]struct{}, length, capacity) }
+
 // NegativeShift panics.
 func NegativeShift() {
 	count := -1

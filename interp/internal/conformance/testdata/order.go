@@ -42,4 +42,14 @@ func main() {
 	stack := []int{1, 2, 3}
 	pop := func() int { top := stack[len(stack)-1]; stack = stack[:len(stack)-1]; return top }
 	fmt.Println(len(stack), pop(), stack, pop())
+	shortCircuits(true, false)
+}
+
+func shortCircuits(yes, no bool) {
+	fmt.Println(counter, yes && next() > 0, counter)
+	fmt.Println(counter, no || yes && next() > 0, nodes[0].left, no && next() > 0, next())
+	fmt.Println(counter+len(fmt.Sprint(counter > 0 && sum(counter, next()) != "" || no)), counter)
+	before := counter
+	changed := yes && next() > 0
+	fmt.Println(before, changed, counter)
 }

@@ -1,0 +1,148 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/renoir-go/renoir/internal/view"
+	"github.com/renoir-go/renoir/interp"
+)
+
+var wholeSuite = flag.Bool("suite", false, "run all the programs of GOROOT/test that cells can stand for, not a few")
+
+// sample holds the programs that need what little else does.
+var sample = []string{
+	"blank.go", "nilptr2.go", "print.go", "recover2.go", "slicecap.go", "typeparam/nested.go",
+	"fixedbugs/issue23545.go", "fixedbugs/issue29190.go", "fixedbugs/issue37975.go",
+	"fixedbugs/issue4585.go", "fixedbugs/issue72844.go", "fixedbugs/issue73476.go",
+}
+
+var (
+	// outOfScope matches the imports of programs that test the runtime, or use the network or other processes.
+	outOfScope = regexp.MustCompile(`^"(runtime|net|os/exec|syscall|internal|C)["/]`)
+	// documentedRefusal matches the errors for what docs/cells.md lists as refused.
+	documentedRefusal = regexp.MustCompile(`cells cannot|cannot import|missing function body`)
+)
+
+// programVariable names the program that a child of the test runs as a cell.
+const programVariable = "RENOIR_TEST_PROGRAM"
+
+func TestMain(m *testing.M) {
+	path := os.Getenv(programVariable)
+	if path == "" {
+		os.Exit(m.Run())
+	}
+	err := runAsCell(path)
+	if exit, ok := errors.AsType[*interp.ExitError](err); ok {
+		os.Exit(exit.Code)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func runAsCell(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	session, err := interp.New(interp.Config{Script: true}, view.Writers(os.Stdout, os.Stderr))
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	return session.Run(context.Background(), interp.Cell{File: path, Text: string(text)})
+}
+
+// TestCompilersSuite runs the compiler's own tests, which come with the installed toolchain, each in a process.
+// A program must succeed and print what its .out file holds, or nothing if it has none.
+func TestCompilersSuite(t *testing.T) {
+	root := filepath.Join(goroot(t), "test")
+	if _, err := os.Stat(root); err != nil {
+		t.Skip("this toolchain comes without GOROOT/test")
+	}
+	names := sample
+	if *wholeSuite {
+		names = suitePrograms(t, root)
+	}
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			checkSuiteProgram(t, filepath.Join(root, name))
+		})
+	}
+}
+
+func checkSuiteProgram(t *testing.T, path string) {
+	want, err := os.ReadFile(strings.TrimSuffix(path, ".go") + ".out")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		t.Fatal(err)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	defer cancel()
+	child := exec.CommandContext(ctx, self)
+	child.Dir = t.TempDir()
+	child.Env = append(os.Environ(), programVariable+"="+path)
+	got, err := child.CombinedOutput()
+	if err != nil && documentedRefusal.Match(got) && *wholeSuite {
+		t.Skipf("refused: %s", got)
+	}
+	if difference := firstDifference(string(got), string(want)); err != nil || difference != "" {
+		t.Errorf("%v\n%s", err, difference)
+	}
+}
+
+// suitePrograms lists the files under root that are one whole program, to be run as it is on this system.
+func suitePrograms(t *testing.T, root string) (names []string) {
+	err := fs.WalkDir(os.DirFS(root), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err == nil && strings.HasSuffix(name, ".go") && isInScope(t, filepath.Join(root, name)) {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return names
+}
+
+func isInScope(t *testing.T, path string) bool {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.HasPrefix(string(text), "// run\n") {
+		return false
+	}
+	if applies, _ := build.Default.MatchFile(filepath.Split(path)); !applies {
+		return false
+	}
+	file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.ImportsOnly)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range file.Imports {
+		if outOfScope.MatchString(spec.Path.Value) {
+			return false
+		}
+	}
+	return true
+}
