@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -64,6 +65,62 @@ func TestInterruptedCellDoesNothingWhenItsCallReturns(t *testing.T) {
 	r.interrupt(t, "defer close(ended); started(); lock.Lock(); reached = true")
 	if got := r.run(t, "lock.Unlock(); <-ended; reached"); got != "false\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestInterruptNamesTheGoroutinesThatItStops(t *testing.T) {
+	r := record(t)
+	r.interrupt(t, "ticks := make(chan int)\ngo func() { for { ticks <- 1 } }()\nstarted(); for range ticks {}")
+	shown, _ := os.ReadFile(r.output.Name())
+	if !strings.Contains(string(shown), "goroutines were stopped with it (1 from cell 2:2:1)") {
+		t.Errorf("it showed %q", shown)
+	}
+}
+
+func TestInterruptEndsTheProcessesOfItsCellOnly(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("there is no sh")
+	}
+	r := record(t)
+	r.run(t, `earlier := exec.Command("cat"); input, _ := earlier.StdinPipe(); earlier.Start()
+		func stubborn(output io.Writer) *exec.Cmd {
+			cmd := exec.Command("sh", "-c", "trap '' INT; sleep 600 & echo >&3; wait")
+			cmd.ExtraFiles = []*os.File{output.(*os.File)}
+			return cmd
+		}`)
+	for _, start := range []string{
+		"stubborn(w).Start(); select {}",
+		"stubborn(w).Run()",
+		"stubborn(w).Output()",
+		"renoir.Range(0, 1).ForEach(func(int) { stubborn(w).CombinedOutput() })",
+	} {
+		r.run(t, "pipe, w, _ := os.Pipe(); pipe.SetDeadline(time.Now().Add(time.Minute))")
+		r.interrupt(t, "go func() { pipe.Read(make([]byte, 1)); started() }()\n"+start)
+		// The pipe ends once the shell and its own child are gone.
+		if got := r.run(t, "w.Close(); _, err := io.ReadAll(pipe); pipe.Close(); fmt.Print(err)"); got != "<nil>" {
+			t.Fatalf("after %s: %s", start, got)
+		}
+	}
+	if got := r.run(t, "input.Close(); fmt.Print(earlier.Wait())"); got != "<nil>" {
+		t.Errorf("an earlier cell's process ended with %s", got)
+	}
+	shown, _ := os.ReadFile(r.output.Name())
+	if n := strings.Count(string(shown), "also ended the cell's processes: sh\n"); n != 4 {
+		t.Errorf("there are %d notes in %q", n, shown)
+	}
+}
+
+func TestCommandsKeepTheirOutputAndErrors(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("there is no sh")
+	}
+	got := record(t).run(t, `const script = "echo out; echo err >&2; exit 3"
+		out, err := exec.Command("sh", "-c", script).Output()
+		fmt.Printf("%q %q %v ", out, err.(*exec.ExitError).Stderr, err)
+		out, err = exec.Command("sh", "-c", script).CombinedOutput()
+		fmt.Printf("%q %v", out, err)`)
+	if want := `"out\n" "err\n" exit status 3 "out\nerr\n" exit status 3`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -3,6 +3,7 @@ package interp_test
 import (
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -23,6 +24,10 @@ called from cell 3:1:40
 `
 	if got := r.run(t, "func() { defer func() { recover() }(); down(-1) }()"); got != want {
 		t.Errorf("endless recursion gave %s", got)
+	}
+	r.run(t, "type Echo int\nfunc (e Echo) String() string { return fmt.Sprintf(\"echo %v\", e) }")
+	if got := r.run(t, "Echo(1)"); len(got) > 400 || !strings.Contains(got, "cell 4:2:44: stack overflow") {
+		t.Errorf("a String method that calls itself gave %.500s", got)
 	}
 	if got := r.run(t, "down(3)"); got != "3\n" {
 		t.Errorf("afterwards the session gave %s", got)

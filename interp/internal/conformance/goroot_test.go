@@ -1,24 +1,17 @@
 package conformance
 
 import (
-	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"go/build"
 	"go/parser"
 	"go/token"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/renoir-go/renoir/internal/view"
-	"github.com/renoir-go/renoir/interp"
 )
 
 var wholeSuite = flag.Bool("suite", false, "run all the programs of GOROOT/test that cells can stand for, not a few")
@@ -36,37 +29,6 @@ var (
 	// documentedRefusal matches the errors for what docs/cells.md lists as refused.
 	documentedRefusal = regexp.MustCompile(`cells cannot|cannot import|missing function body`)
 )
-
-// programVariable names the program that a child of the test runs as a cell.
-const programVariable = "RENOIR_TEST_PROGRAM"
-
-func TestMain(m *testing.M) {
-	path := os.Getenv(programVariable)
-	if path == "" {
-		os.Exit(m.Run())
-	}
-	err := runAsCell(path)
-	if exit, ok := errors.AsType[*interp.ExitError](err); ok {
-		os.Exit(exit.Code)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func runAsCell(path string) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	session, err := interp.New(interp.Config{Script: true}, view.Writers(os.Stdout, os.Stderr))
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	return session.Run(context.Background(), interp.Cell{File: path, Text: string(text)})
-}
 
 // TestCompilersSuite runs the compiler's own tests, which come with the installed toolchain, each in a process.
 // A program must succeed and print what its .out file holds, or nothing if it has none.
@@ -92,16 +54,7 @@ func checkSuiteProgram(t *testing.T, path string) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Fatal(err)
 	}
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
-	defer cancel()
-	child := exec.CommandContext(ctx, self)
-	child.Dir = t.TempDir()
-	child.Env = append(os.Environ(), programVariable+"="+path)
-	got, err := child.CombinedOutput()
+	got, err := interpretedApart(t, path)
 	if err != nil && documentedRefusal.Match(got) && *wholeSuite {
 		t.Skipf("refused: %s", got)
 	}

@@ -43,7 +43,7 @@ func (e *emitter) emitInstruction(instruction ssa.Instruction) {
 		e.branch(i)
 	case *ssa.Return:
 		if len(i.Results) == 0 {
-			e.line("at = 0") // Yaegi loops for ever at a return that two gotos lead to
+			e.line("%s = 0", e.scratch("nothing", intType)) // Yaegi loops for ever at a return that two gotos lead to
 		}
 		for n, result := range i.Results {
 			e.line("r%d = %s", n, e.operand(result))

@@ -55,11 +55,12 @@ func (b *Batch) emit(fn *ssa.Function) *vm.Code {
 	header := e.header()
 	e.emitBlocks()
 	start := ""
-	if len(e.code.Sites) > 0 {
+	if e.code.HasSites {
 		start = "frame.At = &at\n"
 	}
+	site := e.typeName(reflect.TypeFor[vm.Site]())
 	// Yaegi allocates every register on entry, and would do so again on reaching its declaration.
-	e.code.Text = fmt.Sprintf("%s {\ngoto start\nvar at int\n%sstart:\n%s%s}\n", header, &e.registers, start, &e.body)
+	e.code.Text = fmt.Sprintf("%s {\ngoto start\nvar at %s\n%sstart:\n%s%s}\n", header, site, &e.registers, start, &e.body)
 	return e.code
 }
 
@@ -225,8 +226,8 @@ func (e *emitter) siteStatement() string {
 	if !at.IsValid() || at == e.siteSet {
 		return ""
 	}
-	e.code.Sites = append(e.code.Sites, at)
-	return fmt.Sprintf("at = %d\n", len(e.code.Sites))
+	e.code.HasSites = true
+	return "at = " + e.once(at, func() string { return e.symbol(reflect.ValueOf(vm.NewSite(at))) }) + "\n"
 }
 
 // mayFail precedes a statement that can panic.

@@ -92,8 +92,12 @@ func (e *emitter) allocate(v *ssa.Alloc) {
 	switch {
 	case isSliceStorage(v):
 		e.values[v], e.heldAsSlice[v] = e.register(reflect.SliceOf(t.Elem())), true
+		e.mayFail() // memory may run out
 		e.line("%s = make(%s, %d)", e.values[v], e.typeName(reflect.SliceOf(t.Elem())), t.Len())
 	case v.Heap || result >= 0 || t.Size() > largestSelected:
+		if t.Size() > largestSelected {
+			e.mayFail()
+		}
 		e.line("%s = new(%s)", e.result(v), e.typeName(t))
 	default:
 		variable := e.register(t)

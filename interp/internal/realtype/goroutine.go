@@ -6,10 +6,18 @@ import "unsafe"
 func StackUsed() uintptr
 
 // A Label is a value that a goroutine carries and passes on to the goroutines that it starts.
-// It sits where the profiler keeps its labels, and to the profiler it looks like an empty list of them.
-type Label[T any] struct {
-	_     [][2]string
-	Value T
+// It sits where the profiler keeps its labels, and to the runtime it looks like a slice of one of them.
+type Label[Pair, T any] struct {
+	// At must point to something that starts with two strings. A crash report shows them as they are then.
+	At *Pair
+	// The length exceeds the capacity, which tells a Label from the profiler's own.
+	length, capacity int
+	Value            T
+}
+
+// NewLabel returns a label that no goroutine wears yet.
+func NewLabel[Pair, T any](at *Pair, value T) Label[Pair, T] {
+	return Label[Pair, T]{At: at, length: 1, capacity: 0, Value: value}
 }
 
 //go:linkname setLabel runtime/pprof.runtime_setProfLabel
@@ -19,13 +27,16 @@ func setLabel(unsafe.Pointer)
 func getLabel() unsafe.Pointer
 
 // Wear makes l the calling goroutine's label. A program may use labels of one type only.
-func (l *Label[T]) Wear() { setLabel(unsafe.Pointer(l)) }
+func (l *Label[Pair, T]) Wear() { setLabel(unsafe.Pointer(l)) }
 
 // CurrentLabel returns the calling goroutine's label, or nil.
-func CurrentLabel[T any]() *Label[T] {
+func CurrentLabel[Pair, T any]() *Label[Pair, T] {
 	label := getLabel()
-	if label == nil || len(*(*[][2]string)(label)) > 0 { // the profiler's own
+	if label == nil {
 		return nil
 	}
-	return (*Label[T])(label)
+	if slice := (*[3]int)(label); slice[1] <= slice[2] {
+		return nil
+	}
+	return (*Label[Pair, T])(label)
 }

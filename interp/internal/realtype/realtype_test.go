@@ -113,8 +113,9 @@ func TestInterfaceWithLowerCaseMethod(t *testing.T) {
 func TestLabelIsInherited(t *testing.T) {
 	got := make(chan string)
 	go func() {
-		(&Label[string]{Value: "cell"}).Wear()
-		go func() { got <- CurrentLabel[string]().Value }()
+		label := NewLabel(&[2]string{"key", "value"}, "cell")
+		label.Wear()
+		go func() { got <- CurrentLabel[[2]string, string]().Value }()
 	}()
 	if label := <-got; label != "cell" {
 		t.Errorf("got %q", label)

@@ -88,7 +88,7 @@ func (c Callee) Defer() reflect.Value {
 // Go returns func(callee, arguments...).
 func (c Callee) Go() reflect.Value {
 	return operation(c.in, nil, func(in []reflect.Value) []reflect.Value {
-		go currentTask().Run(func() { c.call(in, nil) })
+		go asGoroutine(func() { c.call(in, nil) })()
 		return nil
 	})
 }

@@ -12,7 +12,7 @@ import (
 // Yaegi lets compiled code carry out conversions, at a tenth of the cost of a call.
 // So two operations that must be cheap are written as conversions to types that stand for them.
 
-// pollPoint(frame) stops the goroutine if its task was interrupted.
+// pollPoint(frame) calls frame.poll.
 type pollPoint unsafe.Pointer
 
 // PollType is the type to convert a *Frame to on each round of a loop.
@@ -45,7 +45,7 @@ func conversion(from, to reflect.Type) func(source, target reflect.Value) {
 	offsets.Unlock()
 	switch source, target := reflect.Zero(from), reflect.Zero(to); {
 	case to == PollType:
-		return func(frame, _ reflect.Value) { (*Frame)(realtype.Word(frame)).task.poll() }
+		return func(frame, _ reflect.Value) { (*Frame)(realtype.Word(frame)).poll() }
 	case isOffset:
 		return func(source, target reflect.Value) {
 			realtype.SetWord(target, unsafe.Add(realtype.Word(source), offset))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
@@ -11,6 +12,9 @@ import (
 
 // maxStack is reached after more than 100,000 calls, and well before the runtime would end the process.
 const maxStack = 240 << 20
+
+// doomedStack takes its place under a frame that has met a fatal panic, for a table may call one String on each row.
+const doomedStack = 4 << 20
 
 var errTooDeep = errors.New("stack overflow: the recursion is too deep, or endless")
 
@@ -20,10 +24,11 @@ var errTooDeep = errors.New("stack overflow: the recursion is too deep, or endle
 // function, runs its deferred calls, and panics again if none recovered. Returning first matters: a panic
 // raised inside a deferred call must pass the frames that are still on the stack, which takes quadratic time.
 type Frame struct {
-	// At points to the number of the site that the function has reached.
-	At *int
+	// The innermost frame is its goroutine's label. At points to the site that the function has reached,
+	// or if it has none, to that of its caller.
+	realtype.Label[Site, *Frame]
 
-	code *Code
+	code *Code // nil for the frame that a task's goroutine starts with
 	task *Task
 	// deferrer is the frame that is running this call as a deferred one, if any. Only then does recover work.
 	deferrer  *Frame
@@ -31,24 +36,68 @@ type Frame struct {
 	panicking *Panic
 	// results are the variables that hold what to return after a recovery.
 	results map[int]reflect.Value
+	// doom is a fatal panic that has left a call made for this frame. A library between them may have recovered it.
+	doom       atomic.Pointer[Panic]
+	stackLimit uintptr
+}
+
+func newFrame(task *Task, at *Site) *Frame {
+	f := &Frame{task: task, stackLimit: maxStack}
+	f.Label = realtype.NewLabel(at, f)
+	return f
+}
+
+// noFrame serves goroutines that compiled code started outside any cell.
+var noFrame = newFrame(noTask, nowhere)
+
+// currentFrame returns the calling goroutine's innermost frame or, if it has none, that which started the goroutine.
+func currentFrame() *Frame {
+	if label := realtype.CurrentLabel[Site, *Frame](); label != nil {
+		return label.Value
+	}
+	return noFrame
 }
 
 func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Value {
-	f := &Frame{code: c.Function.Code(), task: currentTask(), deferrer: deferrer}
-	f.task.poll()
-	if realtype.StackUsed() > maxStack {
-		panic(&Panic{Value: errTooDeep, fatal: true})
+	caller := currentFrame()
+	caller.task.poll()
+	f := newFrame(caller.task, caller.At)
+	f.code, f.deferrer, f.stackLimit = c.Function.Code(), deferrer, caller.stackLimit
+	if deferrer == nil && caller.doom.Load() != nil {
+		f.stackLimit = doomedStack
 	}
 	f.task.announce(f.code)
-	body := f.code.compiled()
 	in := append(make([]reflect.Value, 0, 1+len(c.Bound)+len(arguments)), reflect.ValueOf(f))
 	in = append(append(in, c.Bound...), arguments...)
+	f.Wear()
 	var results []reflect.Value
-	if f.guard(func() { results = body(in) }) && len(f.deferred) == 0 {
+	returned := f.guard(func() {
+		if realtype.StackUsed() > f.stackLimit {
+			panic(&Panic{Value: errTooDeep, fatal: true})
+		}
+		results = f.code.compiled()(in)
+	})
+	if returned && len(f.deferred) == 0 {
+		caller.Wear()
 		return results
 	}
 	f.unwind()
+	caller.Wear()
+	if f.panicking != nil {
+		if f.panicking.fatal {
+			caller.doom.Store(f.panicking)
+		}
+		panic(f.panicking)
+	}
 	return f.finalResults(results, c.Function.signature)
+}
+
+// poll is called on each round of a loop, and after compiled code has returned.
+func (f *Frame) poll() {
+	f.task.poll()
+	if p := f.doom.Load(); p != nil {
+		panic(p)
+	}
 }
 
 // guard reports whether work returned. If it panicked, f is now panicking.
@@ -84,20 +133,17 @@ func (f *Frame) catch(failure any) {
 }
 
 func (f *Frame) position() catalog.Position {
-	if f.At == nil || *f.At == 0 {
+	if f.code == nil || !f.code.HasSites {
 		return catalog.Position{}
 	}
-	return f.code.Sites[*f.At-1]
+	return f.At.position
 }
 
-// unwind runs the deferred calls that are left, and returns unless the frame is still panicking then.
+// unwind runs the deferred calls that are left.
 func (f *Frame) unwind() {
 	for len(f.deferred) > 0 && !f.panicking.isExit() {
 		f.panicking.announce(f.task)
 		f.guard(f.runLastDeferred)
-	}
-	if f.panicking != nil {
-		panic(f.panicking)
 	}
 }
 

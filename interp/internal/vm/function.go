@@ -26,8 +26,8 @@ type Code struct {
 	Text string
 	// Symbols are the types, constants and compiled functions that Text names.
 	Symbols map[string]reflect.Value
-	// Sites are the places at which the function may fail. Frame.At counts them from 1.
-	Sites []catalog.Position
+	// HasSites is set if the function keeps Frame.At up to date.
+	HasSites bool
 
 	announcedTo atomic.Pointer[watcher]
 

@@ -26,7 +26,7 @@ var standIns = map[string]any{
 	"time.Sleep":            sleep,
 	"time.AfterFunc":        func(d time.Duration, f func()) *time.Timer { return time.AfterFunc(d, inTask(f)) },
 	"context.AfterFunc":     func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inTask(f)) },
-	"(*sync.WaitGroup).Go":  func(group *sync.WaitGroup, f func()) { group.Go(inTask(f)) },
+	"(*sync.WaitGroup).Go":  func(group *sync.WaitGroup, f func()) { group.Go(asGoroutine(f)) },
 	"errors.Is":             errorsIs,
 	"errors.As":             errorsAs,
 	"reflect.DeepEqual":     deepEqual,
@@ -34,7 +34,7 @@ var standIns = map[string]any{
 
 // StandIn returns what cells get instead of the function with this full name, if anything.
 func StandIn(name string) (reflect.Value, bool) {
-	for _, table := range list(standIns, printStandIns, keyStandIns) {
+	for _, table := range list(standIns, printStandIns, keyStandIns, lockStandIns, processStandIns) {
 		if fn, ok := table[name]; ok {
 			return reflect.ValueOf(fn), true
 		}

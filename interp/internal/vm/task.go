@@ -2,6 +2,7 @@ package vm
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
-	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
 // A Task is what a goroutine works for: a cell, or a replica of a job. Goroutines inherit it from the one that starts them.
@@ -24,6 +24,7 @@ type Task struct {
 	// fail receives the panics that end the task's goroutines.
 	fail       func(*Panic)
 	cleaningUp bool
+	started    *started
 
 	caller    atomic.Pointer[catalog.Position]
 	unsettled atomic.Int32
@@ -34,21 +35,36 @@ type Task struct {
 const cleanUpTime = 150 * time.Millisecond
 
 // noTask serves goroutines that compiled code started outside any cell.
-var noTask = &Task{ctx: context.Background(), fail: func(p *Panic) { fmt.Fprintln(os.Stderr, "a goroutine panicked:", p) }}
-
-func currentTask() *Task {
-	if label := realtype.CurrentLabel[*Task](); label != nil {
-		return label.Value
-	}
-	return noTask
+var noTask = &Task{
+	ctx: context.Background(), started: newStarted(),
+	fail: func(p *Panic) { fmt.Fprintln(os.Stderr, "a goroutine panicked:", p) },
 }
+
+func currentTask() *Task { return currentFrame().task }
 
 // NewTask returns a task that stops when ctx is done.
 func NewTask(ctx context.Context, fail func(*Panic)) *Task {
-	return &Task{ctx: ctx, done: ctx.Done(), fail: fail}
+	reportSites()
+	return &Task{ctx: ctx, done: ctx.Done(), fail: fail, started: newStarted()}
 }
 
-func (t *Task) enter() { (&realtype.Label[*Task]{Value: t}).Wear() }
+func (t *Task) enter() { newFrame(t, nowhere).Wear() }
+
+var errGoexit = errors.New("runtime.Goexit ended the cell: it may end only a goroutine that the cell has started")
+
+// RunMain is Run for a cell's statements, which fail if they do not reach their end.
+func (t *Task) RunMain(statements func()) {
+	ended := false
+	defer func() {
+		if !ended && t.ctx.Err() == nil {
+			p := &Panic{Value: errGoexit}
+			p.passThrough(currentFrame().At.position)
+			t.fail(p)
+		}
+	}()
+	t.Run(statements)
+	ended = true
+}
 
 // Run calls work as part of t. It must be the first thing that its goroutine does.
 func (t *Task) Run(work func()) {
@@ -87,13 +103,14 @@ func (t *Task) allowCleanUp() {
 	}
 	done := make(chan struct{})
 	time.AfterFunc(cleanUpTime, func() { close(done) })
-	(&Task{ctx: t.ctx, done: done, printer: t.printer, fail: t.fail, cleaningUp: true}).enter()
+	(&Task{ctx: t.ctx, done: done, printer: t.printer, fail: t.fail, started: newStarted(), cleaningUp: true}).enter()
 }
 
 // Enter makes the calling goroutine stop with ctx from now on, and print to stdout unless that is nil.
 func Enter(ctx context.Context, stdout io.Writer) {
 	outer := currentTask()
 	t := NewTask(ctx, outer.fail)
+	t.started = outer.started
 	if t.printer = outer.printer; stdout != nil {
 		t.printer = &printer{lines: stdout}
 	}

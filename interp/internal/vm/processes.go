@@ -1,0 +1,145 @@
+package vm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// processStandIns tell the task of each process that it starts, so that an interrupt can end it.
+// A process group would be simpler, but a child in a group of its own cannot read the terminal.
+var processStandIns = map[string]any{
+	"os.StartProcess":               startProcess,
+	"(*os/exec.Cmd).Start":          startCommand,
+	"(*os/exec.Cmd).Run":            runCommand,
+	"(*os/exec.Cmd).Output":         commandOutput,
+	"(*os/exec.Cmd).CombinedOutput": combinedOutput,
+}
+
+func startProcess(name string, arguments []string, attributes *os.ProcAttr) (*os.Process, error) {
+	p, err := os.StartProcess(name, arguments, attributes)
+	if err == nil {
+		currentTask().adopt(p, name)
+	}
+	return p, err
+}
+
+func startCommand(cmd *exec.Cmd) error {
+	err := cmd.Start()
+	if err == nil {
+		currentTask().adopt(cmd.Process, cmd.Path)
+	}
+	return err
+}
+
+func (t *Task) adopt(p *os.Process, path string) {
+	t.started.add(p, filepath.Base(path))
+	if t.ctx.Err() != nil && !t.cleaningUp { // the interrupt came while it was starting
+		endTrees(list(p))
+	}
+}
+
+func runCommand(cmd *exec.Cmd) error {
+	if err := startCommand(cmd); err != nil {
+		return err
+	}
+	return cmd.Wait()
+}
+
+func commandOutput(cmd *exec.Cmd) ([]byte, error) {
+	if cmd.Stdout != nil {
+		return cmd.Output() // its error
+	}
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout = &stdout
+	if cmd.Stderr == nil {
+		cmd.Stderr = &stderr
+	}
+	err := runCommand(cmd)
+	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
+		failure.Stderr = stderr.Bytes()
+	}
+	return stdout.Bytes(), err
+}
+
+func combinedOutput(cmd *exec.Cmd) ([]byte, error) {
+	if cmd.Stdout != nil || cmd.Stderr != nil {
+		return cmd.CombinedOutput() // its error
+	}
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
+	err := runCommand(cmd)
+	return output.Bytes(), err
+}
+
+// isRunning reports whether p has been neither waited for nor released. Until then no other process can have its id.
+func isRunning(p *os.Process) bool {
+	err := p.Signal(syscall.Signal(0))
+	if runtime.GOOS == "windows" { // it checks the process, and then refuses the signal
+		return errors.Is(err, errors.ErrUnsupported)
+	}
+	return err == nil
+}
+
+// endTrees interrupts processes and their descendants, and kills them after the time that deferred calls get.
+func endTrees(roots []*os.Process) {
+	if len(roots) == 0 {
+		return
+	}
+	if runtime.GOOS == "windows" {
+		for _, p := range roots {
+			_ = exec.CommandContext(context.Background(), "taskkill", "/T", "/F", "/PID", strconv.Itoa(p.Pid)).Run()
+		}
+		return
+	}
+	all, children := slices.Clone(roots), childrenByParent()
+	for i := 0; i < len(all); i++ {
+		for _, id := range children[all[i].Pid] {
+			child, _ := os.FindProcess(id) // it cannot fail on Unix
+			all = append(all, child)
+		}
+	}
+	// A signal fails only if its process has ended or is another user's.
+	for _, p := range all {
+		_ = p.Signal(os.Interrupt)
+	}
+	time.Sleep(cleanUpTime)
+	for _, p := range all {
+		_ = p.Kill()
+	}
+}
+
+// childrenByParent lists the ids of all processes. A container may lack ps, and macOS lacks /proc.
+func childrenByParent() map[int][]int {
+	children := map[int][]int{}
+	var id, parent int
+	if runtime.GOOS != "linux" {
+		table, _ := exec.CommandContext(context.Background(), "ps", "-A", "-o", "pid=", "-o", "ppid=").Output()
+		for line := range strings.Lines(string(table)) {
+			if _, err := fmt.Sscan(line, &id, &parent); err == nil {
+				children[parent] = append(children[parent], id)
+			}
+		}
+		return children
+	}
+	paths, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range paths {
+		stat, _ := os.ReadFile(path) // "id (name) state parent ...", or nothing if it has ended
+		before, _, _ := bytes.Cut(stat, []byte("("))
+		after := stat[bytes.LastIndexByte(stat, ')')+1:]
+		if _, err := fmt.Sscan(string(before)+string(after), &id, new(string), &parent); err == nil {
+			children[parent] = append(children[parent], id)
+		}
+	}
+	return children
+}
