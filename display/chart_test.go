@@ -14,6 +14,11 @@ import (
 	"github.com/renoir-go/renoir/display"
 )
 
+type sale struct {
+	Quarter, Shop string
+	Sum           int
+}
+
 func TestCharts(t *testing.T) {
 	tr := newTranscript(t, "charts")
 	type step struct {
@@ -41,6 +46,15 @@ func TestCharts(t *testing.T) {
 	tr.show("text from a file", display.Line([]map[string]string{
 		{"month": "2020-01", "unit price": "1.5"}, {"month": "2020-03", "unit price": "NA"}, {"month": "2021-06", "unit price": "3"},
 	}, "month", "unit price"))
+	tr.show("a gap", display.Line([]float64{1, 2, 3, math.NaN(), math.NaN(), 3, 2, 1}, "Index", "Value").Size(320, 120))
+	tr.show("lines by group", display.Line(birds, "Seen", "Bill.X").By("Species").Mark(birds[20].Seen, "storm").YLabel("mm"))
+	tr.show("bars by group", display.Bar([]sale{{"Q1", "north", 5}, {"Q1", "south", 3}, {"Q2", "south", 8}}, "Quarter", "Sum").By("Shop"))
+	tr.show("histograms by group", display.Histogram(birds, "Mass").By("Species").Mark(4000, "heavy"))
+	tr.show("four bins", display.Histogram([]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 10}, "Value").Bins(4))
+	tr.show("bins that grow", display.Histogram([]float64{0, 1, 3, 10, 10, 2e5}, "Value").LogX())
+	tr.show("a matrix", display.Heatmap([][]float64{{1, -0.25}, {-0.25, 1}, {math.NaN()}}))
+	tr.show("a pivot table", display.Heatmap([]sale{{"Q2", "north", 5}, {"Q1", "south", 3}, {"Q1", "south", 8}}, "Quarter", "Shop", "Sum"))
+	tr.show("images", display.Image([][]int{{0, 1, 2, 3}, {4, 4, 0, 0}}, 2))
 	tr.show("no data", display.Line([]point{}, "X", "Y"))
 	tr.show("not finite", display.Bar([]float64{math.NaN(), 1, math.Inf(1), -1}, "Index", "Value").LogY())
 }
@@ -54,10 +68,13 @@ func TestAnyNumbersDraw(t *testing.T) {
 		for _, c := range []*display.Chart{
 			display.Line(values, "Value", "Value"), display.Scatter(values, "Value", "Value", "Value"),
 			display.Bar(values, "Index", "Value"), display.Histogram(values, "Value"),
+			display.Histogram(values, "Value").LogX(), display.Histogram(values, "Value").Bins(3),
+			display.Line(values, "Value", "Index").LogX().Mark(1, "one"), display.Heatmap([][]float64{values}),
 		} {
 			checkItem(t, fmt.Sprint(values), shown(t, c))
 			checkItem(t, fmt.Sprint("log of ", values), shown(t, c.LogY()))
 		}
+		checkItem(t, fmt.Sprint("image of ", values), shown(t, display.Image(values, 1)))
 	}
 	for _, times := range [][]time.Time{{{}}, {{}, time.Unix(1e12, 0)}, {time.Unix(5, 0), time.Unix(5, 1e6)}} {
 		checkItem(t, "times", shown(t, display.Line(times, "Value", "Index")))
@@ -99,18 +116,19 @@ func TestChartsRefuseWhatTheyCannotDraw(t *testing.T) {
 		`b holds "2020-01-01", which is not of the same kind`:                            func() { display.Histogram(file, "b") },
 		`no element has "c"; the first has a, b`:                                         func() { display.Bar(file, "a", "c") },
 		`both charts must come from Line or Scatter`:                                     func() { display.Histogram(birds, "Mass").Overlay(nil) },
+		`Chart.By: display_test.penguin has no field "Kind"`:                             func() { display.Histogram(birds, "Mass").By("Kind") },
+		`Chart.By: Index has more than 200 values`:                                       func() { display.Line(make([]int, 201), "Index", "Value").By("Index") },
+		`Chart.Bins: it is for Histogram`:                                                func() { display.Bar(birds, "Species", "Mass").Bins(3) },
+		`Chart.Bins: it takes a count from 1 to 1000, not 0`:                             func() { display.Histogram(birds, "Mass").Bins(0) },
+		`Chart.Size: it takes pixels, from 100 to 4000, not 8 by 6`:                      func() { display.Histogram(birds, "Mass").Size(8, 6) },
+		`Chart.Mark: x must be a time, as on the chart's axis; this is 3`:                func() { display.Line(birds, "Seen", "Mass").Mark(3, "") },
+		`Chart.Only: it is for Compare`:                                                  func() { display.Histogram(birds, "Mass").Only("Mass") },
+		`Heatmap: a matrix has rows that are lists of numbers`:                           func() { display.Heatmap(birds) },
+		`Heatmap: it takes a matrix alone, or data and the three fields`:                 func() { display.Heatmap(birds, "Species") },
+		`Image: 3 values do not make whole rows of 2`:                                    func() { display.Image([]int{1, 2, 3}, 2) },
 		`must end in .svg or .png; this is "chart.pdf"`:                                  func() { display.Histogram(birds, "Mass").Save("chart.pdf") },
 	} {
 		contains(t, failure(f), want)
-	}
-}
-
-func TestAShownChartNoLongerChanges(t *testing.T) {
-	c := display.Line([]int{1, 100}, "Index", "Value")
-	item := shown(t, c)
-	before := plain(item)
-	if c.Title("later").LogY(); plain(item) != before || c.String() == before {
-		t.Errorf("before:\n%s\nthe item now:\n%s\nthe chart now:\n%s", before, plain(item), c)
 	}
 }
 

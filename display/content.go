@@ -45,16 +45,15 @@ type markdown struct{ item.Plain }
 
 func (m markdown) Markdown() string { return string(m.Plain) }
 
-// Describe reads all of a stream, keyed stream, slice or map, and returns a
-// table of its fields: how many values each has and lacks, and their minimum,
-// mean and maximum, or the commonest ones.
+// Describe reads all of a stream, keyed stream, slice, map or loop, and returns a table of
+// its fields: how many values each has and lacks, and their minimum, mean, maximum,
+// standard deviation and quartiles, or the commonest ones.
 //
 //	display.Describe(renoir.CSV("penguins.csv", map[string]string{}))
 func Describe(data any) *Content {
-	src := open("Describe", data)
-	summary := describe.New(src.Schema)
-	must(src.Scan(source.All, summary.Add))
-	return &Content{summary.Item()}
+	tables, err := describe.Of(open("Describe", data))
+	must(err)
+	return &Content{tables}
 }
 
 func open(function string, data any) *source.Source {

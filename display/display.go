@@ -27,8 +27,8 @@ import (
 // Show shows each value under the cell.
 //
 // A small value takes one line, and a slice of structs, a large map or a large
-// struct a table. A stream is run as far as its first rows. A loop's states are
-// run to the end, live, and shown as a table of rounds with their curves.
+// struct a table. An image.Image is drawn. A stream is run as far as its first rows.
+// A loop's states are run to the end, live, and shown as a table of rounds with their curves.
 //
 //	display.Show(renoir.Range(0, 5), map[string]int{"a": 1})
 func Show(values ...any) {
@@ -37,6 +37,9 @@ func Show(values ...any) {
 		emit := out.Show
 		if last, ok := v.(show.Result); ok {
 			v = last.Value
+			if isJustSaved(v) {
+				continue
+			}
 			if results, ok := out.(view.ResultOutput); ok {
 				emit = results.Result
 			}
@@ -64,6 +67,9 @@ func itemOf(v any) view.Item {
 		it, err := show.History(historyOf("Show", v))
 		must(err)
 		return it
+	}
+	if images := imagesIn(v); images != nil {
+		return images.item()
 	}
 	return show.Value(v)
 }

@@ -145,8 +145,8 @@ func (tr *transcript) add(title string, item view.Item) {
 }
 
 var (
-	colours = regexp.MustCompile("\x1b\\[[0-9]+m")
-	images  = regexp.MustCompile(`data:image/svg\+xml;base64,([^"]*)`)
+	colours = regexp.MustCompile("\x1b\\[[0-9;]+m")
+	images  = regexp.MustCompile(`data:image/svg\+xml;base64,([^")]*)`)
 )
 
 // checkItem holds an item to what package view promises.
@@ -170,8 +170,30 @@ func checkItem(t *testing.T, title string, item view.Item) {
 			}
 		}
 	}
+	checkExport(t, title, item)
 	for _, svg := range pictures(t, html) {
 		checkSVG(t, title, svg)
+	}
+}
+
+var tags = regexp.MustCompile(`<(\w+)`)
+
+// checkExport wants only the tags that Jupyter's export lets through, in all that a notebook keeps as HTML.
+func checkExport(t *testing.T, title string, item view.Item) {
+	t.Helper()
+	parts := []view.Item{item}
+	if composite, ok := item.(view.Composite); ok {
+		parts = composite.Parts()
+	}
+	for _, part := range parts {
+		if _, isPicture := part.(view.Picture); isPicture {
+			continue
+		}
+		for _, tag := range tags.FindAllStringSubmatch(part.HTML(), -1) {
+			if !slices.Contains([]string{"div", "span", "pre", "code", "b"}, tag[1]) {
+				t.Fatalf("%s: an export would show <%s> as text", title, tag[1])
+			}
+		}
 	}
 }
 
@@ -197,11 +219,11 @@ func checkSVG(t *testing.T, title, svg string) {
 			t.Fatalf("%s: %v", title, err)
 		}
 		if start, ok := token.(xml.StartElement); ok {
-			if !slices.Contains([]string{"svg", "g", "path", "text", "rect", "marker"}, start.Name.Local) {
+			if !slices.Contains([]string{"svg", "g", "path", "text", "rect", "image"}, start.Name.Local) {
 				t.Errorf("%s: the picture has an element %s", title, start.Name.Local)
 			}
 			for _, a := range start.Attr {
-				if strings.Contains(a.Value, "NaN") || strings.Contains(a.Value, "Inf") {
+				if a.Name.Local != "href" && (strings.Contains(a.Value, "NaN") || strings.Contains(a.Value, "Inf")) {
 					t.Errorf("%s: %s=%q", title, a.Name.Local, a.Value)
 				}
 			}

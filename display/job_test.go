@@ -56,9 +56,9 @@ func TestRounds(t *testing.T) {
 	tr.add("divergence", finished(8, "failed", func(r float64) float64 { return math.Ldexp(1, 200*int(r)) }))
 	long := finished(100_000, "max", func(r float64) point { return point{r, 1 / r} })
 	tr.add("100,000 rounds", long)
-	if svgs := pictures(t, long.HTML()); len(svgs) != 2 || len(long.HTML()) > 50_000 {
+	if svgs := pictures(t, long.HTML()); len(svgs) != 1 || len(long.HTML()) > 50_000 {
 		t.Errorf("%d pictures in %d bytes", len(svgs), len(long.HTML()))
-	} else if !strings.Contains(svgs[0], "X (log scale)") || !strings.Contains(svgs[1], "Y (log scale)") {
+	} else if !strings.Contains(svgs[0], "X (log scale)") || !strings.Contains(svgs[0], "Y (log scale)") {
 		t.Error("values that span decades are not on a log scale")
 	}
 }

@@ -25,12 +25,12 @@ func Compare(loops ...*renoir.Loop) *Chart {
 	for _, loop := range loops {
 		must(comparison.Add(historyOf("Compare", loop)))
 	}
-	return &Chart{figure: comparison.Figure(), below: comparison.Table()}
+	return &Chart{plots: comparison.Plots(), below: comparison.Table(), comparison: &comparison}
 }
 
 // Frames returns a stepper over a loop's rounds. Draw is a func(round int,
 // state S) *Chart, and is called at once for each round, or for 100 evenly spaced
-// ones. Step with the arrow keys in a terminal, and with the buttons in a notebook.
+// ones. Step with the arrow keys in a terminal, and with the buttons in a trusted notebook.
 //
 //	display.Frames(states.Loop(), func(round int, m Model) *display.Chart {
 //		return display.Scatter(m.Centroids, "X", "Y")
@@ -58,7 +58,7 @@ func Frames(loop *renoir.Loop, draw any) *Content {
 		if c == nil {
 			refuse("Frames", fmt.Errorf("the function returned no chart for round %d", round))
 		}
-		drawn = append(drawn, frames.Frame{Round: round, Figure: c.snapshot()})
+		drawn = append(drawn, frames.Frame{Round: round, Figure: c.figure()})
 	}
 	return &Content{frames.New(drawn, len(h.Times))}
 }

@@ -39,9 +39,15 @@ func TestCompare(t *testing.T) {
 	checkItem(t, "comparison", item)
 	contains(t, timeless(plain(item)), "Rates", "Loss (log scale)", "o 0.05 + 0.25 * 3", `the curve of "3" is cut off`,
 		"0.05 30 max T 2.87283 ", "0.25 12 condition T 2.99927 ")
-	if svgs := pictures(t, item.HTML()); len(svgs) != 2 {
-		t.Errorf("%d pictures for two fields", len(svgs))
+	if svgs := pictures(t, item.HTML()); len(svgs) != 1 || !strings.Contains(svgs[0], ">W<") {
+		t.Errorf("%d pictures, want one with both fields", len(svgs))
 	}
+	if only := display.Compare(loops...).Title("Rates").Only("loss").String(); strings.Contains(only, "\nW\n") {
+		t.Errorf("want only the loss:\n%s", only)
+	} else {
+		contains(t, only, "Rates\nLoss (log scale)")
+	}
+	contains(t, failure(func() { display.Compare(loops...).Only("Gain") }), `no field "Gain"`)
 
 	mixed := plain(shown(t, display.Compare(loops[1], loops[1], doubling(3, always).Loop(), descend(0, 1).Loop())))
 	contains(t, timeless(mixed), "0.25 (2) 12", "loop 3 3 max T 8", "loop 4 0 max", "{W:2.99927 ")
@@ -74,10 +80,11 @@ func TestFrames(t *testing.T) {
 	}
 	contains(t, plain(stepper.Frame(0)), "Round 1 of 3", " 2.5") // its own points end at 1.5
 	checkItem(t, "frames", stepper)
-	html := stepper.HTML()
-	if strings.Contains(html, "<script") || strings.Count(html, `type="radio"`) != 3 || strings.Count(html, `<div style="display:block">`) != 1 {
-		t.Errorf("want three buttons, no script, and one frame seen without the style element: %s", images.ReplaceAllString(html, ""))
+	outputs := view.Outputs(stepper)
+	if len(outputs) != 2 || len(pictures(t, outputs[0]["text/html"])) != 3 || outputs[1]["image/png"] == "" {
+		t.Fatalf("want buttons for three frames, and then the last as a picture; got %d outputs", len(outputs))
 	}
+	contains(t, outputs[0]["text/html"], "trust it")
 
 	rounds = nil
 	long := shown(t, display.Frames(descend(1000, 1e-4).Loop(), draw))

@@ -1,59 +1,68 @@
 package display
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/chart"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
 // Line draws a line through the values of each field in ys, in the order of field x.
+// It breaks where a value is nil or NaN.
 //
-// Data is a stream, a keyed stream, a slice or a map. Besides its elements'
+// Data is a stream, a keyed stream, a slice, a map or a *renoir.Loop. Besides its elements'
 // fields, such as "Loss", "Pos.X" or "W[0]", there are "Value" for the element
-// itself, "Key" for a key, "Round" for a loop's states and "Index" for a
-// position. Nil values are skipped.
+// itself, "Key" for a key, "Round" for a loop's states and "Index" for a position.
 //
 //	display.Line(states, "Round", "Loss", "TestLoss")
 func Line(data any, x string, ys ...string) *Chart {
-	r := newReading("Line", data)
+	r := newRecipe("Line", data, sketch.Lines, drawLines)
 	if len(ys) == 0 {
 		refuse("Line", errors.New(`it needs a field for y too, as in display.Line(data, "Index", "Value")`))
 	}
-	across, fields, curves := r.number(x), make([]*numberField, len(ys)), make([]chart.Curve, len(ys))
-	for i, y := range ys {
-		fields[i] = r.number(y)
+	r.numbers = append([]string{x}, ys...)
+	return r.chart()
+}
+
+func newRecipe(function string, data any, kind sketch.Kind, draw func(*reading) chart.Plot) recipe {
+	return recipe{function: function, source: open(function, data), kind: kind, draw: draw}
+}
+
+func drawLines(r *reading) chart.Plot {
+	p := chart.Plot{X: r.axis(0), Y: r.axis(1)}
+	ys := r.numbers[1:]
+	for i := 1; i < len(ys); i++ {
+		p.Y.Name, p.Y.Unit = "", p.Y.Unit.Join(r.Numbers[1+i].Unit)
 	}
-	r.scan(func(row value.Row) {
-		x, hasX := across.read(row)
-		for i, f := range fields {
-			if y, hasY := f.read(row); hasX && hasY {
-				curves[i].Add(x, y)
+	var count, drawn int64
+	weights := map[*chart.Group]int64{}
+	for _, g := range r.Groups {
+		for i, curve := range g.Curves {
+			group := r.group(g.Labels)
+			switch {
+			case !group.InData:
+				group.Label, group.Number = ys[i], float64(i)
+			case len(ys) > 1:
+				group.Label += ", " + ys[i]
 			}
+			points := curve.Points()
+			p.Series = append(p.Series, chart.Series{Name: group.Label, Group: group, Points: points})
+			weights[group] = curve.Count
+			count += curve.Count
+			drawn += int64(len(slices.DeleteFunc(slices.Clone(points), sketch.Point.IsGap)))
 		}
-	})
-	p := chart.Plot{X: across.axis()}
-	var notFinite, count, drawn int64
-	for i, f := range fields {
-		points := curves[i].Points()
-		p.Series = append(p.Series, chart.Series{Name: f.Name, Colour: i, Points: points})
-		p.Y.Unit = p.Y.Unit.Join(f.unit)
-		notFinite, count, drawn = notFinite+curves[i].NotFinite, count+curves[i].Count, drawn+int64(len(points))
 	}
-	if len(ys) == 1 {
-		p.Y.Name = fields[0].label()
+	p.Series = chart.WithOthers(p.Series, func(s chart.Series) int64 { return weights[s.Group] })
+	if drawn < count {
+		p.Notes = []string{fmt.Sprintf("%s of %s drawn: the highest and the lowest of each stretch",
+			text.Count(drawn), text.Plural(count, "point"))}
 	}
-	if p.Notes = r.notes(notFinite); drawn < count {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s of %s drawn: the highest and the lowest of each stretch", text.Count(drawn), text.Plural(count, "point")))
-	}
-	return chartOf(p)
+	return p
 }
 
 // Scatter draws a point for each element at its fields x and y, in a colour for
@@ -62,40 +71,21 @@ func Line(data any, x string, ys ...string) *Chart {
 //
 //	display.Scatter(penguins, "Flipper", "Mass", "Species")
 func Scatter(data any, x, y string, colour ...string) *Chart {
-	r := newReading("Scatter", data)
-	across, up := r.number(x), r.number(y)
-	var colours []*field
-	for _, name := range colour {
-		colours = append(colours, r.field(name))
-	}
-	var cloud chart.Cloud
-	r.scan(func(row value.Row) {
-		x, hasX := across.read(row)
-		if y, hasY := up.read(row); hasX && hasY {
-			cloud.Add(x, y, func() chart.Group { return groupOf(row, colours) })
-		}
-	})
-	p := chart.Plot{X: across.axis(), Y: up.axis(), Series: cloud.Series(), Notes: r.notes(cloud.NotFinite)}
-	if cloud.Count > chart.CloudSize {
-		p.Notes = append(p.Notes, fmt.Sprintf("a sample of %s of %s", text.Count(chart.CloudSize), text.Plural(cloud.Count, "point")))
-	}
-	return chartOf(p)
+	r := newRecipe("Scatter", data, sketch.Points, drawPoints)
+	r.numbers, r.groups = []string{x, y}, slices.Clone(colour)
+	return r.chart()
 }
 
-func groupOf(row value.Row, colours []*field) chart.Group {
-	group := chart.Group{Unit: value.Other}
-	labels := make([]string, len(colours))
-	for i, f := range colours {
-		v := f.In(row)
-		if labels[i] = value.Cell.String(v); len(colours) == 1 {
-			group.Number, group.Unit = value.Number(v)
-		}
-		if v = value.Indirect(v); v.IsValid() && (value.IsQuantity(v.Type()) || v.Kind() == reflect.Bool) {
-			labels[i] = f.Name + " " + labels[i] // a bare number does not say what it is
-		}
+func drawPoints(r *reading) chart.Plot {
+	var members []chart.Member
+	for _, dot := range r.Cloud.Dots() {
+		members = append(members, chart.Member{Point: dot.Point, Group: *r.group(dot.Labels)})
 	}
-	group.Label = strings.Join(labels, ", ")
-	return group
+	p := chart.Plot{X: r.axis(0), Y: r.axis(1), Series: chart.Scattered(members)}
+	if r.Cloud.Count > sketch.CloudSize {
+		p.Notes = []string{"a sample of " + text.Count(sketch.CloudSize) + " of " + text.Plural(r.Cloud.Count, "point")}
+	}
+	return p
 }
 
 // Bar draws a bar for each element, named by one field and as long as another.
@@ -103,96 +93,55 @@ func groupOf(row value.Row, colours []*field) chart.Group {
 //
 //	display.Bar(words.GroupByCount(func(w string) string { return w }), "Key", "Value")
 func Bar(data any, label, length string) *Chart {
-	r := newReading("Bar", data)
-	names, lengths := r.field(label), r.number(length)
-	var longest longestBars
-	var notFinite int64
-	r.scan(func(row value.Row) {
-		name := names.In(row)
-		switch x, ok := lengths.read(row); {
-		case !value.Indirect(name).IsValid():
-			names.skipped++
-		case math.IsNaN(x) || math.IsInf(x, 0):
-			notFinite++
-		case ok:
-			longest.add(name, x)
-		}
-	})
-	p := chart.Plot{X: chart.Axis{Name: names.label()}, Y: lengths.axis(), Notes: r.notes(notFinite)}
-	bars := longest.bars
-	if longest.count > mostBars {
-		bars = longest.trim()
-		p.Notes = append(p.Notes, fmt.Sprintf("the longest %d of %s", mostBars, text.Plural(longest.count, "bar")))
-	} else if r.KeyName == value.Key { // keys come in no order of their own
-		slices.SortStableFunc(bars, compareNames)
+	r := newRecipe("Bar", data, sketch.Bars, drawBars)
+	r.numbers, r.labels = []string{length}, []string{label}
+	return r.chart()
+}
+
+func drawBars(r *reading) chart.Plot {
+	most := 40
+	if len(r.groups) > 0 {
+		most = sketch.MostBars
 	}
-	seen := map[string]bool{}
+	p := chart.Plot{Kind: chart.Bars, X: chart.Axis{Name: axisName(r.labels[0])}, Y: r.axis(0)}
+	bars := r.Longest.Bars(most)
+	if r.Longest.Count > int64(most) {
+		p.Notes = append(p.Notes, fmt.Sprintf("the longest %d of %s", most, text.Plural(r.Longest.Count, "bar")))
+	} else if r.source.KeyName == value.Key { // keys come in no order of their own
+		slices.SortStableFunc(bars, func(a, b sketch.Bar) int { return compareLabels(a.Labels[0], b.Labels[0]) })
+	}
 	for _, b := range bars {
-		name := value.Cell.String(b.name)
-		p.Bars, seen[name] = append(p.Bars, chart.Bar{Label: name, Value: b.length}), true
-	}
-	if len(seen) < len(bars) {
-		p.Notes = append(p.Notes, "each bar is one element; for one per "+label+", group first, as with GroupBySum")
-	}
-	return chartOf(p)
-}
-
-const mostBars = 40
-
-type bar struct {
-	name   reflect.Value
-	length float64
-}
-
-func compareNames(a, b bar) int { return value.Compare(a.name, b.name) }
-
-func longestFirst(a, b bar) int {
-	if order := cmp.Compare(math.Abs(b.length), math.Abs(a.length)); order != 0 {
-		return order
-	}
-	return compareNames(a, b)
-}
-
-// longestBars keeps bars in their order while they are few, and then the longest.
-type longestBars struct {
-	bars     []bar
-	count    int64
-	shortest *bar // that made it through the last trim
-}
-
-func (l *longestBars) add(name reflect.Value, length float64) {
-	if l.count++; l.shortest != nil && longestFirst(bar{name, length}, *l.shortest) >= 0 {
-		return
-	}
-	if l.bars = append(l.bars, bar{value.Copy(name), length}); len(l.bars) == 4*mostBars {
-		l.shortest = new(l.trim()[mostBars-1])
-	}
-}
-
-func (l *longestBars) trim() []bar {
-	slices.SortFunc(l.bars, longestFirst)
-	l.bars = l.bars[:mostBars]
-	return l.bars
-}
-
-// Histogram counts a field's values in bins of a round width. See [Line] for
-// data and field names.
-//
-//	display.Histogram(penguins, "Mass")
-func Histogram(data any, field string) *Chart {
-	r := newReading("Histogram", data)
-	f := r.number(field)
-	var h chart.Histogram
-	r.scan(func(row value.Row) {
-		if x, ok := f.read(row); ok {
-			h.Add(x)
+		group := r.group(b.Labels)
+		i := slices.IndexFunc(p.Series, func(s chart.Series) bool { return s.Name == group.Label })
+		if i < 0 {
+			i = len(p.Series)
+			p.Series = append(p.Series, chart.Series{Name: group.Label, Mark: chart.Block, Group: group})
 		}
-	})
-	if f.unit == value.Real && !h.Fractional { // narrower bins would stay empty
-		f.unit = value.Integer
+		row := rowFor(labelOf(b.Labels[0]), p.Labels, p.Series[i])
+		if row == len(p.Labels) {
+			p.Labels = append(p.Labels, labelOf(b.Labels[0]))
+		}
+		p.Series[i].Points = append(p.Series[i].Points, sketch.Point{X: float64(row), Y: b.Length})
 	}
-	return chartOf(chart.Plot{
-		X: f.axis(), Y: chart.Axis{Name: "Count", Unit: value.Integer},
-		Bins: h.Bins(f.unit == value.Integer), Notes: r.notes(h.NotFinite),
-	})
+	if len(p.Series) > chart.Colours {
+		refuse(r.function, fmt.Errorf("%s has more than %d values, too many for bars; Heatmap can draw them",
+			strings.Join(r.groups, " with "), chart.Colours))
+	}
+	slices.SortFunc(p.Series, func(a, b chart.Series) int { return a.Group.Compare(*b.Group) })
+	if distinct := slices.Compact(slices.Sorted(slices.Values(p.Labels))); len(distinct) < len(p.Labels) {
+		per := strings.Join(slices.Concat(r.labels, r.groups), " and ")
+		p.Notes = append(p.Notes, "each bar is one element; for one per "+per+", group first, as with GroupBySum")
+	}
+	return p
+}
+
+// rowFor returns the first row with a label in which a series has no bar yet, or else the next new one.
+func rowFor(label string, labels []string, s chart.Series) int {
+	for row := range labels {
+		taken := slices.ContainsFunc(s.Points, func(p sketch.Point) bool { return int(p.X) == row })
+		if labels[row] == label && !taken {
+			return row
+		}
+	}
+	return len(labels)
 }

@@ -138,6 +138,10 @@ func TestUsersTextStaysText(t *testing.T) {
 		rows, []map[string]string{{hostile: hostile}}, display.Describe(rows),
 		display.Bar(rows, "Name", "N").Title(hostile), display.Scatter(rows, "N", "N", "Name"),
 		display.Line([]map[string]int{{hostile: 1}}, hostile, hostile),
+		display.Heatmap(rows, "Name", "Name", "N").XLabel(hostile).YLabel(hostile), display.Image([]int{1}, 1).Title(hostile),
+		display.Line(rows, "N", "N").By("Name").Mark(1, hostile).XLabel(hostile).YLabel(hostile),
+		display.Bar(rows, "Name", "N").By("Name").Mark(1, hostile), display.Histogram(rows, "N").By("Name"),
+		display.Line([]time.Time{time.Unix(0, 0).In(time.FixedZone(hostile, 0))}, "Value", "Index"),
 	} {
 		item := shown(t, v)
 		checkItem(t, "hostile", item)

@@ -7,6 +7,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/renoir"
+	"github.com/renoir-go/renoir/engine/sketch"
 	"github.com/renoir-go/renoir/internal/handle"
 )
 
@@ -40,6 +41,12 @@ func (v *View) Key() reflect.Type { return v.node.Key }
 // CompareColumns orders the keys of elements that are maps: as in the CSV file that they come from,
 // once a job has read it, and otherwise alphabetically.
 func (v *View) CompareColumns(a, b string) int { return v.node.Header.Order().Compare(a, b) }
+
+// Notations says how the columns of that file write their numbers and dates, once a job has started to read it.
+func (v *View) Notations() map[string]sketch.Notation { return v.node.Header.Notations() }
+
+// IsLimited reports whether the stream ends in a Limit or a SortedLimitBy.
+func (v *View) IsLimited() bool { return v.node.Label == "Limit" || v.node.Label == "SortedLimitBy" }
 
 // Endless reports whether the stream has a source that may never end.
 func (v *View) Endless() bool { return v.node.Endless }

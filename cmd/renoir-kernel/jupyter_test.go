@@ -14,7 +14,7 @@ import (
 
 var findPython = sync.OnceValues(func() (string, error) {
 	python := cmp.Or(os.Getenv("JUPYTER_PYTHON"), "python3")
-	return python, exec.Command(python, "-c", "import jupyter_kernel_test, nbclient").Run()
+	return python, exec.Command(python, "-c", "import jupyter_kernel_test, nbclient, nbconvert").Run()
 })
 
 // python prepares to run a script beside a real Jupyter that has only this
@@ -27,7 +27,7 @@ func python(t testing.TB, script string, args ...string) *exec.Cmd {
 		if os.Getenv("CI") == "true" {
 			stop = t.Fatalf
 		}
-		stop("not run: %s cannot import jupyter_kernel_test and nbclient (%v); use JUPYTER_PYTHON=$(.ci/install-jupyter)", path, err)
+		stop("not run: %s cannot import jupyter_kernel_test, nbclient and nbconvert (%v); use JUPYTER_PYTHON=$(.ci/install-jupyter)", path, err)
 	}
 	script, err = filepath.Abs(script)
 	must(t, err)
@@ -58,6 +58,11 @@ func TestJupyterClientLifecycle(t *testing.T) {
 			output(t, python(t, "testdata/lifecycle.py", transport))
 		})
 	}
+}
+
+func TestJupyterExportsEveryChartAndHeading(t *testing.T) {
+	t.Parallel()
+	output(t, python(t, "testdata/export.py"))
 }
 
 func TestJupyterExecutesNotebooks(t *testing.T) {

@@ -89,11 +89,15 @@ func TestLoopDrawsItselfInPlace(t *testing.T) {
 	k.expect(e, "ok", "120")
 	counts := map[string]int{}
 	for _, m := range e.Outputs {
-		if strings.Contains(m.Text("data", "text/html"), "<table") {
+		if strings.Contains(m.Text("data", "text/html"), `role="table"`) {
 			counts[m.Type]++
 		}
+		if m.Text("data", "image/png") != "" {
+			counts["curves as "+m.Type]++
+		}
 	}
-	if counts["display_data"]+counts["execute_result"] != 1 || counts["update_display_data"] < 2 {
+	// At the end, the curves take the place of the live table, and the last table follows them.
+	if counts["display_data"] != 2 || counts["update_display_data"] < 2 || counts["curves as update_display_data"] != 1 {
 		t.Errorf("the tables came as %v", counts)
 	}
 }

@@ -3,7 +3,10 @@
 // Output that they go to.
 package view
 
-import "io"
+import (
+	"encoding/base64"
+	"io"
+)
 
 // Style describes the place where text is drawn.
 type Style struct {
@@ -21,8 +24,9 @@ type Item interface {
 	// Text renders the item as lines, without a final newline. It holds no
 	// control character but newlines, tabs and, if the style allows, colours.
 	Text(Style) string
-	// HTML renders the item as a fragment that needs no script and no network.
-	// It is empty if the text says it best.
+	// HTML renders the item as a fragment that needs no network. It is empty if the text says it best.
+	// Unless it holds a Picture, it has only tags that Jupyter's export to HTML lets through, and reads
+	// well without their attributes.
 	HTML() string
 }
 
@@ -42,7 +46,46 @@ type Stepper interface {
 	Frame(i int) Item
 }
 
-// MIME returns an item's renderings by media type. It always holds text/plain.
+// A Picture is an Item that a notebook keeps as an image, since an export drops the images inside HTML.
+type Picture interface {
+	Item
+	// Images renders the item by media type. A PNG has two pixels for each of the page's.
+	Images() map[string][]byte
+}
+
+// A Composite is an Item that a notebook keeps as several outputs, so that its Pictures stand alone.
+type Composite interface {
+	Item
+	// Parts returns at least one item. They are not split further.
+	Parts() []Item
+}
+
+// Outputs returns what a notebook keeps of an item: at least one output, each with its renderings by media type.
+func Outputs(item Item) []map[string]string {
+	parts := []Item{item}
+	if composite, ok := item.(Composite); ok {
+		parts = composite.Parts()
+	}
+	outputs := make([]map[string]string, len(parts))
+	for i, part := range parts {
+		picture, ok := part.(Picture)
+		if !ok {
+			outputs[i] = MIME(part)
+			continue
+		}
+		outputs[i] = map[string]string{"text/plain": part.Text(Style{})}
+		for mediaType, image := range picture.Images() {
+			if mediaType == "image/svg+xml" {
+				outputs[i][mediaType] = string(image)
+			} else {
+				outputs[i][mediaType] = base64.StdEncoding.EncodeToString(image)
+			}
+		}
+	}
+	return outputs
+}
+
+// MIME returns an item's renderings as one output, which is quick to make and to redraw. It always holds text/plain.
 func MIME(item Item) map[string]string {
 	data := map[string]string{"text/plain": item.Text(Style{})}
 	if html := item.HTML(); html != "" {

@@ -8,7 +8,10 @@ import (
 	"github.com/renoir-go/renoir/internal/view"
 )
 
-const cross = 'X'
+const (
+	cross    = 'X'
+	ruleChar = '┊'
+)
 
 // A canvas is a grid of characters, each of two by four braille dots.
 type canvas struct {
@@ -52,7 +55,7 @@ func (c *canvas) draw(s Series, x, y scale, markers bool) {
 	colour := s.Colour % Colours
 	var previous *dot
 	for i, point := range s.Points {
-		if !y.holds(point.Y) {
+		if !x.holds(point.X) || !y.holds(point.Y) {
 			previous = nil
 			continue
 		}
@@ -68,6 +71,19 @@ func (c *canvas) draw(s Series, x, y scale, markers bool) {
 		case markers && (s.Mark == Dots || (len(s.Points)-1-i)%stride == colour*stride/3%stride):
 			*c.at(d) = cell{marker: palette[colour].marker, colour: colour}
 		}
+	}
+}
+
+// drawRule draws a vertical line behind the data, under its number if it has one.
+func (c *canvas) drawRule(at float64, number string) {
+	column := c.locate(at, 0).x / 2
+	for row := range c.rows {
+		if here := &c.cells[row*c.columns+column]; *here == (cell{}) {
+			here.marker = ruleChar
+		}
+	}
+	for i, digit := range number {
+		c.cells[max(min(column, c.columns-len(number)), 0)+i] = cell{marker: digit, colour: grey}
 	}
 }
 
@@ -87,6 +103,8 @@ func (c *canvas) row(i int, coloured bool) string {
 		switch {
 		case char == cross:
 			next = text.Bold
+		case char == ruleChar:
+			next = text.Faint
 		case char == 0 && cell.dots == 0:
 			char, next = ' ', ink
 		case char == 0:
@@ -103,18 +121,23 @@ func (c *canvas) row(i int, coloured bool) string {
 }
 
 // brailleLines draws the series with both axes.
-func (p Plot) brailleLines(x, y scale, style view.Style, rows int) (lines []string, fits bool) {
+func (p Plot) brailleLines(x, y scale, style view.Style, rows int) (lines []string) {
 	c := &canvas{columns: 1, rows: rows}
 	labels, margin := make([]string, rows), 0
 	for _, t := range y.ticks(rows / 2) {
 		labels[c.locate(0, t.at).y/4], margin = t.label, max(margin, text.Width(t.label))
 	}
 	if c.columns = style.Width - margin - 2; c.columns < 4 {
-		return nil, false
+		return noRoom(style)
 	}
 	c.cells = make([]cell, c.columns*rows)
 	for _, s := range p.Series {
-		c.draw(s, x, y, !style.Colour && len(p.legend()) > 1)
+		c.draw(s, x, y, !style.Colour && len(p.legend(1)) > 1)
+	}
+	for i, r := range p.Rules {
+		if x.holds(r.X) {
+			c.drawRule(x.position(r.X), ruleNumber(i, len(p.Rules)))
+		}
 	}
 	faint := func(s string) string { return text.Faint.Paint(s, style.Colour) }
 	for i, label := range labels {
@@ -125,7 +148,8 @@ func (p Plot) brailleLines(x, y scale, style view.Style, rows int) (lines []stri
 		lines = append(lines, faint(text.Right(label, margin)+edge)+c.row(i, style.Colour))
 	}
 	rule, under := []rune(strings.Repeat("─", c.columns)), ""
-	for _, t := range x.spacedTicks(c.columns) {
+	ticks := x.spacedTicks(c.columns)
+	for _, t := range ticks {
 		column, width := c.locate(t.at, 0).x/2, text.Width(t.label)
 		start := min(max(margin+2+column-width/2, 0), style.Width-width)
 		if start > text.Width(under) || under == "" && start == 0 {
@@ -133,8 +157,8 @@ func (p Plot) brailleLines(x, y scale, style view.Style, rows int) (lines []stri
 		}
 	}
 	lines = append(lines, faint(text.Spaces(margin)+" └"+string(rule)), faint(under))
-	if name := text.Cut(text.Escape(p.X.Name), c.columns); name != "" {
+	if name := captioned(p.X.Name, x.remark(ticks), c.columns); name != "" {
 		lines = append(lines, text.Spaces(margin+2+(c.columns-text.Width(name))/2)+name)
 	}
-	return lines, true
+	return lines
 }

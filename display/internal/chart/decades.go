@@ -6,15 +6,17 @@ import (
 	"strconv"
 
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
 // SpansDecades reports whether a series is better seen on a log scale: it
 // ranges over a factor of a thousand, and would lose only some zeros by it.
 func (s Series) SpansDecades() bool {
-	var positive Span
+	var positive sketch.Span
 	balance := 0
 	for _, point := range s.Points {
 		switch {
+		case point.IsGap():
 		case point.Y < 0:
 			return false
 		case point.Y == 0:
@@ -41,11 +43,43 @@ func (p Plot) SpansDecades() bool {
 // IsNeverNegative reports whether no series goes below zero.
 func (p Plot) IsNeverNegative() bool {
 	return !slices.ContainsFunc(p.Series, func(s Series) bool {
-		return slices.ContainsFunc(s.Points, func(point Point) bool { return point.Y < 0 })
+		return slices.ContainsFunc(s.Points, func(point sketch.Point) bool { return point.Y < 0 })
 	})
 }
 
-// WithoutRunaways ends each line where it grows so far beyond the others that
+// peak is the greatest size among points.
+func peak(points []sketch.Point) float64 {
+	size := 0.0
+	for _, point := range points {
+		if !point.IsGap() {
+			size = max(size, math.Abs(point.Y))
+		}
+	}
+	return size
+}
+
+// start is the size of a line's first point that is not zero.
+func (s Series) start() float64 {
+	for _, point := range s.Points {
+		if size := math.Abs(point.Y); size > 0 {
+			return size
+		}
+	}
+	return 0
+}
+
+// diverges reports whether a line has grown by more than a factor, and has not settled: it has
+// overflowed, or still doubled in its last quarter. One that starts near zero grows a lot as it converges.
+func (s Series) diverges(growth float64) bool {
+	if !(peak(s.Points)/growth > s.start()) {
+		return false
+	}
+	n := len(s.Points)
+	lastQuarter := n - max(n/4, 1)
+	return s.Overflows || n > 2 && peak(s.Points[lastQuarter:])/2 > peak(s.Points[:lastQuarter])
+}
+
+// WithoutRunaways ends each diverging line where it grows so far beyond the others that
 // they could no longer be told apart, and notes that it did.
 func (p Plot) WithoutRunaways() Plot {
 	growth := 1e3 // beyond its first value, by which a line has run away
@@ -56,22 +90,19 @@ func (p Plot) WithoutRunaways() Plot {
 	var runaways []int
 	calm := 0.0
 	for i, s := range p.Series {
-		peak := 0.0
-		for _, point := range s.Points {
-			peak = max(peak, math.Abs(point.Y))
-		}
-		if len(s.Points) > 0 && s.Points[0].Y != 0 && peak/growth > math.Abs(s.Points[0].Y) {
+		if s.diverges(growth) {
 			runaways = append(runaways, i)
 		} else {
-			calm = max(calm, peak)
+			calm = max(calm, peak(s.Points))
 		}
 	}
 	p.Series = slices.Clone(p.Series)
 	var ended []string
 	for _, i := range runaways {
 		s := &p.Series[i]
-		limit := max(calm, math.Abs(s.Points[0].Y)) * beyond
-		if end := slices.IndexFunc(s.Points, func(point Point) bool { return math.Abs(point.Y) > limit }); end > 0 && calm > 0 {
+		limit := max(calm, s.start()) * beyond
+		end := slices.IndexFunc(s.Points, func(point sketch.Point) bool { return math.Abs(point.Y) > limit })
+		if end > 0 && calm > 0 {
 			s.Points, ended = s.Points[:end], append(ended, strconv.Quote(s.Name))
 		}
 	}

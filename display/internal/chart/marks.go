@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/renoir-go/renoir/display/internal/picture"
 )
 
 // marks is the plot.Plotter that draws a plot's grid and data.
@@ -22,7 +24,11 @@ func paint(colour int, alpha uint8) color.Color {
 	return color.NRGBA{R: uint8(rgb >> 16), G: uint8(rgb >> 8), B: uint8(rgb), A: alpha}
 }
 
-func barPosition(i, n int) float64 { return 1 - (float64(i)+0.5)/float64(n) }
+// barPosition places what lies so many rows from the top of n.
+func barPosition(rows float64, n int) float64 { return 1 - rows/float64(n) }
+
+// A place turns positions on the scales into a point of the canvas.
+type place func(x, y float64) vg.Point
 
 func (m marks) Plot(c draw.Canvas, pl *plot.Plot) {
 	toX, toY := pl.Transforms(&c)
@@ -37,34 +43,116 @@ func (m marks) Plot(c draw.Canvas, pl *plot.Plot) {
 	for _, t := range m.horizontal {
 		c.StrokeLine2(grid, c.Min.X, toY(t.at), c.Max.X, toY(t.at))
 	}
-	c.SetColor(paint(0, 0xff))
-	for _, bin := range m.plot.Bins {
-		if bin.Count > 0 {
-			box := vg.Rectangle{Min: at(m.x.position(bin.Low), 0), Max: at(m.x.position(bin.High), m.y.position(float64(bin.Count)))}
-			box.Min.X, box.Max.X, box.Max.Y = box.Min.X+0.5, box.Max.X-0.5, max(box.Max.Y, box.Min.Y+0.7)
-			c.Fill(box.Path())
+	for i, s := range m.plot.Series {
+		switch m.plot.Kind {
+		case Bars:
+			m.drawBars(c, at, i)
+		case Histogram:
+			m.drawBins(c, at, s)
+		default:
+			m.drawCurve(c, at, s)
 		}
 	}
-	for i, bar := range m.plot.Bars {
-		middle, half := barPosition(i, len(m.plot.Bars)), 0.38/float64(len(m.plot.Bars))
-		c.Fill(vg.Rectangle{Min: at(m.y.position(0), middle-half), Max: at(m.y.position(bar.Value), middle+half)}.Path())
+	m.drawRules(c, at)
+}
+
+func (m marks) drawCurve(c draw.Canvas, at place, s Series) {
+	runs := [][]vg.Point{nil} // a value that has no place breaks a line
+	for _, p := range s.Points {
+		if last := len(runs) - 1; m.x.holds(p.X) && m.y.holds(p.Y) {
+			runs[last] = append(runs[last], at(m.x.position(p.X), m.y.position(p.Y)))
+		} else if s.Mark == Line && len(runs[last]) > 0 {
+			runs = append(runs, nil)
+		}
 	}
-	total := 0
-	for _, s := range m.plot.Series {
-		total += len(s.Points)
+	for _, run := range runs {
+		m.drawRun(c, s, run, m.plot.points())
 	}
+}
+
+// drawBins fills the bins of a single histogram. Those of several show through each other, under an outline.
+func (m marks) drawBins(c draw.Canvas, at place, s Series) {
+	edges, several := m.plot.drawnEdges(), len(m.plot.Series) > 1
+	var outline []vg.Point
+	endOutline := func(end vg.Point) {
+		if outline != nil {
+			c.StrokeLines(draw.LineStyle{Color: paint(s.Colour, 0xff), Width: 1.2}, append(outline, end))
+		}
+		outline = nil
+	}
+	for i, bin := range s.Points {
+		box := vg.Rectangle{Min: at(m.x.position(edges[i]), 0), Max: at(m.x.position(edges[i+1]), m.y.position(bin.Y))}
+		if bin.Y == 0 {
+			endOutline(box.Min)
+			continue
+		}
+		box.Max.Y = max(box.Max.Y, box.Min.Y+0.7)
+		if several {
+			if outline == nil {
+				outline = []vg.Point{box.Min}
+			}
+			outline = append(outline, vg.Point{X: box.Min.X, Y: box.Max.Y}, box.Max)
+			c.SetColor(paint(s.Colour, 0x48))
+		} else {
+			gap := min(box.Size().X/8, 0.5)
+			box.Min.X, box.Max.X = box.Min.X+gap, box.Max.X-gap
+			c.SetColor(paint(s.Colour, 0xff))
+		}
+		c.Fill(box.Path())
+	}
+	endOutline(at(m.x.position(edges[len(edges)-1]), 0))
+}
+
+// leaveRoomForNumbers lengthens the axis of bars, whose width is given, at each end that a bar points to.
+func (m marks) leaveRoomForNumbers(a *plot.Axis, width vg.Length) {
+	var left, right vg.Length
 	for _, s := range m.plot.Series {
-		runs := [][]vg.Point{nil} // a value that has no place breaks a line
-		for _, p := range s.Points {
-			if last := len(runs) - 1; m.y.holds(p.Y) {
-				runs[last] = append(runs[last], at(m.x.position(p.X), m.y.position(p.Y)))
-			} else if s.Mark == Line && len(runs[last]) > 0 {
-				runs = append(runs, nil)
+		for _, bar := range s.Points {
+			if needed := picture.Width(m.y.format(bar.Y), labelSize) + 6; bar.Y < 0 && !m.y.log {
+				left = max(left, needed)
+			} else {
+				right = max(right, needed)
 			}
 		}
-		for _, run := range runs {
-			m.drawRun(c, s, run, total)
+	}
+	rest := max(width-left-right, width/3)
+	a.Min, a.Max = -float64(left/rest), 1+float64(right/rest)
+}
+
+func (m marks) drawBars(c draw.Canvas, at place, series int) {
+	const filled = 0.76 // of each row
+	s, rows := m.plot.Series[series], len(m.plot.Labels)
+	thickness := filled / float64(len(m.plot.Series))
+	for _, bar := range s.Points {
+		top := bar.X + (1-filled)/2 + float64(series)*thickness
+		base, tip := at(m.y.position(0), barPosition(top+thickness, rows)), at(m.y.position(bar.Y), barPosition(top, rows))
+		c.SetColor(paint(s.Colour, 0xff))
+		c.Fill(vg.Rectangle{Min: base, Max: tip}.Path())
+		style, beside := aligned(m.style(min(labelSize, max(tip.Y-base.Y, 5))), draw.XLeft), vg.Length(3)
+		if bar.Y < 0 && !m.y.log {
+			style.XAlign, beside = draw.XRight, -beside
 		}
+		c.FillText(style, vg.Point{X: tip.X + beside, Y: (base.Y + tip.Y) / 2}, m.y.format(bar.Y))
+	}
+}
+
+// drawRules puts each label on the side of its line that has more room, and each a little lower than the last.
+func (m marks) drawRules(c draw.Canvas, at place) {
+	along := m.x
+	if m.plot.Kind == Bars {
+		along = m.y
+	}
+	for i, r := range m.plot.Rules {
+		if !along.holds(r.X) {
+			continue
+		}
+		x := at(along.position(r.X), 0).X
+		c.StrokeLine2(draw.LineStyle{Color: m.ink, Width: 1, Dashes: []vg.Length{3, 3}}, x, c.Min.Y, x, c.Max.Y)
+		style, beside := aligned(m.style(labelSize), draw.XLeft), vg.Length(3)
+		if x > c.X(0.75) {
+			style.XAlign, beside = draw.XRight, -beside
+		}
+		c.FillText(style, vg.Point{X: x + beside, Y: c.Max.Y + 2 - vg.Length(i%4)*(labelSize+2)}, captioned(r.Label, "", 32))
 	}
 }
 

@@ -1,133 +1,112 @@
-// Package chart reduces any amount of data to what a picture can hold, and
-// draws it: in braille and blocks for terminals, and as SVG or PNG.
+// Package chart draws data that has been reduced to what a picture can hold:
+// in braille and blocks for terminals, and as images.
 package chart
 
 import (
+	"image"
 	"math"
 	"slices"
+	"strings"
+	"time"
 
-	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/text"
-	"github.com/renoir-go/renoir/display/internal/value"
-	"github.com/renoir-go/renoir/internal/view"
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
-// A Plot holds series, bins or bars. Its slices are shared between copies and never changed.
+// Kind says what a plot draws.
+type Kind uint8
+
+// The kinds.
+const (
+	Curves    Kind = iota // series of lines and dots
+	Bars                  // series whose points' X are places among Labels
+	Histogram             // series whose points' X are places among Edges
+	Heatmap               // a Grid
+	Pictures              // Images
+)
+
+// A Plot is one panel of a figure. Its slices are shared between copies and never changed.
 type Plot struct {
-	Title  string
+	Kind  Kind
+	Title string
+	// Y measures the values: also those of bars, though they are drawn lying down, and a heat map's colours.
 	X, Y   Axis
 	Series []Series
-	Bins   []Bin
-	Bars   []Bar
+	Labels []string
+	Edges  []float64
+	Grid   Grid
+	Images []*image.NRGBA
+	Rules  []Rule
 	// Notes say what was left out.
 	Notes []string
 }
 
-// An Axis says how numbers are placed and labelled. Bars measure along Y,
-// though they are drawn lying down.
+// An Axis says how numbers are placed and labelled.
 type Axis struct {
 	Name string
-	Unit value.Unit
+	Unit sketch.Unit
 	Log  bool
+	// Zone labels times. Nil stands for UTC.
+	Zone *time.Location
 	// Include is covered besides the data, so that several plots can share a range.
-	Include Span
+	Include sketch.Span
 }
-
-// A Point has finite coordinates.
-type Point struct{ X, Y float64 }
 
 // Mark says how a series is drawn.
 type Mark uint8
 
+// The marks.
 const (
 	Line Mark = iota
 	Dots
 	Crosses // a few points that stand out over the rest
+	Block   // a bar or a bin
 )
 
 // A Series is points of one colour.
 type Series struct {
 	Name   string
 	Mark   Mark
+	Points []sketch.Point
+	// Colour is for Paint to choose, by the Group, unless that is nil.
 	Colour int
-	Points []Point
+	Group  *Group
+	// Overflows says that a line went on to NaN or infinity.
+	Overflows bool
 }
 
-// A Bin counts the values from Low up to, but not including, High.
-type Bin struct {
-	Low, High float64
-	Count     int64
-}
-
-// A Bar is a labelled number.
-type Bar struct {
+// A Rule is a labelled vertical line.
+type Rule struct {
+	X     float64
 	Label string
-	Value float64
 }
-
-// palette holds colours that stand out on white and on black alike.
-var palette = []struct {
-	rgb    uint32
-	ink    text.Ink
-	marker rune // tells series apart where there is no colour
-}{
-	{0x3b8ede, "94", 'o'}, {0xe8821e, "33", '+'}, {0x2fa35c, "32", '*'}, {0xe0504f, "31", '#'}, {0x9a6fd6, "35", '@'},
-	{0x17a5ae, "36", '%'}, {0xd65db1, "95", '&'}, {0xa3872a, "93", '='}, {0x7aa82d, "92", '~'}, {0x8a8a8a, "90", '^'},
-}
-
-// Colours is the number of series that can be told apart.
-const Colours = 10
-
-// A Span is the range of some numbers. The zero Span holds none.
-type Span struct {
-	Low, High float64
-	Any       bool
-}
-
-// Add widens the span to hold x.
-func (s *Span) Add(x float64) {
-	if !s.Any {
-		*s = Span{x, x, true}
-	}
-	s.Low, s.High = min(s.Low, x), max(s.High, x)
-}
-
-// Join widens the span to hold another.
-func (s *Span) Join(other Span) {
-	if other.Any {
-		s.Add(other.Low)
-		s.Add(other.High)
-	}
-}
-
-// Half is half the span's length, which cannot overflow.
-func (s Span) Half() float64 { return s.High/2 - s.Low/2 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 // Spans returns the ranges that the plot's axes must cover.
-func (p Plot) Spans() (x, y Span) {
+func (p Plot) Spans() (x, y sketch.Span) {
 	x, y = p.X.Include, p.Y.Include
-	addY := func(v float64) {
-		if !p.Y.Log || v > 0 {
-			y.Add(v)
-		}
-	}
 	for _, s := range p.Series {
 		for _, point := range s.Points {
-			x.Add(point.X)
-			addY(point.Y)
+			if p.Kind != Curves {
+				p.Y.cover(&y, point.Y)
+			} else if p.X.cover(&x, point.X) {
+				p.Y.cover(&y, point.Y)
+			}
 		}
 	}
-	for _, bin := range p.Bins {
-		x.Add(bin.Low)
-		x.Add(bin.High)
-		addY(float64(bin.Count))
+	for _, edge := range p.drawnEdges() {
+		p.X.cover(&x, edge)
 	}
-	for _, bar := range p.Bars {
-		addY(bar.Value)
+	for _, v := range p.Grid.Values {
+		p.Y.cover(&y, v)
 	}
-	if y.Any && len(p.Series) == 0 { // lengths need a base to start from
+	for _, r := range p.Rules {
+		if p.Kind != Bars {
+			p.X.cover(&x, r.X)
+		} else if y.Any {
+			p.Y.cover(&y, r.X)
+		}
+	}
+	if y.Any && (p.Kind == Bars || p.Kind == Histogram) { // lengths need a base to start from
 		if p.Y.Log {
 			y.Add(max(y.Low/2, math.SmallestNonzeroFloat64))
 		} else {
@@ -137,31 +116,56 @@ func (p Plot) Spans() (x, y Span) {
 	return x, y
 }
 
+// cover widens a span to hold v, and reports whether the axis has a place for that.
+func (a Axis) cover(span *sketch.Span, v float64) bool {
+	held := scale{log: a.Log}.holds(v)
+	if held {
+		span.Add(v)
+	}
+	return held
+}
+
+// drawnEdges puts a bin of whole numbers over them, and not between one and the next.
+func (p Plot) drawnEdges() []float64 {
+	if p.X.Unit != sketch.Integer {
+		return p.Edges
+	}
+	edges := make([]float64, len(p.Edges))
+	for i, edge := range p.Edges {
+		edges[i] = edge - 0.5
+	}
+	return edges
+}
+
 func (p Plot) scales() (x, y scale, ok bool) {
 	xs, ys := p.Spans()
-	return newScale(p.X, xs), newScale(p.Y, ys), ys.Any
+	return newScale(p.X, xs), newScale(p.Y, ys), ys.Any || len(p.Images) > 0
 }
 
-// HidesValues reports whether a log scale has no place for some of the values.
-func (p Plot) HidesValues() bool {
-	if !p.Y.Log {
-		return false
+// hidesValues reports whether a log scale has no place for some of the values.
+func (p Plot) hidesValues() bool {
+	hidden := func(point sketch.Point) bool {
+		return p.Y.Log && point.Y <= 0 || p.X.Log && p.Kind == Curves && point.X <= 0
 	}
-	for _, s := range p.Series {
-		if slices.ContainsFunc(s.Points, func(point Point) bool { return point.Y <= 0 }) {
-			return true
-		}
+	if p.Kind == Heatmap {
+		return p.Y.Log && slices.ContainsFunc(p.Grid.Values, func(v float64) bool { return v <= 0 })
 	}
-	return slices.ContainsFunc(p.Bars, func(b Bar) bool { return b.Value <= 0 })
+	return p.Kind != Histogram &&
+		slices.ContainsFunc(p.Series, func(s Series) bool { return slices.ContainsFunc(s.Points, hidden) })
 }
 
-// Thinned returns the plot with about limit points at most, shared among its series.
-func (p Plot) Thinned(limit int) (thinned Plot, changed bool) {
+func (p Plot) points() int {
 	total := 0
 	for _, s := range p.Series {
 		total += len(s.Points)
 	}
-	if total <= limit {
+	return total
+}
+
+// Thinned returns the plot with about limit points at most, shared among its lines and dots.
+func (p Plot) Thinned(limit int) (thinned Plot, changed bool) {
+	total := p.points()
+	if total <= limit || p.Kind != Curves {
 		return p, false
 	}
 	p.Series = slices.Clone(p.Series)
@@ -172,10 +176,10 @@ func (p Plot) Thinned(limit int) (thinned Plot, changed bool) {
 			continue
 		}
 		if s.Mark == Line {
-			p.Series[i].Points = sortedByX(thin(slices.Clone(s.Points), share/2))
+			p.Series[i].Points = sketch.Thin(s.Points, share/2)
 			continue
 		}
-		p.Series[i].Points = make([]Point, share)
+		p.Series[i].Points = make([]sketch.Point, share)
 		for j := range share {
 			p.Series[i].Points[j] = s.Points[j*len(s.Points)/share]
 		}
@@ -183,36 +187,64 @@ func (p Plot) Thinned(limit int) (thinned Plot, changed bool) {
 	return p, true
 }
 
-// legend lists the series that need naming.
-func (p Plot) legend() []Series {
-	named := slices.DeleteFunc(slices.Clone(p.Series), func(s Series) bool { return s.Name == "" })
-	if len(p.Series) == 1 && p.Series[0].Mark == Line { // its axis or its title names it
-		return nil
+// legend lists the series that need naming, with their names escaped and cut to a width.
+func (p Plot) legend(width int) []Series {
+	if len(p.Series) == 1 && (p.Series[0].Group == nil || !p.Series[0].Group.InData) && p.Series[0].Mark == Line {
+		return nil // its axis or its title names it
+	}
+	var named []Series
+	var names []string
+	for _, s := range p.Series {
+		repeated := slices.ContainsFunc(named, func(other Series) bool {
+			return other.Name == s.Name && other.Colour == s.Colour
+		})
+		if s.Name != "" && !repeated {
+			named, names = append(named, s), append(names, s.Name)
+		}
+	}
+	for i, name := range text.CutApart(names, width) {
+		named[i].Name = name
 	}
 	return named
 }
 
-// LogNote explains what HidesValues reports.
+// captioned fits a name and a remark on it into a width, cutting the name first.
+func captioned(name, remark string, width int) string {
+	if remark == "" {
+		return text.Cut(text.Escape(name), width)
+	}
+	remark = "(" + text.Escape(remark) + ")"
+	name = text.Cut(text.Escape(name), width-text.Width(remark)-1)
+	return text.Cut(strings.TrimSpace(name+" "+remark), width)
+}
+
+// LogNote explains why values are missing from a log scale.
 const LogNote = "values of zero or less have no place on a log scale"
 
 // A Figure is plots that are shown together, with their notes.
 type Figure struct {
 	Title string
-	Plots []Plot
+	// Caption goes above the title, as a frame's round does.
+	Caption string
+	Plots   []Plot
+	// Small makes even a single plot as small as one of several.
+	Small bool
+	// Width and Height are in pixels, or zero to suit the plots.
+	Width, Height int
 }
 
-func (f Figure) notes() item.Stack {
-	var notes item.Stack
+func (f Figure) notes() []string {
+	var notes []string
 	add := func(note string) {
-		if !slices.Contains(notes, view.Item(item.Caption(note))) {
-			notes = append(notes, item.Caption(note))
+		if !slices.Contains(notes, note) {
+			notes = append(notes, note)
 		}
 	}
 	for _, p := range f.Plots {
 		for _, note := range p.Notes {
 			add(note)
 		}
-		if p.HidesValues() {
+		if p.hidesValues() {
 			add(LogNote)
 		}
 	}

@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
@@ -8,14 +9,16 @@ import (
 
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
 // A scale maps an axis's numbers to positions from 0 to 1. Both renderers draw
 // positions only, so they agree, and no extreme number reaches the plot library.
 type scale struct {
-	Span
-	unit value.Unit
+	sketch.Span
+	unit sketch.Unit
 	log  bool
+	zone *time.Location
 }
 
 type tick struct {
@@ -23,8 +26,8 @@ type tick struct {
 	label string
 }
 
-func newScale(axis Axis, span Span) scale {
-	s := scale{Span: span, unit: axis.Unit, log: axis.Log}
+func newScale(axis Axis, span sketch.Span) scale {
+	s := scale{Span: span, unit: axis.Unit, log: axis.Log, zone: cmp.Or(axis.Zone, time.UTC)}
 	size := max(math.Abs(s.Low), math.Abs(s.High))
 	switch flat := s.Half() <= max(size*1e-14, 1e-305); {
 	case s.log && !s.Any:
@@ -33,7 +36,7 @@ func newScale(axis Axis, span Span) scale {
 		s.Low, s.High = max(s.Low/2, math.SmallestNonzeroFloat64), min(s.High*2, math.MaxFloat64)
 	case !s.log && flat:
 		margin := size / 10
-		if size < 1e-300 || s.unit == value.Time || s.unit == value.Integer && size < 1e12 {
+		if size < 1e-300 || s.unit == sketch.Time || s.unit == sketch.Integer && size < 1e12 {
 			margin = 1
 		}
 		s.Low, s.High = max(s.Low-margin, -math.MaxFloat64), min(s.High+margin, math.MaxFloat64)
@@ -45,7 +48,7 @@ func newScale(axis Axis, span Span) scale {
 func log10(x float64) float64 { return math.Log2(x) * (math.Ln2 / math.Ln10) }
 
 // holds reports whether x has a position.
-func (s scale) holds(x float64) bool { return !s.log || x > 0 }
+func (s scale) holds(x float64) bool { return x > 0 || !s.log && !math.IsNaN(x) }
 
 func (s scale) position(x float64) float64 {
 	at := (x/2 - s.Low/2) / s.Half()
@@ -64,21 +67,21 @@ func (s scale) ticks(n int) []tick {
 	switch {
 	case s.log && s.High/10 >= s.Low:
 		return s.logTicks(n)
-	case s.unit == value.Time && s.Half() >= 1 && max(-s.Low, s.High) < 1e15:
+	case s.isCalendar() && s.Half() >= 1:
 		return s.timeTicks(n)
 	}
 	least := s.Half() / float64(n) * 2
 	step := roundStep(least)
 	switch {
-	case s.unit == value.Integer:
+	case s.unit == sketch.Integer:
 		step = max(step, 1)
-	case s.unit == value.Duration && least > 10 && least < day:
+	case s.unit == sketch.Duration && least > 10 && least < day:
 		step = clockStep(least)
 	}
 	var ticks []tick
 	first := math.Ceil(s.Low/step - 1e-9)
 	for i := range n + 1 {
-		if x := (first + float64(i)) * step; finite(x) && x-step*1e-9 <= s.High {
+		if x := (first + float64(i)) * step; sketch.Finite(x) && x-step*1e-9 <= s.High {
 			ticks = append(ticks, tick{s.position(x), s.label(x, step)})
 		}
 	}
@@ -99,11 +102,19 @@ func roundStep(x float64) float64 {
 	return min(10*decade, 1e308)
 }
 
+// format writes x in full. A time is given by the clock of the scale's zone.
+func (s scale) format(x float64) string {
+	if s.isCalendar() {
+		x = s.toClock(x)
+	}
+	return value.Measure(x, s.unit)
+}
+
 // label writes x with just the digits that tell it from a neighbour a step away.
 func (s scale) label(x, step float64) string {
 	switch size := max(math.Abs(s.Low), math.Abs(s.High)); {
-	case s.unit == value.Time || s.unit == value.Duration:
-		return s.unit.Format(x)
+	case s.unit == sketch.Time || s.unit == sketch.Duration:
+		return s.format(x)
 	case x == 0:
 		return "0"
 	case size >= 1e9 && step >= 1e3 || size < 1e-4:
@@ -133,8 +144,8 @@ func (s scale) logTicks(n int) []tick {
 			if err != nil || e%stride != 0 || x < s.Low || x > s.High {
 				continue
 			}
-			label := s.unit.Format(x)
-			if s.unit != value.Duration && (e < -3 || e > 4) {
+			label := s.format(x)
+			if s.unit != sketch.Duration && (e < -3 || e > 4) {
 				label = exponent(x)
 			}
 			ticks = append(ticks, tick{s.position(x), label})
@@ -142,63 +153,6 @@ func (s scale) logTicks(n int) []tick {
 	}
 	if len(ticks) < 2 && stride > 1 {
 		return s.logTicks(n + 1)
-	}
-	return ticks
-}
-
-const (
-	minute = 60
-	hour   = 60 * minute
-	day    = 24 * hour
-	month  = 30.44 * day
-)
-
-// clockStep is the least round number of seconds, on a clock or a calendar, that is at least x.
-func clockStep(x float64) float64 {
-	for _, step := range []float64{
-		1, 2, 5, 10, 15, 30, minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 30 * minute,
-		hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day, 14 * day, month, 2 * month, 3 * month, 6 * month,
-	} {
-		if step >= x {
-			return step
-		}
-	}
-	return max(roundStep(x/(12*month)), 1) * 12 * month
-}
-
-func (s scale) timeTicks(n int) []tick {
-	step := clockStep(s.Half() * 2 / float64(n))
-	var layout string
-	switch {
-	case step >= 12*month:
-		layout = "2006"
-	case step >= month:
-		layout = "2006-01"
-	case step >= day:
-		layout = time.DateOnly
-	case step >= minute && s.Half() > day/2:
-		layout = "Jan 2 15:04"
-	case step >= minute:
-		layout = "15:04"
-	default:
-		layout = time.TimeOnly
-	}
-	nth := func(i int) float64 { return (math.Floor(s.Low/step) + float64(i)) * step }
-	if step >= month {
-		months, start := int(math.Round(step/month)), value.ToTime(s.Low)
-		first := (start.Year()*12 + int(start.Month()) - 1) / months * months
-		nth = func(i int) float64 {
-			return float64(time.Date(0, time.Month(first+i*months+1), 1, 0, 0, 0, 0, time.UTC).Unix())
-		}
-	}
-	var ticks []tick
-	for i := range n + 2 {
-		if x := nth(i); x >= s.Low && x <= s.High {
-			ticks = append(ticks, tick{s.position(x), value.ToTime(x).Format(layout)})
-		}
-	}
-	if len(ticks) < 2 && n < 8 {
-		return s.timeTicks(n + 1)
 	}
 	return ticks
 }

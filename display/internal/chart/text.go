@@ -1,33 +1,43 @@
 package chart
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/text"
-	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/engine/sketch"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
 const (
-	textWidth = 80
 	noData    = "no data to draw"
+	narrowest = 10
+	// A chart of the usual size in pixels takes 80 columns and 12 rows.
+	textWidth, textRows         = 80, 12
+	columnPixels, textRowPixels = 8, 30
 )
 
 // Text draws the plots one above the other.
 func (f Figure) Text(style view.Style) string {
-	if style.Width <= 0 || style.Width > textWidth {
-		style.Width = textWidth
-	}
-	var lines []string
-	if f.Title != "" {
-		lines = append(lines, item.Heading(f.Title).Text(style))
-	}
-	rows := 12
-	if len(f.Plots) > 1 {
+	width, rows := textWidth, textRows
+	switch {
+	case f.Width > 0:
+		width, rows = f.Width/columnPixels, max(f.Height/textRowPixels/len(f.Plots), 4)
+	case len(f.Plots) > 1:
 		rows = 8
+	case len(f.Plots) == 1 && f.Plots[0].Kind == Heatmap: // like a table, it uses the room that there is
+		width = 2 * textWidth
+	}
+	style.Width = min(cmp.Or(style.Width, width), width)
+	var lines []string
+	for _, heading := range []string{f.Caption, f.Title} {
+		if heading != "" {
+			lines = append(lines, item.Heading(heading).Text(style))
+		}
 	}
 	for i, p := range f.Plots {
 		if i > 0 {
@@ -35,94 +45,75 @@ func (f Figure) Text(style view.Style) string {
 		}
 		lines = append(lines, p.text(style, rows)...)
 	}
-	if notes := f.notes(); len(notes) > 0 {
-		lines = append(lines, notes.Text(style))
+	for _, note := range f.notes() {
+		lines = append(lines, item.Caption(note).Text(style))
 	}
 	return strings.Join(lines, "\n")
 }
 
 func (p Plot) text(style view.Style, rows int) []string {
 	var lines []string
-	if name := p.heading(); name != "" {
-		lines = append(lines, text.Cut(text.Escape(name), style.Width))
+	if name := p.heading(style.Width); name != "" {
+		lines = append(lines, name)
 	}
 	x, y, ok := p.scales()
-	switch {
-	case !ok:
+	if !ok {
 		return append(lines, item.Caption(noData).Text(style))
-	case len(p.Bars) > 0:
-		return append(lines, barLines(p.Bars, y, style)...)
-	case len(p.Bins) > 0:
-		return append(lines, barLines(p.binBars(x), y, style)...)
 	}
-	drawn, fits := p.brailleLines(x, y, style, rows)
-	if !fits {
-		return append(lines, item.Caption("no room for a chart").Text(style))
+	if style.Width < narrowest {
+		return append(lines, noRoom(style)...)
 	}
-	return slices.Concat(lines, drawn, p.legendLines(style))
+	var drawn []string
+	switch p.Kind {
+	case Curves:
+		drawn = slices.Concat(p.brailleLines(x, y, style, rows), p.legendLines(style))
+	case Bars:
+		drawn, x = p.barLines(p.Labels, y, style), y
+	case Histogram:
+		drawn = p.barLines(p.binLabels(x), y, style)
+	case Heatmap:
+		drawn = p.heatLines(y, style)
+	case Pictures:
+		drawn = p.imageLines(style)
+	}
+	return slices.Concat(lines, drawn, p.ruleLines(x, style))
+}
+
+func noRoom(style view.Style) []string {
+	return []string{item.Caption("no room for a chart").Text(style)}
 }
 
 // heading names what is measured, in place of a label along the axis.
-func (p Plot) heading() string {
-	name := p.Title + p.Y.Name
-	if len(p.Series) == 0 && p.X.Name != "" {
-		name = strings.TrimPrefix(name+" by "+p.X.Name, " by ")
+func (p Plot) heading(width int) string {
+	x, y, _ := p.scales()
+	name := cmp.Or(p.Y.Name, p.Title)
+	remarks := []string{y.remark(y.ticks(textRows / 2))}
+	by := p.X.Name
+	if p.Kind == Heatmap && p.Grid.RowName != "" {
+		by = strings.TrimSuffix(p.Grid.RowName+" and "+by, " and ")
 	}
-	if p.Y.Log {
-		name = strings.TrimSpace(name + " (log scale)")
+	if p.Kind != Curves && by != "" {
+		name = strings.TrimPrefix(name+" by "+by, " by ")
 	}
-	return name
+	if p.Kind == Histogram && x.isCalendar() {
+		remarks = append(remarks, x.remark(nil))
+	}
+	return captioned(name, strings.Trim(strings.Join(remarks, ", "), ", "), width)
 }
 
-// binBars lays a histogram on its side, which leaves room for every edge and count.
-func (p Plot) binBars(x scale) []Bar {
-	step := p.Bins[0].High - p.Bins[0].Low
-	bars := make([]Bar, len(p.Bins))
-	width := 0
-	for i, bin := range p.Bins {
-		label := x.label(bin.Low, step)
-		switch {
-		case x.unit != value.Integer:
-			label += " – " + x.label(bin.High, step)
-		case step > 1 && max(-x.Low, x.High) < 1e9:
-			label += " – " + x.label(bin.High-1, 1)
-		case step > 1:
-			label += " –"
-		}
-		bars[i], width = Bar{label, float64(bin.Count)}, max(width, text.Width(label))
+// ruleNumber tells one of n rules from the others.
+func ruleNumber(i, n int) string {
+	if n == 1 {
+		return ""
 	}
-	for i := range bars {
-		bars[i].Label = text.Right(bars[i].Label, width)
-	}
-	return bars
+	return strconv.Itoa(i + 1)
 }
 
-func barLines(bars []Bar, y scale, style view.Style) []string {
-	labels, numbers := make([]string, len(bars)), make([]string, len(bars))
-	labelWidth, numberWidth := 0, 0
-	for i, bar := range bars {
-		labels[i], numbers[i] = text.Escape(bar.Label), y.unit.Format(bar.Value)
-		labelWidth, numberWidth = max(labelWidth, text.Width(labels[i])), max(numberWidth, text.Width(numbers[i]))
-	}
-	labelWidth = min(labelWidth, (style.Width-numberWidth-3)*2/3)
-	room := style.Width - labelWidth - numberWidth - 3
-	zero := int(math.Round(y.position(0) * float64(room)))
-	lines := make([]string, len(bars))
-	for i, bar := range bars {
-		length := math.Abs(y.position(bar.Value) - y.position(0))
-		drawn := text.Spaces(zero)
-		switch {
-		case bar.Value > 0 && room > zero:
-			drawn += text.Bar(length*float64(room)/float64(room-zero), room-zero)
-		case bar.Value < 0 && !y.log:
-			n := max(min(int(math.Ceil(length*float64(room))), zero), 0)
-			drawn = text.Right(strings.Repeat("█", n), zero)
-		}
-		line := text.Left(text.Cut(labels[i], labelWidth), labelWidth) + "  " + text.Right(numbers[i], numberWidth)
-		if drawn = strings.TrimRight(drawn, " "); drawn != "" {
-			drawn = " " + palette[0].ink.Paint(drawn, style.Colour)
-		}
-		lines[i] = text.Cut(line, style.Width) + drawn
+func (p Plot) ruleLines(along scale, style view.Style) []string {
+	var lines []string
+	for i, r := range p.Rules {
+		line := string(ruleChar) + ruleNumber(i, len(p.Rules)) + " " + captioned(r.Label, along.format(r.X), style.Width-4)
+		lines = append(lines, text.Cut(line, style.Width))
 	}
 	return lines
 }
@@ -130,17 +121,19 @@ func barLines(bars []Bar, y scale, style view.Style) []string {
 func (p Plot) legendLines(style view.Style) []string {
 	var lines []string
 	used := 0
-	for _, s := range p.legend() {
+	for _, s := range p.legend(min(style.Width-2, 40)) {
 		colour := palette[s.Colour%Colours]
-		marker, name := colour.marker, text.Cut(text.Escape(s.Name), min(style.Width-2, 40))
+		marker := colour.marker
 		switch {
 		case s.Mark == Crosses:
 			marker = cross
 		case style.Colour:
 			marker = '●'
 		}
-		entry, width := colour.ink.Paint(string(marker), style.Colour)+" "+name, 2+text.Width(name)
-		if used += 3 + width; len(lines) == 0 || used > style.Width {
+		entry := strings.TrimSpace(colour.ink.Paint(string(marker), style.Colour) + " " + s.Name)
+		width := 2 + text.Width(s.Name)
+		used += 3 + width
+		if len(lines) == 0 || used > style.Width {
 			lines, used = append(lines, entry), width
 		} else {
 			lines[len(lines)-1] += "   " + entry
@@ -151,12 +144,15 @@ func (p Plot) legendLines(style view.Style) []string {
 
 // Sparkline draws a line in one row of blocks, from one x to another. Where
 // there is no point to draw it leaves a gap.
-func Sparkline(points []Point, from, to float64, log bool, width int) string {
+func Sparkline(points []sketch.Point, from, to float64, log bool, width int) string {
 	_, y, _ := Plot{Y: Axis{Log: log}, Series: []Series{{Points: points}}}.scales()
 	levels := []rune("▁▂▃▄▅▆▇█")
 	row := []rune(text.Spaces(width))
 	per := float64(width) / (to - from + 1)
 	for _, point := range points {
+		if point.IsGap() {
+			continue
+		}
 		level := levels[int(math.Round(y.position(point.Y)*float64(len(levels)-1)))]
 		start := int((point.X - from) * per)
 		for i := max(start, 0); i < min(max(int((point.X-from+1)*per), start+1), width); i++ {

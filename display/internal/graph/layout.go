@@ -20,13 +20,13 @@ import (
 func Of(g *engine.Graph) view.Item {
 	const most = 60
 	if len(g.Blocks) <= most {
-		return picture{g.Blocks, g.Exchanges}
+		return diagram{g.Blocks, g.Exchanges}
 	}
 	exchanges := slices.DeleteFunc(slices.Clone(g.Exchanges), func(e engine.Exchange) bool { return max(e.From, e.To) >= most })
-	return item.Stack{picture{g.Blocks[:most], exchanges}, item.Caption(text.Plural(len(g.Blocks)-most, "more block") + " left out")}
+	return item.Stack{diagram{g.Blocks[:most], exchanges}, item.Caption(text.Plural(len(g.Blocks)-most, "more block") + " left out")}
 }
 
-type picture struct {
+type diagram struct {
 	blocks    []engine.Block
 	exchanges []engine.Exchange
 }
@@ -65,7 +65,7 @@ func (d detour) ends() (top, bottom port) {
 }
 
 // arrange lays the picture out with lines of at most width columns in its boxes.
-func (p picture) arrange(width int) layout {
+func (p diagram) arrange(width int) layout {
 	var l layout
 	for i, block := range p.blocks {
 		b := box{Block: block, lines: view.Wrap(strconv.Itoa(i+1)+": "+strings.Join(block.Operators, " → "), width)}

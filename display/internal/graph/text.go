@@ -9,7 +9,7 @@ import (
 
 const boxColumns = 56
 
-func (p picture) Text(style view.Style) string {
+func (p diagram) Text(style view.Style) string {
 	l := p.arrange(boxColumns)
 	if style.Width > 0 {
 		const narrowest = 16

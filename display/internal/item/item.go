@@ -2,8 +2,8 @@
 package item
 
 import (
-	"encoding/base64"
 	"html"
+	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/text"
@@ -29,7 +29,7 @@ type Heading string
 
 func (h Heading) Text(style view.Style) string { return paragraph(string(h), text.Bold, style) }
 func (h Heading) HTML() string {
-	return Block("font-weight:bold;margin:6px 0 2px", Escape(string(h)))
+	return Block("margin:6px 0 2px", "<b>"+Escape(string(h))+"</b>")
 }
 
 func paragraph(s string, ink text.Ink, style view.Style) string {
@@ -65,6 +65,42 @@ func (s Stack) HTML() string {
 	return b.String()
 }
 
+// Parts keeps together all that lies between two pictures.
+func (s Stack) Parts() []view.Item {
+	var parts []view.Item
+	var between Stack
+	flush := func() {
+		if slices.ContainsFunc(between, isContent) {
+			parts = append(parts, between[slices.IndexFunc(between, isContent):])
+		}
+		between = nil
+	}
+	for _, it := range s {
+		inner := []view.Item{it}
+		if composite, ok := it.(view.Composite); ok {
+			inner = composite.Parts()
+		}
+		for _, part := range inner {
+			if _, isPicture := part.(view.Picture); isPicture {
+				flush()
+				parts = append(parts, part)
+			} else {
+				between = append(between, part)
+			}
+		}
+	}
+	flush()
+	if len(parts) == 0 {
+		return []view.Item{s}
+	}
+	return parts
+}
+
+func isContent(it view.Item) bool {
+	_, isSpace := it.(Space)
+	return !isSpace
+}
+
 // HTML renders any item as HTML, also one that has only text.
 func HTML(it view.Item) string {
 	if fragment := it.HTML(); fragment != "" {
@@ -80,11 +116,4 @@ func Escape(s string) string { return html.EscapeString(text.Escape(s)) }
 // would typeset whatever stands between two dollar signs in users' data.
 func Block(css, content string) string {
 	return `<div class="mathjax_ignore tex2jax_ignore" style="` + css + `">` + content + "</div>"
-}
-
-// Image embeds an SVG document. An inline <svg> would be stripped from an
-// untrusted notebook; a data URI is not.
-func Image(svg []byte, description string) string {
-	return `<img alt="` + Escape(description) + `" style="max-width:100%" src="data:image/svg+xml;base64,` +
-		base64.StdEncoding.EncodeToString(svg) + `">`
 }

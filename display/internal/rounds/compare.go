@@ -1,8 +1,12 @@
 package rounds
 
 import (
+	"cmp"
+	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/chart"
 	"github.com/renoir-go/renoir/display/internal/item"
@@ -10,6 +14,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/sketch"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -21,6 +26,7 @@ type Comparison struct {
 type run struct {
 	name, stop string
 	log        *Log
+	history    engine.History
 }
 
 // Add takes a loop. One without a label is known by its number.
@@ -36,37 +42,93 @@ func (c *Comparison) Add(h engine.History) error {
 	if slices.ContainsFunc(c.runs, func(r run) bool { return r.name == label }) {
 		label += " (" + strconv.Itoa(len(c.runs)+1) + ")"
 	}
-	c.runs = append(c.runs, run{label, h.Stop, log})
+	c.runs = append(c.runs, run{label, h.Stop, log, h})
 	return nil
 }
 
-// Figure has a plot for each quantity and, in it, a line for each loop.
-func (c *Comparison) Figure() chart.Figure {
-	const mostPlots, mostLoops = 6, 2 * chart.Colours
+const mostLoops = 2 * chart.Colours
+
+// Plots returns a plot for each quantity and, in it, a line for each loop.
+func (c *Comparison) Plots() []chart.Plot { return c.plots(6) }
+
+// Only is Plots for the named fields, or parts of fields.
+func (c *Comparison) Only(names []string) ([]chart.Plot, error) {
+	only := Comparison{slices.Clone(c.runs)}
+	faults := make([]error, len(names))
+	found := make([]bool, len(names))
+	for i, r := range c.runs[:min(len(c.runs), mostLoops)] {
+		log, err := fromHistory(r.history, func(l *Log, last reflect.Value) {
+			var groups []value.Group
+			for j, name := range names {
+				group, err := l.named(name, last)
+				if err == nil {
+					groups, found[j] = append(groups, group), true
+				}
+				faults[j] = cmp.Or(faults[j], err)
+			}
+			l.follow(groups)
+		})
+		if err != nil {
+			return nil, err
+		}
+		only.runs[i].log = log
+	}
+	for j := range names {
+		if !found[j] && faults[j] != nil {
+			return nil, faults[j]
+		}
+	}
+	return only.plots(18), nil
+}
+
+// named returns the quantities that a name stands for in a state.
+func (l *Log) named(name string, state reflect.Value) (value.Group, error) {
+	groups, _ := l.quantitiesOf(state)
+	if i := slices.IndexFunc(groups, func(g value.Group) bool { return strings.EqualFold(g.Name, name) }); i >= 0 {
+		return groups[i], nil
+	}
+	f, err := value.Rounds(state.Type()).Lookup(name)
+	if err != nil {
+		return value.Group{}, err
+	}
+	if _, unit := value.Number(f.In(value.Row{Value: state})); f.InKey || !unit.IsNumber() {
+		return value.Group{}, fmt.Errorf("%s has no curve; name a number in the state, as in \"Loss\" or \"W[0]\"", name)
+	}
+	return value.Group{Name: name, Fields: []value.Field{f}}, nil
+}
+
+func (c *Comparison) plots(most int) []chart.Plot {
 	var plots []chart.Plot
+	var notes []string
 	for i, r := range c.runs[:min(len(c.runs), mostLoops)] {
 		for _, f := range r.log.fields {
 			for _, q := range f.quantities {
 				at := slices.IndexFunc(plots, func(p chart.Plot) bool { return p.Y.Name == q.Name })
 				if at < 0 {
-					at, plots = len(plots), append(plots, chart.Plot{X: chart.Axis{Name: value.Round, Unit: value.Integer}, Y: chart.Axis{Name: q.Name}})
+					at = len(plots)
+					rounds := chart.Axis{Name: value.Round, Unit: sketch.Integer}
+					plots = append(plots, chart.Plot{X: rounds, Y: chart.Axis{Name: q.Name}})
 				}
 				p := &plots[at]
-				p.Series, p.Y.Unit = append(p.Series, chart.Series{Name: r.name, Colour: i, Points: q.curve.Points()}), p.Y.Unit.Join(q.unit)
+				s := chart.Series{Name: r.name, Colour: i, Points: q.curve.Points(), Overflows: !sketch.Finite(q.latest)}
+				p.Series, p.Y.Unit = append(p.Series, s), p.Y.Unit.Join(q.unit)
 			}
 		}
+		if r.log.broken.round > 0 {
+			notes = append(notes, "in "+strconv.Quote(r.name)+", "+r.log.broken.String())
+		}
+		if len(r.log.uncharted) > 0 {
+			notes = append(notes, unchartedNote(r.log.uncharted))
+		}
 	}
-	var notes []string
-	if more := len(plots) - mostPlots; more > 0 {
-		plots, notes = plots[:mostPlots], append(notes, text.Plural(more, "more curve")+" left out")
+	if more := len(plots) - most; more > 0 {
+		plots, notes = plots[:most], append(notes, text.Plural(more, "more curve")+" left out; Only chooses them")
 	}
 	if len(c.runs) > mostLoops {
 		notes = append(notes, "only the first "+text.Plural(mostLoops, "loop")+" are drawn")
 	}
-	for _, r := range c.runs[:min(len(c.runs), mostLoops)] {
-		if note := r.log.curves().brokenNote(); note != "" {
-			notes = append(notes, "in "+strconv.Quote(r.name)+", "+note)
-		}
+	if len(plots) == 0 {
+		return []chart.Plot{{Notes: notes}}
 	}
 	for i, p := range plots {
 		p, _ = p.Thinned(4000)
@@ -74,7 +136,7 @@ func (c *Comparison) Figure() chart.Figure {
 		p.Y.Log, p.Notes = p.IsNeverNegative() && slices.ContainsFunc(p.Series, chart.Series.SpansDecades), notes
 		plots[i] = p.WithoutRunaways()
 	}
-	return chart.Figure{Plots: plots}
+	return plots
 }
 
 // Table has a row for each loop, with its last state.

@@ -1,14 +1,13 @@
 package rounds
 
 import (
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/chart"
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/engine/sketch"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -20,19 +19,18 @@ type curves struct {
 
 type sparkline struct {
 	name, from, to string
-	points         []chart.Point
+	points         []sketch.Point
 	log            bool
-	brokenAt       int
 }
 
 func (l *Log) curves() curves {
 	var c curves
-	var rounds chart.Span
+	var rounds sketch.Span
 	for _, r := range l.rounds() {
 		rounds.Add(float64(r.number))
 	}
 	for _, f := range l.fields {
-		p := chart.Plot{Title: f.name, X: chart.Axis{Name: value.Round, Unit: value.Integer, Include: rounds}}
+		p := chart.Plot{Title: f.name, X: chart.Axis{Name: value.Round, Unit: sketch.Integer, Include: rounds}}
 		for i, q := range f.quantities {
 			s := chart.Series{Name: strings.TrimPrefix(strings.TrimPrefix(q.Name, f.name), "."), Colour: i, Points: q.curve.Points()}
 			if len(f.quantities) > chart.Colours {
@@ -40,8 +38,8 @@ func (l *Log) curves() curves {
 			}
 			p.Series, p.Y.Unit = append(p.Series, s), p.Y.Unit.Join(q.unit)
 			c.lines = append(c.lines, sparkline{
-				name: q.Name, from: q.unit.Format(q.first), to: q.unit.Format(q.latest), points: s.Points,
-				log: s.SpansDecades(), brokenAt: q.brokenAt,
+				name: q.Name, from: value.Measure(q.first, q.unit), to: value.Measure(q.latest, q.unit),
+				points: s.Points, log: s.SpansDecades(),
 			})
 		}
 		p.Y.Log = p.SpansDecades()
@@ -50,23 +48,17 @@ func (l *Log) curves() curves {
 	return c
 }
 
-// brokenNote names the round in which a loop first left the finite numbers.
-func (c curves) brokenNote() string {
-	broken := slices.DeleteFunc(slices.Clone(c.lines), func(s sparkline) bool { return s.brokenAt == 0 })
-	if len(broken) == 0 {
-		return ""
-	}
-	first := slices.MinFunc(broken, func(a, b sparkline) int { return a.brokenAt - b.brokenAt })
-	return first.name + " is first NaN or infinite in round " + strconv.Itoa(first.brokenAt)
-}
-
 func (c curves) Text(style view.Style) string {
 	const mostLines, longest, shortest = 10, 40, 6
 	shown := c.lines[:min(len(c.lines), mostLines)]
 	names, ends := make([]string, len(shown)), make([]string, len(shown))
 	nameWidth, endWidth := 0, 0
 	for i, s := range shown {
-		names[i], ends[i] = text.Cut(text.Escape(s.name), 24), s.from+" → "+s.to
+		names[i] = s.name
+	}
+	names = text.CutApart(names, 24)
+	for i, s := range shown {
+		ends[i] = s.from + " → " + s.to
 		if s.log {
 			ends[i] += " (log)"
 		}
@@ -101,16 +93,15 @@ func (c curves) Text(style view.Style) string {
 	return strings.Join(lines, "\n")
 }
 
-func (c curves) HTML() string {
+func (c curves) HTML() string              { return c.figure().HTML() }
+func (c curves) Images() map[string][]byte { return c.figure().Images() }
+
+func (c curves) figure() chart.Figure {
 	const allPoints = 3000 // keeps a live update small
-	var b strings.Builder
+	f := chart.Figure{Small: true}
 	for _, p := range c.plots {
 		p, _ = p.Thinned(min(allPoints/len(c.plots), 600*len(p.Series)))
-		b.WriteString(p.Panel())
+		f.Plots = append(f.Plots, p)
 	}
-	fragment := "<div>" + b.String() + "</div>"
-	if slices.ContainsFunc(c.plots, chart.Plot.HidesValues) {
-		fragment += item.Caption(chart.LogNote).HTML()
-	}
-	return fragment
+	return f
 }

@@ -3,13 +3,16 @@
 package rounds
 
 import (
+	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"time"
 
-	"github.com/renoir-go/renoir/display/internal/chart"
+	"github.com/renoir-go/renoir/display/internal/source"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
 // Rounds in the table of a long loop, and the most fields that get curves.
@@ -29,7 +32,9 @@ type Log struct {
 	count         int
 	took          time.Duration
 	fields        []field
-	uncharted     int
+	uncharted     []string      // the fields with numbers that have no curve
+	watched       []value.Field // those of them that could become NaN or infinite
+	broken        fault
 	settled       bool // the fields are final
 	countsChanges bool // the states are those of a DeltaIterate
 }
@@ -48,18 +53,30 @@ type field struct {
 
 type quantity struct {
 	value.Field
-	curve         chart.Curve
-	unit          value.Unit
+	curve         sketch.Curve
+	unit          sketch.Unit
 	first, latest float64
-	brokenAt      int // the first round in which it was NaN or infinite
+}
+
+// A fault is the first time that a loop's state left the finite numbers.
+type fault struct {
+	name  string
+	round int // 0 if it has not
+}
+
+func (f fault) String() string {
+	return f.name + " is first NaN or infinite in round " + strconv.Itoa(f.round)
 }
 
 // NewLog starts the log of a loop of at most limit rounds.
 func NewLog(limit int) *Log { return &Log{limit: limit, last: make([]round, 0, lastRounds)} }
 
 // FromHistory returns the log of the rounds that a loop has finished.
-func FromHistory(h engine.History) (*Log, error) {
-	const inFull, longestRead = 20, 4096
+func FromHistory(h engine.History) (*Log, error) { return fromHistory(h, (*Log).findFields) }
+
+// fromHistory lets a function choose the curves by the last state.
+func fromHistory(h engine.History, choose func(*Log, reflect.Value)) (*Log, error) {
+	const inFull = 20
 	l, n := NewLog(h.Max), len(h.Times)
 	if l.countsChanges = h.CountsChanges; n == 0 {
 		return l, nil
@@ -71,25 +88,12 @@ func FromHistory(h engine.History) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.findFields(final.Index(0))
+	choose(l, final.Index(0))
 	l.settled = true
-	// Small states are read many at a time and large ones singly. How long a read takes tells which they are.
-	for size := 1; l.count < n; {
-		start := time.Now()
-		states, err := h.States(l.count+1, min(l.count+size, n))
-		if err != nil {
-			return nil, err
-		}
-		if time.Since(start) < time.Millisecond {
-			size = min(2*size, longestRead)
-		} else {
-			size = max(size/2, 1)
-		}
-		for i := range states.Len() {
-			l.Add(l.count+1, states.Index(i), h.Times[l.count])
-		}
-	}
-	return l, nil
+	return l, source.ScanStates(h, func(row value.Row) error {
+		l.Add(l.count+1, row.Value, h.Times[l.count])
+		return nil
+	})
 }
 
 // Add records a round. The state must not change afterwards.
@@ -110,41 +114,73 @@ func (l *Log) Add(number int, state reflect.Value, took time.Duration) {
 	}
 	for _, f := range l.fields {
 		for _, q := range f.quantities {
-			q.add(number, state)
+			if !q.add(number, state) && l.broken.round == 0 {
+				l.broken = fault{q.Name, number}
+			}
+		}
+	}
+	for _, f := range l.watched {
+		if l.broken.round == 0 && !value.AllFinite(f.In(value.Row{Value: state})) {
+			l.broken = fault{f.Name, number}
 		}
 	}
 }
 
-func (q *quantity) add(number int, state reflect.Value) {
+// add reports whether the quantity is still finite, or missing.
+func (q *quantity) add(number int, state reflect.Value) (finite bool) {
 	y, unit := value.Number(q.In(value.Row{Value: state}))
 	if !unit.IsNumber() {
-		return
+		q.curve.Add(float64(number), math.NaN())
+		return true
 	}
-	if q.unit == value.Missing {
+	if q.unit == sketch.Missing {
 		q.first = y
 	}
 	q.unit, q.latest = unit, y
-	if q.curve.Add(float64(number), y); q.brokenAt == 0 && q.curve.NotFinite > 0 {
-		q.brokenAt = number
-	}
+	q.curve.Add(float64(number), y)
+	return sketch.Finite(y)
 }
 
-// findFields chooses the curves by a state's shape, and keeps those already begun.
+// quantitiesOf is value.Quantities, under the name that a DeltaIterate's state goes by.
+func (l *Log) quantitiesOf(state reflect.Value) (groups []value.Group, bulky []value.Field) {
+	groups, bulky = value.Quantities(state)
+	if l.countsChanges {
+		groups[0].Name, groups[0].Fields[0].Name = changed, changed
+	}
+	return groups, bulky
+}
+
+// findFields chooses the curves by a state's shape.
 func (l *Log) findFields(state reflect.Value) {
+	groups, bulky := l.quantitiesOf(state)
+	// Single numbers, such as a loss, say most about a loop.
+	slices.SortStableFunc(groups, func(a, b value.Group) int { return min(len(a.Fields), 2) - min(len(b.Fields), 2) })
+	drawn := min(len(groups), mostFields)
+	l.uncharted, l.watched = nil, bulky
+	for _, f := range bulky {
+		if slices.ContainsFunc(groups, func(g value.Group) bool { return g.Name == f.Name }) {
+			l.uncharted = append(l.uncharted, "part of "+f.Name)
+		} else {
+			l.uncharted = append(l.uncharted, f.Name)
+		}
+	}
+	for _, group := range groups[drawn:] {
+		l.uncharted, l.watched = append(l.uncharted, group.Name), append(l.watched, group.Fields...)
+	}
+	l.watched = slices.DeleteFunc(l.watched, func(f value.Field) bool { return !value.HoldsFloats(f.Type) })
+	l.follow(groups[:drawn])
+}
+
+// follow gives groups their curves, and keeps those already begun.
+func (l *Log) follow(groups []value.Group) {
 	begun := map[string]*quantity{}
 	for _, f := range l.fields {
 		for _, q := range f.quantities {
 			begun[q.Name] = q
 		}
 	}
-	groups := value.Quantities(state)
-	if l.countsChanges {
-		groups[0].Name, groups[0].Fields[0].Name = changed, changed
-	}
-	// Single numbers, such as a loss, say most about a loop.
-	slices.SortStableFunc(groups, func(a, b value.Group) int { return min(len(a.Fields), 2) - min(len(b.Fields), 2) })
-	l.fields, l.uncharted = nil, max(len(groups)-mostFields, 0)
-	for _, group := range groups[:len(groups)-l.uncharted] {
+	l.fields = nil
+	for _, group := range groups {
 		f := field{name: group.Name}
 		for _, leaf := range group.Fields {
 			q := begun[leaf.Name]
@@ -155,6 +191,10 @@ func (l *Log) findFields(state reflect.Value) {
 		}
 		l.fields = append(l.fields, f)
 	}
+}
+
+func unchartedNote(names []string) string {
+	return "no curve for " + value.List(names) + ": there are too many numbers to draw each"
 }
 
 // rounds returns the rounds that are kept, in order.

@@ -19,13 +19,17 @@ type Report struct {
 	limit         int
 	took          time.Duration
 	curves        curves
-	uncharted     int
+	uncharted     []string
+	broken        fault
 	countsChanges bool
 }
 
 // Report returns the log as it stands.
 func (l *Log) Report() Report {
-	return Report{rounds: l.rounds(), limit: l.limit, took: l.took, curves: l.curves(), uncharted: l.uncharted, countsChanges: l.countsChanges}
+	return Report{
+		rounds: l.rounds(), limit: l.limit, took: l.took, curves: l.curves(),
+		uncharted: l.uncharted, broken: l.broken, countsChanges: l.countsChanges,
+	}
 }
 
 // Item shows the rounds, the curves and the status. Stop is why the loop ended,
@@ -39,14 +43,14 @@ func (r Report) Item(stop string) view.Item {
 	if r.latest() > 1 && len(r.curves.plots) > 0 {
 		stack[0] = tableWithCurves{rounds, r.curves}
 	}
-	if note := r.curves.brokenNote(); note != "" {
-		stack = append(stack, item.Caption(note))
+	if r.broken.round > 0 {
+		stack = append(stack, item.Caption(r.broken.String()))
 	}
 	if omitted > 0 {
 		stack = append(stack, item.Caption(text.Plural(omitted, "more column")+" left out"))
 	}
-	if r.uncharted > 0 {
-		stack = append(stack, item.Caption("no curve for "+text.Plural(r.uncharted, "more field")))
+	if len(r.uncharted) > 0 {
+		stack = append(stack, item.Caption(unchartedNote(r.uncharted)))
 	}
 	status := r.Status(stop)
 	if hidden := r.latest() - len(r.rounds); rounds.Gap > 0 && stop != "" {
@@ -64,6 +68,8 @@ func (t tableWithCurves) Text(style view.Style) string {
 }
 
 func (t tableWithCurves) HTML() string { return item.Stack{t.curves, t.table}.HTML() }
+
+func (t tableWithCurves) Parts() []view.Item { return []view.Item{t.curves, t.table} }
 
 func (r Report) latest() int {
 	if len(r.rounds) == 0 {

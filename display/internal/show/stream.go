@@ -31,7 +31,11 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 	defer pane.Close()
 	src := source.OfStream(stream)
 	var rows []value.Row
-	err := src.Scan(Rows+1, func(row value.Row) error {
+	most := Rows
+	if stream.IsLimited() {
+		most = limitedRows
+	}
+	err := src.Scan(most+1, func(row value.Row) error {
 		rows = append(rows, value.Row{Key: value.Copy(row.Key), Value: value.Copy(row.Value)})
 		return nil
 	})
@@ -39,8 +43,8 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 		return err
 	}
 	caption := text.Plural(len(rows), "row")
-	if len(rows) > Rows {
-		rows, caption = rows[:Rows], "first "+text.Plural(Rows, "row")+"; there are more"
+	if len(rows) > most {
+		rows, caption = rows[:most], "first "+text.Plural(most, "row")+"; there are more"
 	}
 	if src.KeyName == value.Key { // keys come in no order of their own
 		slices.SortStableFunc(rows, func(a, b value.Row) int { return value.Compare(a.Key, b.Key) })

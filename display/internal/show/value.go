@@ -16,6 +16,8 @@ const (
 	// Rows is the most rows that are shown of a stream, and of a slice or a map of more than rowsInFull.
 	Rows       = 20
 	rowsInFull = 50
+	// limitedRows is the most that are shown of a stream whose user has said how many it should have.
+	limitedRows = 200
 	// lineLength is what a composite value may take before it becomes a table.
 	lineLength = 100
 

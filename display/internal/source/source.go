@@ -1,19 +1,24 @@
-// Package source reads streams, keyed streams, slices and maps as rows, so that
+// Package source reads streams, keyed streams, loops, slices and maps as rows, so that
 // charts and summaries need not tell them apart.
 package source
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/renoir"
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
 // A Source is data that can be read any number of times.
 type Source struct {
 	value.Schema
+	// One of these holds the rows.
 	stream     *engine.View
+	loop       *engine.History
 	collection reflect.Value
 }
 
@@ -21,6 +26,9 @@ type Source struct {
 func Of(data any) (*Source, error) {
 	if stream := engine.ViewOf(data); stream != nil {
 		return OfStream(stream), nil
+	}
+	if loop, ok := data.(*renoir.Loop); ok {
+		return ofLoop(loop)
 	}
 	switch v := value.Indirect(reflect.ValueOf(data)); v.Kind() {
 	case reflect.Slice, reflect.Array:
@@ -46,11 +54,46 @@ func OfStream(stream *engine.View) *Source {
 	return &Source{Schema: schema, stream: stream}
 }
 
+// errEnough ends a scan that has no need of further rows.
+var errEnough = errors.New("enough rows")
+
+// Sketch reduces all the rows.
+func (s *Source) Sketch(request sketch.Request) (*sketch.Sketch, error) {
+	var found *sketch.Sketch
+	err := s.Scan(All, func(row value.Row) error {
+		if found == nil {
+			if s.stream != nil { // its job has looked at its files by now
+				request.Notations = s.stream.Notations()
+			}
+			found = sketch.New(request, 0)
+		}
+		found.Add(row)
+		if found.Failed() {
+			return errEnough
+		}
+		return nil
+	})
+	switch {
+	case err != nil && !errors.Is(err, errEnough):
+		return nil, err
+	case found == nil:
+		return sketch.New(request, 0), nil
+	}
+	return found, nil
+}
+
 // All is the limit that reads every row.
 const All = -1
 
 // Scan visits up to limit rows, until visit fails. A row is valid only during the call: see value.Copy.
 func (s *Source) Scan(limit int, visit func(value.Row) error) error {
+	if s.loop != nil {
+		h := *s.loop
+		if limit != All {
+			h.Times = h.Times[:min(len(h.Times), limit)]
+		}
+		return ScanStates(h, visit)
+	}
 	var failure error
 	position := 0
 	if s.KeyName == value.Round {

@@ -8,6 +8,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/engine/sketch"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -70,7 +71,7 @@ func column(f value.Field, rows []value.Row, format value.Format) Column {
 		case !inner.IsValid():
 			c.Cells[i] = Cell{Text: "nil", Faint: true}
 		case c.Numeric && inner.CanFloat() && !value.HasText(inner.Type()):
-			floats, floatRows = append(floats, value.Float(inner)), append(floatRows, i)
+			floats, floatRows = append(floats, sketch.Float(inner)), append(floatRows, i)
 		default:
 			c.Cells[i] = Cell{Text: format.String(v), Faint: inner.Kind() == reflect.String && inner.Len() == 0}
 		}

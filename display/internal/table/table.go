@@ -2,8 +2,6 @@
 package table
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -129,6 +127,12 @@ func (t *Table) fit(width int) (shown []fitted, hidden []string) {
 	return shown, hidden
 }
 
+// Fits reports whether every column can be shown in a width.
+func (t *Table) Fits(width int) bool {
+	shown, _ := t.fit(width)
+	return len(shown) == len(t.Columns)
+}
+
 func (f fitted) draw(s string, ink text.Ink, colour bool) string {
 	s = text.Cut(text.Escape(s), f.width)
 	padding := text.Spaces(f.width - text.Width(s))
@@ -173,61 +177,4 @@ func (t *Table) Text(style view.Style) string {
 		lines = append(lines, item.Caption("no room for "+value.List(hidden)).Text(style))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// HTML shows every column, and scrolls sideways if need be. It sets no colour,
-// so that it follows the notebook's theme.
-func (t *Table) HTML() string {
-	var b strings.Builder
-	b.WriteString(`<table style="margin:0;table-layout:auto;white-space:pre;font-variant-numeric:tabular-nums"><thead><tr>`)
-	for _, c := range t.Columns {
-		name := item.Escape(c.Name)
-		if c.MinWidth > 0 {
-			name = fmt.Sprintf(`<span style="display:inline-block;min-width:%dpx">%s</span>`, 7*c.MinWidth, name)
-		}
-		b.WriteString("<th" + c.alignment() + ">" + name)
-		if t.typed() {
-			b.WriteString(`<br><span style="font-weight:normal;opacity:0.65">` + item.Escape(cmp.Or(text.Cut(c.Type, 3*narrowest), " ")) + "</span>")
-		}
-		b.WriteString("</th>")
-	}
-	b.WriteString("</tr></thead><tbody>")
-	for row := range t.rows() {
-		if row > 0 && row == t.Gap {
-			b.WriteString("<tr>")
-			for _, c := range t.Columns {
-				b.WriteString("<td" + c.alignment() + ">⋮</td>")
-			}
-			b.WriteString("</tr>")
-		}
-		b.WriteString("<tr>")
-		for _, c := range t.Columns {
-			b.WriteString("<td" + c.alignment() + ">" + c.html(row, len(t.Columns) == 1) + "</td>")
-		}
-		b.WriteString("</tr>")
-	}
-	b.WriteString("</tbody></table>")
-	return item.Block("overflow-x:auto;margin:2px 0", b.String())
-}
-
-func (c *Column) alignment() string {
-	if c.Numeric {
-		return ` style="text-align:right;white-space:pre"`
-	}
-	return ` style="text-align:left;white-space:pre"`
-}
-
-func (c *Column) html(row int, alone bool) string {
-	if c.Bars != nil {
-		return fmt.Sprintf(`<div style="width:160px"><div style="height:10px;width:%.1f%%;background-color:#3b8ede"></div></div>`, 100*c.Bars[row])
-	}
-	cell := c.Cells[row]
-	whole := text.Escape(cell.Text)
-	switch cut := text.Cut(whole, widest); {
-	case cell.Faint:
-		return `<span style="opacity:0.55">` + item.Escape(whole) + "</span>"
-	case cut != whole && !alone:
-		return `<span title="` + item.Escape(whole) + `">` + item.Escape(cut) + "</span>"
-	}
-	return item.Escape(whole)
 }

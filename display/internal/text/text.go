@@ -2,6 +2,7 @@
 package text
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,6 +23,63 @@ func Cut(s string, width int) string {
 		return ""
 	}
 	return view.Columns.Truncate(s, width, Ellipsis)
+}
+
+// CutApart escapes labels and cuts each to width columns, such that different ones still look different.
+func CutApart(labels []string, width int) []string {
+	whole := make([]string, len(labels))
+	for i, label := range labels {
+		whole[i] = Escape(label)
+	}
+	sorted := slices.Compact(slices.Sorted(slices.Values(whole)))
+	cuts, taken := map[string]string{}, map[string]bool{}
+	for i, label := range sorted {
+		shared := 0
+		if i > 0 {
+			shared = sharedStart(label, sorted[i-1])
+		}
+		if i+1 < len(sorted) {
+			shared = max(shared, sharedStart(label, sorted[i+1]))
+		}
+		cut := cutAround(label, shared, width)
+		if taken[cut] {
+			number := "#" + strconv.Itoa(i+1)
+			cut = Cut(Cut(cut, width-len(number))+number, width)
+		}
+		cuts[label], taken[cut] = cut, true
+	}
+	for i, label := range whole {
+		whole[i] = cuts[label]
+	}
+	return whole
+}
+
+// sharedStart is the length in bytes of the characters that both a and b start with.
+func sharedStart(a, b string) int {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return len(Prefix(a, n))
+}
+
+// cutAround is Cut, but leaves out the middle of s if that is the way to show the character at an offset.
+func cutAround(s string, offset, width int) string {
+	if Width(s) <= width || Width(s[:offset]) < width-2 {
+		return Cut(s, width)
+	}
+	head := Cut(s, min(width/3+1, width))
+	room := width - Width(head)
+	// The tail starts a little before the offset, or earlier if there is room.
+	start := offset
+	for start > 0 {
+		_, size := utf8.DecodeLastRuneInString(s[:start])
+		if Width(s[start-size:]) > room && Width(s[start-size:offset]) > room/3 {
+			break
+		}
+		start -= size
+	}
+	return head + Cut(s[start:], room)
 }
 
 // Spaces returns n spaces, or none if n is negative.

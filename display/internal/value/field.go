@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
-// A Row is an element with its key: that of a map or a keyed stream, the round
-// of a state, or else its index.
-type Row struct{ Key, Value reflect.Value }
+// A Row is an element with its key.
+type Row = sketch.Row
 
 // What a row's key is called.
 const (
@@ -47,53 +48,27 @@ func Rounds(state reflect.Type) Schema {
 
 // A Field is a part of every row.
 type Field struct {
-	Name  string
-	Type  reflect.Type
-	inKey bool
-	steps []step
-}
-
-// step leads into a struct or a list by index, or into a map by key.
-type step struct {
-	index int
-	key   reflect.Value
-}
-
-// In returns the field's value, or the zero Value if the row has none: there is
-// nil on the way to it, a list is too short, or a map lacks the key.
-func (f *Field) In(row Row) reflect.Value {
-	v := row.Value
-	if f.inKey {
-		v = row.Key
-	}
-	for _, s := range f.steps {
-		switch v = Indirect(v); {
-		case v.Kind() == reflect.Struct:
-			v = field(v, s.index)
-		case v.Kind() == reflect.Map:
-			v = v.MapIndex(s.key)
-		case v.IsValid() && s.index < v.Len():
-			v = v.Index(s.index)
-		default:
-			return reflect.Value{}
-		}
-	}
-	return v
+	Name string
+	Type reflect.Type
+	sketch.Path
 }
 
 // InMap reports whether the field is a map's entry, which only the data can confirm.
 func (f *Field) InMap() bool {
-	return slices.ContainsFunc(f.steps, func(s step) bool { return s.key.IsValid() })
+	return slices.ContainsFunc(f.Steps, func(s sketch.Step) bool { return s.Key != nil })
 }
 
-func (f Field) child(name string, t reflect.Type, s step) Field {
+func (f Field) child(name string, t reflect.Type, s sketch.Step) Field {
 	if f.Name != "" && !strings.HasPrefix(name, "[") && name != "" {
 		name = "." + name
 	}
-	return Field{Name: f.Name + name, Type: t, inKey: f.inKey, steps: append(slices.Clip(f.steps), s)}
+	f.Name, f.Type, f.Steps = f.Name+name, t, append(slices.Clip(f.Steps), s)
+	return f
 }
 
-func (s Schema) key() Field { return Field{Name: s.KeyName, Type: s.Key, inKey: true} }
+func (s Schema) key() Field {
+	return Field{Name: s.KeyName, Type: s.Key, Path: sketch.Path{InKey: true}}
+}
 
 // HasNamedEntries reports whether each element is a map from column names to
 // values, as from a CSV file that is read without a struct.
@@ -103,7 +78,7 @@ func (s Schema) HasNamedEntries() bool {
 
 // Entry is the field for one key of elements that have named entries.
 func (s Schema) Entry(name string) Field {
-	return Field{}.child(name, s.Value.Elem(), step{key: reflect.ValueOf(name).Convert(s.Value.Key())})
+	return Field{}.child(name, s.Value.Elem(), sketch.Step{Key: name})
 }
 
 // Columns lists the fields that a table shows: the key, unless it is an index,
@@ -136,7 +111,7 @@ func spread(f Field, exported bool, outer []reflect.Type) []Field {
 		if member.Anonymous && IsRecord(member.Type) && promotesAll(t, member) {
 			name = ""
 		}
-		leaves = append(leaves, spread(f.child(name, member.Type, step{index: member.Index[0]}), exported, append(outer, t))...)
+		leaves = append(leaves, spread(f.child(name, member.Type, sketch.Step{Index: member.Index[0]}), exported, append(outer, t))...)
 	}
 	return leaves
 }
@@ -221,20 +196,20 @@ func descend(f Field, path []string) (Field, bool) {
 				return f, false
 			}
 			for _, i := range member.Index {
-				f = f.child("", member.Type, step{index: i})
+				f = f.child("", member.Type, sketch.Step{Index: i})
 			}
 		case reflect.Slice, reflect.Array:
 			i, err := strconv.Atoi(name)
 			if err != nil || i < 0 || t.Kind() == reflect.Array && i >= t.Len() {
 				return f, false
 			}
-			f = f.child("", t.Elem(), step{index: i})
+			f = f.child("", t.Elem(), sketch.Step{Index: i})
 		case reflect.Map:
 			key, ok := parseKey(name, t.Key())
 			if !ok {
 				return f, false
 			}
-			f = f.child("", t.Elem(), step{key: key})
+			f = f.child("", t.Elem(), sketch.Step{Key: key})
 		default:
 			return f, false
 		}
@@ -242,18 +217,12 @@ func descend(f Field, path []string) (Field, bool) {
 	return f, true
 }
 
-func parseKey(name string, t reflect.Type) (reflect.Value, bool) {
-	key := reflect.New(t).Elem()
+func parseKey(name string, t reflect.Type) (key any, ok bool) {
 	if t.Kind() == reflect.String {
-		key.SetString(name)
-		return key, true
+		return name, true
 	}
 	n, err := strconv.ParseInt(name, 10, 64)
-	if err != nil || !key.CanInt() || key.OverflowInt(n) {
-		return key, false
-	}
-	key.SetInt(n)
-	return key, true
+	return n, err == nil && reflect.Zero(t).CanInt() && !t.OverflowInt(n)
 }
 
 var separators = strings.NewReplacer(" ", "", "_", "", "-", "")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
 // maxDepth bounds the recursion into long chains of pointers.
@@ -94,7 +95,7 @@ func (p *printer) value(v reflect.Value, depth int) {
 		p.text(v.String(), v.Len() == 0 || depth > 0)
 	case reflect.Float32, reflect.Float64:
 		if p.Brief {
-			p.write(p.Precision().Float(Float(v)))
+			p.write(p.Precision().Float(sketch.Float(v)))
 		} else {
 			p.write(strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits()))
 		}
@@ -214,7 +215,7 @@ func (p *printer) structure(v reflect.Value, depth int) {
 		if !p.Brief || depth == 0 {
 			p.write(fields[i].Name + ":")
 		}
-		p.value(field(v, fields[i].Index[0]), depth+1)
+		p.value(sketch.Member(v, fields[i].Index[0]), depth+1)
 	})
 }
 

@@ -6,11 +6,11 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/sketch"
 )
 
 var (
@@ -64,15 +64,7 @@ func Pointee(t reflect.Type) reflect.Type {
 }
 
 // Indirect follows pointers and interfaces. It gives the zero Value for nil.
-func Indirect(v reflect.Value) reflect.Value {
-	for range maxDepth {
-		if k := v.Kind(); k != reflect.Pointer && k != reflect.Interface {
-			break
-		}
-		v = v.Elem()
-	}
-	return v
-}
+func Indirect(v reflect.Value) reflect.Value { return sketch.Indirect(v) }
 
 // isNil leaves out slices and maps, which read better as empty.
 func isNil(v reflect.Value) bool {
@@ -110,17 +102,6 @@ func visibleFields(t reflect.Type, exported bool) []reflect.StructField {
 	return all
 }
 
-// field returns a struct's field such that its methods can be called, even if
-// its name is lower-case. Every Value in this package is reached this way.
-func field(v reflect.Value, i int) reflect.Value {
-	f := v.Field(i)
-	if f.CanInterface() {
-		return f
-	}
-	f = addressable(v).Field(i)
-	return reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem()
-}
-
 func addressable(v reflect.Value) reflect.Value {
 	if v.CanAddr() {
 		return v
@@ -136,15 +117,6 @@ func Copy(v reflect.Value) reflect.Value {
 	c := reflect.New(v.Type()).Elem()
 	c.Set(v)
 	return c
-}
-
-// Float reads a float such that float32(0.1) gives 0.1.
-func Float(v reflect.Value) float64 {
-	if v.Kind() == reflect.Float64 {
-		return v.Float()
-	}
-	f, _ := strconv.ParseFloat(strconv.FormatFloat(v.Float(), 'g', -1, 32), 64)
-	return f
 }
 
 // FirstEntries returns a map's n entries with the lowest keys, in order, in
@@ -188,7 +160,7 @@ func Compare(a, b reflect.Value) int {
 		return cmp.Compare(a.String(), b.String())
 	case reflect.Struct:
 		for i := range a.NumField() {
-			if order := Compare(field(a, i), field(b, i)); order != 0 {
+			if order := Compare(sketch.Member(a, i), sketch.Member(b, i)); order != 0 {
 				return order
 			}
 		}

@@ -2,8 +2,11 @@ package output
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"fmt"
 	"html"
+	"image/png"
+	"strings"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
@@ -62,8 +65,27 @@ func (d Data) size() int {
 type displayContent struct {
 	ExecutionCount *int      `json:"execution_count,omitempty"`
 	Data           Data      `json:"data"`
-	Metadata       struct{}  `json:"metadata"`
+	Metadata       metadata  `json:"metadata"`
 	Transient      transient `json:"transient,omitzero"`
+}
+
+type metadata struct {
+	PNG imageSize `json:"image/png,omitzero"`
+}
+
+// imageSize leaves out the height, so that a picture keeps its shape on a narrow page.
+type imageSize struct {
+	Width int `json:"width"`
+}
+
+// content asks for a PNG to be shown at half its size, since it is drawn for dense screens.
+func (d Data) content() displayContent {
+	content := displayContent{Data: d}
+	header, err := png.DecodeConfig(base64.NewDecoder(base64.StdEncoding, strings.NewReader(d["image/png"])))
+	if err == nil {
+		content.Metadata.PNG.Width = (header.Width + 1) / 2
+	}
+	return content
 }
 
 type transient struct {
@@ -141,12 +163,13 @@ func (a *Area) show(e Event) {
 
 func (a *Area) sendDisplay(e Event) {
 	a.displays.bottom = ""
+	content := e.Data.content()
 	if e.Action == Result {
-		count := a.count
-		a.send("execute_result", displayContent{ExecutionCount: &count, Data: e.Data})
+		content.ExecutionCount = new(a.count)
+		a.send("execute_result", content)
 		return
 	}
-	a.send("display_data", displayContent{Data: e.Data})
+	a.send("display_data", content)
 }
 
 func (a *Area) settleDisplays() {
@@ -186,7 +209,9 @@ func (a *Area) open(data Data) (id string) {
 }
 
 func (a *Area) redraw(id string, data Data) {
-	a.send("update_display_data", displayContent{Data: data, Transient: transient{id}})
+	content := data.content()
+	content.Transient.DisplayID = id
+	a.send("update_display_data", content)
 }
 
 func (a *Area) erase(id string) {

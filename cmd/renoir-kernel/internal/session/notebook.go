@@ -21,12 +21,19 @@ var _ view.ResultOutput = (*notebook)(nil)
 // send fails only when the kernel has gone, and then this process is ending too.
 func (n *notebook) send(e output.Event) { _ = n.kernel.Call("Apply", e, &supervise.Nothing{}) }
 
-func (n *notebook) Show(item view.Item) {
-	n.send(output.Event{Action: output.Show, Data: view.MIME(item)})
+func (n *notebook) Show(item view.Item) { n.show(view.Outputs(item)) }
+
+func (n *notebook) show(outputs []map[string]string) {
+	for _, data := range outputs {
+		n.send(output.Event{Action: output.Show, Data: data})
+	}
 }
 
 func (n *notebook) Result(item view.Item) {
-	n.send(output.Event{Action: output.Result, Data: view.MIME(item)})
+	outputs := view.Outputs(item)
+	last := len(outputs) - 1
+	n.show(outputs[:last])
+	n.send(output.Event{Action: output.Result, Data: outputs[last]})
 }
 
 func (n *notebook) Note(message string) {
@@ -46,11 +53,15 @@ type live struct {
 	number   int
 }
 
-func (l live) draw(action output.Action, item view.Item) {
-	l.notebook.send(output.Event{Action: action, Live: l.number, Data: view.MIME(item)})
+func (l live) Update(item view.Item) {
+	l.notebook.send(output.Event{Action: output.Draw, Live: l.number, Data: view.MIME(item)})
 }
 
-func (l live) Update(item view.Item) { l.draw(output.Draw, item) }
-func (l live) Finish(item view.Item) { l.draw(output.Finish, item) }
-func (l live) Keep(item view.Item)   { l.draw(output.Finish, item) }
-func (l live) Remove()               { l.notebook.send(output.Event{Action: output.Remove, Live: l.number}) }
+func (l live) Finish(item view.Item) {
+	outputs := view.Outputs(item)
+	l.notebook.send(output.Event{Action: output.Finish, Live: l.number, Data: outputs[0]})
+	l.notebook.show(outputs[1:])
+}
+
+func (l live) Keep(item view.Item) { l.Finish(item) }
+func (l live) Remove()             { l.notebook.send(output.Event{Action: output.Remove, Live: l.number}) }

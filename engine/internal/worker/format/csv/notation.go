@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
@@ -99,7 +100,11 @@ func sum(columns []evidence) (total evidence) {
 func (p *examiner) gatherEvidence(f files.Share) error {
 	fields := rowtype.Columns(p.Row)
 	kinds := map[int]scalar.Kind{}
+	untyped := p.Row.Kind() == reflect.Map // the display may take any of its columns as numbers or dates
 	for i, column := range f.Table.Columns {
+		if untyped {
+			kinds[i] = scalar.Float
+		}
 		for _, field := range column.Fields {
 			kind := scalar.KindOf(rowtype.Target(fields[field].Type))
 			if kind.IsNumber() && p.Decimal == scalar.UnknownMark || kind == scalar.Time && p.TimeLayout == "" {
@@ -116,8 +121,13 @@ func (p *examiner) gatherEvidence(f files.Share) error {
 		}
 		size += len(records.Raw())
 		for i, kind := range kinds {
-			if i < len(records.Cells) {
-				columns[i].observe(bytes.TrimSpace(records.Cells[i].Value()), kind, f.Table.Separator)
+			if i >= len(records.Cells) {
+				continue
+			}
+			cell := bytes.TrimSpace(records.Cells[i].Value())
+			columns[i].observe(cell, kind, f.Table.Separator)
+			if untyped {
+				columns[i].observe(cell, scalar.Time, f.Table.Separator)
 			}
 		}
 		if rows%evidenceStep == 0 {

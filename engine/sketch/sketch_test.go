@@ -1,12 +1,11 @@
-package chart
+package sketch
 
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
-
-	"github.com/renoir-go/renoir/display/internal/value"
 )
 
 func TestCurveKeepsSpikesInAnyOrder(t *testing.T) {
@@ -49,7 +48,7 @@ func TestHistogramCountsExactly(t *testing.T) {
 			values[i] = float64(centre+random.IntN(spread)-spread/2) / divisor
 			h.Add(values[i])
 		}
-		bins, total := h.Bins(divisor == 1), int64(0)
+		bins, total := h.Bins(&h, divisor == 1), int64(0)
 		for _, bin := range bins {
 			want := int64(0)
 			for _, x := range values {
@@ -61,7 +60,7 @@ func TestHistogramCountsExactly(t *testing.T) {
 				t.Fatalf("trial %d: %+v should count %d", trial, bin, want)
 			}
 		}
-		if total != int64(len(values)) || len(bins) > 42 || len(h.fine) > 1002 {
+		if total != int64(len(values)) || len(bins) > 66 || len(h.fine) > 1002 {
 			t.Fatalf("trial %d: %d of %d values in %d bins, %d fine ones", trial, total, len(values), len(bins), len(h.fine))
 		}
 	}
@@ -70,15 +69,19 @@ func TestHistogramCountsExactly(t *testing.T) {
 func TestCloudSamplesEvenlyAndKeepsOutliers(t *testing.T) {
 	const n = 200_000
 	var c Cloud
+	var random rand.PCG
 	asked := 0
 	for i := range n {
 		y := 0.0
 		if i == 150_001 {
 			y = 9
 		}
-		c.Add(float64(i), y, func() Group { asked++; return Group{} })
+		c.add(Point{float64(i), y}, &random, func() []any { asked++; return nil })
 	}
-	points := c.Series()[0].Points
+	var points []Point
+	for _, d := range c.Dots() {
+		points = append(points, d.Point)
+	}
 	early := 0
 	for _, p := range points {
 		if p.X < n/2 {
@@ -90,27 +93,36 @@ func TestCloudSamplesEvenlyAndKeepsOutliers(t *testing.T) {
 	}
 }
 
-func TestTicksAreRound(t *testing.T) {
-	for _, c := range []struct {
-		axis      Axis
-		low, high float64
-		want      []string
-	}{
-		{Axis{}, 0, 1, []string{"0", "0.2", "0.4", "0.6", "0.8", "1.0"}},
-		{Axis{}, -3e12, 9e12, []string{"0", "5e12"}},
-		{Axis{}, 1000.001, 1000.003, []string{"1000.0010", "1000.0015", "1000.0020", "1000.0025", "1000.0030"}},
-		{Axis{Unit: value.Integer}, 1, 3, []string{"1", "2", "3"}},
-		{Axis{Log: true}, 1e-9, 20, []string{"1e-5", "1"}},
-		{Axis{Log: true}, 1, 30, []string{"1", "2", "5", "10", "20"}},
-		{Axis{Unit: value.Duration}, 0, 100, []string{"0s", "30s", "1m0s", "1m30s"}},
-		{Axis{Unit: value.Time}, 1.5e9, 1.6e9, []string{"2018", "2019", "2020"}},
-	} {
-		var got []string
-		for _, tick := range newScale(c.axis, Span{c.low, c.high, true}).ticks(5) {
-			got = append(got, tick.label)
+func TestLargeIntegersKeepTheirOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 10_000 {
+		a := int64(random.Uint64()) >> random.IntN(12)
+		b := a + random.Int64N(5000) - 2500
+		if (a < b) != ofInt(a).less(ofInt(b)) || (uint64(a) < uint64(b)) != ofUint(uint64(a)).less(ofUint(uint64(b))) {
+			t.Fatalf("%d and %d are out of order", a, b)
 		}
-		if !slices.Equal(got, c.want) {
-			t.Errorf("%g to %g: got %q, want %q", c.low, c.high, got, c.want)
+	}
+}
+
+func TestQuartilesOfManyValuesAreClose(t *testing.T) {
+	const n, parts = 300_000, 3
+	request := Request{Kind: Columns, Numbers: []Field{{Measure: true}}}
+	whole := New(request, 0)
+	for part := range parts {
+		s := New(request, part)
+		for i := part * part * n / 9; i < (part+1)*(part+1)*n/9; i++ { // parts of uneven size
+			s.Add(Row{Value: reflect.ValueOf(i)})
 		}
+		whole.Merge(s)
+	}
+	c := whole.Columns[0]
+	for i, got := range c.Quartiles() {
+		if want := float64(i+1) / 4 * n; math.Abs(got-want) > n/100 {
+			t.Errorf("quartile %d is %v, want about %v", i+1, got, want)
+		}
+	}
+	mean, deviation := c.Moments().Mean(), c.Moments().Deviation()
+	if c.Lowest != 0 || c.Highest != n-1 || mean != (n-1)/2.0 || math.Abs(deviation-math.Sqrt(n*(n+1)/12.0)) > 1e-6 {
+		t.Errorf("from %v to %v, with mean %v and deviation %v", c.Lowest, c.Highest, mean, deviation)
 	}
 }
