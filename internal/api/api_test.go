@@ -21,24 +21,31 @@ const (
 )
 
 var (
-	promised = []string{"engine/renoir", "engine/connector", "display"}
+	promised = []string{"engine/renoir", "engine/connector/...", "display"}
 	// joints are importable only because they lead into another folder's internal packages, or, at the root, hold go.mod.
 	joints = []string{"", "cluster", "display/present", "engine", "engine/sketch", "interp"}
 
 	update = flag.Bool("update", false, "add new names to "+listing)
 )
 
-func load(t *testing.T, mode packages.LoadMode, folder string) []*packages.Package {
+func load(t *testing.T, mode packages.LoadMode, folders ...string) []*packages.Package {
 	t.Helper()
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | mode, Context: t.Context()}, module+folder)
+	var patterns []string
+	for _, folder := range folders {
+		patterns = append(patterns, module+folder)
+	}
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | mode, Context: t.Context()}, patterns...)
 	if err != nil || packages.PrintErrors(loaded) > 0 || len(loaded) == 0 {
-		t.Fatal("cannot load ", folder, ": ", err)
+		t.Fatal("cannot load ", folders, ": ", err)
 	}
 	return loaded
 }
 
 func TestNoOtherPackageCanBeImported(t *testing.T) {
-	known := slices.Concat(promised, joints, []string{"bench"}) // bench has only tests
+	known := append([]string{"bench"}, joints...) // bench has only tests
+	for _, pkg := range load(t, 0, promised...) {
+		known = append(known, strings.TrimPrefix(pkg.PkgPath, module))
+	}
 	for _, pkg := range load(t, 0, "...") {
 		folder := strings.Trim(strings.TrimPrefix(pkg.PkgPath+"/", module), "/")
 		if pkg.Name != "main" && !slices.Contains(strings.Split(folder, "/"), "internal") && !slices.Contains(known, folder) {
@@ -49,8 +56,8 @@ func TestNoOtherPackageCanBeImported(t *testing.T) {
 
 func TestPromisedNamesStayAsListed(t *testing.T) {
 	var exported []string
-	for _, folder := range promised {
-		scope := load(t, packages.NeedTypes, folder)[0].Types.Scope()
+	for _, pkg := range load(t, packages.NeedTypes, promised...) {
+		scope := pkg.Types.Scope()
 		for _, name := range scope.Names() {
 			if object := scope.Lookup(name); object.Exported() {
 				exported = append(exported, describe(t, object)...)
