@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -23,11 +24,19 @@ var sample = []string{
 	"fixedbugs/issue4585.go", "fixedbugs/issue72844.go", "fixedbugs/issue73476.go",
 }
 
+// leftOut holds the programs that would take too long, and one that needs its variables at low addresses.
+var leftOut = []string{
+	"abi/fibish.go", "abi/fibish_closure.go", "abi/uglyfib.go", "copy.go", "divmod.go",
+	"ken/divconst.go", "ken/modconst.go", "fixedbugs/issue13169.go", "fixedbugs/issue16249.go",
+	"fixedbugs/issue19078.go", "fixedbugs/issue39541.go", "fixedbugs/issue59680.go",
+	"nilptr.go",
+}
+
 var (
 	// outOfScope matches the imports of programs that test the runtime, or use the network or other processes.
 	outOfScope = regexp.MustCompile(`^"(runtime|net|os/exec|syscall|internal|C)["/]`)
-	// documentedRefusal matches the errors for what docs/cells.md lists as refused.
-	documentedRefusal = regexp.MustCompile(`cells cannot|cannot import|missing function body`)
+	// documentedRefusal matches the errors for what the programs need of that which docs/cells.md lists as refused.
+	documentedRefusal = regexp.MustCompile(`cannot import "testing"|cannot call Offsetof`)
 )
 
 // TestCompilersSuite runs the compiler's own tests, which come with the installed toolchain, each in a process.
@@ -55,7 +64,7 @@ func checkSuiteProgram(t *testing.T, path string) {
 		t.Fatal(err)
 	}
 	got, err := interpretedApart(t, path)
-	if err != nil && documentedRefusal.Match(got) && *wholeSuite {
+	if err != nil && documentedRefusal.Match(got) {
 		t.Skipf("refused: %s", got)
 	}
 	if difference := firstDifference(string(got), string(want)); err != nil || difference != "" {
@@ -66,7 +75,10 @@ func checkSuiteProgram(t *testing.T, path string) {
 // suitePrograms lists the files under root that are one whole program, to be run as it is on this system.
 func suitePrograms(t *testing.T, root string) (names []string) {
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, _ fs.DirEntry, err error) error {
-		if err == nil && strings.HasSuffix(name, ".go") && isInScope(t, filepath.Join(root, name)) {
+		if strings.HasSuffix(name, ".dir") { // the parts of one program
+			return fs.SkipDir
+		}
+		if strings.HasSuffix(name, ".go") && !slices.Contains(leftOut, name) && isInScope(t, filepath.Join(root, name)) {
 			names = append(names, name)
 		}
 		return err

@@ -60,7 +60,8 @@ func (b *Batch) emit(fn *ssa.Function) *vm.Code {
 	}
 	site := e.typeName(reflect.TypeFor[vm.Site]())
 	// Yaegi allocates every register on entry, and would do so again on reaching its declaration.
-	e.code.Text = fmt.Sprintf("%s {\ngoto start\nvar at %s\n%sstart:\n%s%s}\n", header, site, &e.registers, start, &e.body)
+	e.code.Text = fmt.Sprintf("%s {\ngoto start\nvar at %s\n%sstart:\n%s%s}\n",
+		header, site, &e.registers, start, &e.body)
 	return e.code
 }
 

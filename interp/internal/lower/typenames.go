@@ -103,7 +103,8 @@ func (b *Batch) localNumber(t reflect.Type) string {
 			continue
 		}
 		_, isDefined := name.Type().(*types.Named)
-		if other := origin.Unit.Position(name.Pos()); isDefined && other.Source == at.Source && other.Offset <= at.Offset {
+		other := origin.Unit.Position(name.Pos())
+		if isDefined && other.Source == at.Source && other.Offset <= at.Offset {
 			number++
 		}
 	}
