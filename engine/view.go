@@ -65,6 +65,9 @@ func (v *View) Scan(limit int, visit func(keys, elements reflect.Value) bool) er
 // History holds the rounds that a loop has finished.
 type History = experiment.History
 
+// A Metric is one of a History's curves.
+type Metric = experiment.Metric
+
 // History runs the loop whose states the stream is. With the error of a loop
 // that failed or was interrupted, it returns the rounds up to there.
 func (v *View) History() (History, error) { return experiment.Current().History(v.node) }

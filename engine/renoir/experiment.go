@@ -1,7 +1,6 @@
 package renoir
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -9,11 +8,9 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/experiment"
-	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/signature"
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
 // A Loop is the record of one run of a loop. It never changes. Shown, it gives its table of rounds.
@@ -36,7 +33,7 @@ type Change = record.Change
 func (s *Stream) Loop() *Loop {
 	r, err := s.call("Loop").record()
 	check(err)
-	return (*Loop)(r.Label(""))
+	return (*Loop)(r.Labelled())
 }
 
 func (c *call) record() (*experiment.Record, error) {
@@ -61,36 +58,7 @@ func LastLoop() *Loop {
 	if r == nil {
 		newCall("LastLoop").refuse("finds no loop: none has run yet")
 	}
-	return (*Loop)(r.Label(""))
-}
-
-// Sweep runs a loop for each element of a []P, and returns their records. It takes a func(P) *Stream
-// that returns the loop's states. A loop that fails does not stop the others: a note says so, and its Stop is "failed".
-//
-//	loops := renoir.Sweep([]float64{0.01, 0.1, 1}, func(rate float64) *renoir.Stream { return descend(rate) })
-//	display.Compare(loops...)
-func Sweep(params, states any) []*Loop {
-	c := newCall("Sweep")
-	list := reflect.ValueOf(params)
-	if list.Kind() != reflect.Slice && list.Kind() != reflect.Array {
-		c.refuse("takes a slice of parameters; this is %s", c.describe(params))
-	}
-	c.types["Stream"] = reflect.TypeFor[Stream]()
-	c.bind("P", list.Type().Elem(), "the parameters are")
-	fn, _ := c.function(states, "func(P) *Stream")
-	loops := make([]*Loop, list.Len())
-	for i := range loops {
-		label := flow.Show(list.Index(i))
-		c.in = c.stream(fn.Call([]reflect.Value{list.Index(i)})[0].Interface().(*Stream).node())
-		r, err := c.record()
-		if err != nil && (r == nil || errors.Is(err, job.ErrInterrupted)) {
-			panic(err)
-		} else if err != nil {
-			experiment.Current().Note(fmt.Sprintf("the loop for %s failed: %v", label, err))
-		}
-		loops[i] = (*Loop)(r.Label(label))
-	}
-	return loops
+	return (*Loop)(r.Labelled())
 }
 
 // LoadLoop reads the file that Save wrote for a loop whose state has the type of like.
@@ -107,7 +75,7 @@ func LoadLoop(path string, like any, options ...Option) *Loop {
 	if err != nil {
 		c.refuse("cannot read %s: %w", path, err)
 	}
-	return (*Loop)(r.Label(""))
+	return (*Loop)(r.Labelled())
 }
 
 // Tap names this point in a loop's body, for the record's Tapped. It changes nothing, and costs nothing until then.
@@ -131,7 +99,8 @@ func (s *Stream) Tap(name string) *Stream {
 	return s
 }
 
-func (l *Loop) record() *experiment.Record { return (*experiment.Labelled)(l).Record() }
+func (l *Loop) labelled() *experiment.Labelled { return (*experiment.Labelled)(l) }
+func (l *Loop) record() *experiment.Record     { return l.labelled().Record() }
 
 type recordCall struct {
 	*call
@@ -245,7 +214,7 @@ func (l *Loop) Continue(rounds int, options ...Option) (states, items *Stream) {
 	c.options(options)
 	c.runnable()
 	c.atLeast(0, rounds, "a number of rounds")
-	recorder, err := c.Continue(rounds)
+	recorder, err := l.labelled().Continue(rounds)
 	check(err)
 	return newStream(recorder.States()), newStream(recorder.Items())
 }
@@ -264,12 +233,12 @@ func (l *Loop) Fork(round int, state any, rounds int, options ...Option) (states
 	if state != nil {
 		start = c.initial(state, "S")
 	}
-	recorder, err := c.Fork(round, start, rounds)
+	recorder, err := l.labelled().Fork(round, start, rounds)
 	check(err)
 	return newStream(recorder.States()), newStream(recorder.Items())
 }
 
-// Save writes the state and the time of each round as JSON Lines, for LoadLoop or for pandas.
+// Save writes the state, the metrics and the time of each round as JSON Lines, for LoadLoop or for pandas.
 //
 //	loop.Save("descent.jsonl")
 func (l *Loop) Save(path string, options ...Option) {

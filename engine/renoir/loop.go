@@ -256,10 +256,13 @@ func (l *loopCall) shelve(output *plan.Node, on plan.Replication) *plan.Node {
 	return shelf
 }
 
-// close completes the loop. The leader waits for the shelves to be filled.
+// close completes the loop. The leader waits for the shelves to be filled, and takes the metrics.
 func (l *loopCall) close(leader *plan.Node, shelves ...*plan.Node) {
 	for _, shelf := range shelves {
 		leader.Inputs = append(leader.Inputs, plan.Input{From: shelf, Route: flow.Spread})
+	}
+	for _, metric := range l.loop.Metrics {
+		leader.Inputs = append(leader.Inputs, plan.Input{From: metric.Node, Route: flow.InOrder})
 	}
 	l.loop.Leader, leader.StatesOf = leader, l.loop
 }

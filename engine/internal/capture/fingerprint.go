@@ -35,6 +35,19 @@ func (b *Bundle) Fingerprint() Fingerprint {
 	return f
 }
 
+// Variable returns the captured variable that a Fingerprint's part stands for, unless there are several or none.
+func (b *Bundle) Variable(part string) (found reflect.Value, ok bool) {
+	for _, v := range b.reach(everyRoot).variables {
+		if "variable "+v.Name == part {
+			if ok {
+				return found, false
+			}
+			found, ok = v.Address.Elem(), true
+		}
+	}
+	return found, ok
+}
+
 // CodeFingerprint digests only the functions, methods and constants that some closures use.
 func CodeFingerprint(code linkage.Code, funcs []reflect.Value) Fingerprint {
 	f := Fingerprint{}

@@ -44,7 +44,7 @@ func (rec *Recorder) newFill(q *request, last int, wantItems bool) (_ *fill, err
 		session: q.session, loop: rec.loop, recipe: f.recipe, serial: records.Add(1),
 		parent: rec.parent, from: f.rounds.Done, start: f.rounds.Init,
 		states: q.session.archive.NewStates(f.rounds.Init.Type()),
-		max:    rec.rounds.Max, stop: stop, label: rec.label,
+		max:    rec.rounds.Max, stop: stop, tag: rec.tag, differs: rec.differs,
 	}
 	return f, nil
 }
@@ -146,9 +146,9 @@ func (f *fill) complete(outcome error) {
 			r.dropCheckpointsAfter(inputKey - 1) // an interrupted source may seem to have ended
 		}
 	case lostPeer:
-		r.stop, r.pause = stopFailed, "its last run lost a peer"
+		r.stop, r.failure, r.pause = stopFailed, outcome, "its last run lost a peer"
 	case outcome != nil:
-		r.stop = stopFailed
+		r.stop, r.failure = stopFailed, outcome
 	case r.stop == flow.StopMax && r.Rounds() < r.max:
 		r.stop, r.pause = stopInterrupted, "Limit stopped its last run"
 		fallthrough
@@ -165,6 +165,9 @@ func (f *fill) hearRound(round flow.Round) {
 	if r := f.record; round.Number == r.Rounds()+1 {
 		r.states.Add(round.State, round.Took)
 		r.stop = cmp.Or(round.Stop, r.stop)
+		for _, measure := range f.loop.Loop.Measures(round.Metrics) {
+			r.measure(measure.Name, measure.Value)
+		}
 	}
 }
 

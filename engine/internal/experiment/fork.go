@@ -12,19 +12,22 @@ import (
 )
 
 // Continue returns the recorder for up to so many more rounds, with the record's captured values.
-func (r *Record) Continue(rounds int) (*Recorder, error) {
+func (l *Labelled) Continue(rounds int) (*Recorder, error) {
+	r := l.record
 	if r.stop == flow.StopCondition && rounds > 0 {
 		r.session.Note(fmt.Sprintf("the loop's condition stopped it after round %d, so Continue adds no round; "+
 			"Fork goes on regardless", r.Rounds()))
 		rounds = 0
 	}
-	return r.continuation(rounds)
+	next, err := r.continuation(rounds)
+	next.tag = l.tag
+	return next, err
 }
 
 func (r *Record) continuation(rounds int) (*Recorder, error) {
 	state, err := r.stateBefore(r.Rounds() + 1)
 	next := r.recorderFrom(r.Rounds(), state, rounds)
-	next.recipe, next.label = r.recipe, r.label
+	next.recipe, next.tag = r.recipe, r.tag
 	return next, err
 }
 
@@ -36,9 +39,10 @@ func (r *Record) recorderFrom(round int, state reflect.Value, rounds int) *Recor
 }
 
 // Fork returns the recorder for a run from the end of a round, with the code and the captured values of this moment.
-func (r *Record) Fork(round int, state reflect.Value, rounds int) (*Recorder, error) {
+func (l *Labelled) Fork(round int, state reflect.Value, rounds int) (*Recorder, error) {
+	r := l.record
 	next := r.recorderFrom(round, state, rounds)
-	next.loop, next.label = new(r.loop.Today()), fmt.Sprint("fork at ", round)
+	next.loop, next.param = new(r.loop.Today()), l.param
 	return next, r.session.serve(func(q *request) error {
 		// Only the plan is wanted, and the real input may have to be computed.
 		s := &segment{request: q, loop: next.loop, rounds: next.rounds, fills: true}
@@ -49,6 +53,9 @@ func (r *Record) Fork(round int, state reflect.Value, rounds int) (*Recorder, er
 		next.recipe = s.newRecipe()
 		next.recipe.left = next.recipe.fingerprintsNow()
 		next.recipe.written = r.recipe.writtenVariables()
+		changes := next.forkChanges()
+		next.label = strings.Join(slices.Insert(changes, 0, fmt.Sprint("fork at ", round)), ", ")
+		next.differs = len(changes) > 0 || r.session.Code() == nil
 		// Closures that cannot leave the session have no other values than its own, so they cannot wait.
 		if (len(next.recipe.bound) > 0 || s.plan.Pack() != nil) && rounds <= longLoop {
 			_, err := next.ensure(q, false)

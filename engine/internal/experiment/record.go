@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,7 +37,11 @@ type Record struct {
 	states *record.States
 	max    int
 	stop   string
-	label  string
+	tag
+	metrics []Metric // of its own rounds
+	failure error
+	// differs says that it is a fork with other code, values or state than its parent.
+	differs bool
 	// pause is not empty if the run has stopped short of its end through no fault of the loop's, and says why.
 	pause string
 	// resumes says that it completes its parent's run.
@@ -60,36 +66,12 @@ type History struct {
 	// Stop is "condition", "max", "interrupted" or "failed".
 	Stop string
 	// Label tells the run from others, if anything does.
-	Label string
+	Label   string
+	Metrics []Metric
+	// Likeness returns a text that is equal for two runs only if they had the same code, values and input, or "".
+	Likeness func() string
 
 	_ struct{}
-}
-
-// Labelled is a record under a name of the user's.
-type Labelled struct {
-	record *Record
-	label  string
-}
-
-// Label returns the record under a name, or under its own if that is empty.
-func (r *Record) Label(label string) *Labelled { return &Labelled{r, label} }
-
-// Record returns nil unless Label has made l.
-func (l *Labelled) Record() *Record {
-	if l == nil {
-		return nil
-	}
-	return l.record
-}
-
-// History returns all of the record's rounds.
-func (l *Labelled) History() (History, error) {
-	if l.Record() == nil {
-		return History{}, errors.New("this loop is nil or was never set")
-	}
-	h := l.record.History()
-	h.Label = cmp.Or(l.label, h.Label)
-	return h, nil
 }
 
 // Summary counts the rounds, and says why there are no more.
@@ -105,6 +87,14 @@ func (r *Record) Rounds() int { return r.from + r.states.Len() }
 
 // Stop says why the loop ended.
 func (r *Record) Stop() string { return r.stop }
+
+// Failure returns nil unless the loop has failed.
+func (r *Record) Failure() error {
+	if r.stop == stopFailed && r.failure == nil {
+		return fmt.Errorf("the loop in %s had failed when it was saved", r.label)
+	}
+	return r.failure
+}
 
 // StateType returns the type of the loop's state.
 func (r *Record) StateType() reflect.Type { return r.start.Type() }
@@ -165,6 +155,7 @@ func (r *Record) took(round int) time.Duration {
 // History returns all of the record's rounds.
 func (r *Record) History() History {
 	h := History{Times: make([]time.Duration, r.Rounds()), Max: r.max, Stop: r.stop, Label: r.label}
+	h.Metrics, h.Likeness = r.Metrics(), r.likeness
 	h.CountsChanges = r.loop != nil && r.loop.Head == nil
 	h.States = func(first, last int) (reflect.Value, error) {
 		column := batch.NewColumn(batch.TypeOf(r.StateType()))
@@ -180,21 +171,34 @@ func (r *Record) History() History {
 // Save writes the states and their timings to a file.
 func (r *Record) Save(path string) error {
 	saved := record.Saved{Max: r.max, Stop: r.stop, Rounds: r.Rounds()}
-	return record.Save(path, saved, func(round int) (reflect.Value, time.Duration, error) {
-		state, err := r.State(round)
-		return state, r.took(round), cmp.Or(err, interruption(r.session.Context()))
+	metrics := r.Metrics()
+	return record.Save(path, saved, func(number int) (_ record.Round, err error) {
+		round := record.Round{Took: r.took(number), Metrics: map[string]float64{}}
+		for _, metric := range metrics {
+			if number > 0 {
+				round.Metrics[metric.Name] = metric.Values[number-1]
+			}
+		}
+		round.State, err = r.State(number)
+		return round, cmp.Or(err, interruption(r.session.Context()))
 	})
 }
 
 // LoadRecord reads what Save wrote, for a state of type t.
 func (s *Session) LoadRecord(path string, t reflect.Type) (*Record, error) {
-	r := &Record{session: s, serial: records.Add(1), states: s.archive.NewStates(t), label: filepath.Base(path)}
-	saved, err := record.Load(path, t, func(state reflect.Value, took time.Duration) error {
+	r := &Record{session: s, serial: records.Add(1), states: s.archive.NewStates(t), tag: tag{label: filepath.Base(path)}}
+	saved, err := record.Load(path, t, func(round record.Round) error {
 		if !r.start.IsValid() {
-			r.start = state
+			r.start = round.State
 			return nil
 		}
-		return cmp.Or(r.states.AddValue(state, took), interruption(s.Context()))
+		if err := r.states.AddValue(round.State, round.Took); err != nil {
+			return err
+		}
+		for _, name := range slices.Sorted(maps.Keys(round.Metrics)) {
+			r.measure(name, round.Metrics[name])
+		}
+		return interruption(s.Context())
 	})
 	r.max, r.stop = saved.Max, saved.Stop
 	return r, err

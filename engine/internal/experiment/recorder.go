@@ -33,7 +33,8 @@ type Recorder struct {
 	rounds plan.Rounds
 	// recipe, if it has a parent, has the code and the values to run with. It never runs again for others.
 	recipe *recipe
-	label  string
+	tag
+	differs bool // see Record
 
 	turn   chan struct{}
 	latest *Record

@@ -5,6 +5,8 @@ import (
 	"os"
 	"reflect"
 	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/plan"
 )
 
 // An Observer hears what jobs have to say. Jobs may run at the same time, but
@@ -55,7 +57,8 @@ type Round struct {
 	// State is a copy of the state after the round, for observers to keep but not to change.
 	State reflect.Value
 	// Stop is "condition" or "max" in the loop's last round, and otherwise empty.
-	Stop string
+	Stop    string
+	Metrics []plan.Measure
 
 	_ struct{}
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"crypto/sha256"
 	"errors"
 	"reflect"
 	"slices"
@@ -118,6 +119,18 @@ func (p *packed) typeNames(n *plan.Node) (names []string) {
 		names = append(names, p.TypeNames[slices.Index(p.whole.Types, t)])
 	}
 	return names
+}
+
+// Digest is equal for two packed plans only if their closures have the same code and values.
+// It is not valid if any of them stays in the session.
+func (p *Plan) Digest() (digest [sha256.Size]byte, valid bool) {
+	if p.packed == nil || slices.Contains(p.packed.Factories, unpack.Absent) {
+		return digest, false
+	}
+	h := sha256.New()
+	h.Write(p.packed.Source.Text)
+	h.Write(p.packed.Values)
+	return [sha256.Size]byte(h.Sum(nil)), true
 }
 
 // errNoPart is for nodes that need more than the plan has packed.

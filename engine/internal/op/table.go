@@ -106,4 +106,6 @@ var (
 	Deal     = add(operator.Deal)
 	Lead     = add(operator.Lead)
 	Keep     = add(operator.Keep)
+
+	Measure = add(operator.Measure)
 )

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"reflect"
 	"sync/atomic"
 	"unsafe"
@@ -23,7 +24,32 @@ type Loop struct {
 	Leader *Node
 	// Taps holds the nodes that the body has named. Those of inner loops are nil.
 	Taps map[string]*Node
+	// Metrics holds the ends of the branches that the body has measured.
+	Metrics []Metric
 	Rounds
+}
+
+// A Metric is a branch of a loop's body whose mean is recorded in each round.
+type Metric struct {
+	Name string
+	Node *Node
+}
+
+// A Measure is a metric's mean in one round, which is NaN if it had no element.
+type Measure struct {
+	Name  string
+	Value float64
+}
+
+// Measures names the means that the loop has reported for a round.
+func (l *Loop) Measures(means []float64) (measures []Measure) {
+	for i, metric := range l.Metrics {
+		measures = append(measures, Measure{metric.Name, math.NaN()})
+		if i < len(means) {
+			measures[i].Value = means[i]
+		}
+	}
+	return measures
 }
 
 // Rounds says which of a loop's rounds a job runs.

@@ -30,21 +30,31 @@ type Saved struct {
 	Rounds int
 }
 
+// A Round is what a file holds of one.
+type Round struct {
+	State   reflect.Value
+	Took    time.Duration
+	Metrics map[string]float64
+}
+
 // Save writes a line for each round from 0. An earlier file is replaced only by a complete one.
-func Save(path string, loop Saved, round func(int) (reflect.Value, time.Duration, error)) error {
+func Save(path string, loop Saved, round func(int) (Round, error)) error {
 	return replace.With(files.ExpandHome(path), func(out io.Writer) error { return loop.write(out, round) })
 }
 
-func (loop *Saved) write(out io.Writer, round func(int) (reflect.Value, time.Duration, error)) error {
+func (loop *Saved) write(out io.Writer, round func(int) (Round, error)) error {
 	e := encoder{objects: map[reflect.Type]reflect.Type{}}
 	for number := range loop.Rounds + 1 {
-		state, took, err := round(number)
+		r, err := round(number)
 		if err != nil {
 			return err
 		}
-		l := line{Round: &number, Seconds: json.Number(fmt.Sprintf("%.9f", took.Seconds())), State: e.plain(state, 0)}
+		l := line{Round: &number, Seconds: json.Number(fmt.Sprintf("%.9f", r.Took.Seconds())), State: e.plain(r.State, 0)}
+		if len(r.Metrics) > 0 {
+			l.Metrics = e.plain(reflect.ValueOf(r.Metrics), 0)
+		}
 		if number == 0 {
-			l.Version, l.Max, l.Type = version, &loop.Max, shape(state.Type(), nil)
+			l.Version, l.Max, l.Type = version, &loop.Max, shape(r.State.Type(), nil)
 		}
 		if number == loop.Rounds {
 			l.Stop = loop.Stop
@@ -91,6 +101,7 @@ type line struct {
 	Round   *int        `json:"round"`
 	Seconds json.Number `json:"seconds"`
 	State   any         `json:"state"`
+	Metrics any         `json:"metrics,omitempty"`
 	Version int         `json:"renoir_loop,omitempty"`
 	Max     *int        `json:"max,omitempty"`
 	Type    string      `json:"type,omitempty"`
@@ -102,7 +113,7 @@ var stops = []string{"condition", "max", "interrupted", "failed"}
 var errCutShort = errors.New("it is cut short")
 
 // Load calls round for each state in a file, from round 0.
-func Load(path string, t reflect.Type, round func(reflect.Value, time.Duration) error) (loop Saved, err error) {
+func Load(path string, t reflect.Type, round func(Round) error) (loop Saved, err error) {
 	file, err := os.Open(files.ExpandHome(path))
 	if err != nil {
 		return loop, oserror.Cause(err)
@@ -134,7 +145,7 @@ func Load(path string, t reflect.Type, round func(reflect.Value, time.Duration) 
 	}
 }
 
-func (loop *Saved) read(text []byte, t reflect.Type, round func(reflect.Value, time.Duration) error) error {
+func (loop *Saved) read(text []byte, t reflect.Type, round func(Round) error) error {
 	l := line{Max: &loop.Max}
 	decoder := json.NewDecoder(bytes.NewReader(swap(text, wordsToNumbers)))
 	decoder.UseNumber()
@@ -159,11 +170,12 @@ func (loop *Saved) read(text []byte, t reflect.Type, round func(reflect.Value, t
 	case l.Round == nil || *l.Round != loop.Rounds+1 || loop.Stop != "":
 		return fmt.Errorf("it is damaged: this is not round %d of the same loop", loop.Rounds+1)
 	}
-	state := reflect.New(t).Elem()
-	if err := fill(state, l.State); err != nil {
+	r := Round{State: reflect.New(t).Elem()}
+	if err := cmp.Or(fill(r.State, l.State), fill(reflect.ValueOf(&r.Metrics).Elem(), l.Metrics)); err != nil {
 		return fmt.Errorf("it is damaged: %w", err)
 	}
 	loop.Rounds, loop.Stop = loop.Rounds+1, l.Stop
 	seconds, _ := l.Seconds.Float64() // without it, the round took no time
-	return round(state, time.Duration(seconds*float64(time.Second)+0.5))
+	r.Took = time.Duration(seconds*float64(time.Second) + 0.5)
+	return round(r)
 }

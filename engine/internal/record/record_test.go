@@ -38,8 +38,8 @@ var history = []model{
 const fixture = "testdata/version1.jsonl"
 
 func load(path string, t reflect.Type) (saved Saved, states []reflect.Value, took []time.Duration, err error) {
-	saved, err = Load(path, t, func(state reflect.Value, d time.Duration) error {
-		states, took = append(states, state), append(took, d)
+	saved, err = Load(path, t, func(r Round) error {
+		states, took = append(states, r.State), append(took, r.Took)
 		return nil
 	})
 	return saved, states, took, err
@@ -57,9 +57,20 @@ func TestVersion1Loads(t *testing.T) {
 	}
 }
 
+func TestVersion1LoadsWithMetrics(t *testing.T) {
+	var got []map[string]float64
+	_, err := Load("testdata/version1-metrics.jsonl", reflect.TypeFor[int](), func(r Round) error {
+		got = append(got, r.Metrics)
+		return nil
+	})
+	if err != nil || fmt.Sprint(got) != "[map[] map[loss:0.5 test error:NaN]]" {
+		t.Error(got, err)
+	}
+}
+
 func saveHistory[S any](path string, states []S) error {
-	return Save(path, Saved{Max: 9, Stop: "failed", Rounds: len(states) - 1}, func(i int) (reflect.Value, time.Duration, error) {
-		return reflect.ValueOf(&states[i]).Elem(), time.Duration(i) * 250 * time.Millisecond, nil
+	return Save(path, Saved{Max: 9, Stop: "failed", Rounds: len(states) - 1}, func(i int) (Round, error) {
+		return Round{State: reflect.ValueOf(&states[i]).Elem(), Took: time.Duration(i) * 250 * time.Millisecond}, nil
 	})
 }
 

@@ -55,14 +55,22 @@ func (s *States) Add(encoded []byte, took time.Duration) {
 
 // AddValue is Add for a state that is not encoded.
 func (s *States) AddValue(state reflect.Value, took time.Duration) error {
-	column := batch.NewColumn(s.typ)
-	column.Extend(1)
-	column.Reflect().Index(0).Set(state)
-	encoded, err := column.Encode(nil, codec.Local)
+	encoded, err := Encode(state)
 	if err == nil {
 		s.Add(encoded, took)
 	}
 	return err
+}
+
+// Encode returns the encoding of a column with one value.
+func Encode(value reflect.Value) ([]byte, error) {
+	if err := codec.CheckElement(value.Type()); err != nil {
+		return nil, err
+	}
+	column := batch.NewColumn(batch.TypeOf(value.Type()))
+	column.Extend(1)
+	column.Reflect().Index(0).Set(value)
+	return column.Encode(nil, codec.Local)
 }
 
 // Truncate keeps the first n rounds.

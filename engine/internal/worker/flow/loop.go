@@ -133,7 +133,7 @@ func (c *Context) Round() int { return c.replica.rounds[len(c.replica.rounds)-1]
 func (h *LoopHandle) State() *batch.Column { return &h.loop.state }
 
 // Decide is the leader's last act in a round. The loop goes on if more is true and rounds remain.
-func (h *LoopHandle) Decide(more bool) {
+func (h *LoopHandle) Decide(more bool, metrics ...float64) {
 	c, l := h.c, h.loop
 	stop := ""
 	if !more {
@@ -143,7 +143,7 @@ func (h *LoopHandle) Decide(more bool) {
 	}
 	if l.spec.Reported {
 		state, now := h.appendState(nil, c.job.program.Names), time.Now()
-		c.job.reporter.round(Round{l.id, c.Round(), now.Sub(h.since), state, stop})
+		c.job.reporter.round(Round{l.id, c.Round(), now.Sub(h.since), state, stop, metrics})
 		h.since = now
 	}
 	h.encoded = binary.LittleEndian.AppendUint32(h.encoded[:0], uint32(l.id))

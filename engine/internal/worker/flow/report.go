@@ -50,6 +50,8 @@ type Round struct {
 	State []byte
 	// Stop is empty unless the round is the loop's last.
 	Stop string
+	// Metrics has the mean of each of the loop's metrics, up to the last that had an element.
+	Metrics []float64
 }
 
 // A Tally is a count that the session adds up over replicas, for a note.

@@ -133,15 +133,20 @@ func FinalValues(c *flow.Context) flow.Operator {
 // LeadDelta is a delta loop's leader. The state is the sum of the counts from its first input, and ends the loop if it is 0.
 func LeadDelta(c *flow.Context) flow.Operator {
 	loop, changes := c.Loop(), 0
+	var metrics meter
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
+			if c.Input() > 0 {
+				metrics.add(b)
+				return
+			}
 			for _, count := range batch.Values[int](&b.Values) {
 				changes += count
 			}
 		},
 		End: func() {
 			loop.State().Reflect().Index(0).Set(reflect.ValueOf(changes))
-			loop.Decide(changes > 0)
+			loop.Decide(changes > 0, metrics.means()...)
 			c.Derive(batch.ColumnOf(c.Shape().Value, []int{changes}), nil)
 			changes = 0
 		},

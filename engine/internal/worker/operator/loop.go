@@ -54,7 +54,7 @@ const (
 )
 
 // Lead is a loop's leader. It takes the replicas' deltas in order from its first
-// input, changes the state, and emits a copy of it. Its other inputs only hold up the round's end.
+// input, changes the state, and emits a copy of it. Its other inputs bring metrics, or only hold up the round's end.
 //
 // A round has few deltas, so it calls its closures by reflection and adds nothing to a build.
 func Lead(c *flow.Context) flow.Operator {
@@ -65,8 +65,14 @@ func Lead(c *flow.Context) flow.Operator {
 	}
 	return flow.Operator{
 		// Closures elsewhere may read the state until the round's end.
-		Push: func(b *batch.Batch) { l.deltas.Append(b.Values) },
-		End:  l.endRound,
+		Push: func(b *batch.Batch) {
+			if c.Input() > 0 {
+				l.meter.add(b)
+			} else {
+				l.deltas.Append(b.Values)
+			}
+		},
+		End: l.endRound,
 	}
 }
 
@@ -77,6 +83,7 @@ type leader struct {
 	state    reflect.Value // a pointer
 	deltas   batch.Column
 	snapshot *batch.Batch
+	meter    meter
 }
 
 func (l *leader) endRound() {
@@ -91,7 +98,7 @@ func (l *leader) endRound() {
 	more := l.closures[condition]([]reflect.Value{l.state})[0].Bool()
 
 	l.snapshot.CopyOf(&batch.Batch{Values: *l.loop.State()})
-	l.loop.Decide(more)
+	l.loop.Decide(more, l.meter.means()...)
 	l.c.Emit(l.snapshot)
 }
 
