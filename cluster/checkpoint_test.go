@@ -122,6 +122,24 @@ func TestALoopThatCannotRecoverSaysWhyAndGoesOnWhenAsked(t *testing.T) {
 	s.run("fmt.Println(states.Count(), history)").want("4 [1 2 3 4]", "going on with the Replay after round 2")
 }
 
+func TestLastingStatesOutliveAPeer(t *testing.T) {
+	t.Parallel()
+	keyFile, peers := startCluster(t, "b")
+	s := joinSession(t, "interpret", keyFile, peers)
+	s.startStalled(peers[0], `add := func(sum *int, n int) { *sum += n }
+		states, _ := renoir.Range(0, 8).Replay(4, 0, func(s *renoir.Stream, _ *int) *renoir.Stream {
+			return s.RichMap(0, func(calls *int, _ int) int {
+				if *calls++; *calls == 5 {
+					stall()
+				}
+				return *calls
+			}).Metric("calls", func(n int) float64 { return float64(n) })
+		}, add, add, func(*int) bool { return true }, renoir.KeepState)
+		fmt.Println(states.Loop().Metric("calls"))`)
+	peers[0].kill()
+	s.recovered().want("[1.5 3.5 5.5 7.5]", startsAgain)
+}
+
 func TestKeyedValuesOutliveAPeer(t *testing.T) {
 	t.Parallel()
 	keyFile, peers := startCluster(t, "b")

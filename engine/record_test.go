@@ -112,6 +112,44 @@ func TestARecordRunsAgainWithoutABuild(t *testing.T) {
 	}
 }
 
+func TestLabelsAndLikenessTellRunsApart(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	history := func(states string) engine.History {
+		t.Helper()
+		s.run(states + ".Loop()")
+		r, err := experiment.Current().LastRecord()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r.History()
+	}
+	s.run(`rate := 1
+		func first(s, _ *renoir.Stream) *renoir.Stream { return s }
+		func train(init int) *renoir.Stream {
+			return first(renoir.Slice([]int{1, 2}).Replay(2, init,
+				func(s *renoir.Stream, _ *int) *renoir.Stream { return s.Map(func(n int) int { return n * rate }) },
+				func(*int, int) {}, func(*int, int) {}, func(*int) bool { return true }))
+		}`)
+	base := history("train(0)")
+	s.run("loop := renoir.LastLoop()")
+	for _, c := range []struct {
+		states, label string
+		alike         bool
+	}{
+		{"train(0)", "", true},
+		{"train(1)", "", false},
+		{"first(loop.Fork(1, nil, 1))", "fork at 1", true},
+		{"first(loop.Fork(1, 7, 1))", "fork at 1, another state", false},
+		{"rate = 25; first(loop.Fork(1, nil, 1))", "fork at 1, rate = 25", false},
+		{"train(0)", "", false},
+	} {
+		got := history(c.states)
+		if alike := got.Likeness() == base.Likeness(); got.Label != c.label || alike != c.alike {
+			t.Errorf("%s has the label %q, and is alike: %v", c.states, got.Label, alike)
+		}
+	}
+}
+
 const countingLoop = `
 func add(sum *int, n int) { *sum += n }
 func counting(size, rounds int, cond func(*int) bool) (states, items *renoir.Stream) {

@@ -35,7 +35,7 @@ import (
 //		})
 func (k *Keyed) DeltaIterate(max int, body, apply any, options ...Option) (states *Stream, values *Keyed) {
 	l := k.call("DeltaIterate").newDeltaLoop(max, body)
-	l.options(options)
+	l.takeOptions(options, "KeepState")
 	initial := l.spreadByKey(l.withoutStamps(l.in))
 	table := l.table(initial, l.spreadByKey(l.callDeltaBody(l.serving(plan.Feeds, initial, op.Feed))), apply)
 

@@ -102,7 +102,7 @@ func (c *call) rich(operator *op.Operator, init any, fn reflect.Value) *Stream {
 	c.types["P"] = fn.Type().In(0)
 	n := c.applying(fn, c.in, operator, "P", "T", "U")
 	n.Inits = c.privateState(init)
-	return newStream(n)
+	return newStream(c.lasting(n))
 }
 
 // privateState returns the Inits of a node whose state, an A, never leaves its

@@ -170,7 +170,7 @@ func (k *Keyed) RichMap(init, f any) *Keyed {
 	c.types["P"] = fn.Type().In(0)
 	n := c.applying(fn, c.grouped(c.in), op.RichMapKeyed, "P", "K", "V", "U")
 	n.Inits, n.WantsOrder = c.privateState(init), true
-	return newKeyed(n)
+	return newKeyed(c.lasting(n))
 }
 
 // Shuffle is Unkey with a func(K, V) T, and then Shuffle. It evens out the work after keys of uneven weight.

@@ -28,7 +28,7 @@ import (
 // replica order; then cond may change the state, and stops the loop by returning false.
 //
 // The stream states has the state after each round, and items has the last round's output.
-// The options are DeltaInit and MergeDeltas.
+// The options are [DeltaInit], [MergeDeltas], [SumDeltas] and [KeepState].
 //
 //	states, items := renoir.Range(0, 3).Iterate(3, 0,
 //		func(s *renoir.Stream, state *int) *renoir.Stream {
@@ -40,6 +40,7 @@ import (
 //	) // 33 96 189, and 30 31 32
 func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Iterate").newLoop(max, init, body)
+	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState")
 	states, items = l.streams(l.build(func(l *loopCall) experiment.LoopNodes {
 		input := l.withoutStamps(l.in)
 		head := l.serving(plan.Feeds, input, op.Feed)
@@ -48,7 +49,7 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 			l.refuse("feeds each round's output to the next, so its body must return a stream of %s, not of %s; "+
 				"Replay takes a body that changes the type", signature.Name(input.Value), signature.Name(output.Value))
 		}
-		leader := l.leader(output, localFold, globalFold, cond, options)
+		leader := l.leader(output, localFold, globalFold, cond)
 		shelf := l.shelve(l.keepingOrder(output, head.Replication), head.Replication)
 		l.close(leader, shelf)
 		return experiment.LoopNodes{Items: l.items(shelf), Head: head, Feedback: shelf}
@@ -67,7 +68,7 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 //	globalFold  func(state *S, delta D)
 //	cond        func(state *S) bool
 //
-// This finds the mean of a stream by gradient descent:
+// It also takes the option [MiniBatches]. This finds the mean of a stream by gradient descent:
 //
 //	steps, _ := values.Replay(20, 0.0,
 //		func(s *renoir.Stream, w *float64) *renoir.Stream {
@@ -80,10 +81,11 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 //	)
 func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Replay").newLoop(max, init, body)
+	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState", "MiniBatches")
 	nodes := l.build(func(l *loopCall) experiment.LoopNodes {
-		head := l.serving(plan.Inside, l.withoutStamps(l.in), op.Pass)
+		head := l.replayHead()
 		output := l.callBody(head)
-		leader := l.leader(output, localFold, globalFold, cond, options)
+		leader := l.leader(output, localFold, globalFold, cond)
 		// Only a job that wants the items pays for keeping each round's output.
 		shelf := l.shelve(output, output.Replication)
 		shelf.Optional = true
@@ -97,23 +99,12 @@ func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, op
 	return states, items
 }
 
-// DeltaInit is an option of Iterate and Replay: each delta starts from a copy of d, rather than from zero.
-//
-//	lower := func(least *int, n int) { *least = min(*least, n) }
-//	s.Replay(1, math.MaxInt, body, lower, lower, always, renoir.DeltaInit(math.MaxInt))
-func DeltaInit(d any) Option { return Option{"DeltaInit", d} }
-
-// MergeDeltas is an option of Iterate and Replay: a func(*D, D) first merges the replicas' deltas.
-// Then globalFold runs exactly once a round, and can take a whole step on any number of cores.
-//
-//	renoir.MergeDeltas(func(a *Mean, b Mean) { a.Sum += b.Sum; a.N += b.N })
-func MergeDeltas(merge any) Option { return Option{"MergeDeltas", merge} }
-
 // A loopCall builds a loop's nodes.
 type loopCall struct {
 	*call
-	loop *plan.Loop
-	body reflect.Value
+	loop  *plan.Loop
+	body  reflect.Value
+	given map[string]any // options
 }
 
 // newLoop binds S.
@@ -122,7 +113,12 @@ func (c *call) newLoop(rounds int, init, body any) *loopCall {
 	c.types["Stream"] = reflect.TypeFor[Stream]()
 	fn, _ := c.argument("body", body, "func(*Stream, *S) *Stream")
 	c.explain("S", "the state is")
-	return &loopCall{c, plan.NewLoop(c.name, c.at, c.initial(init, "S"), rounds), fn}
+	return &loopCall{call: c, loop: plan.NewLoop(c.name, c.at, c.initial(init, "S"), rounds), body: fn}
+}
+
+func (l *loopCall) takeOptions(options []Option, allowed ...string) {
+	l.given = l.options(options, allowed...)
+	_, l.loop.KeepsState = l.given["KeepState"]
 }
 
 // build calls makeNodes, and does so again for a fork if the body would then build other operators.
@@ -142,7 +138,8 @@ func (l *loopCall) build(makeNodes func(*loopCall) experiment.LoopNodes) experim
 		}
 		c := before
 		c.types, c.causes = maps.Clone(c.types), slices.Clone(c.causes)
-		again := &loopCall{&c, plan.NewLoop(l.name, l.at, l.loop.Init, l.loop.Max), l.body}
+		again := &loopCall{&c, plan.NewLoop(l.name, l.at, l.loop.Init, l.loop.Max), l.body, l.given}
+		again.loop.KeepsState = l.loop.KeepsState
 		return again.build(makeNodes)
 	}
 	return nodes
@@ -188,15 +185,14 @@ func (l *loopCall) callBody(head *plan.Node) *plan.Node {
 }
 
 // leader returns the node that folds the body's output into the state.
-func (l *loopCall) leader(output *plan.Node, localFold, globalFold, cond any, given []Option) *plan.Node {
-	options := l.options(given, "DeltaInit", "MergeDeltas")
+func (l *loopCall) leader(output *plan.Node, localFold, globalFold, cond any) *plan.Node {
 	l.bind("U", output.Value, "the body returns a stream of")
 	localFn, _ := l.argument("local fold", localFold, "func(*D, U)")
 	l.explain("D", "the local fold makes")
 	globalFn, _ := l.argument("global fold", globalFold, "func(*S, D)")
 	condFn, _ := l.argument("condition", cond, "func(*S) bool")
 
-	init, ok := options["DeltaInit"]
+	init, ok := l.given["DeltaInit"]
 	if !ok {
 		init = withEmptyMaps(l.element("D")).Interface()
 	}
@@ -206,7 +202,11 @@ func (l *loopCall) leader(output *plan.Node, localFold, globalFold, cond any, gi
 	leader := l.serving(plan.Leads, deltas, op.Lead).Across(flow.InOrder, plan.One)
 	leader.Label, leader.Funcs, leader.Inits = l.name+"'s global step", []reflect.Value{globalFn, condFn}, deltas.Inits
 	leader.Value, leader.Ordered, leader.Endless = l.types["S"], true, false
-	if merge, ok := options["MergeDeltas"]; ok {
+	if _, ok := l.given["SumDeltas"]; ok {
+		l.checkSummable(deltas.Inits[0])
+		leader.Operator = op.LeadSumming
+	}
+	if merge, ok := l.given["MergeDeltas"]; ok {
 		mergeFn, _ := l.argument("option MergeDeltas", merge, "func(*D, D)")
 		leader.Funcs = append(leader.Funcs, mergeFn)
 	}
@@ -260,6 +260,9 @@ func (l *loopCall) shelve(output *plan.Node, on plan.Replication) *plan.Node {
 func (l *loopCall) close(leader *plan.Node, shelves ...*plan.Node) {
 	for _, shelf := range shelves {
 		leader.Inputs = append(leader.Inputs, plan.Input{From: shelf, Route: flow.Spread})
+	}
+	for _, lasting := range l.loop.Lasting { // they must run in every round, even on a branch that leads only to a Tap
+		leader.Inputs = append(leader.Inputs, plan.Input{From: minor(l.after(lasting.Node, op.Empty)), Route: flow.Spread})
 	}
 	for _, metric := range l.loop.Metrics {
 		leader.Inputs = append(leader.Inputs, plan.Input{From: metric.Node, Route: flow.InOrder})

@@ -30,16 +30,20 @@ func (r *Record) setCheckpoint(round int, elements *record.Elements) {
 }
 
 // latestCheckpoint returns the last round up to limit whose output is kept, or else the record's start.
-func (r *Record) latestCheckpoint(limit int) (round int) {
+func (r *Record) latestCheckpoint(limit int) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	round = r.from
-	for kept := range r.checkpoints {
-		if kept <= limit {
-			round = max(round, kept)
+	return latestKey(r.checkpoints, r.from, limit)
+}
+
+// latestKey returns the last round up to limit that a map has, or else first.
+func latestKey[T any](byRound map[int]T, first, limit int) int {
+	for round := range byRound {
+		if round <= limit {
+			first = max(first, round)
 		}
 	}
-	return round
+	return first
 }
 
 func (r *Record) dropCheckpointsAfter(round int) {
@@ -51,7 +55,7 @@ func (r *Record) dropCheckpointsAfter(round int) {
 // Release lets go of the record's elements. What needs them computes them again.
 func (r *Record) Release() {
 	r.mu.Lock()
-	r.checkpoints, r.items = nil, nil
+	r.checkpoints, r.lasting, r.items = nil, nil, nil
 	r.mu.Unlock()
 	if r.resumes {
 		r.parent.Release()

@@ -55,12 +55,15 @@ func (f *fill) takeOverFrom(parent *Record) (err error) {
 	done := f.rounds.Done
 	for {
 		f.input, err = parent.inputOf(f.request, f.rounds.Done+1)
+		if err == nil {
+			f.lasting, err = parent.lastingAfter(f.request, f.rounds.Done, f.loop.Loop)
+		}
 		_, lost := errors.AsType[unrepeatableError](err)
 		owner := parent.owner(f.rounds.Done)
-		if !lost || f.loop.Feedback == nil || f.rounds.Done == 0 || owner.recipe != f.recipe {
+		if !lost || f.loop.Feedback == nil && len(f.loop.Loop.Lasting) == 0 || f.rounds.Done == 0 || owner.recipe != f.recipe {
 			break
 		}
-		f.rounds.Done = owner.latestCheckpoint(f.rounds.Done - 1)
+		f.rounds.Done = owner.latestStart(f.rounds.Done - 1)
 		f.rounds.Init, err = owner.stateBefore(f.rounds.Done + 1)
 		if err != nil {
 			return err
@@ -154,6 +157,7 @@ func (f *fill) complete(outcome error) {
 		fallthrough
 	default:
 		r.items = f.resultElements()
+		f.keepLasting(r.Rounds())
 	}
 }
 
@@ -224,7 +228,10 @@ func (f *fill) resumePoint() (round int, input *record.Elements) {
 		round = r.latestCheckpoint(round)
 		input = r.checkpoint(round)
 	}
-	if round <= f.rounds.Done || input == nil && (f.loop.Feedback != nil || isNondeterministic(f.plan.Facts)) {
+	if round <= f.rounds.Done || len(f.loop.Loop.Lasting) > 0 {
+		return f.rounds.Done, first
+	}
+	if input == nil && (f.loop.Feedback != nil || isNondeterministic(f.plan.Facts)) {
 		return f.rounds.Done, first
 	}
 	return round, input

@@ -51,6 +51,9 @@ func (l *Labelled) Fork(round int, state reflect.Value, rounds int) (*Recorder, 
 			return err
 		}
 		next.recipe = s.newRecipe()
+		if len(next.loop.Loop.Lasting) > 0 && round > 0 { // each replica goes on with its own states
+			next.recipe.placement = r.recipe.placement
+		}
 		next.recipe.left = next.recipe.fingerprintsNow()
 		next.recipe.written = r.recipe.writtenVariables()
 		changes := next.forkChanges()

@@ -37,7 +37,7 @@ func (r *Record) outputOf(q *request, round int) (elements *record.Elements, err
 	case round == 0:
 		elements, err = r.recompute(&segment{request: q, result: r.loop.Head.Inputs[0].From})
 	default:
-		elements, err = r.recomputeRound(q, round, r.loop.Items, nil)
+		elements, err = r.recomputeRound(&segment{request: q, result: r.loop.Items}, round)
 	}
 	switch {
 	case err != nil:
@@ -58,16 +58,17 @@ func (r *Record) tapped(q *request, tap *plan.Node, round int) (*record.Elements
 	shelf.Serves, shelf.Role, shelf.Params = r.loop.Loop, plan.Shelves, flow.Encode(ownShelf)
 	after := following(shelf, op.Unshelve)
 	after.Serves, after.Role, after.Params, after.Inputs = r.loop.Loop, plan.After, shelf.Params, nil
-	return r.recomputeRound(q, round, after, shelf)
+	return r.recomputeRound(&segment{request: q, result: after, side: shelf}, round)
 }
 
-// recomputeRound runs the loop from the nearest checkpoint to the end of a round, and returns result's elements.
-func (r *Record) recomputeRound(q *request, round int, result, side *plan.Node) (_ *record.Elements, err error) {
-	s := &segment{request: q, result: result, side: side, rounds: plan.Rounds{Done: round - 1, Max: round}}
-	if r.loop.Feedback != nil {
-		s.rounds.Done = r.latestCheckpoint(round - 1)
+// recomputeRound runs the loop from the nearest checkpoint to the end of a round, and returns the segment's result.
+func (r *Record) recomputeRound(s *segment, round int) (_ *record.Elements, err error) {
+	s.rounds = plan.Rounds{Done: r.latestStart(round - 1), Max: round}
+	s.input, err = r.inputOf(s.request, s.rounds.Done+1)
+	if err != nil {
+		return nil, err
 	}
-	s.input, err = r.inputOf(q, s.rounds.Done+1)
+	s.lasting, err = r.lastingAfter(s.request, s.rounds.Done, r.loop.Loop)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +122,7 @@ func (r *Record) recompute(s *segment) (*record.Elements, error) {
 	case firstCall(facts, reads) != "":
 		s.note("computed %s again, with what %s gives today; the states are as recorded", what, firstCall(facts, reads))
 	}
+	s.keepLasting(s.rounds.Max)
 	return elements, nil
 }
 
@@ -152,7 +154,7 @@ type unrepeatableError struct{ error }
 
 func (r *Record) unrepeatable(round int, format string, args ...any) error {
 	err := fmt.Errorf(format, args...)
-	if checkpoint := r.latestCheckpoint(round); r.loop.Feedback != nil && checkpoint > 0 {
+	if checkpoint := r.latestStart(round - 1); r.loop.Feedback != nil && checkpoint > 0 {
 		err = fmt.Errorf("%w; Fork can go on from round %d", err, checkpoint)
 	}
 	return unrepeatableError{err}

@@ -50,7 +50,8 @@ type Record struct {
 	mu sync.Mutex
 	// checkpoints holds the loop's input at 0 and, for Iterate, the output of some rounds.
 	checkpoints map[int]*record.Elements
-	items       *record.Elements // nil if they must be computed again
+	lasting     map[int]lastingStates // by round
+	items       *record.Elements      // nil if they must be computed again
 }
 
 // History holds the rounds that a loop has finished.

@@ -21,7 +21,8 @@ type segment struct {
 	loop   *LoopNodes
 	rounds plan.Rounds
 	// input is what the first round takes. If it is nil, that is the loop's own input.
-	input *record.Elements
+	input   *record.Elements
+	lasting lastingStates
 	// recipe has the captured values to run with. If it is nil, they are today's.
 	recipe *recipe
 	draws  []*draw
@@ -42,9 +43,10 @@ type segment struct {
 
 // The keys of chunks, besides the numbers of rounds.
 const (
-	inputKey     = 0
-	resultKey    = -1
-	firstDrawKey = -2 // and downwards
+	inputKey        = 0
+	resultKey       = -1
+	firstDrawKey    = -2       // and downwards
+	firstLastingKey = -1 << 20 // likewise
 )
 
 func (s *segment) runsRounds() bool { return s.rounds.Max > s.rounds.Done }
@@ -70,8 +72,16 @@ func (s *segment) nodes() (*plan.Job, error) {
 	if s.result != nil {
 		roots = append(roots, awaiting(s.keeping(s.result, resultKey, s.needsResult)))
 	}
-	draws := s.drawNodes()
-	nodes, err := resolveAll(roots, func(original *plan.Node) (*plan.Node, error) { return s.replace(original, draws) })
+	inputs := s.drawNodes()
+	for i, l := range s.loop.Loop.Lasting {
+		if l.Final != nil && s.runsRounds() {
+			roots = append(roots, awaiting(s.keeping(l.Final, firstLastingKey-i, true)))
+		}
+		if s.lasting != nil {
+			inputs[l.Initial] = elementsNode(l.Initial, s.lasting[i])
+		}
+	}
+	nodes, err := resolveAll(roots, func(original *plan.Node) (*plan.Node, error) { return s.replace(original, inputs) })
 	if err != nil {
 		return nil, err
 	}
@@ -106,13 +116,13 @@ func (s *segment) keeping(from *plan.Node, key int, anySize bool) *plan.Node {
 	return n
 }
 
-// replace turns a node of the loop's plan into the segment's.
-func (s *segment) replace(original *plan.Node, draws map[*plan.Node]*plan.Node) (*plan.Node, error) {
+// replace turns a node of the loop's plan into the segment's. inputs has what it reads in the place of some others.
+func (s *segment) replace(original *plan.Node, inputs map[*plan.Node]*plan.Node) (*plan.Node, error) {
 	n := *original
 	n.Inputs = slices.Clone(n.Inputs)
 	for i, in := range n.Inputs {
-		if draw := draws[in.From]; draw != nil && draw != original {
-			n.Inputs[i].From = draw
+		if other := inputs[in.From]; other != nil && other != original {
+			n.Inputs[i].From = other
 		}
 	}
 	switch {
@@ -203,7 +213,7 @@ func (s *segment) hearChunk(chunk flow.Chunk) (note string) {
 			s.refusal = err
 		}
 		return "some of the loop's elements are not kept, and will be computed again if they are needed: " + err.Error()
-	case !elements.Complete() || chunk.Key == resultKey:
+	case !elements.Complete() || chunk.Key == resultKey || chunk.Key <= firstLastingKey:
 	case chunk.Key <= firstDrawKey:
 		s.draws[firstDrawKey-chunk.Key].elements.Store(elements)
 	default:

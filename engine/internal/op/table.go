@@ -107,5 +107,8 @@ var (
 	Lead     = add(operator.Lead)
 	Keep     = add(operator.Keep)
 
-	Measure = add(operator.Measure)
+	Measure     = add(operator.Measure)
+	LeadSumming = add(operator.LeadSumming)
+	MiniBatches = add(operator.MiniBatches)
+	FinalStates = add(operator.FinalStates)
 )

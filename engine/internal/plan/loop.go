@@ -26,7 +26,18 @@ type Loop struct {
 	Taps map[string]*Node
 	// Metrics holds the ends of the branches that the body has measured.
 	Metrics []Metric
+	// KeepsState says that the states of RichMap and its kin last from round to round. Lasting lists those operators.
+	KeepsState bool
+	Lasting    []Lasting
 	Rounds
+}
+
+// A Lasting operator hands its states from one job of its loop to the next.
+type Lasting struct {
+	Node *Node
+	// Initial is the source of the states to start from, and Final gives them after the loop.
+	// They are nil if the states cannot be copied, or if the loop is always run by one job.
+	Initial, Final *Node
 }
 
 // A Metric is a branch of a loop's body whose mean is recorded in each round.

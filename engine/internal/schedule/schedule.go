@@ -118,7 +118,10 @@ func (s *Schedule) findLoops(analysed bool) error {
 }
 
 func (s *Schedule) ownNeeds(t *step, analysed bool) (needs []int) {
-	if t.Serves != nil && t.Role != plan.After {
+	if t.Role == plan.After { // it never calls its closures, which only decide where it runs
+		return nil
+	}
+	if t.Serves != nil {
 		needs = append(needs, s.loopID(t.Serves))
 	}
 	for _, facts := range t.facts {

@@ -45,6 +45,7 @@ var productTables = map[string]table{
 	}},
 	"github.com/renoir-go/renoir/engine/renoir": {"renoir", func() []symbol {
 		return []symbol{
+			{"Best", function, renoir.Best},
 			{"BroadcastRight", variable, &renoir.BroadcastRight},
 			{"CSV", function, renoir.CSV},
 			{"Chan", function, renoir.Chan},
@@ -63,6 +64,7 @@ var productTables = map[string]table{
 			{"Host", typedConstant, renoir.Host},
 			{"Hosts", function, renoir.Hosts},
 			{"JSONLines", function, renoir.JSONLines},
+			{"KeepState", variable, &renoir.KeepState},
 			{"Keyed", typeName, (*renoir.Keyed)(nil)},
 			{"LastKWindow", function, renoir.LastKWindow},
 			{"LastLoop", function, renoir.LastLoop},
@@ -71,6 +73,7 @@ var productTables = map[string]table{
 			{"LoadLoop", function, renoir.LoadLoop},
 			{"Loop", typeName, (*renoir.Loop)(nil)},
 			{"MergeDeltas", function, renoir.MergeDeltas},
+			{"MiniBatches", function, renoir.MiniBatches},
 			{"NoHeader", variable, &renoir.NoHeader},
 			{"One", typedConstant, renoir.One},
 			{"Option", typeName, (*renoir.Option)(nil)},
@@ -88,6 +91,7 @@ var productTables = map[string]table{
 			{"SortMerge", variable, &renoir.SortMerge},
 			{"Span", typeName, (*renoir.Span)(nil)},
 			{"Stream", typeName, (*renoir.Stream)(nil)},
+			{"SumDeltas", variable, &renoir.SumDeltas},
 			{"Sweep", function, renoir.Sweep},
 			{"TimeLayout", function, renoir.TimeLayout},
 			{"TransactionWindow", function, renoir.TransactionWindow},

@@ -126,6 +126,9 @@ func (c *Context) Loop() *LoopHandle {
 	return &LoopHandle{c: c, loop: l, since: time.Now()}
 }
 
+// ServesLoop reports whether the operator may call Loop.
+func (c *Context) ServesLoop() bool { return c.node.Serves != None }
+
 // Round returns the round of the innermost loop around the operator, from 1.
 func (c *Context) Round() int { return c.replica.rounds[len(c.replica.rounds)-1] }
 

@@ -57,8 +57,14 @@ const (
 // input, changes the state, and emits a copy of it. Its other inputs bring metrics, or only hold up the round's end.
 //
 // A round has few deltas, so it calls its closures by reflection and adds nothing to a build.
-func Lead(c *flow.Context) flow.Operator {
-	l := &leader{c: c, loop: c.Loop(), deltas: batch.NewColumn(c.InputShape(0).Value), snapshot: c.Shape().New()}
+func Lead(c *flow.Context) flow.Operator { return leading(c, false) }
+
+// LeadSumming is Lead for a loop that adds its deltas up.
+func LeadSumming(c *flow.Context) flow.Operator { return leading(c, true) }
+
+func leading(c *flow.Context, sums bool) flow.Operator {
+	l := &leader{c: c, sums: sums, loop: c.Loop(), snapshot: c.Shape().New()}
+	l.deltas = batch.NewColumn(c.InputShape(0).Value)
 	l.state = l.loop.State().Reflect().Index(0).Addr()
 	for i := range c.Closures() {
 		l.closures = append(l.closures, c.Reflected(i))
@@ -78,6 +84,7 @@ func Lead(c *flow.Context) flow.Operator {
 
 type leader struct {
 	c        *flow.Context
+	sums     bool
 	loop     *flow.LoopHandle
 	closures []func([]reflect.Value) []reflect.Value
 	state    reflect.Value // a pointer
@@ -87,7 +94,7 @@ type leader struct {
 }
 
 func (l *leader) endRound() {
-	if len(l.closures) > mergeDeltas {
+	if l.sums || len(l.closures) > mergeDeltas {
 		l.merge()
 	}
 	deltas := l.deltas.Reflect()
@@ -108,8 +115,15 @@ func (l *leader) merge() {
 		l.deltas.Append(l.c.InitColumn(0))
 	}
 	deltas := l.deltas.Reflect()
+	if l.sums {
+		l.deltas.Detach(0) // they may share memory with elements
+	}
 	for i := 1; i < l.deltas.Len(); i++ {
-		l.closures[mergeDeltas]([]reflect.Value{deltas.Index(0).Addr(), deltas.Index(i)})
+		if l.sums {
+			l.c.Check(AddNumbers(deltas.Index(0), deltas.Index(i)))
+		} else {
+			l.closures[mergeDeltas]([]reflect.Value{deltas.Index(0).Addr(), deltas.Index(i)})
+		}
 	}
 	l.deltas.Truncate(1)
 }

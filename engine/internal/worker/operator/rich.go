@@ -22,19 +22,25 @@ func newStates(c *flow.Context) func() (pointer any) {
 	return func() any { return flow.DeepCopy(init).Addr().Interface() }
 }
 
-// withState calls step for each element, with a state that starts afresh in each round.
+// withState calls step for each element, with a state that starts afresh in each round, unless it serves a loop.
 func withState[P, T any](c *flow.Context, step func(P, T)) flow.Operator {
 	var held P
 	newState := newStates(c)
-	return flow.Operator{
-		Begin: func() { held = newState().(P) },
-		Push: func(b *batch.Batch) {
-			for i, x := range batch.Values[T](&b.Values) {
-				c.At = i
-				step(held, x)
-			}
-		},
+	reset := func() { held = newState().(P) }
+	push := func(b *batch.Batch) {
+		for i, x := range batch.Values[T](&b.Values) {
+			c.At = i
+			step(held, x)
+		}
 	}
+	if !c.ServesLoop() {
+		return flow.Operator{Begin: reset, Push: push}
+	}
+	return lastingStates{
+		reset: reset,
+		load:  func(_ batch.Column, pointer any) { held = pointer.(P) },
+		all:   func() (batch.Column, []any) { return batch.Column{}, []any{held} },
+	}.operator(c, push)
 }
 
 // RichMap is Map for a closure with a state for each replica.
@@ -73,21 +79,29 @@ func RichFlatMapEmit[P, T, U any](c *flow.Context) flow.Operator {
 func RichMapKeyed[P, K, V, U any](c *flow.Context) flow.Operator {
 	f, emit := flow.Closure[func(P, K, V) U](c, 0), flow.NewEmitter[U](c).Copying()
 	newState, t := newStates(c), state.NewTable[P](c.Shape().Key)
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			keys, values := batch.Values[K](&b.Keys), batch.Values[V](&b.Values)
-			slots := t.Insert(&b.Keys)
-			states := state.ValuesOf[P](t)
-			for _, first := range t.Added() {
-				states[slots[first]] = newState().(P)
-			}
-			for i, slot := range slots {
-				c.At = i
-				emit(f(states[slot], keys[i], values[i]))
-			}
-		},
-		End: t.Reset,
+	push := func(b *batch.Batch) {
+		keys, values := batch.Values[K](&b.Keys), batch.Values[V](&b.Values)
+		slots := t.Insert(&b.Keys)
+		states := state.ValuesOf[P](t)
+		for _, first := range t.Added() {
+			states[slots[first]] = newState().(P)
+		}
+		for i, slot := range slots {
+			c.At = i
+			emit(f(states[slot], keys[i], values[i]))
+		}
 	}
+	if !c.ServesLoop() {
+		return flow.Operator{Push: push, End: t.Reset}
+	}
+	return lastingStates{
+		reset: t.Reset,
+		load: func(key batch.Column, pointer any) {
+			slot := t.Insert(&key)[0]
+			state.ValuesOf[P](t)[slot] = pointer.(P)
+		},
+		all: func() (batch.Column, []any) { return t.Keys(), batch.Values[any](&t.Values) },
+	}.operator(c, push)
 }
 
 // MapWithTotal is Map for a closure that also takes the one element of the second input.
