@@ -53,6 +53,23 @@ func TestCompare(t *testing.T) {
 	contains(t, timeless(mixed), "0.25 (2) 12", "loop 3 3 max T 8", "loop 4 0 max", "{W:2.99927 ")
 }
 
+func TestMetricsAreCurves(t *testing.T) {
+	openEngine(t)
+	states, _ := renoir.Range(0, 2).Replay(3, 0,
+		func(s *renoir.Stream, sum *int) *renoir.Stream {
+			return s.Metric("test error", func(n int) float64 { return float64(n + *sum) })
+		},
+		func(*int, int) {}, func(*int, int) {}, func(sum *int) bool { *sum += 10; return true })
+	loop := states.Loop()
+	contains(t, plain(shown(t, loop)), "test error", "0.5 → 20.5")
+	compared := display.Compare(loop, descend(2, 0.1).Loop(), loop).Only("Test Error")
+	got := timeless(plain(shown(t, compared)))
+	contains(t, got, "loop 1 3 max T 20.5", `"loop 3" has the same code and values as "loop 1"`)
+	if strings.Contains(got, `"loop 2" has`) || len(pictures(t, shown(t, compared).HTML())) != 1 {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestARecordShowsItsRounds(t *testing.T) {
 	openEngine(t)
 	contains(t, timeless(plain(shown(t, doubling(3, always).Loop()))), "3 8 T", "3 rounds in T, stopped at the max")

@@ -121,6 +121,9 @@ func (j *job) Round(r engine.Round) {
 		i, j.loops = len(j.loops), append(j.loops, &loop{id: r.Loop, log: rounds.NewLog(r.Max)})
 	}
 	j.loops[i].log.Add(r.Number, r.State, r.Took)
+	for _, measure := range r.Metrics {
+		j.loops[i].log.Measure(r.Number, measure.Name, measure.Value)
+	}
 	j.loops[i].stop = r.Stop
 }
 

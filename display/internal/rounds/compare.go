@@ -51,7 +51,7 @@ const mostLoops = 2 * chart.Colours
 // Plots returns a plot for each quantity and, in it, a line for each loop.
 func (c *Comparison) Plots() []chart.Plot { return c.plots(6) }
 
-// Only is Plots for the named fields, or parts of fields.
+// Only is Plots for the named metrics, fields, or parts of fields.
 func (c *Comparison) Only(names []string) ([]chart.Plot, error) {
 	only := Comparison{slices.Clone(c.runs)}
 	faults := make([]error, len(names))
@@ -59,7 +59,9 @@ func (c *Comparison) Only(names []string) ([]chart.Plot, error) {
 	for i, r := range c.runs[:min(len(c.runs), mostLoops)] {
 		log, err := fromHistory(r.history, func(l *Log, last reflect.Value) {
 			var groups []value.Group
+			l.metrics = slices.DeleteFunc(l.metrics, func(f field) bool { return !slices.ContainsFunc(names, f.isCalled) })
 			for j, name := range names {
+				found[j] = found[j] || slices.ContainsFunc(l.metrics, func(f field) bool { return f.isCalled(name) })
 				group, err := l.named(name, last)
 				if err == nil {
 					groups, found[j] = append(groups, group), true
@@ -81,6 +83,8 @@ func (c *Comparison) Only(names []string) ([]chart.Plot, error) {
 	return only.plots(18), nil
 }
 
+func (f field) isCalled(name string) bool { return strings.EqualFold(f.name, name) }
+
 // named returns the quantities that a name stands for in a state.
 func (l *Log) named(name string, state reflect.Value) (value.Group, error) {
 	groups, _ := l.quantitiesOf(state)
@@ -101,7 +105,7 @@ func (c *Comparison) plots(most int) []chart.Plot {
 	var plots []chart.Plot
 	var notes []string
 	for i, r := range c.runs[:min(len(c.runs), mostLoops)] {
-		for _, f := range r.log.fields {
+		for _, f := range r.log.drawn() {
 			for _, q := range f.quantities {
 				at := slices.IndexFunc(plots, func(p chart.Plot) bool { return p.Y.Name == q.Name })
 				if at < 0 {
@@ -155,11 +159,47 @@ func (c *Comparison) Table() view.Item {
 			finals[i].Value = kept[len(kept)-1].state
 		}
 	}
-	t := &table.Table{Columns: append([]table.Column{names, counts, stops, times}, stateColumns(finals)...)}
+	columns := slices.Concat([]table.Column{names, counts, stops, times}, metricColumns(runs), stateColumns(finals))
+	stack := append(item.Stack{&table.Table{Columns: columns}}, twins(runs)...)
 	if more := len(c.runs) - len(runs); more > 0 {
-		return item.Stack{t, item.Caption(text.Plural(more, "more loop") + " left out")}
+		stack = append(stack, item.Caption(text.Plural(more, "more loop")+" left out"))
 	}
-	return t
+	return stack
+}
+
+// metricColumns has each metric's last value.
+func metricColumns(runs []run) (columns []table.Column) {
+	for _, r := range runs {
+		for _, metric := range r.log.metrics {
+			if !slices.ContainsFunc(columns, func(c table.Column) bool { return c.Name == metric.name }) {
+				columns = append(columns, table.Column{Name: metric.name, Numeric: true})
+			}
+		}
+	}
+	for i := range columns {
+		for _, r := range runs {
+			last := ""
+			if at := slices.IndexFunc(r.log.metrics, func(f field) bool { return f.name == columns[i].Name }); at >= 0 {
+				last = value.Measure(r.log.metrics[at].quantities[0].latest, sketch.Real)
+			}
+			columns[i].Add(last)
+		}
+	}
+	return columns
+}
+
+// twins has a line for each loop that is no other experiment than an earlier one.
+func twins(runs []run) (lines item.Stack) {
+	first := map[string]string{}
+	for _, r := range runs {
+		likeness := r.history.Likeness()
+		if earlier, ok := first[likeness]; ok {
+			lines = append(lines, item.Caption(fmt.Sprintf("%q has the same code and values as %q", r.name, earlier)))
+		} else if likeness != "" {
+			first[likeness] = r.name
+		}
+	}
+	return lines
 }
 
 // stateColumns spreads states out by field if they are all of one type.

@@ -29,7 +29,7 @@ func (l *Log) curves() curves {
 	for _, r := range l.rounds() {
 		rounds.Add(float64(r.number))
 	}
-	for _, f := range l.fields {
+	for _, f := range l.drawn() {
 		p := chart.Plot{Title: f.name, X: chart.Axis{Name: value.Round, Unit: sketch.Integer, Include: rounds}}
 		for i, q := range f.quantities {
 			s := chart.Series{Name: strings.TrimPrefix(strings.TrimPrefix(q.Name, f.name), "."), Colour: i, Points: q.curve.Points()}

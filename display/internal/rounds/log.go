@@ -32,6 +32,7 @@ type Log struct {
 	count         int
 	took          time.Duration
 	fields        []field
+	metrics       []field
 	uncharted     []string      // the fields with numbers that have no curve
 	watched       []value.Field // those of them that could become NaN or infinite
 	broken        fault
@@ -88,6 +89,11 @@ func fromHistory(h engine.History, choose func(*Log, reflect.Value)) (*Log, erro
 	if err != nil {
 		return nil, err
 	}
+	for _, metric := range h.Metrics {
+		for i, mean := range metric.Values {
+			l.Measure(i+1, metric.Name, mean)
+		}
+	}
 	choose(l, final.Index(0))
 	l.settled = true
 	return l, source.ScanStates(h, func(row value.Row) error {
@@ -125,6 +131,24 @@ func (l *Log) Add(number int, state reflect.Value, took time.Duration) {
 		}
 	}
 }
+
+// Measure records a metric's mean in a round. NaN leaves a gap in its curve.
+func (l *Log) Measure(number int, name string, mean float64) {
+	i := slices.IndexFunc(l.metrics, func(f field) bool { return f.name == name })
+	if i < 0 {
+		q := &quantity{Field: value.Field{Name: name}, unit: sketch.Real, first: mean}
+		i, l.metrics = len(l.metrics), append(l.metrics, field{name, []*quantity{q}})
+	}
+	q := l.metrics[i].quantities[0]
+	if math.IsNaN(q.first) {
+		q.first = mean
+	}
+	q.latest = mean
+	q.curve.Add(float64(number), mean)
+}
+
+// drawn lists all that has curves. Metrics come first, since they were asked for.
+func (l *Log) drawn() []field { return slices.Concat(l.metrics, l.fields) }
 
 // add reports whether the quantity is still finite, or missing.
 func (q *quantity) add(number int, state reflect.Value) (finite bool) {
