@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -155,7 +156,7 @@ func TestSessionThatIsKilledIsReplaced(t *testing.T) {
 	pid, err := strconv.Atoi(k.Await(id, "stream").Text("text"))
 	must(t, err)
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
-	k.expect(k.Finish(id), "error", "the session died: its process was killed")
+	k.expect(k.Finish(id), "error", "cell 3:1:1: the session died in this cell: its process was killed")
 
 	saved := filepath.Join(t.TempDir(), "cells.go")
 	k.expect(k.Execute("%save "+saved), "ok")
@@ -192,4 +193,30 @@ func TestTemporaryFilesGoWhereTheUserSays(t *testing.T) {
 	k.temporary = chosen
 	must(t, k.cmd.Process.Signal(syscall.SIGTERM))
 	k.expectNothingLeft()
+}
+
+func TestFatalErrorNamesItsCellAndLine(t *testing.T) {
+	t.Parallel()
+	k := start(t)
+	k.Execute("func fill(m map[int]int) {\n\tfor {\n\t\tm[0] = 1\n\t}\n}")
+	e := k.Execute("m := map[int]int{}\nfor range 4 { go fill(m) }\ntime.Sleep(time.Hour)")
+	k.expect(e, "error", "cell 1:3:", "the session died: concurrent map writes", "sync.Mutex")
+}
+
+func TestProgramsReadInput(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells when a program waits for input")
+	}
+	t.Parallel()
+	k := start(t)
+	const code = `program := exec.Command("sh", "-c", "read name; echo hello $name.")
+program.Stdin, program.Stdout = os.Stdin, os.Stdout
+program.Run()`
+	id := k.Start(code)
+	k.Stdin.Reply(id)
+	k.Stdin.Send("input_reply", kerneltest.Object{"value": "world"})
+	k.expect(k.Finish(id), "ok", "hello world.")
+
+	id = k.Shell.Send("execute_request", kerneltest.Object{"code": code, "allow_stdin": false})
+	k.expect(k.Finish(id), "ok", "hello .")
 }

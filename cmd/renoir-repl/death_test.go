@@ -39,7 +39,7 @@ func TestDeathKeepsTheCells(t *testing.T) {
 	u := sitDown(t, h, 200)
 	u.enter("answer := 42", "")
 	u.press(fatalCell + "\r")
-	u.seeMatch(`\nlast words\ncell 2: the session died: sync: unlock of unlocked mutex\n.*\n.*\n%save .*\n\[3\]> ‸$`)
+	u.seeMatch(`\nlast words\ncell 2:1:57: the session died: sync: unlock of unlocked mutex\n.*\n.*\n%save .*\n\[3\]> ‸$`)
 	u.enter("answer++", "^")
 
 	if err := syscall.Kill(u.sessionProcess(), syscall.SIGKILL); err != nil {

@@ -70,4 +70,5 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func cells(texts ...string) string { return strings.Join(texts, "\n// %%\n") + "\n" }
 
 // fatalCell ends the process in the way that concurrent map writes do, but without fail.
-const fatalCell = `fmt.Println("last words"); new(sync.Mutex).Unlock()`
+// The interpreter would catch the mistake if it saw the mutex itself.
+const fatalCell = `fmt.Println("last words"); sync.Locker(new(sync.Mutex)).Unlock()`

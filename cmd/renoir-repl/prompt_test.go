@@ -129,7 +129,7 @@ func TestHelpAndErrorsBreakBetweenWords(t *testing.T) {
 	u := sitDown(t, newHome(t), 40)
 	u.enter("%help", "%join ADDR    join the cluster that a\n              peer belongs to\n%peers        list the cluster's peers\n%leave        leave the cluster")
 	u.enter("%mode quickest", "the mode is auto, interpret\nor native, not \"quickest\"")
-	u.enter("new(sync.Mutex).Unlock()", "the session died: sync: unlock\nof unlocked mutex\n"+
+	u.enter("sync.Locker(new(sync.Mutex)).Unlock()", "cell 3:1:30: the session died: sync:\nunlock of unlocked mutex\n"+
 		"Go ends a program that unlocks a mutex\nwhich is not locked.\n"+
 		"This is a new session, without the\nearlier variables. The cells are kept:\n%save FILE writes them, and %load FILE\nruns them again.")
 	u.leave()

@@ -49,13 +49,13 @@ func TestScripts(t *testing.T) {
 		"keygen":       {args: []string{"keygen"}, stdout: `\S{32,}\n`},
 		"death": {
 			stdin: cells("x := 1", fatalCell, "2"), status: 1, stdout: "last words\n",
-			stderr: `stdin:3:1: the session died in this cell: sync: unlock of unlocked mutex\n[^\n]*\n`},
+			stderr: `stdin:3:57: the session died: sync: unlock of unlocked mutex\n[^\n]*\n`},
 		"concurrent map writes": {
 			stdin: "m := map[int]int{}\nfor range 4 { go func() { for { m[0] = 1 } }() }\ntime.Sleep(time.Hour)", status: 1,
-			stderr: `stdin:1:1: the session died in this cell: concurrent map (writes|read and map write)\n[^\n]*sync.Mutex.\n`},
+			stderr: `stdin:2:\d+: the session died: concurrent map (writes|read and map write)\n[^\n]*sync.Mutex.\n`},
 		"death, keeping going": {
 			args: []string{"-keep-going"}, stdin: cells(fatalCell, "2"), status: 1, stdout: "last words\n2\n",
-			stderr: `stdin:1:1: the session died[^\n]*\n[^\n]*\nThe remaining cells run in a new session[^\n]*\n`},
+			stderr: `stdin:1:57: the session died[^\n]*\n[^\n]*\nThe remaining cells run in a new session[^\n]*\n`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -64,6 +64,44 @@ func TestScripts(t *testing.T) {
 			cmd := h.command(t, c.args...)
 			cmd.Stdin = strings.NewReader(c.stdin)
 			expectRun(t, cmd, c.status, c.stdout, c.stderr)
+		})
+	}
+}
+
+func TestFatalErrorInAJobNamesItsLine(t *testing.T) {
+	const declarations = `func unlock(n int) int {
+	var mu sync.Locker = new(sync.Mutex)
+	mu.Unlock()
+	return n
+}
+// onPeer spares the session's own replica.
+func onPeer(r renoir.Replica, emit func(int)) {
+	if r.Host != "session" {
+		emit(unlock(1))
+	}
+}`
+	const (
+		job  = `renoir.Range(0, 4).Map(unlock).Count()`
+		loop = `states, _ := renoir.Range(0, 4).Replay(2, 0,
+	func(s *renoir.Stream, _ *int) *renoir.Stream { return s.Map(unlock) },
+	func(delta *int, n int) { *delta += n },
+	func(state *int, delta int) { *state += delta },
+	func(*int) bool { return true })
+states`
+		peerJob = `renoir.Generate(onPeer).Count()`
+	)
+	for name, c := range map[string]struct{ flags, cell, what string }{
+		"interpreted":           {"-mode interpret", job, "the session died"},
+		"interpreted loop":      {"-mode interpret", loop, "the session died"},
+		"compiled":              {"-mode native", job, "the job process crashed"},
+		"interpreted on a peer": {"-mode interpret -local-peers 1", peerJob, "the job process on peer local-1 crashed"},
+		"compiled on a peer":    {"-mode native -local-peers 1", peerJob, "the job process on peer local-1 crashed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cmd := newHome(t).command(t, append(strings.Fields(c.flags), "-cores", "1")...)
+			cmd.Stdin = strings.NewReader(cells(declarations, c.cell))
+			expectRun(t, cmd, 1, "", `(note: [^\n]*\n)*stdin:3:\d+: `+c.what+`: sync: unlock of unlocked mutex\.?\sGo ends a program .*`)
 		})
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 func TestReportsAreWithheldAndExplained(t *testing.T) {
@@ -38,6 +40,21 @@ func TestTextThatOnlyStartsLikeAReportIsPassedOn(t *testing.T) {
 		_, _ = io.WriteString(filter, text)
 		if exit := filter.Finish(new(os.ProcessState)); exit.Reason != "" || passed.String() != text {
 			t.Errorf("passed on %d bytes of %d, and found %q", passed.Len(), len(text), exit.Reason)
+		}
+	}
+}
+
+func TestPositionIsThatOfTheFirstGoroutine(t *testing.T) {
+	const others = "\nmain.f()\n\ngoroutine 1 [sleep labels:{\"at\": \"cell 9:9:9\"}]:\n"
+	for header, want := range map[string]linkage.Position{
+		`[running labels:{"at": "cell 4:2:6"}]:`:      {File: "cell 4", Line: 2, Column: 6},
+		`[running] {at: "C:\\caf\u00e9.cells:12:1"}:`: {File: `C:\café.cells`, Line: 12, Column: 1},
+		`[running labels:{"at": "bundle.go:30:2"}]:`:  {},
+		`[running labels:{"at": ""}]:`:                {},
+		`[running]:`:                                  {},
+	} {
+		if got := Position("fatal error: x\n\ngoroutine 7 " + header + others); got != want {
+			t.Errorf("%s gives %+v, want %+v", header, got, want)
 		}
 	}
 }

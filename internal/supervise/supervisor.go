@@ -26,6 +26,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/internal/crash"
+	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/internal/scratch"
 	"github.com/renoir-go/renoir/interp"
 )
@@ -91,14 +92,15 @@ type Past struct {
 
 // A Death is an end that the session did not choose.
 type Death struct {
-	Cause  string       // a phrase, such as "concurrent map writes"
-	Advice string       // a sentence, or empty
-	Cell   *interp.Cell // the cell that was running, or nil
+	Cause  string           // a phrase, such as "concurrent map writes"
+	Advice string           // a sentence, or empty
+	Cell   *interp.Cell     // the cell that was running, or nil
+	At     linkage.Position // where the goroutine at fault was, if that is known
 }
 
 // Death explains the end of a child that is Done.
 func (c *Child) Death() Death {
-	death := Death{Cause: c.exit.Reason, Cell: c.State().Running}
+	death := Death{Cause: c.exit.Reason, Cell: c.State().Running, At: crash.Position(c.exit.Report)}
 	switch {
 	case c.abandoned.Load():
 		death.Cause = "it was ended because the cell did not stop"
@@ -107,6 +109,17 @@ func (c *Child) Death() Death {
 	}
 	death.Advice = crash.Advice(death.Cause)
 	return death
+}
+
+// String says where and why the session died.
+func (d Death) String() string {
+	switch {
+	case d.At.Line > 0:
+		return fmt.Sprintf("%s:%d:%d: the session died: %s", d.At.File, d.At.Line, max(d.At.Column, 1), d.Cause)
+	case d.Cell != nil:
+		return fmt.Sprintf("%s:%d:1: the session died in this cell: %s", d.Cell.File, d.Cell.Line, d.Cause)
+	}
+	return "the session died: " + d.Cause
 }
 
 // commentOut keeps the fatal cell in a form that is safe to load.

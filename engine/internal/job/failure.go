@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/process"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/crash"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -40,10 +38,8 @@ func (j *Job) explain(f *flow.Failure, peer string) error {
 
 	node := j.plan.Nodes[f.Node]
 	at := linkage.Position{File: f.File, Line: f.Line, Column: f.Column}
-	if at.Line == 0 {
+	if at.Line == 0 || at.File == linkage.SourceFile { // compiled code, or a line that no cell wrote
 		at = j.cellPosition(f.BundleLines, node.At)
-	} else if f.File == linkage.SourceFile { // the host has interpreted the bundle
-		at = j.cellPosition([]int{f.Line}, node.At)
 	}
 	switch {
 	case f.Panic:
@@ -66,8 +62,6 @@ func (j *Job) cellPosition(lines []int, otherwise linkage.Position) linkage.Posi
 	return otherwise
 }
 
-var bundleLine = regexp.MustCompile(regexp.QuoteMeta(linkage.SourceFile) + `:(\d+)`)
-
 // explainDeath words the end of a job process that nobody had stopped.
 func (j *Job) explainDeath(p *process.Process, cause error) error {
 	if !errors.Is(cause, io.EOF) && !errors.Is(cause, io.ErrUnexpectedEOF) {
@@ -77,13 +71,11 @@ func (j *Job) explainDeath(p *process.Process, cause error) error {
 	return j.explainExit(why, p.Trace())
 }
 
-func (j *Job) explainExit(why, trace string) error {
-	var lines []int
-	if stacks := strings.SplitN(trace, "\ngoroutine ", 3); len(stacks) > 1 { // the first is the one at fault
-		for _, match := range bundleLine.FindAllStringSubmatch(stacks[1], -1) {
-			line, _ := strconv.Atoi(match[1])
-			lines = append(lines, line)
-		}
+// explainExit names the place in a cell at which a job process crashed, if its report has one.
+func (j *Job) explainExit(why, report string) error {
+	at := j.cellPosition(crash.BundleLines(report), crash.Position(report))
+	if advice := crash.Advice(why); advice != "" {
+		why += ". " + advice
 	}
-	return plan.ErrorAt(j.cellPosition(lines, linkage.Position{}), "the job process %s", why)
+	return plan.ErrorAt(at, "the job process %s", why)
 }

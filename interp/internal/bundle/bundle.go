@@ -46,7 +46,8 @@ func (c *code) NewLinker() linkage.Linker { return newLinker(c) }
 func (c *code) Load(source linkage.Source) (linkage.Table, error) {
 	text := fmt.Sprintf("%s\nvar renoir_factories, renoir_globals, renoir_types = %s()\n", source.Text, linkage.TableFunc)
 	loaded := program.New(program.Options{})
-	if err := loaded.Run(context.Background(), &catalog.Source{File: linkage.SourceFile, Line: 1, Text: text}); err != nil {
+	cell := &catalog.Source{File: linkage.SourceFile, Line: 1, Text: text, Origins: source.Lines}
+	if err := loaded.Run(context.Background(), cell); err != nil {
 		return linkage.Table{}, fmt.Errorf("interpreting a job's code: %w", err)
 	}
 	value := func(name string) any { return loaded.Catalog().Lookup(name).Address.Elem().Interface() }

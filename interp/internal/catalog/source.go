@@ -3,6 +3,8 @@ package catalog
 import (
 	"fmt"
 	"strings"
+
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A Source is the text of one cell.
@@ -10,6 +12,8 @@ type Source struct {
 	File string // "cell 4", or a script's path
 	Line int    // the line of File on which Text starts
 	Text string
+	// Origins is set if Text is a job's bundle. It has the place in a cell, if any, that each line came from.
+	Origins []linkage.Position
 }
 
 // A Position is a place in a cell. The zero Position is nowhere.
@@ -27,7 +31,11 @@ func (p Position) Where() (file string, line, column int) {
 		return "", 0, 0
 	}
 	before := p.Source.Text[:min(p.Offset, len(p.Source.Text))]
-	return p.Source.File, p.Source.Line + strings.Count(before, "\n"), len(before) - strings.LastIndexByte(before, '\n')
+	above := strings.Count(before, "\n")
+	if origins := p.Source.Origins; above < len(origins) && origins[above].Line > 0 {
+		return origins[above].File, origins[above].Line, origins[above].Column
+	}
+	return p.Source.File, p.Source.Line + above, len(before) - strings.LastIndexByte(before, '\n')
 }
 
 func (p Position) String() string {

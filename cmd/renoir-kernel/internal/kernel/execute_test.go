@@ -127,7 +127,7 @@ func TestFatalErrorIsExplainedAndTheKernelGoesOn(t *testing.T) {
 	f.Execute("print kept")
 	f.Execute("fail lost")
 	e := f.Execute("live working\nprint last words\ncrash")
-	want := "working\nlast words\nthe session died: sync: unlock of unlocked mutex\nGo ends a program that"
+	want := "working\nlast words\ncell 3:1:1: the session died in this cell: sync: unlock of unlocked mutex\nGo ends a program that"
 	if e.Reply.Text("ename") != "SessionLost" || !strings.HasPrefix(e.Page(), want) {
 		t.Errorf("the cell shows\n%s", e.Page())
 	}

@@ -146,7 +146,7 @@ func (c *Client) replace(number int) *Failure {
 	}
 	c.area.ForgetLive()
 	_ = c.start()
-	lines := []string{"the session died: " + death.Cause}
+	lines := []string{death.String()}
 	if death.Advice != "" {
 		lines = append(lines, death.Advice)
 	}

@@ -48,7 +48,7 @@ func (in *stdin) answer(ask func() InputReply) (stop func(interrupted bool)) {
 	done := make(chan struct{})
 	go func() {
 		for pause(probeInterval, done) && !in.ended.Load() {
-			if in.hasWaitingReader(done) {
+			if in.hasWaitingReader(done) || in.programIsWaiting() {
 				in.feed(ask, done)
 			}
 		}

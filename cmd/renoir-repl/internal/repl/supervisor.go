@@ -2,7 +2,6 @@ package repl
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -200,15 +199,7 @@ func (p *parent) passSignals(child *supervise.Child) {
 // explain words the death of a session, which another follows if again is set.
 func (p *parent) explain(child *supervise.Child, again bool) string {
 	death := child.Death()
-	var lines []string
-	switch cell := death.Cell; {
-	case cell == nil:
-		lines = append(lines, fmt.Sprintf("%s: the session died: %s", programName, death.Cause))
-	case p.script != nil:
-		lines = append(lines, fmt.Sprintf("%s:%d:1: the session died in this cell: %s", cell.File, cell.Line, death.Cause))
-	default:
-		lines = append(lines, fmt.Sprintf("%s: the session died: %s", cell.File, death.Cause))
-	}
+	lines := []string{death.String()}
 	if death.Advice != "" {
 		lines = append(lines, death.Advice)
 	} else if child.Wait().Report != "" {
