@@ -10,6 +10,7 @@ import (
 
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/check"
+	"github.com/renoir-go/renoir/interp/internal/library"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
@@ -94,14 +95,24 @@ func (l *linker) addErrorTypes(unit *check.Unit, fn *ssa.Function) {
 	if results.Len() == 0 || !types.Identical(results.At(results.Len()-1).Type(), errorType) {
 		return
 	}
-	scope := fn.Object().Pkg().Scope()
-	for _, name := range scope.Names() {
-		named, ok := scope.Lookup(name).(*types.TypeName)
-		if ok && strings.HasSuffix(name, "Error") && types.AssignableTo(types.NewPointer(named.Type()), errorType) {
-			l.addParts(unit, named.Type())
+	path := fn.Object().Pkg().Path()
+	for _, source := range append([]string{path}, errorSources[path]...) {
+		pkg, err := library.Importer().Import(source)
+		if err != nil {
+			continue
+		}
+		for _, name := range pkg.Scope().Names() {
+			named, ok := pkg.Scope().Lookup(name).(*types.TypeName)
+			isError := ok && strings.HasSuffix(name, "Error") && types.AssignableTo(types.NewPointer(named.Type()), errorType)
+			if isError || ok && source == "net" && strings.HasSuffix(name, "Addr") { // which a net.OpError holds
+				l.addParts(unit, named.Type())
+			}
 		}
 	}
 }
+
+// errorSources lists the packages whose errors another passes on.
+var errorSources = map[string][]string{"regexp": {"regexp/syntax"}, "net/http": {"net", "net/url"}}
 
 // addParts adds the named types that t is made of: the codec composes the rest.
 func (l *linker) addParts(unit *check.Unit, t types.Type) {

@@ -24,6 +24,9 @@ func newStarted() *started {
 func asGoroutine(work func()) func() {
 	f := currentFrame()
 	t, at := f.task, f.position()
+	if t.inJob { // its goroutines end with the job, as in a job process, and no cell can wait for them
+		return func() { t.Run(work) }
+	}
 	t.started.count(at, +1)
 	return func() {
 		t.Run(func() {

@@ -25,6 +25,7 @@ type Task struct {
 	fail       func(*Panic)
 	cleaningUp bool
 	started    *started
+	inJob      bool
 
 	caller    atomic.Pointer[catalog.Position]
 	unsettled atomic.Int32
@@ -110,7 +111,7 @@ func (t *Task) allowCleanUp() {
 func Enter(ctx context.Context, stdout io.Writer) {
 	outer := currentTask()
 	t := NewTask(ctx, outer.fail)
-	t.started = outer.started
+	t.started, t.inJob = outer.started, true
 	if t.printer = outer.printer; stdout != nil {
 		t.printer = &printer{lines: stdout}
 	}

@@ -237,6 +237,10 @@ func (e *encoder) interfaceValue(p *plan, ptr unsafe.Pointer) {
 		e.typeOf(nil)
 		return
 	}
+	if held.privateError && e.hooks.Extern == nil && reflect.TypeFor[privateError]().Implements(p.typ) {
+		var standIn any = newPrivateError(p.at(ptr).Interface().(error))
+		held, ptr = planOf(reflect.TypeOf(standIn)), unsafe.Pointer(&standIn)
+	}
 	if held.what != "" && e.hooks.Extern == nil {
 		fail("a value holds %s, which cannot be copied", held.what)
 	}

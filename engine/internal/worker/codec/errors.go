@@ -12,8 +12,11 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
+	"unicode"
 	"unsafe"
 	"weak"
+
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Errors made by errors.New, errors.Join and fmt.Errorf are compared by
@@ -36,6 +39,38 @@ func isErrorPointer(t reflect.Type) bool {
 	}
 	pkg := t.Elem().PkgPath()
 	return (pkg == "errors" || pkg == "fmt") && t.Implements(reflect.TypeFor[error]())
+}
+
+// A privateError stands in for a library's error whose type no other program can name, such as netip.ParseAddr's.
+// It has all that users can get from such an error.
+type privateError struct {
+	typ, text string
+	cause     error
+}
+
+func newPrivateError(err error) privateError {
+	return privateError{reflect.TypeOf(err).String(), err.Error(), errors.Unwrap(err)}
+}
+
+func (e privateError) Error() string { return e.text }
+
+func (e privateError) Unwrap() error { return e.cause }
+
+func (e privateError) Is(target error) bool {
+	return reflect.TypeOf(target).String() == e.typ && target.Error() == e.text
+}
+
+// isPrivateError reports whether a privateError has all of t's methods, and t is a standard package's secret.
+func isPrivateError(t reflect.Type) bool {
+	named, methods := t, 1
+	if t.Kind() == reflect.Pointer {
+		named = t.Elem()
+	}
+	if t.Implements(reflect.TypeFor[interface{ Unwrap() error }]()) {
+		methods++
+	}
+	isSecret := gotype.IsStandard(named.PkgPath()) && unicode.IsLower(rune(named.Name()[0])) && !isErrorPointer(t)
+	return isSecret && t.Implements(reflect.TypeFor[error]()) && t.NumMethod() == methods
 }
 
 type namedError struct {

@@ -58,6 +58,8 @@ type plan struct {
 	minBytes int  // the least that one value takes, not counting what it points to
 	refs     int  // how many pointers, slices and maps one value can reach: 0, 1 or many
 	inert    bool // holds nothing that Walk reports
+	// privateError says that in an element's interface it travels as one of those.
+	privateError bool
 
 	named atomic.Bool             // some pointers of the type have names, as errors do
 	asKey atomic.Pointer[keyPlan] // made on first use
@@ -116,6 +118,7 @@ func (b *planner) plan(t reflect.Type) *plan {
 	if b.byType == nil {
 		b.byType = map[reflect.Type]*plan{}
 	}
+	p.privateError = isPrivateError(t)
 	b.byType[t] = p
 	b.made = append(b.made, p)
 	if planLibraryType(p) {

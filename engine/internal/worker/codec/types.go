@@ -68,6 +68,7 @@ var builtinTypes = sync.OnceValue(func() *Table {
 		time.Time{}, time.Second, time.January, time.Sunday, time.UTC, time.ParseError{},
 		io.EOF, fmt.Errorf("%w", io.EOF), fmt.Errorf("%w%w", io.EOF, io.EOF), errors.Join(io.EOF),
 		strconv.NumError{}, fs.PathError{}, os.LinkError{}, os.SyscallError{}, syscall.Errno(0), context.DeadlineExceeded,
+		privateError{},
 	} {
 		table.Add(reflect.TypeOf(v).String(), reflect.TypeOf(v))
 	}

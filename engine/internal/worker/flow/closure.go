@@ -43,17 +43,24 @@ func (c *Context) Inits() int { return len(c.node.Inits) }
 
 // Reflected returns a function that calls one of the node's closures, for operators that seldom do.
 func (c *Context) Reflected(i int) func(args []reflect.Value) []reflect.Value {
-	ref := c.node.Funcs[i]
-	fn := c.job.program.Funcs[ref.Index]
+	ref, fn := c.function(i)
 	if ref.Lock == None {
 		return fn.Call
 	}
 	return (&boundClosure{c: c, fn: fn, lock: c.job.locks[ref.Lock]}).call
 }
 
-func (c *Context) bind(i int, target reflect.Value) {
+func (c *Context) function(i int) (Func, reflect.Value) {
 	ref := c.node.Funcs[i]
 	fn := c.job.program.Funcs[ref.Index]
+	if ref.EmitsFromGoroutines {
+		fn = c.guarded(fn)
+	}
+	return ref, fn
+}
+
+func (c *Context) bind(i int, target reflect.Value) {
+	ref, fn := c.function(i)
 	if ref.Lock == None && fn.Type().ConvertibleTo(target.Type()) {
 		target.Set(fn.Convert(target.Type()))
 		return

@@ -76,6 +76,7 @@ func (r *replica) run() {
 	defer r.catch()
 	for _, c := range r.stages {
 		r.active = c
+		c.checkEmitters()
 		c.operator = r.job.program.Operators[c.id](c)
 	}
 	if r.block.Gated && len(r.ports) == 0 {

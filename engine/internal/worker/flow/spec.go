@@ -63,6 +63,8 @@ type Func struct {
 	Index int
 	// Lock is None unless the closure is session-bound. Those with the same lock run one call at a time.
 	Lock int
+	// EmitsFromGoroutines says that goroutines which it starts may call its emit.
+	EmitsFromGoroutines bool
 }
 
 // A Value is one of the users' values, encoded.
