@@ -13,6 +13,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/keyorder"
 )
 
 // A recipe says how a plot is made from data.
@@ -192,5 +193,5 @@ func compareLabels(a, b any) int {
 	case x != y:
 		return cmp.Compare(x, y)
 	}
-	return value.Compare(reflect.ValueOf(&a).Elem(), reflect.ValueOf(&b).Elem())
+	return keyorder.Compare(reflect.ValueOf(&a).Elem(), reflect.ValueOf(&b).Elem())
 }

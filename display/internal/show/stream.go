@@ -15,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/keyorder"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -47,7 +48,7 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 		rows, caption = rows[:most], "first "+text.Plural(most, "row")+"; there are more"
 	}
 	if src.KeyName == value.Key { // keys come in no order of their own
-		slices.SortStableFunc(rows, func(a, b value.Row) int { return value.Compare(a.Key, b.Key) })
+		slices.SortStableFunc(rows, func(a, b value.Row) int { return keyorder.Compare(a.Key, b.Key) })
 	}
 	pane.Finish(table.Of(src.Schema, rows, 0, caption), show)
 	return nil

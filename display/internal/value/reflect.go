@@ -1,7 +1,6 @@
 package value
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/keyorder"
 )
 
 var (
@@ -124,14 +124,14 @@ func Copy(v reflect.Value) reflect.Value {
 func FirstEntries(m reflect.Value, n int) []Row {
 	var first []Row
 	trim := func() {
-		slices.SortFunc(first, func(a, b Row) int { return Compare(a.Key, b.Key) })
+		slices.SortFunc(first, func(a, b Row) int { return keyorder.Compare(a.Key, b.Key) })
 		first = first[:min(n, len(first))]
 	}
 	key := reflect.New(m.Type().Key()).Elem()
 	var highest reflect.Value // of the n lowest keys so far
 	for entry := m.MapRange(); n > 0 && entry.Next(); {
 		key.SetIterKey(entry)
-		if highest.IsValid() && Compare(key, highest) >= 0 {
+		if highest.IsValid() && keyorder.Compare(key, highest) >= 0 {
 			continue
 		}
 		if first = append(first, Row{Key: entry.Key(), Value: entry.Value()}); len(first) == 2*n {
@@ -141,44 +141,4 @@ func FirstEntries(m reflect.Value, n int) []Row {
 	}
 	trim()
 	return first
-}
-
-// Compare orders two keys of the same type.
-func Compare(a, b reflect.Value) int {
-	switch {
-	case a.CanInt():
-		return cmp.Compare(a.Int(), b.Int())
-	case a.CanUint():
-		return cmp.Compare(a.Uint(), b.Uint())
-	case a.CanFloat():
-		return cmp.Compare(a.Float(), b.Float())
-	case a.Type() == timeType:
-		return a.Interface().(time.Time).Compare(b.Interface().(time.Time))
-	}
-	switch a.Kind() {
-	case reflect.String:
-		return cmp.Compare(a.String(), b.String())
-	case reflect.Struct:
-		for i := range a.NumField() {
-			if order := Compare(sketch.Member(a, i), sketch.Member(b, i)); order != 0 {
-				return order
-			}
-		}
-		return 0
-	case reflect.Array:
-		for i := range a.Len() {
-			if order := Compare(a.Index(i), b.Index(i)); order != 0 {
-				return order
-			}
-		}
-		return 0
-	case reflect.Interface:
-		if !a.IsNil() && !b.IsNil() && a.Elem().Type() == b.Elem().Type() {
-			return Compare(a.Elem(), b.Elem())
-		}
-		if order := cmp.Compare(fmt.Sprintf("%T", a.Interface()), fmt.Sprintf("%T", b.Interface())); order != 0 {
-			return order
-		}
-	}
-	return cmp.Compare(Cell.String(a), Cell.String(b))
 }
