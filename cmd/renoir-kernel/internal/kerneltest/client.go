@@ -18,8 +18,8 @@ import (
 // Key signs the messages of every test.
 const Key = "a key for tests"
 
-// Patience is far longer than anything should take, even on a busy machine.
-const Patience = time.Minute
+// Timeout is far longer than anything should take, even on a busy machine.
+const Timeout = time.Minute
 
 // Object is a message's content.
 type Object = map[string]any
@@ -79,7 +79,7 @@ func Dial(t testing.TB, address net.Addr, kind zmq4.SocketType, identity string)
 // Eventually waits until a condition holds.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !holds(); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
@@ -121,7 +121,7 @@ func (s *Socket) SendFrames(frames ...[]byte) {
 // ReceiveFrames returns the next message as it is.
 func (s *Socket) ReceiveFrames() [][]byte {
 	s.t.Helper()
-	s.must(s.net.SetReadDeadline(time.Now().Add(Patience)))
+	s.must(s.net.SetReadDeadline(time.Now().Add(Timeout)))
 	msg, err := s.conn.RecvMsg()
 	s.must(err)
 	return msg.Frames

@@ -135,7 +135,7 @@ func (j *Job) addBlock(block *Block) {
 			j.replicas = append(j.replicas, replicas[index])
 		}
 		for _, l := range around {
-			l.enrol(place.Host, replicas[index])
+			l.addReplica(place.Host, replicas[index])
 		}
 	}
 	j.located = append(j.located, replicas)

@@ -50,7 +50,7 @@ func newLoop(j *Job, id int) (*loop, error) {
 	return l, l.setState(l.spec.Init.Data)
 }
 
-func (l *loop) enrol(host int, local *replica) {
+func (l *loop) addReplica(host int, local *replica) {
 	if local != nil {
 		l.members = append(l.members, local)
 	} else if !slices.Contains(l.others, host) {

@@ -80,11 +80,11 @@ func mappingAsync(c *flow.Context, newWorker func(*flow.Context) func(*batch.Bat
 		},
 		End: func() {
 			m.awaitFewerThan(1)
-			m.dismiss()
+			m.stopWorkers()
 		},
 		Close: func() {
 			m.closed.Store(true)
-			m.dismiss()
+			m.stopWorkers()
 		},
 	}
 }
@@ -99,13 +99,13 @@ func (m *asyncMap) push(b *batch.Batch) {
 	for at := range b.Len() {
 		m.awaitFewerThan(cap(m.tasks))
 		if m.unfinished++; m.workers < min(m.most, m.unfinished) {
-			m.hire(m.tasks)
+			m.startWorker(m.tasks)
 		}
 		m.tasks <- asyncTask{a, at}
 	}
 }
 
-func (m *asyncMap) hire(tasks <-chan asyncTask) {
+func (m *asyncMap) startWorker(tasks <-chan asyncTask) {
 	m.workers++
 	m.c.Go(func(helper *flow.Context) {
 		call := m.newWorker(helper)
@@ -124,7 +124,7 @@ func (m *asyncMap) hire(tasks <-chan asyncTask) {
 
 func (t asyncTask) element() batch.Batch { return t.input.Slice(t.at, t.at+1) }
 
-func (m *asyncMap) dismiss() {
+func (m *asyncMap) stopWorkers() {
 	if m.tasks != nil {
 		close(m.tasks)
 	}

@@ -79,8 +79,6 @@ type StoredParams struct {
 	Name string
 	// Elements has each replica's count, so that a file which was cut short is noticed.
 	Elements []int64
-	// Edition tells those who compare parameters that the same name now stands for other elements.
-	Edition int
 }
 
 // Stored emits the replica's partition.
