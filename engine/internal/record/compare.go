@@ -9,6 +9,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/keyorder"
 )
 
@@ -67,10 +68,8 @@ func exposed(v reflect.Value) reflect.Value {
 
 // isOpaque reports whether t is a library's struct, whose fields mean nothing to its user.
 func isOpaque(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && t.Name() != "" && isStandard(t.PkgPath()) && t.NumField() > 0 && !t.Field(0).IsExported()
+	return t.Kind() == reflect.Struct && t.Name() != "" && gotype.IsStandard(t.PkgPath()) && t.NumField() > 0 && !t.Field(0).IsExported()
 }
-
-func isStandard(path string) bool { return path != "main" && !slices.Contains([]byte(path), '.') }
 
 // isSameType allows for a cell's type having been made anew, when it gained a method.
 func isSameType(a, b reflect.Type) bool {
