@@ -242,7 +242,7 @@ func (g *generator) timing(ordered bool) step {
 	stamped := step{"§.Map(func(n int) int { return mod(n, 1009) - 300 })" + fmt.Sprintf(stamp, 1009), flatMapping(func(n int) []int { return []int{mod(n, 1009) - 300} }), false}
 	if g.IntN(2) == 0 {
 		const seq = "renoir.Seq(func(yield func(int) bool) { for i := 0; i < 300 && yield(i*7%40+i-100); i++ {} })"
-		stamped = step{stamped.code + ".Merge(" + seq + fmt.Sprintf(stamp, 20) + ")", withLive(stamped.model), false}
+		stamped = step{stamped.code + ".Merge(" + seq + fmt.Sprintf(stamp, 40) + ")", withLive(stamped.model), false}
 	}
 	size, slide := 1+g.IntN(30), 4+g.IntN(30)
 	return stamped.then(pick(g.Rand,
@@ -269,15 +269,12 @@ func (g *generator) timing(ordered bool) step {
 	)).withoutStamps()
 }
 
-// withLive adds what the Seq of timing yields in time.
+// withLive adds what the Seq of timing yields. It is out of order, but within its lateness.
 func withLive(model func([]int) []int) func([]int) []int {
 	return func(in []int) []int {
-		out, latest := model(in), -1000
+		out := model(in)
 		for i := range 300 {
-			n := i*7%40 + i - 100
-			if latest = max(latest, n); n >= latest-20 {
-				out = append(out, n)
-			}
+			out = append(out, i*7%40+i-100)
 		}
 		return out
 	}

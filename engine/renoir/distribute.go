@@ -83,11 +83,14 @@ func (s *Stream) Broadcast() *Stream {
 	return newStream(c.after(c.in, op.CountCopies).Across(flow.Broadcast, plan.Unlimited))
 }
 
-// Replication runs what follows on r replicas, and deals the elements out among them.
+// Replication runs what follows on r replicas, and deals the elements out among them. One sees the stream's order.
 //
 //	s.Replication(renoir.Host).ForEach(store)
 func (s *Stream) Replication(r Replication) *Stream {
 	c := s.call("Replication")
+	if r == One {
+		return newStream(c.after(c.in, op.Pass).Gathered())
+	}
 	return newStream(c.exchange(c.in, flow.Spread, c.replication(r)))
 }
 

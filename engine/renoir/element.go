@@ -140,7 +140,9 @@ func (s *Stream) FoldScan(init, fold, merge, f any) *Stream {
 	c := s.call("FoldScan")
 	foldFn, mergeFn := c.foldAndMerge(fold, merge)
 	fn, _ := c.argument("last function", f, "func(T, A) U")
-	total := inReplicaOrder(c.applying(mergeFn, c.folding(init, foldFn, c.in, op.Fold, "A", "T"), op.Combine, "A"))
+	local := c.folding(init, foldFn, c.in, op.Fold, "A", "T")
+	c.checkNeutral(local.Inits[0], mergeFn)
+	total := inReplicaOrder(c.applying(mergeFn, local, op.Combine, "A"))
 	n := c.applying(fn, c.in, op.MapWithTotal, "T", "A", "U")
 	n.Inputs, n.Aliases = append(n.Inputs, plan.Input{From: total, Route: flow.Broadcast}), true
 	return newStream(n)

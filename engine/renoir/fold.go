@@ -1,10 +1,13 @@
 package renoir
 
 import (
+	"errors"
 	"reflect"
+	"runtime"
 
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
@@ -30,13 +33,14 @@ func (s *Stream) Reduce(reduce any) *Stream {
 
 // FoldAssoc is Fold in parallel. Each replica folds its own elements into a copy of init
 // with a func(*A, T), and a func(*A, A) merges their results in replica order.
-// So init must be neutral, like 0 for a sum.
+// So init must be neutral, like 0 for a sum, and one that merging with itself changes is refused.
 //
 //	words.FoldAssoc(0, func(n *int, w string) { *n += len(w) }, func(n *int, m int) { *n += m })
 func (s *Stream) FoldAssoc(init, fold, merge any) *Stream {
 	c := s.call("FoldAssoc")
 	foldFn, mergeFn := c.foldAndMerge(fold, merge)
 	local := c.folding(init, foldFn, c.in, op.Fold, "A", "T")
+	c.checkNeutral(local.Inits[0], mergeFn)
 	return newStream(inReplicaOrder(c.applying(mergeFn, local, op.Combine, "A")))
 }
 
@@ -56,6 +60,50 @@ func (c *call) foldAndMerge(fold, merge any) (foldFn, mergeFn reflect.Value) {
 	c.explain("A", "the fold makes")
 	mergeFn, _ = c.argument("merge", merge, "func(*A, A)")
 	return foldFn, mergeFn
+}
+
+// checkNeutral refuses an initial value that would count once for each replica.
+func (c *call) checkNeutral(init, merge reflect.Value) {
+	if isEmpty(init) {
+		return
+	}
+	merged, t := flow.DeepCopy(init), codec.TypeOf(init.Type())
+	if !returns(func() { merge.Call([]reflect.Value{merged.Addr(), flow.DeepCopy(init)}) }) {
+		return // no job merges two that have both seen no element
+	}
+	if t.HashContent(merged.Addr().UnsafePointer()) != t.HashContent(init.Addr().UnsafePointer()) {
+		c.refuse("starts from init on every replica, so it would count once for each core: merging %s with itself gives %s; "+
+			"start from a neutral value, such as 0 for a sum, and add the rest afterwards", flow.Show(init), flow.Show(merged))
+	}
+}
+
+// returns reports whether f ends without a run-time error, such as a division by zero.
+func returns(f func()) (returned bool) {
+	defer func() {
+		value := recover()
+		err, _ := value.(error)
+		if _, ok := errors.AsType[runtime.Error](err); value != nil && !ok {
+			panic(value)
+		}
+	}()
+	f()
+	return true
+}
+
+// isEmpty reports whether v is zero, but for maps and slices that have been made and hold nothing.
+func isEmpty(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Map, reflect.Slice:
+		return v.Len() == 0
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			if !isEmpty(field) {
+				return false
+			}
+		}
+		return true
+	}
+	return v.IsZero()
 }
 
 // folding returns a node that folds from's elements into values of the first letter's type.

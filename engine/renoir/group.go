@@ -40,7 +40,7 @@ func (c *call) onBothSides(local *plan.Node) *plan.Node {
 }
 
 // GroupByAvg gives each key, from a func(T) K, the mean of the numbers that a func(T) N returns for
-// its elements, as a float64. With a func(T) *N, elements with nil are skipped.
+// its elements, as a float64. With a func(T) *N, nil is skipped, and a key with nothing else gets NaN.
 //
 //	sales.GroupByAvg(func(s Sale) string { return s.Shop }, func(s Sale) *int { return s.Rating })
 func (s *Stream) GroupByAvg(key, value any) *Keyed {
@@ -49,13 +49,13 @@ func (s *Stream) GroupByAvg(key, value any) *Keyed {
 	c.realNumber(value)
 	local := aggregate(c.after(c.numbers(keyed, value), op.TallyByKey))
 	local.Value = reflect.TypeFor[operator.Tally]()
-	n := minor(c.after(c.after(local, op.TallyByKey).Across(flow.ByKey, plan.Unlimited), op.Mean))
+	n := minor(c.after(c.addingUp(local, op.TallyByKey), op.Mean))
 	n.Value = reflect.TypeFor[float64]()
 	return newKeyed(n)
 }
 
 // GroupByMinElement gives each key, from a func(T) K, its element for which a func(T) N returns the least
-// number, and of several the first. With a func(T) *N, elements with nil are skipped. NaN loses to any number.
+// number, and of several the first. It also takes a func(T) *N. NaN loses to any number, and nil to all else.
 //
 //	offers.GroupByMinElement(func(o Offer) string { return o.Item }, func(o Offer) float64 { return o.Price })
 func (s *Stream) GroupByMinElement(key, value any) *Keyed {

@@ -12,6 +12,7 @@ import (
 
 // Join pairs each element of this stream, the left, with each element of other, the right,
 // that has the same key. It takes a func(L) K and a func(R) K for the keys, and a func(L, R) T for each pair.
+// A key that is a nil pointer matches nothing, as in SQL.
 //
 // The right stream is held in memory, so make it the smaller. In a loop, a stream from outside is
 // held instead, on either side, and is hashed only once. The options are BroadcastRight and SortMerge.

@@ -6,7 +6,9 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // GroupBy gives each element the key that a func(T) K returns, and brings equal keys to one replica.
@@ -20,7 +22,7 @@ func (s *Stream) GroupBy(key any) *Keyed {
 
 // GroupByFold gives each key, from a func(T) K, the fold of its elements. Each replica folds its
 // own into a copy of init with a func(*A, T) before the exchange, and a func(*A, A) merges
-// the results. So init must be neutral, like 0 for a sum.
+// the results in replica order. So init must be neutral, as for FoldAssoc.
 //
 //	words.GroupByFold(initial, 0,
 //		func(longest *int, w string) { *longest = max(*longest, len(w)) },
@@ -30,7 +32,10 @@ func (s *Stream) GroupByFold(key, init, fold, merge any) *Keyed {
 	keyed := c.keyedArgument(key)
 	foldFn, mergeFn := c.foldAndMerge(fold, merge)
 	local := c.folding(init, foldFn, keyed, op.FoldByKey, "A", "T")
-	return newKeyed(c.applying(mergeFn, local, op.CombineByKey, "A").Across(flow.ByKey, plan.Unlimited))
+	c.checkNeutral(local.Inits[0], mergeFn)
+	merged := c.applying(mergeFn, local, op.CombineByKey, "A").Across(flow.ByKey, plan.Unlimited)
+	merged.Inputs[0].InTurn = true
+	return newKeyed(merged)
 }
 
 // GroupByCount gives each key, from a func(T) K, the number of its elements as an int.
@@ -42,17 +47,34 @@ func (s *Stream) GroupByCount(key any) *Keyed {
 	fn, _ := c.function(key, "func(T) K")
 	local := aggregate(c.after(minor(c.keyed(fn, c.in, "T")), op.CountByKey))
 	local.Value = reflect.TypeFor[int]()
-	return newKeyed(c.after(local, op.SumByKey).Across(flow.ByKey, plan.Unlimited))
+	return newKeyed(c.totals(local, local.Value))
 }
 
 // GroupBySum gives each key, from a func(T) K, the sum of the numbers that a func(T) N
-// returns for its elements. With a func(T) *N, elements with nil are skipped.
+// returns for its elements. With a func(T) *N, nil adds nothing. The job fails if a sum of
+// integers does not fit their type; only uint, uint64 and uintptr wrap around.
 //
 //	sales.GroupBySum(func(s Sale) string { return s.Shop }, func(s Sale) float64 { return s.Price })
 func (s *Stream) GroupBySum(key, value any) *Keyed {
 	c := s.call("GroupBySum")
 	local := aggregate(c.after(c.numbers(c.keyedArgument(key), value), op.SumByKey))
-	return newKeyed(c.after(local, op.SumByKey).Across(flow.ByKey, plan.Unlimited))
+	local.Value, local.Params = operator.WideType(local.Value), flow.Encode(false)
+	return newKeyed(c.totals(local, c.types["N"]))
+}
+
+// totals returns a node that adds up the replicas' sums for each key, as values of type t.
+func (c *call) totals(sums *plan.Node, t reflect.Type) *plan.Node {
+	n := c.addingUp(sums, op.SumByKey)
+	n.Value, n.Params = t, flow.Encode(true)
+	return n
+}
+
+// addingUp returns a node that gets all replicas' results for a key. Their order matters
+// only if equal keys may differ: the result has the first of them.
+func (c *call) addingUp(local *plan.Node, kind *op.Operator) *plan.Node {
+	n := c.after(local, kind).Across(flow.ByKey, plan.Unlimited)
+	n.Inputs[0].InTurn = local.Ordered && codec.EqualKeysMayDiffer(local.Key)
+	return n
 }
 
 // keyed returns a node that gives from's elements, of the letter's type, keys of type K.
@@ -76,38 +98,37 @@ func (c *call) keyedArgument(key any) *plan.Node {
 	return minor(c.keyed(fn, c.in, "T"))
 }
 
-// numbers binds N, and returns a node with the numbers that value finds in from's elements.
+// numbers binds N, and returns a node with the numbers that value finds in from's elements, or the pointers to them.
 func (c *call) numbers(from *plan.Node, value any) *plan.Node {
-	const pointer = 0
-	fn, form := c.argument("value", value, "func(T) *N", "func(T) N")
+	fn, _ := c.argument("value", value, "func(T) *N", "func(T) N")
 	if !signature.IsNumber(c.types["N"]) {
 		c.refuse("takes a function that returns a number, or a pointer to one, as its value; this is %s", c.describe(value))
 	}
 	c.types["R"] = fn.Type().Out(0)
-	n := minor(c.applying(fn, from, op.Map, "T", "R"))
-	if form == pointer {
-		n = minor(c.after(n, op.SkipNil))
-		n.Value = c.types["N"]
-	}
-	return n
+	return minor(c.applying(fn, from, op.Map, "T", "R"))
 }
 
 // Fold folds each key's values into a copy of init with a func(*A, V), and gives one A per key.
+// It sees them in the source's order, unless another exchange came before GroupBy.
 //
 //	words.GroupBy(initial).Fold([]string{}, func(list *[]string, w string) { *list = append(*list, w) })
 func (k *Keyed) Fold(init, fold any) *Keyed {
 	c := k.call("Fold")
 	fn, _ := c.function(fold, "func(*A, V)")
-	return newKeyed(c.folding(init, fn, c.grouped(c.in), op.FoldByKey, "A", "V"))
+	n := c.folding(init, fn, c.grouped(c.in), op.FoldByKey, "A", "V")
+	n.WantsOrder = true
+	return newKeyed(n)
 }
 
-// Reduce combines each key's values with a func(V, V) V, and gives one per key.
+// Reduce combines each key's values with a func(V, V) V, and gives one per key. It sees them in the order that Fold does.
 //
 //	words.GroupBy(initial).Reduce(func(a, b string) string { return min(a, b) })
 func (k *Keyed) Reduce(reduce any) *Keyed {
 	c := k.call("Reduce")
 	fn, _ := c.function(reduce, "func(V, V) V")
-	return newKeyed(aggregate(c.applying(fn, c.grouped(c.in), op.ReduceByKey, "V")))
+	n := aggregate(c.applying(fn, c.grouped(c.in), op.ReduceByKey, "V"))
+	n.WantsOrder = true
+	return newKeyed(n)
 }
 
 // Unkey makes an ordinary stream with a func(K, V) T.

@@ -14,7 +14,7 @@ import (
 //
 // A finite source loses nothing, in whatever order its times come. After Seq or Chan, the stream is taken
 // to be complete up to the latest time so far less lateness, its watermark. An element from
-// before the watermark is dropped, and a note counts those.
+// before the watermark is dropped only if its window has closed, and a note counts those.
 //
 //	readings.AddTimestamps(func(r Reading) time.Time { return r.At }, 5*time.Second)
 func (s *Stream) AddTimestamps(timeOf any, lateness time.Duration, options ...Option) *Stream {
@@ -40,13 +40,16 @@ func (s *Stream) DropTimestamps() *Stream {
 }
 
 // Reorder puts elements in the order of their timestamps, on one replica. Each waits until the watermark has reached it.
+// One that comes after the watermark has passed it is dropped, and a note counts those.
 //
 //	renoir.Chan(events).AddTimestamps(eventTime, time.Second).Reorder()
 func (s *Stream) Reorder() *Stream {
 	c := s.call("Reorder")
 	c.outsideLoops("")
 	c.needStamps(c.in, "", "this one")
-	return newStream(c.after(c.in, op.Reorder).Gathered())
+	n := c.after(c.in, op.Reorder).Gathered()
+	n.Params = flow.Encode(operator.ReorderParams{})
+	return newStream(n)
 }
 
 // IntervalJoin is Join for two streams with timestamps. It takes a func(L) K and a func(R) K for the keys, and calls a

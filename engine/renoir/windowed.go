@@ -2,6 +2,7 @@ package renoir
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
@@ -49,9 +50,11 @@ func (c *call) windowed(keyed *plan.Node, w Window) *Windowed {
 		params.Clocked = !keyed.Stamped
 	}
 	if params.Kind == operator.TimeWindows || params.Kind == operator.SessionWindows {
-		if c.outsideLoops(with); !params.Clocked {
+		c.outsideLoops(with)
+		if !params.Clocked {
 			c.needStamps(keyed, with, "this one")
 			keyed = minor(c.after(keyed, op.Reorder))
+			keyed.Params = flow.Encode(operator.ReorderParams{ForWindows: true})
 		}
 	}
 	n := c.after(keyed, nil)
@@ -76,7 +79,33 @@ func (w *Windowed) call(name string) *call {
 func (c *call) perWindow(kind *op.Operator, funcs []reflect.Value, result string, letters ...string) *plan.Node {
 	n := new(*c.in)
 	n.Label, n.At, n.Value, n.Funcs = c.in.Label+"'s "+c.name, c.at, c.element(result), append(funcs, n.Funcs...)
+	if kind != op.WindowCount && kind != op.WindowSum && mayBeLate(n) {
+		placeLateValues(n)
+	}
 	return c.complete(n, kind, letters)
+}
+
+// mayBeLate reports whether a node may get elements from before its watermark.
+func mayBeLate(n *plan.Node) bool {
+	return slices.ContainsFunc(n.Inputs, func(in plan.Input) bool {
+		return in.From.Stamped && (in.From.Endless || mayBeLate(in.From))
+	})
+}
+
+// placeLateValues makes windows of time hold their values until they close, so that they get late ones in order too.
+func placeLateValues(n *plan.Node) {
+	params, err := flow.Decode[operator.WindowParams](n.Params)
+	check(err)
+	switch {
+	case params.Clocked:
+	case params.Kind == operator.SessionWindows:
+		params.Holds = true
+		n.Params = flow.Encode(params)
+	case params.Kind == operator.TimeWindows:
+		reorder := *n.Inputs[0].From
+		reorder.Params = flow.Encode(operator.ReorderParams{ForWindows: true, Size: params.Size, Slide: params.Slide})
+		n.Inputs = []plan.Input{{From: &reorder}}
+	}
 }
 
 // String names the windows and the types of keys and values, and runs nothing.
@@ -99,7 +128,8 @@ func (w *Windowed) Count() *Keyed {
 	return newKeyed(c.perWindow(op.WindowCount, nil, "int", "V"))
 }
 
-// Sum gives the sum of the numbers that a func(V) N returns for each window's values. With a func(V) *N, nil adds nothing.
+// Sum gives the sum of the numbers that a func(V) N returns for each window's values.
+// With a func(V) *N, nil adds nothing. As in GroupBySum, a sum of integers must fit their type.
 //
 //	days.Sum(func(s Sale) float64 { return s.Price })
 func (w *Windowed) Sum(value any) *Keyed {

@@ -60,6 +60,7 @@ func sameNames(a, b []flow.Place) bool {
 func (s *Schedule) place(spec *flow.Spec, id int, inputs []flow.Edge, settings Settings) (block int) {
 	t := &s.steps[id]
 	own := flow.Block{Places: settings.Layout.Places(t.Replication), Loop: t.loop, Gated: settings.Gate && t.hasEffects()}
+	own.InTurn = len(own.Places) > 1 && t.bound() && t.seesOrder()
 	if t.inSession() {
 		for i := range own.Places {
 			own.Places[i].Host = wire.Session
@@ -68,7 +69,10 @@ func (s *Schedule) place(spec *flow.Spec, id int, inputs []flow.Edge, settings S
 	block = len(spec.Blocks)
 	if len(inputs) == 1 && inputs[0].Route == flow.Forward && !t.Heads && t.Role != plan.Leads && t.Inputs[0].From.Role != plan.Leads {
 		before := spec.Nodes[inputs[0].From].Block
-		if b := spec.Blocks[before]; b.Loop == own.Loop && (b.Gated || !own.Gated) && slices.Equal(b.Places, own.Places) {
+		b := spec.Blocks[before]
+		// Other closures stay out of a block that goes in turn, so that they still run side by side.
+		sameTurns := b.InTurn == own.InTurn || len(t.Funcs) == 0
+		if b.Loop == own.Loop && sameTurns && (b.Gated || !own.Gated) && slices.Equal(b.Places, own.Places) {
 			block = before
 		}
 	}
@@ -82,6 +86,9 @@ func (s *Schedule) place(spec *flow.Spec, id int, inputs []flow.Edge, settings S
 func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 	t := &s.steps[id]
 	batching = cmp.Or(t.Batching, batching)
+	if t.oneByOne && len(t.Inputs) == 0 {
+		batching.Size = 1
+	}
 	node := flow.Node{
 		Operator: t.Operator.Name(), Label: t.Label,
 		Value: s.typeID(t.Value), Key: s.typeID(t.Key), Stamped: t.Stamped,

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
@@ -29,6 +30,8 @@ type step struct {
 	loop  int
 
 	writes, outputWritten bool
+	// oneByOne says that the node lies on the way from a channel to a Limit.
+	oneByOne bool
 }
 
 // New takes the facts of the job's Funcs. If analysed is false, they say nothing of loop
@@ -47,6 +50,7 @@ func New(job *plan.Job, facts []capture.Facts, analysed bool) (*Schedule, error)
 		return nil, err
 	}
 	s.findWrites()
+	s.findLimitedChannels()
 	return s, nil
 }
 
@@ -76,7 +80,39 @@ func (t *step) any(holds func(capture.Facts) bool) bool { return slices.Contains
 
 func (t *step) bound() bool { return t.any(func(f capture.Facts) bool { return f.Bound }) }
 
-func (t *step) inSession() bool { return t.Local != nil || t.InSession || t.bound() }
+func (t *step) inSession() bool { return t.Local != nil || t.InSession || t.oneByOne || t.bound() }
+
+// seesOrder reports whether the node's replicas, one after another, meet the elements in their source's order.
+func (t *step) seesOrder() bool {
+	if len(t.Inputs) == 0 {
+		return t.Ordered
+	}
+	return t.Inputs[0].Route == flow.Forward && t.Inputs[0].From.Ordered
+}
+
+// findLimitedChannels keeps a channel and the nodes up to its Limit in one block, which takes
+// a single element at a time. Whatever it took beyond the limit would be lost to the cells.
+func (s *Schedule) findLimitedChannels() {
+	for id := range s.steps {
+		t := &s.steps[id]
+		if t.Operator != op.Limit {
+			continue
+		}
+		way := []*step{t}
+		for len(t.Inputs) == 1 && t.Inputs[0].Route == flow.Forward && !t.Heads {
+			t = s.step(t.Inputs[0].From)
+			if !t.Endless || len(t.consumers) > 1 {
+				break
+			}
+			way = append(way, t)
+		}
+		if source := way[len(way)-1]; len(source.Inputs) == 0 && source.Effects && source.Local != nil {
+			for _, t := range way {
+				t.oneByOne = true
+			}
+		}
+	}
+}
 
 func (t *step) hasEffects() bool {
 	return t.Effects || t.any(func(f capture.Facts) bool { return f.Effects })
@@ -127,11 +163,10 @@ func (s *Schedule) ownNeeds(t *step, analysed bool) (needs []int) {
 	for _, facts := range t.facts {
 		needs = append(needs, facts.States...)
 	}
-	if !analysed && len(t.Funcs) > 0 {
-		for _, l := range t.Bodies {
-			if !l.Hidden {
-				needs = append(needs, s.loopID(l))
-			}
+	for _, l := range t.Bodies {
+		mayReadState := !analysed && len(t.Funcs) > 0 && !l.Hidden
+		if mayReadState || t.Operator == op.DrawEachRound {
+			needs = append(needs, s.loopID(l))
 		}
 	}
 	return needs

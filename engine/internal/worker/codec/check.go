@@ -34,8 +34,8 @@ func CheckKey(t reflect.Type) error {
 
 func keyFault(p *plan) string {
 	switch p.kind {
-	case kindPointer, kindLocation, kindError:
-		return "a pointer, and pointers are compared by address; use the value that it points to"
+	case kindLocation:
+		return "a time zone, which cannot be compared; use its name"
 	case kindSlice:
 		return "a slice, which cannot be compared; use an array or a string"
 	case kindMap:

@@ -335,10 +335,11 @@ func TestRefusals(t *testing.T) {
 		checkMessage(t, CheckElement(typ), want)
 	}
 	for typ, want := range map[reflect.Type]string{
-		reflect.TypeFor[onlyRefs]():   "its field P holds a pointer",
-		reflect.TypeFor[[]int]():      "it is a slice",
-		reflect.TypeFor[stamped]():    "",
-		reflect.TypeFor[netip.Addr](): "",
+		reflect.TypeFor[struct{ P *[]int }](): "its field P holds a slice",
+		reflect.TypeFor[*int]():               "",
+		reflect.TypeFor[[]int]():              "it is a slice",
+		reflect.TypeFor[stamped]():            "",
+		reflect.TypeFor[netip.Addr]():         "",
 	} {
 		checkMessage(t, CheckKey(typ), want)
 	}

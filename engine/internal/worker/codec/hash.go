@@ -51,77 +51,7 @@ func HashString(s string) uint64 { return hashString(0, s) }
 // Hash returns the hash of key, as Type.Hash would. It panics with an
 // error if that type cannot be a key.
 func Hash(key any) uint64 {
-	return hashInterface(0, planOf(reflect.TypeFor[any]()), unsafe.Pointer(&key))
-}
-
-// A keyPlan lists the parts of a key that == looks at, so padding is left out.
-type keyPlan struct {
-	parts []keyPart
-	plain bool // all parts are numbers, strings or times
-	err   error
-}
-
-type keyPart struct {
-	how    hashing
-	offset uintptr
-	plan   *plan
-}
-
-type hashing uint8
-
-const (
-	hash1 hashing = iota
-	hash2
-	hash4
-	hash8
-	hashFloat32
-	hashFloat64
-	hashText
-	hashTime
-	hashOther // an interface or a marshalled type
-)
-
-func keyPlanOf(p *plan) *keyPlan {
-	if known := p.asKey.Load(); known != nil {
-		return known
-	}
-	key := &keyPlan{err: CheckKey(p.typ)}
-	if key.plain = key.err == nil; key.plain {
-		key.addParts(p, 0)
-	}
-	p.asKey.Store(key)
-	return key
-}
-
-func (key *keyPlan) addParts(p *plan, offset uintptr) {
-	add := func(how hashing, at uintptr) { key.parts = append(key.parts, keyPart{how, offset + at, p}) }
-	switch kind := p.typ.Kind(); {
-	case p.kind == kindTime:
-		add(hashTime, 0)
-	case p.kind == kindInterface || p.kind == kindMarshalled:
-		add(hashOther, 0)
-		key.plain = false
-	case kind == reflect.Struct:
-		for _, f := range p.fields {
-			key.addParts(f.plan, offset+f.offset)
-		}
-	case kind == reflect.Array:
-		for i := range p.length {
-			key.addParts(p.elem, offset+uintptr(i)*p.elem.size)
-		}
-	case kind == reflect.String:
-		add(hashText, 0)
-	case kind == reflect.Float32 || kind == reflect.Complex64:
-		for at := uintptr(0); at < p.size; at += 4 {
-			add(hashFloat32, at)
-		}
-	case kind == reflect.Float64 || kind == reflect.Complex128:
-		for at := uintptr(0); at < p.size; at += 8 {
-			add(hashFloat64, at)
-		}
-	default:
-		add(hash1+hashing(bits.TrailingZeros(uint(p.size))), 0)
-	}
+	return keyPlanOf(planOf(reflect.TypeFor[any]())).hash(0, unsafe.Pointer(&key), hashedDepth, asKey)
 }
 
 func hashPlain(h uint64, parts []keyPart, key unsafe.Pointer) uint64 {
@@ -157,17 +87,24 @@ func hashFloat(h uint64, x float64) uint64 {
 	return hashWord(h, math.Float64bits(x))
 }
 
-func (key *keyPlan) hash(h uint64, ptr unsafe.Pointer) uint64 {
-	if key.err != nil {
+// hashedDepth bounds the references that a hash follows, and so ends cycles.
+const hashedDepth = 8
+
+// A hashUse says what is hashed: a key, or the content of any element.
+type hashUse bool
+
+const asKey, asContent hashUse = false, true
+
+func (key *keyPlan) hash(h uint64, ptr unsafe.Pointer, depth int, use hashUse) uint64 {
+	if key.err != nil && use == asKey {
 		panic(key.err)
 	}
 	for i, part := range key.parts {
-		switch at := unsafe.Add(ptr, part.offset); part.plan.kind {
-		case kindInterface:
-			h = hashInterface(h, part.plan, at)
-		case kindMarshalled:
-			data, _ := part.plan.marshal(at) // values that cannot be marshalled merely collide
-			h = hashString(h, string(data))
+		switch at := unsafe.Add(ptr, part.offset); {
+		case part.how == hashOther:
+			h = hashReferred(h, part.plan, at, depth, use)
+		case part.how == hashFloat64 && use == asContent:
+			h = hashFloat(h, roughly(*(*float64)(at)))
 		default:
 			h = hashPlain(h, key.parts[i:i+1], ptr)
 		}
@@ -175,65 +112,37 @@ func (key *keyPlan) hash(h uint64, ptr unsafe.Pointer) uint64 {
 	return h
 }
 
-func hashInterface(h uint64, p *plan, ptr unsafe.Pointer) uint64 {
-	held := p.dynamic(ptr)
+// roughly rounds away the bits of a float that depend on the order in which its terms were added.
+func roughly(x float64) float64 {
+	const dropped = 20
+	if math.IsNaN(x) {
+		return x
+	}
+	return math.Float64frombits((math.Float64bits(x) + 1<<(dropped-1)) >> dropped << dropped)
+}
+
+// hashReferred hashes what a value refers to, since addresses differ between hosts.
+func hashReferred(h uint64, p *plan, ptr unsafe.Pointer, depth int, use hashUse) uint64 {
+	inner := func(h uint64, p *plan, ptr unsafe.Pointer) uint64 { return keyPlanOf(p).hash(h, ptr, depth-1, use) }
 	switch {
-	case held == nil:
-		return hashWord(h, 0)
-	case held.kind == kindError: // keeps its identity, so it may be a key
-		return hashString(h, held.box(held.unbox(ptr)).(error).Error())
-	}
-	return keyPlanOf(held).hash(h, held.unbox(ptr))
-}
-
-func (key *keyPlan) mayHoldTime() bool {
-	for _, part := range key.parts {
-		if part.plan.kind == kindTime || part.plan.kind == kindInterface {
-			return true
+	case p.kind == kindMarshalled:
+		data, _ := p.marshal(ptr) // values that cannot be marshalled merely collide
+		return hashString(h, string(data))
+	case depth == 0 || word(ptr) == nil:
+	case p.kind == kindError:
+		return hashString(h, p.box(ptr).(error).Error())
+	case p.kind == kindInterface:
+		held := p.dynamic(ptr)
+		return inner(h, held, held.unbox(ptr))
+	case p.kind == kindPointer:
+		return inner(h+1, p.elem, word(ptr))
+	case p.kind == kindSlice:
+		slice := (*sliceHeader)(ptr)
+		for i := range slice.len {
+			h = inner(h, p.elem, p.elem.index(slice.data, i))
 		}
+	case p.kind == kindMap:
+		p.eachEntry(ptr, func(key, value unsafe.Pointer) { h += inner(inner(0, p.key, key), p.elem, value) })
 	}
-	return false
-}
-
-func (key *keyPlan) normalize(ptr unsafe.Pointer) {
-	for _, part := range key.parts {
-		switch at := unsafe.Add(ptr, part.offset); part.plan.kind {
-		case kindTime:
-			*(*time.Time)(at) = normalTime(*(*time.Time)(at))
-		case kindInterface:
-			if held := part.plan.dynamic(at); held != nil && keyPlanOf(held).mayHoldTime() {
-				fresh := held.alloc(1)
-				held.at(fresh).Set(held.at(held.unbox(at)))
-				keyPlanOf(held).normalize(fresh)
-				(*emptyInterface)(at).data = fresh
-			}
-		}
-	}
-}
-
-// equal reports whether two keys are the same.
-func (key *keyPlan) equal(a, b unsafe.Pointer) bool {
-	for i := range key.parts {
-		part := &key.parts[i]
-		p, q := unsafe.Add(a, part.offset), unsafe.Add(b, part.offset)
-		var same bool
-		switch part.how {
-		case hash8:
-			same = *(*uint64)(p) == *(*uint64)(q)
-		case hash1, hash2, hash4:
-			same = unsafe.String((*byte)(p), 1<<part.how) == unsafe.String((*byte)(q), 1<<part.how)
-		case hashFloat32:
-			same = *(*float32)(p) == *(*float32)(q)
-		case hashFloat64:
-			same = *(*float64)(p) == *(*float64)(q)
-		case hashText:
-			same = *(*string)(p) == *(*string)(q)
-		default:
-			same = part.plan.at(p).Equal(part.plan.at(q))
-		}
-		if !same {
-			return false
-		}
-	}
-	return true
+	return hashWord(h, 0)
 }

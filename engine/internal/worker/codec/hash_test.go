@@ -94,3 +94,36 @@ func TestIllegalKeyInAnInterface(t *testing.T) {
 	}()
 	Hash([]int{1})
 }
+
+func contentHash[T any](value T) uint64 {
+	return TypeOf(reflect.TypeFor[T]()).HashContent(unsafe.Pointer(&value))
+}
+
+func TestContentHashesGoByAllThatAnElementHolds(t *testing.T) {
+	type row struct {
+		tags map[int][]string
+		sum  float64
+		more any
+	}
+	fresh := func() row {
+		return row{map[int][]string{1: {"a", "b"}, 2: nil, 3: {"c"}}, 0.3, new([]int{1})}
+	}
+	tenth, rounded := 0.1, fresh()
+	rounded.sum = tenth + tenth + tenth
+	if contentHash(fresh()) != contentHash(rounded) {
+		t.Error("rounding changes the hash")
+	}
+	for i, change := range []func(*row){
+		func(r *row) { r.tags[1][1] = "x" },
+		func(r *row) { r.tags[2], r.tags[3] = r.tags[3], nil },
+		func(r *row) { r.sum += 1e-8 },
+		func(r *row) { r.more = new([]int{1, 0}) },
+		func(r *row) { r.more = r },
+	} {
+		changed := fresh()
+		change(&changed)
+		if contentHash(changed) == contentHash(fresh()) {
+			t.Errorf("change %d leaves the hash as it was", i)
+		}
+	}
+}

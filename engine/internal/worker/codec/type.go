@@ -86,7 +86,7 @@ func (t Type) Hash(keys unsafe.Pointer, hashes []uint64) {
 	switch key := keyPlanOf(t.plan); {
 	case !key.plain:
 		for i := range hashes {
-			hashes[i] = key.hash(0, t.plan.index(keys, i))
+			hashes[i] = key.hash(0, t.plan.index(keys, i), hashedDepth, asKey)
 		}
 	case len(key.parts) == 1 && key.parts[0].how == hash8 && t.plan.size == 8:
 		for i, k := range unsafe.Slice((*uint64)(keys), len(hashes)) {
@@ -103,14 +103,20 @@ func (t Type) Hash(keys unsafe.Pointer, hashes []uint64) {
 	}
 }
 
+// HashContent returns a hash of any element. It is the same on every host, and for floats that differ only by rounding.
+func (t Type) HashContent(value unsafe.Pointer) uint64 {
+	return keyPlanOf(t.plan).hash(0, value, hashedDepth, asContent)
+}
+
 // Equality returns a function that compares two keys, and reports whether comparing all their bytes would do as well.
 func (t Type) Equality() (equal func(a, b unsafe.Pointer) bool, bytewise bool) {
 	key := keyPlanOf(t.plan)
 	integers := !slices.ContainsFunc(key.parts, func(part keyPart) bool { return part.how > hash8 })
-	return key.equal, integers && t.plan.kind == kindFlat && len(t.plan.holes) == 0
+	equal = func(a, b unsafe.Pointer) bool { return key.equal(a, b, 0) }
+	return equal, integers && t.plan.kind == kindFlat && len(t.plan.holes) == 0
 }
 
-// NormalizeKeys prepares n keys, in place, for comparison. It does nothing unless
+// NormalizeKeys prepares n keys, in place, for use in Go's maps. It does nothing unless
 // they hold times: == also compares a time's monotonic reading and the address
 // of its location, and so would tell one that has travelled from one that has not.
 func (t Type) NormalizeKeys(keys unsafe.Pointer, n int) {

@@ -70,6 +70,9 @@ func (c *Context) Receivers() int {
 	return 1
 }
 
+// Rounds returns the round of each loop around the operator, from the outermost.
+func (c *Context) Rounds() []int { return c.replica.rounds }
+
 // FromOutside reports whether an input comes from outside the operator's loop, and so is the same in every round.
 func (c *Context) FromOutside(input int) bool {
 	return c.job.depth(&c.job.spec.Nodes[c.node.Inputs[input].From]) < len(c.replica.loops)

@@ -52,7 +52,7 @@ func (r *replica) receiveRound() {
 			continue
 		}
 		r.collect()
-		progressed, withheld := false, false
+		progressed, withheld, stalled := false, false, r.stalled()
 		for _, p := range r.ports {
 			wanted := p.open && r.wants(p)
 			switch {
@@ -63,7 +63,7 @@ func (r *replica) receiveRound() {
 				open--
 				progressed = true
 			}
-			withheld = p.setAside(wanted, r.stall.over.Load() && (wanted || !p.independent) || r.shut()) || withheld
+			withheld = p.setAside(wanted, stalled && (wanted || !p.independent) || r.shut()) || withheld
 		}
 		if r.job.host.Shared && r.shut() && r.hasAllInput() {
 			r.job.host.Stalled()
@@ -95,7 +95,7 @@ func (r *replica) hasAllInput() bool {
 
 func (r *replica) wants(p *port) bool {
 	wants := r.head().operator.Wants
-	return !r.shut() && (wants == nil || wants(p.number))
+	return !r.shut() && r.hasTurn() && (wants == nil || wants(p.number))
 }
 
 // advance tells the head if the earliest of its senders' watermarks has moved on.

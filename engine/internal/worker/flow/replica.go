@@ -21,10 +21,11 @@ type replica struct {
 	sender  int      // and who sent it, if the port takes senders in order
 	mark    int64    // the watermark that the head has had
 
-	loops     []*loop // around the block, from the outermost
-	rounds    []int   // by loop
-	decisions []int64 // that it has seen, by loop
-	entered   int     // loops that it is in at the moment
+	loops     []*loop      // around the block, from the outermost
+	rounds    []int        // by loop
+	decisions []int64      // that it has seen, by loop
+	turns     atomic.Int64 // rounds that it has ended, if its block goes in turn
+	entered   int          // loops that it is in at the moment
 
 	mu           sync.Mutex
 	inbox, spare []message
@@ -110,6 +111,7 @@ func (r *replica) leave() {
 			c.operator.Close()
 		}
 	}
+	r.endTurns(allTurns)
 	r.job.idle()
 }
 
@@ -145,6 +147,9 @@ func (r *replica) runRound() {
 	for i := len(r.stages) - 1; i >= 0; i-- {
 		r.stages[i].call(r.stages[i].operator.Begin)
 	}
+	if len(r.ports) == 0 && r.block.InTurn {
+		r.await(r.hasTurn)
+	}
 	head := r.head()
 	if head.operator.Run != nil {
 		head.beforeEffect()
@@ -155,6 +160,7 @@ func (r *replica) runRound() {
 	}
 	r.leaveIfStopped() // a closure may return early because the job has stopped, and that must not pass for its end
 	head.end()
+	r.endTurns(r.turns.Load() + 1)
 }
 
 // inFirstRound reports whether this is the first round of all the loops from the given depth inward.

@@ -81,6 +81,8 @@ type sender struct {
 	// isolate says that the receivers of a broadcast need deep copies.
 	isolate bool
 	encoded []byte
+	// mark is the latest watermark, which may not have been sent yet.
+	mark batch.Mark
 }
 
 // connectOutputs links each of the replica's nodes to those that take its output.
@@ -132,6 +134,9 @@ func (r *replica) newSender(from *Context, node, port int) *sender {
 
 func (s *sender) push(b *batch.Batch) {
 	s.from.replica.out.Add(int64(b.Len()))
+	if s.mark.Set && slices.Min(b.Stamps) < s.mark.Time {
+		s.flushAll(false)
+	}
 	switch {
 	case s.broadcast || len(s.outlets) == 1:
 		s.add(s.outlets[0], b)
@@ -190,8 +195,9 @@ func (s *sender) flushIfFull(o *outlet) {
 	}
 }
 
-// watermark rides on the next batch: a watermark that comes late is never wrong.
+// watermark rides on the next batch. Elements may overtake it, except for late ones, whose fate it decides.
 func (s *sender) watermark(time int64) {
+	s.mark = batch.Mark{Set: true, Time: time}
 	for _, o := range s.gathering() {
 		s.room(o)
 		o.pending.Mark = batch.Mark{Set: true, Sender: o.sender, Time: time}
@@ -214,6 +220,7 @@ func (s *sender) gathering() []*outlet {
 }
 
 func (s *sender) flushAll(end bool) {
+	s.mark.Set = false
 	for _, o := range s.gathering() {
 		if end || o.pending != nil {
 			s.flush(o, end)

@@ -119,6 +119,8 @@ type Block struct {
 	Loop int
 	// Gated says that running it cannot be undone, so it waits for the job's gate.
 	Gated bool
+	// InTurn makes each replica wait for the earlier ones in every round. They must all be on one host.
+	InTurn bool
 }
 
 // A Place says where a replica runs.

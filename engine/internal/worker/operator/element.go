@@ -78,27 +78,39 @@ func Route[T any](c *flow.Context) flow.Operator {
 }
 
 // MapMemo is Map, but remembers the results for as many of the latest distinct elements as its parameter says.
-func MapMemo[T comparable, U any](c *flow.Context) flow.Operator {
+// It knows them by their encoding, since the closure can tell apart what is one key, such as an instant in two zones.
+func MapMemo[T, U any](c *flow.Context) flow.Operator {
 	type memo struct {
-		element T
+		element string
 		result  U
 	}
 	f, capacity := flow.Closure[func(T) U](c, 0), flow.Params[int](c)
-	known, recent := map[T]*list.Element{}, list.New()
+	known, recent := map[string]*list.Element{}, list.New()
+	var elements batch.Column
+	var encoded []byte
 	op := mapping(c, func(x T) U {
-		if entry := known[x]; entry != nil {
+		var err error
+		element := elements.Slice(c.At, c.At+1)
+		encoded, err = element.Encode(encoded[:0], c.TypeNames())
+		if err != nil { // its interface holds what has no encoding
+			return f(x)
+		}
+		if entry := known[string(encoded)]; entry != nil {
 			recent.MoveToFront(entry)
 			return entry.Value.(*memo).result
 		}
-		m := &memo{x, f(x)}
-		if m.element == x { // a NaN could be neither found nor forgotten
-			known[x] = recent.PushFront(m)
-		}
+		m := &memo{string(encoded), f(x)}
+		known[m.element] = recent.PushFront(m)
 		if recent.Len() > capacity {
 			delete(known, recent.Remove(recent.Back()).(*memo).element)
 		}
 		return m.result
 	})
+	push := op.Push
+	op.Push = func(b *batch.Batch) {
+		elements = b.Values
+		push(b)
+	}
 	op.End = func() { // the closure may read a loop's state
 		clear(known)
 		recent.Init()

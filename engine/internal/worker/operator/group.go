@@ -3,6 +3,8 @@ package operator
 import (
 	"math"
 	"reflect"
+	"slices"
+	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -53,7 +55,7 @@ func FlatMapKeyedEmit[K, V, U any](c *flow.Context) flow.Operator {
 // A Tally is a sum and the count of its terms.
 type Tally = [2]float64
 
-// TallyByKey emits a Tally of each key's values, which are tallies or real numbers of any one type.
+// TallyByKey emits a Tally of each key's values: tallies, real numbers, or pointers to those that may be nil.
 func TallyByKey(c *flow.Context) flow.Operator {
 	t := state.NewTable[Tally](c.Shape().Key)
 	var numbers []float64
@@ -66,34 +68,14 @@ func TallyByKey(c *flow.Context) flow.Operator {
 			}
 			return
 		}
-		numbers = asFloats(&b.Values, numbers)
-		for i, slot := range slots {
-			tallies[slot][0] += numbers[i]
-			tallies[slot][1]++
+		pointers := !b.Values.Type().Flat()
+		for i, number := range widen(&b.Values, &numbers) {
+			if !pointers || batch.Underlying[unsafe.Pointer](&b.Values)[i] != nil {
+				tallies[slots[i]][0] += number
+				tallies[slots[i]][1]++
+			}
 		}
 	})
-}
-
-// asFloats returns real numbers of any one type, in the memory of reuse if that is enough.
-func asFloats(column *batch.Column, reuse []float64) []float64 {
-	if column.Type().Real.Kind() == reflect.Float64 {
-		return append(reuse[:0], batch.Underlying[float64](column)...)
-	}
-	floats, numbers := batch.Resize(reuse, column.Len()), column.Reflect()
-	for i := range floats {
-		floats[i] = asFloat(numbers.Index(i))
-	}
-	return floats
-}
-
-func asFloat(number reflect.Value) float64 {
-	switch {
-	case number.CanFloat():
-		return number.Float()
-	case number.CanInt():
-		return float64(number.Int())
-	}
-	return float64(number.Uint())
 }
 
 // Mean turns tallies into their means.
@@ -102,66 +84,51 @@ func Mean(c *flow.Context) flow.Operator {
 }
 
 // ExtremeByKey keeps each key's first element with the least number, or the greatest if its parameter
-// is true. Its closure returns a real number, or a pointer to one that is nil to skip the element.
+// is true. Its closure returns a real number, or a pointer to one that may be nil.
 func ExtremeByKey[T, N any](c *flow.Context) flow.Operator {
 	numbers, t := newMapper[T, N](c), batch.TypeOf(c.ClosureType(0).Out(0))
 	return keepingExtremes(c, func(b *batch.Batch) batch.Column { return batch.ColumnOf(t, numbers.apply(b)) })
 }
 
 func keepingExtremes(c *flow.Context, numbersOf func(*batch.Batch) batch.Column) flow.Operator {
-	greatest, index, best := flow.Params[bool](c), state.NewIndex(c.Shape().Key), batch.NewColumn(c.Shape().Value)
-	var scores []uint64 // by slot
-	var numbered []int32
-	keys := batch.NewColumn(c.Shape().Key)
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			column := numbersOf(b)
-			numbers, elements := column.Reflect(), b.Values.Reflect()
-			numbered = numbered[:0]
-			for i := range b.Len() {
-				if reflect.Indirect(numbers.Index(i)).IsValid() {
-					numbered = append(numbered, int32(i))
-				}
+	greatest := flow.Params[bool](c)
+	t := &state.Table{Index: state.NewIndex(c.Shape().Key), Values: batch.NewColumn(c.Shape().Value)}
+	var ranks []rank // by slot
+	return aggregating(c, t, func(b *batch.Batch, slots []int32) {
+		column := numbersOf(b)
+		numbers, elements, best := column.Reflect(), b.Values.Reflect(), t.Values.Reflect()
+		ranks = append(ranks[:t.Len()-len(t.Added())], make([]rank, len(t.Added()))...)
+		for i, slot := range slots {
+			if r := rankOf(reflect.Indirect(numbers.Index(i)), greatest); slices.Compare(r[:], ranks[slot][:]) > 0 {
+				ranks[slot] = r
+				best.Index(int(slot)).Set(elements.Index(i))
 			}
-			keys.Truncate(0)
-			keys.Gather(&b.Keys, numbered)
-			for n, slot := range index.Insert(&keys) {
-				i := int(numbered[n])
-				if score := scoreOf(reflect.Indirect(numbers.Index(i)), greatest); int(slot) == len(scores) {
-					scores = append(scores, score)
-					best.Gather(&b.Values, numbered[n:n+1])
-				} else if score > scores[slot] {
-					scores[slot] = score
-					best.Reflect().Index(int(slot)).Set(elements.Index(i))
-				}
-			}
-		},
-		End: func() {
-			c.EmitAll(batch.Batch{Keys: index.Keys(), Values: best})
-			index.Reset()
-			best.Truncate(0)
-			scores = scores[:0]
-		},
-	}
+		}
+	})
 }
 
-// scoreOf is greater for a number that is more extreme, and least for NaN.
-func scoreOf(number reflect.Value, greatest bool) (score uint64) {
-	const sign = 1 << 63
+// A rank is greater for a number that is more extreme. Below all numbers comes NaN, then nil, then the zero rank.
+type rank [2]uint64
+
+func rankOf(number reflect.Value, greatest bool) rank {
+	const null, nan, ordinary, sign = 1, 2, 3, 1 << 63
+	var score uint64
 	switch {
+	case !number.IsValid():
+		return rank{null}
 	case number.CanUint():
 		score = number.Uint()
 	case number.CanInt():
 		score = uint64(number.Int()) ^ sign
 	case math.IsNaN(number.Float()):
-		return 0
+		return rank{nan}
 	case number.Float() < 0:
 		score = ^math.Float64bits(number.Float())
 	default:
 		score = math.Float64bits(number.Float()) | sign
 	}
-	if greatest {
-		return score
+	if !greatest {
+		score = ^score
 	}
-	return ^score
+	return rank{ordinary, score}
 }

@@ -21,6 +21,8 @@ import (
 type stream struct {
 	keys, values any
 	stamps       []int64
+	// live makes each element be followed by the greatest stamp so far as a watermark.
+	live bool
 }
 
 // A stage is an operator with its arguments. Like says which types it emits, and whether with stamps.
@@ -93,7 +95,15 @@ func (s stream) source(c *flow.Context) flow.Operator {
 	if s.keys != nil {
 		all.Keys = batch.Wrap(c.Shape().Key, reflect.ValueOf(s.keys))
 	}
-	return flow.Operator{Run: func() { c.EmitAll(all) }}
+	if !s.live {
+		return flow.Operator{Run: func() { c.EmitAll(all) }}
+	}
+	return flow.Operator{Run: func() {
+		for i := range all.Len() {
+			c.EmitAll(all.Slice(i, i+1))
+			c.EmitWatermark(slices.Max(s.stamps[:i+1]))
+		}
+	}}
 }
 
 // run returns a line for each element of the last stage, such as "key: value @stamp", or else the job's failure.

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -101,7 +102,7 @@ func (j *join) push(b *batch.Batch) {
 // probe pairs a batch with the other side's stored rows, and returns their slots. If complete, no more will be stored.
 func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 	theirs := &j.tables[other(side)]
-	slots := theirs.Index.Find(&b.Keys)
+	slots := findPartners(theirs.Index, &b.Keys)
 	alone, mark := complete && j.Unmatched[side], j.Unmatched[other(side)]
 	j.pairs.start(side, b, &theirs.Batch)
 	if theirs.Unique() && !mark && !slices.Contains(slots, state.Missing) {
@@ -123,6 +124,24 @@ func (j *join) probe(side int, b *batch.Batch, complete bool) []int32 {
 		}
 	}
 	j.pairs.flush()
+	return slots
+}
+
+// findPartners is Find, except that a key which is a nil pointer matches nothing, as in SQL.
+func findPartners(index *state.Index, keys *batch.Column) []int32 {
+	slots := index.Find(keys)
+	if kind := keys.Type().Real.Kind(); kind == reflect.Pointer || kind == reflect.Interface {
+		all := keys.Reflect()
+		for i := range slots {
+			key := all.Index(i)
+			if kind == reflect.Interface {
+				key = key.Elem()
+			}
+			if key.Kind() == reflect.Pointer && key.IsNil() {
+				slots[i] = state.Missing
+			}
+		}
+	}
 	return slots
 }
 

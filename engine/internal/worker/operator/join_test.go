@@ -74,3 +74,34 @@ func TestZipEndsWithTheShorterInput(t *testing.T) {
 		typed: Zip[int, int, string], boxed: Zip[any, any, any], like: of[string](), funcs: joinKinds[[2]bool{}].funcs,
 	})
 }
+
+// takingFirst makes an operator take one of its inputs whole before the other.
+func takingFirst(side int, constructor flow.Constructor) flow.Constructor {
+	return func(c *flow.Context) flow.Operator {
+		op, ended := constructor(c), false
+		op.Wants = func(input int) bool { return input == side || ended }
+		op.InputEnd = func(int) { ended = true }
+		return op
+	}
+}
+
+func TestIntervalJoinPairsLateElementsWhileItCan(t *testing.T) {
+	timed := func(live bool, times ...int) stream {
+		s := keyed(make([]bool, len(times)), times)
+		for _, time := range times {
+			s.stamps = append(s.stamps, int64(time))
+		}
+		s.live = live
+		return s
+	}
+	joining := func(first int) stage {
+		return stage{
+			typed: takingFirst(first, IntervalJoin[int, int, string]), like: of[string](),
+			funcs: joinKinds[[2]bool{}].funcs, params: flow.Encode(IntervalParams{Before: 2, After: 5}),
+		}
+	}
+	expectInAnyOrder(t, []string{"[10 11]", "[20 19]", "[17 19]", "[17 15]", "[10 15]"},
+		[]stream{timed(true, 10, 20, 17, 12), timed(false, 11, 15, 19)}, joining(right))
+	expectInAnyOrder(t, []string{"[10 11]", "[17 20]", "[17 21]", "[17 15]", "[18 20]", "[18 21]"},
+		[]stream{timed(false, 10, 17, 18), timed(true, 11, 20, 21, 15, 9, 40)}, joining(left))
+}

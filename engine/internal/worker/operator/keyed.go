@@ -13,6 +13,7 @@ func keying(c *flow.Context, keysOf func(*batch.Batch) batch.Column) flow.Operat
 	return flow.Operator{Push: func(b *batch.Batch) {
 		keyed = batch.Batch{Values: b.Values, Keys: keysOf(b), Stamps: b.Stamps}
 		keyed.Keys.NormalizeKeys()
+		keyed.Keys.Detach(0) // a key may point into its element, which later closures can change
 		c.Emit(&keyed)
 	}}
 }
@@ -102,26 +103,4 @@ func CountByKey(c *flow.Context) flow.Operator {
 			counts[slot]++
 		}
 	})
-}
-
-// SkipNil takes pointers, and emits what those that are not nil point to.
-func SkipNil(c *flow.Context) flow.Operator {
-	values := batch.NewColumn(c.Shape().Value)
-	var origins []int32
-	return flow.Operator{Push: func(b *batch.Batch) {
-		pointers := b.Values.Reflect()
-		values.Truncate(0)
-		values.Extend(b.Len())
-		targets := values.Reflect()
-		origins = origins[:0]
-		for i := range b.Len() {
-			if pointer := pointers.Index(i); !pointer.IsNil() {
-				targets.Index(len(origins)).Set(pointer.Elem())
-				origins = append(origins, int32(i))
-			}
-		}
-		if len(origins) > 0 {
-			c.Derive(values.Slice(0, len(origins)), origins)
-		}
-	}}
 }

@@ -54,7 +54,7 @@ func TestAggregatesAgreeWithAMap(t *testing.T) {
 	})
 	expectInAnyOrder(t, summary(groups, func(values []int) int { return len(values) }), input,
 		stage{typed: CountByKey, like: ints})
-	expectInAnyOrder(t, summary(groups, sumOf), input, stage{typed: SumByKey, like: ints})
+	expectInAnyOrder(t, summary(groups, sumOf), input, stage{typed: SumByKey, params: flow.Encode(true), like: ints})
 	mean := func(values []int) float64 { return float64(sumOf(values)) / float64(len(values)) }
 	expectInAnyOrder(t, summary(groups, mean), input,
 		stage{typed: TallyByKey, like: keyedLike[string, Tally]()}, stage{typed: TallyByKey, like: keyedLike[string, Tally]()},
@@ -83,18 +83,4 @@ func TestStatesByKeyKeepTheOrder(t *testing.T) {
 		typed: RichMapKeyed[*int, string, int, int], boxed: RichMapKeyed[any, any, any, any], like: ints,
 		funcs: []any{func(count *int, _ string, _ int) int { *count++; return *count }}, inits: []any{10},
 	})
-}
-
-func TestSumsOfKeysThatAreDenseForAWhile(t *testing.T) {
-	var keys, values []int
-	sums := map[int]int{}
-	for i := range 5 * leastDense {
-		key, value := i%(2*leastDense), i%3-1 // many sums pass through zero, or end there
-		if i == 4*leastDense {
-			key = -1
-		}
-		keys, values = append(keys, key), append(values, value)
-		sums[key] += value
-	}
-	expectInAnyOrder(t, linesOf(sums), []stream{keyed(keys, values)}, stage{typed: SumByKey, like: keyedLike[int, int]()})
 }

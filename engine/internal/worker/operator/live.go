@@ -36,11 +36,13 @@ func Chan(channel reflect.Value) flow.Constructor {
 // The producer runs on a goroutine of its own and appends under the mutex. The replica takes all that
 // is there whenever it is free, so a slow producer's elements go on at once and a fast one's in bulk.
 // The producer waits when a batch is full, and so is never more than two batches ahead.
+// With batches of one it waits until the element has been dealt with, and so takes none that a Limit will not need.
 type handover struct {
 	mu           sync.Mutex
 	count, limit int
 	ended        bool
 	room         chan struct{} // closed when a full batch is taken
+	withheld     chan struct{} // the room after a single element, which the next take closes
 }
 
 func pulling[T any](c *flow.Context, produce func(ctx context.Context, helper *flow.Context, yield func(T) bool)) flow.Operator {
@@ -95,11 +97,19 @@ func (h *handover) end(c *flow.Context) {
 
 // take waits for elements and calls swap, or else reports that the producer has ended.
 func (h *handover) take(c *flow.Context, swap func()) (taken bool) {
+	if h.withheld != nil {
+		close(h.withheld)
+		h.withheld = nil
+	}
 	c.Await(func() bool {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if taken = h.count > 0; taken {
-			if swap(); h.count >= h.limit {
+		taken = h.count > 0
+		if taken {
+			swap()
+			if h.limit == 1 {
+				h.withheld, h.room = h.room, make(chan struct{})
+			} else if h.count >= h.limit {
 				close(h.room)
 				h.room = make(chan struct{})
 			}

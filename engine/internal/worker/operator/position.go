@@ -4,7 +4,6 @@ import (
 	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
-	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
@@ -52,32 +51,6 @@ func Number(c *flow.Context) flow.Operator {
 			c.Emit(&numbered)
 		},
 	}
-}
-
-// DrawParams picks the elements whose draw, a number from 0 up to 1, is from From up to To.
-type DrawParams struct {
-	Seed     int64
-	From, To float64
-}
-
-// Draw takes numbered elements, and emits those that DrawParams picks. A draw depends on the seed and the position alone.
-func Draw(c *flow.Context) flow.Operator {
-	params := flow.Params[DrawParams](c)
-	seed, values := codec.HashInt(uint64(params.Seed)), batch.NewColumn(c.Shape().Value)
-	var picks []int32
-	return flow.Operator{Push: func(b *batch.Batch) {
-		picks = picks[:0]
-		for i, position := range batch.Values[int](&b.Keys) {
-			if draw := float64(codec.HashInt(seed+uint64(position))>>11) / (1 << 53); params.From <= draw && draw < params.To {
-				picks = append(picks, int32(i))
-			}
-		}
-		if len(picks) > 0 {
-			values.Truncate(0)
-			values.Gather(&b.Values, picks)
-			c.Derive(values, picks)
-		}
-	}}
 }
 
 // A replica makes the slices of Batch that start among its own elements. Those
@@ -155,7 +128,8 @@ func (k *batcher) add(values batch.Column) {
 	for values.Len() > 0 {
 		n := min(values.Len(), k.size-k.open.Len())
 		k.open.Append(values.Slice(0, n))
-		if values = values.Slice(n, values.Len()); k.open.Len() == k.size {
+		values = values.Slice(n, values.Len())
+		if k.open.Len() == k.size {
 			k.close()
 		}
 	}

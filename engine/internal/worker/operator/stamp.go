@@ -3,6 +3,7 @@ package operator
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -35,32 +36,43 @@ var (
 
 const stampRange = "the years 1678 to 2261"
 
+// moreLateness ends the notes about late elements.
+const moreLateness = "; to wait for them, give AddTimestamps more lateness"
+
+// stamping drops nothing: only a later operator knows whether it can still use an element from before the watermark.
+// That must not depend on where batches end, so such an element always follows the latest watermark.
 func stamping(c *flow.Context, timesOf func(*batch.Batch) []time.Time) flow.Operator {
-	params, watermark := flow.Params[StampParams](c), int64(math.MinInt64)
-	var stamped batch.Batch
-	var picks []int32
+	params := flow.Params[StampParams](c)
+	watermark, emitted := int64(math.MinInt64), int64(math.MinInt64)
+	var stamped, part batch.Batch
+	emit := func(lo, hi int) {
+		part = stamped.Slice(lo, hi)
+		c.Emit(&part)
+		if watermark > emitted {
+			emitted = watermark
+			c.EmitWatermark(watermark)
+		}
+	}
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			before := watermark
-			stamped, picks = batch.Batch{Values: b.Values, Stamps: stamped.Stamps[:0]}, picks[:0]
+			stamped = batch.Batch{Values: b.Values, Stamps: batch.Resize(stamped.Stamps, b.Len())}
+			first := 0
 			for i, t := range timesOf(b) {
-				if c.At = i; t.Before(earliestTime) || !t.Before(latestTime) {
+				if t.Before(earliestTime) || !t.Before(latestTime) {
+					c.At = i
 					c.Fail(fmt.Errorf("its time, %s, is outside %s", t.Format(time.RFC3339), stampRange))
 				}
 				stamp := t.UnixNano()
-				if stamped.Stamps = append(stamped.Stamps, stamp); stamp >= watermark {
-					picks = append(picks, int32(i))
+				stamped.Stamps[i] = stamp
+				if stamp < watermark && watermark > emitted {
+					emit(first, i)
+					first = i
 				}
 				if params.Endless {
 					watermark = max(watermark, shift(stamp, -int64(params.Lateness)))
 				}
 			}
-			if late := b.Len() - len(picks); late > 0 {
-				c.Tally(fmt.Sprintf("AddTimestamps: elements dropped for coming more than %v late: %%d", params.Lateness), late)
-			}
-			if c.With(&stamped, func() { c.Select(picks) }); watermark > before {
-				c.EmitWatermark(watermark)
-			}
+			emit(first, b.Len())
 		},
 		Watermark: func(int64) {}, // that of stamps which it replaces
 	}
@@ -78,113 +90,66 @@ func shift(stamp, by int64) int64 {
 	return sum
 }
 
+// ReorderParams says what Reorder works for.
+type ReorderParams struct {
+	// ForWindows passes late elements on. Otherwise they are dropped.
+	ForWindows bool
+	// Size and Slide, if set, are those of windows of time. Elements then wait until their
+	// first window closes, so that late ones still take their places among them.
+	Size, Slide int64
+}
+
 // Reorder holds elements back until the watermark has reached them, and emits them in the order of their stamps.
 func Reorder(c *flow.Context) flow.Operator {
-	s := c.NewSorter(c.Shape(), state.ByStamp)
-	return flow.Operator{
+	params, s := flow.Params[ReorderParams](c), c.NewSorter(c.Shape(), state.ByStamp)
+	due := int64(math.MinInt64)
+	op := flow.Operator{
 		Push: s.Add,
 		Watermark: func(time int64) {
-			s.Drain(time, c.Emit)
+			if last := params.lastDue(time); last > due {
+				due = last
+				s.Drain(due, c.Emit)
+			}
 			c.EmitWatermark(time)
 		},
 		End: func() { s.Drain(batch.EndOfTime, c.Emit) },
 	}
-}
-
-// IntervalParams bounds a right element's stamp: from Before a left one's until After it.
-type IntervalParams struct{ Before, After time.Duration }
-
-// IntervalJoin is Join for pairs whose stamps are close. Each result has its left element's stamp.
-func IntervalJoin[L, R, T any](c *flow.Context) flow.Operator {
-	return joiningIntervals(c, pairCallOf[L, R, T](c))
-}
-
-// An intervalJoin sorts both sides by stamp. It pairs a left element once all right
-// elements that it may meet have come, and forgets those that no later one can meet.
-type intervalJoin struct {
-	before, after int64
-	c             *flow.Context
-	pairs         *pairer
-	sorters       [2]*state.Sorter
-	rows          *state.Rows // right elements, with their keys and stamps
-	expired       int         // of rows
-	spare         *batch.Batch
-}
-
-func joiningIntervals(c *flow.Context, call pairCall) flow.Operator {
-	params, shape := flow.Params[IntervalParams](c), c.InputShape(right)
-	j := &intervalJoin{
-		before: int64(params.Before), after: int64(params.After), c: c, pairs: newPairer(c, call, [2]bool{}),
-		sorters: [2]*state.Sorter{c.NewSorter(c.InputShape(left), state.ByStamp), c.NewSorter(shape, state.ByStamp)},
-		rows:    state.NewRows(shape), spare: shape.Empty(),
+	if !params.ForWindows {
+		op.Push = func(b *batch.Batch) { s.Add(withoutLate(c, b, due, "Reorder: elements dropped for coming late: %d")) }
 	}
-	return flow.Operator{
-		Push: func(b *batch.Batch) { j.sorters[c.Input()].Add(b) },
-		Watermark: func(time int64) {
-			j.advance(time - 1)
-			c.EmitWatermark(min(time, shift(time, -j.after)))
-		},
-		End: func() { j.advance(batch.EndOfTime) },
-	}
+	return op
 }
 
-// advance does what can be done when both sides are complete up to and including a stamp.
-func (j *intervalJoin) advance(complete int64) {
-	for more := true; more; {
-		stored := complete
-		j.spare.Reset()
-		more = j.sorters[right].Take(j.spare, j.c.BatchSize(), complete)
-		if more {
-			stored = j.spare.Stamps[j.spare.Len()-1] - 1
-		}
-		j.store(j.spare)
-
-		paired := min(complete, shift(stored, -j.after))
-		if stored == batch.EndOfTime {
-			paired = batch.EndOfTime
-		}
-		j.sorters[left].Drain(paired, j.probe)
-		j.expire(shift(paired, -j.before))
+// lastDue returns the latest stamp that may go on at a watermark.
+func (p ReorderParams) lastDue(watermark int64) int64 {
+	if p.Slide == 0 {
+		return watermark
 	}
+	sinceLastEnd := modulo(modulo(watermark, p.Slide)-p.Size%p.Slide, p.Slide)
+	return shift(watermark, -sinceLastEnd-1)
 }
 
-func (j *intervalJoin) probe(b *batch.Batch) {
-	j.pairs.start(left, b, &j.rows.Batch)
-	stamps := j.rows.Batch.Stamps
-	for i, slot := range j.rows.Index.Find(&b.Keys) {
-		if slot == state.Missing {
-			continue
-		}
-		from, to := shift(b.Stamps[i], -j.before), shift(b.Stamps[i], j.after)
-		for row, _ := j.rows.First(slot); row != state.Missing && stamps[row] <= to; row, _ = j.rows.Next(row) {
-			if stamps[row] >= from {
-				j.pairs.add(left, int32(i), row)
-			} else {
-				j.rows.SkipTo(slot, row)
-			}
+// modulo is never negative.
+func modulo(n, divisor int64) int64 {
+	if n%divisor < 0 {
+		return n%divisor + divisor
+	}
+	return n % divisor
+}
+
+// withoutLate returns the elements from a stamp on, and counts the others for a note.
+func withoutLate(c *flow.Context, b *batch.Batch, first int64, note string) *batch.Batch {
+	if slices.Min(b.Stamps) >= first {
+		return b
+	}
+	var picks []int32
+	for i, stamp := range b.Stamps {
+		if stamp >= first {
+			picks = append(picks, int32(i))
 		}
 	}
-	j.pairs.flush()
-}
-
-// expire forgets the rows before a stamp, once they are the greater part.
-func (j *intervalJoin) expire(stamp int64) {
-	rows := &j.rows.Batch
-	for j.expired < rows.Len() && rows.Stamps[j.expired] < stamp {
-		j.expired++
-	}
-	if 2*j.expired > rows.Len() {
-		rest := rows.Slice(j.expired, rows.Len())
-		j.spare.Reset()
-		j.spare.Append(&rest)
-		j.rows.Reset()
-		j.store(j.spare)
-		j.expired = 0
-	}
-}
-
-func (j *intervalJoin) store(b *batch.Batch) {
-	j.rows.Add(b)
-	j.rows.Batch.Keys.Append(b.Keys)
-	j.rows.Batch.Stamps = append(j.rows.Batch.Stamps, b.Stamps...)
+	c.Tally(note+moreLateness, b.Len()-len(picks))
+	rest := c.InputShape(c.Input()).Empty()
+	rest.Gather(b, picks)
+	return rest
 }

@@ -9,29 +9,31 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
-// SumByKey adds each key's values, which are numbers of any one type.
+// SumByKey adds each key's values: numbers of any one type, or pointers to them that may be nil.
+// Its parameter says whether it emits totals. Otherwise it emits their WideType, for another to add up.
 func SumByKey(c *flow.Context) flow.Operator {
-	switch t := c.Shape().Value.Real; {
-	case t.Kind() == reflect.Float32:
-		return summing[float32](c)
-	case t.Kind() == reflect.Float64:
-		return summing[float64](c)
-	case t.Kind() == reflect.Complex64:
-		return summing[complex64](c)
-	case t.Kind() == reflect.Complex128:
-		return summing[complex128](c)
-	case t.Size() == 1: // signed or not, integers add alike
-		return summing[uint8](c)
-	case t.Size() == 2:
-		return summing[uint16](c)
-	case t.Size() == 4:
-		return summing[uint32](c)
+	switch t := batch.TypeOf(WideType(c.InputShape(0).Value.Real)); t.Real.Kind() {
+	case reflect.Float64:
+		return summing[float64](c, t)
+	case reflect.Complex128:
+		return summingComplex(c)
+	default:
+		return summing[int64](c, t)
 	}
-	return summing[uint64](c)
 }
 
-type summand interface {
-	uint8 | uint16 | uint32 | uint64 | float32 | float64 | complex64 | complex128
+func summingComplex(c *flow.Context) flow.Operator {
+	t := state.NewTable[complex128](c.Shape().Key)
+	op := aggregating(c, t, func(b *batch.Batch, slots []int32) {
+		for i, slot := range slots {
+			state.ValuesOf[complex128](t)[slot] += complexAt(&b.Values, i)
+		}
+	})
+	op.End = func() {
+		c.EmitAll(batch.Batch{Keys: t.Keys(), Values: narrow(c, t.Keys(), t.Values)})
+		t.Reset()
+	}
+	return op
 }
 
 // Integer keys often number things from zero, such as a graph's nodes. Once there are leastDense of
@@ -40,69 +42,114 @@ type summand interface {
 const leastDense, sparsestDense = 1024, 8
 
 // sums keeps a round's sums either in its table or, if dense is not empty, there.
-type sums[N summand] struct {
+type sums[N wide] struct {
 	*state.Table
 	c        *flow.Context
+	wideType *batch.Type
 	greatest uint64 // of the table's keys
 
 	// A key has been met if its sum is not zero, or if it has a bit in zeros. So the usual element sets no bit.
 	dense []N
 	zeros []uint64
 
+	// A term that would make its sum overflow is set aside, since later ones may bring the total back.
+	checked bool
+	aside   []int32      // places in the batch
+	excess  *state.Table // of int128, if the operator emits totals
+
+	widened []N
 	// These hold a batch that moves out of dense.
 	keys  []uint64
 	moved []N
 }
 
-func summing[N summand](c *flow.Context) flow.Operator {
-	s := &sums[N]{Table: state.NewTable[N](c.Shape().Key), c: c}
-	push := func(b *batch.Batch) { s.addToTable(&b.Keys, batch.Underlying[N](&b.Values)) }
-	if key := reflect.Zero(c.Shape().Key.Real); (key.CanInt() || key.CanUint()) && key.Type().Size() == 8 {
-		push = s.pushIntegers
+func summing[N wide](c *flow.Context, wideType *batch.Type) flow.Operator {
+	s := &sums[N]{Table: state.NewTable[N](c.Shape().Key), c: c, wideType: wideType}
+	s.checked = wideType.Real.Kind() == reflect.Int64
+	if flow.Params[bool](c) {
+		s.excess = state.NewTable[int128](c.Shape().Key)
 	}
-	return flow.Operator{Push: push, End: s.emit}
+	add := s.addToTable
+	if key := reflect.Zero(c.Shape().Key.Real); (key.CanInt() || key.CanUint()) && key.Type().Size() == 8 {
+		add = s.addByIntegers
+	}
+	push := func(b *batch.Batch) { add(&b.Keys, widen(&b.Values, &s.widened)) }
+	return flow.Operator{Push: push, End: s.end}
+}
+
+// overflows takes a sum before and after a term was added. The compiler drops it for floats.
+func (s *sums[N]) overflows(before, term, after N) bool {
+	return isInteger[N]() && (int64(before)^int64(after))&(int64(term)^int64(after)) < 0 && s.checked
 }
 
 func (s *sums[N]) addToTable(keys *batch.Column, values []N) {
 	slots := s.Insert(keys)
 	sums := state.ValuesOf[N](s.Table)
-	for i, value := range values {
-		sums[slots[i]] += value
+	for i, slot := range slots[:len(values)] {
+		if sum := sums[slot] + values[i]; s.overflows(sums[slot], values[i], sum) {
+			s.aside = append(s.aside, int32(i))
+		} else {
+			sums[slot] = sum
+		}
+	}
+	s.settleAside(keys, values)
+}
+
+// settleAside keeps the terms that were set aside for the totals, or passes them on to the operator that makes those.
+func (s *sums[N]) settleAside(keys *batch.Column, values []N) {
+	if len(s.aside) == 0 {
+		return
+	}
+	terms := batch.Batch{Keys: batch.NewColumn(keys.Type()), Values: batch.NewColumn(s.wideType)}
+	terms.Gather(&batch.Batch{Keys: *keys, Values: batch.FromUnderlying(s.wideType, values)}, s.aside)
+	s.aside = s.aside[:0]
+	if s.excess == nil {
+		s.c.Emit(&terms)
+		return
+	}
+	for i, slot := range s.excess.Insert(&terms.Keys) {
+		state.ValuesOf[int128](s.excess)[slot].add(batch.Underlying[int64](&terms.Values)[i])
 	}
 }
 
-func (s *sums[N]) pushIntegers(b *batch.Batch) {
-	added := s.addDensely(batch.Underlying[uint64](&b.Keys), batch.Underlying[N](&b.Values))
-	if added == b.Len() {
+func (s *sums[N]) addByIntegers(keys *batch.Column, values []N) {
+	added := s.addDensely(keys, values)
+	if added == len(values) {
 		return
 	}
 	s.leaveDense()
-	rest := b.Slice(added, b.Len())
-	s.addToTable(&rest.Keys, batch.Underlying[N](&rest.Values))
-	for _, key := range batch.Underlying[uint64](&rest.Keys) {
+	rest := keys.Slice(added, len(values))
+	s.addToTable(&rest, values[added:])
+	for _, key := range batch.Underlying[uint64](&rest) {
 		s.greatest = max(s.greatest, key) // a negative key counts as a huge one
 	}
 	if s.Len() >= leastDense && s.greatest < uint64(sparsestDense*s.Len()) {
 		places, held := 1<<bits.Len64(s.greatest), s.Keys()
 		s.dense, s.zeros = batch.Zeros[N](places), make([]uint64, places/64)
-		s.addDensely(batch.Underlying[uint64](&held), state.ValuesOf[N](s.Table))
+		s.addDensely(&held, state.ValuesOf[N](s.Table))
 		s.Reset()
 	}
 }
 
-// addDensely stops at the first key that has no place, and returns the number that it has added.
-func (s *sums[N]) addDensely(keys []uint64, values []N) int {
-	dense, values := s.dense, values[:len(keys)]
-	for i, key := range keys {
+// addDensely stops at the first key that has no place, and returns the number that it has dealt with.
+func (s *sums[N]) addDensely(keys *batch.Column, values []N) (done int) {
+	dense := s.dense
+	for _, key := range batch.Underlying[uint64](keys) {
 		if key >= uint64(len(dense)) {
-			return i
+			break
 		}
-		sum := dense[key] + values[i]
-		if dense[key] = sum; sum == 0 {
+		sum := dense[key] + values[done]
+		if s.overflows(dense[key], values[done], sum) {
+			s.aside, sum = append(s.aside, int32(done)), dense[key]
+		}
+		dense[key] = sum
+		if sum == 0 {
 			s.zeros[key/64] |= 1 << (key % 64)
 		}
+		done++
 	}
-	return len(keys)
+	s.settleAside(keys, values)
+	return done
 }
 
 // drain empties dense, and passes on its keys and sums a batch at a time.
@@ -114,7 +161,8 @@ func (s *sums[N]) drain(take func(keys batch.Column, values []N)) (count int) {
 	s.keys, s.moved = batch.Resize(s.keys, size), batch.Resize(s.moved, size)
 	n := 0
 	for word := range s.zeros {
-		if n = s.moveOut(word, n); n+64 > size || word == len(s.zeros)-1 {
+		n = s.moveOut(word, n)
+		if n+64 > size || word == len(s.zeros)-1 {
 			take(batch.FromUnderlying(s.c.Shape().Key, s.keys[:n]), s.moved[:n])
 			count, n = count+n, 0
 		}
@@ -143,15 +191,34 @@ func (s *sums[N]) leaveDense() {
 	s.dense, s.zeros = nil, nil // the key that did not fit is greater than all of these
 }
 
-// emit leaves dense for the next round, unless this one has hardly used it.
-func (s *sums[N]) emit() {
-	emit := func(keys batch.Column, values []N) {
-		s.c.EmitAll(batch.Batch{Keys: keys, Values: batch.FromUnderlying(s.c.Shape().Value, values)})
+// emit changes the values, if it has terms set aside for them.
+func (s *sums[N]) emit(keys batch.Column, values []N) {
+	if s.excess != nil && s.excess.Len() > 0 {
+		for i, slot := range s.excess.Find(&keys) {
+			if slot == state.Missing {
+				continue
+			}
+			exact := state.ValuesOf[int128](s.excess)[slot]
+			exact.add(int64(values[i]))
+			total, fits := exact.int64()
+			if !fits {
+				failSum(s.c, keys.Slice(i, i+1))
+			}
+			values[i] = N(total)
+		}
 	}
-	emit(s.Keys(), state.ValuesOf[N](s.Table))
-	if count := s.drain(emit); 4*sparsestDense*count < len(s.dense) {
+	s.c.EmitAll(batch.Batch{Keys: keys, Values: narrow(s.c, keys, batch.FromUnderlying(s.wideType, values))})
+}
+
+// end leaves dense for the next round, unless this one has hardly used it.
+func (s *sums[N]) end() {
+	s.emit(s.Keys(), state.ValuesOf[N](s.Table))
+	if count := s.drain(s.emit); 4*sparsestDense*count < len(s.dense) {
 		s.dense, s.zeros = nil, nil
 	}
 	s.Reset()
 	s.greatest = 0
+	if s.excess != nil {
+		s.excess.Reset()
+	}
 }

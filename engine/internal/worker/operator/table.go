@@ -20,7 +20,7 @@ func aggregating(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots
 // unboxed returns a table's values as their real type, which generic code in the session holds as any.
 func unboxed(values batch.Column, t *batch.Type) batch.Column {
 	if values.Type().Real == t.Real {
-		return values
+		return batch.Wrap(t, values.Reflect()) // t knows the job's captured objects
 	}
 	return batch.ColumnOf(t, batch.Values[any](&values))
 }

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -31,14 +32,16 @@ type WindowParams struct {
 	// Clocked windows go by the time at which elements arrive, and must head a block.
 	// Otherwise windows of time need their input in the order of its stamps.
 	Clocked bool
+	// Holds makes a session hold its values until it closes, so that a late one can take its place among them.
+	Holds bool
 }
 
 // An accumulator makes one window's result.
 type accumulator interface {
 	// add is lent some values, at least one.
 	add(values *batch.Batch)
-	// result returns a column of one value.
-	result(renoir.Span) batch.Column
+	// result takes a column with the window's key, and returns one with its value.
+	result(key batch.Column, span renoir.Span) batch.Column
 }
 
 // A pane is what one key has in its open windows. If windows overlap it holds their values, and each window gets
@@ -60,7 +63,9 @@ type windows struct {
 	WindowParams
 	c              *flow.Context
 	newAccumulator func() accumulator
-	overlap        bool
+	overlap        bool  // or else values are held as if windows did
+	clock          int64 // the windows of time that end by then have closed
+	late           int   // elements dropped since the last flush
 
 	index  *state.Index
 	panes  []*pane // by slot; nil for a key with no open window
@@ -89,9 +94,9 @@ func windowing[V any](c *flow.Context, newAccumulator func() accumulator) flow.O
 func newWindows(c *flow.Context, newAccumulator func() accumulator) *windows {
 	w := &windows{
 		WindowParams: flow.Params[WindowParams](c), c: c, newAccumulator: newAccumulator,
-		index: state.NewIndex(c.Shape().Key), results: c.Shape().New(),
+		index: state.NewIndex(c.Shape().Key), results: c.Shape().New(), clock: math.MinInt64,
 	}
-	w.overlap = w.Kind == LastKWindows || (w.Kind == CountWindows || w.Kind == TimeWindows) && w.Slide < w.Size
+	w.overlap = w.Holds || w.Kind == LastKWindows || (w.Kind == CountWindows || w.Kind == TimeWindows) && w.Slide < w.Size
 	w.closes.Before = func(a, b *pane) bool { return a.due < b.due || a.due == b.due && a.serial < b.serial }
 	return w
 }
@@ -143,7 +148,8 @@ func (w *windows) forget() {
 
 // paneAt opens a pane if the key has none.
 func (w *windows) paneAt(slot int32) (p *pane, isNew bool) {
-	if p = w.panes[slot]; p != nil {
+	p = w.panes[slot]
+	if p != nil {
 		return p, false
 	}
 	p = &pane{slot: slot, serial: w.opened}
@@ -174,7 +180,8 @@ func (p *pane) needed() batch.Batch { return p.held.Slice(p.gone, p.held.Len()) 
 
 // discard forgets the first n of those.
 func (p *pane) discard(n int) {
-	if p.gone += n; 2*p.gone >= p.held.Len() {
+	p.gone += n
+	if 2*p.gone >= p.held.Len() {
 		rest := p.needed()
 		p.held.Reset()
 		p.held.Append(&rest)
@@ -185,7 +192,8 @@ func (p *pane) discard(n int) {
 // emit closes a pane's next window. The result gets the stamp if the output has stamps.
 func (w *windows) emit(p *pane, span renoir.Span, stamp int64) {
 	if w.overlap {
-		if p.open, w.shown = w.newAccumulator(), p.needed(); w.c.Writes() && w.shown.Values.Type().Shares {
+		p.open, w.shown = w.newAccumulator(), p.needed()
+		if w.c.Writes() && w.shown.Values.Type().Shares {
 			values := w.shown.Values // other windows have them too
 			w.shown.Values = batch.NewColumn(values.Type())
 			w.shown.Values.Append(values)
@@ -195,9 +203,11 @@ func (w *windows) emit(p *pane, span renoir.Span, stamp int64) {
 	}
 	w.c.At = flow.None
 	keys := w.index.Keys()
-	w.results.Values.Append(p.open.result(span))
-	w.results.Keys.Gather(&keys, []int32{p.slot})
-	if p.open = nil; w.c.Shape().Stamped {
+	key := keys.Slice(int(p.slot), int(p.slot)+1)
+	w.results.Values.Append(p.open.result(key, span))
+	w.results.Keys.Append(key)
+	p.open = nil
+	if w.c.Shape().Stamped {
 		w.results.Stamps = append(w.results.Stamps, stamp)
 	}
 	if w.results.Len() >= w.c.BatchSize() {
@@ -206,6 +216,10 @@ func (w *windows) emit(p *pane, span renoir.Span, stamp int64) {
 }
 
 func (w *windows) flush() {
+	if w.late > 0 {
+		w.c.Tally("elements dropped for coming late, after their windows had closed: %d"+moreLateness, w.late)
+		w.late = 0
+	}
 	w.c.Emit(w.results)
 	w.results.Reset()
 }

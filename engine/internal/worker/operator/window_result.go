@@ -19,66 +19,70 @@ type counter struct {
 	count [1]int
 }
 
-func (a *counter) add(b *batch.Batch)              { a.count[0] += b.Len() }
-func (a *counter) result(renoir.Span) batch.Column { return batch.ColumnOf(a.typ, a.count[:]) }
+func (a *counter) add(b *batch.Batch) { a.count[0] += b.Len() }
+func (a *counter) result(batch.Column, renoir.Span) batch.Column {
+	return batch.ColumnOf(a.typ, a.count[:])
+}
 
 // WindowSum emits the sum of what its closure returns for each window's values: numbers, or pointers to them that may be nil.
 func WindowSum[V, N any](c *flow.Context) flow.Operator {
 	value, t := flow.Closure[func(V) N](c, 0), batch.TypeOf(c.ClosureType(0).Out(0))
 	var numbers []N
-	numbersOf := func(b *batch.Batch) batch.Column {
+	return windowing[V](c, addingWindows(c, func(b *batch.Batch) batch.Column {
 		numbers = apply(c, value, b, numbers)
 		return batch.ColumnOf(t, numbers)
-	}
-	return windowing[V](c, func() accumulator { return &adder{numbersOf: numbersOf, sum: batch.NewColumn(c.Shape().Value)} })
+	}))
+}
+
+// A windowSums holds what the adders of all windows share.
+type windowSums struct {
+	c         *flow.Context
+	numbersOf func(*batch.Batch) batch.Column
+	wideType  *batch.Type
+	integers  []int64
+	floats    []float64
+}
+
+func addingWindows(c *flow.Context, numbersOf func(*batch.Batch) batch.Column) func() accumulator {
+	shared := &windowSums{c: c, numbersOf: numbersOf, wideType: batch.TypeOf(WideType(c.Shape().Value.Real))}
+	return func() accumulator { return &adder{windowSums: shared} }
 }
 
 type adder struct {
-	numbersOf    func(*batch.Batch) batch.Column
-	numbers, sum batch.Column
+	*windowSums
+	integer int128
+	number  complex128
 }
 
 func (a *adder) add(b *batch.Batch) {
-	if a.numbers = a.numbersOf(b); a.sum.Len() == 0 {
-		a.sum.Extend(1)
-	}
-	switch a.numbers.Type().Real.Kind() {
-	case reflect.Int:
-		addAll[int](&a.sum, &a.numbers)
-	case reflect.Int64:
-		addAll[int64](&a.sum, &a.numbers)
+	switch numbers := a.numbersOf(b); a.wideType.Real.Kind() {
 	case reflect.Float64:
-		addAll[float64](&a.sum, &a.numbers)
+		for _, term := range widen(&numbers, &a.floats) {
+			a.number += complex(term, 0)
+		}
+	case reflect.Complex128:
+		for i := range numbers.Len() {
+			a.number += complexAt(&numbers, i)
+		}
 	default:
-		a.addReflected()
-	}
-}
-
-func addAll[N int | int64 | float64](sum, numbers *batch.Column) {
-	total := &batch.Underlying[N](sum)[0]
-	for _, n := range batch.Underlying[N](numbers) {
-		*total += n
-	}
-}
-
-func (a *adder) addReflected() {
-	numbers, sum := a.numbers.Reflect(), a.sum.Reflect().Index(0)
-	for i := range numbers.Len() {
-		switch n := reflect.Indirect(numbers.Index(i)); {
-		case !n.IsValid():
-		case n.CanInt():
-			sum.SetInt(sum.Int() + n.Int())
-		case n.CanFloat():
-			sum.SetFloat(sum.Float() + n.Float())
-		case n.CanUint():
-			sum.SetUint(sum.Uint() + n.Uint())
-		default:
-			sum.SetComplex(sum.Complex() + n.Complex())
+		for _, term := range widen(&numbers, &a.integers) {
+			a.integer.add(term)
 		}
 	}
 }
 
-func (a *adder) result(renoir.Span) batch.Column { return a.sum }
+func (a *adder) result(key batch.Column, _ renoir.Span) batch.Column {
+	total, fits := a.integer.int64()
+	switch kind := a.wideType.Real.Kind(); {
+	case kind == reflect.Float64:
+		return narrow(a.c, key, batch.FromUnderlying(a.wideType, []float64{real(a.number)}))
+	case kind == reflect.Complex128:
+		return narrow(a.c, key, batch.FromUnderlying(a.wideType, []complex128{a.number}))
+	case kind == reflect.Int64 && !fits:
+		failSum(a.c, key)
+	}
+	return narrow(a.c, key, batch.FromUnderlying(a.wideType, []int64{total}))
+}
 
 // WindowFirst emits each window's first value.
 func WindowFirst[V any](c *flow.Context) flow.Operator {
@@ -104,7 +108,7 @@ func (a *picker) add(b *batch.Batch) {
 	}
 }
 
-func (a *picker) result(renoir.Span) batch.Column { return a.picked }
+func (a *picker) result(batch.Column, renoir.Span) batch.Column { return a.picked }
 
 // WindowMin emits the first of each window's least values, in its closure's order.
 func WindowMin[V any](c *flow.Context) flow.Operator {
@@ -140,8 +144,8 @@ type accumulation struct {
 	onResult func(renoir.Span) batch.Column
 }
 
-func (a *accumulation) add(b *batch.Batch)                   { a.onAdd(b) }
-func (a *accumulation) result(span renoir.Span) batch.Column { return a.onResult(span) }
+func (a *accumulation) add(b *batch.Batch)                                   { a.onAdd(b) }
+func (a *accumulation) result(_ batch.Column, span renoir.Span) batch.Column { return a.onResult(span) }
 
 // WindowFold folds each window's values into a copy of its initial value.
 func WindowFold[A, V any](c *flow.Context) flow.Operator {

@@ -17,7 +17,7 @@ func listing(params WindowParams) stage {
 
 func TestKindsOfWindow(t *testing.T) {
 	input := []stream{keyed([]string{"a", "a", "b", "a", "a"}, []int{1, 2, 3, 4, 5}).at(12, 3, 4, 9, 30)}
-	inTime := stage{typed: Reorder, like: keyedLike[string, int]().at()}
+	inTime := stage{typed: Reorder, params: flow.Encode(ReorderParams{}), like: keyedLike[string, int]().at()}
 
 	expect(t, []string{"a: [1 2] @3", "a: [4 5] @30"}, input, listing(WindowParams{Kind: CountWindows, Size: 2, Slide: 2}))
 	expect(t, []string{"a: [1 2 4] @9", "a: [2 4 5] @30"}, input, listing(WindowParams{Kind: CountWindows, Size: 3, Slide: 1}))

@@ -3,6 +3,7 @@ package operator
 import (
 	"errors"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 // These windows are closed by the passing of time. Elements come in the order of their times, so each
 // one first closes the windows that end by then, and a pane never holds a value beyond its next window.
+// A late element is the exception: it joins those of its windows that are still open, as in Flink and Beam.
 // A result's stamp is its window's last instant, so that it falls into the right window of a later operator.
 
 func (w *windows) byStamps() flow.Operator {
@@ -53,25 +55,57 @@ func (w *windows) byClock() flow.Operator {
 
 func (w *windows) addAt(stamp int64, slot int32, b *batch.Batch, i int) {
 	w.closeUntil(stamp)
-	start := stamp
-	if w.Kind == TimeWindows && w.panes[slot] == nil {
-		w.c.At = i
-		if start = w.firstStart(stamp); start > stamp { // it falls between two windows
-			return
-		}
+	start, ok := w.startFor(stamp, w.panes[slot], i)
+	if !ok {
+		return
 	}
 	p, isNew := w.paneAt(slot)
-	if isNew || w.Kind == SessionWindows {
-		p.end = shift(start, w.Size)
-	}
 	if isNew {
-		p.start, p.due = start, p.end
+		p.start, p.end = start, shift(start, w.Size)
+		p.due = p.end
 		w.closes.Add(p)
-	}
-	if w.overlap {
-		p.held.Stamps = append(p.held.Stamps, stamp)
+	} else if w.Kind == SessionWindows {
+		p.start, p.end = min(p.start, stamp), max(p.end, shift(stamp, w.Size))
 	}
 	w.add(p, b, i)
+	if w.overlap {
+		p.stampLast(stamp)
+	}
+}
+
+// startFor returns the start of the first window that is to get element i, if it has one that has not closed.
+func (w *windows) startFor(stamp int64, open *pane, i int) (start int64, ok bool) {
+	if w.Kind == SessionWindows {
+		end := shift(stamp, w.Size)
+		if end > w.clock || open != nil && end > open.start {
+			return stamp, true
+		}
+		w.late++
+		return 0, false
+	}
+	if open != nil && open.start <= stamp {
+		return open.start, true
+	}
+	w.c.At = i
+	start = w.firstStart(w.clock)
+	if start > stamp && w.firstStart(stamp) <= stamp { // otherwise it falls between two windows
+		w.late++
+	}
+	return start, start <= stamp
+}
+
+// stampLast gives the last held value its stamp, and moves it before those that have later ones.
+func (p *pane) stampLast(stamp int64) {
+	p.held.Stamps = append(p.held.Stamps, stamp)
+	stamps, last := p.held.Stamps, p.held.Len()-1
+	if last == p.gone || stamps[last-1] <= stamp {
+		return
+	}
+	swap := reflect.Swapper(p.held.Values.Reflect().Interface())
+	for i := last; i > p.gone && stamps[i-1] > stamp; i-- {
+		swap(i-1, i)
+		stamps[i-1], stamps[i] = stamp, stamps[i-1]
+	}
 }
 
 var errWindowRange = errors.New("one of its windows reaches outside " + stampRange)
@@ -90,10 +124,12 @@ func (w *windows) firstStart(stamp int64) int64 {
 }
 
 func (w *windows) closeUntil(time int64) {
+	w.clock = max(w.clock, time)
 	for w.closes.Len() > 0 && w.closes.Items[0].due <= time {
 		p := w.closes.Items[0]
 		if p.due == p.end {
-			if w.emit(p, spanOf(p.start, p.end), p.end-1); !w.overlap || !w.slide(p) {
+			w.emit(p, spanOf(p.start, p.end), p.end-1)
+			if !w.overlap || w.Kind == SessionWindows || !w.slide(p) {
 				w.closes.DropFirst()
 				w.drop(p)
 				continue

@@ -268,9 +268,6 @@ func (x *Index) verify(keys *batch.Column) {
 // probe returns the slot of the batch's key i.
 func (x *Index) probe(keys *batch.Column, i int32, exact, insert bool) int32 {
 	d, mask := x.digests[i], uint64(len(x.cells)-1)
-	if insert && x.kind == hashedKeys && !x.equal(keys.Pointer(int(i)), keys.Pointer(int(i))) {
-		d.low = uint64(len(x.known)) // each NaN is a new key, and they must not pile up in one place
-	}
 	at := d.place() & mask
 	for ; x.cells[at] != 0; at = (at + 1) & mask {
 		if slot := x.cells[at] - 1; x.known[slot+1] == d && (exact || x.holds(slot, keys, i)) {

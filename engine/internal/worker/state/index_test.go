@@ -1,6 +1,7 @@
 package state
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 )
@@ -70,8 +72,46 @@ func TestIndexAgreesWithAMap(t *testing.T) {
 	checkIndex(t, func(int) struct{} { return struct{}{} })
 	checkIndex(t, func(n int) [2]int32 { return [2]int32{int32(n % 30), int32(n / 30)} })
 	checkIndex(t, func(n int) padded { return padded{int8(n % 3), strconv.Itoa(n % 50), float64(n % 7)} })
-	checkIndex(t, func(n int) float64 { return []float64{0, math.Copysign(0, -1), math.NaN(), 1}[n%4] })
+	checkIndex(t, func(n int) float64 { return []float64{0, math.Copysign(0, -1), 2, 1}[n%4] })
 	checkIndex(t, func(n int) any { return []any{n % 9, strconv.Itoa(n % 9), nil}[n%3] })
+}
+
+func checkSlots[K any](t *testing.T, want []int32, keys ...K) {
+	t.Helper()
+	column := columnOf(keys...)
+	if got := NewIndex(column.Type()).Insert(&column); !slices.Equal(got, want) {
+		t.Errorf("%v have the slots %v, not %v", keys, got, want)
+	}
+}
+
+func TestKeysGoByWhatTheyMean(t *testing.T) {
+	type list struct {
+		n    int
+		next *list
+	}
+	long := func(last int) *list { // it differs beyond what a hash follows
+		l := &list{n: last}
+		for range 20 {
+			l = &list{next: l}
+		}
+		return l
+	}
+	now, nan := time.Now(), math.NaN()
+	checkSlots(t, []int32{0, 1, 0, 1}, nan, 0, -nan, math.Copysign(0, -1))
+	checkSlots(t, []int32{0, 1, 0}, complex64(complex(nan, 1)), complex64(complex(nan, 2)), complex64(complex(-nan, 1)))
+	checkSlots(t, []int32{0, 0, 1, 0}, now, now.UTC(), now.Add(1), now.In(time.FixedZone("", 60)))
+	checkSlots(t, []int32{0, 1, 2, 1, 0}, nil, new(0), new(1), new(0), nil)
+	checkSlots(t, []int32{0, 1, 0}, long(1), long(2), long(1))
+	checkSlots[any](t, []int32{0, 1, 2, 0, 3, 4, 4}, new(1), 1, new(int8(1)), new(1), nil, errors.New("a"), errors.New("a"))
+
+	defer func() {
+		if err, _ := recover().(error); err == nil || !strings.Contains(err.Error(), "contains itself") {
+			t.Errorf("a cycle gives %v", err)
+		}
+	}()
+	ring := new(list)
+	ring.next = ring
+	checkSlots(t, nil, ring, ring)
 }
 
 func TestIndexChangesItsCellsWithItsKeys(t *testing.T) {
