@@ -82,7 +82,7 @@ type Batch struct {
 	linker *Linker
 	added  tables
 	unit   *check.Unit
-	// Intrinsics are the values of check.ShowFunc and check.DeclaredFunc.
+	// Intrinsics are the values of check.ShowFunc and check.StepFunc.
 	Intrinsics map[string]reflect.Value
 
 	program  *ssa.Program
@@ -120,6 +120,12 @@ func (l *Linker) Link(unit *check.Unit, work func(*Batch)) (err error) {
 }
 
 func (b *Batch) commit() error {
+	// A goroutine of an earlier cell may call a method as soon as it is installed.
+	for function, code := range b.codes {
+		if function.Code() == nil {
+			function.SetCode(code)
+		}
+	}
 	for _, install := range b.installs {
 		if err := install(); err != nil {
 			return err
