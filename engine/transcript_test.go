@@ -69,7 +69,10 @@ func faults(cell string, got outcome) (found []string) {
 		}
 	}
 	for _, note := range got.notes {
-		found = append(found, "it has another note: "+note)
+		// These cells use their names again freely, so what the session says of edits is left out.
+		if !strings.Contains(note, " stale: ") && !strings.Contains(note, " made again: ") {
+			found = append(found, "it has another note: "+note)
+		}
 	}
 	return found
 }

@@ -27,13 +27,15 @@ func commands() []command {
 		{"%help", "", "list these commands", (*Session).help},
 		{"%doc", "[NAME]", "show the signature and an example of any name", (*Session).showDoc},
 		{"%vars", "", "list what the cells have declared", (*Session).listNames},
+		{"%stale", "", "list the results that edits have left out of date", (*Session).listStale},
+		{"%rerun", "", "run again the statements that made what is stale", (*Session).rerun},
 		{"%time", "[CODE]", "time the code that follows, or tell how long the last cell took", nil},
 		{"%stats", "", "show the last job's elements and time, per block and replica", (*Session).showStats},
 		{"%mode", "[auto|interpret|native]", "show or choose how jobs run", (*Session).chooseMode},
 		{"%cores", "[N]", "show or choose how many local cores jobs use", (*Session).chooseCores},
 		{"%schema", "FILE", "show a file's first rows, and a struct to read them into", (*Session).showSchema},
 		{"%load", "FILE", "run a file of cells", (*Session).load},
-		{"%save", "FILE", "write the cells that succeeded, for %load or to run as a script", (*Session).save},
+		{"%save", "FILE", "write what has run, for %load or to run as a script", (*Session).save},
 		{"%reset", "", "forget all that the cells have declared", (*Session).reset},
 		{"%join", "ADDR", "join the cluster that a peer belongs to", (*Session).join},
 		{"%peers", "", "list the cluster's peers", (*Session).listPeers},
@@ -45,11 +47,13 @@ func (s *Session) runCommand(ctx context.Context, p part) error {
 	name, argument := p.command()
 	err := s.dispatch(ctx, name, argument)
 	if err == nil {
-		s.keep(p)
+		if name == "%rerun" || argument != "" && (name == "%mode" || name == "%cores") {
+			s.program.Journal().AddText(strings.TrimSpace(p.Text))
+		}
 		return nil
 	}
-	if loaded, ok := errors.AsType[loadError](err); ok {
-		return loaded.error
+	if placed, ok := errors.AsType[placedError](err); ok {
+		return placed.error
 	}
 	if ctx.Err() != nil {
 		return ErrInterrupted

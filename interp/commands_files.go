@@ -14,32 +14,30 @@ import (
 	"github.com/renoir-go/renoir/internal/replace"
 )
 
-// keep records a part for %save, if running it again would rebuild the session.
-func (s *Session) keep(p part) {
-	if name, argument := p.command(); !p.isCommand || argument != "" && (name == "%mode" || name == "%cores") {
-		s.succeeded = append(s.succeeded, strings.TrimSpace(p.Text))
+// Cells returns what %save would write now.
+func (s *Session) Cells() []string { return s.program.Journal().Script() }
+
+// Remember takes over the Cells of a session that died, for %save to write. It does not run them.
+func (s *Session) Remember(cells []string) {
+	for _, text := range cells {
+		s.program.Journal().AddText(text)
 	}
 }
 
-// Cells returns what %save would write now.
-func (s *Session) Cells() []string { return slices.Clone(s.succeeded) }
-
-// Remember takes over the Cells of a session that died, for %save to write. It does not run them.
-func (s *Session) Remember(cells []string) { s.succeeded = slices.Clone(cells) }
-
 func (s *Session) save(_ context.Context, path string) error {
-	if len(s.succeeded) == 0 {
+	cells := s.Cells()
+	if len(cells) == 0 {
 		return errors.New("there are no cells to save")
 	}
-	if err := replace.File(path, []byte(strings.Join(s.succeeded, "\n"+separator+"\n")+"\n")); err != nil {
+	if err := replace.File(path, []byte(strings.Join(cells, "\n"+separator+"\n")+"\n")); err != nil {
 		return fmt.Errorf("cannot save to %s: %w", path, err)
 	}
-	s.out.Note(fmt.Sprintf("saved the cells (%d) to %s", len(s.succeeded), path))
+	s.out.Note(fmt.Sprintf("saved the cells (%d) to %s", len(cells), path))
 	return nil
 }
 
-// A loadError comes from a loaded file, and names its place there already.
-type loadError struct{ error }
+// A placedError comes from code that a command has run, and names its place already.
+type placedError struct{ error }
 
 func (s *Session) load(ctx context.Context, path string) error {
 	text, err := os.ReadFile(path)
@@ -54,7 +52,7 @@ func (s *Session) load(ctx context.Context, path string) error {
 	defer func() { s.loading = s.loading[:len(s.loading)-1] }()
 	for _, cell := range SplitCells(path, string(text)) {
 		if err := s.Run(ctx, cell); err != nil {
-			return loadError{err}
+			return placedError{err}
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -34,5 +35,36 @@ func (s *Session) listNames(ctx context.Context, _ string) error {
 		rows = append(rows, []string{e.Name, e.Kind.String(), strings.TrimSpace(typeText), value})
 	}
 	s.out.Show(present.Table([]string{"name", "kind", "type", "value"}, rows))
+	for _, note := range s.program.Journal().Stale().StaleNotes() {
+		s.out.Note(note)
+	}
+	return nil
+}
+
+func (s *Session) listStale(ctx context.Context, _ string) error {
+	stale := s.program.Stale(ctx)
+	if ctx.Err() != nil {
+		return ErrInterrupted
+	}
+	if len(stale) == 0 {
+		s.out.Note("everything is up to date")
+	}
+	for _, note := range stale.StaleNotes() {
+		s.out.Note(note)
+	}
+	return nil
+}
+
+func (s *Session) rerun(ctx context.Context, _ string) error {
+	failures := s.program.Rerun(ctx)
+	if ctx.Err() != nil {
+		return ErrInterrupted
+	}
+	for i, failure := range failures {
+		failures[i] = s.explain(failure)
+	}
+	if len(failures) > 0 {
+		return placedError{errors.Join(failures...)}
+	}
 	return nil
 }

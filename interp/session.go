@@ -11,6 +11,7 @@
 //	bundle   closures turned back into source, for job processes and peers
 //
 // Package program joins the first three, and realtype gives cells' types their run-time form.
+// Package journal logs what has run, and so knows what an edit leaves out of date.
 package interp
 
 import (
@@ -67,11 +68,10 @@ type Session struct {
 	program *program.Program
 	engine  *engine.Engine
 
-	// sources are the cells that errors may point into, and succeeded is what %save writes.
-	sources   []*catalog.Source
-	succeeded []string
-	lastTook  time.Duration
-	loading   []string // the files that %load is in the middle of
+	// sources are the cells that errors may point into.
+	sources  []*catalog.Source
+	lastTook time.Duration
+	loading  []string // the files that %load is in the middle of
 
 	// outerArgs and outerFlags are the process's own, which cells' replace until Close.
 	outerArgs  []string
@@ -110,7 +110,7 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 		Note:  s.out.Note,
 		Stray: func(err error) { s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil)) },
 	})
-	s.sources, s.succeeded = nil, nil
+	s.sources = nil
 	s.engine, err = engine.Open(engine.Config{
 		Mode: mode, Cores: cores, Code: bundle.New(s.program), Cells: cells{}, Observer: present.Observer(), Network: s.peers,
 	})
@@ -146,7 +146,6 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 	if err != nil {
 		return s.explain(err)
 	}
-	s.keep(p)
 	return nil
 }
 

@@ -22,6 +22,8 @@ type Definition struct {
 	Statements bool
 	// Refs are in order of offset, and include the names being declared.
 	Refs []Ref
+	// Acts are what the text does besides computing.
+	Acts []Act
 }
 
 // A Ref is an identifier that names something outside its function. One of its targets is set.
@@ -30,7 +32,51 @@ type Ref struct {
 	Entity *Entity
 	Import string     // the path of the package that the identifier names
 	Hidden types.Type // a library type that source text cannot name; only in a variable's type
+	// Literal is where the innermost function literal starts whose body holds the identifier, or NoLiteral.
+	Literal int
+	Access  Access
 }
+
+// NoLiteral is the Literal of what stands outside all function literals.
+const NoLiteral = -1
+
+// An Access is a set of the things that code does with a name.
+type Access uint16
+
+// The kinds of access.
+const (
+	Declares     Access = 1 << iota
+	Calls               // the function is called here, and not kept as a value
+	Lends               // the variable is an argument or the receiver of a cell's function, which may write through it
+	LendsAddress        // its address is
+	Writes              // the variable or a part of it may be set
+	Replaces            // all of it is set, whatever branches the function takes
+	InPlace             // the write is to memory that copies of the variable share
+	Syncs               // the variable is a channel or a WaitGroup, by which goroutines meet here
+	Blind               // the value that it had before the function or statement is not read here
+)
+
+// An Act is a call or statement that does more than compute a value.
+type Act struct {
+	Kind    ActKind
+	Offset  int
+	Literal int // as in Ref
+	Name    string
+}
+
+// An ActKind says what an Act does.
+type ActKind uint8
+
+// The kinds of act. The Name of the first four is what messages call it.
+const (
+	Job      ActKind = iota
+	Effect           // on the screen, a file or another goroutine
+	Chance           // it reads the clock or draws a random number
+	Spawn            // code goes on running after the statement
+	Fill             // it writes through a parameter, and Name is the TypeKey of that
+	Deliver          // the same, by handing the parameter to a sink
+	Dispatch         // it may call any type's method of this Name
+)
 
 // RefsIn returns the references within s.
 func (d *Definition) RefsIn(s Span) []Ref {

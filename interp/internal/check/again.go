@@ -10,7 +10,7 @@ import (
 )
 
 // Again checks earlier definitions once more, whole, after what they refer to has changed.
-// They may be functions, methods, variables, or the statements of cells.
+// They may be variables, or the statements of cells.
 func Again(c *catalog.Catalog, definitions []*catalog.Definition) (*Unit, error) {
 	b := newBuilder(c)
 	b.withBodies, b.freeBuiltins = true, true

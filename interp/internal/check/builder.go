@@ -68,8 +68,11 @@ func (b *builder) nameOf(e *catalog.Entity) string {
 
 // mustRename reports whether a variable's name is fine in a block, but not at package level.
 func (b *builder) mustRename(e *catalog.Entity) bool {
-	return e.Kind == catalog.Var && (e.Name == "init" || e.Name == "main" || b.freeBuiltins && types.Universe.Lookup(e.Name) != nil)
+	return e.Kind == catalog.Var && (e.Name == "init" || e.Name == "main" || b.freeBuiltins && IsPredeclared(e.Name))
 }
+
+// IsPredeclared reports whether name is a builtin, unless a cell declares it.
+func IsPredeclared(name string) bool { return types.Universe.Lookup(name) != nil }
 
 // parse parses text, which stands for span, as a file. Syntax errors are recorded.
 func (b *builder) parse(source *catalog.Source, span catalog.Span, prefix, text string) *piece {

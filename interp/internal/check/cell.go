@@ -17,32 +17,70 @@ type Cell struct {
 	*Unit
 	Imports      map[string]string
 	Declarations []Declaration
-	// Variables are in the order in which the statements give them their values.
-	Variables  []Variable
+	// Broken says, for each earlier definition that should have followed the cell's, why it no longer compiles.
+	Broken     map[*catalog.Definition]string
 	Statements *catalog.Definition
+	// Steps are the top-level statements, in the order in which they run.
+	Steps []Step
 	// ShownErrors says, for each value of the last expression, whether its type is error.
 	ShownErrors []bool
-	// Literals are the outermost function literals among the statements.
-	Literals []catalog.Span
+
+	outline *outline
+}
+
+// Declarable returns the texts of the imports and declarations that can be run again after the cell has failed.
+// That leaves out main, and the init functions that do not stand before the offset.
+func (c *Cell) Declarable(offset int) []string {
+	var texts []string
+	for _, span := range slices.Concat(c.outline.imports, c.outline.declarations) {
+		text := c.outline.source.Text[span.Start:span.End]
+		isInit := strings.HasPrefix(Words(text), "func init (")
+		if !strings.HasPrefix(Words(text), "func main (") && (!isInit || span.Start < offset) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// A Step is one top-level statement.
+type Step struct {
+	catalog.Span
+	// Keyword is "var " for a var declaration, whose text lacks it.
+	Keyword   string
+	Variables []*catalog.Entity // that it declares
+	// Bare is set if it declares them without values.
+	Bare bool
 }
 
 // A Declaration gives an entity a definition.
 type Declaration struct {
 	Entity     *catalog.Entity
 	Definition *catalog.Definition
+	// Fingerprint is the one that the entity has with this definition.
+	Fingerprint string
 	// Previous is what the name meant before, or nil. It is Entity itself for a function that keeps its type.
 	Previous *catalog.Entity
 	// Anonymous is set for init functions, which no later cell can name.
 	Anonymous bool
 	// Hides is set for a new method whose name meant a promoted field or method until now.
 	Hides bool
+	// Follows is set for an earlier cell's declaration: it is the full name of what made it out of date.
+	Follows string
 }
 
-// A Variable is declared by a top-level statement. Previous is as in Declaration.
-type Variable struct{ Entity, Previous *catalog.Entity }
+// Check checks a cell against what c holds, along with the earlier declarations that must follow its own.
+// Its error is of type Errors.
+func Check(c *catalog.Catalog, source *catalog.Source) (*Cell, error) {
+	return checkCell(c, source, nil)
+}
 
-// Check checks a cell against what c holds. Its error is of type Errors.
-func Check(c *catalog.Catalog, source *catalog.Source) (cell *Cell, err error) {
+// Follow returns a cell of just the earlier declarations that must follow some variables, or methods that hide
+// promoted ones, now that c has them.
+func Follow(c *catalog.Catalog, declared []*catalog.Entity) (*Cell, error) {
+	return checkCell(c, &catalog.Source{}, declared)
+}
+
+func checkCell(c *catalog.Catalog, source *catalog.Source, declared []*catalog.Entity) (cell *Cell, err error) {
 	defer func() {
 		if failure := recover(); failure != nil { // a fault of ours must not cost the user the session
 			err = Errors{catalog.Position{Source: source}.Errorf("the type checker failed on this cell: %v", failure)}
@@ -52,31 +90,29 @@ func Check(c *catalog.Catalog, source *catalog.Source) (cell *Cell, err error) {
 	if err != nil {
 		return nil, err
 	}
+	broken := d.addFollowers(declared)
 	inferred, err := d.infer()
 	if err != nil {
 		return nil, err
 	}
 	b := d.newBuilder()
 	b.withBodies, b.freeBuiltins = true, true
-	for _, v := range inferred.variables {
-		b.overlay[v.Entity.Name] = v.Entity
+	for _, step := range inferred.steps {
+		for _, v := range step.Variables {
+			b.overlay[v.Name] = v
+		}
 	}
 	pieces := d.addDeclarations(b, true)
 	statements := d.addStatements(b, inferred)
 	if err := b.check(nil); err != nil {
 		return nil, err
 	}
-	cell = &Cell{Unit: b.Unit, Imports: d.imported, Variables: inferred.variables, ShownErrors: inferred.shownErrors}
+	cell = &Cell{Unit: b.Unit, Imports: d.imported, Broken: broken, Steps: inferred.steps, ShownErrors: inferred.shownErrors}
+	cell.outline = d.outline
 	cell.Declarations = d.define(b, pieces)
-	statements.definition = &catalog.Definition{Source: source, Span: statements.span, Statements: true, Refs: b.refsOf(statements)}
-	cell.Statements = statements.definition
-	ast.Inspect(statements.syntax, func(node ast.Node) bool {
-		_, isLiteral := node.(*ast.FuncLit)
-		if isLiteral {
-			cell.Literals = append(cell.Literals, catalog.Span{Start: statements.offset(node.Pos()), End: statements.offset(node.End())})
-		}
-		return !isLiteral
-	})
+	cell.Statements = &catalog.Definition{Source: source, Span: statements.span, Statements: true}
+	statements.definition = cell.Statements
+	b.describe(statements)
 	return cell, nil
 }
 
@@ -96,12 +132,9 @@ func (d *draft) addStatements(b *builder, inferred *inference) *piece {
 		for len(inits) > 0 && varDeclaration(written[i]) == nil && inits[0].span.Start < p.offset(written[i].End()) {
 			body.List, inits = append(body.List, initCalls(inits[:1])...), inits[1:]
 		}
-		declares := len(declaredBy(written[i])) > 0
 		assignInstead(&written[i])
-		if body.List = append(body.List, written[i]); declares {
-			count := &ast.BasicLit{Kind: token.INT, Value: strconv.Itoa(inferred.declared[turn])}
-			body.List = append(body.List, callStatement(DeclaredFunc, token.NoPos, count))
-		}
+		count := &ast.BasicLit{Kind: token.INT, Value: strconv.Itoa(turn + 1)}
+		body.List = append(body.List, written[i], callStatement(StepFunc, token.NoPos, count))
 	}
 	body.List = slices.Concat(body.List, initCalls(inits), d.mainCall(inferred))
 	return p
@@ -120,7 +153,8 @@ func initCalls(inits []*declaration) (calls []ast.Stmt) {
 func (d *draft) mainCall(inferred *inference) []ast.Stmt {
 	for _, declared := range d.declarations {
 		for _, e := range declared.entities {
-			if e.Kind == catalog.Func && e.Name == "main" && !slices.ContainsFunc(inferred.refs, func(ref catalog.Ref) bool { return ref.Entity == e }) {
+			isMain := e.Kind == catalog.Func && e.Name == "main" && declared.earlier == nil
+			if isMain && !slices.ContainsFunc(inferred.refs, func(ref catalog.Ref) bool { return ref.Entity == e }) {
 				return []ast.Stmt{callStatement(e.Name, token.NoPos)}
 			}
 		}
@@ -129,7 +163,7 @@ func (d *draft) mainCall(inferred *inference) []ast.Stmt {
 }
 
 func (b *builder) declareIntrinsics() {
-	const text = "func " + ShowFunc + "(...interface{}); func " + DeclaredFunc + "(int)"
+	const text = "func " + ShowFunc + "(...interface{}); func " + StepFunc + "(int)"
 	p := b.parseSpan(&catalog.Source{Text: text}, catalog.Span{End: len(text)}, "")
 	p.headerOnly, b.Files = true, append(b.Files, p.syntax)
 }
@@ -186,11 +220,14 @@ func (d *draft) define(b *builder, pieces []*piece) []Declaration {
 	}
 	var declarations []Declaration
 	for i, declared := range d.declarations {
-		pieces[i].definition = &catalog.Definition{Source: d.source, Span: declared.span, Keyword: declared.keyword, Header: declared.header}
+		pieces[i].definition = &catalog.Definition{
+			Source: declared.source, Span: declared.span, Keyword: declared.keyword, Header: declared.header,
+		}
 		for _, offset := range slices.Sorted(maps.Keys(declared.entities)) {
 			e := declared.entities[offset]
 			e.Definition = pieces[i].definition
 			previous := b.identify(e, objects[e])
+			fingerprint := declared.fingerprint(e, objects[e])
 			hides := e.Kind == catalog.Method && previous == nil && hidesPromoted(objects[e].(*types.Func))
 			if declared.isInit {
 				previous = nil
@@ -198,13 +235,31 @@ func (d *draft) define(b *builder, pieces []*piece) []Declaration {
 			if previous != nil && previous.Kind == e.Kind && previous.TypeKey == e.TypeKey && declared.header != 0 && !e.Generic {
 				e, b.entities[objects[e]] = previous, previous
 			}
-			declarations = append(declarations, Declaration{e, pieces[i].definition, previous, declared.isInit, hides})
+			declarations = append(declarations, Declaration{
+				Entity: e, Definition: pieces[i].definition, Fingerprint: fingerprint, Previous: previous,
+				Anonymous: declared.isInit, Hides: hides, Follows: declared.follows,
+			})
 		}
 	}
 	for _, p := range pieces {
-		p.definition.Refs = b.refsOf(p)
+		b.describe(p)
 	}
 	return declarations
+}
+
+// fingerprint needs the entity's TypeKey.
+func (x *declaration) fingerprint(e *catalog.Entity, object types.Object) string {
+	switch object := object.(type) {
+	case *types.Const:
+		return e.TypeKey + " = " + object.Val().ExactString()
+	case *types.Func:
+		receiver := ""
+		if e.Receiver != nil {
+			receiver = e.Receiver.UniqueName()
+		}
+		return receiver + e.TypeKey + Words(x.source.Text[x.span.Start:x.span.End])
+	}
+	return e.UniqueName()
 }
 
 func hidesPromoted(method *types.Func) bool {

@@ -11,8 +11,9 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
-// A declaration is one function, method, type or group of constants in the cell.
+// A declaration is one function, method, type or group of constants that the cell declares.
 type declaration struct {
+	source   *catalog.Source
 	span     catalog.Span
 	keyword  string
 	header   int
@@ -20,6 +21,10 @@ type declaration struct {
 	// entities holds what it declares, by the offset of each name.
 	entities map[int]*catalog.Entity
 	isInit   bool
+
+	// earlier is set if the text is an earlier cell's, and follows then names what has made it out of date.
+	earlier *catalog.Definition
+	follows string
 }
 
 // A draft is what the cell's syntax says, before any check.
@@ -28,6 +33,8 @@ type draft struct {
 	catalog      *catalog.Catalog
 	imported     map[string]string
 	declarations []*declaration
+	// written are the declarations in the cell's text, even those that change nothing.
+	written []*declaration
 }
 
 // newDraft returns what it could read, even with an error.
@@ -54,7 +61,8 @@ func newDraft(c *catalog.Catalog, source *catalog.Source) (*draft, error) {
 			d.addDeclaration(p, syntax)
 		}
 	}
-	d.dropUnchanged()
+	d.written = d.declarations
+	d.dropUnchanged(nil)
 	return d, b.failures.orNil()
 }
 
@@ -82,7 +90,7 @@ func (d *draft) addImport(spec *ast.ImportSpec) (refusal string) {
 
 func (d *draft) addDeclaration(p *piece, syntax ast.Decl) {
 	add := func(span catalog.Span, kind catalog.Kind, generic bool, names ...*ast.Ident) *declaration {
-		added := &declaration{span: span, entities: map[int]*catalog.Entity{}}
+		added := &declaration{source: p.source, span: span, entities: map[int]*catalog.Entity{}}
 		for _, name := range names {
 			if name.Name != "_" {
 				e := catalog.NewEntity(name.Name, kind)
@@ -141,9 +149,10 @@ func receiverOf(fn *ast.FuncDecl) (name string, generic bool) {
 
 // dropUnchanged forgets the types and constants that the cell merely repeats, so that running
 // a cell again does not cut its types off from the values and streams that exist.
-func (d *draft) dropUnchanged() {
+// The steady constants are declared again, but with the values that they had.
+func (d *draft) dropUnchanged(steady map[string]bool) {
 	changed := map[string]bool{}
-	repeated := slices.Clone(d.declarations)
+	repeated := slices.Clone(d.written)
 	for before := -1; before != len(repeated); {
 		before = len(repeated)
 		repeated = slices.DeleteFunc(repeated, func(candidate *declaration) bool {
@@ -151,12 +160,14 @@ func (d *draft) dropUnchanged() {
 				return false
 			}
 			for _, e := range candidate.entities {
-				changed[e.Name] = changed[e.Name] || e.Kind != catalog.Method
+				changed[e.Name] = changed[e.Name] || e.Kind != catalog.Method && !steady[e.Name]
 			}
 			return true
 		})
 	}
-	d.declarations = slices.DeleteFunc(d.declarations, func(x *declaration) bool { return slices.Contains(repeated, x) })
+	d.declarations = slices.DeleteFunc(slices.Clone(d.written), func(x *declaration) bool {
+		return slices.Contains(repeated, x)
+	})
 }
 
 func (d *draft) repeats(candidate *declaration, changed map[string]bool) bool {
@@ -173,7 +184,10 @@ func (d *draft) repeats(candidate *declaration, changed map[string]bool) bool {
 	}
 	return !slices.ContainsFunc(old.Refs, func(ref catalog.Ref) bool {
 		name := old.Source.Text[ref.Start:ref.End]
-		return changed[name] || d.catalog.Lookup(name) != ref.Entity || ref.Import != "" && d.pathOf(name) != ref.Import
+		if ref.Import != "" {
+			return changed[name] || d.catalog.Lookup(name) != nil || d.pathOf(name) != ref.Import
+		}
+		return changed[name] || d.catalog.Replaced(ref.Entity)
 	})
 }
 
@@ -232,7 +246,7 @@ func (d *draft) addDeclarations(b *builder, withBodies bool) []*piece {
 		if headerOnly {
 			span.End = declared.header
 		}
-		p := b.parseSpan(d.source, span, declared.keyword)
+		p := b.parseSpan(declared.source, span, declared.keyword)
 		p.headerOnly, pieces[i] = headerOnly, p
 		for _, name := range identifiers(p.syntax) {
 			if e := declared.entities[p.offset(name.Pos())]; e != nil {
@@ -241,7 +255,11 @@ func (d *draft) addDeclarations(b *builder, withBodies bool) []*piece {
 				}
 			}
 		}
-		d.addFile(b, p)
+		if declared.earlier != nil {
+			d.addFollowerFile(b, p, declared)
+		} else {
+			d.addFile(b, p)
+		}
 	}
 	return pieces
 }

@@ -72,8 +72,11 @@ func (b *builder) report(failure types.Error) {
 			message = match[1] + "." + match[2] + " is one of the few generic members of the standard library that cells cannot use"
 		}
 	}
-	if !slices.ContainsFunc(b.failures, func(earlier *catalog.Error) bool { return earlier.Message == message }) {
-		b.failures = append(b.failures, b.Position(failure.Pos).Errorf("%s", message))
+	at := b.Position(failure.Pos)
+	if !slices.ContainsFunc(b.failures, func(earlier *catalog.Error) bool {
+		return earlier.Message == message && earlier.Source == at.Source
+	}) {
+		b.failures = append(b.failures, at.Errorf("%s", message))
 	}
 }
 

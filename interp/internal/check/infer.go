@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -14,10 +15,9 @@ import (
 type inference struct {
 	// refs says what the names in the statements mean.
 	refs []catalog.Ref
-	// variables are in the order in which they get their values.
-	variables []Variable
-	// order lists the statements as they are to run, and declared how many variables are set after each.
-	order, declared []int
+	// order lists the statements as they are to run, and steps describes them in that order.
+	order []int
+	steps []Step
 	// shown lists the statements whose values are shown.
 	shown []int
 	// shownErrors says, for each value of the last expression, whether its type is error.
@@ -111,33 +111,40 @@ func indices(statements []ast.Stmt) []int {
 // conclude gives each top-level variable an entity. One that is declared again with its type keeps its own.
 func (b *builder) conclude(p *piece, statements []ast.Stmt, order []int) (*inference, error) {
 	inferred := &inference{order: order}
-	latest := map[string]*catalog.Entity{}
+	added := map[[2]string]*catalog.Entity{}
 	for _, i := range order {
+		step := stepOf(p, statements[i])
 		for _, name := range declaredBy(statements[i]) {
 			object := b.Info.Defs[name]
 			if object == nil {
 				continue
 			}
 			written := catalog.Plain(name.Name)
-			previous, again := latest[written]
-			if !again {
-				previous = b.catalog.Lookup(written)
-			}
-			e := previous
-			if key := b.Key(object.Type()); previous == nil || previous.Kind != catalog.Var || previous.TypeKey != key {
+			key := b.Key(object.Type())
+			e := cmp.Or(added[[2]string{written, key}], b.catalog.Variable(written, key))
+			if e == nil {
 				e = catalog.NewEntity(written, catalog.Var)
 				e.TypeKey, e.Definition = key, b.VariableDefinition(e, object.Type())
+				e.IsCode = IsCode(object.Type())
 			}
 			if e.Definition == nil {
 				return nil, Errors{p.position(name.Pos()).Errorf("%s would outlive its type, which is local to a function", e.Name)}
 			}
-			b.entities[object], latest[e.Name] = e, e
-			inferred.variables = append(inferred.variables, Variable{Entity: e, Previous: previous})
+			b.entities[object], added[[2]string{written, key}] = e, e
+			step.Variables = append(step.Variables, e)
 		}
-		inferred.declared = append(inferred.declared, len(inferred.variables))
+		inferred.steps = append(inferred.steps, step)
 	}
 	inferred.refs = b.refsOf(p)
 	return inferred, nil
+}
+
+func stepOf(p *piece, statement ast.Stmt) Step {
+	step := Step{Span: catalog.Span{Start: p.offset(statement.Pos()), End: p.offset(statement.End())}}
+	if declaration := varDeclaration(statement); declaration != nil {
+		step.Keyword, step.Bare = "var ", len(declaration.Specs[0].(*ast.ValueSpec).Values) == 0
+	}
+	return step
 }
 
 // calledMember returns the full name of the function that expr calls as pkg.Name or value.Name, or "".
@@ -183,9 +190,10 @@ func (b *builder) refsOf(p *piece) []catalog.Ref {
 	for _, name := range identifiers(p.syntax) {
 		start := p.offset(name.Pos())
 		ref := catalog.Ref{Span: catalog.Span{Start: start, End: start + len(catalog.Plain(name.Name))}}
+		ref.Literal = catalog.NoLiteral
 		object := b.Info.Uses[name]
 		if object == nil {
-			object = b.Info.Defs[name]
+			object, ref.Access = b.Info.Defs[name], catalog.Declares
 		}
 		if pkg, ok := object.(*types.PkgName); ok {
 			ref.Import = pkg.Imported().Path()

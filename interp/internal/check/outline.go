@@ -58,6 +58,20 @@ func words(text string) []string {
 	return found
 }
 
+// Words returns text without its layout and comments.
+func Words(text string) string { return strings.Join(words(text), " ") }
+
+// Identifiers returns those in text, which need not compile.
+func Identifiers(text string) []string {
+	var names []string
+	for _, l := range scan(text) {
+		if l.token == token.IDENT {
+			names = append(names, l.text)
+		}
+	}
+	return names
+}
+
 func nesting(kind token.Token) int {
 	switch kind {
 	case token.LPAREN, token.LBRACK, token.LBRACE:

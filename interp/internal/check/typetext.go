@@ -178,7 +178,7 @@ func (u *Unit) VariableDefinition(e *catalog.Entity, t types.Type) *catalog.Defi
 		w.WriteString(".")
 	}
 	w.WriteString("var ")
-	refer(e.Name, catalog.Ref{Entity: e})
+	refer(e.Name, catalog.Ref{Entity: e, Access: catalog.Declares})
 	w.prefixed(" ", t)
 	if local {
 		return nil

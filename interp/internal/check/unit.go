@@ -22,8 +22,8 @@ const (
 	StatementsFunc = "cell" + catalog.Mark
 	// ShowFunc(values...) is called with the values of the last expression.
 	ShowFunc = "show" + catalog.Mark
-	// DeclaredFunc(n) is called once the first n of Cell.Variables have their values.
-	DeclaredFunc = "declared" + catalog.Mark
+	// StepFunc(n) is called once the first n of Cell.Steps have run.
+	StepFunc = "step" + catalog.Mark
 )
 
 // A Unit is a checked package.

@@ -2,15 +2,16 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"go/types"
 	"maps"
 	"reflect"
 	"slices"
-	"sync/atomic"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
+	"github.com/renoir-go/renoir/interp/internal/journal"
 	"github.com/renoir-go/renoir/interp/internal/lower"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 	"github.com/renoir-go/renoir/interp/internal/vm"
@@ -20,7 +21,7 @@ import (
 type Options struct {
 	// Show receives the values of a cell's last expression, on the cell's goroutine.
 	Show func(values ...any)
-	// Note is told when earlier code keeps an earlier definition.
+	// Note is told what has followed an edit, and what is stale.
 	Note func(string)
 	// Stray receives the panic of a goroutine whose cell has ended.
 	Stray func(error)
@@ -31,8 +32,13 @@ type Program struct {
 	options Options
 	catalog *catalog.Catalog
 	linker  *lower.Linker
-	// dependents is all the code that a later declaration may affect.
-	dependents []*dependent
+	journal *journal.Journal
+	// stale is what the user has been told is so.
+	stale journal.Report
+	// edited is set from a declaration that replaces something until the streams have been checked against it.
+	edited bool
+	// rerunning leaves the notes on what has followed to the report of Rerun.
+	rerunning bool
 
 	lifetime context.Context
 	end      context.CancelFunc
@@ -50,6 +56,7 @@ func New(options Options) *Program {
 		options.Stray = func(error) {}
 	}
 	p := &Program{options: options, catalog: catalog.New(), linker: lower.NewLinker()}
+	p.journal = journal.New(p.catalog)
 	p.lifetime, p.end = context.WithCancel(context.Background())
 	return p
 }
@@ -60,42 +67,122 @@ func (p *Program) Close() { p.end() }
 // Catalog returns what the cells have declared. It changes only between cells.
 func (p *Program) Catalog() *catalog.Catalog { return p.catalog }
 
+// Journal returns the log of what has run. It changes while a cell runs.
+func (p *Program) Journal() *journal.Journal { return p.journal }
+
 // Run runs a cell. The error is a check.Errors if nothing ran, a *vm.Panic, or that of ctx.
 func (p *Program) Run(ctx context.Context, source *catalog.Source) error {
 	if err := realtype.Verify(); err != nil {
 		return err
 	}
-	cell, err := check.Check(p.catalog, source)
-	if err != nil {
-		return err
+	cell, uses, err := p.prepare(ctx, source, p.Catalog, p.options.Show)
+	warned := p.journal.StaleAmong(uses)
+	p.note(warned.StaleNotes())
+	if err == nil {
+		err = p.run(ctx, cell, nil)
 	}
-	earlierTypes := p.typesGainingMethods(cell)
+	p.note(p.newlyStale(ctx).Without(warned).StaleNotes())
+	return err
+}
+
+func (p *Program) note(notes []string) {
+	for _, note := range notes {
+		p.options.Note(note)
+	}
+}
+
+func (p *Program) noteFollowed(followed journal.Report) {
+	if !p.rerunning {
+		p.note(followed.FollowNotes())
+	}
+}
+
+// A linkedCell is ready to run.
+type linkedCell struct {
+	*check.Cell
+	statements func()
+	// finished is called once the first n statements have run.
+	finished func(n int)
+}
+
+// prepare makes a cell's declarations take effect, and the streams that it uses follow all edits.
+// It returns what the cell uses even with an error.
+func (p *Program) prepare(
+	ctx context.Context, source *catalog.Source, scope func() *catalog.Catalog, show func(...any),
+) (*linkedCell, []journal.Use, error) {
+	for {
+		var uses []journal.Use
+		cell, err := p.declareCell(scope(), source, show)
+		if err == nil {
+			uses = p.journal.Uses(cell.Cell)
+		} else {
+			uses = p.journal.Mentions(source.Text)
+		}
+		retyped, remadeAny := p.catchUp(ctx, uses)
+		switch {
+		case ctx.Err() != nil && remadeAny:
+			return cell, nil, cmp.Or(err, ctx.Err())
+		case retyped: // the cell was checked against a variable's earlier type
+			continue
+		case remadeAny && err == nil:
+			uses = p.journal.Uses(cell.Cell)
+		}
+		return cell, uses, err
+	}
+}
+
+func (p *Program) declareCell(scope *catalog.Catalog, source *catalog.Source, show func(...any)) (*linkedCell, error) {
+	checked, err := check.Check(scope, source)
+	if err != nil {
+		return nil, err
+	}
+	return p.declare(checked, show)
+}
+
+func (p *Program) link(checked *check.Cell, show func(...any)) (*linkedCell, error) {
+	cell := &linkedCell{Cell: checked}
 	var statements *vm.Function
-	var declared atomic.Int64
-	err = p.linker.Link(cell.Unit, func(b *lower.Batch) {
+	err := p.linker.Link(cell.Unit, func(b *lower.Batch) {
 		b.Intrinsics = map[string]reflect.Value{
-			check.ShowFunc:     reflect.ValueOf(p.showFunc(cell.ShownErrors)),
-			check.DeclaredFunc: reflect.ValueOf(func(n int) { declared.Store(int64(n)) }),
+			check.ShowFunc: reflect.ValueOf(showFunc(show, cell.ShownErrors)),
+			check.StepFunc: reflect.ValueOf(func(n int) { cell.finished(n) }),
 		}
 		statements = b.LowerAll()
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := p.declare(cell, earlierTypes); err != nil {
-		return err
-	}
-	err = p.execute(ctx, statements.Value().Interface().(func()))
-	// A variable exists once it has its value, so a cell that fails half way hides no earlier one.
-	for _, v := range cell.Variables[:declared.Load()] {
-		p.catalog.Bind(v.Entity)
-		p.noteKept(v.Previous, v.Entity)
-	}
-	p.track(cell)
+	cell.statements = statements.Value().Interface().(func())
+	return cell, nil
+}
+
+// run runs a cell's statements. earlier is the one statement that they repeat, if any.
+func (p *Program) run(ctx context.Context, cell *linkedCell, earlier *journal.Statement) error {
+	recording := p.journal.Record(cell.Cell, earlier)
+	err := p.record(ctx, cell, recording)
+	p.follow(recording.Close(err))
 	return err
 }
 
-func (p *Program) showFunc(isError []bool) func(...any) {
+func (p *Program) record(ctx context.Context, cell *linkedCell, recording *journal.Recording) error {
+	entering := func(code *vm.Code) {
+		if !recording.Enter(code) {
+			panic(errRefused)
+		}
+	}
+	cell.finished = func(n int) {
+		if recording.Finish(n) {
+			vm.Watch(entering)
+		}
+	}
+	return p.execute(ctx, func() {
+		stop := vm.Watch(entering)
+		defer stop()
+		cell.statements()
+	})
+}
+
+func showFunc(show func(...any), isError []bool) func(...any) {
 	return func(values ...any) {
 		for i := len(values) - 1; i >= 0; i-- {
 			if values[i] == nil && i < len(isError) && isError[i] {
@@ -103,7 +190,7 @@ func (p *Program) showFunc(isError []bool) func(...any) {
 			}
 		}
 		if len(values) > 0 {
-			p.options.Show(values...)
+			show(values...)
 		}
 	}
 }

@@ -1,0 +1,151 @@
+package check
+
+import (
+	"go/types"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/library"
+)
+
+// A conduct is what a call of a library's function or a builtin does, as far as edits are concerned.
+type conduct struct {
+	name    string
+	acts    []catalog.ActKind
+	methods []string // that it may call on cells' types
+	// sink and fills say that it sets the variables whose addresses it gets. A sink sets them whole.
+	sink, fills bool
+	// changesFirst says that it writes to what its receiver, or else its first argument, leads to.
+	changesFirst bool
+	syncs        bool // with other goroutines, through its receiver or first argument
+	draws        bool // from the generator that is its receiver
+}
+
+func anyOf(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.Join(patterns, "|") + `)$`)
+}
+
+// These match a package's path, a dot, and the name of a function or method.
+// What is not known to be pure has an effect.
+var (
+	pure = anyOf(
+		`(bytes|cmp|errors|iter|maps|path|reflect|regexp|slices|sort|strconv|strings|time|unique|html)\.\w+`,
+		`(container|crypto|hash|image|math|unicode)(/.+)?\.\w+`,
+		`encoding/(base32|base64|hex)\.\w+`, `encoding/\w+\.(Marshal|Unmarshal)\w*`, `net/(url|netip)\.\w+`,
+		`path/filepath\.([^W]\w*)`, `fmt\.(Sprint|Sscan|Append|Errorf|String)\w*`, `context\.Background`,
+		`os\.(Getenv|LookupEnv|ExpandEnv|Getwd|TempDir|User\w+Dir|Exit)`, `log\.(Fatal|Panic)\w*`,
+	)
+	chance = anyOf(`time\.(Now|Since|Until)`, `crypto/rand\.\w+`, `hash/maphash\.MakeSeed`)
+	waits  = anyOf(`time\.(Sleep|Tick|NewTimer|NewTicker)`)
+	spawns = anyOf(`(time|context)\.AfterFunc`, `sync\.Go`, `net/http(/httptest)?\.(Handle|Listen|Serve|New\w*Server)\w*`)
+	fills  = anyOf(`.*\.(Unmarshal|Decode|Read|S?[sS]can|Fscan|Fprint|As|Execute|Add|Store)\w*`, `container/heap\.\w+`)
+
+	changesFirst = anyOf(
+		`slices\.(Sort(Stable)?(Func)?|Reverse)`, `sort\.(Ints|Float64s|Strings|Slice|SliceStable|Sort|Stable)`,
+		`maps\.(Copy|Insert|DeleteFunc)`, `container/\w+\.(Push|Pop|Insert|Remove|Move|Init|Fix)\w*`,
+		`(bytes|strings)\.(Write\w*|Reset)`, `math/big\.(Set\w*|Add|Sub|Mul|Quo|Div|Mod|Exp|Neg)`,
+		`sync(/atomic)?\.Store`, `sync/atomic\.Add`,
+	)
+)
+
+// calledMethods lists, by package, the methods of cells' types that its functions look for.
+var calledMethods = map[string][]string{
+	"fmt":              {"String", "Error", "Format", "GoString", "Write"},
+	"text/template":    {"String", "Error"},
+	"errors":           {"Is", "As", "Unwrap"},
+	"sort":             {"Len", "Less", "Swap"},
+	"container/heap":   {"Len", "Less", "Swap", "Push", "Pop"},
+	"encoding/json":    {"MarshalJSON", "MarshalText", "UnmarshalJSON", "UnmarshalText"},
+	"io":               {"Read", "Write"},
+	"bufio":            {"Read", "Write"},
+	library.RenoirPath: {"UnmarshalJSON", "UnmarshalText"},
+}
+
+func conductOf(callee types.Object, cells *types.Package) conduct {
+	if _, isBuiltin := callee.(*types.Builtin); isBuiltin {
+		switch name := callee.Name(); name {
+		case "print", "println", "close":
+			return conduct{name: name, acts: []catalog.ActKind{catalog.Effect}, syncs: name == "close"}
+		case "copy", "delete", "clear":
+			return conduct{changesFirst: true}
+		}
+	}
+	fn, isFunc := callee.(*types.Func)
+	if !isFunc || fn.Pkg() == nil || fn.Pkg() == cells {
+		return conduct{}
+	}
+	pkg, isMethod := fn.Pkg().Path(), fn.Signature().Recv() != nil
+	full := pkg + "." + fn.Name()
+	c := conduct{
+		name: fn.Pkg().Name() + "." + fn.Name(), methods: calledMethods[pkg],
+		fills: fills.MatchString(full), changesFirst: changesFirst.MatchString(full),
+		syncs: strings.HasPrefix(fn.FullName(), "(*sync.WaitGroup)"),
+	}
+	if isMethod {
+		c.name = fn.Name()
+	}
+	isRandom := pkg == "math/rand" || path.Dir(pkg) == "math/rand"
+	switch {
+	case pkg == library.RenoirPath:
+		c.acts = engineActs(fn)
+		c.sink = len(c.acts) > 0
+	case pkg == library.DisplayPath:
+		c.acts = []catalog.ActKind{catalog.Job}
+	case isRandom && isMethod:
+		c.draws = true
+	case isRandom && !strings.HasPrefix(fn.Name(), "New"), chance.MatchString(full):
+		c.acts = []catalog.ActKind{catalog.Chance}
+	case spawns.MatchString(full):
+		c.acts = []catalog.ActKind{catalog.Spawn}
+	case waits.MatchString(full), !pure.MatchString(full):
+		c.acts = []catalog.ActKind{catalog.Effect}
+	}
+	return c
+}
+
+// engineActs tells the calls of package renoir that only describe a stream from those that run or read a job.
+func engineActs(fn *types.Func) []catalog.ActKind {
+	switch fn.Name() {
+	case "CollectChan":
+		return []catalog.ActKind{catalog.Job, catalog.Spawn}
+	case "Cache", "Continue", "Fork":
+		return []catalog.ActKind{catalog.Job}
+	case "Replicas", "Hosts", "GroupByHash", "Try", "Explain", "String":
+		return nil
+	}
+	if results := fn.Signature().Results(); results.Len() > 0 && IsCode(results.At(0).Type()) {
+		return nil
+	}
+	return []catalog.ActKind{catalog.Job}
+}
+
+var describesStream = anyOf("Stream", "Keyed", "Windowed", "Window", "Option", "Replication")
+
+// IsCode reports whether t is a function, a stream, a stream's setting, or a collection of those.
+func IsCode(t types.Type) bool { return isCode(t, map[types.Type]bool{}) }
+
+func isCode(t types.Type, seen map[types.Type]bool) bool {
+	if t = types.Unalias(t); seen[t] {
+		return false
+	}
+	seen[t] = true
+	if named, ok := t.(*types.Named); ok && named.Obj().Pkg() != nil {
+		switch named.Obj().Pkg().Path() {
+		case library.RenoirPath:
+			return describesStream.MatchString(named.Obj().Name())
+		case "main", "iter":
+		default:
+			return false
+		}
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Signature:
+		return true
+	case interface{ Elem() types.Type }:
+		_, isChannel := t.(*types.Chan)
+		return !isChannel && isCode(t.Elem(), seen)
+	}
+	return false
+}

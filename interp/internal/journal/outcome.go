@@ -1,0 +1,145 @@
+package journal
+
+import (
+	"hash/maphash"
+	"reflect"
+	"time"
+	"unsafe"
+)
+
+// An outcome tells whether two runs gave a variable the same value, without keeping either.
+type outcome struct {
+	// recipe is a hash of the statement's text and of what it read.
+	recipe uint64
+	// sample is a hash of the value, or of parts of it unless whole is set.
+	sample uint64
+	whole  bool
+}
+
+func (o outcome) same(other outcome) bool {
+	return o.sample == other.sample && (o.whole && other.whole || o.recipe == other.recipe)
+}
+
+// identity is equal for outcomes that are the same.
+func (o outcome) identity() uint64 {
+	if o.whole {
+		return o.sample
+	}
+	return hash([2]uint64{o.recipe, o.sample})
+}
+
+var seed = maphash.MakeSeed()
+
+func hash[T comparable](v T) uint64 { return maphash.Comparable(seed, v) }
+
+// These bound a sample to about a millisecond.
+const (
+	mostParts = 20_000
+	mostBytes = 4 << 20
+	maxDepth  = 200
+)
+
+// A sampler hashes values. It calls none of their methods.
+type sampler struct {
+	parts, bytes int
+	partial      bool
+}
+
+func sampleOf(typeKey string, v reflect.Value) (sample uint64, whole bool) {
+	var s sampler
+	sample = hash([2]uint64{hash(typeKey), s.hash(v, 0)})
+	return sample, !s.partial
+}
+
+func (s *sampler) hash(v reflect.Value, depth int) uint64 {
+	s.parts++
+	if s.parts > mostParts || depth > maxDepth {
+		s.partial = true
+		return 0
+	}
+	switch {
+	case v.CanInt():
+		return hash(v.Int())
+	case v.CanUint():
+		return hash(v.Uint())
+	case v.CanFloat():
+		return hashBits(v.Float())
+	case v.CanComplex():
+		return hashBits(v.Complex())
+	}
+	switch v.Kind() {
+	case reflect.Bool:
+		return hash(v.Bool())
+	case reflect.String:
+		return s.hashBytes(unsafe.Slice(unsafe.StringData(v.String()), v.Len()))
+	case reflect.Slice, reflect.Array:
+		return s.hashElements(v, depth)
+	case reflect.Struct:
+		var sum uint64
+		for i := range v.NumField() {
+			sum = hash([2]uint64{sum, s.hash(v.Field(i), depth+1)})
+		}
+		return sum
+	}
+	return s.hashReferent(v, depth)
+}
+
+// hashBits takes a NaN for equal to itself.
+func hashBits[T float64 | complex128](x T) uint64 {
+	return maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&x)), unsafe.Sizeof(x)))
+}
+
+func (s *sampler) hashBytes(data []byte) uint64 {
+	n := min(len(data), mostBytes-s.bytes)
+	s.bytes += n
+	s.partial = s.partial || n < len(data)
+	return hash([2]uint64{uint64(len(data)), maphash.Bytes(seed, data[:n])})
+}
+
+func (s *sampler) hashElements(v reflect.Value, depth int) uint64 {
+	element := v.Type().Elem()
+	if v.Kind() == reflect.Slice && element.Kind() <= reflect.Complex128 {
+		return s.hashBytes(unsafe.Slice((*byte)(v.UnsafePointer()), v.Len()*int(element.Size())))
+	}
+	const mostElements = mostParts / 10
+	stride := 1 + v.Len()/mostElements
+	s.partial = s.partial || stride > 1
+	sum := uint64(v.Len())
+	for i := 0; i < v.Len() && s.parts <= mostParts; i += stride {
+		sum = hash([2]uint64{sum, s.hash(v.Index(i), depth+1)})
+	}
+	return sum
+}
+
+func (s *sampler) hashReferent(v reflect.Value, depth int) uint64 {
+	switch {
+	case v.IsNil():
+		return 0
+	case v.Kind() == reflect.Interface:
+		return hash([2]uint64{hash(v.Elem().Type()), s.hash(v.Elem(), depth+1)})
+	case v.Kind() == reflect.Map:
+		return s.hashEntries(v, depth)
+	case v.Type() == reflect.TypeFor[*time.Location]():
+		return hash((*time.Location)(v.UnsafePointer()).String())
+	case v.Kind() == reflect.Pointer && isOwn(v.Type().Elem()):
+		return hash(s.hash(v.Elem(), depth+1))
+	}
+	// A library's object may be in use elsewhere, and functions and channels cannot be looked into.
+	s.partial = true
+	return 1
+}
+
+func isOwn(t reflect.Type) bool { return t.PkgPath() == "" || t.PkgPath() == "main" }
+
+// hashEntries must not depend on the map's order, so it takes all of them or none.
+func (s *sampler) hashEntries(m reflect.Value, depth int) uint64 {
+	sum, bytes := uint64(m.Len()), s.bytes
+	for entry := m.MapRange(); entry.Next() && s.parts <= mostParts; {
+		sum += hash([2]uint64{s.hash(entry.Key(), depth+1), s.hash(entry.Value(), depth+1)})
+	}
+	if s.parts > mostParts || s.bytes >= mostBytes {
+		s.parts, s.bytes, s.partial = mostParts+1, bytes, true
+		return uint64(m.Len())
+	}
+	return sum
+}
