@@ -124,32 +124,11 @@ func (h *header) reflectType() reflect.Type {
 	return reflect.TypeOf(value)
 }
 
-// descriptorSize returns how many bytes of a descriptor come before its uncommon part.
-func descriptorSize(kind reflect.Kind) uintptr {
-	switch kind {
-	case reflect.Pointer, reflect.Slice:
-		return unsafe.Sizeof(elemType{})
-	case reflect.Array:
-		return unsafe.Sizeof(arrayType{})
-	case reflect.Chan:
-		return unsafe.Sizeof(chanType{})
-	case reflect.Func:
-		return unsafe.Sizeof(funcType{})
-	case reflect.Map:
-		return unsafe.Sizeof(mapType{})
-	case reflect.Struct:
-		return unsafe.Sizeof(structType{})
-	case reflect.Interface:
-		return unsafe.Sizeof(interfaceType{})
-	}
-	return unsafe.Sizeof(header{})
-}
-
 func (h *header) uncommon() *uncommon {
 	if h.flags&flagUncommon == 0 {
 		return nil
 	}
-	return (*uncommon)(unsafe.Add(unsafe.Pointer(h), descriptorSize(reflect.Kind(h.kind))))
+	return (*uncommon)(unsafe.Add(unsafe.Pointer(h), kindPart(reflect.Kind(h.kind)).Size()))
 }
 
 func (u *uncommon) methods() []method {

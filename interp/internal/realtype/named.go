@@ -1,6 +1,7 @@
 package realtype
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"hash/fnv"
@@ -33,67 +34,54 @@ type parametersAndMethods struct {
 	methods    methodRoom
 }
 
+// descriptors has the memory of each kind of type that has more than a header.
+var descriptors = map[reflect.Kind]reflect.Type{
+	reflect.Pointer:   reflect.TypeFor[descriptor[elemType, methodRoom]](),
+	reflect.Slice:     reflect.TypeFor[descriptor[elemType, methodRoom]](),
+	reflect.Array:     reflect.TypeFor[descriptor[arrayType, methodRoom]](),
+	reflect.Chan:      reflect.TypeFor[descriptor[chanType, methodRoom]](),
+	reflect.Func:      reflect.TypeFor[descriptor[funcType, parametersAndMethods]](),
+	reflect.Map:       reflect.TypeFor[descriptor[mapType, methodRoom]](),
+	reflect.Struct:    reflect.TypeFor[descriptor[structType, methodRoom]](),
+	reflect.Interface: reflect.TypeFor[descriptor[interfaceType, struct{}]](),
+}
+
+func descriptorOf(kind reflect.Kind) reflect.Type {
+	return cmp.Or(descriptors[kind], reflect.TypeFor[descriptor[header, methodRoom]]())
+}
+
+// kindPart returns the type of what comes before a descriptor's uncommon part.
+func kindPart(kind reflect.Kind) reflect.Type { return descriptorOf(kind).Field(0).Type }
+
 // allocate returns a zero descriptor with an empty method table. It is never freed: the runtime refers to types from memory that it does not scan.
 func allocate(kind reflect.Kind) *header {
-	var memory unsafe.Pointer
+	memory := reflect.New(descriptorOf(kind)).UnsafePointer()
 	methodsAt := unsafe.Sizeof(uncommon{})
-	switch kind {
-	case reflect.Pointer, reflect.Slice:
-		memory = unsafe.Pointer(new(descriptor[elemType, methodRoom]))
-	case reflect.Array:
-		memory = unsafe.Pointer(new(descriptor[arrayType, methodRoom]))
-	case reflect.Chan:
-		memory = unsafe.Pointer(new(descriptor[chanType, methodRoom]))
-	case reflect.Func:
-		memory = unsafe.Pointer(new(descriptor[funcType, parametersAndMethods]))
+	if kind == reflect.Func {
 		methodsAt += unsafe.Offsetof(parametersAndMethods{}.methods)
-	case reflect.Map:
-		memory = unsafe.Pointer(new(descriptor[mapType, methodRoom]))
-	case reflect.Struct:
-		memory = unsafe.Pointer(new(descriptor[structType, methodRoom]))
-	case reflect.Interface:
-		memory = unsafe.Pointer(new(descriptor[interfaceType, struct{}]))
-	default:
-		memory = unsafe.Pointer(new(descriptor[header, methodRoom]))
 	}
 	register(memory)
-	(*uncommon)(unsafe.Add(memory, descriptorSize(kind))).methodsAt = uint32(methodsAt)
+	(*uncommon)(unsafe.Add(memory, kindPart(kind).Size())).methodsAt = uint32(methodsAt)
 	return (*header)(memory)
 }
 
 // adopt gives h the structure of from, and keeps h's name, hash and pointer type.
 func (h *header) adopt(from *header) {
-	own := *h
-	switch reflect.Kind(from.kind) {
-	case reflect.Pointer, reflect.Slice:
-		copyAs[elemType](h, from)
-	case reflect.Array:
-		copyAs[arrayType](h, from)
-	case reflect.Chan:
-		copyAs[chanType](h, from)
+	own, kind := *h, reflect.Kind(from.kind)
+	part := kindPart(kind)
+	reflect.NewAt(part, unsafe.Pointer(h)).Elem().Set(reflect.NewAt(part, unsafe.Pointer(from)).Elem())
+	switch kind {
 	case reflect.Func:
-		copyAs[funcType](h, from)
 		t := from.reflectType()
 		parameters := &(*descriptor[funcType, parametersAndMethods])(unsafe.Pointer(h)).tail.parameters
 		for i, parameter := range slices.AppendSeq(slices.Collect(t.Ins()), t.Outs()) {
 			parameters[i] = headerOf(parameter)
 		}
-	case reflect.Map:
-		copyAs[mapType](h, from)
-	case reflect.Struct:
-		copyAs[structType](h, from)
 	case reflect.Interface:
-		copyAs[interfaceType](h, from)
 		(*interfaceType)(unsafe.Pointer(h)).methods = interfaceMethods(MethodsOf(from.reflectType()))
-	default:
-		copyAs[header](h, from)
 	}
 	h.flags = from.flags&^(flagExtraStar|flagNamed) | flagUncommon | own.flags&flagNamed
 	h.hash, h.str, h.ptrToThis = own.hash, own.str, own.ptrToThis
-}
-
-func copyAs[Kind any](to, from *header) {
-	*(*Kind)(unsafe.Pointer(to)) = *(*Kind)(unsafe.Pointer(from))
 }
 
 var typesMade atomic.Int64

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A later cell may give a type a new method. By then the runtime remembers that the type is no
@@ -39,7 +41,7 @@ func Renew(t reflect.Type) {
 		headerOf(reflect.PointerTo(version)).copyMethods(headerOf(reflect.PointerTo(t)))
 	}
 	maps.DeleteFunc(twins.current, func(holder, _ reflect.Type) bool {
-		return holdsAny(holder, map[reflect.Type]bool{t: true}, map[reflect.Type]bool{})
+		return slices.Contains(linkage.Parts(holder), t)
 	})
 }
 
@@ -89,35 +91,12 @@ func Fits(t, inter reflect.Type) bool {
 	return inter.NumMethod() == 0 || t.Implements(inter) && getItab(headerOf(inter), headerOf(t), true) != nil
 }
 
-func holdsAny(t reflect.Type, wanted, seen map[reflect.Type]bool) bool {
-	if wanted[t] {
-		return true
-	}
-	if seen[t] {
-		return false
-	}
-	seen[t] = true
-	switch t.Kind() {
-	case reflect.Map:
-		return holdsAny(t.Key(), wanted, seen) || holdsAny(t.Elem(), wanted, seen)
-	case reflect.Pointer, reflect.Slice, reflect.Array:
-		return holdsAny(t.Elem(), wanted, seen)
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if holdsAny(field.Type, wanted, seen) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 func twinOf(t reflect.Type) reflect.Type {
 	if twin, ok := twins.current[t]; ok {
 		return twin
 	}
 	switch {
-	case !holdsAny(t, twins.renewed, map[reflect.Type]bool{}):
+	case !slices.ContainsFunc(linkage.Parts(t), func(part reflect.Type) bool { return twins.renewed[part] }):
 		twins.current[t] = t
 	case t.Name() != "" || t.Kind() == reflect.Struct:
 		copyDeclared(t)
