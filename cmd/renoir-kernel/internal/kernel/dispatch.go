@@ -13,8 +13,8 @@ import (
 // object is the content of a message that is written in one place.
 type object = map[string]any
 
-type status struct {
-	State string `json:"execution_state"`
+func (k *Kernel) publishStatus(r request, state string) {
+	k.publish(r, "status", object{"execution_state": state})
 }
 
 func (k *Kernel) handleShell(r request) {
@@ -77,13 +77,13 @@ func handle[C any](k *Kernel, r request, content C, handler func(request, C) obj
 // answer does a request's work between busy and idle, which is how clients know
 // that they have all its output. Only a type that ends in _request has a reply.
 func (k *Kernel) answer(r request, work func() object) {
-	k.publish(r, "status", status{"busy"})
+	k.publishStatus(r, "busy")
 	reply := work()
 	if name, ok := strings.CutSuffix(r.Type, "_request"); ok {
 		_, frames := k.codec.Encode(r.Route, name+"_reply", r.Header, reply)
 		r.channel.Send(r.client, frames)
 	}
-	k.publish(r, "status", status{"idle"})
+	k.publishStatus(r, "idle")
 }
 
 func errorContent(name, message string) object {

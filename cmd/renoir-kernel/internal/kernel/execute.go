@@ -44,7 +44,9 @@ func (e executeRequest) check() error {
 }
 
 func (k *Kernel) execute(r request, e executeRequest) object {
-	ctx := k.interruptible()
+	// The context outlives the cell, for the goroutines that do.
+	ctx, cancel := context.WithCancel(context.Background())
+	k.interrupt.Store(&cancel)
 	numbered := e.StoreHistory && !e.Silent
 	if numbered {
 		k.history.add(*e.Code)
@@ -71,14 +73,6 @@ func (k *Kernel) execute(r request, e executeRequest) object {
 		"payload":          payload,
 		"user_expressions": k.evaluate(ctx, e.UserExpressions),
 	}
-}
-
-func (k *Kernel) interruptible() context.Context {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	var ctx context.Context
-	ctx, k.interrupt = context.WithCancel(context.Background())
-	return ctx
 }
 
 func (k *Kernel) run(ctx context.Context, r request, e executeRequest, numbered bool) (payload []object, failure *session.Failure) {

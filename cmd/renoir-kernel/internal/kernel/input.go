@@ -31,12 +31,9 @@ func noInput(context.Context) (string, bool) { return "", false }
 func (k *Kernel) ask(ctx context.Context, r request) (line string, ok bool) {
 	id, frames := k.codec.Encode(r.Route, "input_request", r.Header, object{"prompt": "", "password": false})
 	p := &prompt{client: r.client, id: id, answer: make(chan string, 1)}
-	k.mu.Lock()
-	k.prompt = p
-	k.mu.Unlock()
+	k.prompt.Store(p)
 
-	checks := time.NewTicker(presenceInterval)
-	defer checks.Stop()
+	checks := time.Tick(presenceInterval)
 	sent := false
 	for absences := 0; absences < maxAbsences; absences++ {
 		sent = sent || k.stdin.Send(r.client, frames)
@@ -48,7 +45,7 @@ func (k *Kernel) ask(ctx context.Context, r request) (line string, ok bool) {
 			return line, line != endOfInput
 		case <-ctx.Done():
 			return "", false
-		case <-checks.C:
+		case <-checks:
 		}
 	}
 	return "", false
@@ -62,11 +59,10 @@ func (k *Kernel) receiveInput(client string, m protocol.Message) {
 		k.log.Warn("dropped a message", "channel", "stdin", "type", m.Type, "reason", protocol.ErrMalformed)
 		return
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
 	// jupyter_client does not say which prompt it answers; JupyterLab does.
-	if p := k.prompt; p != nil && p.client == client && (m.ParentID == "" || m.ParentID == p.id) {
+	p := k.prompt.Load()
+	answers := p != nil && p.client == client && (m.ParentID == "" || m.ParentID == p.id)
+	if answers && k.prompt.CompareAndSwap(p, nil) {
 		p.answer <- *content.Value
-		k.prompt = nil
 	}
 }

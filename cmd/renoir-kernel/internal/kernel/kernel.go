@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
@@ -52,9 +53,8 @@ type Kernel struct {
 	unnumbered int
 	waiting    []request // requests that were waiting when a cell failed
 
-	mu        sync.Mutex
-	interrupt context.CancelFunc // of the latest cell
-	prompt    *prompt
+	interrupt atomic.Pointer[context.CancelFunc] // of the latest cell
+	prompt    atomic.Pointer[prompt]
 }
 
 // A channel is a socket with its queue of requests.
@@ -113,7 +113,7 @@ func (k *Kernel) listen(l net.Listener, name string, accept func(client string, 
 
 // Serve handles requests for the kernel's life, then closes everything.
 func (k *Kernel) Serve() {
-	k.publish(request{}, "status", status{"starting"})
+	k.publishStatus(request{}, "starting")
 	var serving sync.WaitGroup
 	serving.Go(func() { k.serve(&k.control, k.handleControl) })
 	k.serve(&k.shell, k.handleShell)
@@ -138,10 +138,8 @@ func (k *Kernel) serve(ch *channel, handle func(request)) {
 
 // Interrupt stops the running cell, if there is one.
 func (k *Kernel) Interrupt() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.interrupt != nil {
-		k.interrupt()
+	if cancel := k.interrupt.Load(); cancel != nil {
+		(*cancel)()
 	}
 }
 
@@ -151,9 +149,6 @@ func (k *Kernel) publish(parent request, msgType string, content any) {
 }
 
 func (k *Kernel) welcome(topic []byte) zmtp.Frames {
-	content := struct {
-		Subscription string `json:"subscription"`
-	}{string(topic)}
-	_, frames := k.codec.Encode([][]byte{topic}, "iopub_welcome", nil, content)
+	_, frames := k.codec.Encode([][]byte{topic}, "iopub_welcome", nil, object{"subscription": string(topic)})
 	return frames
 }

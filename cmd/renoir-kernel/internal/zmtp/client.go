@@ -2,7 +2,9 @@ package zmtp
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"sync"
@@ -78,6 +80,23 @@ func (c *client) shakeHands(kind zmq4.SocketType) (err error) {
 
 // identity is the name that the client gave itself, if any.
 func (c *client) identity() string { return c.conn.Peer.Meta["Identity"] }
+
+// messages yields what the client sends, until its connection ends.
+func (c *client) messages(yield func(Frames) bool) {
+	frames, err := c.receive()
+	for err == nil && yield(frames) {
+		frames, err = c.receive()
+	}
+	c.report(err)
+}
+
+// report logs why a connection ended, unless the client merely went away.
+func (c *client) report(err error) {
+	network, isNetwork := errors.AsType[*net.OpError](err)
+	if err != nil && !errors.Is(err, io.EOF) && (!isNetwork || network.Timeout()) {
+		c.log.Warn("dropped a connection", "reason", err)
+	}
+}
 
 // receive returns the next message. Commands are read apart, because zmq4
 // would answer a ping from this goroutine, in the middle of the writer's message.

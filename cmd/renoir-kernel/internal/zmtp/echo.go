@@ -13,10 +13,10 @@ type Echo struct{ *socket }
 // NewEcho serves l.
 func NewEcho(l net.Listener, log *slog.Logger) *Echo {
 	e := &Echo{newSocket(l, zmq4.Rep, log)}
-	e.start(e)
+	e.start(func(c *client) {
+		for frames := range c.messages {
+			c.send(frames)
+		}
+	})
 	return e
 }
-
-func (*Echo) joined(*client)                    {}
-func (*Echo) received(c *client, frames Frames) { c.send(frames) }
-func (*Echo) left(*client)                      {}

@@ -36,7 +36,7 @@ type Publisher struct {
 // and that client gets everything that is published after it.
 func NewPublisher(l net.Listener, log *slog.Logger, welcome func(topic []byte) Frames) *Publisher {
 	p := &Publisher{socket: newSocket(l, zmq4.XPub, log), welcome: welcome, topics: map[*client][][]byte{}}
-	p.start(p)
+	p.start(p.serveSubscriber)
 	return p
 }
 
@@ -52,13 +52,18 @@ func (p *Publisher) Publish(frames Frames) {
 	}
 }
 
-func (*Publisher) joined(*client) {}
-
-func (p *Publisher) received(c *client, frames Frames) {
-	if len(frames) != 1 || len(frames[0]) == 0 {
-		return
+func (p *Publisher) serveSubscriber(c *client) {
+	for frames := range c.messages {
+		if len(frames) == 1 && len(frames[0]) > 0 {
+			p.changeTopics(c, frames[0][0], frames[0][1:])
+		}
 	}
-	action, topic := frames[0][0], frames[0][1:]
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.topics, c)
+}
+
+func (p *Publisher) changeTopics(c *client, action byte, topic []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch topics := p.topics[c]; action {
@@ -75,10 +80,4 @@ func (p *Publisher) received(c *client, frames Frames) {
 			p.topics[c] = slices.Delete(topics, i, i+1)
 		}
 	}
-}
-
-func (p *Publisher) left(c *client) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.topics, c)
 }

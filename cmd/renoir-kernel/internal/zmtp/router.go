@@ -1,6 +1,7 @@
 package zmtp
 
 import (
+	"cmp"
 	"crypto/rand"
 	"log/slog"
 	"net"
@@ -12,68 +13,36 @@ import (
 // A Router receives from many clients and answers each by its identity.
 type Router struct {
 	*socket
-	handle func(identity string, frames Frames)
-
-	mu         sync.Mutex
-	clients    map[string]*client
-	identities map[*client]string
+	clients sync.Map // of each identity, its *client
 }
 
 // NewRouter serves l. It calls handle for each message, in order for any one
 // client; while handle blocks, only that client waits.
 func NewRouter(l net.Listener, log *slog.Logger, handle func(identity string, frames Frames)) *Router {
-	r := &Router{
-		socket:     newSocket(l, zmq4.Router, log),
-		handle:     handle,
-		clients:    map[string]*client{},
-		identities: map[*client]string{},
-	}
-	r.start(r)
+	r := &Router{socket: newSocket(l, zmq4.Router, log)}
+	r.start(func(c *client) {
+		// A newcomer takes over an identity, since a client may reconnect before its old connection is known to be dead.
+		identity := cmp.Or(c.identity(), rand.Text())
+		r.clients.Store(identity, c)
+		defer r.clients.CompareAndDelete(identity, c)
+		for frames := range c.messages {
+			handle(identity, frames)
+		}
+	})
 	return r
 }
 
 // Send queues a message for a client, and reports whether it is connected.
 func (r *Router) Send(identity string, frames Frames) bool {
-	c := r.find(identity)
-	if c != nil {
-		c.send(frames)
+	c, connected := r.clients.Load(identity)
+	if connected {
+		c.(*client).send(frames)
 	}
-	return c != nil
+	return connected
 }
 
 // Connected reports whether a client has this identity.
-func (r *Router) Connected(identity string) bool { return r.find(identity) != nil }
-
-func (r *Router) find(identity string) *client {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.clients[identity]
-}
-
-// joined lets a newcomer take over an identity, since a client may reconnect
-// before its old connection is known to be dead.
-func (r *Router) joined(c *client) {
-	identity := c.identity()
-	if identity == "" {
-		identity = rand.Text()
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.clients[identity], r.identities[c] = c, identity
-}
-
-func (r *Router) received(c *client, frames Frames) {
-	r.mu.Lock()
-	identity := r.identities[c]
-	r.mu.Unlock()
-	r.handle(identity, frames)
-}
-
-func (r *Router) left(c *client) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if identity := r.identities[c]; r.clients[identity] == c {
-		delete(r.clients, identity)
-	}
-	delete(r.identities, c)
+func (r *Router) Connected(identity string) bool {
+	_, connected := r.clients.Load(identity)
+	return connected
 }

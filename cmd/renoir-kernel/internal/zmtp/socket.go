@@ -11,7 +11,6 @@ package zmtp
 
 import (
 	"errors"
-	"io"
 	"log/slog"
 	"net"
 	"sync"
@@ -37,13 +36,9 @@ func (f Frames) size() int {
 	return n
 }
 
-// behaviour is what tells one kind of socket from another. Its methods run on
-// the client's reading goroutine.
-type behaviour interface {
-	joined(*client)
-	received(*client, Frames)
-	left(*client)
-}
+// A behaviour is what tells one kind of socket from another. It takes a client's
+// messages, on that client's reading goroutine, until they end.
+type behaviour func(*client)
 
 // socket accepts clients and hands their messages to a behaviour.
 type socket struct {
@@ -85,29 +80,11 @@ func (s *socket) serve(c *client, b behaviour) {
 		}
 	})
 	if err := c.shakeHands(s.kind); err != nil {
-		s.report(err)
+		c.report(err)
 		return
 	}
 	s.running.Go(c.writeQueued)
-	b.joined(c)
-	defer b.left(c)
-	for {
-		frames, err := c.receive()
-		if err != nil {
-			s.report(err)
-			return
-		}
-		b.received(c, frames)
-	}
-}
-
-// report logs why a connection ended, unless the client merely went away.
-func (s *socket) report(err error) {
-	var network *net.OpError
-	if errors.Is(err, io.EOF) || errors.As(err, &network) && !network.Timeout() {
-		return
-	}
-	s.log.Warn("dropped a connection", "reason", err)
+	b(c)
 }
 
 // Close gives queued messages a moment to leave, then disconnects everyone.
