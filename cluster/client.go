@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/renoir-go/renoir/cluster/internal/roster"
 	"github.com/renoir-go/renoir/cluster/internal/secret"
@@ -26,8 +27,7 @@ type Client struct {
 
 	changing sync.Mutex // held by Join and Leave
 
-	mu      sync.Mutex
-	current *membership // nil outside a cluster
+	current atomic.Pointer[membership] // nil outside a cluster
 }
 
 // Connect starts or joins the peers that config names, and waits for as many as
@@ -37,17 +37,19 @@ func Connect(ctx context.Context, config Config, cores int, note func(string)) (
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	c := &Client{keyFile: config.KeyFile, note: note}
+	var m *membership
 	var err error
 	switch {
 	case config.LocalPeers > 0:
-		c.current, err = startLocal(ctx, config.LocalPeers, cores)
+		m, err = startLocal(ctx, config.LocalPeers, cores)
 	case config.Join != "" || config.Discover != "":
-		c.current, err = joinRemote(ctx, config, note)
+		m, err = joinRemote(ctx, config, note)
 	}
 	if err != nil {
 		return nil, err
 	}
+	c := &Client{keyFile: config.KeyFile, note: note}
+	c.current.Store(m)
 	return c, nil
 }
 
@@ -63,10 +65,10 @@ func (c *Client) Join(ctx context.Context, addresses string) error {
 	if len(seeds) == 0 {
 		return errors.New("give the address of a peer, as HOST or HOST:PORT")
 	}
-	m := c.membership()
+	m := c.current.Load()
 	if m == nil {
 		if m, err = joinRemote(ctx, Config{Join: addresses, KeyFile: c.keyFile}, c.note); err == nil {
-			c.replace(m)
+			c.current.Store(m)
 		}
 		if errors.Is(err, secret.ErrNoKey) { // it is too late to give a flag
 			return errors.New("this session has no cluster key: start it again with -key-file FILE, which a notebook gets from `renoir-kernel install -key-file FILE`")
@@ -88,24 +90,11 @@ func (c *Client) Join(ctx context.Context, addresses string) error {
 func (c *Client) Leave() bool {
 	c.changing.Lock()
 	defer c.changing.Unlock()
-	m := c.replace(nil)
+	m := c.current.Swap(nil)
 	if m != nil {
 		m.close()
 	}
 	return m != nil
-}
-
-func (c *Client) membership() *membership {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.current
-}
-
-func (c *Client) replace(m *membership) (old *membership) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	old, c.current = c.current, m
-	return old
 }
 
 // A Member describes a peer to the user. Only Address and Status are sure to be
@@ -148,7 +137,7 @@ func (c *Client) Peers() []engine.Peer {
 }
 
 func (c *Client) rows() []roster.Member {
-	if m := c.membership(); m != nil {
+	if m := c.current.Load(); m != nil {
 		return m.roster.Members()
 	}
 	return nil
@@ -156,7 +145,7 @@ func (c *Client) rows() []roster.Member {
 
 // Dial implements [engine.Network].
 func (c *Client) Dial(ctx context.Context, peer engine.Peer) (io.ReadWriteCloser, error) {
-	m := c.membership()
+	m := c.current.Load()
 	if m == nil {
 		return nil, errors.New("the session has left the cluster")
 	}

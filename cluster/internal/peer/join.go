@@ -18,7 +18,7 @@ import (
 // if this peer does not belong in the cluster that it was told to join.
 func (p *peer) stayJoined(ctx context.Context) error {
 	self := p.endpoint.Self
-	j := &joiner{peer: p, starting: true, complaints: &sparseLog{log: p.Log}, reached: map[string]string{}}
+	j := &joiner{peer: p, starting: true, complaints: &sparseLog{log: p.Log}}
 	if err := j.joinAll(ctx); err != nil {
 		return err
 	}
@@ -54,8 +54,7 @@ type joiner struct {
 	starting   bool // nobody depends on this peer yet, so it may still give up
 	complaints *sparseLog
 
-	mu      sync.Mutex
-	reached map[string]string // address -> ID of the peer that last answered there
+	reached sync.Map // address -> ID of the peer that last answered there
 }
 
 func (j *joiner) joinAll(ctx context.Context) error {
@@ -91,9 +90,7 @@ func (j *joiner) joinAll(ctx context.Context) error {
 }
 
 func (j *joiner) inCluster(address string) bool {
-	j.mu.Lock()
-	id := j.reached[address]
-	j.mu.Unlock()
+	id, _ := j.reached.Load(address)
 	view, _ := j.group.View()
 	return slices.ContainsFunc(view.Alive, func(m link.Identity) bool { return m.ID == id || m.Address == address })
 }
@@ -118,9 +115,7 @@ func (j *joiner) join(ctx context.Context, address string) error {
 			return err
 		}
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.reached[address] = conn.Remote.ID
+	j.reached.Store(address, conn.Remote.ID)
 	return nil
 }
 
