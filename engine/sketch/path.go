@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // A Row is an element with its key: that of a map or a keyed stream, the round
@@ -36,7 +38,7 @@ func (p *Path) In(row Row) reflect.Value {
 	for _, s := range p.Steps {
 		switch v = Indirect(v); {
 		case v.Kind() == reflect.Struct:
-			v = Member(v, s.Index)
+			v = reflection.Field(v, s.Index)
 		case v.Kind() == reflect.Map:
 			v = entry(v, s.Key)
 		case v.IsValid() && s.Index < v.Len():
@@ -69,20 +71,6 @@ func Indirect(v reflect.Value) reflect.Value {
 		v = v.Elem()
 	}
 	return v
-}
-
-// Member returns a struct's field such that its methods can be called, even if its name is lower-case.
-func Member(v reflect.Value, i int) reflect.Value {
-	f := v.Field(i)
-	if f.CanInterface() {
-		return f
-	}
-	if !v.CanAddr() {
-		own := reflect.New(v.Type()).Elem()
-		own.Set(v)
-		f = own.Field(i)
-	}
-	return reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem()
 }
 
 // kept returns what v is or points to, as a value that outlives its batch.
@@ -126,7 +114,7 @@ func appendIdentity(dst []byte, v reflect.Value, depth int) []byte {
 		return binary.BigEndian.AppendUint32(dst, uint32(t.Nanosecond()))
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
-			dst = appendIdentity(dst, Member(v, i), depth+1)
+			dst = appendIdentity(dst, reflection.Field(v, i), depth+1)
 		}
 	case kind == reflect.Array || kind == reflect.Slice:
 		for i := range min(v.Len(), longest) {

@@ -16,6 +16,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/common/keyorder"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -37,7 +38,7 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 		most = limitedRows
 	}
 	err := src.Scan(most+1, func(row value.Row) error {
-		rows = append(rows, value.Row{Key: value.Copy(row.Key), Value: value.Copy(row.Value)})
+		rows = append(rows, value.Row{Key: reflection.Copy(row.Key), Value: reflection.Copy(row.Value)})
 		return nil
 	})
 	if err != nil {
@@ -129,7 +130,7 @@ func (w *window) add(row value.Row) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if slot := &w.ring[w.count%len(w.ring)]; w.count < len(w.ring) {
-		*slot = value.Row{Key: value.Copy(row.Key), Value: value.Copy(row.Value)}
+		*slot = value.Row{Key: reflection.Copy(row.Key), Value: reflection.Copy(row.Value)}
 	} else {
 		slot.Key.Set(row.Key)
 		slot.Value.Set(row.Value)
@@ -143,7 +144,7 @@ func (w *window) latest() (rows []value.Row, count int) {
 	defer w.mu.Unlock()
 	for i := max(w.count-len(w.ring), 0); i < w.count; i++ {
 		row := w.ring[i%len(w.ring)]
-		rows = append(rows, value.Row{Key: value.Copy(row.Key), Value: value.Copy(row.Value)})
+		rows = append(rows, value.Row{Key: reflection.Copy(row.Key), Value: reflection.Copy(row.Value)})
 	}
 	return rows, w.count
 }

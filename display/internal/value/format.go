@@ -5,6 +5,7 @@ package value
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // maxDepth bounds the recursion into long chains of pointers.
@@ -153,11 +155,9 @@ func (p *printer) referent(v reflect.Value, depth int) {
 	if v.Kind() != reflect.Pointer {
 		ref.length = v.Len()
 	}
-	for _, outer := range p.path {
-		if outer == ref {
-			p.write("<cycle>")
-			return
-		}
+	if slices.Contains(p.path, ref) {
+		p.write("<cycle>")
+		return
 	}
 	p.path = append(p.path, ref)
 	switch v.Kind() {
@@ -210,12 +210,12 @@ func (p *printer) structure(v reflect.Value, depth int) {
 		p.write(TypeName(v.Type()) + "{" + text.Ellipsis + "}")
 		return
 	}
-	v = addressable(v)
+	v = reflection.Exposed(v)
 	p.parts("{", "}", len(fields), func(i int) {
 		if !p.Brief || depth == 0 {
 			p.write(fields[i].Name + ":")
 		}
-		p.value(sketch.Member(v, fields[i].Index[0]), depth+1)
+		p.value(reflection.Field(v, fields[i].Index[0]), depth+1)
 	})
 }
 
@@ -247,7 +247,7 @@ func ownText(v reflect.Value) (s string, ok bool) {
 		if !speaks(reflect.PointerTo(v.Type())) {
 			return "", false
 		}
-		v = addressable(v).Addr()
+		v = reflection.Exposed(v).Addr()
 	}
 	method := "String"
 	defer func() {

@@ -3,13 +3,13 @@ package value
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/keyorder"
 )
 
@@ -19,14 +19,11 @@ var (
 	errorType    = reflect.TypeFor[error]()
 	stringerType = reflect.TypeFor[fmt.Stringer]()
 
-	enginePath    = reflect.TypeFor[engine.View]().PkgPath()
-	mainQualifier = regexp.MustCompile(`\bmain\.`)
+	enginePath = reflect.TypeFor[engine.View]().PkgPath()
 )
 
 // TypeName names a type as a cell would.
-func TypeName(t reflect.Type) string {
-	return strings.ReplaceAll(mainQualifier.ReplaceAllString(t.String(), ""), "interface {}", "any")
-}
+func TypeName(t reflect.Type) string { return gotype.Name(t) }
 
 // speaks is asked anew every time: a type may gain methods in a later cell.
 func speaks(t reflect.Type) bool {
@@ -78,8 +75,7 @@ func isNil(v reflect.Value) bool {
 // isLibrary reports whether a package is a standard one or the engine's. Their
 // private fields mean nothing to users, and may be guarded by locks.
 func isLibrary(path string) bool {
-	first, _, _ := strings.Cut(path, "/")
-	return path != "main" && !strings.Contains(first, ".") || strings.HasPrefix(path, enginePath)
+	return gotype.IsStandard(path) || strings.HasPrefix(path, enginePath)
 }
 
 // visibleFields lists the fields of a struct that are shown. If exported is
@@ -100,23 +96,6 @@ func visibleFields(t reflect.Type, exported bool) []reflect.StructField {
 		return public
 	}
 	return all
-}
-
-func addressable(v reflect.Value) reflect.Value {
-	if v.CanAddr() {
-		return v
-	}
-	return Copy(v)
-}
-
-// Copy returns a shallow copy of v, which outlives the batch that v lies in.
-func Copy(v reflect.Value) reflect.Value {
-	if !v.IsValid() {
-		return v
-	}
-	c := reflect.New(v.Type()).Elem()
-	c.Set(v)
-	return c
 }
 
 // FirstEntries returns a map's n entries with the lowest keys, in order, in

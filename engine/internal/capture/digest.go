@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // A digester hashes a value, also one that the codec refuses, such as a
@@ -52,7 +53,7 @@ func (d *digester) value(v reflect.Value) uint64 {
 		if v.IsNil() {
 			return 0
 		}
-		return mix(maphash.Comparable(seed, v.Elem().Type()), d.value(addressable(v.Elem()).Elem()))
+		return mix(maphash.Comparable(seed, v.Elem().Type()), d.value(reflection.Copy(v.Elem())))
 	case reflect.Func:
 		if c := d.closures[identity(v)]; c != nil {
 			return mix(uint64(uintptr(identity(v))), maphash.String(seed, c.Text))

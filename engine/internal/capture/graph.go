@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -69,14 +70,7 @@ func newGraph(code linkage.Code, states []reflect.Value) *graph {
 
 // identity returns the word that a func value is, which tells apart the closures of one literal.
 func identity(fn reflect.Value) unsafe.Pointer {
-	return *(*unsafe.Pointer)(addressable(fn).UnsafePointer())
-}
-
-// addressable returns a pointer to a copy of v.
-func addressable(v reflect.Value) reflect.Value {
-	p := reflect.New(v.Type())
-	p.Elem().Set(v)
-	return p
+	return *(*unsafe.Pointer)(reflection.Copy(fn).Addr().UnsafePointer())
 }
 
 // add takes in some func values and all that they lead to.

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -86,14 +87,14 @@ func (g *graph) locate(v *variable, access linkage.Access, visit func(region)) (
 // follow takes an addressable value. Steps that do not fit it were meant for
 // another of an interface's dynamic types.
 func (t *trace) follow(v reflect.Value, path linkage.Path) {
-	v = reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem() // lower-case fields too
+	v = reflection.Exposed(v)
 	switch kind := v.Kind(); {
 	case len(path) == 0:
 		if t.beyond && t.eachRegion(v.Addr(), t.visit) {
 			t.reachesState = true
 		}
 	case kind == reflect.Interface && !v.IsNil():
-		t.follow(addressable(v.Elem()).Elem(), path)
+		t.follow(reflection.Copy(v.Elem()), path)
 	case kind == reflect.Array:
 		t.followElements(v, path)
 	case path[0] == linkage.Indirect:
@@ -136,7 +137,7 @@ func (t *trace) indirect(v reflect.Value, rest linkage.Path) {
 
 func (t *trace) followElements(v reflect.Value, path linkage.Path) {
 	if len(path) == 0 {
-		t.follow(addressable(v).Elem(), nil)
+		t.follow(reflection.Copy(v), nil)
 		return
 	}
 	for i := range v.Len() {
@@ -153,6 +154,6 @@ func (t *trace) followEntries(m reflect.Value, path linkage.Path) {
 		if path[0] == 0 {
 			value = key
 		}
-		t.follow(addressable(value).Elem(), path[1:])
+		t.follow(reflection.Copy(value), path[1:])
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -98,7 +99,7 @@ func elementTypes(request Request) []reflect.Type {
 		if !data.IsValid() || !hasPart(data.Type(), isInterface) {
 			continue
 		}
-		codec.Walk(addressable(data), codec.Visitor{Dynamic: func(t reflect.Type) {
+		codec.Walk(reflection.Copy(data).Addr(), codec.Visitor{Dynamic: func(t reflect.Type) {
 			if !slices.Contains(dynamic, t) {
 				dynamic = append(dynamic, t)
 			}

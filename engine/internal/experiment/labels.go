@@ -10,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // A tag tells a run from others. Those that go on from it inherit it.
@@ -30,9 +31,7 @@ func (r *Record) Labelled() *Labelled { return &Labelled{r, r.tag} }
 
 // Swept returns the record as the run for a parameter.
 func (r *Record) Swept(param reflect.Value) *Labelled {
-	own := reflect.New(param.Type()).Elem()
-	own.Set(param)
-	return &Labelled{r, tag{flow.Show(param), own}}
+	return &Labelled{r, tag{flow.Show(param), reflection.Copy(param)}}
 }
 
 // Record returns nil for a value that was never set.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/keyorder"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // A Change is a part of the state that differs between two rounds.
@@ -56,16 +57,6 @@ type targets struct {
 	t    reflect.Type
 }
 
-// exposed returns an addressable form of v, whose lower-case fields can be read and set through it.
-func exposed(v reflect.Value) reflect.Value {
-	if v.CanAddr() {
-		return reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
-	}
-	variable := reflect.New(v.Type()).Elem()
-	variable.Set(v)
-	return variable
-}
-
 // isOpaque reports whether t is a library's struct, whose fields mean nothing to its user.
 func isOpaque(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && t.Name() != "" && gotype.IsStandard(t.PkgPath()) && t.NumField() > 0 && !t.Field(0).IsExported()
@@ -84,7 +75,7 @@ func (d *differ) compare(path string, a, b reflect.Value) {
 	if a.Type() != b.Type() {
 		b = b.Convert(a.Type())
 	}
-	switch a, b = exposed(a), exposed(b); {
+	switch a, b = reflection.Exposed(a), reflection.Exposed(b); {
 	case isOpaque(a.Type()):
 		if x, isTime := a.Interface().(time.Time); isTime && !x.Equal(b.Interface().(time.Time)) || !isTime && text(a) != text(b) {
 			d.report(path, a, b)
@@ -173,7 +164,7 @@ func text(v reflect.Value) string {
 	if !v.IsValid() {
 		return "none"
 	}
-	if v = exposed(v); isOpaque(v.Type()) {
+	if v = reflection.Exposed(v); isOpaque(v.Type()) {
 		return fmt.Sprint(v.Addr().Interface()) // its methods may be on the pointer
 	}
 	if v.Kind() == reflect.Pointer && !v.IsNil() {

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // Package json reads and writes the text. Given a whole state it would drop lower-case fields, call the users'
@@ -49,7 +51,7 @@ type encoder struct {
 }
 
 func (e *encoder) plain(v reflect.Value, depth int) any {
-	v = exposed(v)
+	v = reflection.Exposed(v)
 	switch {
 	case e.err != nil:
 	case depth > deepest:
@@ -147,7 +149,7 @@ func (e *encoder) entries(m reflect.Value, depth int) any {
 
 // fill sets v, which is zero, from what package json has read with UseNumber.
 func fill(v reflect.Value, read any) (err error) {
-	v = exposed(v)
+	v = reflection.Exposed(v)
 	kind := v.Kind()
 	text, isText := read.(string) // as which a map's key comes, whatever its type
 	if number, ok := read.(json.Number); ok {

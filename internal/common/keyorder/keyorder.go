@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"reflect"
 	"time"
+
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // Compare orders two keys of one type as users expect: times by their instants, and
@@ -42,7 +44,7 @@ func compare(a, b reflect.Value, depth int) int {
 	case kind == reflect.Struct:
 		order := 0
 		for i := 0; i < a.NumField() && order == 0; i++ {
-			order = compare(field(a, i), field(b, i), depth)
+			order = compare(reflection.Field(a, i), reflection.Field(b, i), depth)
 		}
 		return order
 	case kind == reflect.Array:
@@ -78,17 +80,4 @@ func compareBools(a, b bool) int {
 		return -1
 	}
 	return 1
-}
-
-// field returns a struct's field in a form that can be read even if its name is lower-case.
-func field(v reflect.Value, i int) reflect.Value {
-	if v.Field(i).CanInterface() {
-		return v.Field(i)
-	}
-	if !v.CanAddr() {
-		variable := reflect.New(v.Type()).Elem()
-		variable.Set(v)
-		v = variable
-	}
-	return reflect.NewAt(v.Field(i).Type(), v.Field(i).Addr().UnsafePointer()).Elem()
 }

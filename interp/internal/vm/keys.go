@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
@@ -50,7 +51,7 @@ func storedKey(m, key reflect.Value) reflect.Value {
 	if !realtype.HasTwins() || m.Len() == 0 {
 		return key
 	}
-	variant := addressable(key)
+	variant := reflection.Copy(key)
 	found, tries := false, 0
 	ended := eachVariant(variant, func() bool {
 		found = m.MapIndex(variant).IsValid()
@@ -116,7 +117,7 @@ func eachDynamicType(box reflect.Value, done func() bool) bool {
 		versions = list(held.Type())
 	}
 	for _, version := range versions {
-		variant := addressable(realtype.Recast(held, version))
+		variant := reflection.Copy(realtype.Recast(held, version))
 		boxAndTry := func() bool {
 			box.Set(variant)
 			return done()
@@ -128,13 +129,6 @@ func eachDynamicType(box reflect.Value, done func() bool) bool {
 	return false
 }
 
-// addressable returns a copy of v that can be set.
-func addressable(v reflect.Value) reflect.Value {
-	copied := reflect.New(v.Type()).Elem()
-	copied.Set(v)
-	return copied
-}
-
 // partsOf returns the elements of an array or slice, or the fields of a struct, so that all can be set.
 func partsOf(v reflect.Value) (parts []reflect.Value) {
 	if v.Kind() != reflect.Struct {
@@ -144,7 +138,7 @@ func partsOf(v reflect.Value) (parts []reflect.Value) {
 		return parts
 	}
 	for _, field := range v.Fields() {
-		parts = append(parts, reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem())
+		parts = append(parts, reflection.Exposed(field))
 	}
 	return parts
 }

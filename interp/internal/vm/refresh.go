@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
@@ -70,11 +71,11 @@ func (r refresher) refreshed(v reflect.Value, depth int) (fresh reflect.Value, c
 		return v, r.refreshParts(v, depth)
 	case v.IsNil():
 	case kind == reflect.Interface:
-		fresh = addressable(current(v.Elem()))
+		fresh = reflection.Copy(current(v.Elem()))
 		changed = r.refresh(fresh, depth+1) || fresh.Type() != v.Elem().Type()
 		return fresh, changed && realtype.Fits(fresh.Type(), v.Type())
 	case kind == reflect.Pointer && (depth <= 1 || r.isJSON):
-		target := addressable(v.Elem())
+		target := reflection.Copy(v.Elem())
 		return target.Addr(), r.refresh(target, depth+1)
 	case kind == reflect.Slice && !isScalar(v.Type().Elem()):
 		fresh = reflect.AppendSlice(reflect.Zero(v.Type()), v)
@@ -82,7 +83,7 @@ func (r refresher) refreshed(v reflect.Value, depth int) (fresh reflect.Value, c
 	case kind == reflect.Map && !(isScalar(v.Type().Key()) && isScalar(v.Type().Elem())):
 		fresh = reflect.MakeMap(v.Type())
 		for key, element := range v.Seq2() {
-			key, element = addressable(key), addressable(element)
+			key, element = reflection.Copy(key), reflection.Copy(element)
 			changed = r.refresh(key, depth+1) || changed
 			changed = r.refresh(element, depth+1) || changed
 			fresh.SetMapIndex(key, element)
