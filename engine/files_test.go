@@ -70,3 +70,27 @@ func TestWithoutModulesTheSessionReadsAndClosuresAreStillCompiled(t *testing.T) 
 	}
 	checkConverted(s)
 }
+
+func TestStatsSayWhatWasLeftUnread(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	s.run(fmt.Sprintf(`
+type Row struct{ A, B, C int }
+folder := %q
+for i := range 3 {
+	renoir.Slice([]Row{{i, i, i}}).WriteParquet(fmt.Sprint(folder, "/", i))
+}
+rows, least := renoir.Parquet(folder+"/*", Row{}), 2`, t.TempDir()))
+	for job, want := range map[string]string{
+		`rows.Filter(func(r Row) bool { return r.A >= least }).Count()`:                                     "2 of 3 fields and 2 of 3 row groups",
+		`rows.Filter(func(r Row) bool { fmt.Print(); return r.A >= least }).Count()`:                        "2 of 3 fields",
+		`rows.Filter(func(r Row) bool { return r.A > 0 }).Collect(new([]Row))`:                              "1 of 3 row groups",
+		`rows.Map(func(r any) bool { return r == nil }).Count()`:                                            "",
+		`renoir.Parquet(folder+"/*", Row{}, renoir.SkipBadRows).Count()`:                                    "",
+		`rows.GroupBySum(func(r Row) int { return r.A }, func(r Row) int { return r.C }).DropKey().Count()`: "1 of 3 fields",
+	} {
+		s.run(job)
+		if got := lastStats().Blocks[0].Unread; got != want {
+			t.Errorf("%s\nleaves %q unread, want %q", job, got, want)
+		}
+	}
+}

@@ -28,6 +28,9 @@ func Stats(stats *engine.Stats) view.Item {
 	for i, block := range stats.Blocks[:min(len(stats.Blocks), mostBlocks)] {
 		heading := fmt.Sprintf("%d: %s", i+1, strings.Join(block.Operators, " → "))
 		stack = append(stack, item.Heading(heading), replicaTable(block.Replicas, len(hosts) > 1, busiest))
+		if block.Unread != "" {
+			stack = append(stack, item.Caption("left unread: "+block.Unread))
+		}
 		if note := skew(block.Replicas); note != "" {
 			stack = append(stack, item.Caption(note))
 		}

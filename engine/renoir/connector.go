@@ -45,7 +45,7 @@ func (c *call) from(source connector.Source) *plan.Node {
 		}
 		n.Size, n.Notes = reading.Rows, reading.Notes
 		if in, ok := reading.Input.(files.Input); ok {
-			n.Files, n.Versions = in.Files, in.Versions()
+			n.Files, n.Versions, n.Narrow = in.Files, in.Versions(), narrowing(in)
 		}
 		if reading.InSession || !travel(&n, reading.Input) {
 			n.Operator, n.Local = nil, operator.ReadFrom(reading.Input)

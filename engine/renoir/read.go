@@ -81,6 +81,6 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 		source.Header = new(files.Header)
 	}
 	n := c.from(source)
-	n.Header = source.Header
+	n.Header, n.Narrow = source.Header, narrowing(files.Input{Request: source.Request})
 	return newStream(n)
 }

@@ -1,5 +1,7 @@
 package linkage
 
+import "github.com/renoir-go/renoir/internal/common/condition"
+
 // A Question asks what some closures may do.
 type Question struct {
 	// Roots holds the factories of the closures that the engine calls.
@@ -58,6 +60,11 @@ type Behaviour struct {
 	// SharesCaptured says that captured memory may end up in a result, an
 	// emitted value or an argument.
 	SharesCaptured bool
+
+	// UnreadFields lists, for each parameter that is a struct or points to one, the fields that it never looks at.
+	UnreadFields [][]int
+	// Accepts holds whenever a func(Row) bool returns true. A Value in it may be the Slot of a variable.
+	Accepts condition.Condition
 }
 
 // A Declaration is a piece of code whose change makes a loop run again.

@@ -147,6 +147,9 @@ func about(b engine.Block) string {
 	if b.InSession {
 		s += ", in the session"
 	}
+	if b.Unread != "" {
+		s += "; leaves unread " + b.Unread
+	}
 	return s
 }
 

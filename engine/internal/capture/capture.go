@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/common/condition"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -49,6 +50,10 @@ type Facts struct {
 	// SharesCaptured says that what it returns or emits may refer to captured
 	// memory or loop state, and so must be copied before anything writes to it.
 	SharesCaptured bool
+
+	// UnreadFields and Accepts are as in linkage.Behaviour, but with the values that the variables have now.
+	UnreadFields [][]int
+	Accepts      condition.Condition
 }
 
 // A Bundle is a job's closures, examined.
@@ -110,6 +115,8 @@ func Capture(code linkage.Code, request Request) (*Bundle, error) {
 				Reads:            r.behaviour.Reads,
 				WritesArgument:   slices.Clone(r.behaviour.WritesArgument),
 				SharesCaptured:   r.behaviour.SharesCaptured,
+				UnreadFields:     r.behaviour.UnreadFields,
+				Accepts:          b.graph.accepts(r),
 			}
 			b.Facts[i].addCalls(r.behaviour)
 		}

@@ -77,7 +77,9 @@ type Stats struct {
 // BlockStats describes one of a job's blocks.
 type BlockStats struct {
 	Operators []string
-	Replicas  []ReplicaStats
+	// Unread says what its source left out, as in "7 of 9 fields".
+	Unread   string
+	Replicas []ReplicaStats
 
 	_ struct{}
 }

@@ -50,8 +50,17 @@ func (r *Runner) NewPlan(nodes *plan.Job) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{Job: nodes, Facts: bundle.Facts, Notes: bundle.Notes, bundle: bundle}
-	p.Schedule, err = schedule.New(nodes, p.Facts, r.code != nil)
-	return p, err
+	return p, p.schedule(r.code != nil)
+}
+
+func (p *Plan) schedule(analysed bool) (err error) {
+	p.Schedule, err = schedule.New(p.Job, p.Facts, analysed)
+	for _, n := range p.Nodes {
+		if err == nil && n.Narrow != nil {
+			n.Narrow(n, p.Schedule.Demand(n))
+		}
+	}
+	return err
 }
 
 // loopOperators are those that a part of a loop's plan may need although the whole did not.
@@ -151,9 +160,7 @@ func (p *Plan) Part(nodes *plan.Job) (*Plan, error) {
 	for _, fn := range nodes.Funcs {
 		part.Facts = append(part.Facts, whole.Facts[slices.Index(whole.Funcs, fn)])
 	}
-	var err error
-	part.Schedule, err = schedule.New(nodes, part.Facts, true)
-	if err != nil {
+	if err := part.schedule(true); err != nil {
 		return nil, err
 	}
 	part.use(p.packed)

@@ -137,7 +137,9 @@ func (a *attempt) stats() *Stats {
 		for i, place := range block.Places {
 			replicas[i].Host = a.hostName(place.Host)
 		}
-		stats.Blocks = append(stats.Blocks, BlockStats{Operators: j.plan.Schedule.Labels(block), Replicas: replicas})
+		stats.Blocks = append(stats.Blocks, BlockStats{
+			Operators: j.plan.Schedule.Labels(block), Unread: j.plan.Nodes[block.Nodes[0]].Unread.Summary, Replicas: replicas,
+		})
 	}
 	for _, r := range a.replicas {
 		if r.Block < len(stats.Blocks) && r.Index < len(stats.Blocks[r.Block].Replicas) {

@@ -61,6 +61,9 @@ type Node struct {
 	Packages []string
 	// Files lists those that a source reads, and so that the session lets peers fetch.
 	Files []files.File
+	// Narrow, if not nil, is called with a job's copy of a source, and makes it leave out what that job does not need.
+	Narrow func(n *Node, demand files.Demand)
+	Unread Unread
 
 	// Examine, if not nil, is for a source whose input may change between jobs, such as files, or a sink that depends on one.
 	// It is called before each is planned, for a node's inputs first, and returns the node as it is then.
@@ -81,6 +84,13 @@ type Node struct {
 	Optional bool
 	// StatesOf is the loop whose states the node's output is.
 	StatesOf *Loop
+}
+
+// Unread is what a source leaves out.
+type Unread struct {
+	Fields []int
+	// Summary is for users, as in "7 of 9 fields".
+	Summary string
 }
 
 // Output describes the stream that a node makes.

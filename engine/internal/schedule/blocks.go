@@ -25,7 +25,7 @@ type Settings struct {
 
 // Spec describes the job to its hosts.
 func (s *Schedule) Spec(settings Settings) (*flow.Spec, error) {
-	spec := &flow.Spec{Limits: settings.Limits}
+	spec := &flow.Spec{Unread: s.unreadFields(), Limits: settings.Limits}
 	for id := range s.steps {
 		node, err := s.node(id, settings.Batching)
 		if err != nil {

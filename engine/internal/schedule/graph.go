@@ -29,6 +29,8 @@ type Block struct {
 	Depth int
 	// InSession says that some of the block's closures are session-bound.
 	InSession bool
+	// Unread says what its source leaves out, as in "7 of 9 fields".
+	Unread string
 
 	_ struct{}
 }
@@ -65,6 +67,7 @@ func (s *Schedule) Graph(layout Layout) (*Graph, error) {
 		head := &s.steps[block.Nodes[0]]
 		g.Blocks = append(g.Blocks, Block{
 			Operators: s.Labels(block), Replication: head.Replication.String(), Replicas: len(block.Places), Depth: s.depth(block.Loop),
+			Unread:    head.Unread.Summary,
 			InSession: slices.ContainsFunc(block.Nodes, func(id int) bool { return s.steps[id].bound() }),
 		})
 		for _, edge := range spec.Nodes[block.Nodes[0]].Inputs {
@@ -111,6 +114,9 @@ func (g *Graph) String() string {
 		}
 		if b.InSession {
 			facts += ", session-bound"
+		}
+		if b.Unread != "" {
+			facts += ", unread: " + b.Unread
 		}
 		lines = append(lines, fmt.Sprintf("%sblock %d (%s): %s", indent, i+1, facts, strings.Join(b.Operators, ", ")))
 		for _, e := range g.Exchanges {

@@ -44,6 +44,8 @@ type Options struct {
 type Input struct {
 	Request
 	Files []File
+	// Unread lists the fields of the rows' struct that a Columnar format leaves zero.
+	Unread []int
 }
 
 // Size returns the files' total size in bytes.
@@ -77,6 +79,8 @@ type File struct {
 	// decompressed and decoded.
 	Start int64
 	Table *Table // of a CSV file; nil if it has no rows
+	// Skipped lists, in order, the groups of rows that a Columnar format passes over.
+	Skipped []int
 }
 
 // Is reports whether info, on any host, describes this very file, unchanged.

@@ -6,6 +6,8 @@ import (
 	"path"
 	"reflect"
 	"runtime"
+	"slices"
+	"strings"
 	"unicode/utf8"
 	"unsafe"
 )
@@ -36,7 +38,7 @@ const BundleFile = "bundle.go"
 func (c *Context) failure(message string) Failure {
 	f := Failure{Node: c.id, Message: message, Rounds: append([]int(nil), c.replica.rounds[:c.replica.entered]...)}
 	if b := c.input; b != nil && c.At >= 0 && c.At < b.Len() {
-		f.Element = Show(b.Values.Reflect().Index(c.At))
+		f.Element = c.job.showRead(b.Values.Reflect().Index(c.At))
 		if b.Keys.Type() != nil && b.Keys.Type().Real.Size() > 0 {
 			f.Key = Show(b.Keys.Reflect().Index(c.At))
 		}
@@ -61,6 +63,22 @@ func (f Failure) withPanic(value any) Failure {
 		}
 	}
 	return f
+}
+
+// showRead is Show without the fields that were not read, whose zeros would mislead.
+func (j *Job) showRead(v reflect.Value) string {
+	unread := j.spec.Unread[slices.Index(j.program.Types, v.Type())]
+	if len(unread) == 0 {
+		return Show(v)
+	}
+	var text strings.Builder
+	for i := range v.NumField() {
+		if field := v.Type().Field(i); !slices.Contains(unread, i) {
+			value := reflect.NewAt(field.Type, v.Field(i).Addr().UnsafePointer()).Elem() // also if it is private
+			fmt.Fprintf(&text, "%s:%s ", field.Name, Show(value))
+		}
+	}
+	return "{" + text.String() + "...}"
 }
 
 // Show returns a short text for an element in a message.

@@ -14,6 +14,8 @@ type Spec struct {
 	Blocks []Block
 	Loops  []Loop
 	Limits Limits
+	// Unread lists, by type, the fields of elements that a source has left zero since nothing looks at them.
+	Unread map[int][]int
 	// Store is the folder in which the session's machine keeps partitions.
 	Store string
 }

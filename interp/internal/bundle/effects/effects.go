@@ -111,6 +111,8 @@ func (p *Program) Analyze(q linkage.Question) []Answer {
 	answers := make([]Answer, len(a.roots))
 	for i, r := range a.roots {
 		answers[i] = a.finish(r)
+		answers[i].UnreadFields = unreadFields(p.factories[q.Roots[i]].fn)
+		answers[i].Accepts = p.accepts(q.Roots[i])
 	}
 	return answers
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/bits"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
@@ -23,9 +24,10 @@ type Rows struct {
 	fields  []fillFunc
 	cursors []*cursor
 
-	groups []rowGroup // those not yet reached
-	// These count the file's rows from 0: the next to be read, and the ends of its group and of the share.
-	row, groupEnd, end int64
+	unread []int  // fields
+	spans  []span // those not yet reached
+	// These count the file's rows from 0: the next to be read, and the ends of its span and of its group.
+	row, end, groupEnd int64
 
 	at     int           // the row being filled, in its batch
 	faults map[int]error // the first of each row in the batch, which is still read to its end
@@ -41,15 +43,43 @@ func NewRows(in *files.Input, share files.Share, rowType reflect.Type, bad *file
 	if err != nil {
 		return nil, err
 	}
-	r := &Rows{file: file, rowType: rowType, layout: in.TimeLayout, bad: bad, groups: file.RowGroups, faults: map[int]error{}}
-	r.row, r.end = file.rowAt(share.From), file.rowAt(share.To)
+	r := &Rows{
+		file: file, rowType: rowType, layout: in.TimeLayout, bad: bad,
+		unread: in.Unread, spans: file.spans(), faults: map[int]error{},
+	}
 	return r, r.bindRows()
 }
 
-func (f *openFile) rowAt(offset int64) int64 {
-	high, low := bits.Mul64(uint64(f.NumRows), uint64(offset))
-	row, _ := bits.Div64(high, low, uint64(f.Size))
-	return int64(row)
+// A span is some rows of one group.
+type span struct {
+	group    *rowGroup
+	first    int64 // the number of the group's first row in the file
+	from, to int64 // in the group
+}
+
+// spans returns the share's part of the rows that are not skipped.
+func (f *openFile) spans() (spans []span) {
+	var first, wanted int64
+	for i := range f.RowGroups {
+		group := &f.RowGroups[i]
+		if _, skipped := slices.BinarySearch(f.Skipped, i); !skipped {
+			spans = append(spans, span{group: group, first: first})
+			wanted += group.NumRows
+		}
+		first += group.NumRows
+	}
+	rowAt := func(offset int64) int64 {
+		high, low := bits.Mul64(uint64(wanted), uint64(offset))
+		row, _ := bits.Div64(high, low, uint64(f.Size))
+		return int64(row)
+	}
+	from, to := rowAt(f.From), rowAt(f.To)
+	for i := range spans {
+		rows := spans[i].group.NumRows
+		spans[i].from, spans[i].to = max(from, 0), min(to, rows)
+		from, to = from-rows, to-rows
+	}
+	return slices.DeleteFunc(spans, func(s span) bool { return s.from >= s.to })
 }
 
 func (r *Rows) bindRows() error {
@@ -69,6 +99,9 @@ func (r *Rows) bindRows() error {
 
 // bindField adds the function that fills a field of the rows.
 func (r *Rows) bindField(n *node, field rowtype.Field) error {
+	if len(r.unread) > 0 && rowtype.IsStruct(r.rowType) && slices.Contains(r.unread, ownerOf(r.rowType, field)) {
+		return nil
+	}
 	read, err := r.bind(n, field.Type)
 	if err != nil {
 		return err
@@ -139,13 +172,13 @@ func scatter[T any](first unsafe.Pointer, stride uintptr, values []T) bool {
 // Read implements files.Rows.
 func (r *Rows) Read(rows unsafe.Pointer, n int) (count int, err error) {
 	defer recoverDamage(r.file.Name, &err)
-	if r.row >= r.end {
-		return 0, io.EOF
+	if r.row == r.end {
+		if len(r.spans) == 0 {
+			return 0, io.EOF
+		}
+		r.openSpan()
 	}
-	if r.row >= r.groupEnd {
-		r.openGroup()
-	}
-	n = int(min(int64(n), min(r.groupEnd, r.end)-r.row))
+	n = int(min(int64(n), r.end-r.row))
 	for _, fill := range r.fields {
 		fill(rows, n)
 	}
@@ -159,16 +192,13 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (count int, err error) {
 	return r.dropFaulty(reflect.SliceAt(r.rowType, rows, n))
 }
 
-// openGroup moves the cursors to the next row.
-func (r *Rows) openGroup() {
-	var group *rowGroup
-	for r.row >= r.groupEnd {
-		group, r.groups = &r.groups[0], r.groups[1:]
-		r.groupEnd += group.NumRows
-	}
+func (r *Rows) openSpan() {
+	s := r.spans[0]
+	r.spans = r.spans[1:]
+	r.row, r.end, r.groupEnd = s.first+s.from, s.first+s.to, s.first+s.group.NumRows
 	for _, c := range r.cursors {
-		r.file.openChunk(&c.Cursor, group, c.column)
-		c.skipRows(r.row - (r.groupEnd - group.NumRows))
+		r.file.openChunk(&c.Cursor, s.group, c.column)
+		c.skipRows(s.from)
 	}
 }
 

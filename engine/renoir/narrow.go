@@ -1,0 +1,60 @@
+package renoir
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/renoir-go/renoir/engine/connector"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
+)
+
+// narrowing returns a plan.Node's Narrow for an input. Before a source has been examined, that has no files yet.
+func narrowing(whole files.Input) func(*plan.Node, files.Demand) {
+	format, isColumnar := whole.Format.(files.Columnar)
+	if !isColumnar || whole.SkipBadRows { // which rows are bad must not depend on the job
+		return nil
+	}
+	return func(n *plan.Node, demand files.Demand) {
+		if n.Local != nil {
+			return
+		}
+		in := whole
+		in.Unread, in.Files = demand.Unread, slices.Clone(whole.Files)
+		var parts []string
+		if len(in.Unread) > 0 {
+			parts = append(parts, fmt.Sprintf("%d of %s", len(in.Unread), files.Count(n.Value.NumField(), "field")))
+		}
+		if demand.Rows.RulesOut() {
+			parts = append(parts, skipGroups(format, in.Files, n, demand)...)
+		}
+		n.Unread = plan.Unread{Fields: in.Unread, Summary: strings.Join(parts, " and ")}
+		if len(in.Files) > 0 {
+			travel[connector.Input](n, in)
+		}
+	}
+}
+
+// skipGroups sets the files' Skipped, and says what that comes to, if to anything.
+func skipGroups(format files.Columnar, all []files.File, n *plan.Node, demand files.Demand) []string {
+	if len(all) == 0 {
+		return []string{"the row groups that Filter rules out"}
+	}
+	skipped, groups := 0, 0
+	for i := range all {
+		f := &all[i]
+		content, err := files.Disk{}.Open(f)
+		if err != nil {
+			continue // the job will meet this fault, and any below, when it reads the file
+		}
+		var count int
+		f.Skipped, count, _ = format.GroupsToSkip(files.Share{File: f, Content: content}, n.Value, demand.Rows)
+		content.Close()
+		skipped, groups = skipped+len(f.Skipped), groups+count
+	}
+	if skipped == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d of %s", skipped, files.Count(groups, "row group"))}
+}
