@@ -11,6 +11,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/redact"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/vm"
@@ -119,6 +120,7 @@ func sourceLine(sources []*catalog.Source, file string, line int) (string, bool)
 // excerpt shows the part of a line around a column, and a caret under it.
 func excerpt(line string, column int) string {
 	const reach = 60
+	line = redact.Text(line)
 	cut := min(column-1, len(line))
 	before := strings.ReplaceAll(strings.TrimLeft(line[:cut], " \t"), "\t", " ")
 	if excess := runewidth.StringWidth(before) - reach; excess > 1 {

@@ -14,10 +14,19 @@ import (
 
 // A Source makes a stream's elements, which are called rows here.
 type Source interface {
-	// Row returns a value of the rows' type, such as Event{}.
-	Row() any
+	Describe() Description
 	// Prepare is called each time a job starts, and settles what that job will read.
 	Prepare(ctx context.Context) (Reading, error)
+}
+
+// A Description is what can be said of a [Source] without reading anything.
+type Description struct {
+	// Row is a value of the rows' type, such as Event{}.
+	Row any
+	// Endless says that the rows may never end. They then have no order among replicas.
+	Endless bool
+
+	_ struct{}
 }
 
 // A Reading is what a [Source] has prepared for one job.
@@ -25,6 +34,8 @@ type Reading struct {
 	Input Input
 	// Rows estimates the number of rows, which helps to decide whether the job is compiled. It is 0 if not known.
 	Rows int64
+	// Version changes when the rows do, so that a loop's record is not taken for one of other rows. It is empty if the source cannot tell.
+	Version string
 	// Notes are shown to the user, one on a line.
 	Notes []string
 	// InSession keeps the work in the session, although the Input is registered.
@@ -35,14 +46,15 @@ type Reading struct {
 
 // An Input shares rows among replicas. The stream's order is that of replica 0's rows, then replica 1's, and so on.
 type Input interface {
-	// Open returns one replica's share. It is called again if the job starts again, and must then give the same rows.
+	// Open returns one replica's share. It is called again if the job starts again, and what it gave before is then dropped.
 	Open(r Replica) (Reader, error)
 }
 
 // A Reader gives one replica its rows.
 type Reader interface {
 	// Read fills the start of rows, a slice of zero rows such as a []Event, and returns how many it has filled.
-	// It may fill none. It returns io.EOF, perhaps with the last rows, when there are no more.
+	// It returns io.EOF, perhaps with the last rows, when there are no more. Earlier rows
+	// wait while it does, so an endless one should return after some milliseconds, even with none.
 	Read(rows any) (int, error)
 	// Close is called once, however the job ends.
 	Close() error

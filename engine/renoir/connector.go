@@ -18,8 +18,8 @@ import (
 //	renoir.From(Countdown{Start: 10}) // a type with the methods of connector.Source
 func From(source connector.Source) *Stream {
 	c := newCall("From")
-	if source == nil || source.Row() == nil {
-		c.refuse("takes a source whose Row method returns a value of the rows' type")
+	if source == nil || source.Describe().Row == nil {
+		c.refuse("takes a source whose Description has a value of the rows' type as its Row")
 	}
 	return newStream(c.from(source))
 }
@@ -36,17 +36,21 @@ func (s *Stream) To(sink connector.Sink) {
 }
 
 func (c *call) from(source connector.Source) *plan.Node {
-	c.types["T"] = reflect.TypeOf(source.Row())
+	description := source.Describe()
+	c.types["T"] = reflect.TypeOf(description.Row)
 	n := c.source(op.Read, c.element("T"))
+	n.Endless, n.Ordered = description.Endless, !description.Endless
 	n.Examine = func(ctx context.Context, n plan.Node) (*plan.Node, error) {
 		reading, err := source.Prepare(ctx)
 		if err != nil {
 			return nil, err
 		}
 		n.Size, n.Notes = reading.Rows, reading.Notes
+		n.Versions = map[string]string{"input from " + n.Label: reading.Version}
 		if in, ok := reading.Input.(files.Input); ok {
 			n.Files, n.Versions, n.Narrow = in.Files, in.Versions(), narrowing(in)
 		}
+		n.Unversioned = reading.Version == "" && len(n.Files) == 0
 		if reading.InSession || !travel(&n, reading.Input) {
 			n.Operator, n.Local = nil, operator.ReadFrom(reading.Input)
 		}

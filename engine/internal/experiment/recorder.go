@@ -172,6 +172,11 @@ func reuseNote(r *Record) string {
 	if call := cmp.Or(firstCall(facts, reads), firstCall(facts, varies)); call != "" {
 		note += fmt.Sprintf("; its functions use %s, which may give something else today: run its cell again for that", call)
 	}
+	for _, n := range r.recipe.plan.Nodes {
+		if n.Unversioned {
+			return note + fmt.Sprintf("; %s may give other rows today: run the loop's cell again for those", n.Label)
+		}
+	}
 	return note
 }
 

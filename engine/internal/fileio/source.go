@@ -33,8 +33,10 @@ func (s Source) Check() error {
 	return s.Format.Check(s.RowType)
 }
 
-// Row implements connector.Source.
-func (s Source) Row() any { return reflect.Zero(s.RowType).Interface() }
+// Describe implements connector.Source.
+func (s Source) Describe() connector.Description {
+	return connector.Description{Row: reflect.Zero(s.RowType).Interface()}
+}
 
 // Prepare implements connector.Source. Its Input is a files.Input.
 func (s Source) Prepare(ctx context.Context) (connector.Reading, error) {

@@ -74,6 +74,8 @@ type Node struct {
 	// Versions has, for each input of an examined source, a text that changes when that does.
 	// Its keys complete the words "its ... has changed", as "input file a.csv" does.
 	Versions map[string]string
+	// Unversioned says that the source cannot tell whether its rows have changed.
+	Unversioned bool
 
 	// Bodies lists the loops whose bodies were running when the node was made.
 	Bodies []*Loop

@@ -174,7 +174,7 @@ func (l *linker) qualified(path, packageName, name string) text {
 		l.packages[key] = &symbol{name: packageName, path: path}
 	}
 	t := join(l.packages[key], "."+name)
-	if strings.HasPrefix(path, productPath) && (path != linkage.RenoirPath || !slices.Contains(linkage.PortableNames(), name)) {
+	if strings.HasPrefix(path, productPath) && !strings.HasPrefix(path, productPath+"engine/connector") && (path != linkage.RenoirPath || !slices.Contains(linkage.PortableNames(), name)) {
 		t[0].needs = packageName + "." + name
 	}
 	return t

@@ -5,6 +5,7 @@ package library
 import (
 	display "github.com/renoir-go/renoir/display"
 	connector "github.com/renoir-go/renoir/engine/connector"
+	kafka "github.com/renoir-go/renoir/engine/connector/kafka"
 	renoir "github.com/renoir-go/renoir/engine/renoir"
 )
 
@@ -30,6 +31,7 @@ var productTables = map[string]table{
 	}},
 	"github.com/renoir-go/renoir/engine/connector": {"connector", func() []symbol {
 		return []symbol{
+			{"Description", typeName, (*connector.Description)(nil)},
 			{"Input", typeName, (*connector.Input)(nil)},
 			{"Output", typeName, (*connector.Output)(nil)},
 			{"Reader", typeName, (*connector.Reader)(nil)},
@@ -43,8 +45,18 @@ var productTables = map[string]table{
 			{"Writing", typeName, (*connector.Writing)(nil)},
 		}
 	}},
+	"github.com/renoir-go/renoir/engine/connector/kafka": {"kafka", func() []symbol {
+		return []symbol{
+			{"Cluster", typeName, (*kafka.Cluster)(nil)},
+			{"Header", typeName, (*kafka.Header)(nil)},
+			{"Message", typeName, (*kafka.Message)(nil)},
+			{"Sink", typeName, (*kafka.Sink)(nil)},
+			{"Source", typeName, (*kafka.Source)(nil)},
+		}
+	}},
 	"github.com/renoir-go/renoir/engine/renoir": {"renoir", func() []symbol {
 		return []symbol{
+			{"Args", function, renoir.Args},
 			{"Best", function, renoir.Best},
 			{"BroadcastRight", variable, &renoir.BroadcastRight},
 			{"CSV", function, renoir.CSV},
@@ -83,6 +95,7 @@ var productTables = map[string]table{
 			{"Replica", typeName, (*renoir.Replica)(nil)},
 			{"Replicas", function, renoir.Replicas},
 			{"Replication", typeName, (*renoir.Replication)(nil)},
+			{"SQL", function, renoir.SQL},
 			{"Separator", function, renoir.Separator},
 			{"Seq", function, renoir.Seq},
 			{"SessionWindow", function, renoir.SessionWindow},
@@ -90,6 +103,7 @@ var productTables = map[string]table{
 			{"Slice", function, renoir.Slice},
 			{"SortMerge", variable, &renoir.SortMerge},
 			{"Span", typeName, (*renoir.Span)(nil)},
+			{"SplitBy", function, renoir.SplitBy},
 			{"Stream", typeName, (*renoir.Stream)(nil)},
 			{"SumDeltas", variable, &renoir.SumDeltas},
 			{"Sweep", function, renoir.Sweep},
