@@ -34,7 +34,7 @@ type insertion struct {
 // compiledBundle returns the bundle as it is compiled: with the engine's
 // stand-in for package fmt, which prints whole lines, and with closures inlined.
 func (p Program) compiledBundle() []byte {
-	file, err := parser.ParseFile(token.NewFileSet(), linkage.SourceFile, p.Bundle, parser.SkipObjectResolution)
+	file, err := parser.ParseFile(token.NewFileSet(), linkage.SourceFile, p.Bundle, 0)
 	if err != nil {
 		return p.Bundle // the compiler will say why
 	}
@@ -45,9 +45,10 @@ func (p Program) compiledBundle() []byte {
 	for _, spec := range file.Imports {
 		if spec.Path.Value == `"fmt"` {
 			insertions = append(insertions, insertion{spec.Path.Pos() + 1, internalPath + "leaf/"})
+			insertions = append(insertions, stdoutUses(file)...)
 		}
 	}
-	slices.SortFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
 	var text []byte
 	copied := 0
 	for _, in := range insertions {
@@ -55,6 +56,30 @@ func (p Program) compiledBundle() []byte {
 		text, copied = append(append(text, p.Bundle[copied:offset]...), in.text...), offset
 	}
 	return append(text, p.Bundle[copied:]...)
+}
+
+// stdoutUses makes each mention of os.Stdout first let out what that stand-in holds back.
+func stdoutUses(file *ast.File) (insertions []insertion) {
+	const hostName = "renoir_stdout_host"
+	for node := range ast.Preorder(file) {
+		selector, ok := node.(*ast.SelectorExpr)
+		if ok && selector.Sel.Name == "Stdout" && namesPackage(file, selector.X, "os") {
+			insertions = append(insertions,
+				insertion{selector.Pos(), "(*" + hostName + ".Stdout.Use(&"}, insertion{selector.End(), "))"})
+		}
+	}
+	if len(insertions) > 0 {
+		insertions = append(insertions, insertion{file.Name.End(), fmt.Sprintf("; import %s %q", hostName, internalPath+"host")})
+	}
+	return insertions
+}
+
+// namesPackage relies on a bundle naming each of its imports.
+func namesPackage(file *ast.File, x ast.Expr, path string) bool {
+	name, ok := x.(*ast.Ident)
+	return ok && name.Obj == nil && slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { //nolint:staticcheck // a local of that name has an Obj
+		return spec.Path.Value == strconv.Quote(path) && spec.Name != nil && spec.Name.Name == name.Name
+	})
 }
 
 // inlining wraps factories' func values in an inline.Func. The compiler inlines

@@ -187,8 +187,9 @@ func (p *Plan) deployment(spec *flow.Spec, l *link) host.Deployment {
 	if !l.compiled {
 		d.Source = flow.Encode(p.packed.Source)
 	}
-	if l.peer != "" {
-		d.Zone, d.OnPeer = codec.LocalZone(), true
+	d.OnPeer = l.peer != ""
+	if l.compiled || d.OnPeer {
+		d.Settings = host.CurrentSettings()
 	}
 	return d
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
 	"github.com/renoir-go/renoir/internal/scratch"
 )
 
@@ -160,18 +161,23 @@ func (s *Service) runJob(ch *channel, o opening) error {
 		return fmt.Errorf("it cannot store the job's data: %w", err)
 	}
 	defer os.RemoveAll(scratch)
-	return j.run(place(cmd, o.Folder, scratch, w.store))
+	cmd.Dir = o.Folder
+	cmd.Env = append(cmd.Environ(), flow.TempFolderVariable+"="+scratch, flow.StoreVariable+"="+w.store)
+	if !canEnter(o.Folder) {
+		// It lies outside the peer's own folder, so that what closures write there outlasts the session and the peer.
+		cmd.Dir, err = os.MkdirTemp(os.Getenv(flow.TempFolderVariable), "renoir-files-")
+		if err != nil {
+			return fmt.Errorf("it cannot make a working folder for the job: %w", err)
+		}
+		defer os.Remove(cmd.Dir) // if it is empty
+		cmd.Env = append(cmd.Env, host.OwnFolderVariable+"="+o.Peers[o.Host].Name)
+	}
+	return j.run(cmd)
 }
 
-// place lets relative paths start at the session's working folder, if this machine has one like it.
-func place(cmd *exec.Cmd, sessionFolder, scratch, store string) *exec.Cmd {
-	cmd.Dir = scratch
-	// The dot makes sure that it is a folder, and that it may be entered.
-	if _, err := os.Stat(sessionFolder + "/."); err == nil && filepath.IsAbs(sessionFolder) {
-		cmd.Dir = sessionFolder
-	}
-	cmd.Env = append(cmd.Environ(), flow.TempFolderVariable+"="+scratch, flow.StoreVariable+"="+store)
-	return cmd
+func canEnter(folder string) bool {
+	_, err := os.Stat(folder + "/.")
+	return err == nil && filepath.IsAbs(folder)
 }
 
 func (s *Service) acceptTie(ch *channel, o opening) {

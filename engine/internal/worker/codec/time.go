@@ -173,14 +173,22 @@ func locationFrom(rules []byte) *time.Location {
 }
 
 // LocalZone returns the rules of time.Local, for SetLocalZone.
-func LocalZone() []byte { return []byte(rulesOf(time.Local)) }
+func LocalZone() []byte {
+	if time.Local == time.UTC { // times tell it from any other location with the same rules
+		return nil
+	}
+	return []byte(rulesOf(time.Local))
+}
 
 // SetLocalZone makes time.Local what it is in the process that called
 // LocalZone, so that local times read the same on every host. Call it before
 // other goroutines use times.
 func SetLocalZone(rules []byte) (err error) {
 	defer catch(&err)
-	time.Local = locationFrom(rules)
+	time.Local = time.UTC
+	if len(rules) > 0 {
+		time.Local = locationFrom(rules)
+	}
 	return nil
 }
 

@@ -24,8 +24,8 @@ type Deployment struct {
 	Types []int
 	// Names has the session's name for each of the bundle's types.
 	Names []string
-	// Zone, if not empty, is the session's time.Local.
-	Zone []byte
+	// Settings is nil for a host in the session's own process.
+	Settings *Settings
 	// OnPeer says that the host may not see the session's files.
 	OnPeer bool
 }
@@ -34,10 +34,8 @@ type Deployment struct {
 type Loader func(*Deployment) (unpack.Table, []flow.Constructor, error)
 
 func (d *Deployment) program(load Loader) (*flow.Program, error) {
-	if len(d.Zone) > 0 {
-		if err := codec.SetLocalZone(d.Zone); err != nil {
-			return nil, err
-		}
+	if err := d.Settings.apply(); err != nil {
+		return nil, err
 	}
 	table, operators, err := load(d)
 	if err != nil {

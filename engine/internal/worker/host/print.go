@@ -67,6 +67,8 @@ var Stdout SharedLines
 type SharedLines struct {
 	mu         sync.Mutex
 	unfinished []unfinishedLine
+	// direct holds the goroutines that have used os.Stdout, whose text must keep its order instead.
+	direct map[string]bool
 }
 
 type unfinishedLine struct {
@@ -81,7 +83,10 @@ func (s *SharedLines) Write(text []byte) (int, error) {
 		return os.Stdout.Write(text)
 	}
 	id := flow.GoroutineID()
-	i := slices.IndexFunc(s.unfinished, func(line unfinishedLine) bool { return line.goroutine == id })
+	if s.direct[id] {
+		return os.Stdout.Write(text)
+	}
+	i := s.find(id)
 	if i < 0 {
 		i = len(s.unfinished)
 		s.unfinished = append(s.unfinished, unfinishedLine{id, &LineWriter{Print: func(lines []byte) { _, _ = os.Stdout.Write(lines) }}})
@@ -91,6 +96,26 @@ func (s *SharedLines) Write(text []byte) (int, error) {
 		s.unfinished = slices.Delete(s.unfinished, i, i+1)
 	}
 	return n, err
+}
+
+// Use stands around each mention of the variable os.Stdout, so that no write to that overtakes a line that is held back.
+func (s *SharedLines) Use(stdout **os.File) **os.File {
+	id := flow.GoroutineID()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.direct == nil {
+		s.direct = map[string]bool{}
+	}
+	s.direct[id] = true
+	if i := s.find(id); i >= 0 {
+		s.unfinished[i].Flush()
+		s.unfinished = slices.Delete(s.unfinished, i, i+1)
+	}
+	return stdout
+}
+
+func (s *SharedLines) find(goroutine string) int {
+	return slices.IndexFunc(s.unfinished, func(line unfinishedLine) bool { return line.goroutine == goroutine })
 }
 
 func (s *SharedLines) flush() {

@@ -134,6 +134,7 @@ func (s *server) print(lines []byte) { s.send(wire.Print, lines) }
 func (s *server) report(report flow.Report) {
 	if report.Last {
 		s.drain()
+		report.Notes = append(report.Notes, strayFiles()...)
 	}
 	s.reporting.Lock()
 	defer s.reporting.Unlock()
