@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 
+	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -36,8 +37,12 @@ func Slice(xs any) *Stream {
 	n := c.source(nil, c.element("T"))
 	own := reflect.MakeSlice(reflect.SliceOf(n.Value), given.Len(), given.Len())
 	reflect.Copy(own, given)
+	var originals reflect.Value
+	if capture.MayPoint(n.Value) {
+		originals = reflect.AppendSlice(reflect.Zero(own.Type()), own)
+	}
 	codec.TypeOf(n.Value).Detach(own.UnsafePointer(), own.Len())
-	n.Local, n.Holds, n.Size, n.Aliases = operator.Slice(own), []reflect.Value{own}, int64(own.Len()), true
+	n.Local, n.Holds, n.Size, n.Aliases = operator.Slice(own, originals), []reflect.Value{own}, int64(own.Len()), true
 	return newStream(n)
 }
 

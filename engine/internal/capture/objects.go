@@ -48,9 +48,16 @@ func (b *Bundle) nameErrors(variables []*variable) {
 	}
 }
 
+// MayPoint reports whether values of a type can hold pointers that users could compare.
+func MayPoint(t reflect.Type) bool {
+	return codec.NeedsCopy(t) && (hasPart(t, isPointer) || hasPart(t, isInterface))
+}
+
 // roles returns a function for codec.Hooks, or nil if no element can point to captured memory.
 func (b *Bundle) roles() func(reflect.Type) codec.Role {
-	if b.code == nil || !slices.ContainsFunc(b.Facts, func(f Facts) bool { return f.SharesCaptured }) {
+	shared := slices.ContainsFunc(b.Facts, func(f Facts) bool { return f.SharesCaptured })
+	given := slices.ContainsFunc(b.request.Data, func(v reflect.Value) bool { return v.IsValid() && MayPoint(v.Type()) })
+	if b.code == nil || !shared && !given {
 		return nil
 	}
 	var pointers []reflect.Type // and interfaces, which may hold any

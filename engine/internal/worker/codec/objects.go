@@ -103,6 +103,37 @@ func (o *Objects) keeps(p *plan, target unsafe.Pointer) bool {
 	return found != nil && found.role == Constant || p.hasName(target)
 }
 
+// Relink takes n deep copies that were made before the job, and shallow copies of their originals.
+// Where an original points to one of the job's objects that has not changed since, its copy then does too.
+func (t Type) Relink(copies, originals unsafe.Pointer, n int) {
+	for i := range n {
+		t.objects.relink(t.plan, t.plan.index(copies, i), t.plan.index(originals, i))
+	}
+}
+
+// relink follows no pointer but to objects, since cells may be writing to the originals' other memory.
+func (o *Objects) relink(p *plan, own, original unsafe.Pointer) {
+	if p.refs == 0 {
+		return
+	}
+	switch p.kind {
+	case kindStruct:
+		for _, f := range p.fields {
+			o.relink(f.plan, unsafe.Add(own, f.offset), unsafe.Add(original, f.offset))
+		}
+	case kindArray:
+		Type{p.elem, o}.Relink(own, original, p.length)
+	case kindInterface:
+		if held := p.dynamic(original); held != nil && held.direct {
+			o.relink(held, held.unbox(own), held.unbox(original))
+		}
+	case kindPointer:
+		if word(original) != nil && o.keeps(p, word(original)) && reflect.DeepEqual(p.box(own), p.box(original)) {
+			*(*unsafe.Pointer)(own) = word(original)
+		}
+	}
+}
+
 // identity writes a pointer by its object or its name, if it has either.
 func (e *encoder) identity(p *plan, target unsafe.Pointer) (written bool) {
 	if found, offset := e.objects.find(p, target); found != nil {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
@@ -161,6 +162,12 @@ func DeepCopy(v reflect.Value) reflect.Value { return copyAs(codec.TypeOf(v.Type
 
 func (j *Job) deepCopy(v reflect.Value) reflect.Value {
 	return copyAs(codec.TypeOf(v.Type()).Among(j.program.Objects), v)
+}
+
+// Relink points copies that were made before the job to its captured objects, where their originals do.
+func (c *Context) Relink(copies, originals batch.Column) {
+	t := codec.TypeOf(copies.Type().Real).Among(c.job.program.Objects)
+	t.Relink(copies.Pointer(0), originals.Pointer(0), copies.Len())
 }
 
 func copyAs(t codec.Type, v reflect.Value) reflect.Value {

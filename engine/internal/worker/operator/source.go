@@ -48,16 +48,25 @@ func Range(c *flow.Context) flow.Operator {
 }
 
 // Slice returns a source, for the session, of a slice's own elements.
-func Slice(slice reflect.Value) flow.Constructor {
+// If they may point to captured objects, originals has shallow copies of the user's, and is otherwise zero.
+func Slice(slice, originals reflect.Value) flow.Constructor {
 	return func(c *flow.Context) flow.Operator {
 		all := batch.Wrap(c.Shape().Value, slice)
+		relinked := batch.NewColumn(all.Type())
 		first, end := Share(c.Replica(), uint64(all.Len()))
 		lo, hi := int(first), int(end)
 		return flow.Operator{Run: func() {
 			c.Progress(0, int64(hi-lo))
 			for next := lo; next < hi; {
 				n := min(hi-next, c.BatchSize())
-				c.Derive(all.Slice(next, next+n), nil)
+				values := all.Slice(next, next+n)
+				if originals.IsValid() {
+					relinked.Truncate(0)
+					relinked.Append(values)
+					c.Relink(relinked, batch.Wrap(all.Type(), originals.Slice(next, next+n)))
+					values = relinked
+				}
+				c.Derive(values, nil)
 				next += n
 				c.Progress(int64(next-lo), int64(hi-lo))
 			}
