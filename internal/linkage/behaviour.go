@@ -65,6 +65,8 @@ type Behaviour struct {
 	UnreadFields [][]int
 	// Accepts holds whenever a func(Row) bool returns true. A Value in it may be the Slot of a variable.
 	Accepts condition.Condition
+	// EmitsFromGoroutines says that goroutines which it starts may call a func that is its argument.
+	EmitsFromGoroutines bool
 }
 
 // A Declaration is a piece of code whose change makes a loop run again.

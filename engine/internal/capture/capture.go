@@ -54,6 +54,8 @@ type Facts struct {
 	// UnreadFields and Accepts are as in linkage.Behaviour, but with the values that the variables have now.
 	UnreadFields [][]int
 	Accepts      condition.Condition
+	// EmitsFromGoroutines says that goroutines which it starts may call its emit or yield.
+	EmitsFromGoroutines bool
 }
 
 // A Bundle is a job's closures, examined.
@@ -99,6 +101,7 @@ func Capture(code linkage.Code, request Request) (*Bundle, error) {
 			b.graph.linker.AddImplementers(data.Type().Elem())
 		}
 	}
+	b.graph.linker.Boxed() // so that the analysis sees the types that Pack will add
 	b.roots = b.graph.analyze(request.Funcs, false)
 	for i, r := range b.roots {
 		if err := b.graph.checkState(r); err != nil {
@@ -117,6 +120,8 @@ func Capture(code linkage.Code, request Request) (*Bundle, error) {
 				SharesCaptured:   r.behaviour.SharesCaptured,
 				UnreadFields:     r.behaviour.UnreadFields,
 				Accepts:          b.graph.accepts(r),
+
+				EmitsFromGoroutines: r.behaviour.EmitsFromGoroutines,
 			}
 			b.Facts[i].addCalls(r.behaviour)
 		}

@@ -105,7 +105,7 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		})
 	}
 	for i, facts := range t.facts {
-		fn := flow.Func{Index: t.firstFunc + i, Lock: flow.None}
+		fn := flow.Func{Index: t.firstFunc + i, Lock: flow.None, EmitsFromGoroutines: facts.EmitsFromGoroutines}
 		if facts.Bound {
 			fn.Lock = facts.Lock
 		}

@@ -3,10 +3,13 @@ package bundle
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/library"
 	"github.com/renoir-go/renoir/interp/internal/vm"
 )
 
@@ -162,9 +165,25 @@ func (l *linker) Analyze(q linkage.Question) ([]linkage.Behaviour, error) {
 			b.Accesses[j].At = file.origin(access.At.Line, access.At.Column)
 		}
 		l.addDeclarations(&b, l.factories[q.Roots[i]].chunk, file.chunksAt(answer.Calls))
+		if file.renamedType != "" && b.Needs == "" && l.showsTypeNames(answer, file) {
+			b.Needs = "the names of types, and the job has two called " + file.renamedType
+		}
+		for _, path := range answer.Packages {
+			if setting := library.ChangedSetting(path); setting != "" && b.Needs == "" {
+				b.Needs = setting + ", which a cell has changed"
+			}
+		}
 		behaviours[i] = b
 	}
 	return behaviours, nil
+}
+
+var typeVerb = regexp.MustCompile(`%[-+ #0-9.*\[\]]*T|%\+?#(\[\d+\])?v`)
+
+func (l *linker) showsTypeNames(answer effects.Answer, f *file) bool {
+	return slices.Contains(answer.Packages, "reflect") || slices.ContainsFunc(f.chunksAt(answer.Calls), func(c *chunk) bool {
+		return typeVerb.MatchString(l.expand(c.whole()).String())
+	})
 }
 
 // addDeclarations completes a behaviour with what the code that may run mentions.

@@ -25,6 +25,8 @@ type file struct {
 	text     []byte
 	segments []segment
 	chunks   []placedChunk
+	// renamedType is the name of a type that has another in the file, if there is one.
+	renamedType string
 }
 
 // A segment is where a piece starts in a file's text.
@@ -66,6 +68,11 @@ func (l *linker) render(forJob bool) *file {
 		}
 	}
 	f := &file{chunks: content.chunks}
+	for _, s := range content.symbols {
+		if s.isType && names[s] != s.name {
+			f.renamedType = s.name
+		}
+	}
 	for i, c := range f.chunks {
 		out.WriteString("\n")
 		f.chunks[i].offset = out.Len()

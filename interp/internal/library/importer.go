@@ -21,6 +21,7 @@ type universe struct {
 	checked  map[reflect.Type]types.Type
 	compiled map[types.Type]reflect.Type
 	aliases  map[types.Type]*types.TypeName
+	settings map[string][]setting // by path
 }
 
 var shared = &universe{
@@ -90,6 +91,7 @@ func (u *universe) declare(pkg *types.Package, s symbol) types.Object {
 		object = types.NewFunc(token.NoPos, pkg, s.name, u.signature(nil, value.Type()))
 	case variable:
 		object = types.NewVar(token.NoPos, pkg, s.name, u.typeOf(value.Type().Elem()))
+		u.watch(pkg.Path(), pkg.Name()+"."+s.name, value)
 		if err, ok := s.value.(*error); ok {
 			engine.AddSentinel(*err)
 		}

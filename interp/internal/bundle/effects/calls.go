@@ -2,6 +2,7 @@ package effects
 
 import (
 	"go/types"
+	"path"
 	"slices"
 
 	"golang.org/x/tools/go/ssa"
@@ -56,8 +57,10 @@ func (a *analysis) callObject(at site, o *object, signature *types.Signature, ar
 	case o.input == nil:
 		return nil
 	case o.input.owner != nil: // an operator's emit or yield
+		owner := o.input.owner
+		owner.EmitsFromGoroutines = owner.EmitsFromGoroutines || at.onAnotherGoroutine() && owner.isEmit(o)
 		for _, s := range slices.Concat(arguments...) {
-			a.include(&o.input.owner.outputs, s)
+			a.include(&owner.outputs, s)
 		}
 		return nil
 	}
@@ -75,11 +78,34 @@ func (a *analysis) callObject(at site, o *object, signature *types.Signature, ar
 	return results
 }
 
+// isEmit reports whether an object is the root's last argument itself, and no func inside an element.
+func (r *root) isEmit(o *object) bool {
+	params := r.signature.Params()
+	_, isFunc := params.At(o.input.slot.Index).Type().Underlying().(*types.Signature)
+	return isFunc && o.input.slot.Index == params.Len()-1
+}
+
+// onAnotherGoroutine reports whether what a site calls may run on a goroutine that the root has started.
+func (at site) onAnotherGoroutine() bool {
+	_, starts := at.instruction.(*ssa.Go)
+	switch path.Ext(at.through) {
+	case ".Go", ".TryGo", ".AfterFunc":
+		starts = true
+	}
+	return starts || at.frame.concurrent
+}
+
 func (a *analysis) callFunction(at site, fn *ssa.Function, bindings value, arguments []value) value {
 	if len(fn.Blocks) == 0 {
+		if fn.Object() != nil {
+			at.frame.root.usePackage(fn.Object().Pkg())
+		}
 		return a.callLibrary(at, a.describe(fn), parameterTypes(fn.Signature), arguments, fn.Signature.Results())
 	}
 	callee, isNew := a.frameFor(at, fn)
+	if at.onAnotherGoroutine() && !callee.concurrent {
+		callee.concurrent, a.changed = true, true
+	}
 	for i, argument := range arguments {
 		a.merge(a.register(callee, fn.Params[i]), argument)
 	}

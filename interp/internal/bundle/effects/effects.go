@@ -73,6 +73,8 @@ type Answer struct {
 	linkage.Behaviour
 	// Calls holds the offset in that file of each function that may run.
 	Calls []int
+	// Packages holds the paths of the libraries whose functions or variables it may use.
+	Packages []string
 }
 
 // Analyze has an answer for each of q's roots. Calls on one Program must not overlap.
@@ -286,6 +288,12 @@ func (a *analysis) position(at site) linkage.Position {
 		}
 	}
 	return linkage.Position{}
+}
+
+func (r *root) usePackage(pkg *types.Package) {
+	if pkg != nil && !slices.Contains(r.Packages, pkg.Path()) {
+		r.Packages = append(r.Packages, pkg.Path())
+	}
 }
 
 // need records the first thing that keeps a root in the session.

@@ -15,6 +15,8 @@ type frame struct {
 	root   *root
 	fn     *ssa.Function
 	caller site
+	// concurrent says that it may run on a goroutine that the root has started.
+	concurrent bool
 
 	values  map[ssa.Value]value
 	objects map[ssa.Value]*object // that its instructions make
@@ -99,6 +101,7 @@ func (a *analysis) global(r *root, g *ssa.Global) *object {
 		return a.variable(linkage.Slot{Factory: linkage.Global, Index: i}, t)
 	}
 	if r.globals[g] == nil {
+		r.usePackage(g.Pkg.Pkg)
 		r.globals[g] = &object{}
 		a.put(set{{object: r.globals[g]}}, a.produce(newLibraryCall(), t))
 		r.note(variableContract(g.Pkg.Pkg.Path(), g.Name()), g.Pkg.Pkg.Name()+"."+g.Name())
