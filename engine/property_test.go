@@ -31,7 +31,7 @@ func TestRandomPipelines(t *testing.T) {
 	for _, c := range configurations {
 		t.Run(c.name, func(t *testing.T) {
 			s := startSession(t, c.Config)
-			s.run(modelPrelude)
+			s.run(modelPrelude + valuesPrelude)
 			for seed := *firstSeed; seed < *firstSeed+cmp.Or(*pipelines, c.pipelines); seed++ {
 				p := newPipeline(seed)
 				s.checkPipelines(p.alone(), p)
@@ -50,7 +50,7 @@ func TestRandomPipelinesInOneBuild(t *testing.T) {
 		}
 		t.Run(c.name, func(t *testing.T) {
 			s := startSession(t, c.Config)
-			s.run(modelPrelude)
+			s.run(modelPrelude + valuesPrelude)
 			s.run(togetherPrelude)
 			first := *firstSeed
 			if *pipelines == 0 {
