@@ -2,8 +2,8 @@ package effects
 
 import (
 	"go/types"
-	"path"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -88,8 +88,8 @@ func (r *root) isEmit(o *object) bool {
 // onAnotherGoroutine reports whether what a site calls may run on a goroutine that the root has started.
 func (at site) onAnotherGoroutine() bool {
 	_, starts := at.instruction.(*ssa.Go)
-	switch path.Ext(at.through) {
-	case ".Go", ".TryGo", ".AfterFunc":
+	switch at.through[strings.LastIndex(at.through, ".")+1:] {
+	case "Go", "TryGo", "AfterFunc":
 		starts = true
 	}
 	return starts || at.frame.concurrent
