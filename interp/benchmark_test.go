@@ -78,6 +78,20 @@ func BenchmarkOneLineCell(b *testing.B) {
 	}
 }
 
+// BenchmarkLongChain times a cell whose stream was built up by 500 earlier ones.
+func BenchmarkLongChain(b *testing.B) {
+	r := record(b)
+	r.run(b, "const k = 1; s := renoir.Range(0, 3)")
+	for range 500 {
+		r.run(b, "s := s.Map(func(n int) int { return n + k })")
+	}
+	for b.Loop() {
+		if got := r.run(b, "last := s.Limit(1)"); got != "" {
+			b.Fatal(got)
+		}
+	}
+}
+
 // BenchmarkCell times what ordinary cells spend their time on, other than loops.
 func BenchmarkCell(b *testing.B) {
 	const declarations = `type point struct{ x, y float64 }
