@@ -26,7 +26,10 @@ type notebookMaker struct {
 }
 
 const notebookPrelude = `
-func list(s *renoir.Stream) (all []string) { s.Map(func(x any) string { return fmt.Sprint(x) }).Collect(&all); return all }
+func list(s *renoir.Stream) (all []string) {
+	s.Map(func(x any) string { return fmt.Sprint(x) }).Collect(&all)
+	return all
+}
 func add(sum *int, n int) { *sum += n % 1000 }
 func always(*int) bool { return true }`
 
@@ -38,7 +41,9 @@ var notebookForms = []struct {
 }{
 	{"const", "k@", "k@", []string{"const k@ = #", "const (k@ = #; unused@ = #)"}},
 	{"int", "v@", "v@", []string{"v@ := #"}},
-	{"func", "f@", "f@(2)", []string{"func f@(n int) int { return n*<const> + # }", "func f@(m int) int { return m + <int> }"}},
+	{"func", "f@", "f@(2)", []string{
+		"func f@(n int) int { return n*<const> + # }", "func f@(m int) int { return m + <int> }",
+	}},
 	{"stream", "s@", "list(s@)", []string{"s@ := renoir.Range(0, <const>).Map(<func>)"}},
 	{"row", "Row@", "Row@{N: 1}", []string{
 		"type Row@ struct{ N int }\nfunc (r Row@) Size() int { return r.N + # }",
@@ -69,7 +74,8 @@ var notebookForms = []struct {
 	}},
 	{"stream", "s@", "list(s@)", []string{"s@ := <helper>(<stream>)"}},
 	{"stream", "s@", "list(s@)", []string{
-		"s@, _ := <stream>.Iterate(2, #, func(s *renoir.Stream, _ *int) *renoir.Stream { return s.Map(<func>) }, add, add, always)",
+		"s@, _ := <stream>.Iterate(2, #,\n" +
+			"func(s *renoir.Stream, _ *int) *renoir.Stream { return s.Map(<func>) }, add, add, always)",
 	}},
 	{"int", "v@", "v@", []string{"v@ := <func>(<int>) % 5", "v@ := <stream>.Count() + <const>"}},
 	{"slice", "xs@", "xs@", []string{"var xs@ []int\n<stream>.Map(func(n int) int { return n + # }).Collect(&xs@)"}},

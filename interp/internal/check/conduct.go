@@ -39,8 +39,10 @@ var (
 	)
 	chance = anyOf(`time\.(Now|Since|Until)`, `crypto/rand\.\w+`, `hash/maphash\.MakeSeed`)
 	waits  = anyOf(`time\.(Sleep|Tick|NewTimer|NewTicker)`)
-	spawns = anyOf(`(time|context)\.AfterFunc`, `sync\.Go`, `net/http(/httptest)?\.(Handle|Listen|Serve|New\w*Server)\w*`)
-	fills  = anyOf(`.*\.(Unmarshal|Decode|Read|S?[sS]can|Fscan|Fprint|As|Execute|Add|Store)\w*`, `container/heap\.\w+`)
+	spawns = anyOf(
+		`(time|context)\.AfterFunc`, `sync\.Go`, `net/http(/httptest)?\.(Handle|Listen|Serve|New\w*Server)\w*`,
+	)
+	fills = anyOf(`.*\.(Unmarshal|Decode|Read|S?[sS]can|Fscan|Fprint|As|Execute|Add|Store)\w*`, `container/heap\.\w+`)
 
 	changesFirst = anyOf(
 		`slices\.(Sort(Stable)?(Func)?|Reverse)`, `sort\.(Ints|Float64s|Strings|Slice|SliceStable|Sort|Stable)`,

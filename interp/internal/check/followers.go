@@ -20,14 +20,10 @@ func (d *draft) addFollowers(gained []*catalog.Entity) (broken map[*catalog.Defi
 		return nil
 	}
 	broken = map[*catalog.Definition]string{}
-	candidates := d.candidates()
-	d.findFollowers(candidates, gained, nil)
+	d.findFollowers(d.candidates(), gained, nil)
 	if steady := d.steadyConstants(); len(steady) > 0 {
-		followers := slices.DeleteFunc(slices.Clone(d.declarations), func(x *declaration) bool { return x.earlier == nil })
 		d.dropUnchanged(steady)
-		if len(followers) > 0 {
-			d.findFollowers(candidates, gained, steady)
-		}
+		d.findFollowers(d.candidates(), gained, steady)
 	}
 	for d.dropBroken(broken) {
 	}
@@ -135,10 +131,12 @@ func (d *draft) keepsEntity(changes edit, declared *declaration, e *catalog.Enti
 		return false
 	}
 	old := previous.Definition
-	if Words(old.Source.Text[old.Start:old.Header]) != Words(declared.source.Text[declared.span.Start:declared.header]) {
+	header := catalog.Span{Start: old.Start, End: old.Header}
+	written := declared.source.Text[declared.span.Start:declared.header]
+	if Words(old.Source.Text[header.Start:header.End]) != Words(written) {
 		return false
 	}
-	return !slices.ContainsFunc(old.RefsIn(catalog.Span{Start: old.Start, End: old.Header}), func(ref catalog.Ref) bool {
+	return !slices.ContainsFunc(old.RefsIn(header), func(ref catalog.Ref) bool {
 		used := ref.Entity
 		return used != nil && used != previous && (changes.replaced[used.FullName()] != "" || d.catalog.Replaced(used))
 	})

@@ -38,7 +38,9 @@ func (r *Recording) conclude(completed bool) {
 	for _, e := range t.variables {
 		access := t.used[e]
 		declared := t.declares(e) && completed
-		if declared || access&catalog.Writes != 0 && r.journal.valueOf(e) != nil && (completed || access&catalog.Replaces == 0) {
+		// A statement that failed may have written parts, but did not get to replace a variable.
+		assigned := access&catalog.Writes != 0 && (completed || access&catalog.Replaces == 0)
+		if declared || assigned && r.journal.valueOf(e) != nil {
 			written = append(written, e)
 			t.follows = t.follows && (e.IsCode || isError(e) || t.step.Bare)
 		}
@@ -61,7 +63,8 @@ func (r *Recording) conclude(completed bool) {
 // spawns reports whether the cell starts a goroutine, as far as is known yet.
 func (r *Recording) spawns() bool {
 	isSpawn := func(act catalog.Act) bool { return act.Kind == catalog.Spawn }
-	return r.spawned || r.earlier != nil && r.earlier.amidGoroutines || slices.ContainsFunc(r.cell.Statements.Acts, isSpawn)
+	didBefore := r.earlier != nil && r.earlier.amidGoroutines
+	return r.spawned || didBefore || slices.ContainsFunc(r.cell.Statements.Acts, isSpawn)
 }
 
 // mayAliasShared reports whether the running statement may have given e memory that a goroutine writes to.
@@ -87,7 +90,8 @@ func (t *trace) noteLentWrites() {
 			continue
 		}
 		for e, access := range t.used {
-			byAddress := access&catalog.LendsAddress != 0 && (fits(act.Name, "*"+e.TypeKey) || act.Name == "interface{}")
+			takesAddress := fits(act.Name, "*"+e.TypeKey) || act.Name == "interface{}"
+			byAddress := access&catalog.LendsAddress != 0 && takesAddress
 			switch {
 			case byAddress && act.Kind == catalog.Deliver && !e.IsCode:
 				t.used[e] |= catalog.Writes | catalog.Replaces
@@ -154,8 +158,8 @@ func (r *Recording) newValue(e *catalog.Entity, completed bool) *Value {
 	v.makers = append(v.makers, t.Statement)
 	if !t.declares(e) {
 		v.declared, v.previous = before.declared, before
-		for shared := before; t.used[e]&catalog.InPlace != 0 && shared != nil && !shared.altered; shared = shared.previous {
-			shared.altered = true
+		if t.used[e]&catalog.InPlace != 0 {
+			before.alter()
 		}
 	}
 	switch {
@@ -165,6 +169,13 @@ func (r *Recording) newValue(e *catalog.Entity, completed bool) *Value {
 		v.outcome.sample, v.outcome.whole = sampleOf(e.TypeKey, e.Address.Elem())
 	}
 	return v
+}
+
+// alter marks v, and the earlier values that may share its memory.
+func (v *Value) alter() {
+	for ; v != nil && !v.altered; v = v.previous {
+		v.altered = true
+	}
 }
 
 // recipe leaves out the code that a stream was built from, since the stream follows that.

@@ -108,7 +108,8 @@ type Value struct {
 func New(c *catalog.Catalog) *Journal {
 	return &Journal{
 		catalog: c, sources: map[*catalog.Source]bool{}, values: map[string]*Value{}, changes: map[string]string{},
-		broken: map[*catalog.Definition]string{}, unset: map[*catalog.Entity]string{}, shared: map[*catalog.Entity]bool{},
+		broken: map[*catalog.Definition]string{}, unset: map[*catalog.Entity]string{},
+		shared: map[*catalog.Entity]bool{},
 	}
 }
 

@@ -67,8 +67,8 @@ func (r *Recording) begin(step int) {
 		s.follows = s.follows || ref.Access&catalog.Writes != 0 && ref.Entity.IsCode
 	}
 	r.running = &trace{
-		Statement: s, entered: map[function]bool{},
-		used: map[*catalog.Entity]catalog.Access{}, read: map[*catalog.Entity]bool{}, fingerprints: map[*catalog.Entity]bool{},
+		Statement: s, entered: map[function]bool{}, fingerprints: map[*catalog.Entity]bool{},
+		used: map[*catalog.Entity]catalog.Access{}, read: map[*catalog.Entity]bool{},
 	}
 	r.evaluate(s.function())
 }

@@ -200,13 +200,45 @@ func (m *Remake) displace(e *catalog.Entity) {
 	}
 }
 
-// objection says why a statement that is being made again must not run f, or returns "".
-func (r *Recording) objection(f function) string {
+// Foreseen returns the obstacle that the text of a function which the statement calls already shows, or "".
+func (j *Journal) Foreseen(s *Statement) string {
+	for ref := range s.function().refs() {
+		now := j.catalog.Current(ref.Entity)
+		if now == nil || !isFunc(now) || ref.Access&catalog.Calls == 0 || ref.Literal != catalog.NoLiteral {
+			continue
+		}
+		callee := function{definition: now.Definition, span: now.Definition.Span, literal: catalog.NoLiteral}
+		if obstacle := callee.firstEffect(); obstacle != "" && s.ran(ref.Entity) {
+			return obstacle
+		}
+	}
+	return ""
+}
+
+func (s *Statement) ran(e *catalog.Entity) bool {
+	return slices.ContainsFunc(s.called, func(f function) bool { return f.entity == e })
+}
+
+// firstEffect words as an obstacle the first thing that f does and that must not happen unasked, or returns "".
+func (f function) firstEffect() string {
 	for _, act := range f.acts(false) {
 		switch act.Kind {
 		case catalog.Job, catalog.Effect, catalog.Chance, catalog.Spawn:
 			return "making it again would use " + act.Name + " at " + place(f.definition.Source, act.Offset)
 		}
+	}
+	return ""
+}
+
+// assignedAfter reports whether v is a later value of a variable that was declared before s.
+func (v *Value) assignedAfter(s *Statement) bool {
+	return v.declared.by.order < s.order && s.order < v.by.order
+}
+
+// objection says why a statement that is being made again must not run f, or returns "".
+func (r *Recording) objection(f function) string {
+	if obstacle := f.firstEffect(); obstacle != "" {
+		return obstacle
 	}
 	for ref := range f.refs() {
 		e := ref.Entity
@@ -216,7 +248,7 @@ func (r *Recording) objection(f function) string {
 		case e.Kind != catalog.Var || ref.Literal != f.literal || made:
 		case ref.Access&catalog.Writes != 0:
 			return "making it again would assign to " + e.Name
-		case v != nil && !r.earlier.reads(e.Name) && v.by.order > r.earlier.order && v.declared.by.order < r.earlier.order:
+		case v != nil && !r.earlier.reads(e.Name) && v.assignedAfter(r.earlier):
 			return e.Name + " is no longer as it was at " + r.earlier.place()
 		}
 	}

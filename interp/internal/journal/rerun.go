@@ -77,7 +77,9 @@ func (j *Journal) NewRerun(leftOut map[string]bool) *Rerun {
 			choose(v)
 		}
 	}
-	r.pending = slices.SortedFunc(maps.Values(chosen), func(a, b *Statement) int { return cmp.Compare(a.order, b.order) })
+	for _, order := range slices.Sorted(maps.Keys(chosen)) {
+		r.pending = append(r.pending, chosen[order])
+	}
 	return r
 }
 

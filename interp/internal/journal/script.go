@@ -22,7 +22,8 @@ func (r *Recording) script(failure error) string {
 	lines := r.checked.Declarable(reached)
 	lines = append(lines, r.unsetVariables()...)
 	for i, t := range r.completed {
-		// The failure has stopped the cell's goroutines, and may have come from one. Only what waited for them needs them.
+		// The failure has stopped the cell's goroutines, and may have come from one.
+		// Only what waited for them needs them.
 		awaited := slices.ContainsFunc(r.completed[i+1:], func(later *trace) bool { return later.does(catalog.Effect) })
 		if !t.does(catalog.Spawn) || len(t.step.Variables) > 0 || awaited {
 			lines = append(lines, t.text())
@@ -43,9 +44,12 @@ func (r *Recording) unsetVariables() []string {
 	var lines []string
 	for _, step := range r.checked.Steps[r.finished:] {
 		for _, v := range step.Variables {
+			if r.journal.catalog.Lookup(v.Name) == v || r.journal.valueOf(v) != nil {
+				continue
+			}
 			uses := func(ref catalog.Ref) bool { return ref.Entity == v }
 			for _, declared := range r.checked.Declarations {
-				if r.journal.catalog.Lookup(v.Name) != v && r.journal.valueOf(v) == nil && slices.ContainsFunc(declared.Definition.Refs, uses) {
+				if slices.ContainsFunc(declared.Definition.Refs, uses) {
 					lines = append(lines, v.Definition.Source.Text)
 					break
 				}

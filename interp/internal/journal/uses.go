@@ -52,7 +52,9 @@ func (s *Statement) replaces() map[string]bool {
 			continue
 		}
 		callee := ref.Entity.Definition
-		delivers = delivers || slices.ContainsFunc(callee.Acts, func(act catalog.Act) bool { return act.Kind == catalog.Deliver })
+		for _, act := range callee.Acts {
+			delivers = delivers || act.Kind == catalog.Deliver
+		}
 		for _, inner := range callee.Refs {
 			if inner.Access&catalog.Replaces != 0 && inner.Literal == catalog.NoLiteral {
 				replaced[inner.Entity.Name] = true

@@ -43,7 +43,8 @@ func (p *Program) declare(checked *check.Cell, show func(...any)) (*linkedCell, 
 	return cell, err
 }
 
-// follow has earlier declarations take up the variables, or the methods that hide promoted ones, that the catalog has gained.
+// follow has earlier declarations take up the variables, or the methods that hide promoted ones,
+// that the catalog has gained.
 func (p *Program) follow(gained []*catalog.Entity) {
 	if !slices.ContainsFunc(gained, p.journal.HasChanged) {
 		return

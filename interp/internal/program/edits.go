@@ -91,12 +91,16 @@ func firstLine(text string) string {
 	return line
 }
 
-// checkWaiting finds the streams that no longer compile, without running anything.
+// checkWaiting finds the streams that cannot follow the edits, as far as that shows without running anything.
 func (p *Program) checkWaiting() {
 	p.edited = false
 	for _, s := range p.journal.Waiting() {
+		obstacle := p.journal.Foreseen(s)
 		if _, err := check.Check(p.journal.NewRemake(s).Scope(), s.Source()); err != nil {
-			p.journal.Obstruct(s, obstacleOf(err))
+			obstacle = obstacleOf(err)
+		}
+		if obstacle != "" {
+			p.journal.Obstruct(s, obstacle)
 		}
 	}
 }
