@@ -6,5 +6,5 @@ import "embed"
 
 // ForJobs holds the folders that a job's program may link. A test checks that they import no others.
 //
-//go:embed go.mod go.sum engine/connector engine/internal/worker internal/common
+//go:embed go.mod go.sum engine/connector engine/sketch engine/internal/worker internal/common
 var ForJobs embed.FS

@@ -60,7 +60,7 @@ func (r recipe) chart() *Chart {
 		f := r.field(name)
 		fields, request.Labels = append(fields, f), append(request.Labels, sketch.Field{Path: f.Path})
 	}
-	found, err := r.source.Sketch(request)
+	found, err := r.source.Sketch(request, fields)
 	must(err)
 	read := &reading{&r, found, request.Edges}
 	if err := read.check(fields); err != nil {

@@ -62,6 +62,12 @@ func (v *View) Scan(limit int, visit func(keys, elements reflect.Value) bool) er
 	return experiment.Current().Scan(v.node, limit, visit)
 }
 
+// Sketch runs the stream and reduces it on its replicas. Kept are the types of the fields that the request names.
+// The request must not ask for an element's position, which the replicas do not know.
+func (v *View) Sketch(request sketch.Request, kept []reflect.Type) (*sketch.Sketch, error) {
+	return experiment.Current().Sketch(v.node, request, kept)
+}
+
 // History holds the rounds that a loop has finished.
 type History = experiment.History
 

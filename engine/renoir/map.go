@@ -1,6 +1,9 @@
 package renoir
 
-import "github.com/renoir-go/renoir/engine/internal/op"
+import (
+	"github.com/renoir-go/renoir/engine/internal/op"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+)
 
 // Map replaces each element with the result of a func(T) U. With a func(T) (U, error),
 // an error fails the job and shows the element.
@@ -62,4 +65,15 @@ func (s *Stream) Limit(n int) *Stream {
 	c := s.call("Limit")
 	c.atLeast(0, n, "a count")
 	return newStream(c.in.Limited(c.name, c.at, n))
+}
+
+// Skip drops the first n elements, in the stream's order if it has one.
+//
+//	renoir.Lines("table.txt").Skip(1) // without the heading
+func (s *Stream) Skip(n int) *Stream {
+	c := s.call("Skip")
+	c.atLeast(0, n, "a count")
+	rest := c.after(c.numbered(), op.Skip)
+	rest.Key, rest.Params = nil, flow.Encode(n)
+	return newStream(rest)
 }

@@ -1,5 +1,17 @@
 package sketch
 
+// Portable ends a sketch, and returns it as plain data for another to Merge.
+func (s *Sketch) Portable() *Sketch {
+	s.row, s.places, s.request = nil, nil, Request{}
+	for i := range s.Numbers {
+		s.Numbers[i].Reader = Reader{}
+	}
+	for _, c := range s.Columns {
+		c.Reader = Reader{}
+	}
+	return s
+}
+
 // Merge takes the sketch of the rows that follow, which must not be used afterwards.
 func (s *Sketch) Merge(other *Sketch) {
 	if s.Rows == 0 {

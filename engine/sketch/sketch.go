@@ -41,6 +41,21 @@ type Request struct {
 	Notations map[string]Notation
 }
 
+// Reads lists the fields of an element that the request's paths start with. It is nil if it needs whole elements.
+func (r Request) Reads() []int {
+	fields := []int{}
+	for _, f := range slices.Concat(r.Numbers, r.Labels) {
+		if f.InKey {
+			continue
+		}
+		if len(f.Steps) == 0 {
+			return nil
+		}
+		fields = append(fields, f.Steps[0].Index)
+	}
+	return fields
+}
+
 // A Field is a part of the rows to gather.
 type Field struct {
 	Path
@@ -103,13 +118,13 @@ type Sketch struct {
 	request  Request
 	places   map[string]int // in Groups by identity, or in Columns by entry
 	random   rand.PCG
-	row      Row
+	row      *Row // the one that is being added
 	identity []byte
 }
 
 // New returns the sketch of no rows. Each part of the data needs a number of its own, which seeds its samples.
 func New(request Request, part int) *Sketch {
-	s := &Sketch{request: request, places: map[string]int{}, random: *rand.NewPCG(uint64(part), 0)}
+	s := &Sketch{request: request, places: map[string]int{}, row: &Row{}, random: *rand.NewPCG(uint64(part), 0)}
 	for _, f := range request.Numbers {
 		if request.Kind == Columns {
 			s.Columns = append(s.Columns, &Column{Field: s.withNotation(f)})
@@ -137,10 +152,10 @@ func (s *Sketch) Failed() bool {
 		slices.ContainsFunc(s.Numbers, func(f Seen) bool { return f.Unit == Other })
 }
 
-// Add takes a row, and keeps no reference to its batch.
+// Add takes a row, and copies what it keeps of it.
 func (s *Sketch) Add(row Row) {
 	s.Rows++
-	s.row = row
+	*s.row = row
 	if s.Rows == 1 {
 		s.Keys = keysOf(row.Value)
 	}
@@ -166,7 +181,6 @@ func (s *Sketch) Add(row Row) {
 	case Columns:
 		s.addToColumns()
 	}
-	s.row = Row{}
 }
 
 func keysOf(v reflect.Value) (keys []string) {
@@ -183,7 +197,7 @@ func keysOf(v reflect.Value) (keys []string) {
 // finite returns one of the row's numbers, or NaN if it cannot be drawn.
 func (s *Sketch) finite(i int) (x float64, ok bool) {
 	f := &s.Numbers[i]
-	v := f.In(s.row)
+	v := f.In(*s.row)
 	f.Found = f.Found || v.IsValid()
 	n := f.Read(v)
 	if n.Unit == Missing {
@@ -226,7 +240,7 @@ func (s *Sketch) findLabels(needed int) bool {
 		if f.Found && i >= needed {
 			continue
 		}
-		v := f.In(s.row)
+		v := f.In(*s.row)
 		f.Found = f.Found || v.IsValid()
 		if i < needed && !Indirect(v).IsValid() {
 			f.Skipped++
@@ -239,7 +253,7 @@ func (s *Sketch) findLabels(needed int) bool {
 func (s *Sketch) labels() []any {
 	labels := make([]any, len(s.Labels))
 	for i := range s.Labels {
-		labels[i] = kept(s.Labels[i].In(s.row))
+		labels[i] = kept(s.Labels[i].In(*s.row))
 	}
 	return labels
 }
@@ -248,7 +262,7 @@ func (s *Sketch) labels() []any {
 func (s *Sketch) identify() []byte {
 	s.identity = s.identity[:0]
 	for i := range s.Labels {
-		s.identity = append(s.identity, appendIdentity(s.identity[len(s.identity):], s.Labels[i].In(s.row), 0)...)
+		s.identity = append(s.identity, appendIdentity(s.identity[len(s.identity):], s.Labels[i].In(*s.row), 0)...)
 	}
 	return s.identity
 }
@@ -312,7 +326,7 @@ func (s *Sketch) addNumber(g *Group, x float64) {
 func (s *Sketch) addToColumns() {
 	found := 0
 	for _, c := range s.Columns {
-		if v := c.In(s.row); v.IsValid() {
+		if v := c.In(*s.row); v.IsValid() {
 			c.add(v, &s.random)
 			found++
 		}

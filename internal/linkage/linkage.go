@@ -11,6 +11,8 @@ type Code interface {
 	NewLinker() Linker
 	// Load interprets a Source's text as a fresh program and returns its table.
 	Load(source Source) (Table, error)
+	// Methods returns those of a cell's type, or of a pointer to one, by name, as funcs that take the receiver first.
+	Methods(t reflect.Type) map[string]reflect.Value
 }
 
 // A Table is what a loaded program offers. It has no name of its own, so that it can be

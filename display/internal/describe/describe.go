@@ -27,14 +27,15 @@ func Of(src *source.Source) (view.Item, error) {
 	request := sketch.Request{Kind: sketch.Columns, MostGroups: mostFields}
 	var fields []value.Field
 	if src.HasNamedEntries() {
-		request.Entries = new(wanted(src.Entry("")))
+		fields = []value.Field{src.Entry("")}
+		request.Entries = new(wanted(fields[0]))
 	} else {
 		fields = src.Columns()
+		for _, f := range fields[:min(len(fields), mostFields)] {
+			request.Numbers = append(request.Numbers, wanted(f))
+		}
 	}
-	for _, f := range fields[:min(len(fields), mostFields)] {
-		request.Numbers = append(request.Numbers, wanted(f))
-	}
-	found, err := src.Sketch(request)
+	found, err := src.Sketch(request, fields)
 	if err != nil {
 		return nil, err
 	}

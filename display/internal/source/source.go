@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
@@ -57,8 +58,17 @@ func OfStream(stream *engine.View) *Source {
 // errEnough ends a scan that has no need of further rows.
 var errEnough = errors.New("enough rows")
 
-// Sketch reduces all the rows.
-func (s *Source) Sketch(request sketch.Request) (*sketch.Sketch, error) {
+// Sketch reduces all the rows, to a request for some fields. A stream's replicas do that,
+// unless it takes the rows' positions.
+func (s *Source) Sketch(request sketch.Request, fields []value.Field) (*sketch.Sketch, error) {
+	positional := s.KeyName != value.Key && slices.ContainsFunc(fields, func(f value.Field) bool { return f.InKey })
+	if s.stream != nil && !positional {
+		kept := make([]reflect.Type, len(fields))
+		for i, f := range fields {
+			kept[i] = value.Pointee(f.Type)
+		}
+		return s.stream.Sketch(request, kept)
+	}
 	var found *sketch.Sketch
 	err := s.Scan(All, func(row value.Row) error {
 		if found == nil {

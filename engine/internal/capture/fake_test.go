@@ -103,3 +103,5 @@ func (c *fakeCode) capture(t *testing.T, request Request) *Bundle {
 }
 
 func values(list ...reflect.Value) []reflect.Value { return list }
+
+func (*fakeCode) Methods(reflect.Type) map[string]reflect.Value { return nil }

@@ -52,6 +52,21 @@ var (
 	Mean             = add(operator.Mean)
 	ExtremeByKey     = add(operator.ExtremeByKey[any, any]).inlining((*inline.Map[first, second]).Run)
 
+	ForEachKeyed   = add(operator.ForEachKeyed[any, any])
+	InspectKeyed   = add(operator.InspectKeyed[any, any])
+	FilterMapKeyed = add(operator.FilterMapKeyed[any, any, any])
+	SortByKey      = add(operator.SortByKey)
+	MergeByKey     = add(operator.MergeByKey)
+	ThinByKey      = add(operator.ThinByKey[any])
+	LeastByKey     = add(operator.LeastByKey[any])
+	PairUp         = add(operator.PairUp)
+
+	GatherSummary = add(operator.GatherSummary)
+	FinishSummary = add(operator.FinishSummary)
+	Sketch        = add(operator.Sketch)
+	AsOfJoin      = add(operator.AsOfJoin[any, any, any, any, any])
+	Skip          = add(operator.Skip)
+
 	Inspect = add(operator.Inspect[any])
 	Flatten = add(operator.Flatten)
 	Route   = add(operator.Route[any])

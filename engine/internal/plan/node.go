@@ -47,6 +47,10 @@ type Node struct {
 	// from a closure, so that other hosts know the types inside their interfaces.
 	Holds []reflect.Value
 
+	// Reads, if not nil, lists the only fields of its input's elements that the operator looks at, apart from its closures.
+	// It hands none of the elements on.
+	Reads []int
+
 	// Aliases says that emitted elements may share memory with each other, or with what
 	// the operator keeps. They are then copied for any closure that might write to them.
 	Aliases bool

@@ -4,8 +4,6 @@ package library
 
 import (
 	display "github.com/renoir-go/renoir/display"
-	connector "github.com/renoir-go/renoir/engine/connector"
-	kafka "github.com/renoir-go/renoir/engine/connector/kafka"
 	renoir "github.com/renoir-go/renoir/engine/renoir"
 )
 
@@ -27,31 +25,6 @@ var productTables = map[string]table{
 			{"Scatter", function, display.Scatter},
 			{"Show", function, display.Show},
 			{"Watch", function, display.Watch},
-		}
-	}},
-	"github.com/renoir-go/renoir/engine/connector": {"connector", func() []symbol {
-		return []symbol{
-			{"Description", typeName, (*connector.Description)(nil)},
-			{"Input", typeName, (*connector.Input)(nil)},
-			{"Output", typeName, (*connector.Output)(nil)},
-			{"Reader", typeName, (*connector.Reader)(nil)},
-			{"Reading", typeName, (*connector.Reading)(nil)},
-			{"Register", function, connector.Register},
-			{"Replica", typeName, (*connector.Replica)(nil)},
-			{"Sink", typeName, (*connector.Sink)(nil)},
-			{"Source", typeName, (*connector.Source)(nil)},
-			{"Transaction", typeName, (*connector.Transaction)(nil)},
-			{"Writer", typeName, (*connector.Writer)(nil)},
-			{"Writing", typeName, (*connector.Writing)(nil)},
-		}
-	}},
-	"github.com/renoir-go/renoir/engine/connector/kafka": {"kafka", func() []symbol {
-		return []symbol{
-			{"Cluster", typeName, (*kafka.Cluster)(nil)},
-			{"Header", typeName, (*kafka.Header)(nil)},
-			{"Message", typeName, (*kafka.Message)(nil)},
-			{"Sink", typeName, (*kafka.Sink)(nil)},
-			{"Source", typeName, (*kafka.Source)(nil)},
 		}
 	}},
 	"github.com/renoir-go/renoir/engine/renoir": {"renoir", func() []symbol {

@@ -3,6 +3,7 @@ package realtype
 import (
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -61,4 +62,20 @@ func funcBehind(code uintptr) (reflect.Value, bool) {
 		return *stubs.funcs[i].Load(), true
 	}
 	return reflect.Value{}, false
+}
+
+// FuncsOf returns, by name, the funcs that SetMethods has last given to t. It has none for a compiled type.
+func FuncsOf(t reflect.Type) map[string]reflect.Value {
+	stubs.Lock()
+	defer stubs.Unlock()
+	has := func(t reflect.Type, s slot) bool {
+		return slices.ContainsFunc(MethodsOf(t), func(m Method) bool { return m.Name == s.name && m.Type == s.signature })
+	}
+	funcs := map[string]reflect.Value{}
+	for s, i := range stubs.index { // which also holds the methods that have since been replaced
+		if s.receiver == headerOf(t) && has(t, s) && s.ofValue == (t.Kind() != reflect.Pointer || has(t.Elem(), s)) {
+			funcs[s.name] = *stubs.funcs[i].Load()
+		}
+	}
+	return funcs
 }

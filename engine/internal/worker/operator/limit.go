@@ -40,3 +40,14 @@ func CountCopies(c *flow.Context) flow.Operator {
 		},
 	}
 }
+
+// Skip takes numbered elements, and emits those from the position that its parameter says.
+func Skip(c *flow.Context) flow.Operator {
+	first := flow.Params[int](c)
+	var rest batch.Batch
+	return flow.Operator{Push: func(b *batch.Batch) {
+		skipped := min(max(first-batch.Values[int](&b.Keys)[0], 0), b.Len())
+		rest = b.Slice(skipped, b.Len())
+		c.EmitAll(batch.Batch{Values: rest.Values, Stamps: rest.Stamps})
+	}}
+}

@@ -116,10 +116,23 @@ func (p *pairer) flush() {
 			p.shown.Stamps = append(p.shown.Stamps, l.from.Stamps[pick])
 		}
 	}
+	if key := p.c.Shape().Key; key != nil {
+		p.gatherKeys(key)
+	}
 	p.shown.Values = l.arguments(p.c.Writes())
 	rights := r.arguments(p.c.Writes())
 	l.picks, r.picks = l.picks[:0], r.picks[:0]
 	p.c.With(&p.shown, func() { p.c.Derive(p.call(&p.shown.Values, &rights), nil) })
+}
+
+// gatherKeys takes the pairs' keys from the side that is being looked up, since stored rows have none.
+func (p *pairer) gatherKeys(key *batch.Type) {
+	side := &p.sides[left]
+	if side.from.Keys.Len() == 0 {
+		side = &p.sides[right]
+	}
+	p.shown.Keys = batch.NewColumn(key)
+	p.shown.Keys.Gather(&side.from.Keys, side.picks)
 }
 
 // arguments returns the picked rows as the closure takes them. A row can be in many pairs, and in many rounds.

@@ -20,10 +20,14 @@ func Sort[T any](c *flow.Context) flow.Operator { return sorting(c, byClosure[T]
 
 func sorting(c *flow.Context, by state.Order) flow.Operator {
 	s := c.NewSorter(c.InputShape(0), by)
-	return flow.Operator{Push: s.Add, End: func() { emitValues(c, s) }}
+	return flow.Operator{Push: s.Add, End: func() { emitSorted(c, s) }}
 }
 
-func emitValues(c *flow.Context, s *state.Sorter) {
+func emitSorted(c *flow.Context, s *state.Sorter) {
+	if c.Shape().Key != nil {
+		s.Drain(batch.EndOfTime, c.Emit)
+		return
+	}
 	s.Drain(batch.EndOfTime, func(b *batch.Batch) { c.Derive(b.Values, nil) })
 }
 
@@ -50,7 +54,7 @@ func mergingSorted(c *flow.Context, by state.Order) flow.Operator {
 		},
 		End: func() {
 			endRun()
-			emitValues(c, s)
+			emitSorted(c, s)
 		},
 	}
 }

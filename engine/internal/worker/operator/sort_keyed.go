@@ -1,0 +1,154 @@
+package operator
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
+	"github.com/renoir-go/renoir/internal/common/reflection"
+)
+
+// SortByKey emits a replica's elements in the order of their keys, and those of one key as they came.
+func SortByKey(c *flow.Context) flow.Operator { return sorting(c, state.ByKey(c.Shape().Key)) }
+
+// MergeByKey is MergeSorted for the order of keys.
+func MergeByKey(c *flow.Context) flow.Operator {
+	return mergingSorted(c, state.ByKey(c.InputShape(0).Key))
+}
+
+// PairUp emits structs whose first field is an element's key, unless that has no size. The other fields
+// are the parts of its value, behind any pointer, to which the parameter has the paths.
+func PairUp(c *flow.Context) flow.Operator {
+	paths, rows := flow.Params[[][]int](c), batch.NewColumn(c.Shape().Value)
+	t := c.Shape().Value.Real
+	first := t.NumField() - len(paths)
+	return flow.Operator{Push: func(b *batch.Batch) {
+		rows.Truncate(0)
+		rows.Extend(b.Len())
+		keys, values, all := b.Keys.Reflect(), b.Values.Reflect(), rows.Reflect()
+		for i := range b.Len() {
+			row := all.Index(i)
+			if first > 0 {
+				row.Field(0).Set(keys.Index(i))
+			}
+			for j, path := range paths {
+				part := values.Index(i)
+				for _, index := range path {
+					if part.Kind() == reflect.Pointer && part.IsNil() {
+						c.At = i
+						c.Fail(errors.New("a value is nil, and so has no fields to write"))
+					}
+					part = reflection.Field(reflect.Indirect(part), index)
+				}
+				reflection.Field(row, first+j).Set(part)
+			}
+		}
+		c.Derive(rows, nil)
+	}}
+}
+
+// ThinByKey drops elements that cannot be among their key's least, as many as its parameter says.
+// It is for speed alone: when its share of memory is full it hands on what it has, and starts again.
+func ThinByKey[V any](c *flow.Context) flow.Operator { return thinning(c, byClosure[V](c)) }
+
+type thinner struct {
+	by    state.Order
+	limit int
+	index *state.Index
+	held  *batch.Batch
+	slots []int32 // of held's elements
+	kept  int     // by the last trim
+	// bars has, by slot, the place in view of an element that later ones must beat, or state.Missing.
+	bars []int32
+	view any
+}
+
+func thinning(c *flow.Context, by state.Order) flow.Operator {
+	const leastToTrim, mostHeld = 2048, 64 << 20
+	shape := c.Shape()
+	t := &thinner{by: by, limit: flow.Params[int](c), index: state.NewIndex(shape.Key), held: shape.Empty()}
+	flush := func() {
+		t.trim(shape)
+		c.EmitAll(*t.held)
+		*t = thinner{by: by, limit: t.limit, index: state.NewIndex(shape.Key), held: shape.Empty()}
+	}
+	var picks []int32
+	return flow.Operator{
+		Push: func(b *batch.Batch) {
+			view := by.View(b)
+			picks = picks[:0]
+			for i, slot := range t.index.Insert(&b.Keys) {
+				c.At = i
+				if int(slot) >= len(t.bars) || t.bars[slot] == state.Missing || by.Compare(view, int32(i), t.view, t.bars[slot]) < 0 {
+					picks, t.slots = append(picks, int32(i)), append(t.slots, slot)
+				}
+			}
+			c.At = flow.None
+			t.held.Gather(b, picks)
+			switch {
+			case t.index.Bytes()+state.BatchBytes(t.held) > mostHeld:
+				flush()
+			case t.held.Len() >= max(2*t.kept, leastToTrim):
+				t.trim(shape)
+			}
+		},
+		End: flush,
+	}
+}
+
+func (t *thinner) trim(shape *batch.Shape) {
+	bySlot := state.Order{
+		View:    func(*batch.Batch) any { return nil },
+		Compare: func(_ any, i int32, _ any, j int32) int { return int(t.slots[i] - t.slots[j]) },
+	}
+	var picks, slots []int32
+	t.bars = slices.Repeat([]int32{state.Missing}, t.index.Len())
+	count := 0
+	for _, i := range bySlot.Then(t.by).Sort(t.held, nil) {
+		if len(slots) == 0 || slots[len(slots)-1] != t.slots[i] {
+			count = 0
+		}
+		count++
+		if count == t.limit {
+			t.bars[t.slots[i]] = int32(len(picks))
+		}
+		if count <= t.limit {
+			picks, slots = append(picks, i), append(slots, t.slots[i])
+		}
+	}
+	kept := shape.Empty()
+	kept.Gather(t.held, picks)
+	t.held, t.slots, t.kept, t.view = kept, slots, len(picks), t.by.View(kept)
+}
+
+// LeastByKey emits each key's least elements in its closure's order, as many as its parameter says.
+func LeastByKey[V any](c *flow.Context) flow.Operator { return leastByKey(c, byClosure[V](c)) }
+
+func leastByKey(c *flow.Context, by state.Order) flow.Operator {
+	limit, shape := flow.Params[int](c), c.Shape()
+	s, runs, out := c.NewSorter(c.InputShape(0), state.ByKey(shape.Key).Then(by)), state.NewRuns(shape.Key), shape.Empty()
+	var picks []int32
+	count := 0
+	emit := func(b *batch.Batch) {
+		picks = picks[:0]
+		for i := range b.Len() {
+			if runs.Starts(&b.Keys, i) {
+				count = 0
+			}
+			count++
+			if count <= limit {
+				picks = append(picks, int32(i))
+			}
+		}
+		out.Reset()
+		out.Gather(b, picks)
+		c.EmitAll(*out)
+	}
+	return flow.Operator{Push: s.Add, End: func() {
+		s.Drain(batch.EndOfTime, emit)
+		runs.Reset()
+	}}
+}

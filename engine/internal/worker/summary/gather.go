@@ -1,0 +1,273 @@
+package summary
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
+)
+
+// listChunk is the most values that one partial result has in a list, so that a large group can wait on disk.
+const listChunk = 128
+
+// mostGathered is in bytes. Holding more would hardly save work.
+const mostGathered = 64 << 20
+
+// A gatherer holds one replica's partial results.
+type gatherer struct {
+	c       *flow.Context
+	table   *state.Table
+	keys    batch.Column
+	fillers []keyFiller
+	adders  []adder
+	offsets []uintptr // of the adders' parts
+	lists   []*list
+}
+
+// An adder takes a batch into one part of the results in its elements' slots.
+type adder func(b *batch.Batch, slots []int32, parts cells)
+
+// Gather returns the operator that emits partial results, with their keys.
+func Gather(c *flow.Context) flow.Operator {
+	plan, shape := flow.Params[Plan](c), c.Shape()
+	g := &gatherer{c: c, keys: batch.NewColumn(shape.Key)}
+	g.renew()
+	for i := range plan.Keys {
+		g.fillers = append(g.fillers, newKeyFiller(c, plan.Keys, i))
+	}
+	for i, part := range plan.Parts {
+		field := shape.Value.Real.Field(i)
+		g.adders, g.offsets = append(g.adders, g.newAdder(part, field)), append(g.offsets, field.Offset)
+	}
+	return flow.Operator{Push: g.push, End: func() {
+		if len(plan.Keys) == 0 { // there is one row even if there were no elements
+			g.keys.Truncate(0)
+			g.keys.Extend(1)
+			g.table.Insert(&g.keys)
+		}
+		g.flush()
+	}}
+}
+
+func (g *gatherer) push(b *batch.Batch) {
+	g.keys.Truncate(0)
+	g.keys.Extend(b.Len())
+	for _, fill := range g.fillers {
+		fill(b, &g.keys)
+	}
+	slots := g.table.Insert(&g.keys)
+	if g.table.Len() >= state.ManyKeys {
+		g.table.Values.PrefetchAt(slots)
+	}
+	parts := cellsOf(&g.table.Values)
+	for i, add := range g.adders {
+		parts.offset = g.offsets[i]
+		add(b, slots, parts)
+	}
+	if g.bytes() > mostGathered {
+		g.flush()
+	}
+}
+
+func (g *gatherer) bytes() int64 {
+	bytes := g.table.Bytes()
+	for _, l := range g.lists {
+		bytes += l.bytes()
+	}
+	return bytes
+}
+
+// flush hands on all that has been gathered, and gives back its memory.
+func (g *gatherer) flush() {
+	g.c.At = flow.None
+	keys := g.table.Keys()
+	g.c.EmitAll(batch.Batch{Keys: keys, Values: g.table.Values})
+	for _, l := range g.lists {
+		l.emit(g.c, &keys)
+	}
+	g.renew()
+}
+
+func (g *gatherer) renew() {
+	shape := g.c.Shape()
+	g.table = &state.Table{Index: state.NewIndex(shape.Key), Values: batch.NewColumn(shape.Value)}
+}
+
+func (g *gatherer) newAdder(part Part, field reflect.StructField) adder {
+	if part.Kind == Rows {
+		return func(_ *batch.Batch, slots []int32, parts cells) {
+			for _, slot := range slots {
+				*(*int64)(parts.at(int(slot)))++
+			}
+		}
+	}
+	r := newReader(g.c, part.Path)
+	switch part.Kind {
+	case Present:
+		return eachValue(r.skipping(), func(count, _ unsafe.Pointer) { *(*int64)(count)++ })
+	case IntegerSum:
+		return addingIntegers(r)
+	case FloatSum, Spread:
+		return addingFloats(r, part.Kind)
+	case Numbers, Values:
+		l := newList(r, part.Kind, field)
+		g.lists = append(g.lists, l)
+		return l.add
+	}
+	return eachValue(r.skipping(), picker(part.Kind, field.Type))
+}
+
+func eachValue(r *reader, add func(part, value unsafe.Pointer)) adder {
+	return func(b *batch.Batch, slots []int32, parts cells) {
+		found := r.read(b)
+		for i, slot := range slots {
+			if value := found.at(i); value != nil {
+				add(parts.at(int(slot)), value)
+			}
+		}
+	}
+}
+
+func addingIntegers(r *reader) adder {
+	n, signs := &numbers[int64]{reader: r}, ^uint64(0)
+	if reflect.Zero(r.typ).CanUint() {
+		signs = 0
+	}
+	return func(b *batch.Batch, slots []int32, parts cells) {
+		n.load(b, slots)
+		for i, x := range n.values {
+			(*integerSum)(parts.at(int(n.slots[i]))).add(integerSum{uint64(x>>63) & signs, uint64(x), 1})
+		}
+	}
+}
+
+func addingFloats(r *reader, kind Kind) adder {
+	n := &numbers[float64]{reader: r}
+	return func(b *batch.Batch, slots []int32, parts cells) {
+		n.load(b, slots)
+		for i, x := range n.values {
+			if at := parts.at(int(n.slots[i])); kind == Spread {
+				(*spread)(at).add(x)
+			} else {
+				(*floatSum)(at).add(x)
+				(*floatSum)(at).count++
+			}
+		}
+	}
+}
+
+// picker returns a function that offers a value to a part, of an Optional type. Of equal values the first stays.
+func picker(kind Kind, optional reflect.Type) func(part, value unsafe.Pointer) {
+	t, offset := optional.Field(1).Type, optional.Field(1).Offset
+	compare, assign := state.ComparatorOf(t), copierOf(t)
+	if t.Kind() == reflect.String && kind != Latest { // it may be a small part of a large text
+		assign = func(to, from unsafe.Pointer) { *(*string)(to) = strings.Clone(*(*string)(from)) }
+	}
+	return func(part, value unsafe.Pointer) {
+		held := unsafe.Add(part, offset)
+		if !*(*bool)(part) || kind == Latest ||
+			kind == Least && compare(value, held) < 0 || kind == Greatest && compare(value, held) > 0 {
+			*(*bool)(part) = true
+			assign(held, value)
+		}
+	}
+}
+
+// A list holds the values of a part that needs them all, with their slots, apart from the table.
+type list struct {
+	field   reflect.StructField
+	add     adder
+	bytes   func() int64
+	entries func() (slots []int32, values batch.Column) // it forgets them
+}
+
+func newList(r *reader, kind Kind, field reflect.StructField) *list {
+	l, element := &list{field: field}, batch.TypeOf(field.Type.Elem())
+	if kind == Values {
+		l.keepDistinct(r.skipping(), element)
+		return l
+	}
+	n := &numbers[float64]{reader: r}
+	var slots []int32
+	var values []float64
+	l.add = func(b *batch.Batch, batchSlots []int32, _ cells) {
+		n.load(b, batchSlots)
+		slots = append(batch.Reserve(slots, len(slots)+len(n.slots)), n.slots...)
+		values = append(batch.Reserve(values, len(slots)), n.values...)
+	}
+	l.bytes = func() int64 { return 24 * int64(len(slots)) } // with the copy that emit makes
+	l.entries = func() ([]int32, batch.Column) {
+		allSlots, all := slots, batch.FromUnderlying(element, values)
+		slots, values = slots[:0], values[:0]
+		return allSlots, all
+	}
+	return l
+}
+
+// keepDistinct holds each pair of a slot and a value once.
+func (l *list) keepDistinct(r *reader, element *batch.Type) {
+	pair := batch.TypeOf(StructOf(reflect.TypeFor[int32](), element.Real))
+	offset, assign := pair.Real.Field(1).Offset, copierOf(element.Real)
+	index, pairs := state.NewIndex(pair), batch.NewColumn(pair)
+	l.add = func(b *batch.Batch, slots []int32, _ cells) {
+		found, count := r.read(b), 0
+		pairs.Truncate(0)
+		pairs.Extend(len(slots))
+		for i, slot := range slots {
+			if value := found.at(i); value != nil {
+				*(*int32)(pairs.Pointer(count)) = slot
+				assign(unsafe.Add(pairs.Pointer(count), offset), value)
+				count++
+			}
+		}
+		pairs.Truncate(count)
+		index.Insert(&pairs)
+	}
+	l.bytes = func() int64 { return 2 * index.Bytes() }
+	l.entries = func() ([]int32, batch.Column) {
+		distinct, values := index.Keys(), batch.NewColumn(element)
+		slots := make([]int32, distinct.Len())
+		values.Extend(len(slots))
+		for i := range slots {
+			slots[i] = *(*int32)(distinct.Pointer(i))
+			assign(values.Pointer(i), unsafe.Add(distinct.Pointer(i), offset))
+		}
+		index = state.NewIndex(pair)
+		return slots, values
+	}
+}
+
+// emit hands on the values in partial results that hold nothing else.
+func (l *list) emit(c *flow.Context, keys *batch.Column) {
+	slots, unsorted := l.entries()
+	ends := make([]int32, keys.Len()+1) // at first the starts, one place later
+	for _, slot := range slots {
+		ends[slot+1]++
+	}
+	for slot := range keys.Len() {
+		ends[slot+1] += ends[slot]
+	}
+	order := make([]int32, len(slots))
+	for i, slot := range slots {
+		order[ends[slot]] = int32(i)
+		ends[slot]++
+	}
+	out, start := c.Shape().Empty(), int32(0)
+	for slot, end := range ends[:keys.Len()] {
+		for picks := range slices.Chunk(order[start:end], listChunk) {
+			values := batch.NewColumn(unsorted.Type())
+			values.Gather(&unsorted, picks)
+			out.Keys.Gather(keys, []int32{int32(slot)})
+			reflect.NewAt(l.field.Type, unsafe.Add(out.Values.Extend(1), l.field.Offset)).Elem().Set(values.Reflect())
+		}
+		start = end
+		if out.Len() >= c.BatchSize() || slot == keys.Len()-1 {
+			c.EmitAll(*out)
+			out.Reset()
+		}
+	}
+}
