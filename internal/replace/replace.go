@@ -46,9 +46,11 @@ type Staged struct {
 	File      *os.File
 	target    string
 	temporary string // empty once committed, and for a direct write
+	// inPlace is the target, if its owner or group cannot be given to a new file. Commit then copies into it.
+	inPlace *os.File
 }
 
-// Stage starts a file that will replace the one at path, and have its permissions.
+// Stage starts a file that will replace the one at path, and have its permissions, owner and group.
 func Stage(path string) (*Staged, error) {
 	old, err := os.Stat(path)
 	switch {
@@ -62,24 +64,64 @@ func Stage(path string) (*Staged, error) {
 		return nil, errors.New("it is read-only")
 	}
 	s := new(Staged)
-	s.target, err = filepath.Abs(path)
+	s.target, err = resolve(path)
 	if err != nil {
 		return nil, err
 	}
-	if linked, err := filepath.EvalSymlinks(s.target); err == nil {
-		s.target = linked
+	permissions := fs.FileMode(0o666)
+	if old != nil {
+		permissions = 0o600 // until it has the target's group
 	}
 	s.temporary = filepath.Join(filepath.Dir(s.target), ".renoir-"+rand.Text()[:12]+".tmp")
-	s.File, err = os.OpenFile(s.temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	s.File, err = os.OpenFile(s.temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, permissions)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the folder %s does not exist", filepath.Dir(path))
+		return nil, fmt.Errorf("the folder %s does not exist", folderOf(path, s.target))
 	} else if err != nil {
 		return nil, err
 	}
-	if old != nil {
+	if old == nil {
+		return s, nil
+	}
+	if copyOwner(s.File, old) == nil {
 		_ = s.File.Chmod(old.Mode().Perm()) // some file systems have no permissions to keep
+		return s, nil
+	}
+	s.inPlace, err = os.OpenFile(s.target, os.O_WRONLY, 0)
+	if err != nil {
+		s.Discard()
+		return nil, err
 	}
 	return s, nil
+}
+
+// resolve returns the absolute path of the file that path links to, even if that does not exist yet.
+func resolve(path string) (string, error) {
+	const mostLinks = 40
+	for range mostLinks {
+		folder, name := filepath.Split(path)
+		folder, err := filepath.EvalSymlinks(folder + ".")
+		if err != nil {
+			return filepath.Abs(path) // the fault shows when the file is made
+		}
+		path = filepath.Join(folder, name)
+		link, err := os.Readlink(path)
+		if err != nil {
+			return filepath.Abs(path)
+		}
+		path = link
+		if !filepath.IsAbs(link) {
+			path = folder + string(filepath.Separator) + link
+		}
+	}
+	return "", syscall.ELOOP
+}
+
+// folderOf names the target's folder as the user did, unless a link leads elsewhere.
+func folderOf(path, target string) string {
+	if _, err := os.Readlink(path); err == nil {
+		return filepath.Dir(target)
+	}
+	return filepath.Dir(path)
 }
 
 // Finish puts the contents on the disk. What is likely to fail, such as a full disk, fails here and not in Commit.
@@ -97,6 +139,9 @@ func (s *Staged) Commit() error {
 	if s.temporary == "" {
 		return nil
 	}
+	if s.inPlace != nil {
+		return s.copyInPlace()
+	}
 	err := os.Rename(s.temporary, s.target)
 	if err == nil {
 		s.temporary = ""
@@ -104,9 +149,29 @@ func (s *Staged) Commit() error {
 	return err
 }
 
+func (s *Staged) copyInPlace() error {
+	contents, err := os.Open(s.temporary)
+	if err != nil {
+		return err
+	}
+	defer s.Discard()
+	defer contents.Close()
+	size, err := io.Copy(s.inPlace, contents)
+	if err == nil {
+		err = s.inPlace.Truncate(size)
+	}
+	if err == nil {
+		err = s.inPlace.Sync()
+	}
+	return err
+}
+
 // Discard removes the file, unless it has been committed.
 func (s *Staged) Discard() {
 	s.File.Close()
+	if s.inPlace != nil {
+		s.inPlace.Close()
+	}
 	if s.temporary != "" {
 		os.Remove(s.temporary)
 	}

@@ -53,3 +53,48 @@ func TestAnErrorNamesNoTemporaryFile(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestADanglingLinkStays(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := errors.Join(os.Mkdir("a", 0o777), os.Symlink("../second", "a/first"), os.Symlink("target", "second"), File("a/first", []byte("new")))
+	if text, _ := os.ReadFile("target"); err != nil || string(text) != "new" {
+		t.Errorf("the target holds %q: %v", text, err)
+	}
+	if err := errors.Join(os.Symlink("loop", "loop"), File("loop", nil)); !errors.Is(err, syscall.ELOOP) {
+		t.Errorf("a link to itself gives %v", err)
+	}
+}
+
+func TestTheOwnerAndTheGroupStay(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := errors.Join(os.WriteFile(path, []byte("old"), 0o640), os.Chown(path, 1234, 5678)); err != nil {
+		t.Skip("only root can give a file away: ", err)
+	}
+	if err := File(path, []byte("new")); err != nil {
+		t.Fatal(err)
+	}
+	info, _ := os.Stat(path)
+	if stat := info.Sys().(*syscall.Stat_t); stat.Uid != 1234 || stat.Gid != 5678 || info.Mode() != 0o640 {
+		t.Errorf("it belongs to %d:%d with mode %v", stat.Uid, stat.Gid, info.Mode())
+	}
+}
+
+func TestAFileThatCannotBeGivenAwayIsCopiedInto(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := os.WriteFile("file", []byte("older"), 0o666)
+	before, _ := os.Stat("file")
+	s, stageErr := Stage("file")
+	if err != nil || stageErr != nil {
+		t.Fatal(err, stageErr)
+	}
+	s.inPlace, _ = os.OpenFile("file", os.O_WRONLY, 0) // as Stage does when it may not set the owner
+	_, err = s.File.WriteString("new")
+	if err := errors.Join(err, s.Finish(), s.Commit()); err != nil {
+		t.Fatal(err)
+	}
+	text, _ := os.ReadFile("file")
+	after, _ := os.Stat("file")
+	if entries, _ := os.ReadDir("."); string(text) != "new" || !os.SameFile(before, after) || len(entries) != 1 {
+		t.Errorf("it holds %q, among %v", text, entries)
+	}
+}
