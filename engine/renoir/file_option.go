@@ -1,6 +1,7 @@
 package renoir
 
 import (
+	"slices"
 	"time"
 	"unicode"
 
@@ -49,13 +50,73 @@ func TimeLayout(layout string) Option { return Option{"TimeLayout", layout} }
 //	renoir.CSV("kunden.csv", Row{}, renoir.Encoding("windows-1252"))
 func Encoding(name string) Option { return Option{"Encoding", name} }
 
+// Missing gives further marks of a missing value, for columns of every type. They make a pointer nil, and a string empty.
+//
+//	renoir.CSV("census.csv", Row{}, renoir.Missing("?", "-999"))
+func Missing(marks ...string) Option { return Option{"Missing", slices.Clone(marks)} }
+
+// Comment leaves out the lines of a CSV file that start with a character.
+//
+//	renoir.CSV("gauge.csv", Reading{}, renoir.Comment('#'))
+func Comment(r rune) Option { return Option{"Comment", r} }
+
+// NoQuotes says that quotes are ordinary text in a CSV file, as they are in many with tabs.
+//
+//	renoir.CSV("titles.tsv", Title{}, renoir.NoQuotes)
+var NoQuotes = Option{name: "NoQuotes"}
+
+// BackslashEscapes says that a CSV file writes a quote as \" and, inside quotes, a backslash as \\, as Spark and MySQL do.
+//
+//	renoir.CSV("export.csv", Row{}, renoir.BackslashEscapes)
+var BackslashEscapes = Option{name: "BackslashEscapes"}
+
+// Whitespace says that runs of spaces and tabs separate a file's cells.
+//
+//	renoir.CSV("housing.data", Row{}, renoir.NoHeader, renoir.Whitespace)
+var Whitespace = Option{name: "Whitespace"}
+
+// ShortRows lets a CSV file's rows leave out cells at their ends, which are then missing values.
+//
+//	renoir.CSV("scores.csv", Row{}, renoir.ShortRows)
+var ShortRows = Option{name: "ShortRows"}
+
+// RowNames says that a CSV file's first column has no heading, as R writes a table. That column is named column1.
+//
+//	renoir.CSV("mtcars.tsv", Car{}, renoir.RowNames)
+var RowNames = Option{name: "RowNames"}
+
+// KeepEmptyRows reads an empty row of a CSV file as a row of missing values.
+// Without it such rows are left out, and a note counts those between others.
+//
+//	renoir.CSV("rain.csv", struct{ Rain *float64 }{}, renoir.KeepEmptyRows)
+var KeepEmptyRows = Option{name: "KeepEmptyRows"}
+
+// Verbatim is for files that no spreadsheet will open: [Stream.WriteCSV] puts no
+// apostrophe before text that looks like a formula, and [CSV] takes none off.
+//
+//	mentions.WriteCSV("mentions.csv", renoir.Verbatim)
+var Verbatim = Option{name: "Verbatim"}
+
 func (c *call) fileOptions(given []Option, allowed []string) (o files.Options) {
-	for name, value := range c.options(given, allowed...) {
+	flags := map[string]*bool{
+		"NoHeader": &o.NoHeader, "SkipBadRows": &o.SkipBadRows, "NoQuotes": &o.NoQuotes, "BackslashEscapes": &o.BackslashEscapes,
+		"Whitespace": &o.Whitespace, "ShortRows": &o.ShortRows, "RowNames": &o.RowNames, "KeepEmptyRows": &o.KeepEmptyRows,
+		"Verbatim": &o.Verbatim,
+	}
+	values := c.options(given, allowed...)
+	for _, pair := range exclusiveOptions {
+		_, hasFirst := values[pair[0]]
+		_, hasSecond := values[pair[1]]
+		if hasFirst && hasSecond {
+			c.refuse("takes %s or %s, not both", pair[0], pair[1])
+		}
+	}
+	for name, value := range values {
 		switch name {
-		case "NoHeader":
-			o.NoHeader = true
-		case "SkipBadRows":
-			o.SkipBadRows = true
+		case "Missing":
+			o.Missing = value.([]string)
+		case "Comment":
+			o.Comment = c.comment(value.(rune))
 		case "Separator":
 			o.Separator = c.separator(value.(rune))
 		case "Encoding":
@@ -65,16 +126,29 @@ func (c *call) fileOptions(given []Option, allowed []string) (o files.Options) {
 			}
 		case "TimeLayout":
 			o.TimeLayout = c.timeLayout(value.(string))
-		case "DecimalComma", "DecimalPoint":
-			if o.Decimal != scalar.UnknownMark {
-				c.refuse("takes DecimalComma or DecimalPoint, not both")
-			}
-			if o.Decimal = scalar.Point; name == "DecimalComma" {
-				o.Decimal = scalar.Comma
-			}
+		case "DecimalComma":
+			o.Decimal = scalar.Comma
+		case "DecimalPoint":
+			o.Decimal = scalar.Point
+		default:
+			*flags[name] = true
 		}
 	}
+	if o.Comment != 0 && o.Comment == o.Separator {
+		c.refuse("cannot both separate cells and start comments with %q", o.Comment)
+	}
 	return o
+}
+
+var exclusiveOptions = [][2]string{
+	{"DecimalComma", "DecimalPoint"}, {"NoQuotes", "BackslashEscapes"}, {"Separator", "Whitespace"}, {"NoHeader", "RowNames"},
+}
+
+func (c *call) comment(r rune) rune {
+	if !unicode.IsGraphic(r) || unicode.IsSpace(r) || r == '"' {
+		c.refuse("cannot start comments with %q", r)
+	}
+	return r
 }
 
 func (c *call) separator(r rune) rune {

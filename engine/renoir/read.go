@@ -12,8 +12,8 @@ import (
 )
 
 // Lines returns the lines of the files that a glob matches, without their ends, in the order
-// of the files' names. Replicas read them in parallel. A file may be compressed with gzip.
-// It takes the option [Encoding].
+// of the files' names. Replicas read them in parallel. A folder stands for the files under it. A file may be
+// compressed with gzip, zstd, bzip2, xz or zip. It takes the option [Encoding].
 //
 //	renoir.Lines("logs/*.txt.gz").FlatMap(strings.Fields)
 func Lines(glob string, options ...Option) *Stream {
@@ -25,7 +25,11 @@ func Lines(glob string, options ...Option) *Stream {
 // `csv:"name"` tag, or else with its own, ignoring case, spaces, _ and -. A pointer field is nil for
 // an empty cell, NA, N/A or NULL. The separator, the header's line and the spelling of numbers
 // and dates are detected. The options are [Encoding], [NoHeader], [Separator], [DecimalComma],
-// [DecimalPoint], [TimeLayout] and [SkipBadRows].
+// [DecimalPoint], [TimeLayout], [Missing], [Comment], [NoQuotes], [BackslashEscapes], [Whitespace],
+// [ShortRows], [RowNames], [KeepEmptyRows], [Verbatim] and [SkipBadRows].
+//
+// A field tagged `csv:",file"` gets the file's path, and an array or a slice tagged
+// `csv:"p*"` the columns that match. Folders named like year=2021 give a column.
 //
 //	type Penguin struct {
 //		Species string
@@ -34,12 +38,14 @@ func Lines(glob string, options ...Option) *Stream {
 //	renoir.CSV("penguins.csv", Penguin{})
 func CSV(glob string, row any, options ...Option) *Stream {
 	return newCall("CSV").read(csv.Format{}, glob, row, options,
-		"Encoding", "NoHeader", "Separator", "DecimalComma", "DecimalPoint", "TimeLayout", "SkipBadRows")
+		"Encoding", "NoHeader", "Separator", "DecimalComma", "DecimalPoint", "TimeLayout", "Missing", "Comment",
+		"NoQuotes", "BackslashEscapes", "Whitespace", "ShortRows", "RowNames", "KeepEmptyRows", "Verbatim", "SkipBadRows")
 }
 
 // JSONLines returns the values of the files that a glob matches, one on each line, as values of
 // row's type. A field takes the key with the name in its `json:"name"` tag, or else with its own,
-// ignoring case, spaces, _ and -. The options are [Encoding], [TimeLayout] and [SkipBadRows].
+// ignoring case, spaces, _ and -. A number or a time whose key may be absent needs a pointer.
+// The options are [Encoding], [TimeLayout], [Missing] and [SkipBadRows].
 //
 //	type Event struct {
 //		UserID int
@@ -47,7 +53,15 @@ func CSV(glob string, row any, options ...Option) *Stream {
 //	}
 //	renoir.JSONLines("events-*.jsonl", Event{})
 func JSONLines(glob string, row any, options ...Option) *Stream {
-	return newCall("JSONLines").read(jsonl.Format{}, glob, row, options, "Encoding", "TimeLayout", "SkipBadRows")
+	return newCall("JSONLines").read(jsonl.Format{}, glob, row, options, "Encoding", "TimeLayout", "Missing", "SkipBadRows")
+}
+
+// JSON is [JSONLines] for files that hold one array, or values one after another on any number of lines.
+// Each file is read by one replica.
+//
+//	renoir.JSON("crops.json", Crop{})
+func JSON(glob string, row any, options ...Option) *Stream {
+	return newCall("JSON").read(jsonl.Document{}, glob, row, options, "Encoding", "TimeLayout", "Missing", "SkipBadRows")
 }
 
 // Parquet returns the rows of the files that a glob matches, as values of row's type. A field
@@ -77,7 +91,7 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 	if err := source.Check(); err != nil {
 		c.refuse("%w", err)
 	}
-	if format == (csv.Format{}) && source.RowType.Kind() == reflect.Map {
+	if format == (csv.Format{}) && csv.ShapeOf(source.RowType) != csv.ByField {
 		source.Header = new(files.Header)
 	}
 	n := c.from(source)

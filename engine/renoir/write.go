@@ -16,11 +16,11 @@ import (
 // If the path holds a *, each replica writes a file of its own, and they replace those of an
 // earlier run. A path that ends in .gz is compressed. Nothing is replaced unless the job succeeds.
 // Text that a spreadsheet would run as a formula gets an apostrophe, which [CSV] takes off again.
-// The options are [NoHeader], [Separator], [DecimalComma] and [TimeLayout].
+// The options are [NoHeader], [Separator], [DecimalComma], [TimeLayout] and [Verbatim].
 //
 //	penguins.WriteCSV("heavy.csv")
 func (s *Stream) WriteCSV(path string, options ...Option) {
-	s.call("WriteCSV").write(csv.Format{}, path, options, "NoHeader", "Separator", "DecimalComma", "TimeLayout")
+	s.call("WriteCSV").write(csv.Format{}, path, options, "NoHeader", "Separator", "DecimalComma", "TimeLayout", "Verbatim")
 }
 
 // WriteJSONLines runs the stream and writes a line of JSON for each element, lower-case fields

@@ -47,8 +47,9 @@ func readWith[T any](t testing.TB, request files.Request, replicas int) (o outco
 	}
 	o.notes = notes
 	batch := make([]T, 100)
+	var doubts []files.Doubt
 	for replica := 0; replica < replicas && o.err == nil; replica++ {
-		r := files.NewReader(in, reflect.TypeFor[T](), replica, replicas, files.Disk{})
+		r := files.NewReader(t.Context(), in, reflect.TypeFor[T](), replica, replicas, files.Disk{})
 		for o.err == nil {
 			var n int
 			clear(batch)
@@ -56,9 +57,19 @@ func readWith[T any](t testing.TB, request files.Request, replicas int) (o outco
 			o.rows = append(o.rows, batch[:n]...)
 		}
 		r.Close()
+		for _, d := range r.Bad.Doubts {
+			if i := slices.IndexFunc(doubts, func(other files.Doubt) bool { return other.Format == d.Format }); i >= 0 {
+				doubts[i].Count += d.Count
+			} else {
+				doubts = append(doubts, d)
+			}
+		}
 		if o.skipped += r.Bad.Count; errors.Is(o.err, io.EOF) {
 			o.err = nil
 		}
+	}
+	for _, d := range doubts {
+		o.notes = append(o.notes, d.String())
 	}
 	return o
 }
@@ -82,6 +93,18 @@ func expectRows[T any](t *testing.T, request files.Request, want ...T) {
 				t.Errorf("%d replicas, row %d:\n got %#v\nwant %#v", replicas, i, got.rows[i], want[i])
 				return
 			}
+		}
+	}
+}
+
+// expectNotes checks that every number of replicas gives one note for each part.
+func expectNotes[T any](t *testing.T, request files.Request, parts ...string) {
+	t.Helper()
+	for _, replicas := range replicaCounts {
+		got := readWith[T](t, request, replicas)
+		if got.err != nil || !slices.EqualFunc(got.notes, parts, strings.Contains) {
+			t.Errorf("%d replicas give the notes %q, want %q (%v)", replicas, got.notes, parts, got.err)
+			return
 		}
 	}
 }

@@ -90,7 +90,7 @@ func TestGlobs(t *testing.T) {
 	expectRows[string](t, lines("empty.txt"))
 	expectError[string](t, lines("*.csv"), "no file matches", "*.csv")
 	expectError[string](t, files.Request{Format: linesFormat, Pattern: "missing.txt"}, "cannot read missing.txt", "working folder")
-	expectError[string](t, lines("sub.txt"), "is a folder")
+	expectRows(t, lines("sub.txt"), "d")
 }
 
 func TestBrokenTextFiles(t *testing.T) {
@@ -105,7 +105,7 @@ func TestBrokenTextFiles(t *testing.T) {
 	expectError[string](t, source(t, linesFormat, zipped[:len(zipped)-8]+"12345678"), "damaged gzip")
 	expectError[string](t, files.Request{Format: linesFormat, Pattern: save(t, filepath.Join(t.TempDir(), "none.gz"), "")}, "truncated")
 	expectError[string](t, source(t, linesFormat, "\xff\xfea\x00b"), "truncated", "UTF-16")
-	expectError[string](t, source(t, linesFormat, "PK\x03\x04...."), "spreadsheet")
+	expectError[string](t, source(t, linesFormat, "PK\x03\x04...."), "damaged zip")
 }
 
 func TestFileThatChangesOnceTheJobHasStarted(t *testing.T) {

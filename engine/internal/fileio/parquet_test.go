@@ -114,7 +114,7 @@ func TestOneRowGroupIsSharedByAllReplicas(t *testing.T) {
 		t.Fatal(err)
 	}
 	for replica := range 4 {
-		reader := files.NewReader(in, reflect.TypeFor[int](), replica, 4, files.Disk{})
+		reader := files.NewReader(t.Context(), in, reflect.TypeFor[int](), replica, 4, files.Disk{})
 		if n, err := reader.Read(make([]int, 100_000)); n < 24_000 || n > 26_000 {
 			t.Errorf("replica %d reads %d rows: %v", replica, n, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,6 +28,11 @@ func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
 	case strings.Count(s.Pattern, "*") > 1 || strings.Contains(s.Pattern, "*") && !s.InParts():
 		return connector.Writing{}, fmt.Errorf("cannot write %s: a path may have one *, in the file's own name", s.Pattern)
 	}
+	for _, p := range packings() {
+		if p.isNamedIn(s.Pattern) && !s.IsGzip() {
+			return connector.Writing{}, fmt.Errorf("cannot write %s: it does not compress with %v; for text, end the path in .gz", s.Pattern, p.Compression)
+		}
+	}
 	inOnePart, err := s.Format.(files.Writable).CheckOutput(s.Request, row)
 	s.Pattern = files.ExpandHome(s.Pattern)
 	info, statErr := os.Stat(s.Pattern)
@@ -45,9 +51,11 @@ type transaction struct {
 	files.Request
 	isDevice bool
 
-	mu        sync.Mutex
-	parts     map[int]*replace.Staged // by replica; after Finish, those that become files
-	newFolder string                  // made for the parts, if it was missing
+	mu         sync.Mutex
+	parts      map[int]*replace.Staged // by replica; after Finish, those that become files
+	newFolders []string                // made for the parts, the outermost first
+	list       *replace.Staged         // of the parts, for the next run
+	earlier    []string                // the parts of an earlier run that this one has no successors for
 }
 
 func (t *transaction) Part(replica int) (io.Writer, error) {
@@ -60,8 +68,8 @@ func (t *transaction) Part(replica int) (io.Writer, error) {
 	if info, err := os.Stat(name); err == nil && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 {
 		return nil, files.Cannot("write", name, errors.New("it is a pipe or a socket; print the rows with ForEach"))
 	}
-	if t.InParts() && os.Mkdir(filepath.Dir(name), 0o777) == nil {
-		t.newFolder = filepath.Dir(name)
+	if err := t.makeFolder(filepath.Dir(name)); err != nil {
+		return nil, files.Cannot("write", name, err)
 	}
 	staged, err := replace.Stage(name)
 	if err != nil {
@@ -69,6 +77,22 @@ func (t *transaction) Part(replica int) (io.Writer, error) {
 	}
 	t.parts[replica] = staged
 	return namedFile{name, staged.File}, nil
+}
+
+func (t *transaction) makeFolder(folder string) error {
+	if _, err := os.Stat(folder); !errors.Is(err, os.ErrNotExist) || filepath.Dir(folder) == folder {
+		return nil // any fault shows when the file is made
+	}
+	if err := t.makeFolder(filepath.Dir(folder)); err != nil {
+		return err
+	}
+	err := os.Mkdir(folder, 0o777)
+	if err == nil {
+		t.newFolders = append(t.newFolders, folder)
+	} else if errors.Is(err, os.ErrExist) { // another sink of the job has just made it
+		return nil
+	}
+	return err
 }
 
 // A namedFile has errors with the name that the user knows.
@@ -90,6 +114,11 @@ func (t *transaction) Finish() error {
 	defer t.mu.Unlock()
 	if err := t.assemble(); err != nil {
 		return files.Cannot("write", t.Pattern, err)
+	}
+	if t.InParts() {
+		if err := t.listParts(); err != nil {
+			return err
+		}
 	}
 	for replica, part := range t.parts {
 		if err := part.Finish(); err != nil {
@@ -136,14 +165,17 @@ func (t *transaction) Commit() error {
 			return files.Cannot("write", t.FileName(replica), err)
 		}
 	}
-	t.newFolder = ""
-	// An earlier run's parts are numbered without gaps, unlike files that only look like them.
-	for i := len(t.parts); t.InParts(); i++ {
-		if err := os.Remove(t.FileName(i)); errors.Is(err, os.ErrNotExist) {
-			break
-		} else if err != nil {
-			return files.Cannot("remove the earlier part", t.FileName(i), err)
+	t.newFolders = nil
+	for _, name := range t.earlier {
+		if err := os.Remove(name); err != nil {
+			return files.Cannot("remove the earlier part", name, err)
 		}
+	}
+	if t.list == nil {
+		return nil
+	}
+	if err := t.list.Commit(); err != nil {
+		return files.Cannot("write", t.listName(), err)
 	}
 	return nil
 }
@@ -154,7 +186,10 @@ func (t *transaction) Abort() {
 	for _, part := range t.parts {
 		part.Discard()
 	}
-	if t.newFolder != "" {
-		os.Remove(t.newFolder)
+	if t.list != nil {
+		t.list.Discard()
+	}
+	for _, folder := range slices.Backward(t.newFolders) {
+		os.Remove(folder)
 	}
 }

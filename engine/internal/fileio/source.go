@@ -40,18 +40,21 @@ func (s Source) Describe() connector.Description {
 
 // Prepare implements connector.Source. Its Input is a files.Input.
 func (s Source) Prepare(ctx context.Context) (connector.Reading, error) {
-	found, err := Find(ctx, s.Pattern)
+	found, notes, err := Find(ctx, s.Pattern)
 	if err != nil {
 		return connector.Reading{}, err
 	}
 	in := files.Input{Request: s.Request, Files: found}
-	survey := &files.Survey{Input: &in, Context: ctx, Row: s.RowType, Normalize: norm.NFC.String}
+	survey := &files.Survey{Input: &in, Context: ctx, Row: s.RowType, Normalize: norm.NFC.String, Notes: notes}
 	survey.OnPeers = s.OnPeers != nil && s.OnPeers()
 	if s.Format.IsText() {
 		err = survey.Each(func(f files.Share) error { return detectStorage(f, s.Encoding) })
 	}
 	if err == nil {
 		err = s.Format.Examine(survey)
+	}
+	if err == nil {
+		err = survey.Finish()
 	}
 	if err != nil {
 		return connector.Reading{}, err
@@ -60,7 +63,7 @@ func (s Source) Prepare(ctx context.Context) (connector.Reading, error) {
 		s.Header.Learn(&in)
 	}
 	const mostNotes = 3
-	notes := survey.Notes
+	notes = survey.Notes
 	if len(notes) > mostNotes+1 {
 		notes = append(notes[:mostNotes], fmt.Sprintf("%s: %d more notes like these", s.Pattern, len(notes)-mostNotes))
 	}

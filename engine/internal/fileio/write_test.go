@@ -3,11 +3,13 @@ package fileio_test
 import (
 	stdcsv "encoding/csv"
 	"encoding/json"
+	"errors"
 	"math"
 	"math/big"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -194,7 +196,7 @@ func TestPartsReplaceThoseOfAnEarlierRun(t *testing.T) {
 		if err := writeParts(request, []int{4}, []int{5}); err != nil {
 			t.Fatal(err)
 		}
-		if got := namesIn(dir); !slices.Equal(got, []string{"part-00000", "part-00001", "part-notes"}) {
+		if got := namesIn(dir); !slices.Equal(got, []string{".part-N.parts", "part-00000", "part-00001", "part-notes"}) {
 			t.Errorf("%v left %q", format, got)
 		}
 	}
@@ -240,7 +242,108 @@ func TestFailedWriteLeavesTheTarget(t *testing.T) {
 			t.Errorf("%v left %q", format, names)
 		}
 	}
-	mentions(t, writeParts(target(t, csvFormat, "no/out.csv"), []int{1}), "does not exist")
+	request := target(t, csvFormat, "new/folder/out.csv")
+	mentions(t, writeParts(request, []row{{"\xff"}}), "UTF-8")
+	if names := namesIn(filepath.Dir(filepath.Dir(filepath.Dir(request.Pattern)))); names != nil {
+		t.Errorf("a failed job has left %q", names)
+	}
+	mentions(t, writeParts(target(t, csvFormat, "out.csv.zst"), []int{1}), "zstd", ".gz")
 	mentions(t, writeParts(target(t, jsonFormat, "out"), []float64{math.NaN()}), "JSON has no NaN")
 	mentions(t, writeParts(target(t, parquetFormat, "out"), []time.Time{day(9999, 1, 1), time.Unix(0, 1)}), "microsecond")
+}
+
+func TestAMissingFolderIsMade(t *testing.T) {
+	for _, format := range writable {
+		roundTrip(t, target(t, format, "new/folder/out"), 1)
+	}
+}
+
+func TestOnlyOwnPartsAreRemoved(t *testing.T) {
+	request := target(t, csvFormat, "part-*")
+	dir := filepath.Dir(request.Pattern)
+	if err := writeParts(request, []int{1}, []int{2}, []int{3}); err != nil {
+		t.Fatal(err)
+	}
+	edited := save(t, filepath.Join(dir, "part-00002"), "value\n4\n")
+	mentions(t, writeParts(request, []int{5}), edited, "remove it")
+	expectRows(t, request, 1, 2, 4)
+
+	// This is a list in its first format, with a gap where a part has been removed by hand.
+	save(t, filepath.Join(dir, ".part-N.parts"), "renoir parts 1\n0 8 00000000\n1 8 00000000\n2 8 ef062acb\n")
+	if err := errors.Join(os.Remove(filepath.Join(dir, "part-00001")), writeParts(request, []int{5})); err != nil {
+		t.Fatal(err)
+	}
+	expectRows(t, request, 5)
+}
+
+func expectText[T any](t *testing.T, request files.Request, want string, rows ...T) {
+	t.Helper()
+	roundTrip(t, request, rows...)
+	if got := contentOf(t, request.Pattern); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestNumbersAreNeverGuarded(t *testing.T) {
+	type row struct {
+		Text string
+		Big  *big.Int
+		Took time.Duration
+		Any  any
+	}
+	request := target(t, csvFormat, "out")
+	expectText(t, request, "Text,Big,Took,Any\n-7.5,-1,-1s,-2\n", row{"-7.5", big.NewInt(-1), -time.Second, -2.0})
+	expectText(t, request, "value\n+3\n-1e-5\n\"-1,5\"\n-Inf\n'-1\n\"'-1+1\"\n", "+3", "-1e-5", "-1,5", "-Inf", "'-1", "-1+1")
+	request.Verbatim = true
+	expectText(t, request, "value\n=1\n\"'=1,2\"\n", "=1", "'=1,2")
+}
+
+func TestEmptyTextIsNotNil(t *testing.T) {
+	type row struct {
+		A, B *string
+		N    *int
+	}
+	expectText(t, target(t, csvFormat, "out"), "A,B,N\n\"\",,\n\"\",,\"\"\n,\"\",\n\"\",\"\",\n',,1\n",
+		row{}, row{A: new("")}, row{B: new("")}, row{A: new(""), B: new("")}, row{A: new("'"), N: new(1)})
+}
+
+func TestApostrophesOfEarlierReleasesAndOfOtherPrograms(t *testing.T) {
+	type row struct {
+		A *string
+		B string
+	}
+	expectRows(t, source(t, csvFormat, "A,B\n\"'\",\"'-7.5\"\n\"\",\n\"''\",\"''=1\"\n"), row{new(""), "-7.5"}, row{}, row{new("'"), "'=1"})
+	expectRows(t, source(t, csvFormat, "\"A\",\"B\"\n\"'\",\"'-7.5\"\n\"\",\"x\"\n\"\",\"\"\n"), row{new("'"), "'-7.5"}, row{nil, "x"})
+}
+
+func TestATableWithNoRowsHasItsHeader(t *testing.T) {
+	var text strings.Builder
+	out := &files.Output{Columns: files.ColumnOrder{"b": -2, "a": -1}}
+	encoder, err := csvFormat.(files.Writable).NewEncoder(&text, out, reflect.TypeFor[map[string]string](), true)
+	if err != nil || encoder.Flush() != nil || text.String() != "b,a\n" {
+		t.Errorf("got %q, %v", &text, err)
+	}
+	expectText[struct{ A, B int }](t, target(t, csvFormat, "out"), "A,B\n")
+}
+
+func TestFieldsWhoseNamesCollide(t *testing.T) {
+	type Boat struct{ ID, Port int }
+	type Harbour struct{ ID int }
+	type berth struct {
+		Boat
+		Harbour
+	}
+	type renumbered struct {
+		Boat
+		ID int
+	}
+	for _, format := range writable {
+		roundTrip(t, target(t, format, "out"), berth{Boat{1, 2}, Harbour{3}})
+		roundTrip(t, target(t, format, "out"), renumbered{Boat{1, 2}, 3})
+	}
+	expectText(t, target(t, csvFormat, "out"), "Boat.ID,Boat.Port,Harbour.ID\n1,2,3\n", berth{Boat{1, 2}, Harbour{3}})
+	for _, request := range []files.Request{source(t, csvFormat, "port,id\n2,3\n"), source(t, jsonFormat, `{"port":2,"id":3}`)} {
+		expectRows(t, request, renumbered{Boat{0, 2}, 3})
+		expectRows(t, request, berth{Boat{3, 2}, Harbour{3}})
+	}
 }

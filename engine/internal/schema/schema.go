@@ -9,14 +9,14 @@ import (
 	"io"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/fileio"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
-	"github.com/renoir-go/renoir/engine/internal/worker/format/csv"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/lines"
-	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 )
 
 // A Schema is what a file holds.
@@ -32,14 +32,15 @@ type Schema struct {
 
 const (
 	shownRows = 5
-	// sampleRows is how many rows of a text file the types are inferred from.
-	sampleRows = 100_000
-	batchRows  = 500
+	// sampleRows is how many rows of text files the types are inferred from, and sampleBytes how much text.
+	sampleRows  = 100_000
+	sampleBytes = 64 << 20
+	batchRows   = 100
 )
 
 // Of examines the files that pattern matches.
 func Of(ctx context.Context, pattern string) (*Schema, error) {
-	found, err := fileio.Find(ctx, pattern)
+	found, _, err := fileio.Find(ctx, pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -51,12 +52,18 @@ func Of(ctx context.Context, pattern string) (*Schema, error) {
 	magic := make([]byte, 4)
 	n, _ := content.ReadAt(magic, 0) // a fault shows again when the file is read
 	e := examiner{ctx: ctx, request: files.Request{Format: lines.Format{}, Pattern: pattern}}
-	if bytes.Equal(magic[:n], []byte("PAR1")) || strings.EqualFold(filepath.Ext(pattern), ".parquet") {
-		err = e.parquet(files.Share{File: &found[0], Content: content})
+	var row *rowtype.Sketch
+	if bytes.Equal(magic[:n], []byte("PAR1")) || strings.EqualFold(filepath.Ext(found[0].Name), ".parquet") {
+		row, err = e.parquet(found)
 	} else {
-		err = e.text()
+		row, err = e.text()
 	}
-	return &e.Schema, err
+	if err != nil {
+		return nil, err
+	}
+	addFolderColumns(row, found)
+	e.Source = source(row, e.request)
+	return &e.Schema, nil
 }
 
 type examiner struct {
@@ -65,103 +72,122 @@ type examiner struct {
 	request files.Request
 }
 
-func (e *examiner) prepare(rowType reflect.Type) (*files.Input, error) {
-	reading, err := fileio.Source{Request: e.request, RowType: rowType}.Prepare(e.ctx)
-	in, _ := reading.Input.(files.Input)
-	e.Notes = reading.Notes
-	return &in, err
+// A reading is what came of reading the first rows of each file.
+type reading struct {
+	input    *files.Input
+	rows     int
+	partial  bool // there are more
+	bad      int
+	firstBad error
+	doubts   []files.Doubt
+	notes    []string
+	err      error
 }
 
-// each calls visit for the first rows of the request's files.
-func (e *examiner) each(rowType reflect.Type, limit int, visit func(in *files.Input, row reflect.Value)) error {
-	in, err := e.prepare(rowType)
+// read calls visit for up to limit rows, which it takes from all of the files. Visit returns a row's size.
+func (e *examiner) read(request files.Request, rowType reflect.Type, limit int, visit func(*files.File, reflect.Value) int) (r reading) {
+	prepared, err := fileio.Source{Request: request, RowType: rowType}.Prepare(e.ctx)
 	if err != nil {
-		return err
+		return reading{err: err}
 	}
-	if e.request.Format == (csv.Format{}) {
-		in.Files = in.Files[:1] // the others may have their columns in another order
-	}
-	reader := files.NewReader(in, rowType, 0, 1, files.Disk{})
-	defer reader.Close()
-	rows := reflect.MakeSlice(reflect.SliceOf(rowType), batchRows, batchRows)
-	for limit > 0 && err == nil {
-		var n int
-		rows.Clear()
-		n, err = reader.Read(rows.Slice(0, min(limit, batchRows)).Interface())
-		for i := range n {
-			visit(in, rows.Index(i))
+	all := prepared.Input.(files.Input)
+	r.input, r.notes = &all, prepared.Notes
+	bad := files.BadRows{Skip: request.SkipBadRows}
+	batch := reflect.MakeSlice(reflect.SliceOf(rowType), batchRows, batchRows)
+	size := 0
+	for i := 0; i < len(all.Files) && r.err == nil; i++ {
+		one, filesLeft := all, len(all.Files)-i
+		one.Files = all.Files[i : i+1]
+		reader := files.NewReader(e.ctx, &one, rowType, 0, 1, files.Disk{})
+		reader.Bad = bad
+		mostRows, mostBytes := r.rows+bad.Count+(limit-r.rows-bad.Count)/filesLeft, size+(sampleBytes-size)/filesLeft
+		for more := true; more; {
+			batch.Clear()
+			var n int
+			n, r.err = reader.Read(batch.Interface())
+			for j := range n {
+				size += visit(&all.Files[i], batch.Index(j))
+			}
+			r.rows += n
+			more = r.err == nil && r.rows+reader.Bad.Count <= mostRows && size <= mostBytes
 		}
-		if limit -= n; err == nil {
-			err = e.ctx.Err()
+		reader.Close()
+		bad, r.partial = reader.Bad, r.partial || r.err == nil
+		if errors.Is(r.err, io.EOF) {
+			r.err = e.ctx.Err()
 		}
 	}
-	if reader.Bad.Count > 0 {
-		e.Notes = append(e.Notes, fmt.Sprintf("left out %s; the first: %v", files.Count(reader.Bad.Count, "bad row"), reader.Bad.First))
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
+	r.bad, r.firstBad, r.doubts = bad.Count, bad.First, bad.Doubts
+	return r
 }
 
-func (e *examiner) text() error {
-	first := ""
-	err := e.each(reflect.TypeFor[string](), sampleRows/100, func(_ *files.Input, line reflect.Value) {
-		if first == "" {
-			first = strings.TrimSpace(line.String())
+// allNotes also says what the types do not cover.
+func (r *reading) allNotes() []string {
+	notes := r.notes
+	for _, doubt := range r.doubts {
+		notes = append(notes, doubt.String())
+	}
+	if r.bad > 0 {
+		notes = append(notes, fmt.Sprintf("SkipBadRows leaves out %s; the first: %v", files.Count(r.bad, "bad row"), r.firstBad))
+	}
+	if r.partial {
+		notes = append(notes, fmt.Sprintf("the types come from a sample, the first %s; later rows may need others", files.Count(r.rows, "row")))
+	}
+	return notes
+}
+
+// startsJSON tells JSON from a table or a log whose first cell starts with a bracket.
+var startsJSON = regexp.MustCompile(`^(\{\s*["}]|\[\s*([\[\]{]|$))`)
+
+func (e *examiner) text() (*rowtype.Sketch, error) {
+	prepared, err := fileio.Source{Request: e.request, RowType: reflect.TypeFor[string]()}.Prepare(e.ctx)
+	if err != nil {
+		return nil, err
+	}
+	in := prepared.Input.(files.Input)
+	var head []byte
+	err = (&files.Survey{Input: &in, Context: e.ctx}).Each(func(f files.Share) error {
+		if len(head) > 0 {
+			return nil
 		}
+		text, err := textfile.Open(f, f.Start)
+		if err == nil {
+			head, err = io.ReadAll(io.LimitReader(text, 64<<10))
+		}
+		head = bytes.TrimSpace(head)
+		return err
 	})
 	switch {
 	case err != nil:
-		return err
-	case first == "":
-		return fmt.Errorf("%s is empty", e.request.Pattern)
-	case first[0] == '{' || first == "[" || strings.HasPrefix(first, "[{"):
-		return e.jsonLines()
+		return nil, err
+	case startsJSON.Match(head):
+		return e.json()
 	}
 	return e.csv()
 }
 
-func (e *examiner) parquet(first files.Share) error {
-	e.request.Format = parquet.Format{}
-	sketch, err := parquet.Describe(first)
-	if err != nil {
-		return err
+// addFolderColumns adds the columns that folders such as year=2021 give, unless the files have them too.
+func addFolderColumns(row *rowtype.Sketch, found []files.File) {
+	var names []string
+	for _, part := range row.Parts {
+		names = append(names, part.Name)
 	}
-	for _, column := range sketch.Parts {
-		e.Columns = append(e.Columns, column.Name)
-	}
-	e.Source = source(sketch, e.request)
-	return e.each(previewType(sketch), shownRows, func(_ *files.Input, row reflect.Value) {
-		var cells []string
-		for i := range row.NumField() {
-			cells = append(cells, preview(row.Field(i)))
+	var columns columnSet
+	for _, f := range found {
+		for _, c := range f.Partition {
+			if len(rowtype.Match(c.Name, names)) > 0 {
+				continue
+			}
+			g := columns.named(c.Name)
+			g.files++
+			g.Nullable = g.Nullable || c.Missing
+			if !c.Missing {
+				g.observeValue(c.Text, "")
+			}
 		}
-		e.Rows = append(e.Rows, cells)
-	})
-}
-
-// previewType returns a type that reads a Parquet column with its values as text.
-func previewType(s *rowtype.Sketch) reflect.Type {
-	switch s.Type {
-	case rowtype.SliceSketch:
-		return reflect.SliceOf(previewType(s.Parts[0]))
-	case rowtype.MapSketch:
-		return reflect.MapOf(previewType(s.Parts[0]), previewType(s.Parts[1]))
-	case rowtype.StructSketch:
-		var fields []reflect.StructField
-		for i, part := range s.Parts {
-			tag := reflect.StructTag(fmt.Sprintf("parquet:%q", strings.ReplaceAll(part.Name, ",", " ")))
-			fields = append(fields, reflect.StructField{Name: fmt.Sprint("F", i), Type: previewType(part), Tag: tag})
-		}
-		return reflect.StructOf(fields)
 	}
-	return reflect.TypeFor[string]()
-}
-
-func preview(v reflect.Value) string {
-	if (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil() {
-		return ""
+	for _, g := range columns.list {
+		g.absent = g.files < len(found) || g.Nullable
+		row.Parts = append(row.Parts, g.finish(conventions{}))
 	}
-	return strings.ToValidUTF8(fmt.Sprint(v), "?")
 }

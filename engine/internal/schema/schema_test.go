@@ -40,8 +40,8 @@ func TestCSV(t *testing.T) {
 	UserID int
 	Price  float64 ´csv:"Price (€)"´
 	Zip    string
-	X2024  *int      ´csv:"2024"´
-	SoldOn time.Time // day or month first? pass renoir.TimeLayout("02/01/2006") or ("01/02/2006")
+	X2024  *int   ´csv:"2024"´
+	SoldOn string // day or month first? for a time.Time, pass renoir.TimeLayout("02/01/2006") or ("01/02/2006")
 	Ok     bool
 }
 rows := renoir.CSV("in", Row{})
@@ -66,10 +66,6 @@ func TestJSONLines(t *testing.T) {
 }
 rows := renoir.JSONLines("in", Row{})
 `)
-	save(t, "[\n{\"n\":1}\n]")
-	if _, err := Of(t.Context(), "in"); err == nil || !strings.Contains(err.Error(), "JSON array") {
-		t.Errorf("got %v", err)
-	}
 }
 
 func TestParquet(t *testing.T) {

@@ -15,17 +15,36 @@ import (
 
 // source returns a cell that declares the row type and reads the file.
 func source(row *rowtype.Sketch, request files.Request) string {
-	tag := map[string]string{"CSV": "csv", "JSONLines": "json", "Parquet": "parquet"}[request.Format.String()]
+	tag := map[string]string{"CSV": "csv", "JSONLines": "json", "JSON": "json", "Parquet": "parquet"}[request.Format.String()]
+	if request.NoHeader {
+		tag = "" // the fields go by their order
+	}
 	row.Nullable = false
 	declaration := "type Row " + spell(row, tag) + "\n"
 	if aligned, err := format.Source([]byte(declaration)); err == nil {
 		declaration = string(aligned)
 	}
-	options := ""
-	if request.NoHeader {
-		options = ", renoir.NoHeader"
+	return fmt.Sprintf("%srows := renoir.%v(%q, Row{}%s)\n", declaration, request.Format, request.Pattern, spellOptions(request.Options))
+}
+
+func spellOptions(o files.Options) (text string) {
+	var marks []string
+	for _, mark := range o.Missing {
+		marks = append(marks, strconv.Quote(mark))
 	}
-	return fmt.Sprintf("%srows := renoir.%v(%q, Row{}%s)\n", declaration, request.Format, request.Pattern, options)
+	for _, option := range []struct {
+		given bool
+		name  string
+	}{
+		{o.NoHeader, "NoHeader"}, {o.RowNames, "RowNames"}, {o.Whitespace, "Whitespace"}, {o.Comment != 0, fmt.Sprintf("Comment(%q)", o.Comment)},
+		{o.NoQuotes, "NoQuotes"}, {o.BackslashEscapes, "BackslashEscapes"}, {o.ShortRows, "ShortRows"}, {o.KeepEmptyRows, "KeepEmptyRows"},
+		{marks != nil, "Missing(" + strings.Join(marks, ", ") + ")"}, {o.SkipBadRows, "SkipBadRows"},
+	} {
+		if option.given {
+			text += ", renoir." + option.name
+		}
+	}
+	return text
 }
 
 func spell(s *rowtype.Sketch, tag string) string {
@@ -48,22 +67,23 @@ func spell(s *rowtype.Sketch, tag string) string {
 }
 
 func spellStruct(s *rowtype.Sketch, tag string) string {
-	var columns, taken []string
+	alike, taken, repeats := map[string]int{}, map[string]bool{}, map[string]int{}
 	for _, part := range s.Parts {
-		columns = append(columns, part.Name)
+		alike[rowtype.Fold(part.Name)]++
 	}
 	var b strings.Builder
 	b.WriteString("struct {\n")
-	for i, part := range s.Parts {
+	for _, part := range s.Parts {
 		base := fieldName(part.Name)
 		name := base
-		for n := 2; slices.Contains(taken, name); n++ {
-			name = base + strconv.Itoa(n)
+		for taken[name] {
+			repeats[base]++
+			name = base + strconv.Itoa(repeats[base]+1)
 		}
-		taken = append(taken, name)
+		taken[name] = true
 		b.WriteString(name + " " + spell(part, tag))
-		if rowtype.Fold(name) != rowtype.Fold(part.Name) || !slices.Equal(rowtype.Match(name, columns), []int{i}) {
-			b.WriteString(" " + tagLiteral(tag, part.Name))
+		if folded := rowtype.Fold(part.Name); tag != "" && (rowtype.Fold(name) != folded || alike[folded] > 1) {
+			b.WriteString(" " + tagLiteral(tagFor(tag, part.Name)))
 		}
 		if part.Remark != "" {
 			b.WriteString(" // " + part.Remark)
@@ -73,11 +93,18 @@ func spellStruct(s *rowtype.Sketch, tag string) string {
 	return b.String() + "}"
 }
 
-func tagLiteral(key, name string) string {
-	if key != "csv" {
-		name = strings.ReplaceAll(name, ",", " ") // a comma would start the tag's options
+// tagFor returns a tag that names a column, even one whose name would pass for options.
+func tagFor(key, name string) string {
+	switch {
+	case key == "csv" && (name == "-" || strings.HasSuffix(name, ",omitempty")):
+		name += ",omitempty"
+	case key != "csv" && (name == "" || name == "-" || name[0] == '\'' || strings.Contains(name, ",")):
+		name = "'" + name + "'"
 	}
-	tag := key + ":" + strconv.Quote(name)
+	return key + ":" + strconv.Quote(name)
+}
+
+func tagLiteral(tag string) string {
 	if strconv.CanBackquote(tag) {
 		return "`" + tag + "`"
 	}

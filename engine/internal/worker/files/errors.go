@@ -2,7 +2,9 @@ package files
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/renoir-go/renoir/internal/common/oserror"
@@ -28,11 +30,43 @@ func (e *RowError) Error() string {
 
 func (e *RowError) Unwrap() error { return e.Err }
 
+// A Refusal completes a sentence about a compressed file that is not damaged, but cannot be read.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// MaxWindow is the most memory that a compressed file may ask of its reader.
+const MaxWindow = 256 << 20
+
+// ErrLargeWindow refuses a file that asks for more.
+const ErrLargeWindow = Refusal("takes more than the limit of 256 MiB of memory to decompress; unpack it first")
+
 // BadRows decides what becomes of the rows that one replica cannot read.
 type BadRows struct {
 	Skip  bool
 	Count int
 	First error
+	// Doubts count the rows that are not bad, but that the user should hear of.
+	Doubts []Doubt
+}
+
+// A Doubt is a note with a count, which is summed over the replicas.
+type Doubt struct {
+	Format  string // with one %d
+	Count   int
+	Example string // ends the note
+}
+
+func (d Doubt) String() string { return fmt.Sprintf(d.Format, d.Count) + d.Example }
+
+// Doubt adds to the count of a note, in which # stands for that count. It calls example only for the first.
+func (b *BadRows) Doubt(input, note string, count int, example func() string) {
+	format := strings.ReplaceAll(input, "%", "%%") + ": " + strings.Replace(note, "#", "%d", 1)
+	i := slices.IndexFunc(b.Doubts, func(d Doubt) bool { return d.Format == format })
+	if i < 0 {
+		i, b.Doubts = len(b.Doubts), append(b.Doubts, Doubt{Format: format, Example: example()})
+	}
+	b.Doubts[i].Count += count
 }
 
 // Report returns the error that describe builds, or nil if the row is to be

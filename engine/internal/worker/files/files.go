@@ -8,7 +8,7 @@
 package files
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -32,12 +32,29 @@ type Request struct {
 
 // Options are the user's word on what would otherwise be detected.
 type Options struct {
-	NoHeader    bool
-	Separator   rune // 0 to detect it
 	Decimal     scalar.Mark
 	TimeLayout  string
-	Encoding    string // empty for UTF-8, or what a byte-order mark says
+	Encoding    string   // empty for UTF-8, or what a byte-order mark says
+	Missing     []string // further marks of a missing value
 	SkipBadRows bool
+
+	// These are for CSV alone.
+	Separator                              rune // 0 to detect it
+	Comment                                rune // 0 for none
+	NoHeader, RowNames                     bool
+	NoQuotes, BackslashEscapes, Whitespace bool
+	ShortRows, KeepEmptyRows               bool
+	Verbatim                               bool
+}
+
+// IsMarkedMissing reports whether text is one of the user's marks of a missing value.
+func (o *Options) IsMarkedMissing(text []byte) bool {
+	for _, mark := range o.Missing {
+		if mark == string(text) {
+			return true
+		}
+	}
+	return false
 }
 
 // An Input is a source's files as they were when the job started. It is a connector.Input.
@@ -46,6 +63,8 @@ type Input struct {
 	Files []File
 	// Unread lists the fields of the rows' struct that a Columnar format leaves zero.
 	Unread []int
+	// Rivals lists JSON keys that look like a field's name, but that the files use for something else.
+	Rivals []string
 }
 
 // Size returns the files' total size in bytes.
@@ -60,7 +79,7 @@ func (in *Input) Size() (size int64) {
 func (in *Input) Versions() map[string]string {
 	versions := map[string]string{}
 	for _, f := range in.Files {
-		versions["input file "+f.Name] = fmt.Sprint(f.Path, f.Size, f.Modified, f.Serial)
+		versions["input file "+f.Name] = fmt.Sprint(f.Path, f.Size, f.Modified, f.Serial, f.Sample)
 	}
 	return versions
 }
@@ -72,35 +91,31 @@ type File struct {
 	Size     int64
 	Modified int64  // in Unix nanoseconds
 	Serial   uint64 // tells it from a copy; 0 if not known
+	Sample   uint32 // a checksum of some stretches of it
 
-	Gzip    bool
-	Decoder Decoder // nil for UTF-8
+	Compression Compression // nil for none
+	Decoder     Decoder     // nil for UTF-8
+	// Whole says that its format cannot be read from the middle.
+	Whole bool
 	// Start is where the rows begin, counted in bytes of the text once it is
 	// decompressed and decoded.
 	Start int64
 	Table *Table // of a CSV file; nil if it has no rows
 	// Skipped lists, in order, the groups of rows that a Columnar format passes over.
 	Skipped []int
+
+	// Partition has what folders such as year=2021 say of all its rows.
+	Partition []Constant
+	// Constants are the fields, or the entries of rows that are maps, that its path fills.
+	Constants []Constant
 }
 
-// Is reports whether info, on any host, describes this very file, unchanged.
-func (f *File) Is(info os.FileInfo) bool {
-	return f.Serial != 0 && Serial(info) == f.Serial && info.Size() == f.Size && info.ModTime().UnixNano() == f.Modified
-}
-
-// Open fails if another file has taken this one's place, which its size and layout would not fit.
-// A file that has only grown is still the same.
-func (f *File) Open() (*os.File, error) {
-	file, err := os.Open(f.Path)
-	if err != nil {
-		return nil, err
-	}
-	// Some file systems give one file a new serial number now and then.
-	if info, err := file.Stat(); err == nil && f.Size > 0 && Serial(info) != f.Serial && info.ModTime().UnixNano() != f.Modified {
-		file.Close()
-		return nil, errors.New("it was replaced while the job ran")
-	}
-	return file, nil
+// A Compression is a way to pack a text file. Its type is registered, so only the jobs that need it link it.
+type Compression interface {
+	// String returns its name, such as "gzip".
+	String() string
+	// Decompress returns the contents. They end in io.ErrUnexpectedEOF if the file is truncated.
+	Decompress(packed *io.SectionReader) (io.Reader, error)
 }
 
 // A Decoder turns text into UTF-8.
@@ -111,7 +126,7 @@ type Decoder interface {
 // Splittable reports whether a reader can start in the middle of the file.
 // Some system files have content although their size is 0.
 func (f *File) Splittable() bool {
-	return !f.Gzip && f.Decoder == nil && f.Size > 0 && (f.Table == nil || len(f.Table.Separator) <= 1)
+	return f.Compression == nil && f.Decoder == nil && f.Size > 0 && !f.Whole
 }
 
 // A Table says how a CSV file's rows are laid out.
@@ -122,12 +137,15 @@ type Table struct {
 	Required int
 	// Unquoted is an offset before which no row has a quote.
 	Unquoted int64
+	// QuotesAll says that plain text is in quotes too, as WriteCSV never has it.
+	QuotesAll bool
 }
 
 // A Column is a column of a CSV file.
 type Column struct {
-	Name     string
-	Fields   []int // those that it fills, as indexes into rowtype.Columns of the row type
+	Name     string // unlike any other column's
+	Heading  string // as the header has it
+	Fields   []int  // those that it fills, as indexes into rowtype.Columns of the row type
 	Notation scalar.Notation
 }
 
@@ -136,6 +154,8 @@ type Share struct {
 	*File
 	Content  io.ReaderAt
 	From, To int64
+	// Context stops a reader that finds nothing to return, as in gigabytes of blank lines.
+	Context context.Context
 }
 
 // Access opens the files of an Input. A host that lacks one reads it from the session.
@@ -147,18 +167,6 @@ type Access interface {
 type Content interface {
 	io.ReaderAt
 	io.Closer
-}
-
-// Disk is the Access to this host's own files.
-type Disk struct{}
-
-// Open opens f.Path.
-func (Disk) Open(f *File) (Content, error) {
-	file, err := f.Open()
-	if err != nil {
-		return nil, Cannot("read", f.Name, err)
-	}
-	return file, nil
 }
 
 // ExpandHome replaces a leading ~/ with the user's home folder.

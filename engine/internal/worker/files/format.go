@@ -1,12 +1,12 @@
 package files
 
 import (
-	"context"
-	"fmt"
 	"io"
 	"os"
 	"reflect"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 )
 
 // A Format is a kind of file. Each has a folder under worker/format, and
@@ -18,12 +18,17 @@ type Format interface {
 	IsText() bool
 	// Check returns why no file could be read into rows of a type, as the rest of a sentence after the source's name.
 	Check(row reflect.Type) error
+	// Fields lists the fields that columns fill, in rows that are structs.
+	Fields(row reflect.Type) []rowtype.Field
 	// Examine runs in the session when a job starts. It refuses files that do not fit
 	// the rows' type, and adds to the Input all that the replicas must agree on.
 	Examine(s *Survey) error
 	// Open returns the rows of one share, or io.EOF if it has none.
 	Open(in *Input, share Share, row reflect.Type, bad *BadRows) (Rows, error)
 }
+
+// BatchBytes is how much of a file makes Rows return early, so that a batch of long rows stays small.
+const BatchBytes = 4 << 20
 
 // Rows reads the rows of one Share. If it is an io.Closer, it gets closed.
 type Rows interface {
@@ -66,42 +71,4 @@ func Concatenate(first *os.File, others []*os.File) error {
 		}
 	}
 	return err
-}
-
-// A Survey is the session's look at an Input, before a job reads it.
-type Survey struct {
-	*Input
-	Context context.Context
-	Row     reflect.Type
-	// OnPeers says that replicas may have to fetch the files' bytes from the session.
-	OnPeers bool
-	// Normalize gives one spelling to names that Unicode holds equal. It needs a module, which formats are thus spared.
-	Normalize func(string) string
-	// Notes tell the user what was left out, such as the lines above a header.
-	Notes []string
-}
-
-// Note adds to the Notes.
-func (s *Survey) Note(format string, args ...any) {
-	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
-}
-
-// Each calls examine with each whole file in turn, up to the first error.
-func (s *Survey) Each(examine func(Share) error) error {
-	for i := range s.Files {
-		if err := s.Context.Err(); err != nil {
-			return err
-		}
-		f := &s.Files[i]
-		content, err := Disk{}.Open(f)
-		if err != nil {
-			return err
-		}
-		err = examine(Share{File: f, Content: content, To: f.Size})
-		content.Close()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

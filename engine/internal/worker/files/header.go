@@ -37,6 +37,11 @@ func (h *Header) Learn(in *Input) {
 				notations[column.Name] = agreed(notations[column.Name], column.Notation)
 			}
 		}
+		for _, c := range in.Files[i].Constants {
+			if _, known := order[c.Name]; !known {
+				order[c.Name] = math.MinInt + len(order)
+			}
+		}
 	}
 	h.order.Store(&order)
 	h.notations.Store(&notations)

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"io"
 	"math/bits"
@@ -9,15 +10,24 @@ import (
 	"github.com/renoir-go/renoir/engine/connector"
 )
 
-// Open implements connector.Input. The replica must be an Access too.
-func (in Input) Open(r connector.Replica) (connector.Reader, error) {
-	return &reportingReader{NewReader(&in, r.Row(), r.Index(), r.Count(), r.(Access)), r}, nil
+// A Replica is what the engine's replicas offer a file source.
+type Replica interface {
+	connector.Replica
+	Access
+	// Doubt adds to a note that the job ends with.
+	Doubt(d Doubt)
 }
 
-// A reportingReader tells its replica of its progress, and of the rows that it skips.
+// Open implements connector.Input, for a Replica.
+func (in Input) Open(r connector.Replica) (connector.Reader, error) {
+	replica := r.(Replica)
+	return &reportingReader{Reader: NewReader(r.Context(), &in, r.Row(), r.Index(), r.Count(), replica), replica: replica}, nil
+}
+
+// A reportingReader tells its replica of its progress, and of the rows that it skips or doubts.
 type reportingReader struct {
 	*Reader
-	replica connector.Replica
+	replica Replica
 }
 
 func (r *reportingReader) Read(rows any) (int, error) {
@@ -28,6 +38,15 @@ func (r *reportingReader) Read(rows any) (int, error) {
 	if r.Bad.Count > skipped {
 		r.replica.Skipped(r.input.Pattern, r.Bad.Count-skipped, r.Bad.First)
 	}
+	for i, d := range r.Bad.Doubts {
+		if d.Count > 0 {
+			r.replica.Doubt(d)
+			r.Bad.Doubts[i].Count = 0
+		}
+	}
+	if err != nil && r.ctx.Err() != nil {
+		return 0, nil //nolint:nilerr // the job is ending, and knows why
+	}
 	return n, r.earliest(err)
 }
 
@@ -37,6 +56,7 @@ type Reader struct {
 	// Bad counts the rows that were skipped.
 	Bad BadRows
 
+	ctx     context.Context
 	input   *Input
 	rowType reflect.Type
 	access  Access
@@ -44,6 +64,7 @@ type Reader struct {
 	shares      []Share // those not yet opened
 	content     *watched
 	rows        Rows
+	constants   []setFunc
 	done, total int64 // bytes of the shares that are closed, and of all
 }
 
@@ -67,8 +88,8 @@ func (r *Reader) Progress() (done, total int64) {
 }
 
 // NewReader returns the reader for one of some replicas. It opens files as it reaches them.
-func NewReader(in *Input, rowType reflect.Type, replica, replicas int, access Access) *Reader {
-	r := &Reader{Bad: BadRows{Skip: in.SkipBadRows}, input: in, rowType: rowType, access: access}
+func NewReader(ctx context.Context, in *Input, rowType reflect.Type, replica, replicas int, access Access) *Reader {
+	r := &Reader{Bad: BadRows{Skip: in.SkipBadRows}, ctx: ctx, input: in, rowType: rowType, access: access}
 	// Each file counts one byte more than it has, so that an empty one is somebody's too.
 	var total int64
 	for i := range in.Files {
@@ -79,7 +100,7 @@ func NewReader(in *Input, rowType reflect.Type, replica, replicas int, access Ac
 		f := &in.Files[i]
 		start := skipped(f)
 		size := f.Size - start
-		share := Share{File: f, From: start + max(from, 0), To: start + min(to, size)}
+		share := Share{File: f, From: start + max(from, 0), To: start + min(to, size), Context: ctx}
 		mine := share.From < share.To
 		if !f.Splittable() {
 			middle := f.Size / 2
@@ -119,6 +140,11 @@ func (r *Reader) Read(rows any) (n int, err error) {
 		if err == nil {
 			n, err = r.rows.Read(slice.UnsafePointer(), slice.Len())
 		}
+		for _, set := range r.constants {
+			for i := range n {
+				set(slice.Index(i))
+			}
+		}
 		if !errors.Is(err, io.EOF) {
 			return n, err
 		}
@@ -133,6 +159,11 @@ func (r *Reader) Read(rows any) (n int, err error) {
 func (r *Reader) openNext() error {
 	share := r.shares[0]
 	r.shares = r.shares[1:]
+	var err error
+	r.constants, err = r.input.setters(share.File, r.rowType)
+	if err != nil {
+		return err
+	}
 	content, err := r.access.Open(share.File)
 	if err != nil {
 		return err
@@ -154,7 +185,7 @@ func (r *Reader) earliest(met error) error {
 	if _, isRow := errors.AsType[*RowError](met); !isRow || r.input.Size() > largest {
 		return met
 	}
-	whole := NewReader(r.input, r.rowType, 0, 1, r.access)
+	whole := NewReader(r.ctx, r.input, r.rowType, 0, 1, r.access)
 	defer whole.Close()
 	rows := reflect.MakeSlice(reflect.SliceOf(r.rowType), batch, batch)
 	for {

@@ -121,7 +121,7 @@ func Deliver(transaction connector.Transaction) flow.Constructor {
 	}
 }
 
-// A connectorReplica is a connector.Replica, and a files.Access too.
+// A connectorReplica is a files.Replica.
 type connectorReplica struct {
 	c   *flow.Context
 	row reflect.Type
@@ -137,5 +137,7 @@ func (r connectorReplica) Skipped(input string, rows int, first error) {
 	format := strings.ReplaceAll(input, "%", "%%") + ": bad rows skipped: %d"
 	r.c.TallyWithExample(format, rows, "; the first: "+first.Error())
 }
+
+func (r connectorReplica) Doubt(d files.Doubt) { r.c.TallyWithExample(d.Format, d.Count, d.Example) }
 
 func (r connectorReplica) Open(f *files.File) (files.Content, error) { return r.c.Files().Open(f) }

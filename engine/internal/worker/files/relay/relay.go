@@ -88,7 +88,8 @@ func (ask Access) Open(f *files.File) (files.Content, error) {
 	// Opening something other than a file may block.
 	if info, err := os.Stat(f.Path); err == nil && info.Mode().IsRegular() && info.Size() == f.Size && f.Size > 0 {
 		if c.copy, err = os.Open(f.Path); err == nil && f.Is(info) {
-			return c.copy, nil
+			c.copy.Close()
+			return files.Disk{}.Open(f)
 		}
 	}
 	return c, nil

@@ -5,14 +5,20 @@ import (
 	"reflect"
 	"strings"
 	"unicode"
-
-	"github.com/renoir-go/renoir/engine/internal/worker/files"
 )
 
 // Match returns the columns that fit a field's name best: those with that very
 // name, else those that are equal once folded, else those with the same letters
 // and digits, such as "Price ($)" for Price.
 func Match(name string, columns []string) (found []int) {
+	for i, column := range columns {
+		if column == name {
+			found = append(found, i)
+		}
+	}
+	if len(found) > 0 {
+		return found
+	}
 	for _, simplify := range []func(string) string{strings.TrimSpace, Fold, lettersAndDigits} {
 		want := simplify(name)
 		for i, column := range columns {
@@ -22,6 +28,30 @@ func Match(name string, columns []string) (found []int) {
 		}
 		if len(found) > 0 {
 			break
+		}
+	}
+	return found
+}
+
+// Match is the function Match for the field's Name, or else its Plain one.
+func (f *Field) Match(columns []string) []int {
+	found := Match(f.Name, columns)
+	if len(found) == 0 && f.Plain != f.Name {
+		return Match(f.Plain, columns)
+	}
+	return found
+}
+
+// MatchAll returns the columns that fit a name in which * stands for any text. Case does not count.
+func MatchAll(pattern string, columns []string) (found []int) {
+	pieces := strings.Split(strings.ToLower(pattern), "*")
+	for i, column := range columns {
+		rest, fits := strings.CutPrefix(strings.ToLower(column), pieces[0])
+		for j := 1; fits && j < len(pieces)-1; j++ {
+			_, rest, fits = strings.Cut(rest, pieces[j])
+		}
+		if fits && strings.HasSuffix(rest, pieces[len(pieces)-1]) {
+			found = append(found, i)
 		}
 	}
 	return found
@@ -45,7 +75,7 @@ func NoColumn(file string, row reflect.Type, f Field, tag string, columns []stri
 	}
 	var names []string
 	for _, column := range columns[:min(len(columns), most)] {
-		names = append(names, files.Quote(column))
+		names = append(names, fmt.Sprintf("%.60q", column))
 	}
 	if len(columns) > most {
 		names = append(names, fmt.Sprintf("and %d more", len(columns)-most))

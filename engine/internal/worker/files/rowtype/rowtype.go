@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unsafe"
@@ -15,10 +16,17 @@ import (
 
 // A Field is a field of a struct, or of a struct inside it.
 type Field struct {
-	Name    string // in files: from its tag, or else its own
+	// Name is the field's name in files: from its tag, or else its own.
+	// Names that would collide are qualified, as in "Boat.ID".
+	Name string
+	// Plain is the Name without that qualifier. It is read too.
+	Plain   string
 	GoName  string
 	Type    reflect.Type
 	Options []string // what follows the name in its tag
+	Tagged  bool     // its tag has a name
+	// Shadowed says that a shallower field has the Plain name, so this one is read only by its Name.
+	Shadowed bool
 
 	via    []hop
 	offset uintptr
@@ -27,10 +35,11 @@ type Field struct {
 	embeddedPointer bool
 }
 
-// A hop is a pointer on the way to a field.
+// A hop is a pointer or a slice on the way to a field.
 type hop struct {
 	offset uintptr
 	target reflect.Type
+	length int // of a slice, whose target is its array
 }
 
 // In returns the field's address in the row, or nil if a pointer on the way is nil.
@@ -58,7 +67,12 @@ func (f *Field) makeWay(row unsafe.Pointer) unsafe.Pointer {
 	for _, h := range f.via {
 		pointer := (*unsafe.Pointer)(unsafe.Add(row, h.offset))
 		if *pointer == nil {
-			*pointer = reflect.New(h.target).UnsafePointer()
+			made := reflect.New(h.target).UnsafePointer()
+			if h.length > 0 {
+				*(*[]byte)(unsafe.Pointer(pointer)) = unsafe.Slice((*byte)(made), h.length) // all slices are laid out alike
+			} else {
+				*pointer = made
+			}
 		}
 		row = *pointer
 	}
@@ -68,9 +82,37 @@ func (f *Field) makeWay(row unsafe.Pointer) unsafe.Pointer {
 // HasOption reports whether the field's tag has an option such as omitempty.
 func (f *Field) HasOption(option string) bool { return slices.Contains(f.Options, option) }
 
-// Optional reports whether a writer may leave the field out.
-func (f *Field) Optional() bool {
-	return f.HasOption("omitempty") || f.HasOption("omitzero") || f.embeddedPointer
+// Omittable reports whether the field's tag lets a writer leave it out.
+func (f *Field) Omittable() bool { return f.HasOption("omitempty") || f.HasOption("omitzero") }
+
+// Optional reports whether a row may lack the field.
+func (f *Field) Optional() bool { return f.Omittable() || f.embeddedPointer || f.Shadowed }
+
+// CanBeNil reports whether the field's type has a value that stands for none.
+func (f *Field) CanBeNil() bool {
+	kind := f.Type.Kind()
+	return kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface
+}
+
+// IsPath reports whether the field takes its file's path, and no column.
+func (f *Field) IsPath() bool { return f.HasOption("file") }
+
+// Spreads reports whether the field is a list with a name such as "p*", which stands for a column for each item.
+func (f *Field) Spreads() bool {
+	kind := f.Type.Kind()
+	return (kind == reflect.Slice || kind == reflect.Array) && strings.Contains(f.Name, "*")
+}
+
+// Item returns the i-th of the n items of a field that Spreads.
+func (f *Field) Item(i, n int) Field {
+	item, number := *f, strconv.Itoa(i)
+	item.Name, item.GoName = strings.Replace(f.Name, "*", number, 1), f.GoName+"["+number+"]"
+	item.Type = f.Type.Elem()
+	if f.Type.Kind() == reflect.Slice {
+		item.via, item.offset = append(slices.Clip(f.via), hop{f.offset, reflect.ArrayOf(n, item.Type), n}), 0
+	}
+	item.offset += uintptr(i) * item.Type.Size()
+	return item
 }
 
 // IsStruct reports whether t, or what it points to, is read field by field.
@@ -90,16 +132,16 @@ func Target(t reflect.Type) reflect.Type {
 // Fields lists the fields of a struct or a pointer to one, lower-case ones too.
 // Those of embedded structs count as its own. A field tagged "-" is left out.
 func Fields(t reflect.Type, tag string) []Field {
-	return unshadowed(lister{tag: tag}.list(Field{Type: t}))
+	return markShadowed(lister{tag: tag}.list(Field{Type: t}))
 }
 
 // Columns lists the fields of a row for a flat table. Those of an inner struct
 // are named like "Centre.X". A row that is no struct is one field, "value".
 func Columns(t reflect.Type) []Field {
 	if !IsStruct(t) {
-		return []Field{{Name: "value", GoName: "value", Type: t}}
+		return []Field{{Name: "value", Plain: "value", GoName: "value", Type: t}}
 	}
-	return unshadowed(lister{tag: "csv", flatten: true}.list(Field{Type: t}))
+	return markShadowed(lister{tag: "csv", flatten: true}.list(Field{Type: t}))
 }
 
 // CheckColumns refuses to write a flat table that would have no columns.
@@ -108,66 +150,6 @@ func CheckColumns(row reflect.Type) error {
 		return fmt.Errorf("cannot write %s: it has no fields", TypeName(row))
 	}
 	return nil
-}
-
-type lister struct {
-	tag     string
-	flatten bool
-	outer   []reflect.Type
-}
-
-func (l lister) list(parent Field) (fields []Field) {
-	t := Target(parent.Type)
-	if t != parent.Type {
-		parent.via, parent.offset = append(slices.Clip(parent.via), hop{parent.offset, t}), 0
-	}
-	l.outer = append(slices.Clip(l.outer), t)
-	for i := range t.NumField() {
-		sf := t.Field(i)
-		name, options := l.nameOf(sf)
-		if sf.Name == "_" || sf.Tag.Get(l.tag) == "-" {
-			continue
-		}
-		f := Field{parent.Name + name, parent.GoName + sf.Name, sf.Type, options, parent.via, parent.offset + sf.Offset, parent.depth + 1, t != parent.Type && parent.depth > 0 || parent.embeddedPointer}
-		switch inner := IsStruct(sf.Type) && !slices.Contains(l.outer, Target(sf.Type)); {
-		case inner && sf.Anonymous && name == sf.Name && (!l.flatten || sf.Type.Kind() == reflect.Struct):
-			f.Name, f.GoName = parent.Name, parent.GoName
-			fields = append(fields, l.list(f)...)
-		case inner && l.flatten && sf.Type.Kind() == reflect.Struct:
-			f.Name, f.GoName = f.Name+".", f.GoName+"."
-			fields = append(fields, l.list(f)...)
-		default:
-			fields = append(fields, f)
-		}
-	}
-	return fields
-}
-
-func (l lister) nameOf(f reflect.StructField) (name string, options []string) {
-	name = f.Tag.Get(l.tag)
-	if l.flatten {
-		// A column's name may hold commas.
-		name = strings.TrimSuffix(name, ",omitempty")
-	} else {
-		parts := strings.Split(name, ",")
-		name, options = parts[0], parts[1:]
-	}
-	if name == "" {
-		name = f.Name
-	}
-	return name, options
-}
-
-// unshadowed keeps the shallowest field of each name, and gives a deeper one
-// its place only where Go would.
-func unshadowed(fields []Field) []Field {
-	least := map[string]int{}
-	for _, f := range fields {
-		if depth, ok := least[f.Name]; !ok || f.depth < depth {
-			least[f.Name] = f.depth
-		}
-	}
-	return slices.DeleteFunc(fields, func(f Field) bool { return f.depth > least[f.Name] })
 }
 
 // Fold drops what names are matched without: case, spaces, _ and -.

@@ -18,7 +18,7 @@ type date struct {
 
 // A dateScanner reads the usual spellings of a date: 2024-03-01, 2024/3/1,
 // 20240301, 1.3.2024, 03/01/24, 1-Mar-2024 and March 1st, 2024. A weekday may
-// come before, and a time and a zone after.
+// come before, and a time and a zone after. A month, 2024-03, stands for its first day.
 type dateScanner struct {
 	rest   []byte
 	failed bool
@@ -43,9 +43,12 @@ func (s *dateScanner) day(d *date) {
 	}
 	if d.month = s.name(months); d.month > 0 {
 		s.skipAll(".- ")
-		d.day = s.number(1, 2)
-		s.name(ordinals)
-		s.skipAll(",- ")
+		d.day = 1
+		if countDigits(s.rest) != 4 { // else it names only a month, as in March 2024
+			d.day = s.number(1, 2)
+			s.name(ordinals)
+			s.skipAll(",- ")
+		}
 		d.year = s.year()
 		return
 	}
@@ -58,6 +61,10 @@ func (s *dateScanner) day(d *date) {
 		separator := s.expect("-/.")
 		if d.month = s.name(months); d.month == 0 {
 			d.month = s.number(1, 2)
+		}
+		if len(s.rest) == 0 && separator != '.' {
+			d.day, s.failed = 1, s.failed || d.month < 1 || d.month > 12
+			return
 		}
 		s.failed = s.expect("-/.") != separator || s.failed
 		d.day = s.number(1, 2)

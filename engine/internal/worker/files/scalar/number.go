@@ -29,21 +29,21 @@ var (
 		"pass renoir.DecimalComma if all its numbers have commas")
 	errHasPoint = errors.New("has a decimal point, but the file is being read with decimal commas; " +
 		"pass renoir.DecimalPoint if all its numbers have points")
-	errCommaAmbiguous = ambiguity("is ambiguous: the comma may mark decimals or thousands; " +
+	errCommaAmbiguous = Ambiguity("is ambiguous: the comma may mark decimals or thousands; " +
 		"pass renoir.DecimalComma for decimals, or renoir.DecimalPoint for thousands")
-	errPointAmbiguous = ambiguity("is ambiguous: the point may mark decimals or thousands; " +
+	errPointAmbiguous = Ambiguity("is ambiguous: the point may mark decimals or thousands; " +
 		"pass renoir.DecimalPoint for decimals, or renoir.DecimalComma for thousands")
 )
 
-// An ambiguity is a value with two readings.
-type ambiguity string
+// An Ambiguity is a value with two readings.
+type Ambiguity string
 
-func (a ambiguity) Error() string { return string(a) }
+func (a Ambiguity) Error() string { return string(a) }
 
 // IsAmbiguous reports whether err is about a value that an option would make
 // readable. Such a row is not bad, and skipping it would lose good data.
 func IsAmbiguous(err error) bool {
-	_, ok := errors.AsType[ambiguity](err)
+	_, ok := errors.AsType[Ambiguity](err)
 	return ok
 }
 

@@ -10,9 +10,11 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unsafe"
 )
 
@@ -209,4 +211,14 @@ func IsMissing(text []byte) bool {
 	}
 	word := view(text)
 	return strings.EqualFold(word, "NA") || strings.EqualFold(word, "N/A") || strings.EqualFold(word, "NULL") || word == "#N/A"
+}
+
+// AdviseMissing returns the end of a message about text that could not be read, if that may be a mark of a missing value.
+func AdviseMissing(text []byte) string {
+	isWord := slices.Contains([]string{"none", "nil", "nan", "nat", "missing", "unknown", "n.a.", `\n`}, strings.ToLower(string(text)))
+	isSign := len(text) <= 3 && !bytes.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+	if IsMissing(text) || !isWord && !isSign {
+		return ""
+	}
+	return fmt.Sprintf("; if it marks a missing value, pass renoir.Missing(%q)", text)
 }

@@ -30,7 +30,7 @@ var (
 	errNoSuchTime = errors.New("is not a date and time that exists")
 	errNumberTime = errors.New(`is a number, not a date; pass renoir.TimeLayout("unix"), ("unixmilli") or, for a spreadsheet's serial numbers, ("excel")`)
 	errZoneName   = errors.New("names a time zone without its offset, and such names mean different things in different places; read the column as a string")
-	errDayOrMonth = ambiguity(`is ambiguous: the day or the month may come first; pass renoir.TimeLayout("02/01/2006") for the day, or renoir.TimeLayout("01/02/2006") for the month`)
+	errDayOrMonth = Ambiguity(`is ambiguous: the day or the month may come first; pass renoir.TimeLayout("02/01/2006") for the day, or renoir.TimeLayout("01/02/2006") for the month`)
 	errNotDay     = errors.New("has the month first, but the column is being read with the day first")
 	errNotMonth   = errors.New("has the day first, but the column is being read with the month first")
 )

@@ -47,7 +47,7 @@ func NewReader(share files.Share) (*Reader, error) {
 		}
 	}
 	var err error
-	r.source, err = Open(share.File, share.Content, r.offset)
+	r.source, err = Open(share, r.offset)
 	return r, err
 }
 
@@ -155,12 +155,17 @@ func (r *Reader) validate(block []byte, err error) ([]byte, error) {
 		line, rest = CutLine(rest)
 	}
 	if valid == 0 {
-		return nil, r.ErrorAt(r.Place(nil), "", fmt.Errorf(`the line is not UTF-8: %s; pass the file's encoding, `+
-			`as in renoir.Encoding("windows-1252"), or renoir.Encoding("utf-8") to replace stray bytes`, files.Quote(line)))
+		return nil, r.ErrorAt(r.Place(nil), "", NotUTF8(line))
 	}
 	r.unread = block[valid : len(block)+len(r.unread)]
 	r.offset = r.blockOffset + int64(valid)
 	return block[:valid], nil
+}
+
+// NotUTF8 returns the error for a line in another encoding.
+func NotUTF8(line []byte) error {
+	return fmt.Errorf(`the line is not UTF-8: %s; pass the file's encoding, `+
+		`as in renoir.Encoding("windows-1252"), or renoir.Encoding("utf-8") to replace stray bytes`, files.Quote(line))
 }
 
 // CutLine splits text after its first line, and drops that line's end.
@@ -206,7 +211,7 @@ func (r *Reader) Place(before []byte) Place { return Place{r.blockOffset, CountL
 // It reads the file again up to there: a replica that starts in the middle
 // cannot know the number otherwise.
 func (r *Reader) ErrorAt(p Place, where string, err error) error {
-	source, readErr := Open(r.share.File, r.share.Content, 0)
+	source, readErr := Open(r.share, 0)
 	if readErr != nil {
 		return readErr
 	}

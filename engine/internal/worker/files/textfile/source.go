@@ -2,7 +2,7 @@ package textfile
 
 import (
 	"bufio"
-	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,78 +13,98 @@ import (
 
 // Open returns a file's text from an offset on: decompressed and decoded.
 // Its errors name the file, and it returns io.EOF only at the true end.
-func Open(f *files.File, content io.ReaderAt, offset int64) (io.Reader, error) {
-	if f.Splittable() {
-		return &plainReader{f, content, offset}, nil
+func Open(f files.Share, offset int64) (io.Reader, error) {
+	content := exactContent{f.File, f.Content}
+	size := f.Size
+	if size == 0 {
+		size = math.MaxInt64
 	}
-	var source io.Reader = &plainReader{f, content, 0}
-	if f.Gzip {
-		unzipped, err := gzip.NewReader(bufio.NewReaderSize(source, blockSize))
+	if f.Compression == nil && f.Decoder == nil {
+		return stoppable{f.Context, io.NewSectionReader(content, offset, size-offset)}, nil
+	}
+	var source io.Reader = io.NewSectionReader(content, 0, size)
+	if f.Compression != nil {
+		unpacked, err := f.Compression.Decompress(io.NewSectionReader(content, 0, size))
 		if err != nil {
-			return nil, gzipError(f, err)
+			return nil, explain(f.File, err)
 		}
-		source = gzipReader{f, unzipped}
+		source = decompressed{f.File, unpacked}
 	}
+	source = stoppable{f.Context, source}
 	if f.Decoder != nil {
 		source = f.Decoder.Decode(bufio.NewReaderSize(source, blockSize))
 	}
 	if _, err := io.CopyN(io.Discard, source, offset); errors.Is(err, io.EOF) {
-		return nil, changed(f)
+		return nil, shorter(f.File)
 	} else if err != nil {
 		return nil, err
 	}
 	return source, nil
 }
 
-func changed(f *files.File) error {
-	return fmt.Errorf("%s became shorter while it was being read", f.Name)
+// A readError is a fault in getting a file's bytes, and no sign that they are damaged.
+type readError struct{ error }
+
+func (e readError) Unwrap() error { return e.error }
+
+func shorter(f *files.File) error {
+	return readError{fmt.Errorf("%s became shorter while it was being read", f.Name)}
 }
 
-// A plainReader reads as many bytes as the file had when the job started.
-type plainReader struct {
+// An exactContent has at least as many bytes as the file had when the job started.
+type exactContent struct {
 	file    *files.File
 	content io.ReaderAt
-	offset  int64
 }
 
-func (r *plainReader) Read(p []byte) (int, error) {
-	size := r.file.Size
-	if size == 0 {
-		size = math.MaxInt64
-	}
-	if r.offset >= size {
-		return 0, io.EOF
-	}
-	p = p[:min(int64(len(p)), size-r.offset)]
-	n, err := r.content.ReadAt(p, r.offset)
-	r.offset += int64(n)
+func (c exactContent) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := c.content.ReadAt(p, offset)
 	switch {
 	case n == len(p):
 		return n, nil
 	case !errors.Is(err, io.EOF):
-		return n, files.Cannot("read", r.file.Name, err)
-	case r.file.Size > 0:
-		return n, changed(r.file)
+		return n, readError{files.Cannot("read", c.file.Name, err)}
+	case c.file.Size > 0:
+		return n, shorter(c.file)
 	}
 	return n, io.EOF
 }
 
-type gzipReader struct {
+type stoppable struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (r stoppable) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.source.Read(p)
+}
+
+type decompressed struct {
 	file   *files.File
 	source io.Reader
 }
 
-func (r gzipReader) Read(p []byte) (int, error) {
+func (r decompressed) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = gzipError(r.file, err)
+		err = explain(r.file, err)
 	}
 	return n, err
 }
 
-func gzipError(f *files.File, err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		return fmt.Errorf("%s is truncated: its gzip data ends too early", f.Name)
+// explain words a decompressor's error.
+func explain(f *files.File, err error) error {
+	if cause, ok := errors.AsType[readError](err); ok {
+		return cause
 	}
-	return fmt.Errorf("%s is a damaged gzip file: %w", f.Name, err)
+	if refusal, ok := errors.AsType[files.Refusal](err); ok {
+		return fmt.Errorf("%s %w", f.Name, refusal)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s is truncated: its %v data ends too early", f.Name, f.Compression)
+	}
+	return fmt.Errorf("%s is a damaged %v file: %w", f.Name, f.Compression, err)
 }

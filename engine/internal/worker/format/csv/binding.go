@@ -20,6 +20,10 @@ type binding struct {
 	json   *jsonl.Decoder // for a slice, a map or the like, which a cell holds as JSON
 	// missing is the error for a cell with no value, or nil if the field can do without.
 	missing error
+	// isMarked, if not nil, knows the user's marks of a missing value.
+	isMarked func(text []byte) bool
+	// guarded says that the file may be WriteCSV's, with its apostrophes.
+	guarded bool
 }
 
 func newBinding(column int, field rowtype.Field, notation scalar.Notation, arena *scalar.Arena) binding {
@@ -39,20 +43,21 @@ func newBinding(column int, field rowtype.Field, notation scalar.Notation, arena
 	return b
 }
 
+// set takes a cell whose guard is off.
 func (b *binding) set(dst unsafe.Pointer, cell *Cell) error {
-	text := cell.Value()
+	text := cell.Text
 	if b.parser.Kind == scalar.String {
-		if b.slab != nil && len(text) == 0 {
+		if len(text) == 0 && !cell.Quoted || b.isMarked != nil && b.isMarked(text) {
 			return nil
 		}
-		if b.slab != nil && cell.Quoted && OnlyApostrophes(text) {
+		if b.slab != nil && cell.Quoted && b.guarded && onlyApostrophes(text) {
 			text = text[1:]
 		}
 	} else {
 		if cell.Quoted {
 			text = bytes.TrimSpace(text)
 		}
-		if scalar.IsMissing(text) {
+		if scalar.IsMissing(text) || b.isMarked != nil && b.isMarked(text) {
 			return b.setMissing(dst, text)
 		}
 	}

@@ -1,6 +1,8 @@
 package csv
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,20 +16,20 @@ import (
 // A row that looks like those may still be data, so it is pointed out and never left out.
 
 // noteUnits points out text between the header and a column of numbers or dates.
-func (p *examiner) noteUnits(f files.Share, l layout, lineOf func(row) int) {
-	rows := l.rows[l.header+1:]
+func (p *examiner) noteUnits(f *files.File, m match, s sample) {
+	rows := m.rows[m.header+1:]
 	first := slices.IndexFunc(rows, func(r row) bool { return r.numbers() > 0 })
 	if first < 0 || first > mostHeadings {
 		return
 	}
 	for _, r := range rows[:first] {
-		if slices.ContainsFunc(r.texts(), func(i int) bool { return p.refusesText(f.Table, i) }) {
+		if !p.fits(r, boundFields(m.table, p.fields)) {
 			continue // it is a bad row, and reported as one
 		}
 		for _, i := range r.texts() {
-			if isUnit(r.cells[i], i, rows[first:]) {
+			if isUnit(r.cells[i], i, rows[first:]) && !p.IsMarkedMissing([]byte(r.cells[i])) {
 				p.Note("%s: line %d has %s above a column of numbers or dates; it is read like the other rows, so Filter it out if it holds units or headings",
-					f.Name, lineOf(r), files.Quote(r.cells[i]))
+					f.Name, s.lineOf(r), files.Quote(r.cells[i]))
 				return
 			}
 		}
@@ -44,10 +46,10 @@ func (r row) texts() (columns []int) {
 	return columns
 }
 
-// refusesText reports whether a column fills a field that takes only numbers or times.
-func (p *examiner) refusesText(table *files.Table, column int) bool {
-	return column < len(table.Columns) && slices.ContainsFunc(table.Columns[column].Fields, func(field int) bool {
-		kind := scalar.KindOf(rowtype.Target(rowtype.Columns(p.Row)[field].Type))
+// refusesText reports whether any of a column's fields takes only numbers or times.
+func refusesText(fields []rowtype.Field) bool {
+	return slices.ContainsFunc(fields, func(field rowtype.Field) bool {
+		kind := scalar.KindOf(rowtype.Target(field.Type))
 		return kind.IsNumber() || kind == scalar.Time
 	})
 }
@@ -60,7 +62,7 @@ func isUnit(unit string, column int, below []row) bool {
 		case column >= len(r.cells) || scalar.IsMissing([]byte(r.cells[column])):
 		case r.cells[column] == unit:
 			return false
-		case IsNumberOrDate(r.cells[column]):
+		case isNumberOrDate(r.cells[column]):
 			lead++
 		default:
 			lead--
@@ -71,26 +73,67 @@ func isUnit(unit string, column int, below []row) bool {
 
 var totalsLabels = []string{"total", "totals", "grandtotal", "sum", "totale", "totaal", "summe", "gesamt"}
 
-// noteTotals points out a last row that looks like a spreadsheet's totals, which would double every sum.
-func (p *examiner) noteTotals(f files.Share) {
-	const tail, quicklyRead = 4 << 10, 256 << 10
-	if !f.Splittable() && f.Size > quicklyRead || f.Table.Separator == "" {
-		return
+// totalsLabel returns a record's first text if that is what spreadsheets call their totals.
+func (s *Splitter) totalsLabel(record []byte) string {
+	s.Split(record)
+	i := slices.IndexFunc(s.Cells, func(c Cell) bool { return len(c.Text) > 0 })
+	if i < 0 || len(s.Cells) == 1 || len(s.Cells[i].Text) > 20 {
+		return ""
 	}
-	f.From = max(0, f.Size-tail)
-	reader, err := textfile.NewReader(f)
-	splitter, label := NewSplitter(f.Table.Separator), ""
-	for err == nil { // a fault shows again when the rows are read
-		var block, line []byte
-		for block, err = reader.Next(); len(block) > 0; {
-			line, block = textfile.CutLine(block)
-			splitter.Split(line)
-			if i := slices.IndexFunc(splitter.Cells, func(c Cell) bool { return len(c.Text) > 0 }); i >= 0 {
-				label = string(splitter.Cells[i].Text)
+	label := string(s.Cells[i].Text)
+	if !slices.Contains(totalsLabels, rowtype.Fold(strings.TrimSuffix(label, ":"))) {
+		return ""
+	}
+	return label
+}
+
+// noteEnd follows a share's last record. Whether totals or empty rows there deserve a note depends on what comes after.
+func (r *Rows) noteEnd() error {
+	if r.totals == "" && r.empty == 0 {
+		return nil
+	}
+	follows, err := r.records.rowFollows(r.table.QuotesAll)
+	if follows {
+		r.noteEmptyRows()
+	} else if r.totals != "" {
+		r.bad.Doubt(r.input.Pattern, "rows of totals read like the others: #", 1, func() string {
+			return fmt.Sprintf("; the last row of %s starts with %q, so Filter it out if it holds totals", r.file.Name, r.totals)
+		})
+	}
+	return err
+}
+
+func (r *Rows) noteEmptyRows() {
+	if r.empty > 0 {
+		r.bad.Doubt(r.input.Pattern, "empty rows left out between others: #", r.empty, func() string {
+			return "; renoir.KeepEmptyRows reads them as rows of missing values"
+		})
+	}
+	r.empty = 0
+}
+
+// looksMerged reports whether a record of several lines would make as many rows of its table, were
+// its quotes ordinary text. Two stray quotes, as in "Hold on and 12", make such a record.
+func looksMerged(record []byte, cells []Cell, separator string) bool {
+	if len(cells) < 2 || bytes.Contains(record, []byte(`""`)) {
+		return false
+	}
+	likely := len(cells) > 2 || separator == "\t"
+	for len(record) > 0 {
+		var line []byte
+		line, record = textfile.CutLine(record)
+		if bytes.Count(line, []byte(separator)) != len(cells)-1 {
+			return false
+		}
+		for i, text := range bytes.Split(line, []byte(separator)) {
+			if _, _, isNumber := scalar.MarkOf(cells[i].Text); !isNumber {
+				continue
 			}
+			if _, _, isNumber := scalar.MarkOf(text); !isNumber && !scalar.IsMissing(text) && string(text) != `\N` {
+				return false
+			}
+			likely = true
 		}
 	}
-	if slices.Contains(totalsLabels, rowtype.Fold(strings.TrimSuffix(label, ":"))) {
-		p.Note("%s: the last row starts with %q; it is read like the others, so Filter it out if it holds totals", f.Name, label)
-	}
+	return likely
 }

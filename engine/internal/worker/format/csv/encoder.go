@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -26,14 +27,24 @@ import (
 type encoder struct {
 	w io.Writer
 	files.Options
-	shape   Shape
+	separator []byte
+	shape     Shape
+	fields    []rowtype.Field
+	order     files.ColumnOrder
+	json      *jsonl.Encoder
+
+	// The first row settles these, since it may be a map or have a slice that spreads.
+	names   []string
 	columns []outputColumn
-	names   []string // for maps and lists, known only from the first row
-	order   files.ColumnOrder
-	json    *jsonl.Encoder
+	slices  []spreadSlice
 
 	line, cell []byte
 	cells      int
+}
+
+type spreadSlice struct {
+	field  *rowtype.Field
+	length int
 }
 
 type outputColumn struct {
@@ -53,26 +64,74 @@ func (Format) NewEncoder(w io.Writer, out *files.Output, rowType reflect.Type, f
 	default:
 		e.Separator = cmp.Or(e.Separator, ',')
 	}
-	if e.shape != ByField {
-		return e, nil
+	e.separator = utf8.AppendRune(nil, e.Separator)
+	if e.shape == ByField {
+		e.fields = rowtype.Columns(rowType)
 	}
-	var names []string
-	for _, f := range rowtype.Columns(rowType) {
+	return e, nil
+}
+
+func isSpreadSlice(f rowtype.Field) bool { return f.Spreads() && f.Type.Kind() == reflect.Slice }
+
+// itemsIn returns the length of a field that spreads, in a row that may be nil.
+func itemsIn(f *rowtype.Field, row unsafe.Pointer) int {
+	if f.Type.Kind() == reflect.Array {
+		return f.Type.Len()
+	}
+	if row == nil || f.In(row) == nil {
+		return 0
+	}
+	return reflect.NewAt(f.Type, f.In(row)).Elem().Len()
+}
+
+// structHeader settles the columns by the first row, or by nil if there is none.
+func (e *encoder) structHeader(row unsafe.Pointer) error {
+	names := []string{}
+	addColumn := func(f rowtype.Field) {
 		target := rowtype.Target(f.Type)
 		e.columns, names = append(e.columns, outputColumn{f, target, scalar.KindToWrite(target)}), append(names, f.Name)
 	}
-	return e, e.header(names)
+	for i, f := range e.fields {
+		if !f.Spreads() {
+			addColumn(f)
+			continue
+		}
+		n := itemsIn(&f, row)
+		for item := range n {
+			addColumn(f.Item(item, n))
+		}
+		if isSpreadSlice(f) {
+			e.slices = append(e.slices, spreadSlice{&e.fields[i], n})
+		}
+	}
+	if len(names) == 0 && row != nil {
+		return errors.New("the first row has no values, and so the table would have no columns")
+	}
+	return e.header(names)
 }
 
 func (e *encoder) header(names []string) error {
-	if e.names = names; e.NoHeader {
+	e.names = names
+	if e.NoHeader || len(names) == 0 {
 		return nil
 	}
 	return e.texts(names)
 }
 
 func (e *encoder) EndBatch() error { return nil }
-func (e *encoder) Flush() error    { return nil }
+
+// Flush gives a table with no rows its header: for maps and lists, that of the file which they came from.
+func (e *encoder) Flush() error {
+	switch {
+	case e.names != nil:
+		return nil
+	case e.shape == ByName:
+		return e.header(slices.SortedFunc(maps.Keys(e.order), e.order.Compare))
+	case e.shape == InOrder:
+		return e.listHeader(len(e.order))
+	}
+	return e.structHeader(nil)
+}
 
 func (e *encoder) Write(row unsafe.Pointer) error {
 	switch e.shape {
@@ -102,13 +161,17 @@ func (e *encoder) mapRow(row map[string]string) error {
 	return e.texts(values)
 }
 
+func (e *encoder) listHeader(width int) error {
+	names := make([]string, width)
+	for i := range names {
+		names[i] = "column" + strconv.Itoa(i+1)
+	}
+	return e.header(names)
+}
+
 func (e *encoder) listRow(row []string) error {
 	if e.names == nil {
-		names := make([]string, len(row))
-		for i := range names {
-			names[i] = "column" + strconv.Itoa(i+1)
-		}
-		if err := e.header(names); err != nil {
+		if err := e.listHeader(len(row)); err != nil {
 			return err
 		}
 	}
@@ -129,6 +192,16 @@ func (e *encoder) texts(values []string) error {
 }
 
 func (e *encoder) structRow(row unsafe.Pointer) error {
+	if e.names == nil {
+		if err := e.structHeader(row); err != nil {
+			return err
+		}
+	}
+	for _, s := range e.slices {
+		if n := itemsIn(s.field, row); n != s.length {
+			return fmt.Errorf("field %s: the first row has %s, each with a column, but a row has %d", s.field.GoName, files.Count(s.length, "item"), n)
+		}
+	}
 	for i := range e.columns {
 		if err := e.field(&e.columns[i], row); err != nil {
 			return fmt.Errorf("field %s: %w", e.columns[i].GoName, err)
@@ -160,11 +233,18 @@ func (e *encoder) field(c *outputColumn, row unsafe.Pointer) (err error) {
 		if err := e.render(c, v); err != nil {
 			return err
 		}
-		return e.addText(isPointer && c.kind == scalar.String)
+		if c.isText() {
+			return e.addText(isPointer && c.kind == scalar.String)
+		}
+		e.add(needsQuotes(e.cell, e.separator))
+		return nil
 	}
 	e.add(false)
 	return nil
 }
+
+// isText reports whether a user's data may have made the value anything, even a formula.
+func (c *outputColumn) isText() bool { return c.kind != scalar.Duration && c.kind != scalar.Complex }
 
 func (e *encoder) float(x float64, bits int) {
 	e.cell = scalar.AppendFloat(e.cell, x, bits)
@@ -219,25 +299,24 @@ func plainText(v reflect.Value) (string, bool) {
 	return "", false
 }
 
-// addText adds a cell that a user's data may have filled with anything.
+// addText adds a cell that a user's data may have filled with anything. Quotes tell an empty optional one from nil.
 func (e *encoder) addText(optional bool) error {
 	if !utf8.Valid(e.cell) {
 		return fmt.Errorf("%s %w", files.Quote(e.cell), textfile.ErrNotText)
 	}
-	guard := NeedsGuard(e.cell) || optional && OnlyApostrophes(e.cell)
-	if guard {
-		e.cell = slices.Insert(e.cell, 0, '\'')
+	quote := needsQuotes(e.cell, e.separator) || optional && len(e.cell) == 0
+	if !e.Verbatim && (needsGuard(e.cell, quote) || optional && quote && onlyApostrophes(e.cell)) {
+		e.cell, quote = slices.Insert(e.cell, 0, '\''), true
 	}
-	// Other separators are quoted too, so that no reader takes them for the file's.
-	e.add(guard || bytes.ContainsAny(e.cell, "\"\n\r,;\t|\ufeff") || len(bytes.TrimSpace(e.cell)) < len(e.cell) || bytes.HasPrefix(e.cell, []byte("sep=")))
+	e.add(quote)
 	return nil
 }
 
 func (e *encoder) add(quote bool) {
 	if e.cells++; e.cells > 1 {
-		e.line = utf8.AppendRune(e.line, e.Separator)
+		e.line = append(e.line, e.separator...)
 	}
-	if !quote && !bytes.ContainsRune(e.cell, e.Separator) {
+	if !quote && !bytes.Contains(e.cell, e.separator) {
 		e.line = append(e.line, e.cell...)
 		return
 	}
@@ -251,8 +330,16 @@ func (e *encoder) add(quote bool) {
 }
 
 func (e *encoder) endLine() error {
-	if len(e.line) == (e.cells-1)*utf8.RuneLen(e.Separator) {
-		e.line = slices.Insert(e.line, 0, '"', '"') // see IsBlank
+	// See isBlank and isAllMissing.
+	switch separators := (e.cells - 1) * len(e.separator); {
+	case len(e.line) == separators:
+		e.line = slices.Insert(e.line, 0, '"', '"')
+	case len(e.line) == separators+2 && e.line[0] == '"':
+		// Only an empty *string comes first. Quotes in a column of another type tell it from nil, and change no value.
+		other := slices.IndexFunc(e.columns, func(c outputColumn) bool { return c.kind != scalar.String || c.target == c.Type })
+		if other > 0 {
+			e.line = slices.Insert(e.line, 2+other*len(e.separator), '"', '"')
+		}
 	}
 	err := textfile.WriteLine(e.w, &e.line)
 	e.cells = 0

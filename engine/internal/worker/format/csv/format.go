@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 
 	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
@@ -26,34 +27,40 @@ func (Format) Check(row reflect.Type) error {
 	return nil
 }
 
+func (Format) Fields(row reflect.Type) []rowtype.Field { return rowtype.Columns(row) }
+
 // An examiner works out how each file is laid out, and how it spells numbers and dates.
 type examiner struct {
 	*files.Survey
+	fields   []rowtype.Field             // nil for rows that are maps or lists
 	evidence map[*files.Table][]evidence // by column
 }
 
 func (Format) Examine(s *files.Survey) error {
 	p := &examiner{Survey: s, evidence: map[*files.Table][]evidence{}}
+	if ShapeOf(s.Row) == ByField {
+		p.fields = rowtype.Columns(s.Row)
+	}
 	if err := s.Each(p.examineTable); err != nil {
 		return err
 	}
 	p.settleNotations()
-	if s.OnPeers {
+	if s.OnPeers && !s.NoQuotes {
 		spareLookingBack(s)
 	}
 	return nil
 }
 
-func (Format) Open(_ *files.Input, share files.Share, row reflect.Type, bad *files.BadRows) (files.Rows, error) {
+func (Format) Open(in *files.Input, share files.Share, row reflect.Type, bad *files.BadRows) (files.Rows, error) {
 	if share.Table == nil {
 		return nil, io.EOF
 	}
-	return NewRows(share, row, bad)
+	return newRows(in, share, row, bad)
 }
 
 // CheckOutput asks for one part if the first row settles the columns.
 func (Format) CheckOutput(_ files.Request, row reflect.Type) (inOnePart bool, err error) {
-	return ShapeOf(row) != ByField, rowtype.CheckColumns(row)
+	return ShapeOf(row) != ByField || slices.ContainsFunc(rowtype.Columns(row), isSpreadSlice), rowtype.CheckColumns(row)
 }
 
 func (Format) Join(first *os.File, others []*os.File) error { return files.Concatenate(first, others) }

@@ -3,15 +3,17 @@ package csv
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
 
 // A spreadsheet runs a cell as a formula if it starts with one of a few
 // characters. The writer puts an apostrophe before such text, as spreadsheets
-// themselves do, and quotes the cell; the reader takes it off again. Text that
+// themselves do, and quotes the cell; the reader takes it off again. Quoted text that
 // already has apostrophes before such a start gets one more, so nothing is lost.
 
-// NeedsGuard reports whether text is written with an apostrophe before it.
-func NeedsGuard(text []byte) bool {
+// startsFormula reports whether text starts as a formula does, after any apostrophes.
+func startsFormula(text []byte) bool {
 	first, _ := utf8.DecodeRune(bytes.TrimLeft(text, "' \n"))
 	switch first {
 	case '=', '+', '-', '@', '\t', '\r', '＝', '＋', '－', '＠':
@@ -20,14 +22,39 @@ func NeedsGuard(text []byte) bool {
 	return false
 }
 
-// OnlyApostrophes reports whether the text of a *string is written with an
-// apostrophe before it, which tells "" from nil.
-func OnlyApostrophes(text []byte) bool { return len(bytes.TrimLeft(text, "'")) == 0 }
+// needsGuard reports whether text is written with an apostrophe before it, given whether it needs quotes anyway.
+func needsGuard(text []byte, quoted bool) bool {
+	switch {
+	case !startsFormula(text):
+		return false
+	case text[0] == '\'':
+		return quoted
+	case text[0] != '-' && text[0] != '+':
+		return true
+	}
+	_, _, isNumber := scalar.MarkOf(text)
+	return !isNumber && !bytes.EqualFold(text[1:], []byte("Inf")) && !bytes.EqualFold(text[1:], []byte("Infinity"))
+}
 
-// Value returns the cell's text without the writer's guard.
-func (c *Cell) Value() []byte {
-	if c.Quoted && len(c.Text) > 1 && c.Text[0] == '\'' && NeedsGuard(c.Text) {
+// unguarded returns the cell's text without the writer's guard.
+func (c *Cell) unguarded() []byte {
+	if c.Quoted && len(c.Text) > 1 && c.Text[0] == '\'' && startsFormula(c.Text) {
 		return c.Text[1:]
 	}
 	return c.Text
+}
+
+// onlyApostrophes reports whether a quoted *string has one apostrophe too many. That is how earlier releases told "" from nil.
+func onlyApostrophes(text []byte) bool { return len(text) > 0 && len(bytes.TrimLeft(text, "'")) == 0 }
+
+// needsQuotes reports whether the writer quotes text for what it holds. Other
+// separators than the file's count too, so that no reader takes them for that.
+func needsQuotes(text, separator []byte) bool {
+	return bytes.ContainsAny(text, "\"\n\r,;\t|\ufeff") || len(separator) > 0 && bytes.Contains(text, separator) ||
+		len(bytes.TrimSpace(text)) < len(text) || bytes.HasPrefix(text, []byte("sep="))
+}
+
+// isOverquoted reports whether a cell has quotes that the writer would not have given it.
+func (c *Cell) isOverquoted(separator []byte) bool {
+	return c.Quoted && len(c.Text) > 0 && c.Text[0] != '\'' && !needsQuotes(c.Text, separator)
 }

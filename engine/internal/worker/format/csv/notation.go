@@ -98,15 +98,14 @@ func sum(columns []evidence) (total evidence) {
 }
 
 func (p *examiner) gatherEvidence(f files.Share) error {
-	fields := rowtype.Columns(p.Row)
 	kinds := map[int]scalar.Kind{}
 	untyped := p.Row.Kind() == reflect.Map // the display may take any of its columns as numbers or dates
-	for i, column := range f.Table.Columns {
+	for i, fields := range boundFields(f.Table, p.fields) {
 		if untyped {
 			kinds[i] = scalar.Float
 		}
-		for _, field := range column.Fields {
-			kind := scalar.KindOf(rowtype.Target(fields[field].Type))
+		for _, field := range fields {
+			kind := scalar.KindOf(rowtype.Target(field.Type))
 			if kind.IsNumber() && p.Decimal == scalar.UnknownMark || kind == scalar.Time && p.TimeLayout == "" {
 				kinds[i] = kind
 			}
@@ -114,17 +113,17 @@ func (p *examiner) gatherEvidence(f files.Share) error {
 	}
 	columns := make([]evidence, len(f.Table.Columns))
 	p.evidence[f.Table] = columns
-	records, err := NewRecords(f, f.Table.Separator)
+	records, err := NewRecords(f, f.Table.Separator, &p.Options)
 	for rows, size := 1, 0; err == nil && len(kinds) > 0 && size < evidenceBytes; rows++ {
 		if err = records.Next(); err != nil {
 			break
 		}
 		size += len(records.Raw())
 		for i, kind := range kinds {
-			if i >= len(records.Cells) {
+			if i >= len(records.Cells) || p.IsMarkedMissing(records.Cells[i].Text) {
 				continue
 			}
-			cell := bytes.TrimSpace(records.Cells[i].Value())
+			cell := bytes.TrimSpace(records.Cells[i].unguarded())
 			columns[i].observe(cell, kind, f.Table.Separator)
 			if untyped {
 				columns[i].observe(cell, scalar.Time, f.Table.Separator)
@@ -138,7 +137,6 @@ func (p *examiner) gatherEvidence(f files.Share) error {
 				}
 				return all.marks.shown != scalar.UnknownMark || rows >= evidenceRows && !all.wantMark
 			})
-			err = p.Context.Err()
 		}
 	}
 	if errors.Is(err, io.EOF) {

@@ -30,8 +30,8 @@ func firstQuote(ctx context.Context, f *files.File, limit int64) int64 {
 	}
 	defer content.Close()
 	offset := f.Start
-	reader, err := textfile.NewReader(files.Share{File: f, Content: content, To: limit})
-	for err == nil && ctx.Err() == nil {
+	reader, err := textfile.NewReader(files.Share{File: f, Content: content, To: limit, Context: ctx})
+	for err == nil {
 		var block []byte
 		if block, err = reader.NextRaw(); bytes.IndexByte(block, '"') >= 0 {
 			break

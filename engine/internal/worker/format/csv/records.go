@@ -10,9 +10,15 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
+const (
+	ifNoQuotes    = "; if quotes are ordinary text in this file, pass renoir.NoQuotes"
+	ifBackslashes = `; if \" stands for a quote, pass renoir.BackslashEscapes`
+)
+
 var (
-	errUnclosed   = errors.New("a quote opens here and is never closed")
+	errUnclosed   = errors.New("a quote opens here and is never closed" + ifNoQuotes)
 	errLongRecord = fmt.Errorf("the record is longer than the limit of %d MiB; is a quote not closed?", files.MaxRecord>>20)
+	errWideRecord = fmt.Errorf("the row has more than the limit of %d cells", maxCells)
 )
 
 // Records reads the records that begin in a share.
@@ -28,7 +34,8 @@ type Records struct {
 	*Splitter
 	reader *textfile.Reader
 	block  []byte
-	used   int // bytes of block
+	used   int    // bytes of block
+	beyond []byte // the rest of a block that lies past the share
 
 	record   []byte
 	joined   []byte // holds a record that spans blocks
@@ -37,12 +44,12 @@ type Records struct {
 }
 
 // NewRecords returns a reader that stands before the share's first record.
-func NewRecords(share files.Share, separator string) (*Records, error) {
+func NewRecords(share files.Share, separator string, o *files.Options) (*Records, error) {
 	reader, err := textfile.NewReader(share)
 	if err != nil {
 		return nil, err
 	}
-	r := &Records{Splitter: NewSplitter(separator), reader: reader}
+	r := &Records{Splitter: NewSplitter(separator, o), reader: reader}
 	inside, err := r.startsInside(share)
 	for inside && err == nil {
 		var closed bool
@@ -57,7 +64,7 @@ func NewRecords(share files.Share, separator string) (*Records, error) {
 }
 
 func (s *Splitter) startsInside(share files.Share) (bool, error) {
-	if !share.Splittable() || share.From <= share.Start || share.Table != nil && share.From < share.Table.Unquoted {
+	if !s.quotes || !share.Splittable() || share.From <= share.Start || share.Table != nil && share.From < share.Table.Unquoted {
 		return false, nil
 	}
 	for _, reach := range []int64{16 << 10, files.MaxRecord + 1<<20} {
@@ -107,9 +114,32 @@ func (r *Records) Next() (err error) {
 	r.record, r.isJoined = r.block[r.used:r.used+length], false
 	r.used += length
 	if !closed {
-		return r.join()
+		err = r.join()
 	}
-	return nil
+	if err == nil && len(r.Cells) > maxCells {
+		return r.ErrorAt(0, "", errWideRecord)
+	}
+	return err
+}
+
+// rowFollows reports whether the file has a row after the share, whose records have all been read.
+func (r *Records) rowFollows(quotesAll bool) (bool, error) {
+	for block := r.beyond; ; {
+		for len(block) > 0 {
+			length, closed := r.Split(block)
+			if !closed || !isBlank(r.Cells, quotesAll) {
+				return true, nil
+			}
+			block = block[length:]
+		}
+		var err error
+		block, _, err = r.reader.Overrun()
+		if errors.Is(err, io.EOF) {
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
 }
 
 // join completes a record that is still inside quotes where its block ends.
@@ -126,7 +156,7 @@ func (r *Records) join() error {
 		r.used, closed = r.restOfRecord(block)
 		r.joined = append(r.joined, block[:r.used]...)
 		if r.block = block; !inShare {
-			r.block = block[:r.used]
+			r.block, r.beyond = block[:r.used], block[r.used:]
 		}
 		if len(r.joined) > files.MaxRecord {
 			return r.abandon(errLongRecord)
@@ -141,7 +171,14 @@ func (r *Records) abandon(err error) error {
 	r.record = r.joined
 	r.Split(r.record)
 	last := len(r.Cells) - 1
+	if firstLine, _ := textfile.CutLine(r.record[r.Cells[last].Offset:]); r.mayHaveBackslashes(firstLine) {
+		err = fmt.Errorf("%w%s", err, ifBackslashes)
+	}
 	return r.ErrorAt(last, fmt.Sprintf("column %d", last+1), err)
+}
+
+func (s *Splitter) mayHaveBackslashes(text []byte) bool {
+	return !s.backslashes && bytes.Contains(text, []byte(`\"`))
 }
 
 func (r *Records) placeOfRecord() textfile.Place {

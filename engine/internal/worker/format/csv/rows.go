@@ -2,14 +2,17 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
 // A Shape is a way for a row type to hold a record.
@@ -35,52 +38,66 @@ func ShapeOf(t reflect.Type) Shape {
 
 // Rows reads a share's records into users' rows.
 type Rows struct {
-	records  *Records
+	input    *files.Input
+	file     *files.File
 	table    *files.Table
+	records  *Records
 	bad      *files.BadRows
 	rowType  reflect.Type
 	shape    Shape
+	guarded  bool // the file may be WriteCSV's, with its apostrophes
 	bindings []binding
 	numeric  *numericTable
 	arena    scalar.Arena
+
+	last   []byte // the latest row, while its block is in the buffer
+	totals string // the label of that row, if it may hold totals
+	empty  int    // empty rows since then
 }
 
-// NewRows returns the rows of the CSV format, for a file that has a Table.
-func NewRows(share files.Share, rowType reflect.Type, bad *files.BadRows) (*Rows, error) {
-	records, err := NewRecords(share, share.Table.Separator)
-	r := &Rows{records: records, table: share.Table, bad: bad, rowType: rowType, shape: ShapeOf(rowType)}
-	fields := rowtype.Columns(rowType)
-	for i, column := range r.table.Columns {
-		for _, field := range column.Fields {
-			r.bindings = append(r.bindings, newBinding(i, fields[field], column.Notation, &r.arena))
+func newRows(in *files.Input, share files.Share, rowType reflect.Type, bad *files.BadRows) (*Rows, error) {
+	records, err := NewRecords(share, share.Table.Separator, &in.Options)
+	r := &Rows{input: in, file: share.File, table: share.Table, records: records, bad: bad, rowType: rowType, shape: ShapeOf(rowType)}
+	r.guarded = !in.Verbatim && !r.table.QuotesAll
+	for i, fields := range boundFields(r.table, rowtype.Columns(rowType)) {
+		for _, field := range fields {
+			b := newBinding(i, field, r.table.Columns[i].Notation, &r.arena)
+			b.guarded = r.guarded
+			if len(in.Missing) > 0 {
+				b.isMarked = in.IsMarkedMissing
+			}
+			r.bindings = append(r.bindings, b)
 		}
 	}
-	r.numeric = newNumericTable(r.table.Separator, len(r.table.Columns), r.bindings)
+	if len(in.Missing) == 0 {
+		r.numeric = newNumericTable(r.table.Separator, len(r.table.Columns), r.bindings)
+	}
 	return r, err
 }
 
 // Read implements files.Rows.
 func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
-	size := r.rowType.Size()
+	size, taken := r.rowType.Size(), 0
 	for i := 0; i < n; {
 		row := unsafe.Add(rows, uintptr(i)*size)
-		if r.numeric != nil {
-			if length := r.numeric.readRow(row, r.records.block[r.records.used:]); length > 0 {
-				r.records.used += length
+		if r.numeric != nil && r.empty == 0 {
+			rest := r.records.block[r.records.used:]
+			if length := r.numeric.readRow(row, rest); length > 0 {
+				r.records.used, r.last = r.records.used+length, rest[:length]
 				i++
 				continue
 			}
 		}
-		if err := r.records.Next(); err != nil {
+		if taken > files.BatchBytes {
+			return i, nil
+		}
+		if err := r.next(); err != nil {
 			return i, err
 		}
-		cells := r.records.Cells
-		if len(cells[0].Text) == 0 && IsBlank(cells) {
-			continue
-		}
-		column, err := r.check(cells)
+		taken += len(r.records.Raw()) + len(r.table.Columns)
+		column, err := r.tidy()
 		if err == nil {
-			column, err = r.fill(row, cells)
+			column, err = r.fill(row, r.records.Cells)
 		}
 		if err == nil {
 			i++
@@ -97,28 +114,80 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
 	return n, nil
 }
 
+// next moves to the next record that is a row.
+func (r *Rows) next() error {
+	records := r.records
+	for {
+		if records.used == len(records.block) && r.last != nil {
+			r.totals, r.last = records.totalsLabel(r.last), nil
+		}
+		err := records.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return cmp.Or(r.noteEnd(), err)
+		case err != nil:
+			return err
+		case len(records.Cells[0].Text) > 0 || !isBlank(records.Cells, r.table.QuotesAll):
+			r.last = records.Raw()
+			r.noteEmptyRows()
+			return nil
+		case records.IsComment:
+		case r.input.KeepEmptyRows:
+			r.pad()
+			return nil
+		default:
+			r.empty++
+		}
+	}
+}
+
+// pad gives the record an empty cell for each that it lacks.
+func (r *Rows) pad() {
+	for len(r.records.Cells) < len(r.table.Columns) {
+		r.records.Cells = append(r.records.Cells, Cell{})
+	}
+}
+
 // wholeRow is the column of a fault that is not one cell's.
 const wholeRow = -1
 
 var (
-	errStray     = errors.New("has text after its closing quote; a quote inside quotes is written twice")
-	errRunsOn    = errors.New("opens a quote that is not closed on its line, and a later quote does not end the cell either")
-	errTooFew    = errors.New("too few cells")
-	errTooMany   = errors.New("too many cells")
-	lineEndBytes = "\r\n"
+	errStray  = errors.New("has text after its closing quote; a quote inside quotes is written twice")
+	errRunsOn = errors.New("opens a quote that is not closed on its line, and a later quote does not end the cell either")
+	errMerged = errors.New("opens a quote that takes in the rows below it" + ifNoQuotes +
+		`; if the cell does hold those lines, pass renoir.Separator('\t')`)
+	errTooFew  = errors.New("too few cells")
+	errTooMany = errors.New("too many cells")
 )
 
-func (r *Rows) check(cells []Cell) (column int, err error) {
+const lineEndBytes = "\r\n"
+
+// tidy checks the record's form, and leaves each column a cell with no guard, which is Quoted only if it has a value.
+func (r *Rows) tidy() (column int, err error) {
+	cells, firstQuoted := r.records.Cells, -1
 	for i := range cells {
-		switch {
-		case !cells[i].Stray:
-		case bytes.ContainsAny(cells[i].Text, lineEndBytes):
+		switch cell := &cells[i]; {
+		case cell.Quoted:
+			if firstQuoted < 0 {
+				firstQuoted = i
+			}
+			if r.guarded {
+				cell.Text = cell.unguarded()
+			}
+			cell.Quoted = len(cell.Text) > 0 || !r.table.QuotesAll && (i > 0 || !isAllMissing(cells))
+		case !cell.Stray:
+		case bytes.ContainsAny(cell.Text, lineEndBytes):
 			return i, errRunsOn
 		case r.table.Separator != "\t": // tab-separated files often have no quoting at all
 			return i, errStray
 		}
 	}
-	if len(cells) < r.table.Required {
+	if firstQuoted >= 0 && r.isMerged(firstQuoted) {
+		return firstQuoted, errMerged
+	}
+	if r.input.ShortRows {
+		r.pad()
+	} else if len(cells) < r.table.Required {
 		return wholeRow, errTooFew
 	}
 	for i := len(r.table.Columns); i < len(cells); i++ {
@@ -129,12 +198,29 @@ func (r *Rows) check(cells []Cell) (column int, err error) {
 	return 0, nil
 }
 
+// isMerged reports whether stray quotes have made one record of several rows. Only where tabs
+// were found to separate the cells is that sure enough: elsewhere the record is valid CSV, and gets a note.
+func (r *Rows) isMerged(quoted int) bool {
+	record := r.records.Raw()
+	if _, rest := textfile.CutLine(record); len(rest) == 0 || !looksMerged(record, r.records.Cells, r.table.Separator) {
+		return false
+	}
+	if r.table.Separator == "\t" && r.input.Separator == 0 {
+		return true
+	}
+	r.bad.Doubt(r.input.Pattern, "quoted cells whose lines look like rows: #", 1, func() string {
+		text := files.Quote(r.records.Cells[quoted].Text)
+		return "; the first: " + r.records.ErrorAt(quoted, "", errors.New(text+ifNoQuotes)).Error()
+	})
+	return false
+}
+
 func (r *Rows) fill(row unsafe.Pointer, cells []Cell) (column int, err error) {
 	value := func(i int) string {
-		if i >= len(cells) {
+		if i >= len(cells) || r.input.IsMarkedMissing(cells[i].Text) {
 			return ""
 		}
-		return r.arena.String(cells[i].Value())
+		return r.arena.String(cells[i].Text)
 	}
 	switch r.shape {
 	case ByName:
@@ -163,20 +249,45 @@ func (r *Rows) fill(row unsafe.Pointer, cells []Cell) (column int, err error) {
 // reject returns the error for the latest record, or nil if it is to be skipped.
 func (r *Rows) reject(column int, cause error) error {
 	describe := func() error {
-		cells := r.records.Cells
+		cells, advice := r.records.Cells, r.advice(column, cause)
 		if column == wholeRow {
-			return r.records.ErrorAt(0, "", fmt.Errorf("the row has %s, but the table has %s: %s",
-				files.Count(len(cells), "cell"), files.Count(len(r.table.Columns), "column"), files.Quote(bytes.TrimRight(r.records.Raw(), lineEndBytes))))
+			return r.records.ErrorAt(0, "", fmt.Errorf("the row has %s, but the table has %s: %s%s", files.Count(len(cells), "cell"),
+				files.Count(len(r.table.Columns), "column"), files.Quote(bytes.TrimRight(r.records.Raw(), lineEndBytes)), advice))
 		}
 		where := fmt.Sprintf("column %d", column+1)
 		if column < len(r.table.Columns) {
 			where += " (" + r.table.Columns[column].Name + ")"
 		}
-		return r.records.ErrorAt(column, where, fmt.Errorf("%s %w", files.Quote(cells[column].Text), cause))
+		return r.records.ErrorAt(column, where, fmt.Errorf("%s %w%s", files.Quote(cells[column].Text), cause, advice))
 	}
 	// Skipping these would drop good rows: all that a stray quote has swallowed, or all with a low day of the month.
-	if errors.Is(cause, errRunsOn) || scalar.IsAmbiguous(cause) {
+	if errors.Is(cause, errRunsOn) || errors.Is(cause, errMerged) || scalar.IsAmbiguous(cause) {
 		return describe()
 	}
 	return r.bad.Report(describe)
+}
+
+// advice names the option, if any, that would make the latest record a good row.
+func (r *Rows) advice(column int, cause error) string {
+	record, cells := r.records.Raw(), r.records.Cells
+	switch {
+	case errors.Is(cause, errMerged):
+	case record[0] == '#':
+		return "; if lines that start with # are comments, pass renoir.Comment('#')"
+	case r.records.mayHaveBackslashes(record):
+		return ifBackslashes
+	case errors.Is(cause, errStray) || errors.Is(cause, errRunsOn):
+		return ifNoQuotes
+	case column == wholeRow && r.table.Separator == " " && !r.input.Whitespace:
+		return "; if runs of spaces separate the cells, pass renoir.Whitespace"
+	case errors.Is(cause, errTooFew):
+		return "; if rows may leave out their last cells, pass renoir.ShortRows"
+	case errors.Is(cause, errTooMany):
+		if len(cells) == len(r.table.Columns)+1 && !r.input.NoHeader && !r.input.RowNames {
+			return "; if the first column has no heading, pass renoir.RowNames"
+		}
+	default:
+		return scalar.AdviseMissing(cells[column].Text)
+	}
+	return ""
 }

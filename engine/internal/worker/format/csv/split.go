@@ -7,8 +7,10 @@ package csv
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
@@ -23,13 +25,23 @@ type Cell struct {
 	Offset int
 }
 
+// maxCells bounds a record, so that a line of separators does not take forty times its size.
+const maxCells = 1 << 20
+
 // A Splitter splits text that holds whole lines into records.
 type Splitter struct {
-	separator []byte
-	class     [256]uint8
-	unescaped []byte
-	// Cells are those of the latest record.
+	separator   []byte
+	comment     []byte // starts a line that is no record
+	quotes      bool
+	backslashes bool
+	whitespace  bool
+	class       [256]uint8
+	unescaped   []byte
+
+	// Cells are those of the latest record. There is at least one, and one too many if it has more than maxCells.
 	Cells []Cell
+	// IsComment says that it was a comment. Its one cell is empty.
+	IsComment bool
 }
 
 const (
@@ -38,11 +50,16 @@ const (
 )
 
 // NewSplitter returns a splitter. With an empty separator, each record is one cell.
-func NewSplitter(separator string) *Splitter {
-	s := &Splitter{separator: []byte(separator)}
+func NewSplitter(separator string, o *files.Options) *Splitter {
+	s := &Splitter{separator: []byte(separator), quotes: !o.NoQuotes, backslashes: o.BackslashEscapes, whitespace: o.Whitespace}
+	if o.Comment != 0 {
+		s.comment = utf8.AppendRune(nil, o.Comment)
+	}
 	s.class[' '], s.class['\t'] = classSpace, classSpace
 	s.class['\n'], s.class['\r'] = classStop, classStop
-	if separator != "" {
+	if s.whitespace {
+		s.class[' '], s.class['\t'] = classStop, classStop
+	} else if separator != "" {
 		s.class[separator[0]] = classStop
 	}
 	return s
@@ -52,26 +69,37 @@ func NewSplitter(separator string) *Splitter {
 // its line end. It reports false if the lines end inside quotes; Cells then
 // ends with the open cell.
 func (s *Splitter) Split(lines []byte) (length int, closed bool) {
-	s.Cells, s.unescaped = s.Cells[:0], s.unescaped[:0]
-	for i := 0; ; i += len(s.separator) {
+	s.Cells, s.unescaped, s.IsComment = s.Cells[:0], s.unescaped[:0], s.startsComment(lines)
+	if s.IsComment {
+		s.Cells = append(s.Cells, Cell{})
+		_, rest := textfile.CutLine(lines)
+		return len(lines) - len(rest), true
+	}
+	for i := s.skipRun(lines, 0); ; i += len(s.separator) {
 		for i < len(lines) && s.class[lines[i]] == classSpace {
 			i++
 		}
-		s.Cells = append(s.Cells, Cell{Offset: i})
+		s.Cells = append(s.Cells[:min(len(s.Cells), maxCells)], Cell{Offset: i})
 		cell := &s.Cells[len(s.Cells)-1]
-		if i < len(lines) && lines[i] == '"' {
+		if i < len(lines) && lines[i] == '"' && s.quotes {
 			if i = s.quoted(lines, cell); i < 0 {
 				return len(lines), false
 			}
 		} else {
 			i = s.cellEnd(lines, i)
 			cell.Text = s.trimEnd(lines[cell.Offset:i])
+			if s.backslashes && bytes.IndexByte(cell.Text, '"') >= 0 {
+				cell.Text = bytes.ReplaceAll(cell.Text, []byte(`\"`), []byte(`"`))
+			}
 		}
+		i = s.skipRun(lines, i)
 		switch {
 		case i == len(lines):
 			return i, true
 		case lines[i] == '\n':
 			return i + 1, true
+		case lines[i] != '\r' && s.whitespace:
+			i-- // the run's last byte is the separator
 		case lines[i] != '\r':
 		case i+1 < len(lines) && lines[i+1] == '\n':
 			return i + 2, true
@@ -79,6 +107,18 @@ func (s *Splitter) Split(lines []byte) (length int, closed bool) {
 			return i + 1, true
 		}
 	}
+}
+
+func (s *Splitter) startsComment(line []byte) bool {
+	return s.comment != nil && bytes.HasPrefix(line, s.comment)
+}
+
+// skipRun passes over spaces and tabs, if they are what separates the cells.
+func (s *Splitter) skipRun(lines []byte, i int) int {
+	for s.whitespace && i < len(lines) && (lines[i] == ' ' || lines[i] == '\t') {
+		i++
+	}
+	return i
 }
 
 func (s *Splitter) cellEnd(lines []byte, i int) int {
@@ -103,7 +143,7 @@ func (s *Splitter) trimEnd(cell []byte) []byte {
 
 // quoted reads a cell that starts with a quote, and returns where it ends, or -1.
 func (s *Splitter) quoted(lines []byte, cell *Cell) int {
-	closing, escapes := closingQuote(lines, cell.Offset+1)
+	closing, escapes := s.closingQuote(lines, cell.Offset+1)
 	if closing < 0 {
 		return -1
 	}
@@ -114,55 +154,85 @@ func (s *Splitter) quoted(lines []byte, cell *Cell) int {
 	}
 	cell.Text, cell.Quoted = lines[cell.Offset+1:closing], true
 	if escapes {
-		start := len(s.unescaped)
-		for rest := cell.Text; len(rest) > 0; {
-			quote := bytes.IndexByte(rest, '"')
-			if quote < 0 {
-				s.unescaped = append(s.unescaped, rest...)
-				break
-			}
-			s.unescaped, rest = append(s.unescaped, rest[:quote+1]...), rest[quote+2:]
-		}
-		cell.Text = s.unescaped[start:]
+		cell.Text = s.unescape(cell.Text)
 	}
 	return end
 }
 
-// closingQuote returns the first quote from i on that is not doubled, or -1.
-func closingQuote(lines []byte, i int) (at int, escapes bool) {
+// unescape returns what the text between a cell's quotes stands for.
+func (s *Splitter) unescape(text []byte) []byte {
+	start := len(s.unescaped)
+	for i := 0; i < len(text); i++ {
+		if text[i] == '"' || s.isBackslashEscape(text, i) {
+			i++
+		}
+		s.unescaped = append(s.unescaped, text[i])
+	}
+	return s.unescaped[start:]
+}
+
+func (s *Splitter) isBackslashEscape(text []byte, i int) bool {
+	return s.backslashes && text[i] == '\\' && i+1 < len(text) && (text[i+1] == '"' || text[i+1] == '\\')
+}
+
+// closingQuote returns the first quote from i on that is not escaped, or -1.
+func (s *Splitter) closingQuote(lines []byte, i int) (at int, escapes bool) {
 	for {
-		next := bytes.IndexByte(lines[i:], '"')
+		var next int
+		if s.backslashes {
+			next = bytes.IndexAny(lines[i:], `"\`)
+		} else {
+			next = bytes.IndexByte(lines[i:], '"')
+		}
 		if next < 0 {
 			return -1, escapes
 		}
-		if i += next; i+1 == len(lines) || lines[i+1] != '"' {
+		i += next
+		switch {
+		case s.isBackslashEscape(lines, i) || lines[i] == '"' && i+1 < len(lines) && lines[i+1] == '"':
+			i, escapes = i+2, true
+		case lines[i] == '"':
 			return i, escapes
+		default:
+			i++
 		}
-		i, escapes = i+2, true
 	}
 }
 
-// openingQuote returns the first quote from i on that starts a cell, or -1.
+// openingQuote returns the first quote from i on that starts a cell, or -1. The text at i lies outside quotes.
 func (s *Splitter) openingQuote(lines []byte, i int) int {
+	inComment := i == 0 && s.startsComment(lines)
 	for ; ; i++ {
 		next := bytes.IndexByte(lines[i:], '"')
 		if next < 0 {
 			return -1
 		}
+		if s.comment != nil {
+			if lineEnd := bytes.LastIndexAny(lines[i:i+next], lineEndBytes); lineEnd >= 0 {
+				inComment = s.startsComment(lines[i+lineEnd+1:])
+			}
+		}
 		i += next
-		before := s.trimEnd(lines[:i])
-		if len(before) == 0 || before[len(before)-1] == '\n' || before[len(before)-1] == '\r' ||
-			len(s.separator) > 0 && bytes.HasSuffix(before, s.separator) {
+		if !inComment && s.endsCell(s.trimEnd(lines[:i])) {
 			return i
 		}
 	}
+}
+
+// endsCell reports whether a new cell starts after text.
+func (s *Splitter) endsCell(text []byte) bool {
+	if len(text) == 0 {
+		return true
+	}
+	last := text[len(text)-1]
+	return last < utf8.RuneSelf && s.class[last] == classStop || len(s.separator) > 1 && bytes.HasSuffix(text, s.separator)
 }
 
 // insideAfter reports whether lines end inside quotes, given whether they start so.
 func (s *Splitter) insideAfter(lines []byte, inside bool) bool {
 	for i := 0; ; i, inside = i+1, !inside {
 		if inside {
-			i, _ = closingQuote(lines, i)
+			i, _ = s.closingQuote(lines, i)
 		} else {
 			i = s.openingQuote(lines, i)
 		}
@@ -177,7 +247,7 @@ func (s *Splitter) insideAfter(lines []byte, inside bool) bool {
 func (s *Splitter) restOfRecord(lines []byte) (length int, closed bool) {
 	lineEnd := 0
 	for i := 0; ; i++ {
-		if i, _ = closingQuote(lines, i); i < 0 {
+		if i, _ = s.closingQuote(lines, i); i < 0 {
 			return len(lines), false
 		}
 		if i >= lineEnd {
@@ -190,17 +260,21 @@ func (s *Splitter) restOfRecord(lines []byte) (length int, closed bool) {
 	}
 }
 
-// IsBlank reports whether a record is an empty row of a spreadsheet. A row of
-// empty values is written with only its first cell in quotes, and is not blank.
-func IsBlank(cells []Cell) bool {
-	quoted := 0
+// isBlank reports whether a record is an empty row of a spreadsheet. A quote marks a row of
+// values, unless the file quotes all text: there only a row of missing values, as WriteCSV has it, is one.
+func isBlank(cells []Cell, quotesAll bool) bool {
+	quoted := false
 	for i := range cells {
 		if len(cells[i].Text) > 0 {
 			return false
 		}
-		if cells[i].Quoted {
-			quoted++
-		}
+		quoted = quoted || cells[i].Quoted
 	}
-	return quoted != 1 || !cells[0].Quoted
+	return !quoted || quotesAll && !isAllMissing(cells)
+}
+
+// isAllMissing reports whether a record is empty but for quotes in its first cell.
+func isAllMissing(cells []Cell) bool {
+	return cells[0].Quoted && len(cells[0].Text) == 0 &&
+		!slices.ContainsFunc(cells[1:], func(c Cell) bool { return c.Quoted || len(c.Text) > 0 })
 }

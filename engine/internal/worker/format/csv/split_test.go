@@ -1,9 +1,11 @@
 package csv
 
 import (
+	"context"
 	stdcsv "encoding/csv"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"reflect"
 	"regexp"
 	"strings"
@@ -13,13 +15,17 @@ import (
 )
 
 // readShares reads the shares between cuts, leaving out empty lines as encoding/csv does.
-func readShares(content string, cuts ...int) (rows [][]string, err error) {
+func readShares(content string, o files.Options, cuts ...int) (rows [][]string, err error) {
 	file := &files.File{Name: "in", Size: int64(len(content))}
+	separator := ","
+	if o.Whitespace {
+		separator = " "
+	}
 	for i := 1; i < len(cuts); i++ {
 		if cuts[i-1] == cuts[i] {
 			continue
 		}
-		records, err := NewRecords(files.Share{File: file, Content: strings.NewReader(content), From: int64(cuts[i-1]), To: int64(cuts[i])}, ",")
+		records, err := NewRecords(files.Share{File: file, Content: strings.NewReader(content), From: int64(cuts[i-1]), To: int64(cuts[i]), Context: context.Background()}, separator, &o)
 		for err == nil {
 			if err = records.Next(); err != nil || strings.Trim(string(records.Raw()), "\r\n") == "" {
 				continue
@@ -40,6 +46,31 @@ func readShares(content string, cuts ...int) (rows [][]string, err error) {
 // widened matches what this package reads otherwise on purpose: spaces, a lone CR, and bytes that may not be UTF-8.
 var widened = regexp.MustCompile(`[ \t]|\r([^\n]|$)|[^\x00-\x7f]`)
 
+var dialects = []files.Options{
+	{}, {Comment: '#'}, {BackslashEscapes: true}, {NoQuotes: true}, {Whitespace: true}, {Comment: '#', BackslashEscapes: true, Whitespace: true},
+}
+
+func expectSameShares(t *testing.T, content string, o files.Options, first, second int) {
+	t.Helper()
+	whole, wholeErr := readShares(content, o, 0, len(content))
+	shared, sharedErr := readShares(content, o, 0, first, second, len(content))
+	if !reflect.DeepEqual(shared, whole) || !reflect.DeepEqual(sharedErr, wholeErr) {
+		t.Fatalf("%q with %+v, cut at %d and %d: %q, %v; whole: %q, %v", content, o, first, second, shared, sharedErr, whole, wholeErr)
+	}
+}
+
+func TestSharesAgreeInEveryDialect(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		content := make([]byte, 1+random.IntN(16))
+		for i := range content {
+			content[i] = "\"\"\n\n\r, #\\a"[random.IntN(10)]
+		}
+		first := random.IntN(len(content))
+		expectSameShares(t, string(content), dialects[random.IntN(len(dialects))], first, first+random.IntN(len(content)-first))
+	}
+}
+
 func FuzzSplit(f *testing.F) {
 	for _, seed := range []string{
 		"a,b\n1,2\n", "a,\"b\n\"\"c\"\",d\"\r\n\r\n,\n", "\"\n\",\"\n\"\n\"\n\",\"\n\"\n", "\"\",\"\"\n\"\",\"\"",
@@ -48,12 +79,11 @@ func FuzzSplit(f *testing.F) {
 		f.Add(seed, uint16(3), uint16(7))
 	}
 	f.Fuzz(func(t *testing.T, content string, a, b uint16) {
-		whole, wholeErr := readShares(content, 0, len(content))
 		first, second := int(a)%(len(content)+1), int(b)%(len(content)+1)
-		shared, sharedErr := readShares(content, 0, min(first, second), max(first, second), len(content))
-		if !reflect.DeepEqual(shared, whole) || !reflect.DeepEqual(sharedErr, wholeErr) {
-			t.Fatalf("cut at %d and %d: %q, %v; whole: %q, %v", first, second, shared, sharedErr, whole, wholeErr)
+		for _, o := range dialects {
+			expectSameShares(t, content, o, min(first, second), max(first, second))
 		}
+		whole, wholeErr := readShares(content, files.Options{}, 0, len(content))
 		reference := stdcsv.NewReader(strings.NewReader(content))
 		reference.FieldsPerRecord = -1
 		if want, err := reference.ReadAll(); err == nil && !widened.MatchString(content) && (wholeErr != nil || !reflect.DeepEqual(whole, want)) {
@@ -80,7 +110,7 @@ func TestSharesOfMisleadingFiles(t *testing.T) {
 		for cut := 4999; cut < len(content); cut += 5003 {
 			cuts = append(cuts, cut)
 		}
-		if got, err := readShares(content, append(cuts, len(content))...); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := readShares(content, files.Options{}, append(cuts, len(content))...); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %d rows, want %d (%v)", name, len(got), len(want), err)
 		}
 	}

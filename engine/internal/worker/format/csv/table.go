@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -15,57 +13,85 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
+// A sample is a file's first lines.
+type sample struct {
+	text      []byte
+	firstLine int
+}
+
+func (s sample) lineOf(r row) int { return s.firstLine + textfile.CountLines(s.text[:r.start]) }
+
 // examineTable finds a CSV file's separator and header, binds its columns, and
 // moves its Start to the first row.
 func (p *examiner) examineTable(f files.Share) error {
-	sample, err := readSample(f)
+	s, err := p.readSample(f)
 	if err != nil {
 		return err
 	}
-	separator, firstLine := "", 1
-	// Excel takes a first line such as "sep=;" as the separator.
-	if line, rest := textfile.CutLine(sample); len(line) == len("sep=;") && strings.EqualFold(string(line[:4]), "sep=") && line[4] != '"' && line[4] < utf8.RuneSelf {
-		separator, firstLine, f.Start, sample = string(line[4:]), 2, f.Start+int64(len(sample)-len(rest)), rest
-	}
+	separator := s.cutSeparatorLine(f.File)
 	if p.Separator != 0 {
 		separator = string(p.Separator)
+	} else if p.Whitespace {
+		separator = " "
 	}
-	layouts := layoutsOf(sample, separator, !p.NoHeader)
+	layouts := layoutsOf(s.text, separator, &p.Options)
 	if len(layouts[0].rows) == 0 {
 		return p.confirmEmpty(f, layouts[0].separator)
 	}
-	if p.NoHeader {
-		f.Table, err = p.tableByPosition(f, layouts)
-	} else {
-		var l layout
-		if l, f.Table, err = p.tableByHeader(f, layouts); err == nil {
-			lineOf := func(r row) int { return firstLine + textfile.CountLines(sample[:r.start]) }
-			if l.header > 0 {
-				p.Note("%s: the header is on line %d; the lines above it are left out", f.Name, lineOf(l.rows[l.header]))
-			}
-			p.noteUnits(f, l, lineOf)
-			f.Start += int64(l.rows[l.header].end)
+	for _, r := range layouts[0].rows {
+		if len(r.cells) > maxCells {
+			return &files.RowError{File: f.Name, Line: s.lineOf(r), Err: errWideRecord}
 		}
+	}
+	start := 0
+	if p.NoHeader {
+		f.Table, start, err = p.tableByPosition(f.File, layouts, s)
+	} else {
+		f.Table, start, err = p.tableByHeader(f.File, layouts, s)
 	}
 	if err != nil {
 		return err
 	}
-	p.noteTotals(f)
+	// Empty rows above the first are not counted in the note on those between rows.
+	for splitter := NewSplitter(f.Table.Separator, &p.Options); start < len(s.text) && !p.KeepEmptyRows; {
+		length, closed := splitter.Split(s.text[start:])
+		if !closed || !isBlank(splitter.Cells, f.Table.QuotesAll) {
+			break
+		}
+		start += length
+	}
+	f.Start, f.Whole = f.Start+int64(start), len(f.Table.Separator) > 1
 	return p.gatherEvidence(f)
 }
 
-// readSample returns the file's first lines.
-func readSample(f files.Share) ([]byte, error) {
+// cutSeparatorLine takes off a first line such as "sep=;", which names the separator for Excel.
+func (s *sample) cutSeparatorLine(f *files.File) (separator string) {
+	line, rest := textfile.CutLine(s.text)
+	if len(line) != len("sep=;") || !strings.EqualFold(string(line[:4]), "sep=") || line[4] == '"' || line[4] >= utf8.RuneSelf {
+		return ""
+	}
+	f.Start += int64(len(s.text) - len(rest))
+	s.text, s.firstLine = rest, 2
+	return string(line[4:])
+}
+
+func (p *examiner) readSample(f files.Share) (sample, error) {
+	const enough, mostBlank = 1 << 20, 16 << 20
 	reader, err := textfile.NewReader(f)
-	var sample []byte
-	lines := 0
-	for err == nil && lines < sampleRows && (len(sample) < 1<<20 || lines < 3) {
+	splitter := NewSplitter("", &p.Options)
+	var text []byte
+	lines, blank := 0, 0
+	for err == nil && lines < sampleRows && (len(text)-blank < enough || lines < 3) && blank < mostBlank {
 		var block []byte
 		block, err = reader.Next()
 		for len(block) > 0 && lines < sampleRows {
 			line, rest := textfile.CutLine(block)
-			sample, block = append(sample, block[:len(block)-len(rest)]...), rest
-			if len(bytes.Trim(line, " \t,;|")) > 0 {
+			size := len(block) - len(rest)
+			text, block = append(text, block[:size]...), rest
+			isComment := splitter.startsComment(line) || lines == 0 && blank < enough && bytes.HasPrefix(line, []byte("#"))
+			if isComment || len(bytes.Trim(line, " \t,;|")) == 0 {
+				blank += size
+			} else {
 				lines++
 			}
 		}
@@ -73,7 +99,7 @@ func readSample(f files.Share) ([]byte, error) {
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return sample, err
+	return sample{text, 1}, err
 }
 
 // confirmEmpty deals with a file whose sample has no whole record.
@@ -81,133 +107,40 @@ func (p *examiner) confirmEmpty(f files.Share, separator string) error {
 	if separator == "" {
 		separator = ","
 	}
-	records, err := NewRecords(f, separator)
+	records, err := NewRecords(f, separator, &p.Options)
 	for err == nil {
-		if err = records.Next(); err == nil && !IsBlank(records.Cells) {
-			return records.ErrorAt(0, "", fmt.Errorf("the first row runs over more than %d lines; is a quote not closed?", sampleRows))
+		if err = records.Next(); err == nil && !isBlank(records.Cells, true) {
+			return records.ErrorAt(0, "", fmt.Errorf("the first row runs over more than %d lines, or lies below 16 MiB of empty ones; is a quote not closed?", sampleRows))
 		}
 	}
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	p.Note("%s is empty", f.Name)
+	p.NoteEmpty(f.File)
 	return nil
 }
 
-// tableByHeader takes the likeliest layout if the row type's fields are all in
-// its header, and otherwise any row that has them all.
-func (p *examiner) tableByHeader(f files.Share, layouts []layout) (layout, *files.Table, error) {
-	table, err := p.bind(f, layouts[0])
-	if err == nil {
-		return layouts[0], table, nil
+// quotesAll reports whether the row is another program's, which quotes any text.
+func (r row) quotesAll() bool { return r.overquoted && !r.bareText }
+
+// boundFields returns the fields that each column fills. A field that Spreads gives each of its columns an item.
+func boundFields(table *files.Table, fields []rowtype.Field) [][]rowtype.Field {
+	items, next := make([]int, len(fields)), make([]int, len(fields))
+	for _, column := range table.Columns {
+		for _, i := range column.Fields {
+			items[i]++
+		}
 	}
-	for _, l := range layouts {
-		for l.header = range l.rows {
-			// Read as one column, any row of a table would do for a lone field.
-			if l.separator == "" && l.header > 0 && layouts[0].fit > 0 || l.isInsideTable() {
-				continue
+	bound := make([][]rowtype.Field, len(table.Columns))
+	for c, column := range table.Columns {
+		for _, i := range column.Fields {
+			field := fields[i]
+			if field.Spreads() && column.Name != field.Name {
+				field = field.Item(next[i], items[i])
+				next[i]++
 			}
-			if table, otherErr := p.bind(f, l); otherErr == nil {
-				return l, table, nil
-			}
+			bound[c] = append(bound[c], field)
 		}
 	}
-	switch header := layouts[0].rows[layouts[0].header]; {
-	case header.numbers() > 0:
-		err = fmt.Errorf("%w. If the file has no header, pass renoir.NoHeader", err)
-	case len(header.cells) == 1 && len(rowtype.Columns(p.Row)) > 1:
-		err = fmt.Errorf("%w. If another character separates the cells, pass renoir.Separator", err)
-	}
-	return layout{}, nil, err
-}
-
-func (p *examiner) bind(f files.Share, l layout) (*files.Table, error) {
-	header := l.rows[l.header]
-	names := make([]string, header.extent)
-	for i := range names {
-		names[i] = p.Normalize(strings.TrimSpace(header.cells[i]))
-	}
-	table := &files.Table{Separator: l.separator, Required: header.extent}
-	width := header.extent
-	for _, r := range l.rows[l.header:] {
-		width = max(width, min(r.extent, len(header.cells)))
-	}
-	table.Columns = namedColumns(names, width)
-	if ShapeOf(p.Row) != ByField {
-		return table, nil
-	}
-	// A cell under an empty name is no part of any field, however late it comes.
-	table.Columns = namedColumns(names, len(header.cells))
-	shown := make([]string, len(names))
-	for i := range shown {
-		shown[i] = table.Columns[i].Name
-	}
-	for i, field := range rowtype.Columns(p.Row) {
-		name := p.Normalize(field.Name)
-		found := rowtype.Match(name, names)
-		if len(found) == 0 {
-			found = rowtype.Match(name, shown)
-		}
-		if !rowtype.IsStruct(p.Row) && len(names) == 1 {
-			found = []int{0}
-		}
-		switch {
-		case len(found) == 0 && !rowtype.IsStruct(p.Row):
-			return nil, fmt.Errorf("%s has %s, so its rows need a struct, not %s; %%schema FILE prints one",
-				f.Name, files.Count(len(names), "column"), rowtype.TypeName(p.Row))
-		case len(found) == 0:
-			return nil, rowtype.NoColumn(f.Name, p.Row, field, "csv", shown)
-		case len(found) > 1 && !slices.Contains(shown, field.Name) || len(found) > 1 && field.Name == field.GoName:
-			return nil, fmt.Errorf("%s has several columns for the field %s; choose one with the tag `csv:%q` or `csv:%q`",
-				f.Name, field.GoName, shown[found[0]], shown[found[1]])
-		}
-		table.Columns[found[0]].Fields = append(table.Columns[found[0]].Fields, i)
-	}
-	return table, nil
-}
-
-// namedColumns gives each of width columns a name of its own.
-func namedColumns(names []string, width int) []files.Column {
-	columns, taken := make([]files.Column, width), map[string]bool{}
-	for i := range columns {
-		base := "column" + strconv.Itoa(i+1)
-		if i < len(names) && names[i] != "" {
-			base = names[i]
-		}
-		name := base
-		for n := 2; taken[name] || name != base && slices.Contains(names, name); n++ {
-			name = base + "_" + strconv.Itoa(n)
-		}
-		columns[i].Name, taken[name] = name, true
-	}
-	return columns
-}
-
-func (p *examiner) tableByPosition(f files.Share, layouts []layout) (*files.Table, error) {
-	l := layouts[0]
-	var fields []rowtype.Field
-	if ShapeOf(p.Row) == ByField {
-		fields = rowtype.Columns(p.Row)
-		// The number of fields settles 1,5;2,5, and a lone 1,5 if commas are known to be decimal.
-		exact := slices.IndexFunc(layouts, func(other layout) bool {
-			return other.width == len(fields) && (other.fit == l.fit || other.separator == "" && l.separator == "," && l.width == 2 && p.Decimal == ',')
-		})
-		l = layouts[max(exact, 0)]
-	}
-	width := 1
-	if l.separator != "" {
-		width = l.width
-	}
-	if width < len(fields) {
-		return nil, fmt.Errorf("%s has %s, but %s has %s; if another character separates the cells, pass renoir.Separator",
-			f.Name, files.Count(width, "column"), rowtype.TypeName(p.Row), files.Count(len(fields), "field"))
-	}
-	table := &files.Table{Separator: l.separator, Columns: namedColumns(nil, width), Required: max(l.extent(), len(fields))}
-	for i, field := range fields {
-		table.Columns[i].Name, table.Columns[i].Fields = field.GoName, []int{i}
-	}
-	if len(fields) > 0 && l.extent() > len(fields) {
-		p.Note("%s has %d columns, and %s takes the first %d", f.Name, l.extent(), rowtype.TypeName(p.Row), len(fields))
-	}
-	return table, nil
+	return bound
 }

@@ -1,4 +1,4 @@
-// Package jsonl reads JSON Lines into users' rows.
+// Package jsonl reads JSON and JSON Lines into users' rows, and writes JSON Lines.
 //
 // It does not use encoding/json, which would leave lower-case fields empty and
 // turn null into 0 without a word, and would lengthen the build of every job.
@@ -8,9 +8,11 @@ package jsonl
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -27,9 +29,14 @@ type Unmarshaler interface{ UnmarshalJSON(text []byte) error }
 type Decoder struct {
 	scanner
 	root     decodeFunc
-	layout   string
+	input    *files.Input
 	arena    *scalar.Arena
 	compiled map[reflect.Type]*decodeFunc
+	objects  map[reflect.Type]*object
+	// chosen has, for each field of the objects that are open, the key that has filled it.
+	chosen []*key
+	// learning is set while the session looks at the keys, and stores no values.
+	learning bool
 }
 
 // A decodeFunc reads the next value into the zero value at dst.
@@ -37,14 +44,21 @@ type decodeFunc func(dst unsafe.Pointer) error
 
 // NewDecoder returns a decoder for t. Times are tried in layout first, unless it is empty.
 func NewDecoder(t reflect.Type, layout string, arena *scalar.Arena) *Decoder {
-	d := &Decoder{layout: layout, arena: arena, compiled: map[reflect.Type]*decodeFunc{}}
+	in := new(files.Input)
+	in.TimeLayout = layout
+	return newDecoder(t, in, arena, false)
+}
+
+func newDecoder(t reflect.Type, in *files.Input, arena *scalar.Arena, learning bool) *Decoder {
+	d := &Decoder{input: in, arena: arena, learning: learning}
+	d.compiled, d.objects = map[reflect.Type]*decodeFunc{}, map[reflect.Type]*object{}
 	d.root = *d.compile(t)
 	return d
 }
 
 // Decode reads text into the zero value at dst.
 func (d *Decoder) Decode(dst unsafe.Pointer, text []byte) error {
-	d.text, d.at, d.depth = text, 0, 0
+	d.text, d.at, d.depth, d.chosen = text, 0, 0, d.chosen[:0]
 	if err := d.root(dst); err != nil {
 		return err
 	}
@@ -100,26 +114,55 @@ func (d *Decoder) compile(t reflect.Type) *decodeFunc {
 	return d.compiled[t]
 }
 
+// needsValue reports whether a zero t, in the place of one that is missing, would pass for a number or a time.
+func needsValue(t reflect.Type) bool {
+	switch kind := scalar.KindOf(t); {
+	case kind == scalar.Time:
+		return true
+	case scalar.Has[Unmarshaler](t):
+		return false
+	case t.Kind() == reflect.Array && kind == scalar.None:
+		return t.Len() > 0 && needsValue(t.Elem())
+	case t.Kind() == reflect.Struct && kind == scalar.None:
+		return slices.ContainsFunc(rowtype.Fields(t, "json"), func(f rowtype.Field) bool { return !f.Optional() && needsValue(f.Type) })
+	default:
+		return kind.IsNumber() || kind == scalar.Duration || kind == scalar.Complex
+	}
+}
+
 // withNull leaves a value zero for null, unless that would pass for a real one.
 func (d *Decoder) withNull(t reflect.Type, decode decodeFunc) decodeFunc {
 	var missing error
-	if kind := scalar.KindOf(t); kind != scalar.None && kind != scalar.String && kind != scalar.Text && (kind == scalar.Time || !scalar.Has[Unmarshaler](t)) {
+	if !d.learning && (needsValue(t) || scalar.KindOf(t) == scalar.Bool && !scalar.Has[Unmarshaler](t)) {
 		missing = fmt.Errorf("is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", rowtype.TypeName(t))
 	}
+	hasMarks := len(d.input.Missing) > 0
 	return func(dst unsafe.Pointer) error {
-		if d.peek() != 'n' {
+		if d.peek() != 'n' && (!hasMarks || !d.isMarkedMissing()) {
 			return decode(dst)
 		}
 		if missing != nil {
 			return d.misfit(d.at, missing)
 		}
-		_, err := d.literal()
-		return err
+		return d.skipInto(dst)
 	}
+}
+
+// isMarkedMissing looks at the next value, and does not pass it.
+func (d *Decoder) isMarkedMissing() bool {
+	read, start := d.literal, d.at
+	if d.peek() == '"' {
+		read = d.string
+	}
+	text, err := read()
+	d.at = start
+	return err == nil && d.input.IsMarkedMissing(text)
 }
 
 func (d *Decoder) decoderFor(t reflect.Type) decodeFunc {
 	switch kind := scalar.KindOf(t); {
+	case d.learning && (kind != scalar.None || scalar.Has[Unmarshaler](t) || t.Kind() == reflect.Interface):
+		return d.skipInto
 	case scalar.Has[Unmarshaler](t) && t.PkgPath() != "time":
 		return d.ownDecoder(t)
 	case kind != scalar.None:
@@ -178,7 +221,7 @@ func (d *Decoder) ownDecoder(t reflect.Type) decodeFunc {
 
 // scalarDecoder also takes a number or a bool that is stored as text, and the reverse.
 func (d *Decoder) scalarDecoder(t reflect.Type) decodeFunc {
-	notation := scalar.Notation{Mark: scalar.Point, Order: scalar.OrderOfLayout(d.layout), Layout: d.layout}
+	notation := scalar.Notation{Mark: scalar.Point, Order: scalar.OrderOfLayout(d.input.TimeLayout), Layout: d.input.TimeLayout}
 	bare := scalar.NewParser(t, notation, d.arena)
 	quoted := bare
 	if bare.Kind == scalar.Duration {
@@ -202,7 +245,7 @@ func (d *Decoder) scalarDecoder(t reflect.Type) decodeFunc {
 			return err
 		}
 		if err := parser.Parse(dst, text); err != nil {
-			return d.misfit(start, err)
+			return d.misfit(start, fmt.Errorf("%w%s", err, scalar.AdviseMissing(text)))
 		}
 		return nil
 	}
@@ -211,6 +254,9 @@ func (d *Decoder) scalarDecoder(t reflect.Type) decodeFunc {
 func (d *Decoder) mapDecoder(t reflect.Type) decodeFunc {
 	keys, values := scalar.NewParser(t.Key(), scalar.Notation{Mark: scalar.Point}, d.arena), d.compile(t.Elem())
 	return func(dst unsafe.Pointer) error {
+		if d.learning {
+			return d.eachMember(func([]byte) error { return (*values)(reflect.New(t.Elem()).UnsafePointer()) })
+		}
 		if keys.Kind == scalar.None {
 			return d.wrongKind(t)
 		}
@@ -277,7 +323,7 @@ func (d *Decoder) base64(dst reflect.Value) error {
 	return nil
 }
 
-// anyDecoder gives the types that encoding/json would.
+// anyDecoder gives the types that encoding/json would, but rounds no integer.
 func (d *Decoder) anyDecoder() decodeFunc {
 	object, list := d.compile(reflect.TypeFor[map[string]any]()), d.compile(reflect.TypeFor[[]any]())
 	text, truth, number := d.compile(reflect.TypeFor[string]()), d.compile(reflect.TypeFor[bool]()), d.compile(reflect.TypeFor[float64]())
@@ -292,8 +338,25 @@ func (d *Decoder) anyDecoder() decodeFunc {
 		case 't', 'f':
 			return decodeAs[bool](*truth, dst)
 		}
-		return decodeAs[float64](*number, dst)
+		start := d.at
+		err := decodeAs[float64](*number, dst)
+		if text := d.text[start:d.at]; len(text) > 15 && len(bytes.Trim(text, "-0123456789")) == 0 {
+			*(*any)(dst), err = exactInteger(string(text)), nil
+		}
+		return err
 	}
+}
+
+// exactInteger returns a float64 only if that is the very number, and is written with the same digits.
+func exactInteger(text string) any {
+	x, _ := strconv.ParseFloat(text, 64)
+	if strconv.FormatFloat(x, 'f', 0, 64) == text && string(scalar.AppendFloat(nil, x, 64)) == text {
+		return x
+	}
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return n
+	}
+	return json.Number(text)
 }
 
 func decodeAs[T any](decode decodeFunc, dst unsafe.Pointer) error {

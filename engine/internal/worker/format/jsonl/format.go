@@ -8,31 +8,45 @@ import (
 
 	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
-func init() { connector.Register(Format{}) }
-
-// Format is a files.Writable.
-type Format struct{}
-
-func (Format) String() string           { return "JSONLines" }
-func (Format) IsText() bool             { return true }
-func (Format) Check(reflect.Type) error { return nil }
-
-func (Format) Examine(s *files.Survey) error {
-	search := newKeySearch(s)
-	if search.done() {
-		return nil
-	}
-	if err := s.Each(search.read); err != nil {
-		return err
-	}
-	return search.check()
+func init() {
+	connector.Register(Format{})
+	connector.Register(Document{})
 }
 
+// Format is JSON Lines. It is a files.Writable.
+type Format struct{}
+
+func (Format) String() string                          { return "JSONLines" }
+func (Format) IsText() bool                            { return true }
+func (Format) Check(reflect.Type) error                { return nil }
+func (Format) Fields(row reflect.Type) []rowtype.Field { return rowtype.Fields(row, "json") }
+func (Format) Examine(s *files.Survey) error           { return examine(s, openLines) }
+
 func (Format) Open(in *files.Input, share files.Share, row reflect.Type, bad *files.BadRows) (files.Rows, error) {
-	return NewRows(share, row, in.TimeLayout, bad)
+	return newRows(in, share, row, bad, openLines)
+}
+
+// Document is the files.Format of one array, or of values one after another.
+type Document struct{}
+
+func (Document) String() string                          { return "JSON" }
+func (Document) IsText() bool                            { return true }
+func (Document) Check(reflect.Type) error                { return nil }
+func (Document) Fields(row reflect.Type) []rowtype.Field { return rowtype.Fields(row, "json") }
+
+func (Document) Examine(s *files.Survey) error {
+	for i := range s.Files {
+		s.Files[i].Whole = true
+	}
+	return examine(s, openDocument)
+}
+
+func (Document) Open(in *files.Input, share files.Share, row reflect.Type, bad *files.BadRows) (files.Rows, error) {
+	return newRows(in, share, row, bad, openDocument)
 }
 
 func (Format) CheckOutput(files.Request, reflect.Type) (inOnePart bool, err error) { return false, nil }

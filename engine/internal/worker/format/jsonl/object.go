@@ -1,85 +1,213 @@
 package jsonl
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
+	"strings"
 	"unsafe"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
 
 // An object matches the keys of JSON objects to the fields of one struct.
 type object struct {
+	typeName string
 	fields   []rowtype.Field
 	decoders []*decodeFunc
-	byFolded map[string]int
-	byKey    map[string]int // keys as the file spells them; -1 for one that no field takes
+	required []int // fields that may not be left zero
+	keys     map[string]*key
 	// recent holds the keys of the latest object in order. The next one nearly always has the same.
-	recent []match
+	recent []*key
 }
 
-type match struct {
-	key   string
-	field int
+// A key is a key as the file spells it.
+type key struct {
+	text     string
+	fields   []int // those that it fills
+	distance distance
+}
+
+// A distance says how far a key's spelling is from a field's name.
+type distance uint8
+
+const (
+	sameSpelling distance = iota
+	otherCase
+	otherPunctuation
+	otherUnderscore          // as in _id for ID
+	unqualified              // added for the Plain name
+	unrelated       distance = 255
+)
+
+func distanceBetween(name, key string) distance {
+	switch {
+	case name == key:
+		return sameSpelling
+	case strings.EqualFold(name, key):
+		return otherCase
+	case rowtype.Fold(name) != rowtype.Fold(key):
+		return unrelated
+	case strings.HasPrefix(name, "_") != strings.HasPrefix(key, "_"):
+		return otherUnderscore
+	}
+	return otherPunctuation
+}
+
+func distanceFrom(f *rowtype.Field, key string) distance {
+	if f.IsPath() {
+		return unrelated
+	}
+	d := distanceBetween(f.Name, key)
+	if d == unrelated && f.Plain != f.Name {
+		if plain := distanceBetween(f.Plain, key); plain != unrelated {
+			return unqualified + plain
+		}
+	}
+	return d
 }
 
 // maxKeys bounds what is remembered of a file whose keys are really data.
 const maxKeys = 4096
 
 func (d *Decoder) structDecoder(t reflect.Type) decodeFunc {
-	o := &object{fields: rowtype.Fields(t, "json"), byFolded: map[string]int{}, byKey: map[string]int{}}
+	o := &object{typeName: t.Name(), fields: rowtype.Fields(t, "json"), keys: map[string]*key{}}
+	d.objects[t] = o
 	for i, f := range o.fields {
 		o.decoders = append(o.decoders, d.compile(f.Type))
-		o.byKey[f.Name] = i
-		if _, taken := o.byFolded[rowtype.Fold(f.Name)]; !taken {
-			o.byFolded[rowtype.Fold(f.Name)] = i
+		if !f.Omittable() && !f.Shadowed && !f.IsPath() && !d.learning && needsValue(f.Type) {
+			o.required = append(o.required, i)
 		}
 	}
 	return func(dst unsafe.Pointer) error {
-		var filled, exact uint64 // bits for the first 64 fields
-		position := 0
-		return d.eachMember(func(key []byte) error {
-			m := o.match(position, key)
+		start, base, position := d.at, len(d.chosen), 0
+		d.chosen = append(d.chosen, make([]*key, len(o.fields))...)
+		err := d.eachMember(func(text []byte) error {
 			position++
-			// Of "id" and "_id", a field takes the one that is closer to its name.
-			bit, isExact := uint64(1)<<uint(m.field), m.field >= 0 && len(m.key) == len(o.fields[m.field].Name)
-			if m.field < 0 || exact&bit != 0 && !isExact {
-				_, err := d.skip()
-				return err
-			}
-			f := &o.fields[m.field]
-			if filled&bit != 0 {
-				reflect.NewAt(f.Type, f.Make(dst)).Elem().SetZero()
-			}
-			if filled |= bit; isExact {
-				exact |= bit
-			}
-			if err := (*o.decoders[m.field])(f.Make(dst)); err != nil {
-				return within("."+m.key, err)
-			}
-			return nil
+			return d.member(o, d.match(o, position-1, text), base, dst)
 		})
+		for _, i := range o.required {
+			// The fields behind an embedded pointer may be absent all together.
+			if f := &o.fields[i]; d.chosen[base+i] == nil && err == nil && f.In(dst) != nil {
+				err = d.misfit(start, absent(f))
+			}
+		}
+		d.chosen = d.chosen[:base]
+		return err
 	}
 }
 
-func (o *object) match(position int, key []byte) match {
-	if position < len(o.recent) && o.recent[position].key == string(key) {
+func absent(f *rowtype.Field) error {
+	return fmt.Errorf("has no key %q, and the field %s cannot hold a missing value; make it a pointer, *%s, to get nil, or tag it `json:\",omitempty\"` to get zero",
+		f.Name, f.GoName, rowtype.TypeName(f.Type))
+}
+
+// member reads a key's value. Of two keys for one field, such as "id" and "_id", the closer counts.
+func (d *Decoder) member(o *object, k *key, base int, dst unsafe.Pointer) error {
+	start := d.at
+	for _, i := range k.fields {
+		f := &o.fields[i]
+		if earlier := d.chosen[base+i]; earlier != nil {
+			takes, err := d.outranks(o, f, k, earlier)
+			if err != nil {
+				return err
+			} else if !takes {
+				continue
+			}
+			reflect.NewAt(f.Type, f.Make(dst)).Elem().SetZero()
+		}
+		d.at, d.chosen[base+i] = start, k
+		if err := (*o.decoders[i])(f.Make(dst)); err != nil {
+			return within("."+k.text, err)
+		}
+	}
+	if d.at == start {
+		return d.skipInto(nil)
+	}
+	return nil
+}
+
+// outranks reports whether a key takes a field from an earlier one of the same object.
+func (d *Decoder) outranks(o *object, f *rowtype.Field, k, earlier *key) (bool, error) {
+	switch {
+	case k.text == earlier.text:
+		return true, nil
+	case k.distance == earlier.distance:
+		return false, scalar.Ambiguity(fmt.Sprintf("there are several keys for the field %s; choose one with the tag `json:%q` or `json:%q`",
+			f.GoName, earlier.text, k.text))
+	case d.learning && k.distance < earlier.distance:
+		d.addRival(o, f, earlier)
+	case d.learning:
+		d.addRival(o, f, k)
+	}
+	return k.distance < earlier.distance, nil
+}
+
+func (o *object) rival(f *rowtype.Field, key string) string {
+	return o.typeName + "." + f.Name + " " + key
+}
+
+// addRival keeps a key from filling a field, even in objects that lack the field's own.
+func (d *Decoder) addRival(o *object, f *rowtype.Field, k *key) {
+	if rival := o.rival(f, k.text); len(d.input.Rivals) < maxKeys && !slices.Contains(d.input.Rivals, rival) {
+		d.input.Rivals = append(d.input.Rivals, rival)
+	}
+}
+
+// addUnderscoreRivals takes "_id" and "id" for two things, although no object has had both.
+func (d *Decoder) addUnderscoreRivals() {
+	for _, o := range d.objects {
+		hasCloser := make([]bool, len(o.fields))
+		for _, k := range o.keys {
+			for _, i := range k.fields {
+				hasCloser[i] = hasCloser[i] || k.distance < otherUnderscore
+			}
+		}
+		for _, k := range o.keys {
+			for _, i := range k.fields {
+				if hasCloser[i] && k.distance == otherUnderscore {
+					d.addRival(o, &o.fields[i], k)
+				}
+			}
+		}
+	}
+	slices.Sort(d.input.Rivals)
+}
+
+func (d *Decoder) match(o *object, position int, text []byte) *key {
+	if position < len(o.recent) && o.recent[position].text == string(text) {
 		return o.recent[position]
 	}
-	m := match{key: string(key)}
-	field, known := o.byKey[m.key]
-	if !known {
-		if field, known = o.byFolded[rowtype.Fold(m.key)]; !known {
-			field = -1
-		}
-		if len(o.byKey) < maxKeys {
-			o.byKey[m.key] = field
+	k := o.keys[string(text)]
+	if k == nil {
+		k = o.newKey(string(text), d.input)
+		if len(o.keys) < maxKeys {
+			o.keys[k.text] = k
 		}
 	}
-	m.field = field
 	if position < len(o.recent) {
-		o.recent[position] = m
+		o.recent[position] = k
 	} else if position == len(o.recent) && position < maxKeys {
-		o.recent = append(o.recent, m)
+		o.recent = append(o.recent, k)
 	}
-	return m
+	return k
+}
+
+// newKey gives a key to the field whose name is closest, and to any with that field's Plain name.
+func (o *object) newKey(text string, in *files.Input) *key {
+	k := &key{text: text, distance: unrelated}
+	for i := range o.fields {
+		f := &o.fields[i]
+		distance := distanceFrom(f, text)
+		switch {
+		case distance == unrelated || slices.Contains(in.Rivals, o.rival(f, text)):
+		case distance >= unqualified && len(k.fields) > 0 && o.fields[k.fields[0]].Plain == f.Plain:
+			k.fields = append(k.fields, i)
+		case distance < k.distance:
+			k.fields, k.distance = []int{i}, distance
+		}
+	}
+	return k
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
@@ -12,61 +13,103 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
-// Rows reads a share's lines into users' rows. Blank lines are passed over.
-type Rows struct {
+// A valueReader cuts a share into the values that are its rows.
+type valueReader interface {
+	// next returns a value that is valid until the next call, or io.EOF.
+	next() ([]byte, error)
+	// errorAt returns err with the file and the line of an offset in the latest value.
+	errorAt(offset int, err error) error
+}
+
+type openFunc func(share files.Share, row reflect.Type) (valueReader, error)
+
+// A lineReader takes each line for a value. Blank lines are passed over.
+type lineReader struct {
 	reader      *textfile.Reader
 	block, rest []byte
-	decoder     *Decoder
-	rowType     reflect.Type
-	isStruct    bool
-	bad         *files.BadRows
+	start       int // of the latest line, in block
 }
 
-// NewRows returns the rows of the JSON Lines format.
-func NewRows(share files.Share, rowType reflect.Type, layout string, bad *files.BadRows) (*Rows, error) {
+func openLines(share files.Share, _ reflect.Type) (valueReader, error) {
 	reader, err := textfile.NewReader(share)
-	decoder := NewDecoder(rowType, layout, new(scalar.Arena))
-	return &Rows{reader: reader, decoder: decoder, rowType: rowType, isStruct: rowType.Kind() == reflect.Struct && rowtype.IsStruct(rowType), bad: bad}, err
+	return &lineReader{reader: reader}, err
 }
 
-var errNullRow = errors.New("the line is null, not an object")
-
-// Read implements files.Rows.
-func (r *Rows) Read(rows unsafe.Pointer, n int) (count int, err error) {
-	for size := r.rowType.Size(); count < n; {
+func (r *lineReader) next() (line []byte, err error) {
+	for len(bytes.TrimSpace(line)) == 0 {
 		if len(r.rest) == 0 {
 			if r.block, err = r.reader.Next(); err != nil {
-				return count, err
+				return nil, err
 			}
 			r.rest = r.block
 		}
-		before := r.block[:len(r.block)-len(r.rest)]
-		var line []byte
+		r.start = len(r.block) - len(r.rest)
 		line, r.rest = textfile.CutLine(r.rest)
-		trimmed := bytes.TrimSpace(line)
-		if len(trimmed) == 0 {
-			continue
+	}
+	return line, nil
+}
+
+func (r *lineReader) errorAt(_ int, err error) error {
+	return r.reader.ErrorAt(r.reader.Place(r.block[:r.start]), "", err)
+}
+
+// rows reads a share's values into users' rows.
+type rows struct {
+	values   valueReader
+	decoder  *Decoder
+	rowType  reflect.Type
+	isStruct bool
+	bad      *files.BadRows
+}
+
+func newRows(in *files.Input, share files.Share, rowType reflect.Type, bad *files.BadRows, open openFunc) (*rows, error) {
+	values, err := open(share, rowType)
+	r := &rows{values: values, decoder: newDecoder(rowType, in, new(scalar.Arena), false), rowType: rowType, bad: bad}
+	r.isStruct = rowType.Kind() == reflect.Struct && rowtype.IsStruct(rowType)
+	if o := r.decoder.objects[rowtype.Target(rowType)]; o != nil {
+		o.required = slices.DeleteFunc(o.required, func(i int) bool { return share.HasConstant(o.fields[i]) })
+	}
+	return r, err
+}
+
+var errNullRow = errors.New("the value is null, not an object")
+
+// Read implements files.Rows.
+func (r *rows) Read(dst unsafe.Pointer, n int) (count int, err error) {
+	for size, taken := r.rowType.Size(), 0; count < n && taken <= files.BatchBytes; {
+		value, err := r.values.next()
+		if err != nil {
+			return count, err
 		}
-		row := unsafe.Add(rows, uintptr(count)*size)
-		cause := r.decoder.Decode(row, line)
-		if r.isStruct && string(trimmed) == "null" {
+		taken += len(value)
+		row := unsafe.Add(dst, uintptr(count)*size)
+		cause := r.decoder.Decode(row, value)
+		if r.isStruct && value[0] != '{' && string(bytes.TrimSpace(value)) == "null" {
 			cause = errNullRow
 		}
 		if cause == nil {
 			count++
 			continue
 		}
-		describe := func() error { return r.reader.ErrorAt(r.reader.Place(before), "", cause) }
-		if scalar.IsAmbiguous(cause) {
-			return count, describe()
-		}
-		if err := r.bad.Report(describe); err != nil {
+		if err := r.reject(cause); err != nil {
 			return count, err
 		}
 		reflect.NewAt(r.rowType, row).Elem().SetZero()
 		if r.bad.Pause() {
-			return count, nil
+			break
 		}
 	}
-	return n, nil
+	return count, nil
+}
+
+// reject returns the error for the latest value, or nil if it is to be skipped.
+func (r *rows) reject(cause error) error {
+	describe := func() error { return r.values.errorAt(r.decoder.at, cause) }
+	// Where no line end bounds a value, one with a bracket or a quote too few takes in good ones.
+	_, isSyntax := errors.AsType[*syntaxError](cause)
+	_, byLines := r.values.(*lineReader)
+	if scalar.IsAmbiguous(cause) || isSyntax && !byLines {
+		return describe()
+	}
+	return r.bad.Report(describe)
 }

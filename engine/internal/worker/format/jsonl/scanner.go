@@ -7,15 +7,17 @@ import (
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
 const maxDepth = 10_000
 
 var (
 	errDeep  = fmt.Errorf("the value is nested more than %d deep", maxDepth)
-	errArray = errors.New("the line starts a JSON array, but JSON Lines has one object a line; jq -c '.[]' converts it")
+	errArray = errors.New("the line starts a JSON array, but JSON Lines has one object a line; read the file with renoir.JSON")
 )
 
 // A scanner reads the tokens of one JSON text. Like Python's, it also takes NaN and Infinity.
@@ -26,11 +28,19 @@ type scanner struct {
 	unescaped []byte
 }
 
+// A syntaxError is text that is no JSON.
+type syntaxError struct{ message string }
+
+func (e *syntaxError) Error() string { return e.message }
+
 func (s *scanner) unexpected(want string) error {
 	if s.at >= len(s.text) {
-		return errors.New("the line ends where JSON needs " + want + "; each value must be whole on one line")
+		return &syntaxError{"the line ends where JSON needs " + want + "; if values run over several lines, read the file with renoir.JSON"}
 	}
-	return fmt.Errorf("column %d: JSON needs %s here, not %s", utf8.RuneCount(s.text[:s.at])+1, want, files.Quote(s.text[s.at:]))
+	lineStart := bytes.LastIndexAny(s.text[:s.at], "\r\n") + 1
+	rest, _ := textfile.CutLine(s.text[s.at:])
+	column := utf8.RuneCount(s.text[lineStart:s.at]) + 1
+	return &syntaxError{fmt.Sprintf("column %d: JSON needs %s here, not %s", column, want, files.Quote(rest))}
 }
 
 // peek returns the first byte of the next token, or 0 at the end.
@@ -209,6 +219,12 @@ func (s *scanner) skip() (raw []byte, err error) {
 	return s.text[start:s.at], err
 }
 
+// skipInto is a decodeFunc that stores nothing.
+func (s *scanner) skipInto(unsafe.Pointer) error {
+	_, err := s.skip()
+	return err
+}
+
 // eachMember calls read with the scanner at the value of each member of an object.
 func (s *scanner) eachMember(read func(key []byte) error) error {
 	for first := true; ; first = false {
@@ -251,6 +267,18 @@ func Members(text []byte, visit func(key string, value []byte)) error {
 		value, err := s.skip()
 		if err == nil {
 			visit(name, value)
+		}
+		return err
+	})
+}
+
+// Items calls visit with each item of a JSON array, as written.
+func Items(array []byte, visit func(item []byte)) error {
+	s := scanner{text: array}
+	return s.eachItem(func() error {
+		item, err := s.skip()
+		if err == nil {
+			visit(item)
 		}
 		return err
 	})

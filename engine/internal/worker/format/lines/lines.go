@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
@@ -21,11 +22,16 @@ type lineRows struct {
 // Read implements files.Rows.
 func (l *lineRows) Read(rows unsafe.Pointer, n int) (int, error) {
 	lines := unsafe.Slice((*string)(rows), n)
+	size := 0
 	for i := range lines {
 		if l.chunk == "" {
+			if size > files.BatchBytes {
+				return i, nil
+			}
 			if err := l.nextChunk(); err != nil {
 				return i, err
 			}
+			size += len(l.chunk)
 		}
 		if l.hasCR {
 			line, rest := textfile.CutLine(unsafe.Slice(unsafe.StringData(l.chunk), len(l.chunk)))

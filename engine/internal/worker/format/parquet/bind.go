@@ -95,13 +95,24 @@ func (r *Rows) bindLeaf(n *node, t reflect.Type) (readFunc, error) {
 	}, nil
 }
 
+// A lackingField has no column in the file. The session decides whether it can do without.
+type lackingField struct {
+	rowtype.Field
+	noColumn error
+}
+
 // eachField calls bind with each field of a struct, and the child of n that it takes.
 func (r *Rows) eachField(n *node, t reflect.Type, bind func(*node, rowtype.Field) error) error {
 	names := n.childNames()
 	for _, f := range rowtype.Fields(t, "parquet") {
-		found := rowtype.Match(f.Name, names)
-		if len(found) == 0 {
-			return rowtype.NoColumn(r.file.Name, t, f, "parquet", names)
+		found := f.Match(names)
+		if len(found) == 0 || f.IsPath() {
+			noColumn := rowtype.NoColumn(r.file.Name, t, f, "parquet", names)
+			if n != r.file.root { // so that it is taken for no field of the row itself
+				f.Name, f.Plain = n.path+"."+f.Name, n.path+"."+f.Plain
+			}
+			r.lacking = append(r.lacking, lackingField{f, noColumn})
+			continue
 		} else if len(found) > 1 {
 			return fmt.Errorf("%s has several columns for the field %s; choose one with the tag `parquet:%q` or `parquet:%q`",
 				r.file.Name, f.GoName, names[found[0]], names[found[1]])
@@ -120,7 +131,9 @@ func (r *Rows) bindStruct(n *node, t reflect.Type) (readFunc, error) {
 		reads = append(reads, func(dst unsafe.Pointer) { read(f.Make(dst)) })
 		return err
 	})
-	if len(reads) == 0 && err == nil {
+	if len(reads) == 0 && err == nil && len(rowtype.Fields(t, "parquet")) > 0 {
+		return nil, r.lacking[len(r.lacking)-1].noColumn
+	} else if len(reads) == 0 && err == nil {
 		return nil, r.mismatch(n, t)
 	}
 	return func(dst unsafe.Pointer) {

@@ -24,10 +24,20 @@ func (Format) Check(row reflect.Type) error {
 	return nil
 }
 
+func (Format) Fields(row reflect.Type) []rowtype.Field { return rowtype.Fields(row, "parquet") }
+
 func (Format) Examine(s *files.Survey) error {
 	return s.Each(func(f files.Share) error {
-		_, err := NewRows(s.Input, f, s.Row, nil)
-		return err
+		r, err := NewRows(s.Input, f, s.Row, nil)
+		if err != nil {
+			return err
+		}
+		for _, field := range r.lacking {
+			if err := s.Lacks(f.File, field.Field, field.noColumn); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -23,6 +23,7 @@ type Rows struct {
 
 	fields  []fillFunc
 	cursors []*cursor
+	lacking []lackingField
 
 	unread []int  // fields
 	spans  []span // those not yet reached
