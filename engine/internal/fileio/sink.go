@@ -54,7 +54,6 @@ type transaction struct {
 	mu         sync.Mutex
 	parts      map[int]*replace.Staged // by replica; after Finish, those that become files
 	newFolders []string                // made for the parts, the outermost first
-	list       *replace.Staged         // of the parts, for the next run
 	earlier    []string                // the parts of an earlier run that this one has no successors for
 }
 
@@ -116,7 +115,9 @@ func (t *transaction) Finish() error {
 		return files.Cannot("write", t.Pattern, err)
 	}
 	if t.InParts() {
-		if err := t.listParts(); err != nil {
+		var err error
+		t.earlier, err = t.findEarlier()
+		if err != nil {
 			return err
 		}
 	}
@@ -164,18 +165,15 @@ func (t *transaction) Commit() error {
 		if err := part.Commit(); err != nil {
 			return files.Cannot("write", t.FileName(replica), err)
 		}
+		if t.InParts() {
+			sign(t.FileName(replica), replica)
+		}
 	}
 	t.newFolders = nil
 	for _, name := range t.earlier {
 		if err := os.Remove(name); err != nil {
 			return files.Cannot("remove the earlier part", name, err)
 		}
-	}
-	if t.list == nil {
-		return nil
-	}
-	if err := t.list.Commit(); err != nil {
-		return files.Cannot("write", t.listName(), err)
 	}
 	return nil
 }
@@ -185,9 +183,6 @@ func (t *transaction) Abort() {
 	defer t.mu.Unlock()
 	for _, part := range t.parts {
 		part.Discard()
-	}
-	if t.list != nil {
-		t.list.Discard()
 	}
 	for _, folder := range slices.Backward(t.newFolders) {
 		os.Remove(folder)

@@ -196,7 +196,7 @@ func TestPartsReplaceThoseOfAnEarlierRun(t *testing.T) {
 		if err := writeParts(request, []int{4}, []int{5}); err != nil {
 			t.Fatal(err)
 		}
-		if got := namesIn(dir); !slices.Equal(got, []string{".part-N.parts", "part-00000", "part-00001", "part-notes"}) {
+		if got := namesIn(dir); !slices.Equal(got, []string{"part-00000", "part-00001", "part-notes"}) {
 			t.Errorf("%v left %q", format, got)
 		}
 	}
@@ -268,9 +268,9 @@ func TestOnlyOwnPartsAreRemoved(t *testing.T) {
 	mentions(t, writeParts(request, []int{5}), edited, "remove it")
 	expectRows(t, request, 1, 2, 4)
 
-	// This is a list in its first format, with a gap where a part has been removed by hand.
-	save(t, filepath.Join(dir, ".part-N.parts"), "renoir parts 1\n0 8 00000000\n1 8 00000000\n2 8 ef062acb\n")
-	if err := errors.Join(os.Remove(filepath.Join(dir, "part-00001")), writeParts(request, []int{5})); err != nil {
+	// This is how the first release that signs its parts leaves one of this number and size.
+	signed := time.Unix(1e9, 12609000)
+	if err := errors.Join(os.Chtimes(edited, signed, signed), writeParts(request, []int{5})); err != nil {
 		t.Fatal(err)
 	}
 	expectRows(t, request, 5)
