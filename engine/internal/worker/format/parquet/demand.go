@@ -34,7 +34,7 @@ func (Format) GroupsToSkip(whole files.Share, row reflect.Type, rows condition.C
 	columns := map[int]*node{} // by field
 	for _, f := range rowtype.Fields(row, "parquet") {
 		found, owner := rowtype.Match(f.Name, file.root.childNames()), ownerOf(row, f)
-		if len(found) == 1 && owner >= 0 && row.Field(owner).Type == f.Type && isOrderedAs(file.root.children[found[0]], f.Type) {
+		if len(found) == 1 && owner >= 0 && !f.IsPath() && row.Field(owner).Type == f.Type && isOrderedAs(file.root.children[found[0]], f.Type) {
 			columns[owner] = file.root.children[found[0]]
 		}
 	}
