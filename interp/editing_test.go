@@ -49,6 +49,11 @@ var notebookForms = []struct {
 		"type Row@ struct{ N int }\nfunc (r Row@) Size() int { return r.N + # }",
 		"type Row@ struct{ N int; Pad [<const>]int }\nfunc (r Row@) Size() int { return r.N + len(r.Pad) }",
 	}},
+	{"mapper", "m@", "m@(3)", []string{
+		"func m@(n int) int { return n + # }", "func m@(n int) string { return fmt.Sprint(n, <const>) }",
+		"func m@(n int) <row> { return <row>{N: n} }",
+	}},
+	{"other", "t@", "list(t@)", []string{"t@ := <stream>.Map(<mapper>)"}},
 	{"const", "k@", "k@", []string{"const k@ = <const> + #"}},
 	{"func", "f@", "f@(2)", []string{"func f@(n int) int { return <row>{N: n}.Size() + <func>(#) }"}},
 	{"func", "g@[int]", "g@(2)", []string{"func g@[T int | uint](n T) T { return n*<const> + T(<func>(#)) }"}},
@@ -56,11 +61,6 @@ var notebookForms = []struct {
 	{"func", "h@", "h@(2)", []string{
 		"func make@(by int) func(int) int { return func(n int) int { return n*by + <const> + # } }\nh@ := make@(<int>)",
 	}},
-	{"mapper", "m@", "m@(3)", []string{
-		"func m@(n int) int { return n + # }", "func m@(n int) string { return fmt.Sprint(n, <const>) }",
-		"func m@(n int) <row> { return <row>{N: n} }",
-	}},
-	{"other", "t@", "list(t@)", []string{"t@ := <stream>.Map(<mapper>)"}},
 	{"other", "t@", "list(t@)", []string{"t@ := <stream>.Map(func(n int) <row> { return <row>{N: n + #} })"}},
 	{"stream", "s@", "list(s@)", []string{
 		"s@ := <stream>.Map(func(n int) int { return <func>(n) % (7 + <const>) })",
@@ -108,11 +108,11 @@ func (m *notebookMaker) addCell(index int) {
 
 func randomNotebook(random *rand.Rand) []notebookCell {
 	m := &notebookMaker{Rand: random, names: map[string][]string{}}
-	const firstForms = 5
+	const firstForms = 7
 	for i := range firstForms {
 		m.addCell(i)
 	}
-	for len(m.cells) < 16 {
+	for len(m.cells) < 17 {
 		m.addCell(random.IntN(len(notebookForms)))
 	}
 	return m.cells
@@ -177,7 +177,7 @@ func editRandomly(t *testing.T, r *recorder, random *rand.Rand) (readings []read
 	t.Log("the notebook:\n" + strings.Join(texts, "\n"))
 	r.runAfresh(t, texts)
 	for round := range 3 {
-		for range 1 + random.IntN(4) {
+		for range 2 + random.IntN(5) {
 			i := random.IntN(len(cells))
 			if random.IntN(4) > 0 {
 				texts[i] = cells[i].write(random)
