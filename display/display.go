@@ -16,6 +16,7 @@ import (
 	"reflect"
 
 	"github.com/renoir-go/renoir/display/internal/graph"
+	"github.com/renoir-go/renoir/display/internal/progress"
 	"github.com/renoir-go/renoir/display/internal/screen"
 	"github.com/renoir-go/renoir/display/internal/show"
 	"github.com/renoir-go/renoir/display/internal/value"
@@ -46,10 +47,23 @@ func Show(values ...any) {
 		}
 		if stream := engine.ViewOf(v); stream != nil {
 			must(show.Stream(stream, emit))
+		} else if job, _ := backgroundOf(v); job != nil {
+			job.Show(emit)
 		} else {
 			emit(itemOf(v))
 		}
 	}
+}
+
+// backgroundOf returns nil unless v is a job that is being drawn.
+func backgroundOf(v any) (_ *progress.Background, await func() error) {
+	job, ok := v.(*renoir.Job)
+	if !ok || job == nil {
+		return nil, nil
+	}
+	observer, await := engine.BackgroundOf(job)
+	background, _ := observer.(*progress.Background)
+	return background, await
 }
 
 func itemOf(v any) view.Item {
@@ -75,10 +89,17 @@ func itemOf(v any) view.Item {
 }
 
 // Watch runs a stream and shows its latest rows, live, until it ends or the
-// cell is interrupted.
+// cell is interrupted. It follows a job in the background likewise, and an interrupt leaves that running.
 //
 //	display.Watch(renoir.Chan(readings))
 func Watch(stream any) {
+	if job, await := backgroundOf(stream); job != nil {
+		pane := screen.Open(0, job.Picture)
+		defer pane.Remove()
+		must(await())
+		pane.Finish(job.Picture(), screen.Output().Show)
+		return
+	}
 	v := engine.ViewOf(stream)
 	if v == nil {
 		refuse("Watch", errors.New("it takes a stream; this is "+describeType(stream)))

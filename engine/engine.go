@@ -80,5 +80,14 @@ func (e *Engine) SetCores(cores int) error { return e.session.SetCores(cores) }
 // LastStats describes the job that ended last. It is nil before the first.
 func (e *Engine) LastStats() *Stats { return e.session.LastStats() }
 
+// A JobStatus describes a job in the background.
+type JobStatus = experiment.Status
+
+// Jobs describes those that have been started in the background.
+func (e *Engine) Jobs() []JobStatus { return e.session.Jobs() }
+
+// NoteFailures tells the observer of the jobs that have failed in the background, once for each.
+func (e *Engine) NoteFailures() { e.session.NoteFailures() }
+
 // Close stops the running jobs and removes the engine's temporary files.
 func (e *Engine) Close() error { return e.session.Close() }

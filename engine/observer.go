@@ -12,6 +12,8 @@ type (
 	Observer = job.Observer
 	// A JobObserver follows one job from its start to its end.
 	JobObserver = job.JobObserver
+	// A BackgroundObserver follows one that goes on after its cell.
+	BackgroundObserver = job.BackgroundObserver
 	// Progress says how far a job's sources have got.
 	Progress = job.Progress
 	// A Round is one finished round of an outermost loop.

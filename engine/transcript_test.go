@@ -22,6 +22,11 @@ func TestInterpretedTranscripts(t *testing.T) {
 	runTranscripts(t, "testdata/interpreted", configurations[:1])
 }
 
+// These take many builds, so they run only in the two configurations that differ most.
+func TestTranscriptsAtTheExtremes(t *testing.T) {
+	runTranscripts(t, "testdata/extremes", []configuration{configurations[0], configurations[len(configurations)-1]})
+}
+
 func runTranscripts(t *testing.T, folder string, configurations []configuration) {
 	files, err := filepath.Glob(folder + "/*.cells")
 	if err != nil || len(files) == 0 {

@@ -81,6 +81,16 @@ func (v *View) History() (History, error) { return experiment.Current().History(
 // HistoryOf returns the rounds of a loop's record.
 func HistoryOf(loop *renoir.Loop) (History, error) { return (*experiment.Labelled)(loop).History() }
 
+// BackgroundOf returns what follows a job, or nil for one that was never started, and a
+// function that waits until the job has ended or the calling cell is interrupted.
+func BackgroundOf(j *renoir.Job) (_ BackgroundObserver, await func() error) {
+	b := *(*handle.To[*experiment.Background])(j).Value()
+	if b == nil {
+		return nil, nil
+	}
+	return b.Observer(), b.Await
+}
+
 // GraphOf returns the blocks and exchanges that Explain has found.
 func GraphOf(graph *renoir.Graph) *Graph { return (*handle.To[Graph])(graph).Value() }
 

@@ -31,6 +31,7 @@ func commands() []command {
 		{"%rerun", "", "run again the statements that made what is stale", (*Session).rerun},
 		{"%time", "[CODE]", "time the code that follows, or tell how long the last cell took", nil},
 		{"%stats", "", "show the last job's elements and time, per block and replica", (*Session).showStats},
+		{"%jobs", "", "list the jobs that renoir.Start has started", (*Session).listJobs},
 		{"%mode", "[auto|interpret|native]", "show or choose how jobs run", (*Session).chooseMode},
 		{"%cores", "[N]", "show or choose how many local cores jobs use", (*Session).chooseCores},
 		{"%schema", "FILE", "show a file's first rows, and a struct to read them into", (*Session).showSchema},

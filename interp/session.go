@@ -120,6 +120,7 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 // Run runs a cell's code and commands in order, up to the first that fails. Cancelling ctx interrupts it.
 // The text of the error is ready to be shown.
 func (s *Session) Run(ctx context.Context, cell Cell) error {
+	s.engine.NoteFailures()
 	for parts := splitCommands(cell); len(parts) > 0; parts = parts[1:] {
 		if name, argument := parts[0].command(); name == "%time" {
 			return s.timed(ctx, argument, parts[0], parts[1:])

@@ -25,7 +25,13 @@ func Execute(f func()) {
 		f() // its sinks join those of the outer call
 		return
 	}
-	var sinks []plan.Sink
+	if sinks := c.gather(f); len(sinks) > 0 {
+		check(experiment.Current().Run(sinks...))
+	}
+}
+
+// gather returns the sinks that f calls.
+func (c *call) gather(f func()) (sinks []plan.Sink) {
 	returned := false
 	defer func() {
 		for _, sink := range sinks {
@@ -34,11 +40,10 @@ func Execute(f func()) {
 			}
 		}
 	}()
-	c.scope.sinks = &sinks
+	c.scope.sinks, c.scope.gatherer = &sinks, c.name
 	c.scope.run(f)
-	if returned = true; len(sinks) > 0 {
-		check(experiment.Current().Run(sinks...))
-	}
+	returned = true
+	return sinks
 }
 
 // Try calls f, and returns the failure that would have ended the cell, or nil. An interrupt still ends it.
@@ -85,7 +90,8 @@ func (c *call) sinkNow(sinks ...plan.Sink) {
 
 func (c *call) outsideExecute() {
 	if c.scope.sinks != nil {
-		c.refuse("cannot be called inside Execute: it must return its result at once, but the job runs when Execute's function returns")
+		c.refuse("cannot be called inside %s: it must return its result at once, "+
+			"but the job runs when %s's function returns", c.scope.gatherer, c.scope.gatherer)
 	}
 }
 

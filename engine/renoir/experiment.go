@@ -38,9 +38,8 @@ func (s *Stream) Loop() *Loop {
 
 func (c *call) record() (*experiment.Record, error) {
 	recorder := experiment.RecorderOf(c.in)
+	c.outsideExecute()
 	switch {
-	case c.scope.sinks != nil:
-		c.refuse("cannot be called inside Execute: it must return its result at once, but the job runs when Execute's function returns")
 	case recorder == nil && c.in.StatesOf != nil:
 		c.refuse("finds no record: a loop in the body of another keeps none")
 	case recorder == nil:
@@ -141,6 +140,7 @@ func (c recordCall) runnable() {
 func (l *Loop) Rounds() int { return l.call("Rounds").Rounds() }
 
 // Stop says why the loop ended: "condition", "max", "interrupted" or "failed".
+// It is "running" for the rounds so far of a [Job].
 //
 //	converged := loop.Stop() == "condition"
 func (l *Loop) Stop() string { return l.call("Stop").Stop() }

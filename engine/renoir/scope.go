@@ -10,9 +10,10 @@ import (
 // A scope holds the calls of Execute and of loop bodies that a goroutine is in.
 // The API passes no context through them, and other goroutines must not be affected.
 type scope struct {
-	// sinks is not nil inside Execute.
-	sinks  *[]plan.Sink
-	bodies []*plan.Loop
+	// sinks is not nil inside Execute or Start, which gatherer then names.
+	sinks    *[]plan.Sink
+	gatherer string
+	bodies   []*plan.Loop
 }
 
 var scopes = struct {

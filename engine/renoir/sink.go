@@ -20,7 +20,8 @@ func (s *Stream) Collect(target any) {
 	slice := c.target(target, "*[]T", func(t reflect.Type) bool { return t.Kind() == reflect.Slice && t.Elem() == c.in.Value })
 	var all batch.Column
 	c.sink(plan.Sink{
-		Node: c.collecting(c.in, &all),
+		Node:    c.collecting(c.in, &all),
+		Assigns: true,
 		Commit: func() error {
 			if all.Len() == 0 {
 				slice.Set(reflect.MakeSlice(slice.Type(), 0, 0))
@@ -48,6 +49,7 @@ func (s *Stream) Last(target any) {
 			}
 			return nil
 		},
+		Assigns: true,
 		Commit: func() error {
 			variable.Set(lasts.Reflect().Index(lasts.Len() - 1))
 			return nil
@@ -109,7 +111,7 @@ func (k *Keyed) Collect(target any) {
 			},
 		}
 	}
-	c.sink(plan.Sink{Node: n, Commit: func() error {
+	c.sink(plan.Sink{Node: n, Assigns: true, Commit: func() error {
 		variable.Set(entries)
 		return nil
 	}})

@@ -119,6 +119,12 @@ type ResultOutput interface {
 	Result(Item)
 }
 
+// An AnchoredOutput keeps a live item under the cell that opened it, also while later cells run.
+type AnchoredOutput interface {
+	Output
+	Anchored()
+}
+
 // A PeerOutput can show which peer has printed a line.
 type PeerOutput interface {
 	Output

@@ -32,6 +32,11 @@ func (l *Log) Report() Report {
 	}
 }
 
+// Position says which round the loop has finished last.
+func (l *Log) Position() string {
+	return fmt.Sprintf("round %s of at most %s", text.Count(Report{rounds: l.rounds()}.latest()), text.Count(l.limit))
+}
+
 // Item shows the rounds, the curves and the status. Stop is why the loop ended,
 // or empty while it runs.
 func (r Report) Item(stop string) view.Item {
@@ -85,7 +90,7 @@ func (r Report) Status(stop string) string {
 		done = "0 rounds"
 	}
 	switch stop {
-	case "":
+	case "", "running":
 		return fmt.Sprintf("running: round %s of at most %s, %s so far", text.Count(r.latest()), text.Count(r.limit), text.Duration(r.took))
 	case "condition":
 		if r.countsChanges {

@@ -37,6 +37,14 @@ func Open(delay time.Duration, picture func() view.Item) *Pane {
 	return p
 }
 
+// OpenNow is Open for a pane that takes its place under the running cell at once.
+func OpenNow(first view.Item, picture func() view.Item) *Pane {
+	s := current.Load()
+	p := &Pane{out: s.output(), live: s.output().Live(first), stop: make(chan struct{}), done: make(chan struct{})}
+	go p.run(&s.turns, Interval, picture)
+	return p
+}
+
 func (p *Pane) run(turns *schedule, delay time.Duration, picture func() view.Item) {
 	defer close(p.done)
 	const restPerWork = 9 // drawing takes at most a tenth of one core

@@ -39,6 +39,7 @@ func (b *Bundle) bind() (free []*variable) {
 	binding.markPinned(all.variables)
 	binding.apply()
 	binding.assignLocks()
+	binding.findShared()
 	return slices.DeleteFunc(all.variables, func(v *variable) bool { return binding.reasons[v] != "" })
 }
 

@@ -42,6 +42,8 @@ type Facts struct {
 
 	// Cause says why it has Effects, as in "it uses os.Remove", if that is known.
 	Cause string
+	// Shared says why a bound closure would race with later cells, if it would.
+	Shared string
 	// Varies names a call that is random or asks another system, and Reads one that reads files or the clock.
 	Varies, Reads string
 

@@ -3,6 +3,7 @@ package experiment
 import (
 	"cmp"
 	"errors"
+	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
@@ -15,6 +16,8 @@ type fill struct {
 	segment
 	// first says that no job has run with the recipe.
 	first bool
+	// changing guards the record's rounds against snapshot.
+	changing sync.Mutex
 }
 
 // newFill returns a fill that runs up to a round, which may be before the recorder's last.
@@ -136,6 +139,8 @@ func (f *fill) run() (err error) {
 }
 
 func (f *fill) complete(outcome error) {
+	f.changing.Lock()
+	defer f.changing.Unlock()
 	r := f.record
 	interrupted, lostPeer := errors.Is(outcome, job.ErrInterrupted), errors.Is(outcome, job.ErrNoRetry)
 	if (interrupted || lostPeer) && f.heardLastRound() {
@@ -152,20 +157,26 @@ func (f *fill) complete(outcome error) {
 		r.stop, r.failure, r.pause = stopFailed, outcome, "its last run lost a peer"
 	case outcome != nil:
 		r.stop, r.failure = stopFailed, outcome
+	case r.stop == flow.StopDrained:
+		r.pause = "Stop ended its last run"
 	case r.stop == flow.StopMax && r.Rounds() < r.max:
 		r.stop, r.pause = stopInterrupted, "Limit stopped its last run"
-		fallthrough
-	default:
+	}
+	if outcome == nil {
+		r.mu.Lock()
 		r.items = f.resultElements()
+		r.mu.Unlock()
 		f.keepLasting(r.Rounds())
 	}
 }
 
 func (f *fill) heardLastRound() bool {
-	return f.record.stop == flow.StopCondition || f.record.Rounds() == f.rounds.Max
+	return f.record.stop != flow.StopMax || f.record.Rounds() == f.rounds.Max
 }
 
 func (f *fill) hearRound(round flow.Round) {
+	f.changing.Lock()
+	defer f.changing.Unlock()
 	if r := f.record; round.Number == r.Rounds()+1 {
 		r.states.Add(round.State, round.Took)
 		r.stop = cmp.Or(round.Stop, r.stop)
@@ -185,9 +196,11 @@ func (f *fill) Resume() (_ *job.Plan, round int, err error) {
 	r, started := f.record, f.rounds.Done
 	clear(f.kept)
 	round, input := f.resumePoint()
+	f.changing.Lock()
 	r.states.Truncate(round - r.from)
 	r.dropCheckpointsAfter(round)
 	r.stop = flow.StopMax
+	f.changing.Unlock()
 	if round == started && input == f.input {
 		return f.plan, 0, nil
 	}

@@ -62,7 +62,10 @@ func (r *recipe) addUnused(n *plan.Node, seen map[*plan.Node]bool) {
 func (r *recipe) runFirst(q *request, p *job.Plan, options job.Options) error {
 	options.Placement = &r.placement
 	j, err := q.run(p, options)
-	left := r.fingerprintsNow()
+	left := r.left
+	if !q.detached {
+		left = r.fingerprintsNow()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.written = left.bound.Changed(r.left.bound)
@@ -72,7 +75,7 @@ func (r *recipe) runFirst(q *request, p *job.Plan, options job.Options) error {
 
 // runAgain runs what planFor has returned. What that writes itself does not make the recipe stale.
 func (r *recipe) runAgain(q *request, p *job.Plan, options job.Options) error {
-	keepUp := len(r.bound) > 0 && len(r.changes().all) == 0
+	keepUp := len(r.bound) > 0 && !q.detached && len(r.changes().all) == 0
 	options.Placement = &r.placement
 	_, err := q.run(p, options)
 	if keepUp {

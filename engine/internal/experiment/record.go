@@ -20,6 +20,7 @@ import (
 const (
 	stopInterrupted = "interrupted"
 	stopFailed      = "failed"
+	stopRunning     = "running" // for a snapshot
 )
 
 // A Record is one run of a loop. Its rounds never change once the run has ended; its checkpoints come and go.
@@ -44,6 +45,8 @@ type Record struct {
 	differs bool
 	// pause is not empty if the run has stopped short of its end through no fault of the loop's, and says why.
 	pause string
+	// promised, while the loop waits to run in the background, is what its items will be copied to.
+	promised *record.Elements
 	// resumes says that it completes its parent's run.
 	resumes bool
 
@@ -64,7 +67,7 @@ type History struct {
 	// Times says how long each round took.
 	Times []time.Duration
 	Max   int
-	// Stop is "condition", "max", "interrupted" or "failed".
+	// Stop is "condition", "max", "interrupted", "failed" or "running".
 	Stop string
 	// Label tells the run from others, if anything does.
 	Label   string
@@ -172,6 +175,9 @@ func (r *Record) History() History {
 // Save writes the states and their timings to a file.
 func (r *Record) Save(path string) error {
 	saved := record.Saved{Max: r.max, Stop: r.stop, Rounds: r.Rounds()}
+	if r.stop == stopRunning {
+		saved.Stop = stopInterrupted
+	}
 	metrics := r.Metrics()
 	return record.Save(path, saved, func(number int) (_ record.Round, err error) {
 		round := record.Round{Took: r.took(number), Metrics: map[string]float64{}}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/op"
@@ -77,35 +78,64 @@ func (rec *Recorder) ensure(q *request, wantItems bool) (*Record, error) {
 	outer := q.ctx
 	q.ctx = context.WithValue(outer, rec, true)
 	defer func() { q.ctx = outer }()
-	select {
-	case rec.turn <- struct{}{}:
-		defer func() { <-rec.turn }()
-	case <-q.ctx.Done():
-		return nil, job.ErrInterrupted
+	if err := rec.takeTurn(q); err != nil {
+		return nil, err
 	}
-	r, err := rec.reuseOrRun(q, wantItems)
+	postponed := false
+	defer func() {
+		if !postponed {
+			<-rec.turn
+		}
+	}()
+
+	rec.noteOlderCode(q)
+	f, err := rec.nextFill(q, wantItems || q.background != nil)
+	if err != nil {
+		return nil, err
+	}
+	r := rec.latest
+	switch {
+	case f == nil:
+		q.session.Note(reuseNote(r))
+	case q.background != nil && f.runsRounds():
+		r, err = f.record, q.background.postpone(rec, f)
+		postponed = err == nil
+	default:
+		r, err = f.record, rec.run(f)
+	}
 	if err == nil {
 		q.records[rec] = r
+	}
+	if q.background != nil && !postponed {
+		q.background.reuse(r)
 	}
 	return r, err
 }
 
-func (rec *Recorder) reuseOrRun(q *request, wantItems bool) (*Record, error) {
-	rec.noteOlderCode(q)
-	f, err := rec.nextFill(q, wantItems)
-	if err != nil {
-		return nil, err
+func (rec *Recorder) takeTurn(q *request) error {
+	const longWait = time.Second
+	for noted := time.After(longWait); ; {
+		select {
+		case rec.turn <- struct{}{}:
+			return nil
+		case <-noted:
+			q.note("waiting for the %s, which another job is running; a background job's Loop() has the rounds so far",
+				rec.loop.Loop.Label)
+		case <-q.ctx.Done():
+			return job.ErrInterrupted
+		}
 	}
-	if f == nil {
-		q.session.Note(reuseNote(rec.latest))
-		return rec.latest, nil
-	}
+}
+
+// run needs the recorder's turn.
+func (rec *Recorder) run(f *fill) error {
 	rec.latest = f.record
-	err = f.run()
-	if err != nil && f.record.Rounds() > 0 {
-		q.session.Note(adviceAfter(f.record))
+	err := f.run()
+	closing := f.detached && f.ctx.Err() != nil
+	if err != nil && f.record.Rounds() > 0 && !closing {
+		f.observer().Note(adviceAfter(f.record))
 	}
-	return f.record, err
+	return err
 }
 
 // nextFill returns nil if the latest record will do.

@@ -21,6 +21,10 @@ type request struct {
 	limit   *plan.Node // see limitOfStates
 	noted   []string
 	stats   *job.Stats // nil until a job has run
+
+	// background is nil unless the request is to outlast its cell. Once it is detached, it may read none of the cells' variables.
+	background *Background
+	detached   bool
 }
 
 // serve calls work with a request that ends with the calling goroutine's cell.
@@ -32,16 +36,21 @@ func (s *Session) serve(work func(*request) error) error {
 	defer end()
 	q, started := &request{session: s, ctx: ctx, records: map[*Recorder]*Record{}}, time.Now()
 	err = work(q)
-	if q.stats != nil {
-		q.stats.Took = time.Since(started)
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.stats = q.stats
-	}
+	q.publishStats(started)
 	if err != nil && ctx.Err() != nil {
 		return job.ErrInterrupted
 	}
 	return err
+}
+
+func (q *request) publishStats(started time.Time) {
+	if q.stats == nil {
+		return
+	}
+	q.stats.Took = time.Since(started)
+	q.session.mu.Lock()
+	defer q.session.mu.Unlock()
+	q.session.stats, q.stats = q.stats, nil
 }
 
 // A result is a plan.Node's Result.
@@ -76,11 +85,18 @@ func (q *request) examine(n *plan.Node) (*plan.Node, error) {
 	return examined, nil
 }
 
+func (q *request) observer() job.Observer {
+	if q.detached {
+		return q.background.observer
+	}
+	return q.session.Observer()
+}
+
 // note shows a line once, however often the request comes by its cause.
 func (q *request) note(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(q.noted, note) {
 		q.noted = append(q.noted, note)
-		q.session.Note(note)
+		q.observer().Note(note)
 	}
 }
 
@@ -134,7 +150,10 @@ func (q *request) planFor(roots []*plan.Node) (*job.Plan, error) {
 
 // run runs one of the request's jobs to its end.
 func (q *request) run(p *job.Plan, options job.Options) (*job.Job, error) {
-	options.Repair = q.repairCaches
+	options.Repair, options.Observer = q.repairCaches, q.observer()
+	if q.detached {
+		options.Drain = q.background.drain
+	}
 	j := q.session.Start(q.ctx, p, options)
 	err := j.Wait()
 	switch stats := j.Stats(); {

@@ -49,7 +49,7 @@ func (l loopStates) source(q *request, like *plan.Node) (*plan.Node, error) {
 		return nil, err
 	}
 	n := plan.Empty(r.loop.Loop.Label+"'s states", like.At, like.Output)
-	n.Operator, n.Size = nil, int64(r.Rounds())
+	n.Operator, n.Size, n.Recorded = nil, int64(r.Rounds()), true
 	n.Local = func(c *flow.Context) flow.Operator {
 		return flow.Operator{Run: func() {
 			b := c.Shape().New()
@@ -66,6 +66,9 @@ func (l loopStates) source(q *request, like *plan.Node) (*plan.Node, error) {
 		err = r.readStates(&all, 1, r.Rounds())
 		n.Holds = []reflect.Value{all.Reflect()}
 	}
+	if q.background != nil && r.promised != nil {
+		n.Holds = append(n.Holds, anyValueOf(n.Value))
+	}
 	return withVersion(n, r.serial), failureOf(like, err)
 }
 
@@ -74,11 +77,21 @@ func (l loopItems) source(q *request, like *plan.Node) (*plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if q.background != nil && r.promised != nil {
+		n := elementsNode(like, r.promised)
+		n.Holds = append(n.Holds, anyValueOf(n.Value))
+		return withVersion(n, r.serial), nil
+	}
 	n, err := r.outputNode(q, like, r.Rounds())
 	if err != nil {
 		return nil, failureOf(like, err)
 	}
 	return withVersion(n, r.serial), nil
+}
+
+// anyValueOf returns what stands, in a node's Holds, for values that are yet to be made.
+func anyValueOf(t reflect.Type) reflect.Value {
+	return reflect.Zero(reflect.ChanOf(reflect.BothDir, reflect.PointerTo(t)))
 }
 
 // withVersion lets the loops that read a new source tell it from one of another run.
@@ -142,7 +155,7 @@ func (r *Record) outputNode(q *request, like *plan.Node, round int) (*plan.Node,
 // elementsNode returns a source of kept elements, in the place of a node.
 func elementsNode(like *plan.Node, elements *record.Elements) *plan.Node {
 	n := plan.Empty(like.Label, like.At, like.Output)
-	n.Operator, n.Local = nil, elements.Source
+	n.Operator, n.Local, n.Recorded = nil, elements.Source, true
 	n.Size, n.Holds = elements.Len(), []reflect.Value{elements.Samples()}
 	if like.Grouped && like.Key != nil { // the job may have other replicas than those that made them
 		return following(n, op.Pass).Across(flow.ByKey, plan.Unlimited)

@@ -25,6 +25,7 @@ type Session struct {
 	stats      *job.Stats
 	lastRecord *Record
 	filling    []*filling
+	background []*backgroundStatus
 	records    []weak.Pointer[Record]
 }
 
@@ -64,6 +65,8 @@ func newSession(config job.Config) (*Session, error) {
 
 // Close stops the running jobs and removes the session's temporary files.
 func (s *Session) Close() error {
+	s.NoteFailures()
+	s.noteUnfinished()
 	current.CompareAndSwap(s, nil)
 	return s.Runner.Close()
 }
@@ -77,17 +80,20 @@ func (s *Session) LastStats() *job.Stats {
 
 // Run runs sinks together, as one job.
 func (s *Session) Run(sinks ...plan.Sink) error {
-	roots := make([]*plan.Node, len(sinks))
-	for i, sink := range sinks {
-		roots[i] = sink.Node
-	}
 	return plan.Settle(sinks, s.serve(func(q *request) error {
-		p, err := q.planFor(roots)
+		p, err := q.planFor(nodesOf(sinks))
 		if err == nil {
 			_, err = q.run(p, job.Options{})
 		}
 		return err
 	}))
+}
+
+func nodesOf(sinks []plan.Sink) (nodes []*plan.Node) {
+	for _, sink := range sinks {
+		nodes = append(nodes, sink.Node)
+	}
+	return nodes
 }
 
 // Explain returns the blocks of a job that would compute a stream.

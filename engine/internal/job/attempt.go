@@ -1,7 +1,9 @@
 package job
 
 import (
+	"context"
 	"errors"
+	"reflect"
 	"sync"
 	"time"
 
@@ -24,8 +26,9 @@ type attempt struct {
 
 	inputs func() relay.Inputs
 
-	failed  chan error
-	stalled chan struct{}
+	failed      chan error
+	stalled     chan struct{}
+	ignoreDrain func() bool
 
 	mu       sync.Mutex
 	onTrial  bool     // then what it has to say is held back
@@ -57,6 +60,10 @@ func (j *Job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 	if err != nil {
 		return nil, err
 	}
+	for id, n := range j.plan.Nodes {
+		// A loop's rounds count only if they have had all of its input.
+		a.spec.Nodes[id].Drains = len(n.Inputs) == 0 && n.Serves == nil && !n.Recorded && (j.plan.Running == 0 || n.Endless)
+	}
 	a.spec.Store = j.runner.store.path()
 	if !j.HasPeers() {
 		a.spec.Limits.Window = 0
@@ -73,7 +80,15 @@ func (j *Job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 	}
 	a.deploy()
 	a.local.Start(j.ctx)
+	a.ignoreDrain = context.AfterFunc(j.options.Drain, a.drain)
 	return a, nil
+}
+
+func (a *attempt) drain() {
+	a.local.Drain()
+	for i, l := range a.links {
+		_ = l.out.Send(wire.Frame{Kind: wire.Drain, To: i + 1}) // the link's reader reports it if it is broken
+	}
 }
 
 func (j *Job) sessionProgram() *flow.Program {
@@ -86,7 +101,11 @@ func (j *Job) sessionProgram() *flow.Program {
 		program.Operators = append(program.Operators, constructor)
 	}
 	for _, l := range j.plan.Loops {
-		program.States = append(program.States, l.State)
+		state := l.State
+		if j.plan.ownsStates() {
+			state = reflect.New(state.Type().Elem())
+		}
+		program.States = append(program.States, state)
 	}
 	return program
 }
@@ -138,6 +157,7 @@ func (a *attempt) wait() error {
 
 // stop ends the attempt on every host, and waits for their last reports.
 func (a *attempt) stop() {
+	a.ignoreDrain()
 	var stopping sync.WaitGroup
 	for i, l := range a.links {
 		stopping.Go(func() { l.stop(a.job.ctx, i+1) })

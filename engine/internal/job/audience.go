@@ -23,7 +23,7 @@ type audience struct {
 }
 
 func (a *audience) open(j *Job) {
-	a.job, a.follower, a.noted = j, j.runner.observer.Job(), map[string]bool{}
+	a.job, a.follower, a.noted = j, j.options.Observer.Job(), map[string]bool{}
 	if j.HasPeers() {
 		a.printed = newPrintLog()
 	}
@@ -48,7 +48,7 @@ func (a *audience) note(message string) {
 	defer a.mu.Unlock()
 	if a.job != nil && !a.noted[message] {
 		a.noted[message] = true
-		a.job.runner.observer.Note(message)
+		a.job.options.Observer.Note(message)
 	}
 }
 
@@ -59,7 +59,7 @@ func (a *audience) print(peer string, lines []byte) {
 		lines = a.printed.fresh(lines)
 	}
 	if a.job != nil && len(lines) > 0 && !a.job.options.Quiet {
-		a.job.runner.observer.Print(peer, lines)
+		a.job.options.Observer.Print(peer, lines)
 	}
 }
 

@@ -6,6 +6,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -20,6 +21,10 @@ import (
 type Options struct {
 	// Placement, if not nil, gives the job the slots of an earlier one.
 	Placement *Placement
+	// Observer, if not nil, takes the place of the runner's.
+	Observer Observer
+	// Drain, if not nil, ends the job in good order when it ends: its sources, or else its loops after their rounds.
+	Drain context.Context
 	// Quiet keeps the job's prints and rounds from the observer.
 	Quiet bool
 	// OmitMinorBlocks leaves the blocks that run none of the user's calls out of the statistics.
@@ -73,6 +78,8 @@ func (r *Runner) Start(ctx context.Context, p *Plan, options Options) *Job {
 	if options.Placement != nil {
 		j.Placement = options.Placement.withStandIns(j.Placement)
 	}
+	j.options.Observer = cmp.Or(options.Observer, r.observer)
+	j.options.Drain = cmp.Or(options.Drain, context.Background())
 	var end func()
 	j.ctx, end, j.err = r.Begin(ctx)
 	if j.err != nil {
@@ -115,6 +122,9 @@ func (j *Job) Survivors() (slots schedule.Layout) {
 func (j *Job) run() error {
 	// The session has one variable for each loop's state, so jobs take turns, in one order.
 	for _, l := range j.plan.Loops[:j.plan.Running] {
+		if j.plan.ownsStates() {
+			break
+		}
 		select {
 		case l.Turn <- struct{}{}:
 			defer func() { <-l.Turn }()

@@ -20,7 +20,7 @@ func (s frozenStream) Write([]byte) (int, error) { <-s.thawed; return 0, io.ErrC
 func (frozenStream) Close() error                { return nil }
 
 func linkedAttempt(stream io.ReadWriteCloser, observer Observer) (*attempt, *link) {
-	l, j := newLink(stream, func(cause error) error { return cause }), &Job{runner: &Runner{observer: observer}}
+	l, j := newLink(stream, func(cause error) error { return cause }), &Job{options: Options{Observer: observer}}
 	j.audience.job = j
 	a := &attempt{job: j, links: []*link{l}, failed: make(chan error, 1), sources: map[int][]flow.SourceProgress{}}
 	go l.serve(a, 1)

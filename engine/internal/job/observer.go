@@ -19,6 +19,17 @@ type Observer interface {
 	Print(peer string, lines []byte)
 	// Job announces a job. The result may be nil.
 	Job() JobObserver
+	// Background announces a job that goes on after its cell, and is called in that cell.
+	Background(number int) BackgroundObserver
+}
+
+// A BackgroundObserver takes the Observer's place for one job in the background, and for the loops that this needs.
+type BackgroundObserver interface {
+	Observer
+	// Status says in a line how far the job has got, or is empty.
+	Status() string
+	// End is called last. The outcome is "finished", "stopped" or "failed".
+	End(outcome string, err error)
 }
 
 // A JobObserver follows one job from its start to its end. A job that starts
@@ -98,6 +109,9 @@ type ReplicaStats struct {
 // console is the observer of an engine that was given none.
 type console struct{}
 
-func (console) Note(message string)          { fmt.Fprintln(os.Stderr, "note:", message) }
-func (console) Print(_ string, lines []byte) { _, _ = os.Stdout.Write(lines) }
-func (console) Job() JobObserver             { return nil }
+func (console) Note(message string)                 { fmt.Fprintln(os.Stderr, "note:", message) }
+func (console) Print(_ string, lines []byte)        { _, _ = os.Stdout.Write(lines) }
+func (c console) Background(int) BackgroundObserver { return c }
+func (console) Status() string                      { return "" }
+func (console) End(string, error)                   {}
+func (console) Job() JobObserver                    { return nil }

@@ -142,6 +142,11 @@ func (p *Plan) Digest() (digest [sha256.Size]byte, valid bool) {
 	return [sha256.Size]byte(h.Sum(nil)), true
 }
 
+// ownsStates reports whether no closure reads the session's variables for the loops' states.
+func (p *Plan) ownsStates() bool {
+	return p.Detached && !slices.ContainsFunc(p.Facts, func(f capture.Facts) bool { return f.Bound })
+}
+
 // errNoPart is for nodes that need more than the plan has packed.
 var errNoPart = errors.New("an operator that this needs was no part of that run")
 

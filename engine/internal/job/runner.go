@@ -209,5 +209,8 @@ func (r *Runner) Caller() linkage.Position {
 // Note shows the user a line.
 func (r *Runner) Note(message string) { r.observer.Note(message) }
 
+// Observer returns what hears the jobs.
+func (r *Runner) Observer() Observer { return r.observer }
+
 // Code returns nil unless there is a session.
 func (r *Runner) Code() linkage.Code { return r.code }

@@ -58,6 +58,8 @@ type Node struct {
 	Effects bool
 	// Size estimates the elements of a source. It is 0 if that is not known.
 	Size int64
+	// Recorded says that the node is a source of a loop's results, which a job that is stopped still reads to their end.
+	Recorded bool
 	// Notes are shown when a job starts.
 	Notes []string
 

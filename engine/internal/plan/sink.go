@@ -6,6 +6,8 @@ type Sink struct {
 	Node *Node
 	// Path is the file that it writes, if any.
 	Path string
+	// Assigns says that Commit sets a variable of the user's.
+	Assigns bool
 	// Check may still fail the job. It is called for every sink before any Commit.
 	Check func() error
 	// Commit hands over the result.

@@ -34,6 +34,14 @@ func (a *Archive) NewStates(t reflect.Type) *States {
 	return &States{typ: batch.TypeOf(t), log: a.newLog(), pages: []page{{chunk: -1}}}
 }
 
+// Snapshot returns the rounds so far, which later changes do not affect.
+func (s *States) Snapshot() *States {
+	frozen := *s
+	frozen.pages, frozen.open = slices.Clone(s.pages), slices.Clone(s.open)
+	frozen.starts, frozen.took = slices.Clone(s.starts), slices.Clone(s.took)
+	return &frozen
+}
+
 // Len returns the number of rounds.
 func (s *States) Len() int { return len(s.took) }
 

@@ -40,6 +40,9 @@ func (n *notebook) Note(message string) {
 	n.send(output.Event{Action: output.Show, Data: output.Note(message)})
 }
 
+// Anchored implements view.AnchoredOutput.
+func (n *notebook) Anchored() {}
+
 func (n *notebook) Prints() io.Writer { return n.prints }
 
 func (n *notebook) Live(item view.Item) view.Live {

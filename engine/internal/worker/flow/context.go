@@ -31,7 +31,8 @@ type Context struct {
 	derived  batch.Batch  // a view, for emitting
 	gathered *batch.Batch
 	settle   []func() // flushes the operator's emitters
-	finished bool     // it has ended early, or nobody wants its output
+	drained  bool
+	finished bool // it has ended early, or nobody wants its output
 
 	pace  int
 	paced time.Time
@@ -190,7 +191,11 @@ func (c *Context) Context() context.Context { return c.job.ctx }
 // Await waits until ready, asking again after each Wake. Meanwhile earlier output
 // is sent when it is due. Await does not return if the job stops or the output is no
 // longer wanted. Operators must wait in no other way.
-func (c *Context) Await(ready func() bool) { c.replica.await(ready) }
+func (c *Context) Await(ready func() bool) {
+	c.replica.await(func() bool { return ready() || c.node.Drains && !c.operator.Drains && c.job.drained.Load() })
+	c.drainIfAsked()
+	c.replica.attend()
+}
 
 // Wake may be called from any goroutine.
 func (c *Context) Wake() { c.replica.wake() }

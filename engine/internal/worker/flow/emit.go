@@ -41,6 +41,7 @@ func (c *Context) EmitTo(number int, b *batch.Batch) {
 	if len(c.node.Inputs) == 0 {
 		r.in.Add(int64(b.Len()))
 		c.adjustPace()
+		c.drainIfAsked()
 	}
 	r.attend()
 }

@@ -52,17 +52,19 @@ type Job struct {
 	locks    map[int]chan struct{}
 	budget   state.Budget
 
-	ctx     context.Context
-	cancel  context.CancelFunc
-	stopped atomic.Bool
-	open    atomic.Bool
-	paused  atomic.Bool
-	effects atomic.Int32
-	running atomic.Int32 // replicas that are not waiting
-	alive   atomic.Int32 // goroutines, and one more until Stop
-	gone    chan struct{}
-	sinks   atomic.Int32
-	done    chan struct{}
+	ctx      context.Context
+	cancel   context.CancelFunc
+	stopped  atomic.Bool
+	open     atomic.Bool
+	paused   atomic.Bool
+	effects  atomic.Int32
+	running  atomic.Int32 // replicas that are not waiting
+	alive    atomic.Int32 // goroutines, and one more until Stop
+	gone     chan struct{}
+	sinks    atomic.Int32
+	done     chan struct{}
+	draining chan struct{} // closed by Drain
+	drained  atomic.Bool
 
 	reporter reporter
 	failOnce sync.Once
@@ -73,7 +75,7 @@ func NewJob(spec *Spec, program *Program, host Host) (*Job, error) {
 	j := &Job{
 		spec: spec, program: program, host: host, names: codec.WithinJob{Types: program.Names},
 		outlets: map[address]*outlet{}, locks: map[int]chan struct{}{},
-		gone: make(chan struct{}), done: make(chan struct{}),
+		gone: make(chan struct{}), done: make(chan struct{}), draining: make(chan struct{}),
 	}
 	j.budget.Limit, j.budget.Folder = spec.Limits.Memory, os.Getenv(TempFolderVariable)
 	j.budget.Fail = func(err error) { j.abort(Failure{Node: None, Message: err.Error()}) }
@@ -270,6 +272,10 @@ func (j *Job) send(to int, kind wire.Kind, payload []byte) {
 
 // Receive takes a whole message from another host, and never waits for a replica.
 func (j *Job) Receive(f wire.Frame) error {
+	if f.Kind == wire.Drain {
+		j.Drain()
+		return nil
+	}
 	if f.Kind == wire.Decide {
 		return j.receiveDecision(f.Payload)
 	}

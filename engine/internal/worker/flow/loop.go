@@ -20,6 +20,7 @@ import (
 const (
 	StopCondition = "condition"
 	StopMax       = "max"
+	StopDrained   = "interrupted"
 )
 
 // A loop is what one host knows of a loop. The package's comment describes the protocol.
@@ -143,6 +144,8 @@ func (h *LoopHandle) Decide(more bool, metrics ...float64) {
 		stop = StopCondition
 	} else if c.Round() >= l.spec.Max {
 		stop = StopMax
+	} else if l.spec.Parent == None && c.job.drained.Load() {
+		stop = StopDrained
 	}
 	if l.spec.Reported {
 		state, now := h.appendState(nil, c.job.program.Names), time.Now()

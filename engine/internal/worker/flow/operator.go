@@ -26,6 +26,8 @@ type Operator struct {
 	// Salvage follows a failure in Push, and emits the results for the batch's first n
 	// elements, which a Limit may still need. Emitters are flushed without it.
 	Salvage func(n int)
+	// Drains says that the operator is a source which watches Draining itself, so as to lose no element.
+	Drains bool
 	// Limits says that the operator is a Limit.
 	Limits bool
 

@@ -39,6 +39,8 @@ type Node struct {
 	Exits bool
 	// Sink says that the job goes on until the node has ended. Sinks are in the session.
 	Sink bool
+	// Drains says that the node is a source which Drain ends.
+	Drains bool
 	// Effects says that the node's work cannot be undone.
 	Effects bool
 	// Writes says that the node's closures, or later ones, may write to what its input refers to.

@@ -11,22 +11,42 @@ import (
 
 // Seq emits what its closure yields.
 func Seq[T any](c *flow.Context) flow.Operator {
-	return pulling(c, func(_ context.Context, helper *flow.Context, yield func(T) bool) {
-		flow.Closure[func(func(T) bool)](helper, 0)(yield)
+	return pulling(c, false, func(_ context.Context, helper *flow.Context, yield func(T) bool) {
+		flow.Closure[func(func(T) bool)](helper, 0)(func(x T) bool { return yield(x) && !isClosed(c.Draining()) })
 	})
 }
 
 // Chan returns a source, for the session, of what a channel delivers until it is closed.
 func Chan(channel reflect.Value) flow.Constructor {
 	return func(c *flow.Context) flow.Operator {
-		return pulling(c, func(ctx context.Context, _ *flow.Context, yield func(any) bool) {
-			cases := []reflect.SelectCase{{Dir: reflect.SelectRecv, Chan: channel}, {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(ctx.Done())}}
-			for ctx.Err() == nil {
-				if _, value, received := reflect.Select(cases); !received || !yield(value.Interface()) {
+		return pulling(c, true, func(ctx context.Context, _ *flow.Context, yield func(any) bool) {
+			cases := []reflect.SelectCase{
+				{Dir: reflect.SelectRecv, Chan: channel},
+				{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(ctx.Done())},
+				{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(c.Draining())},
+			}
+			for ctx.Err() == nil && !isClosed(c.Draining()) {
+				chosen, value, received := reflect.Select(cases)
+				if chosen == 0 && (!received || !yield(value.Interface())) {
+					return
+				}
+			}
+			// What was sent before the job was asked to end still counts.
+			for left := channel.Len(); left > 0 && ctx.Err() == nil; left-- {
+				if value, received := channel.TryRecv(); !received || !yield(value.Interface()) {
 					return
 				}
 			}
 		})
+	}
+}
+
+func isClosed(ch <-chan struct{}) bool {
+	select {
+	case <-ch:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -38,19 +58,22 @@ func Chan(channel reflect.Value) flow.Constructor {
 // The producer waits when a batch is full, and so is never more than two batches ahead.
 // With batches of one it waits until the element has been dealt with, and so takes none that a Limit will not need.
 type handover struct {
-	mu           sync.Mutex
-	count, limit int
-	ended        bool
-	room         chan struct{} // closed when a full batch is taken
-	withheld     chan struct{} // the room after a single element, which the next take closes
+	mu            sync.Mutex
+	count, limit  int
+	ended, prompt bool
+	room          chan struct{} // closed when a full batch is taken
+	withheld      chan struct{} // the room after a single element, which the next take closes
 }
 
-func pulling[T any](c *flow.Context, produce func(ctx context.Context, helper *flow.Context, yield func(T) bool)) flow.Operator {
+// pulling returns a source of what produce yields. If the job drains, it waits for produce only if that is prompt to end.
+func pulling[T any](
+	c *flow.Context, prompt bool, produce func(ctx context.Context, helper *flow.Context, yield func(T) bool),
+) flow.Operator {
 	ctx, cancel := context.WithCancel(c.Context())
 	clone := flow.Copier[T](c.Shape().Value)
-	return flow.Operator{Close: cancel, Run: func() {
+	return flow.Operator{Close: cancel, Drains: true, Run: func() {
 		var pending, taken []T
-		h := &handover{limit: c.BatchSize(), room: make(chan struct{})}
+		h := &handover{limit: c.BatchSize(), room: make(chan struct{}), prompt: prompt}
 		c.Go(func(helper *flow.Context) {
 			produce(ctx, helper, func(x T) bool {
 				x = clone(x)
@@ -115,7 +138,7 @@ func (h *handover) take(c *flow.Context, swap func()) (taken bool) {
 			}
 			h.count, h.limit = 0, c.BatchSize()
 		}
-		return taken || h.ended
+		return taken || h.ended || !h.prompt && isClosed(c.Draining())
 	})
 	return taken
 }

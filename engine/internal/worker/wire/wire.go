@@ -40,6 +40,8 @@ const (
 	// Control and Piece pass between the session and a peer's service; see package remote.
 	Control
 	Piece
+	// Drain, from the session, ends the job's sources, and its loops after their rounds.
+	Drain
 )
 
 // Session is the session's host number.

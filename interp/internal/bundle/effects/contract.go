@@ -95,7 +95,7 @@ func productContract(path, name string, inBody bool) contract {
 		return contract{does: needsSession | prints}
 	case !inBody:
 		return contract{fills: every, does: keeps | needsSession}
-	case name == "Execute" || name == "Try" || name == "Sweep":
+	case name == "Execute" || name == "Start" || name == "Try" || name == "Sweep":
 		return contract{does: needsSession}
 	}
 	return contract{does: needsSession | defers | generic | copies}
