@@ -40,6 +40,7 @@ func (c *call) from(source connector.Source) *plan.Node {
 	c.types["T"] = reflect.TypeOf(description.Row)
 	n := c.source(op.Read, c.element("T"))
 	n.Endless, n.Ordered = description.Endless, !description.Endless
+	n.Origin = reflect.ValueOf(source)
 	n.Examine = func(ctx context.Context, n plan.Node) (*plan.Node, error) {
 		reading, err := source.Prepare(ctx)
 		if err != nil {

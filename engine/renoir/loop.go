@@ -28,7 +28,7 @@ import (
 // replica order; then cond may change the state, and stops the loop by returning false.
 //
 // The stream states has the state after each round, and items has the last round's output.
-// The options are [DeltaInit], [MergeDeltas], [SumDeltas] and [KeepState].
+// The options are [DeltaInit], [MergeDeltas], [SumDeltas], [KeepState] and [Keep].
 //
 //	states, items := renoir.Range(0, 3).Iterate(3, 0,
 //		func(s *renoir.Stream, state *int) *renoir.Stream {
@@ -40,7 +40,7 @@ import (
 //	) // 33 96 189, and 30 31 32
 func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Iterate").newLoop(max, init, body)
-	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState")
+	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState", "Keep")
 	states, items = l.streams(l.build(func(l *loopCall) experiment.LoopNodes {
 		input := l.withoutStamps(l.in)
 		head := l.serving(plan.Feeds, input, op.Feed)
@@ -81,7 +81,7 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 //	)
 func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Replay").newLoop(max, init, body)
-	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState", "MiniBatches")
+	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState", "Keep", "MiniBatches")
 	nodes := l.build(func(l *loopCall) experiment.LoopNodes {
 		head := l.replayHead()
 		output := l.callBody(head)
@@ -126,7 +126,7 @@ func (l *loopCall) build(makeNodes func(*loopCall) experiment.LoopNodes) experim
 	before := *l.call
 	before.scope, before.types, before.causes = scope{}, maps.Clone(l.types), slices.Clone(l.causes)
 	nodes := makeNodes(l)
-	nodes.Loop = l.loop
+	nodes.Loop, nodes.KeepIn = l.loop, l.keepFolder(l.given)
 	if len(l.scope.bodies) > 0 {
 		return nodes
 	}

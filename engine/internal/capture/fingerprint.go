@@ -83,19 +83,22 @@ func BodyFingerprint(code linkage.Code, body reflect.Value) Fingerprint {
 // ParserFingerprint digests the code and the variables with which cells have taught a type to read itself.
 func ParserFingerprint(code linkage.Code, t reflect.Type) Fingerprint {
 	f := Fingerprint{}
+	declarations, variables := parsersOf(code, t)
+	f.addCode(declarations)
+	for _, v := range variables {
+		f["variable "+v.Name] += newGraph(code, nil).digest(v.Address)
+	}
+	return f
+}
+
+func parsersOf(code linkage.Code, t reflect.Type) ([]linkage.Declaration, []linkage.Variable) {
 	hasMethods := func(part reflect.Type) bool {
 		return part.PkgPath() == "main" && reflect.PointerTo(part).NumMethod() > 0
 	}
 	if code == nil || !hasPart(t, hasMethods) {
-		return f
+		return nil, nil
 	}
-	g := newGraph(code, nil)
-	declarations, variables := g.linker.Parsers(t)
-	f.addCode(declarations)
-	for _, v := range variables {
-		f["variable "+v.Name] += g.digest(v.Address)
-	}
-	return f
+	return code.NewLinker().Parsers(t)
 }
 
 func (f Fingerprint) addCodeOf(roots []root) {

@@ -51,7 +51,7 @@ func (s *Session) StartInBackground(at linkage.Position, sinks []plan.Sink) (*Ba
 	}
 	if err != nil {
 		for _, pending := range b.loops {
-			<-pending.recorder.turn
+			pending.recorder.endTurn()
 		}
 		return nil, plan.Settle(sinks, err)
 	}
@@ -122,7 +122,7 @@ func (b *Background) run(q *request, p *job.Plan) (err error) {
 		if err == nil {
 			err = b.runLoop(pending)
 		}
-		<-pending.recorder.turn
+		pending.recorder.endTurn()
 	}
 	b.loops = nil
 	if err == nil {

@@ -23,6 +23,9 @@ type cache struct {
 	// funcs are the closures that made the elements, and code is what those then used.
 	funcs []reflect.Value
 	code  capture.Fingerprint
+	// digest stands for the elements in any session, unless obstacle says why nothing does.
+	digest   string
+	obstacle error
 
 	mu sync.Mutex
 	// These are nil if no part is on a peer, so that such a cache holds on to nothing else.
@@ -34,14 +37,20 @@ type cache struct {
 	version int
 }
 
-// Cache runs a stream, and returns a source of its elements.
-func (s *Session) Cache(label string, at linkage.Position, stream *plan.Node) (*plan.Node, error) {
+// Cache runs a stream, and returns a source of its elements. They also lie in the folder keepIn, unless that is empty.
+func (s *Session) Cache(label string, at linkage.Position, stream *plan.Node, keepIn string) (*plan.Node, error) {
 	partitions, err := s.NewPartitions()
 	if err != nil {
 		return nil, err
 	}
 	c := &cache{Partitions: partitions, session: s, writer: partitions.Writer(label, at, stream)}
-	if err := s.serve(c.fill); err != nil {
+	err = s.serve(func(q *request) error {
+		if keepIn != "" {
+			return c.fillKept(q, stream, keepIn)
+		}
+		return c.fill(q, stream)
+	})
+	if err != nil {
 		c.Release()
 		return nil, err
 	}
@@ -53,12 +62,18 @@ func (s *Session) Cache(label string, at linkage.Position, stream *plan.Node) (*
 	return n, nil
 }
 
-func (c *cache) fill(q *request) error {
+func (c *cache) fill(q *request, stream *plan.Node) error {
 	p, err := q.planFor([]*plan.Node{c.writer})
 	if err != nil {
 		return err
 	}
 	c.rememberCode(p)
+	id, obstacle := q.identityOf(p, stream)
+	c.digest, c.obstacle = resultDigest(id, p, ""), obstacle
+	return c.run(q, p)
+}
+
+func (c *cache) run(q *request, p *job.Plan) error {
 	if placement := c.session.Place(); !placement.HasPeers() {
 		_, err := q.run(p, job.Options{Placement: &placement})
 		return err

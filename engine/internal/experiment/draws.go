@@ -29,15 +29,16 @@ func (s *segment) findDraws() (draws []*draw) {
 			entering[in.From] = entering[in.From] || p.Schedule.InLoop(n, loop) && !p.Schedule.InLoop(in.From, loop)
 		}
 	}
-	for original, n := range p.Copies() {
+	originals := p.Originals()
+	for _, n := range p.Nodes {
 		if !entering[n] {
 			continue
 		}
 		nodes := behind(p, n, nil)
-		if !haveEffects(p, nodes) && !isNondeterministic(factsOf(p, nodes)) {
+		if !haveEffects(p, nodes) && !isUnforeseeable(p, nodes) {
 			continue
 		}
-		d := &draw{node: original}
+		d := &draw{node: originals[n]}
 		for _, n := range nodes {
 			d.funcs = append(d.funcs, n.Funcs...)
 		}

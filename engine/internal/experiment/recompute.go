@@ -21,14 +21,19 @@ func (r *Record) inputOf(q *request, round int) (*record.Elements, error) {
 	return r.owner(round-1).outputOf(q, round-1)
 }
 
+// keptOutput is outputOf that computes nothing, and returns nil instead.
+func (r *Record) keptOutput(round int) *record.Elements {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if round == r.Rounds() && r.items != nil {
+		return r.items
+	}
+	return r.checkpoints[round]
+}
+
 // outputOf returns the output of one of the record's own rounds, or for round 0 the loop's input.
 func (r *Record) outputOf(q *request, round int) (elements *record.Elements, err error) {
-	r.mu.Lock()
-	elements = r.checkpoints[round]
-	if round == r.Rounds() && r.items != nil {
-		elements = r.items
-	}
-	r.mu.Unlock()
+	elements = r.keptOutput(round)
 	switch {
 	case elements != nil:
 		return elements, nil

@@ -47,6 +47,8 @@ type Record struct {
 	pause string
 	// promised, while the loop waits to run in the background, is what its items will be copied to.
 	promised *record.Elements
+	// keptIn names the folder that it was read from, if it was.
+	keptIn string
 	// resumes says that it completes its parent's run.
 	resumes bool
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/job"
+	"github.com/renoir-go/renoir/engine/internal/keep"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -22,6 +23,8 @@ type LoopNodes struct {
 	Head *plan.Node
 	// Feedback shelves each round's output for the next. It is nil if every round takes the input.
 	Feedback *plan.Node
+	// KeepIn is the folder that the record lives in, or empty.
+	KeepIn string
 	// Today returns the loop as its body would build it now, which is the same one unless that has changed.
 	Today func() LoopNodes
 }
@@ -39,6 +42,9 @@ type Recorder struct {
 
 	turn   chan struct{}
 	latest *Record
+	// entry is the loop's place in its folder, during a turn. keptRun is that of its manifest.
+	entry   *keep.Entry
+	keptRun string
 }
 
 var records atomic.Int64
@@ -84,7 +90,7 @@ func (rec *Recorder) ensure(q *request, wantItems bool) (*Record, error) {
 	postponed := false
 	defer func() {
 		if !postponed {
-			<-rec.turn
+			rec.endTurn()
 		}
 	}()
 
@@ -127,10 +133,23 @@ func (rec *Recorder) takeTurn(q *request) error {
 	}
 }
 
+func (rec *Recorder) endTurn() {
+	if rec.entry != nil {
+		rec.entry.Close()
+		rec.entry, rec.keptRun = nil, rec.entry.Run
+	}
+	<-rec.turn
+}
+
 // run needs the recorder's turn.
 func (rec *Recorder) run(f *fill) error {
 	rec.latest = f.record
+	finish := func() {}
+	if rec.entry != nil && rec.entry.Stop == "" {
+		finish = f.keepStoring(rec.entry)
+	}
 	err := f.run()
+	finish()
 	closing := f.detached && f.ctx.Err() != nil
 	if err != nil && f.record.Rounds() > 0 && !closing {
 		f.observer().Note(adviceAfter(f.record))
@@ -139,17 +158,30 @@ func (rec *Recorder) run(f *fill) error {
 }
 
 // nextFill returns nil if the latest record will do.
-func (rec *Recorder) nextFill(q *request, wantItems bool) (*fill, error) {
-	last, earlier, label := rec.lastRoundFor(q), rec.latest, rec.loop.Loop.Label
-	if earlier == nil || earlier.session != q.session {
-		return rec.newFill(q, last, wantItems)
+func (rec *Recorder) nextFill(q *request, wantItems bool) (_ *fill, err error) {
+	last, earlier, why := rec.lastRoundFor(q), rec.latest, ""
+	if earlier != nil && earlier.session == q.session {
+		why, err = rec.whyNot(q, earlier)
 	}
-	why, err := rec.whyNot(q, earlier)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case why != "":
-	case earlier.finished() || earlier.Rounds() >= last:
+	}
+	if why != "" || earlier != nil && earlier.session != q.session {
+		earlier = nil
+	}
+	if rec.loop.KeepIn != "" && rec.parent == nil && !earlier.reaches(last) {
+		kept, err := rec.openKept(q)
+		if err != nil {
+			return nil, err
+		}
+		if kept != nil && (earlier == nil || kept.Rounds() > earlier.Rounds()) {
+			earlier, rec.latest = kept, kept
+			q.session.beginFilling(q.ctx, kept)()
+		}
+	}
+	switch {
+	case earlier == nil:
+	case earlier.reaches(last):
 		return nil, nil
 	case earlier.Runnable() != nil || earlier.Rounds() == rec.rounds.Done:
 		why = earlier.pause
@@ -160,9 +192,14 @@ func (rec *Recorder) nextFill(q *request, wantItems bool) (*fill, error) {
 		}
 		why = fmt.Sprintf("%s, and it cannot go on from there (%v)", earlier.pause, err)
 	}
-	q.note("running the %s again, because %s", label, why)
+	if why != "" {
+		q.note("running the %s again, because %s", rec.loop.Loop.Label, why)
+	}
 	return rec.newFill(q, last, wantItems)
 }
+
+// reaches reports whether there is a record, with all the rounds up to one that the loop would run.
+func (r *Record) reaches(round int) bool { return r != nil && (r.finished() || r.Rounds() >= round) }
 
 // resume returns the fill that goes on from the latest record's rounds.
 func (rec *Recorder) resume(q *request, last int, wantItems bool) (*fill, error) {
@@ -193,11 +230,17 @@ func (rec *Recorder) whyNot(q *request, earlier *Record) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return earlier.recipe.staleness(nodes), nil
+	if change := earlier.recipe.staleness(nodes); change != "" || rec.loop.KeepIn != "" {
+		return change, nil
+	}
+	return earlier.recipe.otherReplicas(), nil
 }
 
 func reuseNote(r *Record) string {
 	note := fmt.Sprintf("reusing the record of the %s (%s)", r.loop.Loop.Label, countRounds(r.Rounds()))
+	if r.keptIn != "" {
+		return note + ", which is kept in " + r.keptIn
+	}
 	facts := r.recipe.plan.Facts
 	if call := cmp.Or(firstCall(facts, reads), firstCall(facts, varies)); call != "" {
 		note += fmt.Sprintf("; its functions use %s, which may give something else today: run its cell again for that", call)

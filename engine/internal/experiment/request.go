@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/capture"
@@ -19,6 +20,7 @@ type request struct {
 	// records holds those that have been found current.
 	records map[*Recorder]*Record
 	limit   *plan.Node // see limitOfStates
+	noting  sync.Mutex
 	noted   []string
 	stats   *job.Stats // nil until a job has run
 
@@ -57,6 +59,8 @@ func (q *request) publishStats(started time.Time) {
 type result interface {
 	// source runs the jobs that the result needs, and returns a source of its elements to replace n.
 	source(q *request, n *plan.Node) (*plan.Node, error)
+	// identity returns a digest that is equal for the same result in any session.
+	identity(q *request) (string, error)
 }
 
 // resolve returns what takes a node's place in a job that starts now.
@@ -94,6 +98,8 @@ func (q *request) observer() job.Observer {
 
 // note shows a line once, however often the request comes by its cause.
 func (q *request) note(format string, args ...any) {
+	q.noting.Lock()
+	defer q.noting.Unlock()
 	if note := fmt.Sprintf(format, args...); !slices.Contains(q.noted, note) {
 		q.noted = append(q.noted, note)
 		q.observer().Note(note)

@@ -3,7 +3,6 @@ package experiment
 import (
 	"fmt"
 	"reflect"
-	"slices"
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/op"
@@ -61,7 +60,7 @@ func (l loopStates) source(q *request, like *plan.Node) (*plan.Node, error) {
 			}
 		}}
 	}
-	if slices.ContainsFunc(linkage.Parts(n.Value), func(t reflect.Type) bool { return t.Kind() == reflect.Interface }) {
+	if holdsInterface(n.Value) {
 		all := batch.NewColumn(batch.TypeOf(n.Value))
 		err = r.readStates(&all, 1, r.Rounds())
 		n.Holds = []reflect.Value{all.Reflect()}

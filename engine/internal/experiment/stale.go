@@ -82,7 +82,11 @@ func (r *recipe) staleness(nodes *plan.Job) string {
 			return change
 		}
 	}
-	// A loop that has outlived a peer is not run again for want of it.
+	return ""
+}
+
+// otherReplicas is like staleness. A loop that has outlived a peer is not run again for want of it.
+func (r *recipe) otherReplicas() string {
 	then, now := r.placement.Layout, r.session.Place().Layout
 	sameCores := func(a, b schedule.Slot) bool { return a.Cores == b.Cores }
 	if !slices.EqualFunc(then, now, sameCores) && !slices.EqualFunc(r.survivors, now, sameCores) {

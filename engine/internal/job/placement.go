@@ -60,6 +60,16 @@ func (r *Runner) Place() Placement {
 	return p
 }
 
+// PlaceReplicas returns today's placement if that has so many replicas, and otherwise one with all of them on this machine.
+func (r *Runner) PlaceReplicas(count int) Placement {
+	p := r.Place()
+	if p.Layout.Replicas() != count {
+		p.Layout, p.machines = p.Layout[:1], p.machines[:1]
+		p.Layout[0].Cores = min(count, mostCores)
+	}
+	return p
+}
+
 // withStandIns returns the same slots, with stand-ins for the peers that today's placement lacks.
 func (p *Placement) withStandIns(today Placement) Placement {
 	replaced := *p

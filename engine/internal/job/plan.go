@@ -142,6 +142,9 @@ func (p *Plan) Digest() (digest [sha256.Size]byte, valid bool) {
 	return [sha256.Size]byte(h.Sum(nil)), true
 }
 
+// Identity is capture.Bundle's, for a plan that is no Part.
+func (p *Plan) Identity() (map[string]string, error) { return p.bundle.Identity() }
+
 // ownsStates reports whether no closure reads the session's variables for the loops' states.
 func (p *Plan) ownsStates() bool {
 	return p.Detached && !slices.ContainsFunc(p.Facts, func(f capture.Facts) bool { return f.Bound })

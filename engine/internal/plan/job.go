@@ -137,6 +137,15 @@ func (j *Job) CopyOf(original *Node) *Node { return j.copies[original] }
 // Copies returns each node's copy, by its original.
 func (j *Job) Copies() iter.Seq2[*Node, *Node] { return maps.All(j.copies) }
 
+// Originals returns each node's original, by its copy.
+func (j *Job) Originals() map[*Node]*Node {
+	originals := map[*Node]*Node{}
+	for original, n := range j.copies {
+		originals[n] = original
+	}
+	return originals
+}
+
 // Request lists what the job holds of the users'.
 func (j *Job) Request() capture.Request {
 	request := capture.Request{Funcs: j.Funcs, Types: j.Types}

@@ -74,6 +74,8 @@ type Node struct {
 	// Examine, if not nil, is for a source whose input may change between jobs, such as files, or a sink that depends on one.
 	// It is called before each is planned, for a node's inputs first, and returns the node as it is then.
 	Examine func(ctx context.Context, n Node) (*Node, error)
+	// Origin is the source that Examine looks at, as the user gave it.
+	Origin reflect.Value
 	// Result, if not nil, says that the node stands for what another job gives: a cache, or a part of a loop's record.
 	// It is of one of package experiment's types, which replaces the node before a job is planned.
 	Result any

@@ -42,6 +42,25 @@ func (e *Elements) Add(c flow.Chunk) (err error) {
 	return err
 }
 
+// Each lends out the chunks that would make the same elements again.
+func (e *Elements) Each(visit func(flow.Chunk) error) error {
+	for replica, pieces := range e.parts {
+		for _, p := range pieces {
+			data, err := e.log.read(p.chunk)
+			if err == nil {
+				err = visit(flow.Chunk{Replica: replica, Replicas: len(e.parts), Data: data, Elements: p.elements})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := visit(flow.Chunk{Replica: replica, Replicas: len(e.parts), Last: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Complete reports whether every replica has sent its last chunk.
 func (e *Elements) Complete() bool { return e.ended > 0 && e.ended == len(e.parts) }
 

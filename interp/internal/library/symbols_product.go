@@ -4,6 +4,8 @@ package library
 
 import (
 	display "github.com/renoir-go/renoir/display"
+	connector "github.com/renoir-go/renoir/engine/connector"
+	kafka "github.com/renoir-go/renoir/engine/connector/kafka"
 	renoir "github.com/renoir-go/renoir/engine/renoir"
 )
 
@@ -25,6 +27,31 @@ var productTables = map[string]table{
 			{"Scatter", function, display.Scatter},
 			{"Show", function, display.Show},
 			{"Watch", function, display.Watch},
+		}
+	}},
+	"github.com/renoir-go/renoir/engine/connector": {"connector", func() []symbol {
+		return []symbol{
+			{"Description", typeName, (*connector.Description)(nil)},
+			{"Input", typeName, (*connector.Input)(nil)},
+			{"Output", typeName, (*connector.Output)(nil)},
+			{"Reader", typeName, (*connector.Reader)(nil)},
+			{"Reading", typeName, (*connector.Reading)(nil)},
+			{"Register", function, connector.Register},
+			{"Replica", typeName, (*connector.Replica)(nil)},
+			{"Sink", typeName, (*connector.Sink)(nil)},
+			{"Source", typeName, (*connector.Source)(nil)},
+			{"Transaction", typeName, (*connector.Transaction)(nil)},
+			{"Writer", typeName, (*connector.Writer)(nil)},
+			{"Writing", typeName, (*connector.Writing)(nil)},
+		}
+	}},
+	"github.com/renoir-go/renoir/engine/connector/kafka": {"kafka", func() []symbol {
+		return []symbol{
+			{"Cluster", typeName, (*kafka.Cluster)(nil)},
+			{"Header", typeName, (*kafka.Header)(nil)},
+			{"Message", typeName, (*kafka.Message)(nil)},
+			{"Sink", typeName, (*kafka.Sink)(nil)},
+			{"Source", typeName, (*kafka.Source)(nil)},
 		}
 	}},
 	"github.com/renoir-go/renoir/engine/renoir": {"renoir", func() []symbol {
@@ -52,8 +79,9 @@ var productTables = map[string]table{
 			{"Hosts", function, renoir.Hosts},
 			{"JSON", function, renoir.JSON},
 			{"JSONLines", function, renoir.JSONLines},
-			{"KeepEmptyRows", variable, &renoir.KeepEmptyRows},
 			{"Job", typeName, (*renoir.Job)(nil)},
+			{"Keep", function, renoir.Keep},
+			{"KeepEmptyRows", variable, &renoir.KeepEmptyRows},
 			{"KeepState", variable, &renoir.KeepState},
 			{"Keyed", typeName, (*renoir.Keyed)(nil)},
 			{"LastKWindow", function, renoir.LastKWindow},
