@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -90,4 +91,7 @@ func (e *Engine) Jobs() []JobStatus { return e.session.Jobs() }
 func (e *Engine) NoteFailures() { e.session.NoteFailures() }
 
 // Close stops the running jobs and removes the engine's temporary files.
-func (e *Engine) Close() error { return e.session.Close() }
+func (e *Engine) Close() error {
+	defer bucket.CloseIdle()
+	return e.session.Close()
+}

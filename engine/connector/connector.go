@@ -104,7 +104,7 @@ type Transaction interface {
 	// Part begins a replica's part, in the place of any that an earlier attempt at the job has left.
 	Part(replica int) (io.Writer, error)
 	// Finish follows a job that has succeeded, and does all that may fail while nothing shows yet.
-	Finish() error
+	Finish(ctx context.Context) error
 	// Commit makes the output visible, once all of the job's sinks have finished.
 	Commit() error
 	// Abort takes Commit's place if anything has failed, whether or not a part has begun.

@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/renoir-go/renoir/engine/connector"
+	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -49,7 +50,8 @@ func (c *call) from(source connector.Source) *plan.Node {
 		n.Size, n.Notes = reading.Rows, reading.Notes
 		n.Versions = map[string]string{"input from " + n.Label: reading.Version}
 		if in, ok := reading.Input.(files.Input); ok {
-			n.Files, n.Versions, n.Narrow = in.Files, in.Versions(), narrowing(in)
+			n.Files, n.Versions, n.Narrow = in.Files, in.Versions(), narrowing(ctx, in)
+			reading.Input = in.Portable()
 		}
 		n.Unversioned = reading.Version == "" && len(n.Files) == 0
 		if reading.InSession || !travel(&n, reading.Input) {
@@ -89,7 +91,8 @@ func (c *call) to(sink connector.Sink) plan.Sink {
 	if transaction == nil {
 		return plan.Sink{Node: deliver}
 	}
-	return plan.Sink{Node: deliver, Check: c.atCall(transaction.Finish), Commit: c.atCall(transaction.Commit), Abort: transaction.Abort}
+	finish := func() error { return transaction.Finish(experiment.Current().Context()) }
+	return plan.Sink{Node: deliver, Check: c.atCall(finish), Commit: c.atCall(transaction.Commit), Abort: transaction.Abort}
 }
 
 // travel gives a node an input or an output as data, and reports whether its type allows that.

@@ -1,6 +1,7 @@
 package renoir
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 )
 
 // narrowing returns a plan.Node's Narrow for an input. Before a source has been examined, that has no files yet.
-func narrowing(whole files.Input) func(*plan.Node, files.Demand) {
+func narrowing(ctx context.Context, whole files.Input) func(*plan.Node, files.Demand) {
 	format, isColumnar := whole.Format.(files.Columnar)
 	if !isColumnar || whole.SkipBadRows { // which rows are bad must not depend on the job
 		return nil
@@ -27,24 +28,24 @@ func narrowing(whole files.Input) func(*plan.Node, files.Demand) {
 			parts = append(parts, fmt.Sprintf("%d of %s", len(in.Unread), files.Count(n.Value.NumField(), "field")))
 		}
 		if demand.Rows.RulesOut() {
-			parts = append(parts, skipGroups(format, in.Files, n, demand)...)
+			parts = append(parts, skipGroups(ctx, format, in.Files, n, demand)...)
 		}
 		n.Unread = plan.Unread{Fields: in.Unread, Summary: strings.Join(parts, " and ")}
 		if len(in.Files) > 0 {
-			travel[connector.Input](n, in)
+			travel[connector.Input](n, in.Portable())
 		}
 	}
 }
 
 // skipGroups sets the files' Skipped, and says what that comes to, if to anything.
-func skipGroups(format files.Columnar, all []files.File, n *plan.Node, demand files.Demand) []string {
+func skipGroups(ctx context.Context, format files.Columnar, all []files.File, n *plan.Node, demand files.Demand) []string {
 	if len(all) == 0 {
 		return []string{"the row groups that Filter rules out"}
 	}
 	skipped, groups := 0, 0
 	for i := range all {
 		f := &all[i]
-		content, err := files.Disk{}.Open(f)
+		content, err := files.Disk{Context: ctx}.Open(f)
 		if err != nil {
 			continue // the job will meet this fault, and any below, when it reads the file
 		}

@@ -1,10 +1,12 @@
 package renoir
 
 import (
+	"context"
 	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/fileio"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/avro"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/csv"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/lines"
@@ -77,6 +79,15 @@ func Parquet(glob string, row any, options ...Option) *Stream {
 	return newCall("Parquet").read(parquet.Format{}, glob, row, options, "TimeLayout", "SkipBadRows")
 }
 
+// Avro returns the records of the Avro container files that a glob matches, as values of row's type: a struct, or
+// map[string]any for any file. A field takes the one with the name in its `avro:"name"` tag, or else with its own,
+// ignoring case, spaces, _ and -. The options are [TimeLayout] and [SkipBadRows].
+//
+//	renoir.Avro("events/*.avro", Event{})
+func Avro(glob string, row any, options ...Option) *Stream {
+	return newCall("Avro").read(avro.Format{}, glob, row, options, "TimeLayout", "SkipBadRows")
+}
+
 func (c *call) read(format files.Format, glob string, row any, options []Option, allowed ...string) *Stream {
 	switch row.(type) {
 	case nil, Option:
@@ -95,6 +106,6 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 		source.Header = new(files.Header)
 	}
 	n := c.from(source)
-	n.Header, n.Narrow = source.Header, narrowing(files.Input{Request: source.Request})
+	n.Header, n.Narrow = source.Header, narrowing(context.Background(), files.Input{Request: source.Request})
 	return newStream(n)
 }

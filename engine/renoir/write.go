@@ -7,6 +7,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/fileio"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/avro"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/csv"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
@@ -37,6 +38,13 @@ func (s *Stream) WriteJSONLines(path string, options ...Option) {
 //	trips.WriteParquet("trips.parquet")
 func (s *Stream) WriteParquet(path string, options ...Option) {
 	s.call("WriteParquet").write(parquet.Format{}, path, options)
+}
+
+// WriteAvro runs the stream and writes its elements as an Avro container file. Paths work as for [Stream.WriteParquet].
+//
+//	events.WriteAvro("events.avro")
+func (s *Stream) WriteAvro(path string, options ...Option) {
+	s.call("WriteAvro").write(avro.Format{}, path, options)
 }
 
 func (c *call) write(format files.Writable, path string, options []Option, allowed ...string) {

@@ -12,11 +12,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 )
 
 // Find returns the files that a pattern matches, in the order of their names, and notes on what it has left out.
 func Find(ctx context.Context, pattern string) (found []files.File, notes []string, err error) {
+	if bucket.IsAddress(pattern) {
+		found, err = findRemote(ctx, pattern)
+		return found, nil, err
+	}
 	path := files.ExpandHome(pattern)
 	s := search{ctx: ctx}
 	info, err := os.Stat(path)
@@ -194,7 +199,7 @@ func (s *search) descend(path string, steps []string) error {
 		var matches bool
 		matches, err = filepath.Match(steps[0], entry.Name())
 		switch next := filepath.Join(path, entry.Name()); {
-		case !matches || isHidden(entry.Name()) && steps[0][0] != entry.Name()[0]:
+		case !matches || bucket.IsHidden(entry.Name()) && steps[0][0] != entry.Name()[0]:
 		case steps[0] == "**" && entry.IsDir():
 			err = s.descend(next, steps)
 		case steps[0] != "**" || len(steps) == 1:
@@ -203,6 +208,3 @@ func (s *search) descend(path string, steps []string) error {
 	}
 	return err
 }
-
-// isHidden reports whether wildcards skip a name. Spark and Hadoop leave two such beside their output.
-func isHidden(name string) bool { return name[0] == '.' || name == "_SUCCESS" || name == "_temporary" }

@@ -3,6 +3,7 @@ package fileio_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -171,7 +172,7 @@ func writeParts[T any](request files.Request, parts ...[]T) error {
 			return err
 		}
 	}
-	if err := writing.Transaction.Finish(); err != nil {
+	if err := writing.Transaction.Finish(context.Background()); err != nil {
 		return err
 	}
 	return writing.Transaction.Commit()

@@ -119,7 +119,7 @@ func TestFileThatChangesOnceTheJobHasStarted(t *testing.T) {
 		t.Skip("this system does not tell one file from another")
 	}
 	grown := save(t, file.Path, "a\nb\n")
-	if answer := (relay.Inputs{grown: file}).Answer(relay.Question{Path: grown}); answer.Error != "" {
+	if answer := (relay.Inputs{grown: file}).Answer(t.Context(), relay.Question{Path: grown}); answer.Error != "" {
 		t.Errorf("a file that has grown is refused: %s", answer.Error)
 	}
 
@@ -129,7 +129,7 @@ func TestFileThatChangesOnceTheJobHasStarted(t *testing.T) {
 	}
 	_, err = files.Disk{}.Open(file)
 	mentions(t, err, "cannot read "+file.Name, "replaced while the job ran")
-	if answer := (relay.Inputs{file.Path: file}).Answer(relay.Question{Path: file.Path}); answer.Bytes != nil {
+	if answer := (relay.Inputs{file.Path: file}).Answer(t.Context(), relay.Question{Path: file.Path}); answer.Bytes != nil {
 		t.Errorf("a peer gets %q", answer.Bytes)
 	}
 }

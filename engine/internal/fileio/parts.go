@@ -43,9 +43,13 @@ func (t *transaction) findEarlier() (names []string, err error) {
 			return names, nil //nolint:nilerr // parts are numbered without gaps
 		}
 		if !isSigned(part, replica) {
-			return nil, fmt.Errorf("cannot write %s: %s would be read as a further part, but is not as an earlier run left it; "+
-				"remove it and those after it, or write to another path", t.Pattern, name)
+			return nil, errForeignPart(t.Pattern, name)
 		}
 		names = append(names, name)
 	}
+}
+
+func errForeignPart(pattern, name string) error {
+	return fmt.Errorf("cannot write %s: %s would be read as a further part, but is not as an earlier run left it; "+
+		"remove it and those after it, or write to another path", pattern, name)
 }

@@ -1,6 +1,7 @@
 package fileio
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine/connector"
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/internal/replace"
 )
@@ -25,6 +27,10 @@ func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
 	switch {
 	case s.Pattern == "":
 		return connector.Writing{}, errors.New("takes a path; this is empty")
+	case bucket.IsAddress(s.Pattern) && !bucket.IsS3(s.Pattern):
+		return connector.Writing{}, fmt.Errorf("cannot write %s: of addresses, only those with s3:// can be written", bucket.Shown(s.Pattern))
+	case bucket.IsS3(s.Pattern) && (strings.HasSuffix(s.Pattern, "/") || strings.Count(s.Pattern, "/") < 3):
+		return connector.Writing{}, fmt.Errorf("cannot write %s: it names no object, as s3://bucket/out.csv does", s.Pattern)
 	case strings.Count(s.Pattern, "*") > 1 || strings.Contains(s.Pattern, "*") && !s.InParts():
 		return connector.Writing{}, fmt.Errorf("cannot write %s: a path may have one *, in the file's own name", s.Pattern)
 	}
@@ -37,9 +43,15 @@ func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
 	s.Pattern = files.ExpandHome(s.Pattern)
 	info, statErr := os.Stat(s.Pattern)
 	isDevice := statErr == nil && info.Mode()&os.ModeDevice != 0
+	local := newTransaction(s.Request)
+	local.isDevice = isDevice
+	var transaction connector.Transaction = local
+	if bucket.IsS3(s.Pattern) {
+		transaction = &upload{Request: s.Request}
+	}
 	return connector.Writing{
 		Output:       files.Output{Request: s.Request},
-		Transaction:  &transaction{Request: s.Request, isDevice: isDevice, parts: map[int]*replace.Staged{}},
+		Transaction:  transaction,
 		OneReplica:   isDevice || inOnePart && !s.InParts(),
 		InSession:    writesItself(row),
 		Irreversible: isDevice,
@@ -55,6 +67,10 @@ type transaction struct {
 	parts      map[int]*replace.Staged // by replica; after Finish, those that become files
 	newFolders []string                // made for the parts, the outermost first
 	earlier    []string                // the parts of an earlier run that this one has no successors for
+}
+
+func newTransaction(request files.Request) *transaction {
+	return &transaction{Request: request, parts: map[int]*replace.Staged{}}
 }
 
 func (t *transaction) Part(replica int) (io.Writer, error) {
@@ -108,7 +124,7 @@ func (f namedFile) Write(data []byte) (int, error) {
 	return n, err
 }
 
-func (t *transaction) Finish() error {
+func (t *transaction) Finish(context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if err := t.assemble(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/renoir-go/renoir/engine/connector"
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 )
 
@@ -43,6 +44,11 @@ func (s Source) Prepare(ctx context.Context) (connector.Reading, error) {
 	found, notes, err := Find(ctx, s.Pattern)
 	if err != nil {
 		return connector.Reading{}, err
+	}
+	s.Pattern = bucket.Shown(s.Pattern)
+	_, isColumnar := s.Format.(files.Columnar)
+	for i := range found {
+		found[i].ReadInOrder = !isColumnar
 	}
 	in := files.Input{Request: s.Request, Files: found}
 	survey := &files.Survey{Input: &in, Context: ctx, Row: s.RowType, Normalize: norm.NFC.String, Notes: notes}

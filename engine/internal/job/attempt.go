@@ -10,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
@@ -24,7 +25,7 @@ type attempt struct {
 	local *flow.Job
 	links []*link // to host 1, 2...
 
-	inputs func() relay.Inputs
+	inputs relay.Inputs
 
 	failed      chan error
 	stalled     chan struct{}
@@ -113,6 +114,7 @@ func (j *Job) sessionProgram() *flow.Program {
 func (a *attempt) sessionHost(gated bool) flow.Host {
 	h := flow.Host{
 		Number: wire.Session,
+		Files:  relay.InSession{Disk: files.Disk{Context: a.job.ctx}, Inputs: a.inputs},
 		Send:   func(f wire.Frame) error { return a.links[f.To-1].out.Send(f) },
 		Report: func(report flow.Report) { a.receiveReport(wire.Session, report) },
 	}

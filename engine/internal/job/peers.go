@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"sync"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/remote"
@@ -148,17 +147,15 @@ func (a *attempt) deploy() {
 	}
 }
 
-// inputFiles returns a function that lists the files which the job's peers may read.
-func (j *Job) inputFiles() func() relay.Inputs {
-	return sync.OnceValue(func() relay.Inputs {
-		inputs := relay.Inputs{}
-		for _, n := range j.plan.Nodes {
-			for _, file := range n.Files {
-				inputs[file.Path] = &file
-			}
+// inputFiles lists the files which the job's other hosts may read.
+func (j *Job) inputFiles() relay.Inputs {
+	inputs := relay.Inputs{}
+	for _, n := range j.plan.Nodes {
+		for i := range n.Files {
+			inputs[n.Files[i].Path] = &n.Files[i]
 		}
-		return inputs
-	})
+	}
+	return inputs
 }
 
 // answer reads a block of a file for a peer, aside, so that the link's reader can go on.
@@ -169,7 +166,7 @@ func (a *attempt) answer(l *link, number int, payload []byte) error {
 		return err
 	}
 	go func() {
-		answer := host.Numbered[relay.Answer]{Number: question.Number, Content: a.inputs().Answer(question.Content)}
+		answer := host.Numbered[relay.Answer]{Number: question.Number, Content: a.inputs.Answer(a.job.ctx, question.Content)}
 		_ = l.out.Send(wire.Frame{Kind: wire.Answer, To: number, Payload: flow.Encode(answer)})
 	}()
 	return nil

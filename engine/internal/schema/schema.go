@@ -44,7 +44,7 @@ func Of(ctx context.Context, pattern string) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := files.Disk{}.Open(&found[0])
+	content, err := files.Disk{Context: ctx}.Open(&found[0])
 	if err != nil {
 		return nil, err
 	}
@@ -52,6 +52,9 @@ func Of(ctx context.Context, pattern string) (*Schema, error) {
 	magic := make([]byte, 4)
 	n, _ := content.ReadAt(magic, 0) // a fault shows again when the file is read
 	e := examiner{ctx: ctx, request: files.Request{Format: lines.Format{}, Pattern: pattern}}
+	if string(magic[:n]) == "Obj\x01" {
+		return nil, fmt.Errorf("%s is an Avro file, for which there is no proposal; read it into a map[string]any to see its fields", found[0].Name)
+	}
 	var row *rowtype.Sketch
 	if bytes.Equal(magic[:n], []byte("PAR1")) || strings.EqualFold(filepath.Ext(found[0].Name), ".parquet") {
 		row, err = e.parquet(found)
@@ -98,7 +101,7 @@ func (e *examiner) read(request files.Request, rowType reflect.Type, limit int, 
 	for i := 0; i < len(all.Files) && r.err == nil; i++ {
 		one, filesLeft := all, len(all.Files)-i
 		one.Files = all.Files[i : i+1]
-		reader := files.NewReader(e.ctx, &one, rowType, 0, 1, files.Disk{})
+		reader := files.NewReader(e.ctx, &one, rowType, 0, 1, files.Disk{Context: e.ctx})
 		reader.Bad = bad
 		mostRows, mostBytes := r.rows+bad.Count+(limit-r.rows-bad.Count)/filesLeft, size+(sampleBytes-size)/filesLeft
 		for more := true; more; {

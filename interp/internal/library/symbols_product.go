@@ -57,6 +57,7 @@ var productTables = map[string]table{
 	"github.com/renoir-go/renoir/engine/renoir": {"renoir", func() []symbol {
 		return []symbol{
 			{"Args", function, renoir.Args},
+			{"Avro", function, renoir.Avro},
 			{"BackslashEscapes", variable, &renoir.BackslashEscapes},
 			{"Best", function, renoir.Best},
 			{"BroadcastRight", variable, &renoir.BroadcastRight},

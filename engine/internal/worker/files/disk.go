@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -8,11 +9,17 @@ import (
 	"time"
 )
 
-// Disk is the Access to this host's own files.
-type Disk struct{}
+// Disk is the Access to this host's own files and, in the session, to remote ones.
+type Disk struct {
+	// Context is needed for remote files.
+	Context context.Context
+}
 
 // Open opens f.Path.
-func (Disk) Open(f *File) (Content, error) {
+func (d Disk) Open(f *File) (Content, error) {
+	if f.Remote != nil {
+		return f.Fetched(func(p []byte, offset int64) (int, error) { return f.Remote.ReadAt(d.Context, p, offset) }), nil
+	}
 	content, err := f.Open()
 	if err != nil {
 		return nil, Cannot("read", f.Name, err)

@@ -51,7 +51,7 @@ func (s *Survey) Each(examine func(Share) error) error {
 			return err
 		}
 		f := &s.Files[i]
-		content, err := Disk{}.Open(f)
+		content, err := Disk{s.Context}.Open(f)
 		if err != nil {
 			return err
 		}

@@ -217,7 +217,7 @@ func (a *Assigner) structure(t reflect.Type) Func {
 
 // Column returns the index of the one name that suits a field. Errors call the names' owner by the given words.
 func Column(owner string, row reflect.Type, field rowtype.Field, tag string, names []string) (int, error) {
-	found := rowtype.Match(field.Name, names)
+	found := field.Match(names)
 	switch {
 	case len(found) == 0:
 		return 0, rowtype.NoColumn(owner, row, field, tag, names)

@@ -8,6 +8,7 @@
 package relay
 
 import (
+	"context"
 	"errors"
 	"hash/crc32"
 	"io"
@@ -29,6 +30,9 @@ const (
 type Question struct {
 	Path  string
 	Block int64
+	// Offset and Length take the block's place for a remote file, of which nothing needless is fetched.
+	Offset int64
+	Length int
 	// HasCopy says that the peer has a block there whose checksum is Sum.
 	HasCopy bool
 	Sum     uint64
@@ -59,9 +63,16 @@ func readBlock(file io.ReaderAt, number int64) ([]byte, error) {
 type Inputs map[string]*files.File
 
 // Answer runs in the session.
-func (inputs Inputs) Answer(q Question) Answer {
+func (inputs Inputs) Answer(ctx context.Context, q Question) Answer {
 	if inputs[q.Path] == nil {
 		return Answer{Error: "it is not an input of this job"}
+	}
+	if remote := inputs[q.Path].Remote; remote != nil {
+		stretch := make([]byte, q.Length)
+		if n, err := remote.ReadAt(ctx, stretch, q.Offset); n < len(stretch) {
+			return Answer{Error: err.Error()}
+		}
+		return Answer{Bytes: stretch}
 	}
 	file, err := inputs[q.Path].Open()
 	var block []byte
@@ -78,12 +89,46 @@ func (inputs Inputs) Answer(q Question) Answer {
 	return Answer{Bytes: block}
 }
 
+// InSession is the session's own files.Access, for the Files that replicas have.
+type InSession struct {
+	files.Disk
+	Inputs Inputs
+}
+
+// Open implements files.Access.
+func (s InSession) Open(f *files.File) (files.Content, error) {
+	if f.Remote != nil {
+		f = s.Inputs[f.Path]
+	}
+	return s.Disk.Open(f)
+}
+
+// Beside is the files.Access of a job process on the session's machine, which asks only for remote files.
+type Beside struct{ Access }
+
+// Open implements files.Access.
+func (b Beside) Open(f *files.File) (files.Content, error) {
+	if f.Remote != nil {
+		return b.Access.Open(f)
+	}
+	return files.Disk{}.Open(f)
+}
+
 // Access is a peer's files.Access. It sends a question to the session, and
 // returns a channel on which the answer will come.
 type Access func(Question) <-chan Answer
 
 // Open implements files.Access.
 func (ask Access) Open(f *files.File) (files.Content, error) {
+	if f.Remote != nil {
+		return f.Fetched(func(p []byte, offset int64) (int, error) {
+			answer := <-ask(Question{Path: f.Path, Offset: offset, Length: len(p)})
+			if answer.Error != "" {
+				return 0, errors.New(answer.Error)
+			}
+			return copy(p, answer.Bytes), nil
+		}), nil
+	}
 	c := &content{ask: ask, file: f, blocks: map[int64]*block{}}
 	// Opening something other than a file may block.
 	if info, err := os.Stat(f.Path); err == nil && info.Mode().IsRegular() && info.Size() == f.Size && f.Size > 0 {

@@ -40,7 +40,7 @@ func TestPeerSeesTheSessionsBytes(t *testing.T) {
 		sent := 0
 		access := Access(func(q Question) <-chan Answer {
 			q.Path = inSession
-			answer, reply := Inputs{inSession: {Path: inSession}}.Answer(q), make(chan Answer, 1)
+			answer, reply := Inputs{inSession: {Path: inSession}}.Answer(t.Context(), q), make(chan Answer, 1)
 			sent += len(answer.Bytes)
 			reply <- answer
 			return reply
@@ -58,7 +58,7 @@ func TestPeerSeesTheSessionsBytes(t *testing.T) {
 		}
 	}
 
-	if answer := (Inputs{}).Answer(Question{Path: inSession}); answer.Error == "" || answer.Bytes != nil {
+	if answer := (Inputs{}).Answer(t.Context(), Question{Path: inSession}); answer.Error == "" || answer.Bytes != nil {
 		t.Error("the session gave out a file that is no input of the job")
 	}
 }

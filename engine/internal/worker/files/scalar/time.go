@@ -196,3 +196,9 @@ func parseDuration(text []byte) (time.Duration, error) {
 	}
 	return d, nil
 }
+
+// DayNumber counts the days from 1 January 1970 to the date that t has in its own zone.
+func DayNumber(t time.Time) int64 {
+	year, month, day := t.Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / 86400
+}

@@ -45,7 +45,7 @@ func (Format) Examine(s *files.Survey) error {
 		return err
 	}
 	p.settleNotations()
-	if s.OnPeers && !s.NoQuotes {
+	if s.OnPeers && !s.NoQuotes && s.Files[0].Remote == nil { // or the session would fetch it all just for that
 		spareLookingBack(s)
 	}
 	return nil

@@ -236,8 +236,7 @@ func (e *encoder) instant(c *column, options []string) (format.Type, shredFunc) 
 	if slices.Contains(options, "date") {
 		e.annotate(new(format.DateType), deprecated.Date)
 		return format.Int32, func(src unsafe.Pointer, repetition int32) error {
-			year, month, day := (*time.Time)(src).Date() // by its own zone's calendar
-			c.AddWord(repetition, uint64(time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix()/86400))
+			c.AddWord(repetition, uint64(scalar.DayNumber(*(*time.Time)(src))))
 			return nil
 		}
 	}
