@@ -41,7 +41,7 @@ func Connect(ctx context.Context, config Config, cores int, note func(string)) (
 	var err error
 	switch {
 	case config.LocalPeers > 0:
-		m, err = startLocal(ctx, config.LocalPeers, cores)
+		m, err = startLocal(ctx, config.LocalPeers, cores, config.LocalMemory)
 	case config.Join != "" || config.Discover != "":
 		m, err = joinRemote(ctx, config, note)
 	}

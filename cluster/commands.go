@@ -60,6 +60,7 @@ func PeerCommand(args []string, stderr io.Writer) int {
 	flags.StringVar(&config.Discover, "discover", "", "find and announce the cluster `NAME` on the local network, by mDNS")
 	flags.StringVar(&config.Name, "name", "", "call this peer `S` (default: the machine's name)")
 	flags.IntVar(&config.Cores, "cores", runtime.GOMAXPROCS(0), "offer `N` cores to each job")
+	flags.Var(&config.Memory, "memory", "keep all jobs together within `SIZE`, such as 4GB (default: half of the machine's)")
 	addKeyFlag(flags, &keyFile)
 	if status, ok := parse(flags, args, stderr, "peer [flags]\n\nOffers this machine's cores to sessions that have the cluster key."); !ok {
 		return status

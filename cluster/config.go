@@ -12,15 +12,18 @@ import (
 	"github.com/renoir-go/renoir/cluster/internal/discover"
 	"github.com/renoir-go/renoir/cluster/internal/link"
 	"github.com/renoir-go/renoir/cluster/internal/secret"
+	"github.com/renoir-go/renoir/engine"
 )
 
 const defaultWaitTimeout = 30 * time.Second
 
 // Config says which peers a session starts with. The zero value means none.
 type Config struct {
-	Join        string        // addresses of peers, separated by commas
-	Discover    string        // name of a cluster to find by mDNS
-	LocalPeers  int           // how many peers to start on this machine
+	Join       string // addresses of peers, separated by commas
+	Discover   string // name of a cluster to find by mDNS
+	LocalPeers int    // how many peers to start on this machine
+	// LocalMemory is each local peer's budget, or 0.
+	LocalMemory engine.Size
 	WaitPeers   int           // how many peers must be alive before the first cell
 	WaitTimeout time.Duration // how long to wait for them; 0 means 30 seconds
 	KeyFile     string        // holds the cluster key; if empty, RENOIR_CLUSTER_KEY does

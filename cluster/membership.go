@@ -41,13 +41,13 @@ func (m *membership) close() {
 }
 
 // startLocal makes a cluster of child processes, under a key of its own.
-func startLocal(ctx context.Context, count, cores int) (*membership, error) {
+func startLocal(ctx context.Context, count, cores int, budget engine.Size) (*membership, error) {
 	key := secret.Generate()
 	m, err := newMembership(key)
 	if err != nil {
 		return nil, err
 	}
-	if m.local, err = local.Start(ctx, key, count, cmp.Or(cores, runtime.GOMAXPROCS(0))); err == nil {
+	if m.local, err = local.Start(ctx, key, count, cmp.Or(cores, runtime.GOMAXPROCS(0)), budget); err == nil {
 		err = m.join(ctx, m.local.Addresses())
 	}
 	if err == nil {

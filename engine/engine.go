@@ -5,6 +5,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -31,11 +32,16 @@ var ErrInterrupted = job.ErrInterrupted
 // so that a job's copy of it is == to it when it reaches the session.
 func AddSentinel(err error) { codec.AddSentinel(err) }
 
+// A Size is a memory budget. It is a flag.Value, written as 256MB or 4GB.
+type Size = state.Size
+
 // Config describes an engine. Its zero value runs compiled closures on every core.
 type Config struct {
 	Mode Mode
 	// Cores is the number of replicas that this machine gives a block; 0 means one per core.
-	Cores    int
+	Cores int
+	// Memory is this machine's budget; 0 means half of what it has.
+	Memory   Size
 	Code     linkage.Code
 	Cells    Cells
 	Observer Observer // nil sends notes to standard error, and prints to standard output
@@ -55,6 +61,7 @@ func Open(config Config) (*Engine, error) {
 	s, err := experiment.Open(job.Config{
 		Mode:     config.Mode,
 		Cores:    config.Cores,
+		Memory:   config.Memory,
 		Code:     config.Code,
 		Cells:    config.Cells,
 		Observer: config.Observer,
@@ -77,6 +84,12 @@ func (e *Engine) Cores() int { return e.session.Cores() }
 
 // SetCores changes that number; 0 means one per core.
 func (e *Engine) SetCores(cores int) error { return e.session.SetCores(cores) }
+
+// Memory returns the budget for all that the engine holds on this machine.
+func (e *Engine) Memory() Size { return e.session.Memory().Size() }
+
+// SetMemory changes that budget, also for the jobs that are running.
+func (e *Engine) SetMemory(budget Size) { e.session.Memory().Resize(budget) }
 
 // LastStats describes the job that ended last. It is nil before the first.
 func (e *Engine) LastStats() *Stats { return e.session.LastStats() }

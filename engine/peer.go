@@ -34,8 +34,9 @@ var version = sync.OnceValue(func() string {
 type PeerService struct{ service *remote.Service }
 
 // NewPeerService starts a peer's service. Batches for other peers leave through dialer.
-func NewPeerService(dialer Dialer) (*PeerService, error) {
-	service, err := remote.NewService(dialer, interpreterCommand)
+// Its jobs share the memory budget, or half of what the machine has if that is 0.
+func NewPeerService(dialer Dialer, budget Size) (*PeerService, error) {
+	service, err := remote.NewService(dialer, interpreterCommand, budget)
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,7 @@ func commands() []command {
 		{"%jobs", "", "list the jobs that renoir.Start has started", (*Session).listJobs},
 		{"%mode", "[auto|interpret|native]", "show or choose how jobs run", (*Session).chooseMode},
 		{"%cores", "[N]", "show or choose how many local cores jobs use", (*Session).chooseCores},
+		{"%memory", "[SIZE]", "show or choose the memory that jobs and records may take, such as 4GB", (*Session).chooseMemory},
 		{"%schema", "FILE", "show a file's first rows, and a struct to read them into", (*Session).showSchema},
 		{"%load", "FILE", "run a file of cells", (*Session).load},
 		{"%save", "FILE", "write what has run, for %load or to run as a script", (*Session).save},
@@ -168,6 +169,18 @@ func (s *Session) chooseCores(_ context.Context, number string) error {
 		return fmt.Errorf("%%cores takes a whole number, or 0 for all; this is %q", number)
 	}
 	return s.engine.SetCores(cores)
+}
+
+func (s *Session) chooseMemory(_ context.Context, size string) error {
+	if size == "" {
+		s.say("%v", s.engine.Memory())
+		return nil
+	}
+	if err := s.config.Memory.Set(size); err != nil {
+		return err
+	}
+	s.engine.SetMemory(s.config.Memory)
+	return nil
 }
 
 func (s *Session) reset(context.Context, string) error {

@@ -36,6 +36,8 @@ import (
 type Config struct {
 	Mode  engine.Mode
 	Cores int
+	// Memory is the budget for all that the engine holds on this machine, or 0 for half of what that has.
+	Memory engine.Size
 	// Args becomes os.Args.
 	Args []string
 	// Script makes os.Exit end the run with an ExitError. Otherwise it only fails the cell.
@@ -49,6 +51,7 @@ type Config struct {
 func (c *Config) AddFlags(flags *flag.FlagSet) {
 	flags.Var(&c.Mode, "mode", "run jobs in this `MODE`: auto (the default), interpret or native")
 	flags.IntVar(&c.Cores, "cores", c.Cores, "use `N` cores on this machine (default: all)")
+	flags.Var(&c.Memory, "memory", "keep jobs and records within `SIZE`, such as 4GB (default: half of the machine's)")
 	c.Cluster.AddFlags(flags)
 }
 
@@ -80,6 +83,7 @@ type Session struct {
 
 // New starts a session. Cells print to os.Stdout and os.Stderr; all else that they show goes to out.
 func New(config Config, out view.Output) (*Session, error) {
+	config.Cluster.LocalMemory = config.Memory
 	peers, err := cluster.Connect(context.Background(), config.Cluster, config.Cores, out.Note)
 	if err != nil {
 		return nil, err
@@ -112,7 +116,8 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	})
 	s.sources = nil
 	s.engine, err = engine.Open(engine.Config{
-		Mode: mode, Cores: cores, Code: bundle.New(s.program), Cells: cells{}, Observer: present.Observer(), Network: s.peers,
+		Mode: mode, Cores: cores, Memory: s.config.Memory,
+		Code: bundle.New(s.program), Cells: cells{}, Observer: present.Observer(), Network: s.peers,
 	})
 	return err
 }

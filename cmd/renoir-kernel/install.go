@@ -61,5 +61,8 @@ func sessionFlags(config interp.Config) []string {
 	if config.Cores != defaults.Cores {
 		args = append(args, "-cores", fmt.Sprint(config.Cores))
 	}
+	if config.Memory != defaults.Memory {
+		args = append(args, "-memory", config.Memory.String())
+	}
 	return append(args, config.Cluster.Args()...)
 }

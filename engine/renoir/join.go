@@ -14,7 +14,7 @@ import (
 // that has the same key. It takes a func(L) K and a func(R) K for the keys, and a func(L, R) T for each pair.
 // A key that is a nil pointer matches nothing, as in SQL.
 //
-// The right stream is held in memory, so make it the smaller. In a loop, a stream from outside is
+// The right stream is held, on disk if need be, so make it the smaller. In a loop, a stream from outside is
 // held instead, on either side, and is hashed only once. The options are BroadcastRight and SortMerge.
 //
 //	orders.Join(customers,
@@ -45,7 +45,8 @@ var (
 	// BroadcastRight copies a small right stream to every replica, and leaves the left where it is.
 	// It makes no difference to OuterJoin, which needs all of a key's elements in one place.
 	BroadcastRight = Option{name: "BroadcastRight"}
-	// SortMerge sorts both streams, on disk if need be, instead of holding one in memory.
+	// SortMerge lets a join spill to disk where it otherwise could not: with BroadcastRight, whose order
+	// it gives up, and after Seq or Chan, whose end it waits for.
 	SortMerge = Option{name: "SortMerge"}
 )
 

@@ -23,6 +23,7 @@ import (
 	"github.com/renoir-go/renoir/cluster/internal/link"
 	"github.com/renoir-go/renoir/cluster/internal/peer"
 	"github.com/renoir-go/renoir/cluster/internal/secret"
+	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/procgroup"
 )
 
@@ -33,10 +34,11 @@ const (
 )
 
 type orders struct {
-	Key   string
-	Name  string
-	Cores int
-	Join  []string
+	Key    string
+	Name   string
+	Cores  int
+	Memory engine.Size
+	Join   []string
 }
 
 type answer struct {
@@ -55,7 +57,7 @@ type child struct {
 }
 
 // Start starts count peers on loopback, and returns once all serve.
-func Start(ctx context.Context, key secret.Key, count, cores int) (Peers, error) {
+func Start(ctx context.Context, key secret.Key, count, cores int, budget engine.Size) (Peers, error) {
 	if os.Getenv(roleVariable) != "" {
 		return nil, errors.New("a local peer cannot start local peers: main must call RunChildRole first")
 	}
@@ -64,7 +66,7 @@ func Start(ctx context.Context, key secret.Key, count, cores int) (Peers, error)
 	peers, failures := make(Peers, count), make([]error, count)
 	launch := func(i int, join ...string) {
 		name := "local-" + strconv.Itoa(i+1)
-		if peers[i], failures[i] = start(ctx, orders{Key: key.Text(), Name: name, Cores: cores, Join: join}); failures[i] != nil {
+		if peers[i], failures[i] = start(ctx, orders{Key: key.Text(), Name: name, Cores: cores, Memory: budget, Join: join}); failures[i] != nil {
 			failures[i] = fmt.Errorf("cannot start peer %s: %w", name, failures[i])
 		}
 	}
@@ -188,7 +190,7 @@ func serve() error {
 		stop()
 	}()
 	return peer.Run(ctx, peer.Config{
-		Key: key, Listen: "127.0.0.1:0", Name: o.Name, Cores: o.Cores, Join: o.Join,
+		Key: key, Listen: "127.0.0.1:0", Name: o.Name, Cores: o.Cores, Memory: o.Memory, Join: o.Join,
 		Log:       log.New(io.Discard, "", 0),
 		Ready:     func(self link.Identity) { _ = link.WriteMessage(os.Stdout, answer{Address: self.Address}) },
 		NoGoodbye: true,

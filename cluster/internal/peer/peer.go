@@ -26,6 +26,7 @@ type Config struct {
 	Advertise string // optional
 	Name      string // optional
 	Cores     int
+	Memory    engine.Size // optional
 	Join      []string
 	Discover  string
 	Log       *log.Logger
@@ -63,7 +64,7 @@ func Run(ctx context.Context, config Config) error {
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	p.pool = link.NewPool(life, p.endpoint)
-	if p.jobs, err = engine.NewPeerService(p); err != nil {
+	if p.jobs, err = engine.NewPeerService(p, config.Memory); err != nil {
 		return err
 	}
 	defer p.jobs.Close()

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/memory"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -14,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -25,7 +27,8 @@ type attempt struct {
 	local *flow.Job
 	links []*link // to host 1, 2...
 
-	inputs relay.Inputs
+	inputs      relay.Inputs
+	leaveBudget []func()
 
 	failed      chan error
 	stalled     chan struct{}
@@ -79,6 +82,7 @@ func (j *Job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 		}
 		go l.serve(a, i+1)
 	}
+	a.joinBudget()
 	a.deploy()
 	a.local.Start(j.ctx)
 	a.ignoreDrain = context.AfterFunc(j.options.Drain, a.drain)
@@ -90,6 +94,19 @@ func (a *attempt) drain() {
 	for i, l := range a.links {
 		_ = l.out.Send(wire.Frame{Kind: wire.Drain, To: i + 1}) // the link's reader reports it if it is broken
 	}
+}
+
+// joinBudget gives shares to the attempt's hosts on this machine. Each peer has a budget of its own.
+func (a *attempt) joinBudget() {
+	pool, weight := a.job.runner.memory, memory.Whole
+	for i, l := range a.links {
+		if l.remote == nil {
+			weight = memory.Minor
+			tell := func(share state.Share) { _ = l.out.Send(flow.MemoryFrame(i+1, share)) }
+			a.leaveBudget = append(a.leaveBudget, pool.Join(memory.Whole-memory.Minor, tell))
+		}
+	}
+	a.leaveBudget = append(a.leaveBudget, pool.Join(weight, a.local.SetMemory))
 }
 
 func (j *Job) sessionProgram() *flow.Program {
@@ -166,6 +183,9 @@ func (a *attempt) stop() {
 	}
 	a.local.Stop(host.StopTimeout)
 	stopping.Wait()
+	for _, leave := range a.leaveBudget {
+		leave()
+	}
 }
 
 // finish stops the attempt that has decided the job's outcome, and passes that on.

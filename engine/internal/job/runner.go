@@ -6,15 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/engine/internal/memory"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -37,6 +40,7 @@ var ErrInterrupted = errors.New("interrupted")
 type Config struct {
 	Mode     Mode
 	Cores    int
+	Memory   state.Size
 	Code     linkage.Code
 	Cells    Cells
 	Observer Observer
@@ -51,7 +55,7 @@ type Tuning struct {
 // DefaultTuning suits elements of some tens of bytes.
 var DefaultTuning = Tuning{
 	Batching: plan.Batching{Size: 1024, MaxDelay: 20 * time.Millisecond},
-	Limits:   flow.Limits{Credits: 8, Window: 128, Bulk: 4 << 20, Backlog: 64 << 20, Memory: 1 << 30},
+	Limits:   flow.Limits{Credits: 8, Window: 128, Bulk: 4 << 20, Backlog: 64 << 20, Memory: math.MaxInt64},
 }
 
 // mostCores keeps a typing mistake from starting millions of replicas.
@@ -64,6 +68,7 @@ type Runner struct {
 	observer Observer
 	builder  *build.Builder
 	store    *store
+	memory   *memory.Pool
 
 	ctx  context.Context // ends when the runner is closed
 	stop context.CancelFunc
@@ -96,11 +101,13 @@ func NewRunner(config Config) (*Runner, error) {
 		observer: cmp.Or[Observer](config.Observer, console{}),
 		builder:  build.NewBuilder(),
 		store:    &store{},
+		memory:   new(memory.Pool),
 		settings: settings{tuning: DefaultTuning},
 	}
 	if err := errors.Join(r.SetCores(config.Cores), r.SetMode(config.Mode)); err != nil {
 		return nil, err
 	}
+	r.memory.Resize(config.Memory)
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.startWarming()
 	return r, nil
@@ -176,6 +183,9 @@ func (r *Runner) SetCores(cores int) error {
 	r.change(func(s *settings) { s.cores = cmp.Or(cores, runtime.GOMAXPROCS(0)) })
 	return nil
 }
+
+// Memory is the budget of the session's machine.
+func (r *Runner) Memory() *memory.Pool { return r.memory }
 
 // Tune lets tests and benchmarks try other sizes.
 func (r *Runner) Tune(tuning Tuning) { r.change(func(s *settings) { s.tuning = tuning }) }

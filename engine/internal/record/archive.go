@@ -26,6 +26,8 @@ var DefaultBudget = Budget{Memory: 64 << 20, Disk: 8 << 30, Checkpoint: 1 << 30}
 // An Archive accounts for a session's records.
 type Archive struct {
 	Budget Budget
+	// HostBudget, if not nil, returns the memory budget of the session's machine. Records get at most an eighth.
+	HostBudget func() state.Size
 	// NewPath returns the name for a new private file.
 	NewPath func() (string, error)
 
@@ -34,6 +36,13 @@ type Archive struct {
 
 // Overfull reports whether the files exceed their budget.
 func (a *Archive) Overfull() bool { return a.disk.Load() > a.Budget.Disk }
+
+func (a *Archive) room() int64 {
+	if a.HostBudget == nil {
+		return a.Budget.Memory
+	}
+	return min(a.Budget.Memory, int64(a.HostBudget()/8))
+}
 
 // leastSpilled keeps small logs from making files.
 const leastSpilled = 32 << 10
@@ -72,7 +81,7 @@ func (s *storage) add(data []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.chunks, s.held = append(s.chunks, chunk{data: data, size: int64(len(data))}), s.held+int64(len(data))
-	if s.archive.memory.Add(int64(len(data))) <= s.archive.Budget.Memory || s.held < leastSpilled {
+	if s.archive.memory.Add(int64(len(data))) <= s.archive.room() || s.held < leastSpilled {
 		return len(s.chunks) - 1, nil
 	}
 	return len(s.chunks) - 1, s.spill()

@@ -12,8 +12,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/memory"
 	"github.com/renoir-go/renoir/engine/internal/process"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -74,7 +76,7 @@ func (j *job) Write(lines []byte) (int, error) {
 }
 
 // run returns nil when the session's stream has ended.
-func (j *job) run(cmd *exec.Cmd) error {
+func (j *job) run(cmd *exec.Cmd, pool *memory.Pool) error {
 	child, err := process.Start(cmd, j)
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("it cannot start the job process: %w (is that folder mounted noexec? %s names another)", err, flow.TempFolderVariable)
@@ -83,6 +85,8 @@ func (j *job) run(cmd *exec.Cmd) error {
 	}
 	defer context.AfterFunc(j.workspace.life, func() { _ = child.Close() })() // even if it has stopped reading
 	j.toChild = wire.NewWriter(child)
+	leave := pool.Join(memory.Whole, func(share state.Share) { _ = j.toChild.Send(flow.MemoryFrame(j.Host, share)) })
+	defer leave()
 	j.tell(notice{Subject: ready})
 	close(j.started)
 

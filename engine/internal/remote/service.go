@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/renoir-go/renoir/engine/internal/memory"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/internal/scratch"
 )
 
@@ -23,6 +25,7 @@ type Service struct {
 	dialer      Dialer
 	interpreter func() *exec.Cmd
 	folder      *scratch.Folder
+	memory      memory.Pool
 
 	life    context.Context
 	stop    context.CancelFunc
@@ -42,14 +45,15 @@ type workspace struct {
 	jobs   sync.WaitGroup
 }
 
-// NewService takes a function that describes a process which interprets a bundle.
-func NewService(dialer Dialer, interpreter func() *exec.Cmd) (*Service, error) {
+// NewService takes a function that describes a process which interprets a bundle, and the memory budget or 0.
+func NewService(dialer Dialer, interpreter func() *exec.Cmd, budget state.Size) (*Service, error) {
 	folder := &scratch.Folder{Prefix: "renoir-peer-"}
 	folder.RemoveAbandoned()
 	if _, err := folder.Path(); err != nil {
 		return nil, fmt.Errorf("cannot make the peer's temporary folder: %w", err)
 	}
 	s := &Service{dialer: dialer, interpreter: interpreter, folder: folder, workspaces: map[string]*workspace{}, jobs: map[string]*job{}}
+	s.memory.Resize(budget)
 	s.life, s.stop = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -172,7 +176,7 @@ func (s *Service) runJob(ch *channel, o opening) error {
 		defer os.Remove(cmd.Dir) // if it is empty
 		cmd.Env = append(cmd.Env, host.OwnFolderVariable+"="+o.Peers[o.Host].Name)
 	}
-	return j.run(cmd)
+	return j.run(cmd, &s.memory)
 }
 
 func canEnter(folder string) bool {

@@ -34,7 +34,7 @@ func newService(t testing.TB, temporary string) *pipes {
 	t.Setenv(flow.TempFolderVariable, temporary)
 	p := new(pipes)
 	var err error
-	if p.service, err = NewService(p, func() *exec.Cmd { return exec.Command(filepath.Join(temporary, "missing")) }); err != nil {
+	if p.service, err = NewService(p, func() *exec.Cmd { return exec.Command(filepath.Join(temporary, "missing")) }, 0); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { p.service.Close() })

@@ -95,6 +95,7 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		Exits: t.Role == plan.Leads, Sink: slices.Contains(s.job.Roots, t.Node),
 		Effects: t.hasEffects(), Writes: t.writes, OutputWritten: t.outputWritten, ClosuresWrite: t.closuresWrite(),
 		Params: t.Params, Serves: s.loopID(t.Serves),
+		Leeway:    s.leeway(t),
 		BatchSize: batching.Size, MaxDelay: batching.MaxDelay,
 	}
 	for i, in := range t.Inputs {
@@ -119,6 +120,19 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		node.Inits = append(node.Inits, value)
 	}
 	return node, nil
+}
+
+func (s *Schedule) leeway(t *step) flow.Leeway {
+	inTurn := func(id int) bool {
+		in := s.steps[id].Inputs[0]
+		return in.InTurn || in.Route == flow.InOrder
+	}
+	return flow.Leeway{
+		Partial: t.Key != nil && !t.Grouped && t.Replication != plan.One,
+		InTurn:  slices.ContainsFunc(t.consumers, inTurn),
+		Ordered: t.Ordered,
+		Live:    t.live,
+	}
 }
 
 func isBulk(n *plan.Node) bool {

@@ -30,6 +30,8 @@ type step struct {
 	loop  int
 
 	writes, outputWritten bool
+	// live says that the node's input may never end, or brings watermarks.
+	live bool
 	// oneByOne says that the node lies on the way from a channel to a Limit.
 	oneByOne bool
 }
@@ -43,7 +45,9 @@ func New(job *plan.Job, facts []capture.Facts, analysed bool) (*Schedule, error)
 		s.steps[id] = step{Node: n, firstFunc: firstFunc, facts: facts[firstFunc : firstFunc+len(n.Funcs)]}
 		firstFunc += len(n.Funcs)
 		for _, in := range n.Inputs {
-			s.step(in.From).consumers = append(s.step(in.From).consumers, id)
+			from := s.step(in.From)
+			from.consumers = append(from.consumers, id)
+			s.steps[id].live = s.steps[id].live || from.Endless || from.Stamped && from.live
 		}
 	}
 	if err := s.findLoops(analysed); err != nil {

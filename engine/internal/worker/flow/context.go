@@ -34,6 +34,8 @@ type Context struct {
 	drained  bool
 	finished bool // it has ended early, or nobody wants its output
 
+	accounts []*state.Account
+
 	pace  int
 	paced time.Time
 }
@@ -88,16 +90,6 @@ func (c *Context) OutputWritten() bool { return c.node.OutputWritten }
 
 // ClosuresWrite is like Writes, but for the operator's own closures only.
 func (c *Context) ClosuresWrite() bool { return c.node.ClosuresWrite }
-
-// NewBuffer returns a queue of batches that spills to disk.
-func (c *Context) NewBuffer(shape *batch.Shape) *state.Buffer {
-	return state.NewBuffer(shape, &c.job.budget)
-}
-
-// NewSorter returns a sorter that spills to disk.
-func (c *Context) NewSorter(shape *batch.Shape, by state.Order) *state.Sorter {
-	return state.NewSorter(shape, by, &c.job.budget, c.BatchSize())
-}
 
 // StoreVariable names the folder in which a job process keeps partitions, if it is not on the session's machine.
 const StoreVariable = "RENOIR_JOB_STORE"

@@ -3,7 +3,6 @@ package flow
 import (
 	"context"
 	"fmt"
-	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -77,8 +76,7 @@ func NewJob(spec *Spec, program *Program, host Host) (*Job, error) {
 		outlets: map[address]*outlet{}, locks: map[int]chan struct{}{},
 		gone: make(chan struct{}), done: make(chan struct{}), draining: make(chan struct{}),
 	}
-	j.budget.Limit, j.budget.Folder = spec.Limits.Memory, os.Getenv(TempFolderVariable)
-	j.budget.Fail = func(err error) { j.abort(Failure{Node: None, Message: err.Error()}) }
+	j.openBudget()
 	j.open.Store(host.Stalled == nil)
 	j.alive.Store(1)
 	for _, t := range program.Types {
@@ -275,6 +273,11 @@ func (j *Job) Receive(f wire.Frame) error {
 	if f.Kind == wire.Drain {
 		j.Drain()
 		return nil
+	}
+	if f.Kind == wire.Memory {
+		share, err := Decode[state.Share](f.Payload)
+		j.SetMemory(share)
+		return err
 	}
 	if f.Kind == wire.Decide {
 		return j.receiveDecision(f.Payload)

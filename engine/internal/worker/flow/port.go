@@ -72,7 +72,7 @@ func (r *replica) connectInputs() {
 			lanes = len(p.senders)
 		}
 		for range lanes {
-			p.lanes = append(p.lanes, lane{backlog: state.NewBuffer(p.shape, &j.budget), senders: len(p.senders) / lanes})
+			p.lanes = append(p.lanes, lane{backlog: head.NewBuffer(p.shape), senders: len(p.senders) / lanes})
 		}
 		if from.Stamped && len(r.loops) == 0 {
 			for range p.senders {
@@ -100,7 +100,7 @@ func (p *port) begin() bool {
 	p.open = !held || r.inFirstRound(depth-1)
 	p.replaying, p.played = !r.inFirstRound(p.depth), 0
 	if !p.replaying && (p.depth < depth-1 || p.depth < depth && !held) {
-		p.kept = state.NewBuffer(p.shape, &r.job.budget)
+		p.kept = r.head().NewBuffer(p.shape)
 	}
 	return p.open
 }
@@ -243,7 +243,7 @@ func (p *port) setAside(wanted, forced bool) (withheld bool) {
 	for i := range p.lanes {
 		l := &p.lanes[i]
 		for len(l.fresh) > 0 && (!wanted || i != p.turn) {
-			if !forced && l.backlog.Bytes() > p.replica.job.spec.Limits.Backlog {
+			if !forced && p.isFarAhead(l) {
 				withheld = true
 				break
 			}

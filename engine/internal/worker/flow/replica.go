@@ -107,9 +107,7 @@ func (r *replica) leave() {
 	r.left, r.inbox = true, nil
 	r.mu.Unlock()
 	for _, c := range r.stages {
-		if c.operator.Close != nil {
-			c.operator.Close()
-		}
+		c.close()
 	}
 	r.endTurns(allTurns)
 	r.job.idle()

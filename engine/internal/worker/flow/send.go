@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -81,6 +82,8 @@ type sender struct {
 	// isolate says that the receivers of a broadcast need deep copies.
 	isolate bool
 	encoded []byte
+	// size is the elements in a full batch: fewer than the node says, if they are large.
+	size int
 	// mark is the latest watermark, which may not have been sent yet.
 	mark batch.Mark
 }
@@ -132,8 +135,12 @@ func (r *replica) newSender(from *Context, node, port int) *sender {
 	return s
 }
 
+// batchBytes bounds a batch of large elements, and with the credits what is under way.
+const batchBytes = 1 << 20
+
 func (s *sender) push(b *batch.Batch) {
 	s.from.replica.out.Add(int64(b.Len()))
+	s.size = state.ElementsIn(batchBytes, b, s.from.node.BatchSize)
 	if s.mark.Set && slices.Min(b.Stamps) < s.mark.Time {
 		s.flushAll(false)
 	}
@@ -181,16 +188,16 @@ func (s *sender) add(o *outlet, b *batch.Batch) {
 func (s *sender) room(o *outlet) int {
 	if o.pending == nil {
 		if o.pending = s.shape.New(); o.busy {
-			o.pending.Values.Reserve(s.from.node.BatchSize)
-			o.pending.Keys.Reserve(s.from.node.BatchSize)
+			o.pending.Values.Reserve(s.size)
+			o.pending.Keys.Reserve(s.size)
 		}
 		o.owner.flushWithin(s.from.node.MaxDelay)
 	}
-	return s.from.node.BatchSize - o.pending.Len()
+	return max(1, s.size-o.pending.Len())
 }
 
 func (s *sender) flushIfFull(o *outlet) {
-	if o.pending.Len() == s.from.node.BatchSize {
+	if o.pending.Len() >= s.size {
 		s.flush(o, false)
 	}
 }
@@ -230,7 +237,7 @@ func (s *sender) flushAll(end bool) {
 
 func (s *sender) flush(o *outlet, end bool) {
 	b := o.pending
-	o.pending, o.busy = nil, b != nil && b.Len() == s.from.node.BatchSize
+	o.pending, o.busy = nil, b != nil && b.Len() >= s.size
 	switch {
 	case s.broadcast:
 		s.flushToAll(b, end)

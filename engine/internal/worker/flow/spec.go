@@ -49,6 +49,7 @@ type Node struct {
 	OutputWritten bool
 	// ClosuresWrite is the part of Writes that is due to the node's own closures.
 	ClosuresWrite bool
+	Leeway        Leeway
 
 	// Funcs indexes the program's Funcs.
 	Funcs []Func
@@ -157,7 +158,7 @@ type Limits struct {
 	Bulk int64
 	// Backlog is the bytes that a replica takes from a sender ahead of need, before it slows that down.
 	Backlog int64
-	// Memory is the bytes that a host's buffers may hold before they spill to disk.
+	// Memory bounds the job's share of each host's budget.
 	Memory int64
 }
 

@@ -57,11 +57,15 @@ type solution struct {
 type entry struct{ known, changed bool }
 
 func (s *solution) operator(push func(b *batch.Batch, slots []int32)) flow.Operator {
-	loop, loaded := s.c.Loop(), false
+	loop, account, loaded := s.c.Loop(), s.c.NewAccount(), false
 	return flow.Operator{
-		Keeps:    func(input int) bool { return input == initialValues },
-		Wants:    func(input int) bool { return input == initialValues || loaded },
-		Push:     func(b *batch.Batch) { push(b, s.find(b)) },
+		Keeps: func(input int) bool { return input == initialValues },
+		Wants: func(input int) bool { return input == initialValues || loaded },
+		Push: func(b *batch.Batch) {
+			push(b, s.find(b))
+			s.c.At = flow.None
+			s.c.Check(account.Require(s.table.Bytes, "any round may need any key's value"))
+		},
 		InputEnd: func(int) { loaded = true },
 		End:      s.emitChanges,
 		Leave: func() {

@@ -40,8 +40,7 @@ func NumberByContent(c *flow.Context) flow.Operator {
 		}
 		return batch.ColumnOf(c.Shape().Key, numbers)
 	})
-	op.End = t.Reset
-	return op
+	return streaming(c, t, whyPinned(c), op.Push)
 }
 
 // Draw takes numbered elements, and emits those that DrawParams picks. A draw depends on the seed and the number alone.

@@ -11,16 +11,32 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
-// FirstByKey hands on the first element of each key, as soon as it comes.
+// FirstByKey hands on the first element of each key: as soon as it comes, unless its key does not fit in memory.
 func FirstByKey(c *flow.Context) flow.Operator {
-	index := state.NewIndex(c.Shape().Key)
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			index.Insert(&b.Keys)
-			c.Select(index.Added())
-		},
-		End: index.Reset,
+	index, leeway := state.NewIndex(c.Shape().Key), c.Leeway()
+	s := &spiller{index: index, bytes: index.Bytes, end: index.Reset, free: index.Free, partial: leeway.Partial}
+	s.numbering = leeway.Ordered && !leeway.Partial && !leeway.Live && !c.Shape().Stamped
+	if !s.numbering {
+		s.pinned = whyPinned(c)
 	}
+	// The elements that were put off all came after those that were not, and are sorted back into their order.
+	sorter, firsts := c.NewSorter(c.Shape(), state.ByStamp), c.Shape().Empty()
+	s.push = func(b *batch.Batch) {
+		index.Insert(&b.Keys)
+		if s.numbering && s.level > 0 {
+			firsts.Reset()
+			firsts.Gather(b, index.Added())
+			sorter.Add(firsts)
+		} else {
+			c.Select(index.Added())
+		}
+	}
+	op := s.operator(c)
+	op.End = func() {
+		s.finish()
+		sorter.Drain(batch.EndOfTime, func(b *batch.Batch) { c.Emit(&batch.Batch{Keys: b.Keys, Values: b.Values}) })
+	}
+	return op
 }
 
 // FilterKeyed emits the keys and values that its closure accepts.
@@ -94,7 +110,7 @@ func keepingExtremes(c *flow.Context, numbersOf func(*batch.Batch) batch.Column)
 	greatest := flow.Params[bool](c)
 	t := &state.Table{Index: state.NewIndex(c.Shape().Key), Values: batch.NewColumn(c.Shape().Value)}
 	var ranks []rank // by slot
-	return aggregating(c, t, func(b *batch.Batch, slots []int32) {
+	s := aggregate(c, t, func(b *batch.Batch, slots []int32) {
 		column := numbersOf(b)
 		numbers, elements, best := column.Reflect(), b.Values.Reflect(), t.Values.Reflect()
 		ranks = append(ranks[:t.Len()-len(t.Added())], make([]rank, len(t.Added()))...)
@@ -105,6 +121,8 @@ func keepingExtremes(c *flow.Context, numbersOf func(*batch.Batch) batch.Column)
 			}
 		}
 	})
+	s.restore = func(b *batch.Batch) { c.With(b, func() { s.push(b) }) } // which finds their ranks again
+	return s.operator(c)
 }
 
 // A rank is greater for a number that is more extreme. Below all numbers comes NaN, then nil, then the zero rank.

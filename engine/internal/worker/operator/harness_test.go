@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -32,6 +34,7 @@ type stage struct {
 	funcs, inits []any
 	params       []byte
 	like         stream
+	leeway       flow.Leeway
 }
 
 // A setting must not change a result.
@@ -42,6 +45,9 @@ type setting struct {
 }
 
 var settings = []setting{{false, 1024, 1 << 30}, {true, 1, 1 << 30}, {false, 7, 0}, {true, 64, 20_000}}
+
+// hostBudget bounds what cannot spill.
+const hostBudget = 4 << 20
 
 // A trial is a job of one replica: some sources, and a chain of stages of which the first takes them all.
 type trial struct {
@@ -78,7 +84,7 @@ func (tr *trial) addStage(s stage, inputs []int) {
 		constructor = s.boxed
 	}
 	node := tr.add(constructor, s.like, inputs...)
-	node.Params = s.params
+	node.Params, node.Leeway = s.params, s.leeway
 	for _, f := range s.funcs {
 		node.Funcs = append(node.Funcs, flow.Func{Index: len(tr.program.Funcs), Lock: flow.None})
 		tr.program.Funcs = append(tr.program.Funcs, reflect.ValueOf(f))
@@ -134,6 +140,7 @@ func (s setting) run(t *testing.T, inputs []stream, stages ...stage) (lines []st
 	if err != nil {
 		t.Fatal(err)
 	}
+	job.SetMemory(state.Share{Job: math.MaxInt64, Host: hostBudget})
 	job.Start(context.Background())
 	select {
 	case <-job.Done():

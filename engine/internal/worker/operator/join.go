@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"math"
 	"reflect"
 	"slices"
 
@@ -15,6 +14,7 @@ type JoinParams struct {
 	// Unmatched says that the side's rows without a partner are paired with nil.
 	Unmatched [2]bool
 	Endless   [2]bool
+	// SortMerge takes the right side first even if it is endless, so that the join can spill.
 	SortMerge bool
 }
 
@@ -31,6 +31,13 @@ type join struct {
 	tables [2]joinTable
 	// built is the side that goes first, or flow.None.
 	built int
+
+	account *state.Account
+	// pinned, if not empty, says why the join cannot spill.
+	pinned string
+	// parts holds both sides, if the built one has not fitted at this level.
+	parts *[2]*state.Partitions
+	level int
 }
 
 // A joinTable holds the rows of one side that may still find partners.
@@ -49,7 +56,7 @@ func (t *joinTable) reset() {
 }
 
 func joining(c *flow.Context, call pairCall) flow.Operator {
-	j := &join{JoinParams: flow.Params[JoinParams](c), c: c, built: right}
+	j := &join{JoinParams: flow.Params[JoinParams](c), c: c, built: right, account: c.NewAccount()}
 	j.pairs = newPairer(c, call, [2]bool{j.Unmatched[right], j.Unmatched[left]})
 	for side := range j.tables {
 		j.tables[side].Rows = state.NewRows(c.InputShape(side))
@@ -60,7 +67,6 @@ func joining(c *flow.Context, call pairCall) flow.Operator {
 	case c.FromOutside(left):
 		j.built, j.tables[left].kept = left, true
 	case j.SortMerge:
-		return j.merging()
 	case j.Endless[right] && j.Endless[left]:
 		j.built = flow.None
 	case j.Endless[right]:
@@ -69,10 +75,11 @@ func joining(c *flow.Context, call pairCall) flow.Operator {
 	if j.built != flow.None {
 		j.tables[j.built].Whole = true
 	}
+	j.pinned = j.whyPinned()
 	return flow.Operator{
 		Wants:    func(side int) bool { return j.built == flow.None || side == j.built || j.tables[j.built].ended },
 		Keeps:    func(side int) bool { return j.tables[side].kept },
-		Push:     j.push,
+		Push:     func(b *batch.Batch) { j.push(c.Input(), b) },
 		InputEnd: j.endInput,
 		End: func() {
 			for side := range j.tables {
@@ -84,18 +91,26 @@ func joining(c *flow.Context, call pairCall) flow.Operator {
 				j.tables[side].reset()
 				j.tables[side].ended = false
 			}
+			if j.parts != nil {
+				j.parts[j.built].Clear()
+				j.parts = nil
+			}
 		},
 	}
 }
 
-func (j *join) push(b *batch.Batch) {
-	side := j.c.Input()
+func (j *join) push(side int, b *batch.Batch) {
+	if j.parts != nil {
+		j.parts[side].Add(b)
+		return
+	}
 	var partners []int32
 	if side != j.built {
 		partners = j.probe(side, b, j.tables[other(side)].ended)
 	}
 	if !j.tables[other(side)].ended {
 		j.store(side, b, partners)
+		j.makeRoom()
 	}
 }
 
@@ -160,6 +175,9 @@ func (j *join) store(side int, b *batch.Batch, partners []int32) {
 func (j *join) endInput(side int) {
 	j.tables[side].ended = true
 	j.tables[side].Seal()
+	if j.parts != nil && side != j.built {
+		j.joinParts()
+	}
 	j.release(other(side))
 }
 
@@ -178,40 +196,5 @@ func (j *join) release(side int) {
 	clear(t.matched)
 	if !t.kept {
 		t.reset()
-	}
-}
-
-// merging sorts both sides, on disk if need be, and joins them a stretch of keys at
-// a time. Keys have no order of their own, so they go by their hashes, held as stamps.
-func (j *join) merging() flow.Operator {
-	c := j.c
-	var sorters [2]*state.Sorter
-	for side := range sorters {
-		sorters[side] = c.NewSorter(c.InputShape(side), state.ByStamp)
-	}
-	var hashes []uint64
-	var hashed batch.Batch
-	stretch := c.InputShape(right).New()
-	return flow.Operator{
-		Push: func(b *batch.Batch) {
-			hashes = b.Keys.Hashes(hashes)
-			hashed = batch.Batch{Values: b.Values, Keys: b.Keys, Stamps: hashed.Stamps[:0]}
-			for _, hash := range hashes {
-				hashed.Stamps = append(hashed.Stamps, int64(hash))
-			}
-			sorters[c.Input()].Add(&hashed)
-		},
-		End: func() {
-			for last := int64(math.MinInt64); last != math.MaxInt64; {
-				stretch.Reset()
-				if last = math.MaxInt64; sorters[right].Take(stretch, c.BatchSize(), last) {
-					last = stretch.Stamps[stretch.Len()-1]
-					sorters[right].Take(stretch, math.MaxInt, last)
-				}
-				j.store(right, stretch, nil)
-				sorters[left].Drain(last, func(b *batch.Batch) { j.probe(left, b, true) })
-				j.release(right)
-			}
-		},
 	}
 }

@@ -24,6 +24,7 @@ type intervalJoin struct {
 	before, after int64
 	c             *flow.Context
 	pairs         *pairer
+	account       *state.Account
 	sorters       [2]*state.Sorter
 	rows          *state.Rows // right elements, with their keys and stamps
 	expired       int         // of rows
@@ -37,7 +38,8 @@ func joiningIntervals(c *flow.Context, call pairCall) flow.Operator {
 	j := &intervalJoin{
 		before: int64(params.Before), after: int64(params.After), c: c, pairs: newPairer(c, call, [2]bool{}),
 		sorters: [2]*state.Sorter{c.NewSorter(c.InputShape(left), state.ByStamp), c.NewSorter(shape, state.ByStamp)},
-		rows:    state.NewRows(shape), spare: shape.Empty(), paired: math.MinInt64,
+		rows:    state.NewRows(shape), spare: shape.Empty(), account: c.NewAccount(),
+		paired: math.MinInt64,
 	}
 	return flow.Operator{
 		Push: j.push,
@@ -72,6 +74,7 @@ func (j *intervalJoin) advance(complete int64) {
 			stored = j.spare.Stamps[j.spare.Len()-1] - 1
 		}
 		j.store(j.spare)
+		j.c.Check(j.account.Require(j.rows.Bytes, "it looks up all right elements of one interval at once"))
 
 		j.paired = max(j.paired, min(complete, shift(stored, -j.after)))
 		if stored == batch.EndOfTime {

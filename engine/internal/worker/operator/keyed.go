@@ -97,10 +97,18 @@ func combining[A any](c *flow.Context, merge func(*inline.FoldSlots[A, A])) flow
 // CountByKey counts each key's values.
 func CountByKey(c *flow.Context) flow.Operator {
 	t := state.NewTable[int](c.Shape().Key)
-	return aggregating(c, t, func(_ *batch.Batch, slots []int32) {
+	s := aggregate(c, t, func(_ *batch.Batch, slots []int32) {
 		counts := state.ValuesOf[int](t)
 		for _, slot := range slots {
 			counts[slot]++
 		}
 	})
+	var ones []int
+	s.pass = func(b *batch.Batch) {
+		for len(ones) < b.Len() {
+			ones = append(ones, 1)
+		}
+		c.Derive(batch.ColumnOf(c.Shape().Value, ones[:b.Len()]), nil)
+	}
+	return s.operator(c)
 }

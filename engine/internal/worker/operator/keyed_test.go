@@ -78,9 +78,15 @@ func TestStatesByKeyKeepTheOrder(t *testing.T) {
 		}
 	}
 	input, ints := []stream{keyed(keys, positions)}, keyedLike[string, int]()
-	expect(t, firsts, input, stage{typed: FirstByKey, like: ints})
-	expect(t, counted, input, stage{
+	expect(t, firsts, input, stage{typed: FirstByKey, like: ints, leeway: flow.Leeway{Ordered: true}})
+	counting := stage{
 		typed: RichMapKeyed[*int, string, int, int], boxed: RichMapKeyed[any, any, any, any], like: ints,
 		funcs: []any{func(count *int, _ string, _ int) int { *count++; return *count }}, inits: []any{10},
-	})
+	}
+	counting.leeway.Ordered = true
+	expect(t, counted, input, counting)
+
+	counting.leeway.Ordered = false
+	expectInAnyOrder(t, counted, input, counting)
+	expectInAnyOrder(t, firsts, input, stage{typed: FirstByKey, like: ints})
 }

@@ -77,11 +77,10 @@ func RichFlatMapEmit[P, T, U any](c *flow.Context) flow.Operator {
 
 // RichMapKeyed is MapKeyed for a closure with a state for each key.
 func RichMapKeyed[P, K, V, U any](c *flow.Context) flow.Operator {
-	f, emit := flow.Closure[func(P, K, V) U](c, 0), flow.NewEmitter[U](c).Copying()
-	newState, t := newStates(c), state.NewTable[P](c.Shape().Key)
-	push := func(b *batch.Batch) {
-		keys, values := batch.Values[K](&b.Keys), batch.Values[V](&b.Values)
-		slots := t.Insert(&b.Keys)
+	f, out := flow.Closure[func(P, K, V) U](c, 0), flow.NewEmitter[U](c)
+	newState, t, emit := newStates(c), state.NewTable[P](c.Shape().Key), out.Copying()
+	return streaming(c, t, whyPinned(c), func(b *batch.Batch) {
+		keys, values, slots := batch.Values[K](&b.Keys), batch.Values[V](&b.Values), t.Insert(&b.Keys)
 		states := state.ValuesOf[P](t)
 		for _, first := range t.Added() {
 			states[slots[first]] = newState().(P)
@@ -90,18 +89,8 @@ func RichMapKeyed[P, K, V, U any](c *flow.Context) flow.Operator {
 			c.At = i
 			emit(f(states[slot], keys[i], values[i]))
 		}
-	}
-	if !c.ServesLoop() {
-		return flow.Operator{Push: push, End: t.Reset}
-	}
-	return lastingStates{
-		reset: t.Reset,
-		load: func(key batch.Column, pointer any) {
-			slot := t.Insert(&key)[0]
-			state.ValuesOf[P](t)[slot] = pointer.(P)
-		},
-		all: func() (batch.Column, []any) { return t.Keys(), batch.Values[any](&t.Values) },
-	}.operator(c, push)
+		out.Flush() // while b is the batch that was pushed
+	})
 }
 
 // MapWithTotal is Map for a closure that also takes the one element of the second input.

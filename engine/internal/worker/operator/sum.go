@@ -24,22 +24,27 @@ func SumByKey(c *flow.Context) flow.Operator {
 
 func summingComplex(c *flow.Context) flow.Operator {
 	t := state.NewTable[complex128](c.Shape().Key)
-	op := aggregating(c, t, func(b *batch.Batch, slots []int32) {
+	s := aggregate(c, t, func(b *batch.Batch, slots []int32) {
 		for i, slot := range slots {
 			state.ValuesOf[complex128](t)[slot] += complexAt(&b.Values, i)
 		}
 	})
-	op.End = func() {
+	s.end = func() {
 		c.EmitAll(batch.Batch{Keys: t.Keys(), Values: narrow(c, t.Keys(), t.Values)})
 		t.Reset()
 	}
-	return op
+	s.savedShape = &batch.Shape{Key: c.Shape().Key, Value: t.Values.Type()}
+	s.evict = func(visit func(*batch.Batch)) { inBatches(c, batch.Batch{Keys: t.Keys(), Values: t.Values}, visit) }
+	return s.operator(c)
 }
 
 // Integer keys often number things from zero, such as a graph's nodes. Once there are leastDense of
 // them, and they fill one in sparsestDense of the places up to the greatest, each sum moves to the place of its key.
 // An element then costs one cache miss, rather than two of which the second must wait for the first.
 const leastDense, sparsestDense = 1024, 8
+
+// Keys below mostlyDense are given the time to become dense, even if few have come twice so far.
+const mostlyDense = 1 << 25
 
 // sums keeps a round's sums either in its table or, if dense is not empty, there.
 type sums[N wide] struct {
@@ -74,7 +79,35 @@ func summing[N wide](c *flow.Context, wideType *batch.Type) flow.Operator {
 		add = s.addByIntegers
 	}
 	push := func(b *batch.Batch) { add(&b.Keys, widen(&b.Values, &s.widened)) }
-	return flow.Operator{Push: push, End: s.end}
+	spilling := &spiller{
+		index: s.Index, bytes: s.bytes, push: push, end: s.end, free: s.free, partial: c.Leeway().Partial,
+		evict: s.evict, restore: push, savedShape: &batch.Shape{Key: c.Shape().Key, Value: wideType},
+		pass:  func(b *batch.Batch) { c.Derive(batch.FromUnderlying(wideType, widen(&b.Values, &s.widened)), nil) },
+		dense: func() bool { return len(s.dense) > 0 || s.greatest > 0 && s.greatest < mostlyDense },
+	}
+	op := spilling.operator(c)
+	op.End = func() {
+		spilling.finish()
+		if s.excess != nil {
+			s.excess.Reset()
+		}
+	}
+	return op
+}
+
+func (s *sums[N]) bytes() int64 { return s.Bytes() + 8*int64(len(s.dense)+len(s.zeros)) }
+
+func (s *sums[N]) free() {
+	s.Free()
+	s.dense, s.zeros, s.greatest = nil, nil, 0
+}
+
+func (s *sums[N]) evict(visit func(*batch.Batch)) {
+	lend := func(keys batch.Column, values []N) {
+		inBatches(s.c, batch.Batch{Keys: keys, Values: batch.FromUnderlying(s.wideType, values)}, visit)
+	}
+	lend(s.Keys(), state.ValuesOf[N](s.Table))
+	s.drain(lend)
 }
 
 // overflows takes a sum before and after a term was added. The compiler drops it for floats.
@@ -218,7 +251,4 @@ func (s *sums[N]) end() {
 	}
 	s.Reset()
 	s.greatest = 0
-	if s.excess != nil {
-		s.excess.Reset()
-	}
 }

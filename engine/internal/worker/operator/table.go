@@ -11,9 +11,43 @@ import (
 // aggregating returns an operator that has a value in a table for each key, and emits them when the round ends.
 // Add gets each batch with the slots of its keys.
 func aggregating(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots []int32)) flow.Operator {
-	return flow.Operator{
-		Push: func(b *batch.Batch) { add(b, t.Insert(&b.Keys)) },
-		End:  func() { emitTable(c, t) },
+	return aggregate(c, t, add).operator(c)
+}
+
+// aggregate is aggregating for an operator that has more to say. A value in the table must be one that it could emit.
+func aggregate(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots []int32)) *spiller {
+	return &spiller{
+		index: t.Index, bytes: t.Bytes, free: t.Free, savedShape: c.Shape(), partial: c.Leeway().Partial,
+		push: func(b *batch.Batch) { add(b, t.Insert(&b.Keys)) },
+		end:  func() { emitTable(c, t) },
+		evict: func(visit func(*batch.Batch)) {
+			all := batch.Batch{Keys: t.Keys(), Values: t.Values}
+			inBatches(c, all, func(b *batch.Batch) {
+				visit(&batch.Batch{Keys: b.Keys, Values: unboxed(b.Values, c.Shape().Value)})
+			})
+		},
+		restore: func(b *batch.Batch) {
+			values := b.Values
+			if t.Values.Type().Real != values.Type().Real {
+				values = batch.FromUnderlying(t.Values.Type(), batch.Values[any](&values))
+			}
+			t.Index.Insert(&b.Keys)
+			t.Values.Append(values)
+		},
+	}
+}
+
+// streaming returns an operator that has a value in a table for each key, and emits as it goes.
+func streaming(c *flow.Context, t *state.Table, pinned string, push func(*batch.Batch)) flow.Operator {
+	s := &spiller{index: t.Index, bytes: t.Bytes, push: push, end: t.Reset, free: t.Free, pinned: pinned}
+	return s.operator(c)
+}
+
+// inBatches lends out any number of elements, a batch at a time.
+func inBatches(c *flow.Context, all batch.Batch, visit func(*batch.Batch)) {
+	for lo := 0; lo < all.Len(); lo += c.BatchSize() {
+		part := all.Slice(lo, min(all.Len(), lo+c.BatchSize()))
+		visit(&part)
 	}
 }
 

@@ -104,11 +104,11 @@ func newWindows(c *flow.Context, newAccumulator func() accumulator) *windows {
 func (w *windows) operator() flow.Operator {
 	switch {
 	case w.Kind == CountWindows || w.Kind == LastKWindows:
-		return flow.Operator{Push: func(b *batch.Batch) { w.each(b, w.addCounted) }, End: w.forget}
+		return w.spilling(flow.Operator{Push: func(b *batch.Batch) { w.each(b, w.addCounted) }, End: w.forget})
 	case w.Clocked:
-		return w.byClock()
+		return w.spilling(w.byClock())
 	}
-	return w.byStamps()
+	return w.spilling(w.byStamps())
 }
 
 // idleKeys is how many keys without windows are not worth dropping.
@@ -143,7 +143,7 @@ func (w *windows) dropIdleKeys() {
 func (w *windows) forget() {
 	w.index.Reset()
 	clear(w.panes)
-	w.panes, w.live = w.panes[:0], 0
+	w.panes, w.live, w.clock = w.panes[:0], 0, math.MinInt64
 }
 
 // paneAt opens a pane if the key has none.

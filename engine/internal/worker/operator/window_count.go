@@ -54,13 +54,13 @@ func (w *windows) transactions(opsOf func(*batch.Batch) []renoir.WindowOp) flow.
 			w.c.Fail(fmt.Errorf("the function of TransactionWindow returned %d, which is not WindowContinue, WindowCommit or WindowDiscard", ops[i]))
 		}
 	}
-	return flow.Operator{
+	return w.spilling(flow.Operator{
 		Push: func(b *batch.Batch) {
 			ops = opsOf(b)
 			w.each(b, add)
 		},
 		End: w.forget,
-	}
+	})
 }
 
 func (w *windows) addCovered(p *pane, b *batch.Batch, i int) {

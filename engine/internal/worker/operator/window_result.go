@@ -126,6 +126,7 @@ func windowBest[V any](c *flow.Context, beats func(value, best V) bool) flow.Ope
 	return windowing[V](c, func() accumulator {
 		var best []V
 		return &accumulation{
+			&best,
 			func(b *batch.Batch) {
 				for i, value := range batch.Values[V](&b.Values) {
 					if c.At = i; best == nil || beats(value, best[0]) {
@@ -140,6 +141,7 @@ func windowBest[V any](c *flow.Context, beats func(value, best V) bool) flow.Ope
 
 // An accumulation is an accumulator made of two functions.
 type accumulation struct {
+	content  any // points to what they gather
 	onAdd    func(*batch.Batch)
 	onResult func(renoir.Span) batch.Column
 }
@@ -162,6 +164,7 @@ func windowFolding[A, V, U any](c *flow.Context, finish func(renoir.Span, A) U) 
 	return windowing[V](c, func() accumulator {
 		acc := init()
 		return &accumulation{
+			&acc,
 			func(b *batch.Batch) {
 				(&inline.Fold[A, V]{At: &c.At, In: batch.Values[V](&b.Values), Acc: &acc}).Run(fold)
 			},
@@ -176,6 +179,7 @@ func WindowMap[V, U any](c *flow.Context) flow.Operator {
 	return windowing[V](c, func() accumulator {
 		var values []V
 		return &accumulation{
+			&values,
 			func(b *batch.Batch) { values = append(values, batch.Values[V](&b.Values)...) },
 			func(span renoir.Span) batch.Column { return batch.ColumnOf(c.Shape().Value, []U{f(span, values)}) },
 		}

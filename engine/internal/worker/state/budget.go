@@ -2,6 +2,8 @@
 //
 // Each knows its size in bytes. There is one way to leave memory: batches go into a Buffer, which
 // writes those that its Budget has no room for to a File. Caches and records use such files too.
+// An operator tells its Account what else it holds, and is told when to move that into buffers:
+// a Sorter as a run, and a table by key as Partitions, which it then takes one at a time.
 //
 // Like package batch, it has next to no generic code, so a job's build does not compile it again.
 package state
@@ -13,29 +15,44 @@ import (
 	"sync/atomic"
 )
 
-// A Budget is the memory that a job's state shares on one host, and the files that take what does not fit.
+// A Share is what one job may use, in one process, of its host's memory budget.
+type Share struct{ Job, Host Size }
+
+// A Budget is the memory that a job's state shares in one process, and the files that take what does not fit.
 type Budget struct {
-	// Limit is in bytes.
-	Limit int64
 	// Folder is empty for the system's temporary folder.
 	Folder string
 	// Fail must not return.
 	Fail func(error)
+	// Note shows the user a line.
+	Note func(string)
 
-	used  atomic.Int64
+	// State gets half of a share, since the collector lets the heap grow to twice what is in use.
+	room, host atomic.Int64
+	// Buffers get half of that room. Tables can have all that they leave.
+	buffered, held atomic.Int64
+	holders        atomic.Int64 // accounts that hold anything
+
+	noted sync.Map // of owners
 	files sync.Map // of each open *File, whether it still has a name
 }
 
-// reserve takes some bytes if there is room for them.
-func (b *Budget) reserve(bytes int64) bool {
-	if b.used.Add(bytes) <= b.Limit {
-		return true
-	}
-	b.used.Add(-bytes)
-	return false
+// Set may be called at any time. What no longer fits spills as it grows.
+func (b *Budget) Set(share Share) {
+	b.room.Store(int64(share.Job / 2))
+	b.host.Store(int64(share.Host))
 }
 
-func (b *Budget) createFile() *File {
+// HasRoom reports whether buffers could keep that many more bytes in memory.
+func (b *Budget) HasRoom(bytes int64) bool {
+	room, buffered := b.room.Load(), b.buffered.Load()+bytes
+	return buffered <= room/2 && buffered+b.held.Load() <= room
+}
+
+func (b *Budget) createFile(owner string) *File {
+	if _, noted := b.noted.LoadOrStore(owner, true); !noted {
+		b.Note(fmt.Sprintf("%s spills to disk, to stay within the memory budget of %v; %%memory changes that", owner, Size(b.host.Load())))
+	}
 	temporary, err := os.CreateTemp(b.Folder, "renoir-spill-")
 	b.check(err)
 	// Where an open file can lose its name, not even a killed process leaves it behind.

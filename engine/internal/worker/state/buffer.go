@@ -9,11 +9,18 @@ import (
 // One goroutine uses it at a time.
 type Buffer struct {
 	shape   *batch.Shape
-	budget  *Budget
+	disk    *disk
 	entries []entry
 	first   int // the entries before it have been taken
 	bytes   int64
+}
+
+// A disk is the file of some buffers that one goroutine uses. It lasts while they have batches in it.
+type disk struct {
+	budget  *Budget
+	owner   string
 	file    *File
+	batches int
 	scratch []byte
 }
 
@@ -23,10 +30,13 @@ type entry struct {
 	bytes, offset int64
 }
 
-// NewBuffer returns an empty buffer for batches of one shape.
-func NewBuffer(shape *batch.Shape, budget *Budget) *Buffer {
-	return &Buffer{shape: shape, budget: budget}
+// NewBuffer returns an empty buffer for batches of one shape. If it spills, a note names its owner.
+func (b *Budget) NewBuffer(shape *batch.Shape, owner string) *Buffer {
+	return &Buffer{shape: shape, disk: &disk{budget: b, owner: owner}}
 }
+
+// sibling returns an empty buffer that shares q's file, and so its goroutine.
+func (q *Buffer) sibling() *Buffer { return &Buffer{shape: q.shape, disk: q.disk} }
 
 // Len returns the number of batches.
 func (q *Buffer) Len() int { return len(q.entries) - q.first }
@@ -45,22 +55,13 @@ func (q *Buffer) AddCopy(b *batch.Batch) {
 func (q *Buffer) Add(b *batch.Batch) {
 	e := entry{batch: b, bytes: BatchBytes(b)}
 	q.bytes += e.bytes
-	if !q.budget.reserve(e.bytes) {
-		e.batch, e.offset = nil, q.write(b)
+	if q.disk.budget.HasRoom(e.bytes) {
+		q.disk.budget.buffered.Add(e.bytes)
+	} else {
+		e.batch, e.offset = nil, q.disk.write(b)
 		q.shape.Recycle(b)
 	}
 	q.entries = append(q.entries, e)
-}
-
-func (q *Buffer) write(b *batch.Batch) (offset int64) {
-	encoded, err := b.Encode(q.scratch[:0], codec.WithinJob{Types: codec.Local})
-	q.budget.check(err)
-	if q.file == nil {
-		q.file = q.budget.createFile()
-	}
-	q.scratch, offset = encoded, q.file.Size()
-	q.budget.check(q.file.Append(encoded))
-	return offset
 }
 
 // Peek returns batch i and leaves it in the buffer. If it was read from disk,
@@ -70,10 +71,8 @@ func (q *Buffer) Peek(i int) (b *batch.Batch, own bool) {
 	if e.batch != nil {
 		return e.batch, false
 	}
-	encoded, _, err := q.file.Read(e.offset, q.scratch)
-	q.budget.check(err)
-	q.scratch, b = encoded, q.shape.New()
-	q.budget.check(b.Decode(encoded, codec.WithinJob{Types: codec.Local}))
+	b = q.shape.New()
+	q.disk.read(e.offset, b)
 	return b, true
 }
 
@@ -95,6 +94,17 @@ func (q *Buffer) Drain(visit func(*batch.Batch)) {
 	}
 }
 
+// Each lends every batch to visit, and leaves it in the buffer.
+func (q *Buffer) Each(visit func(*batch.Batch)) {
+	for i := range q.Len() {
+		b, own := q.Peek(i)
+		visit(b)
+		if own {
+			q.shape.Recycle(b)
+		}
+	}
+}
+
 // Clear empties the buffer.
 func (q *Buffer) Clear() {
 	for q.Len() > 0 {
@@ -108,7 +118,9 @@ func (q *Buffer) Clear() {
 func (q *Buffer) dropFirst() {
 	e := &q.entries[q.first]
 	if e.batch != nil {
-		q.budget.used.Add(-e.bytes)
+		q.disk.budget.buffered.Add(-e.bytes)
+	} else {
+		q.disk.dropBatch()
 	}
 	q.bytes -= e.bytes
 	*e = entry{}
@@ -118,8 +130,31 @@ func (q *Buffer) dropFirst() {
 		clear(q.entries[n:])
 		q.entries, q.first = q.entries[:n], 0
 	}
-	if q.Len() == 0 && q.file != nil {
-		q.budget.discard(q.file)
-		q.file = nil
+}
+
+func (d *disk) write(b *batch.Batch) (offset int64) {
+	encoded, err := b.Encode(d.scratch[:0], codec.WithinJob{Types: codec.Local})
+	d.budget.check(err)
+	if d.file == nil {
+		d.file = d.budget.createFile(d.owner)
+	}
+	d.scratch, offset = encoded, d.file.Size()
+	d.budget.check(d.file.Append(encoded))
+	d.batches++
+	return offset
+}
+
+func (d *disk) read(offset int64, b *batch.Batch) {
+	encoded, _, err := d.file.Read(offset, d.scratch)
+	d.budget.check(err)
+	d.budget.check(b.Decode(encoded, codec.WithinJob{Types: codec.Local}))
+	d.scratch = encoded
+}
+
+func (d *disk) dropBatch() {
+	d.batches--
+	if d.batches == 0 {
+		d.budget.discard(d.file)
+		d.file = nil
 	}
 }

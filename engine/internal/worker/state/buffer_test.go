@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -30,8 +31,11 @@ func sameBatch(a, b *batch.Batch) bool {
 
 func TestBufferKeepsOrderAcrossMemoryAndDisk(t *testing.T) {
 	shape := keyedShape()
-	budget := &Budget{Limit: 1000, Folder: t.TempDir(), Fail: func(err error) { t.Fatal(err) }}
-	buffer, taken, spilled := NewBuffer(shape, budget), 0, false
+	var notes []string
+	budget := &Budget{Folder: t.TempDir(), Fail: func(err error) { t.Fatal(err) }}
+	budget.Note = func(note string) { notes = append(notes, note) }
+	budget.Set(Share{Job: 4000, Host: 1 << 30})
+	buffer, taken, spilled := budget.NewBuffer(shape, "Join"), 0, false
 	take := func() {
 		if got := buffer.Take(); !sameBatch(got, keyedBatch(shape, taken)) {
 			t.Fatalf("batch %d is %+v", taken, got)
@@ -51,8 +55,11 @@ func TestBufferKeepsOrderAcrossMemoryAndDisk(t *testing.T) {
 	for buffer.Len() > 0 {
 		take()
 	}
-	if left, _ := os.ReadDir(budget.Folder); !spilled || taken != 100 || len(left) > 0 || buffer.file != nil || budget.used.Load() != 0 {
-		t.Errorf("spilled: %v; took %d; left %v and %d bytes", spilled, taken, left, budget.used.Load())
+	if len(notes) != 1 || !strings.HasPrefix(notes[0], "Join spills to disk, to stay within the memory budget of 1GB") {
+		t.Errorf("the notes are %q", notes)
+	}
+	if left, _ := os.ReadDir(budget.Folder); !spilled || taken != 100 || len(left) > 0 || buffer.disk.file != nil || budget.buffered.Load() != 0 {
+		t.Errorf("spilled: %v; took %d; left %v and %d bytes", spilled, taken, left, budget.buffered.Load())
 	}
 }
 

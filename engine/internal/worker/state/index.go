@@ -100,6 +100,9 @@ func (x *Index) Reset() {
 	x.known, x.greatest = x.known[:1], 0
 }
 
+// Free is Reset, and gives the memory back.
+func (x *Index) Free() { *x = *NewIndex(x.keys.Type()) }
+
 // Insert returns the slot of each key, valid until the next call. A new key
 // gets the slot that Len would have returned just before.
 func (x *Index) Insert(keys *batch.Column) []int32 {

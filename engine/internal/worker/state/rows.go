@@ -104,9 +104,25 @@ func (t *Rows) Bytes() int64 {
 	return t.Index.Bytes() + BatchBytes(&t.Batch) + 4*int64(links)
 }
 
+// Evict lends out Whole rows with their keys, before Seal, and then frees them.
+func (t *Rows) Evict(batchSize int, visit func(*batch.Batch)) {
+	keys := t.Index.Keys()
+	part := batch.Batch{Keys: batch.NewColumn(keys.Type())}
+	for lo := 0; lo < t.Batch.Len(); lo += batchSize {
+		hi := min(lo+batchSize, t.Batch.Len())
+		part.Values = t.Batch.Values.Slice(lo, hi)
+		part.Keys.Truncate(0)
+		part.Keys.Gather(&keys, t.unsorted[lo:hi])
+		visit(&part)
+	}
+	t.Index.Free()
+	t.Batch.Values, t.unsorted = batch.NewColumn(t.Batch.Values.Type()), nil
+}
+
 // Reset forgets the rows.
 func (t *Rows) Reset() {
 	t.Index.Reset()
+	t.Batch.Values.Clear()
 	t.Batch.Reset()
 	t.first, t.last, t.next, t.unsorted = t.first[:0], t.last[:0], t.next[:0], t.unsorted[:0]
 }

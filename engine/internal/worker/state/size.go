@@ -21,6 +21,24 @@ func BatchBytes(b *batch.Batch) int64 {
 	return overhead + columnBytes(&b.Values) + columnBytes(&b.Keys) + 8*int64(cap(b.Stamps))
 }
 
+// ElementsIn returns how many elements like those of a batch take about that many bytes: from 1 up to most.
+func ElementsIn(bytes int, b *batch.Batch, most int) int {
+	size := 8 * int64(len(b.Stamps))
+	for _, c := range [...]*batch.Column{&b.Values, &b.Keys} {
+		if c.Len() == 0 {
+			continue
+		}
+		size += int64(c.Len()) * int64(c.Type().Size())
+		if !c.Type().Flat() {
+			size += sampleBytes(c.Reflect(), 2, deepest)
+		}
+	}
+	return int(min(max(int64(bytes)*int64(b.Len())/max(size, 1), 1), int64(most)))
+}
+
+// ValueBytes estimates the memory that a value takes, with all that it refers to.
+func ValueBytes(value any) int64 { return referredBytes(reflect.ValueOf(value), deepest+1) }
+
 func columnBytes(c *batch.Column) int64 {
 	if c.Cap() == 0 {
 		return 0

@@ -10,7 +10,8 @@ import (
 // a run at a time and merges the runs, which wait in buffers and so may exceed memory.
 type Sorter struct {
 	order     Order
-	budget    *Budget
+	account   *Account
+	spare     *Buffer // empty: the runs share its file
 	batchSize int
 	shape     *batch.Shape
 	unsorted  *batch.Batch
@@ -29,12 +30,16 @@ type run struct {
 	serial int
 }
 
-// runBatches is the length of a run. Sorting takes that much memory for each replica.
-const runBatches = 256
+const (
+	// runBatches is the length of a run, unless the budget cuts it short.
+	runBatches = 256
+	// headBytes bounds the batches of a run, since merging holds one of each.
+	headBytes = 64 << 10
+)
 
 // NewSorter returns an empty sorter.
-func NewSorter(shape *batch.Shape, by Order, budget *Budget, batchSize int) *Sorter {
-	s := &Sorter{order: by, budget: budget, batchSize: batchSize, shape: shape}
+func (a *Account) NewSorter(shape *batch.Shape, by Order, batchSize int) *Sorter {
+	s := &Sorter{order: by, account: a, spare: a.budget.NewBuffer(shape, a.owner), batchSize: batchSize, shape: shape}
 	s.unsorted, s.drained = shape.Empty(), shape.New()
 	s.runs.Before = func(a, b *run) bool {
 		sign := by.Compare(a.view, a.at, b.view, b.at)
@@ -46,10 +51,16 @@ func NewSorter(shape *batch.Shape, by Order, budget *Budget, batchSize int) *Sor
 // Add takes shallow copies of a batch's elements.
 func (s *Sorter) Add(b *batch.Batch) {
 	s.unsorted.Append(b)
-	if s.unsorted.Len() >= runBatches*s.batchSize {
+	if s.account.MustSpill(s.bytes) {
+		s.seal()
+		s.unsorted, s.picks = s.shape.Empty(), nil
+		s.account.Release()
+	} else if s.unsorted.Len() >= runBatches*s.batchSize {
 		s.seal()
 	}
 }
+
+func (s *Sorter) bytes() int64 { return BatchBytes(s.unsorted) + 4*int64(s.unsorted.Len()) }
 
 // seal makes a run of the unsorted elements.
 func (s *Sorter) seal() {
@@ -57,8 +68,8 @@ func (s *Sorter) seal() {
 		return
 	}
 	s.picks = s.order.Sort(s.unsorted, s.picks)
-	sorted := NewBuffer(s.shape, s.budget)
-	for picks := range slices.Chunk(s.picks, s.batchSize) {
+	sorted := s.spare.sibling()
+	for picks := range slices.Chunk(s.picks, ElementsIn(headBytes, s.unsorted, s.batchSize)) {
 		b := s.shape.Empty() // a slow source makes many short runs
 		if 2*len(picks) > s.batchSize {
 			b = s.shape.New()
@@ -66,6 +77,7 @@ func (s *Sorter) seal() {
 		b.Gather(s.unsorted, picks)
 		sorted.Add(b)
 	}
+	s.unsorted.Values.Clear()
 	s.unsorted.Reset()
 	s.AddRun(sorted)
 }

@@ -36,3 +36,9 @@ func (t *Table) Reset() {
 	t.Index.Reset()
 	t.Values.Clear()
 }
+
+// Free is Reset, and gives the memory back.
+func (t *Table) Free() {
+	t.Index.Free()
+	t.Values = batch.NewColumn(t.Values.Type())
+}

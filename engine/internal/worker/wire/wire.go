@@ -42,6 +42,8 @@ const (
 	Piece
 	// Drain, from the session, ends the job's sources, and its loops after their rounds.
 	Drain
+	// Memory, from the process that started a host, gives it its share of that machine's budget.
+	Memory
 )
 
 // Session is the session's host number.

@@ -1,0 +1,177 @@
+package operator
+
+import (
+	"cmp"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
+)
+
+// A spiller keeps an operator that has state for each key within the budget.
+//
+// One whose results are partial just emits them early. Any other starts to put its input aside in partitions, and
+// goes through those one by one when the round ends. An aggregate moves all its state there too, ahead of the input,
+// so it needs no way to merge. An operator that emits as it goes keeps the keys that it has, and puts the others off.
+type spiller struct {
+	index *state.Index
+	bytes func() int64
+	push  func(*batch.Batch)
+	// end emits what is left, and forgets the keys. free then gives the memory back.
+	end, free func()
+
+	// An aggregate lends out all its state by evict, in batches of savedShape, and takes them back by restore.
+	evict      func(visit func(*batch.Batch))
+	restore    func(*batch.Batch)
+	savedShape *batch.Shape
+	// pass, if not nil, emits a batch as partial results without aggregating it.
+	pass func(*batch.Batch)
+	// dense, if not nil, reports whether the keys are small integers. Those may lie outside the index.
+	dense func() bool
+	// pinned, if not empty, says why nothing can be put off.
+	pinned string
+	// numbering stamps the elements that are put off with their positions.
+	numbering bool
+
+	c            *flow.Context
+	account      *state.Account
+	partial      bool
+	level        int
+	saved, input *state.Partitions // nil until this level spills
+	// aggregated and toPass count elements: since the table was empty, and until it is tried again.
+	aggregated, toPass int
+	position           int64
+	picks              [2][]int32
+	split              *batch.Batch
+}
+
+// whyPinned says why an operator that emits as it goes cannot put elements off, or returns "".
+func whyPinned(c *flow.Context) string {
+	switch leeway := c.Leeway(); {
+	case leeway.Live:
+		return "its results cannot wait for the end of a stream from Seq or Chan"
+	case leeway.Ordered:
+		return "its results must keep their order"
+	}
+	return ""
+}
+
+func (s *spiller) operator(c *flow.Context) flow.Operator {
+	s.c, s.account = c, c.NewAccount()
+	if c.Leeway().InTurn {
+		s.pass = nil
+	}
+	return flow.Operator{Push: s.add, End: s.finish}
+}
+
+func (s *spiller) add(b *batch.Batch) {
+	switch {
+	case s.toPass > 0:
+		s.toPass -= b.Len()
+		s.pass(b)
+	case s.input != nil:
+		s.putOff(b)
+	default:
+		s.push(b)
+		s.aggregated += b.Len()
+		s.makeRoom()
+	}
+}
+
+// A partial aggregate that has met trialKeys keys, and hardly any twice, passes on many times that before it tries again.
+const trialKeys, passedPerTried = 1 << 18, 32
+
+func (s *spiller) makeRoom() {
+	dense := s.dense != nil && s.dense()
+	switch {
+	case s.partial:
+		futile := s.pass != nil && !dense && s.index.Len() >= trialKeys && 10*s.aggregated < 11*s.index.Len()
+		if futile {
+			s.toPass = passedPerTried * s.aggregated
+		}
+		if futile || s.account.MustSpill(s.bytes) {
+			s.end()
+			s.release()
+		}
+	case s.pinned != "" || s.level == state.Levels || s.index.Len() <= 1 && !dense:
+		s.require()
+	case s.account.MustSpill(s.bytes):
+		s.input = s.account.NewPartitions(s.c.InputShape(0), s.level)
+		if s.evict != nil {
+			s.saved = s.account.NewPartitions(s.savedShape, s.level)
+			s.evict(s.saved.Add)
+			s.release()
+		}
+	}
+}
+
+func (s *spiller) require() {
+	s.c.At = flow.None
+	s.c.Check(s.account.Require(s.bytes, cmp.Or(s.pinned, "what it holds for single keys is too large")))
+}
+
+func (s *spiller) release() {
+	s.free()
+	s.account.Release()
+	s.aggregated = 0
+}
+
+// putOff keeps for later the elements whose keys have no state in memory.
+func (s *spiller) putOff(b *batch.Batch) {
+	if s.evict != nil {
+		s.input.Add(b)
+		return
+	}
+	known, unknown := s.picks[0][:0], s.picks[1][:0]
+	for i, slot := range s.index.Find(&b.Keys) {
+		if slot == state.Missing {
+			unknown = append(unknown, int32(i))
+		} else {
+			known = append(known, int32(i))
+		}
+	}
+	s.picks = [2][]int32{known, unknown}
+	later := s.gather(b, unknown)
+	for s.numbering && len(later.Stamps) < later.Len() {
+		later.Stamps = append(later.Stamps, s.position)
+		s.position++
+	}
+	s.input.Add(later)
+	if now := s.gather(b, known); now.Len() > 0 {
+		s.c.With(now, func() { s.push(now) })
+		s.require()
+	}
+}
+
+func (s *spiller) gather(b *batch.Batch, picks []int32) *batch.Batch {
+	if s.split == nil {
+		s.split = s.c.InputShape(0).New()
+	}
+	s.split.Reset()
+	s.split.Gather(b, picks)
+	return s.split
+}
+
+// finish emits all that this level has, in memory and in its partitions.
+func (s *spiller) finish() {
+	s.end()
+	s.aggregated, s.toPass = 0, 0
+	saved, input := s.saved, s.input
+	if input == nil {
+		return
+	}
+	s.release()
+	s.saved, s.input = nil, nil
+	s.level++
+	for part := range state.Parts {
+		if saved != nil {
+			saved.Part(part).Drain(s.restore)
+		}
+		input.Part(part).Drain(func(b *batch.Batch) {
+			s.c.Attend()
+			s.c.With(b, func() { s.add(b) })
+		})
+		s.finish()
+	}
+	s.level--
+}

@@ -1,0 +1,50 @@
+package operator
+
+import (
+	"math/rand/v2"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
+)
+
+// spilling keeps the windows within the budget.
+func (w *windows) spilling(op flow.Operator) flow.Operator {
+	s := &spiller{index: w.index, bytes: w.bytes, push: op.Push, end: op.End, pinned: whyPinned(w.c)}
+	s.free = func() {
+		w.index.Free()
+		w.panes = nil
+	}
+	if w.Clocked {
+		s.pinned = "its windows go by the clock"
+	}
+	budgeted := s.operator(w.c)
+	op.Push, op.End = budgeted.Push, budgeted.End
+	return op
+}
+
+// bytes estimates the windows' memory from a few panes.
+func (w *windows) bytes() int64 {
+	const paneBytes = 200
+	bytes, samples := w.index.Bytes()+int64(w.live)*paneBytes, min(4, len(w.panes))
+	for i := range samples {
+		lo, hi := i*len(w.panes)/samples, (i+1)*len(w.panes)/samples
+		if p := w.panes[lo+rand.IntN(hi-lo)]; p != nil {
+			bytes += int64(hi-lo) * p.contentBytes()
+		}
+	}
+	return bytes
+}
+
+func (p *pane) contentBytes() int64 {
+	if p.held != nil {
+		return state.BatchBytes(p.held)
+	}
+	switch a := p.open.(type) {
+	case *accumulation:
+		return state.ValueBytes(a.content)
+	case *picker:
+		return state.BatchBytes(&batch.Batch{Values: a.picked})
+	}
+	return 0
+}
