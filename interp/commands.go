@@ -49,7 +49,7 @@ func (s *Session) runCommand(ctx context.Context, p part) error {
 	name, argument := p.command()
 	err := s.dispatch(ctx, name, argument)
 	if err == nil {
-		if name == "%rerun" || argument != "" && (name == "%mode" || name == "%cores") {
+		if name == "%rerun" || argument != "" && (name == "%mode" || name == "%cores" || name == "%memory") {
 			s.program.Journal().AddText(strings.TrimSpace(p.Text))
 		}
 		return nil

@@ -125,7 +125,7 @@ func (w *Windowed) String() string {
 func (w *Windowed) Count() *Keyed {
 	c := w.call("Count")
 	c.types["int"] = reflect.TypeFor[int]()
-	return newKeyed(c.perWindow(op.WindowCount, nil, "int", "V"))
+	return newKeyed(c.byPanes(c.perWindow(op.WindowCount, nil, "int", "V")))
 }
 
 // Sum gives the sum of the numbers that a func(V) N returns for each window's values.
@@ -141,7 +141,7 @@ func (w *Windowed) Sum(value any) *Keyed {
 	if !signature.IsNumber(c.types["N"]) {
 		c.refuse("takes a function that returns a number, or a pointer to one; this is %s", c.describe(value))
 	}
-	return newKeyed(c.perWindow(op.WindowSum, []reflect.Value{fn}, "N", "V", "R"))
+	return newKeyed(c.byPanes(c.perWindow(op.WindowSum, []reflect.Value{fn}, "N", "V", "R")))
 }
 
 // Min gives each window's least value, and of several the first, by a func(a, b V) int such as slices.SortFunc takes.

@@ -104,6 +104,8 @@ var (
 	KeyByNothing  = add(operator.KeyByNothing)
 	WindowCount   = add(operator.WindowCount[any])
 	WindowSum     = add(operator.WindowSum[any, any])
+	SumByPane     = add(operator.SumByPane)
+	WindowTotal   = add(operator.WindowTotal)
 	WindowFirst   = add(operator.WindowFirst[any])
 	WindowLast    = add(operator.WindowLast[any])
 	WindowMin     = add(operator.WindowMin[any])

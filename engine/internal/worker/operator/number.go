@@ -37,6 +37,11 @@ type wide interface{ int64 | float64 }
 
 func isInteger[N wide]() bool { return N(1)/2 == 0 }
 
+// overflows takes a sum before and after a term was added. The compiler drops it for floats.
+func overflows[N wide](before, term, after N) bool {
+	return isInteger[N]() && (int64(before)^int64(after))&(int64(term)^int64(after)) < 0
+}
+
 // widen returns a column's real numbers, with 0 for nil. They lie in the column, or else in scratch.
 func widen[N wide](numbers *batch.Column, scratch *[]N) []N {
 	switch numberKind(numbers.Type().Real) {

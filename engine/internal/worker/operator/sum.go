@@ -110,16 +110,11 @@ func (s *sums[N]) evict(visit func(*batch.Batch)) {
 	s.drain(lend)
 }
 
-// overflows takes a sum before and after a term was added. The compiler drops it for floats.
-func (s *sums[N]) overflows(before, term, after N) bool {
-	return isInteger[N]() && (int64(before)^int64(after))&(int64(term)^int64(after)) < 0 && s.checked
-}
-
 func (s *sums[N]) addToTable(keys *batch.Column, values []N) {
 	slots := s.Insert(keys)
 	sums := state.ValuesOf[N](s.Table)
 	for i, slot := range slots[:len(values)] {
-		if sum := sums[slot] + values[i]; s.overflows(sums[slot], values[i], sum) {
+		if sum := sums[slot] + values[i]; overflows(sums[slot], values[i], sum) && s.checked {
 			s.aside = append(s.aside, int32(i))
 		} else {
 			sums[slot] = sum
@@ -172,7 +167,7 @@ func (s *sums[N]) addDensely(keys *batch.Column, values []N) (done int) {
 			break
 		}
 		sum := dense[key] + values[done]
-		if s.overflows(dense[key], values[done], sum) {
+		if overflows(dense[key], values[done], sum) && s.checked {
 			s.aside, sum = append(s.aside, int32(done)), dense[key]
 		}
 		dense[key] = sum

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"fmt"
+	"math"
 	"testing"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -30,4 +32,35 @@ func TestKindsOfWindow(t *testing.T) {
 	expect(t, []string{"a: [2] @3", "a: [5] @33"}, input, inTime, listing(WindowParams{Kind: TimeWindows, Size: 4, Slide: 30}))
 	expect(t, []string{"a: [2] @8", "b: [3] @9", "a: [4 1] @17", "a: [5] @35"}, input,
 		inTime, listing(WindowParams{Kind: SessionWindows, Size: 6}))
+}
+
+func TestPanesAddUpToTheirWindows(t *testing.T) {
+	keys, _ := randomRows(9, 2000, 30)
+	var stamps []int64
+	var terms []int
+	sums := map[string]int{}
+	for i, key := range keys {
+		stamp := int64(i*37%500 - 250)
+		stamps, terms = append(stamps, stamp), append(terms, i)
+		for end := int64(-260); end < 300; end += 20 {
+			if end+10 > stamp && end-20 <= stamp {
+				sums[fmt.Sprint(key, ": %d @", end+9)] += i
+			}
+		}
+	}
+	for _, term := range []int{math.MaxInt, math.MaxInt, -math.MaxInt, -math.MaxInt} {
+		keys, stamps, terms = append(keys, keys[0]), append(stamps, stamps[0]), append(terms, term)
+	}
+	var want []string
+	for window, sum := range sums {
+		want = append(want, fmt.Sprintf(window, sum))
+	}
+	wide := keyedLike[string, int64]().at()
+	expectInAnyOrder(t, want, []stream{keyed(keys, terms).at(stamps...)},
+		stage{typed: SumByPane, params: flow.Encode(PaneParams{Length: 10}), like: wide},
+		stage{typed: Reorder, params: flow.Encode(ReorderParams{ForWindows: true}), like: wide},
+		stage{
+			typed: WindowTotal, like: keyedLike[string, int]().at(),
+			params: flow.Encode(WindowParams{Kind: TimeWindows, Size: 30, Slide: 20}),
+		})
 }

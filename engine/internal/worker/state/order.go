@@ -2,7 +2,7 @@ package state
 
 import (
 	"cmp"
-	"slices"
+	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 )
@@ -21,47 +21,63 @@ var ByStamp = Order{
 
 // Sort returns the indices of a batch's elements in order, equal ones as they came. It may use the memory of reuse.
 func (o Order) Sort(b *batch.Batch, reuse []int32) []int32 {
-	picks := batch.Resize(reuse, b.Len())
+	picks := indices(b.Len(), reuse)
+	o.radixSort(b).sort(picks)
+	return picks
+}
+
+// goesByField reports whether Sort is likely to be quick for any number of elements like these.
+func (o Order) goesByField(b *batch.Batch) bool {
+	_, _, found := o.radixSort(b).guess(indices(b.Len(), nil))
+	return found
+}
+
+var stampType = batch.TypeOf(reflect.TypeFor[int64]())
+
+func (o Order) radixSort(b *batch.Batch) *radixSort {
+	view, values := o.View(b), b.Values
+	if s, ok := view.(stamps); ok {
+		values = batch.FromUnderlying(stampType, s)
+	}
+	return newRadixSort(&values, func(i, j int32) int { return o.Compare(view, i, view, j) })
+}
+
+func indices(n int, reuse []int32) []int32 {
+	picks := batch.Resize(reuse, n)
 	for i := range picks {
 		picks[i] = int32(i)
 	}
-	view := o.View(b)
-	if s, ok := view.(stamps); ok && len(s) >= leastForDigits {
-		return s.sortByDigits(picks)
-	}
-	slices.SortFunc(picks, func(i, j int32) int { return cmp.Or(o.Compare(view, i, view, j), int(i-j)) })
 	return picks
+}
+
+// merge is Sort for a batch that consists of sorted stretches, which start at starts. It changes those.
+func (o Order) merge(b *batch.Batch, starts []int, scratch *[2][]int32) []int32 {
+	view := o.View(b)
+	from, to := indices(b.Len(), scratch[0]), batch.Resize(scratch[1], b.Len())
+	*scratch = [2][]int32{from, to}
+	bounds := append(starts, b.Len())
+	for len(bounds) > 2 {
+		merged := bounds[:0]
+		for i := 0; i < len(bounds)-1; i += 2 {
+			lo, middle, hi := bounds[i], bounds[i+1], bounds[min(i+2, len(bounds)-1)]
+			o.mergeTwo(view, from[lo:middle], from[middle:hi], to[lo:lo])
+			merged = append(merged, lo)
+		}
+		from, to, bounds = to, from, append(merged, b.Len())
+	}
+	return from
+}
+
+// mergeTwo appends to a slice that has the room.
+func (o Order) mergeTwo(view any, earlier, later, out []int32) {
+	for len(earlier) > 0 && len(later) > 0 {
+		if o.Compare(view, later[0], view, earlier[0]) < 0 {
+			out, later = append(out, later[0]), later[1:]
+		} else {
+			out, earlier = append(out, earlier[0]), earlier[1:]
+		}
+	}
+	_ = append(append(out, earlier...), later...)
 }
 
 type stamps []int64
-
-const (
-	digitBits = 11
-	// leastForDigits is about where counting digits starts to beat comparing.
-	leastForDigits = 200
-)
-
-// sortByDigits is a radix sort from the lowest digit, over those in which the stamps differ.
-func (s stamps) sortByDigits(picks []int32) []int32 {
-	if slices.IsSorted(s) {
-		return picks
-	}
-	least, spare := slices.Min(s), make([]int32, len(picks))
-	for shift, span := 0, uint64(slices.Max(s)-least); span>>shift != 0; shift += digitBits {
-		digit := func(stamp int64) uint64 { return uint64(stamp-least) >> shift % (1 << digitBits) }
-		var next [1<<digitBits + 1]int32
-		for _, stamp := range s {
-			next[digit(stamp)+1]++
-		}
-		for d := range 1 << digitBits {
-			next[d+1] += next[d]
-		}
-		for _, pick := range picks {
-			d := digit(s[pick])
-			spare[next[d]] = pick
-			next[d]++
-		}
-		picks, spare = spare, picks
-	}
-	return picks
-}

@@ -14,6 +14,7 @@ import (
 func heapBytes() int64 {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // pools take two
 	runtime.ReadMemStats(&stats)
 	return int64(stats.HeapAlloc)
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 )
@@ -18,7 +19,13 @@ type Sorter struct {
 	runs      Queue[*run]
 	started   int // runs
 	picks     []int32
-	drained   *batch.Batch
+	length    int // of a run
+
+	// mixed has the elements that are being merged, and next the indices of those to come, in order.
+	mixed   *batch.Batch
+	next    []int32
+	scratch [2][]int32
+	drained *batch.Batch
 }
 
 // A run is what is left of a sorted sequence: the elements of head from at on, and then rest.
@@ -32,7 +39,10 @@ type run struct {
 
 const (
 	// runBatches is the length of a run, unless the budget cuts it short.
-	runBatches = 256
+	// Comparing is quickest within the cache, whereas sorting by digits allows the longestRun.
+	runBatches, longestRun = 256, 1 << 23
+	// sortingBytes is what sorting needs for each element.
+	sortingBytes = 20
 	// headBytes bounds the batches of a run, since merging holds one of each.
 	headBytes = 64 << 10
 )
@@ -40,7 +50,7 @@ const (
 // NewSorter returns an empty sorter.
 func (a *Account) NewSorter(shape *batch.Shape, by Order, batchSize int) *Sorter {
 	s := &Sorter{order: by, account: a, spare: a.budget.NewBuffer(shape, a.owner), batchSize: batchSize, shape: shape}
-	s.unsorted, s.drained = shape.Empty(), shape.New()
+	s.unsorted, s.mixed, s.drained, s.length = shape.Empty(), shape.Empty(), shape.New(), runBatches*batchSize
 	s.runs.Before = func(a, b *run) bool {
 		sign := by.Compare(a.view, a.at, b.view, b.at)
 		return sign < 0 || sign == 0 && a.serial < b.serial
@@ -51,16 +61,19 @@ func (a *Account) NewSorter(shape *batch.Shape, by Order, batchSize int) *Sorter
 // Add takes shallow copies of a batch's elements.
 func (s *Sorter) Add(b *batch.Batch) {
 	s.unsorted.Append(b)
+	if s.unsorted.Len() >= s.length && s.length < longestRun && s.order.goesByField(s.unsorted) {
+		s.length = longestRun
+	}
 	if s.account.MustSpill(s.bytes) {
 		s.seal()
 		s.unsorted, s.picks = s.shape.Empty(), nil
 		s.account.Release()
-	} else if s.unsorted.Len() >= runBatches*s.batchSize {
+	} else if s.unsorted.Len() >= s.length {
 		s.seal()
 	}
 }
 
-func (s *Sorter) bytes() int64 { return BatchBytes(s.unsorted) + 4*int64(s.unsorted.Len()) }
+func (s *Sorter) bytes() int64 { return BatchBytes(s.unsorted) + sortingBytes*int64(s.unsorted.Len()) }
 
 // seal makes a run of the unsorted elements.
 func (s *Sorter) seal() {
@@ -90,49 +103,86 @@ func (s *Sorter) AddRun(sorted *Buffer) {
 	s.runs.Add(r)
 }
 
-// load moves on to a run's next batch, if it has one.
-func (s *Sorter) load(r *run) bool {
+// load moves on to a run's next batch, or to nil.
+func (s *Sorter) load(r *run) {
 	r.head, r.at = r.rest.Take(), 0
 	if r.head != nil {
 		r.view = s.order.View(r.head)
 	}
-	return r.head != nil
 }
 
-// due reports whether there is a next element, with no stamp or one that is not after last.
-func (s *Sorter) due(last int64) bool {
-	if s.runs.Len() == 0 {
-		return false
+// due reports whether a run's element has no stamp, or one that is not after last.
+func (r *run) due(i int32, last int64) bool {
+	return len(r.head.Stamps) == 0 || r.head.Stamps[i] <= last
+}
+
+// reaches reports whether a run's element comes no later than the last one in bound's head.
+func (s *Sorter) reaches(r *run, i int32, bound *run) bool {
+	if r == bound {
+		return true
 	}
-	r := s.runs.Items[0]
-	return len(r.head.Stamps) == 0 || r.head.Stamps[r.at] <= last
+	sign := s.order.Compare(r.view, i, bound.view, int32(bound.head.Len()-1))
+	return sign < 0 || sign == 0 && r.serial < bound.serial
+}
+
+// takeOverlapping removes from the queue the runs that have elements up to where the first of their heads ends.
+// It returns them in the order in which they came, and the one with that head.
+func (s *Sorter) takeOverlapping(last int64) (runs []*run, bound *run) {
+	for s.runs.Len() > 0 {
+		r := s.runs.Items[0]
+		if !r.due(r.at, last) || bound != nil && !s.reaches(r, r.at, bound) {
+			break
+		}
+		s.runs.DropFirst()
+		runs = append(runs, r)
+		if bound == nil || s.reaches(r, int32(r.head.Len()-1), bound) {
+			bound = r
+		}
+	}
+	slices.SortFunc(runs, func(a, b *run) int { return a.serial - b.serial })
+	return runs, bound
+}
+
+// mergeMore fills mixed and next with as many of the elements that are due as it can without reading more batches.
+func (s *Sorter) mergeMore(last int64) {
+	runs, bound := s.takeOverlapping(last)
+	starts := make([]int, 0, len(runs)+1)
+	s.mixed.Reset()
+	for _, r := range runs {
+		beyond := func(n int) bool { return !r.due(r.at+int32(n), last) || !s.reaches(r, r.at+int32(n), bound) }
+		stretch := r.head.Slice(int(r.at), int(r.at)+sort.Search(r.head.Len()-int(r.at), beyond))
+		starts = append(starts, s.mixed.Len())
+		s.mixed.Append(&stretch)
+		r.at += int32(stretch.Len())
+	}
+	for _, r := range runs {
+		if int(r.at) == r.head.Len() {
+			s.shape.Recycle(r.head)
+			s.load(r)
+		}
+		if r.head != nil {
+			s.runs.Add(r)
+		}
+	}
+	s.next = s.order.merge(s.mixed, starts, &s.scratch)
 }
 
 // Take moves the next elements that are due to out, until that holds limit, and reports whether it does.
+// Nothing may be added until it has reported false.
 func (s *Sorter) Take(out *batch.Batch, limit int, last int64) (full bool) {
 	s.seal()
-	for out.Len() < limit && s.due(last) {
-		r := s.runs.Items[0]
-		s.picks = s.picks[:0]
-		for more := true; more; more = s.runs.Items[0] == r && out.Len()+len(s.picks) < limit && s.due(last) {
-			s.picks = append(s.picks, r.at)
-			r.at++
-			if int(r.at) == r.head.Len() {
-				break
-			}
-			s.runs.FixFirst()
+	for out.Len() < limit {
+		if len(s.next) == 0 {
+			s.mergeMore(last)
 		}
-		out.Gather(r.head, s.picks)
-		if int(r.at) == r.head.Len() {
-			s.shape.Recycle(r.head)
-			if s.load(r) {
-				s.runs.FixFirst()
-			} else {
-				s.runs.DropFirst()
-			}
+		if len(s.next) == 0 {
+			return false
 		}
+		n := min(len(s.next), limit-out.Len())
+		out.Gather(s.mixed, s.next[:n])
+		s.next = s.next[n:]
 	}
-	return out.Len() >= limit
+	return true
 }
 
 // Drain lends visit all the elements that are due, a batch at a time.
