@@ -5,12 +5,15 @@ import (
 	stdcsv "encoding/csv"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"reflect"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
+	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 )
@@ -104,6 +107,51 @@ func TestRowsCostNoAllocation(t *testing.T) {
 	} {
 		if allocations := testing.AllocsPerRun(1, func() { drain[row](t, request) }); allocations > benchRows/10 {
 			t.Errorf("%v: %v allocations for %d rows", request.Format, allocations, benchRows)
+		}
+	}
+}
+
+type order struct {
+	ID, Customer    int
+	Region, SKU     string
+	Quantity        int
+	Price, Discount float64
+	Placed          time.Time
+	Note            string
+}
+
+func BenchmarkOrders(b *testing.B) {
+	random, orders := rand.New(rand.NewPCG(1, 2)), make([]order, benchRows)
+	for i := range orders {
+		orders[i] = order{
+			i, random.IntN(1e6), fmt.Sprint("region", random.IntN(100)), fmt.Sprint("sku-", random.IntN(1e5)), 1 + random.IntN(50),
+			float64(random.IntN(1e5)) / 100, float64(random.IntN(11)) / 100, time.Unix(1.7e9+3*int64(i), 0).UTC(), fmt.Sprintf("note %016x", random.Uint64()),
+		}
+	}
+	type twoFields struct {
+		SKU      string
+		Quantity int
+	}
+	for _, format := range []files.Format{csvFormat, jsonFormat} {
+		request := source(b, format, "")
+		if err := writeParts(request, orders); err != nil {
+			b.Fatal(err)
+		}
+		for name, run := range map[string]func(){
+			"read":     func() { drain[order](b, request) },
+			"read two": func() { drain[twoFields](b, request) },
+			"write": func() {
+				encoder, _ := format.(files.Writable).NewEncoder(io.Discard, &files.Output{}, reflect.TypeFor[order](), true)
+				for i := range orders {
+					_ = encoder.Write(unsafe.Pointer(&orders[i]))
+				}
+			},
+		} {
+			b.Run(format.String()+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					run()
+				}
+			})
 		}
 	}
 }

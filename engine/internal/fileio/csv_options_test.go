@@ -2,11 +2,14 @@ package fileio_test
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
 
 type options = files.Options
@@ -152,5 +155,37 @@ func TestVeryWideTables(t *testing.T) {
 	got := readWith[map[string]string](t, source(t, csvFormat, strings.Repeat("a,", columns)+"a_2\n"+strings.Repeat("1,", columns)+"2\n"), 1)
 	if got.err != nil || len(got.rows[0]) != columns+1 || got.rows[0]["a_2"] != "2" {
 		t.Errorf("got %d rows: %v", len(got.rows), got.err)
+	}
+}
+
+// An unused Comment keeps every line from the readers' shortcuts.
+func TestShortcutsReadWhatTheGeneralReaderDoes(t *testing.T) {
+	type row struct {
+		B string
+		C int
+		E float64
+		F *int
+	}
+	random := rand.New(rand.NewPCG(5, 6))
+	odd := []string{"", " ", " 2 ", "-", "1.5", "1e2", `"7"`, "\"a,\nb\"", "x\"", "NA", "1,2", "\r", "\n", ",,,,,\n", "-0", "12345678901234567890"}
+	for _, header := range []string{"a,b,c,d,e,f", "b,c,e,f,x,y", "x,y,b,c,e,f"} {
+		var text strings.Builder
+		text.WriteString(header + "\n")
+		for i := range 30_000 {
+			cell := fmt.Sprint(random.IntN(1 << random.IntN(40)))
+			if random.IntN(15) == 0 {
+				cell = odd[random.IntN(len(odd))]
+			}
+			text.WriteString(cell + []string{",", ",", ",", ",", ",", []string{"\n", "\r\n"}[i/6%2]}[i%6])
+		}
+		for _, content := range []string{text.String(), strings.NewReplacer("\r,", ",", ",\r", ",", "\n\r", "\n", "\r\r", "\r").Replace(text.String())} {
+			o := options{Separator: ',', Decimal: scalar.Point, SkipBadRows: true}
+			quick := readWith[row](t, source(t, csvFormat, content, o), 30)
+			o.Comment = '%'
+			general := readWith[row](t, source(t, csvFormat, content, o), 30)
+			if quick.err != nil || len(quick.rows) < 3000 || quick.skipped != general.skipped || !reflect.DeepEqual(quick.rows, general.rows) {
+				t.Errorf("%s: %d rows and %d bad ones, want %d and %d (%v)", header, len(quick.rows), quick.skipped, len(general.rows), general.skipped, quick.err)
+			}
+		}
 	}
 }

@@ -46,6 +46,8 @@ func TestBadJSONLines(t *testing.T) {
 		`{"n":null}`:                     {"null", "*int"},
 		`{"inner":{"list":[1,{"a":2}]}}`: {`key "inner.list[1]"`, `{"a":2}`},
 		`{"n":1`:                         {"line ends"},
+		`{"n":01}`:                       {"column 7"},
+		`{"n":-}`:                        {"column 6"},
 		`{"n":1},`:                       {"column 8"},
 		`{n:1}`:                          {"column 2", "double quotes"},
 		`[{"n":1}]`:                      {"JSON array"},

@@ -254,9 +254,30 @@ func (n spelling) appendPlain(dst []byte, mark Mark) ([]byte, error) {
 // AppendFloat appends the shortest text that reads back as x, without an
 // exponent unless x is very large or small.
 func AppendFloat(dst []byte, x float64, bits int) []byte {
+	// No two decimals of up to 15 digits are one float64, so one that reads back as x is its shortest.
+	if size := math.Abs(x); bits == 64 && size >= 1e-6 && size < 1e9 {
+		if millionths := uint64(size*1e6 + 0.5); float64(millionths)/1e6 == size {
+			return appendMillionths(dst, millionths, x < 0)
+		}
+	}
 	format := byte('f')
 	if size := math.Abs(x); size != 0 && (size < 1e-6 || size >= 1e21) {
 		format = 'e'
 	}
 	return strconv.AppendFloat(dst, x, format, -1, bits)
+}
+
+func appendMillionths(dst []byte, n uint64, negative bool) []byte {
+	if negative {
+		dst = append(dst, '-')
+	}
+	dst = strconv.AppendUint(dst, n/1e6, 10)
+	fraction := uint32(n % 1e6)
+	if fraction > 0 {
+		dst = append(dst, '.')
+	}
+	for ; fraction > 0; fraction = fraction % 1e5 * 10 {
+		dst = append(dst, '0'+byte(fraction/1e5))
+	}
+	return dst
 }

@@ -216,8 +216,8 @@ func IsMissing(text []byte) bool {
 // AdviseMissing returns the end of a message about text that could not be read, if that may be a mark of a missing value.
 func AdviseMissing(text []byte) string {
 	isWord := slices.Contains([]string{"none", "nil", "nan", "nat", "missing", "unknown", "n.a.", `\n`}, strings.ToLower(string(text)))
-	isSign := len(text) <= 3 && !bytes.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
-	if IsMissing(text) || !isWord && !isSign {
+	isSign := len(text) <= 3 && !bytes.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.Sc) })
+	if !IsMissing(text) && !isWord && !isSign {
 		return ""
 	}
 	return fmt.Sprintf("; if it marks a missing value, pass renoir.Missing(%q)", text)

@@ -47,6 +47,9 @@ func (p *timeParser) parse(text []byte) (time.Time, error) {
 			return t, nil
 		}
 	}
+	if t, ok := parseISO(text); ok {
+		return t, nil
+	}
 	d, err := scanDate(text)
 	if err != nil {
 		if _, _, isNumber := MarkOf(text); isNumber && p.Layout == "" {
@@ -65,6 +68,42 @@ func (p *timeParser) parse(text []byte) (time.Time, error) {
 		return time.Time{}, errNoSuchTime
 	}
 	return t, nil
+}
+
+// parseISO reads the spellings that programs use for UTC, such as 2024-03-01 and 2024-03-01 12:30:00.5, faster than scanDate.
+func parseISO(text []byte) (t time.Time, ok bool) {
+	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
+		return t, false
+	}
+	century, year, month, day := twoDigits(text, 0), twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8)
+	hour, minute, second, nanos := 0, 0, 0, 0
+	if len(text) > len(time.DateOnly) {
+		if len(text) < len(time.DateTime) || text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' {
+			return t, false
+		}
+		hour, minute, second = twoDigits(text, 11), twoDigits(text, 14), twoDigits(text, 17)
+		if fraction := bytes.TrimSuffix(text[len(time.DateTime):], []byte{'Z'}); len(fraction) > 0 {
+			digits, end := accumulate(0, fraction, 1)
+			if fraction[0] != '.' || end != len(fraction) || end == 1 || end > 10 {
+				return t, false
+			}
+			nanos = int(digits) * int(powersOfTen[10-end])
+		}
+	}
+	if century > 99 || year > 99 || month < 1 || month > 12 || day < 1 || day > 31 || hour > 23 || minute > 59 || second > 59 {
+		return t, false
+	}
+	t = time.Date(100*century+year, time.Month(month), day, hour, minute, second, nanos, time.UTC)
+	return t, day <= 28 || t.Day() == day
+}
+
+// twoDigits returns the number at text[i], or 100 if there is none.
+func twoDigits(text []byte, i int) int {
+	tens, ones := text[i]-'0', text[i+1]-'0'
+	if tens > 9 || ones > 9 {
+		return 100
+	}
+	return int(tens)*10 + int(ones)
 }
 
 func (p *timeParser) parseLayout(text []byte) (time.Time, bool) {

@@ -28,10 +28,12 @@ type encoder struct {
 	w io.Writer
 	files.Options
 	separator []byte
-	shape     Shape
-	fields    []rowtype.Field
-	order     files.ColumnOrder
-	json      *jsonl.Encoder
+	// hasUsualSeparator says that no number or time of RFC 3339 needs quotes or care.
+	hasUsualSeparator bool
+	shape             Shape
+	fields            []rowtype.Field
+	order             files.ColumnOrder
+	json              *jsonl.Encoder
 
 	// The first row settles these, since it may be a map or have a slice that spreads.
 	names   []string
@@ -51,6 +53,7 @@ type outputColumn struct {
 	rowtype.Field
 	target reflect.Type
 	kind   scalar.Kind
+	isWord bool // it takes 8 bytes
 }
 
 func (Format) NewEncoder(w io.Writer, out *files.Output, rowType reflect.Type, first bool) (files.Encoder, error) {
@@ -65,6 +68,7 @@ func (Format) NewEncoder(w io.Writer, out *files.Output, rowType reflect.Type, f
 		e.Separator = cmp.Or(e.Separator, ',')
 	}
 	e.separator = utf8.AppendRune(nil, e.Separator)
+	e.hasUsualSeparator = (e.Separator == ',' || e.Separator == '\t' || e.Separator == '|') && e.Decimal != scalar.Comma
 	if e.shape == ByField {
 		e.fields = rowtype.Columns(rowType)
 	}
@@ -89,7 +93,7 @@ func (e *encoder) structHeader(row unsafe.Pointer) error {
 	names := []string{}
 	addColumn := func(f rowtype.Field) {
 		target := rowtype.Target(f.Type)
-		e.columns, names = append(e.columns, outputColumn{f, target, scalar.KindToWrite(target)}), append(names, f.Name)
+		e.columns, names = append(e.columns, outputColumn{f, target, scalar.KindToWrite(target), target.Size() == 8}), append(names, f.Name)
 	}
 	for i, f := range e.fields {
 		if !f.Spreads() {
@@ -181,8 +185,13 @@ func (e *encoder) listRow(row []string) error {
 	return e.texts(row)
 }
 
+var textColumn = outputColumn{kind: scalar.String}
+
 func (e *encoder) texts(values []string) error {
-	for _, value := range values {
+	for i, value := range values {
+		if e.hasUsualSeparator && e.addQuickly(&textColumn, unsafe.Pointer(&values[i])) {
+			continue
+		}
 		e.cell = append(e.cell[:0], value...)
 		if err := e.addText(false); err != nil {
 			return err
@@ -219,6 +228,9 @@ func (e *encoder) field(c *outputColumn, row unsafe.Pointer) (err error) {
 		e.add(false)
 		return nil
 	}
+	if e.hasUsualSeparator && e.addQuickly(c, at) {
+		return nil
+	}
 	v := reflect.NewAt(c.target, at).Elem()
 	switch c.kind {
 	case scalar.Bool:
@@ -241,6 +253,29 @@ func (e *encoder) field(c *outputColumn, row unsafe.Pointer) (err error) {
 	}
 	e.add(false)
 	return nil
+}
+
+// addQuickly adds the commonest values straight to the line, and reports false for any other.
+func (e *encoder) addQuickly(c *outputColumn, at unsafe.Pointer) bool {
+	line := e.line
+	if e.cells > 0 {
+		line = append(line, e.separator[0])
+	}
+	switch {
+	case c.kind == scalar.Int && c.isWord:
+		line = strconv.AppendInt(line, *(*int64)(at), 10)
+	case c.kind == scalar.Float && c.isWord:
+		line = scalar.AppendFloat(line, *(*float64)(at), 64)
+	case c.kind == scalar.String && isPlainText(*(*string)(at)):
+		line = append(line, *(*string)(at)...)
+	case c.kind == scalar.Time && e.TimeLayout == "":
+		line = scalar.AppendTime(line, *(*time.Time)(at), "")
+	default:
+		return false
+	}
+	e.line = line
+	e.cells++
+	return true
 }
 
 // isText reports whether a user's data may have made the value anything, even a formula.

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
@@ -57,4 +58,22 @@ func needsQuotes(text, separator []byte) bool {
 // isOverquoted reports whether a cell has quotes that the writer would not have given it.
 func (c *Cell) isOverquoted(separator []byte) bool {
 	return c.Quoted && len(c.Text) > 0 && c.Text[0] != '\'' && !needsQuotes(c.Text, separator)
+}
+
+// unusual marks the bytes that may call for quotes, or for a look at the text's encoding.
+var unusual = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c >= utf8.RuneSelf || strings.ContainsRune(`",;|=`, rune(c))
+	}
+	return table
+}()
+
+// isPlainText reports whether text surely needs neither quotes nor a guard, between commas, tabs or pipes.
+func isPlainText(text string) bool {
+	for i := range len(text) {
+		if unusual[text[i]] {
+			return false
+		}
+	}
+	return text != "" && text[0] >= '0' && text[0] != '@' && text[len(text)-1] != ' '
 }

@@ -37,6 +37,8 @@ type Records struct {
 	used   int    // bytes of block
 	beyond []byte // the rest of a block that lies past the share
 
+	onBlock func(block []byte) // if not nil, sees each new block
+
 	record   []byte
 	joined   []byte // holds a record that spans blocks
 	joinedAt textfile.Place
@@ -104,7 +106,8 @@ func (s *Splitter) lookBack(share files.Share, from int64) (inside, certain bool
 
 // Next sets Cells to the next record, or returns io.EOF.
 func (r *Records) Next() (err error) {
-	if r.used == len(r.block) {
+	isNew := r.used == len(r.block)
+	if isNew {
 		r.used = 0
 		if r.block, err = r.reader.Next(); err != nil {
 			return err
@@ -115,6 +118,9 @@ func (r *Records) Next() (err error) {
 	r.used += length
 	if !closed {
 		err = r.join()
+	}
+	if r.onBlock != nil && (isNew || !closed) {
+		r.onBlock(r.block)
 	}
 	if err == nil && len(r.Cells) > maxCells {
 		return r.ErrorAt(0, "", errWideRecord)

@@ -48,6 +48,7 @@ type Rows struct {
 	guarded  bool // the file may be WriteCSV's, with its apostrophes
 	bindings []binding
 	numeric  *numericTable
+	plain    *plainTable
 	arena    scalar.Arena
 
 	last   []byte // the latest row, while its block is in the buffer
@@ -72,6 +73,11 @@ func newRows(in *files.Input, share files.Share, rowType reflect.Type, bad *file
 	if len(in.Missing) == 0 {
 		r.numeric = newNumericTable(r.table.Separator, len(r.table.Columns), r.bindings)
 	}
+	r.plain = newPlainTable(r.table, &in.Options, r.bindings, &r.arena)
+	if r.plain != nil {
+		r.plain.enter(records.block)
+		records.onBlock = r.plain.enter
+	}
 	return r, err
 }
 
@@ -80,16 +86,13 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
 	size, taken := r.rowType.Size(), 0
 	for i := 0; i < n; {
 		row := unsafe.Add(rows, uintptr(i)*size)
-		if r.numeric != nil && r.empty == 0 {
-			rest := r.records.block[r.records.used:]
-			if length := r.numeric.readRow(row, rest); length > 0 {
-				r.records.used, r.last = r.records.used+length, rest[:length]
-				i++
-				continue
-			}
-		}
 		if taken > files.BatchBytes {
 			return i, nil
+		}
+		if length := r.readQuickly(row); length > 0 {
+			taken += length
+			i++
+			continue
 		}
 		if err := r.next(); err != nil {
 			return i, err
@@ -112,6 +115,30 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
 		}
 	}
 	return n, nil
+}
+
+// readQuickly reads the next line if it is a usual one, and returns its length, or 0.
+func (r *Rows) readQuickly(row unsafe.Pointer) (length int) {
+	if r.empty > 0 {
+		return 0
+	}
+	rest := r.records.block[r.records.used:]
+	if r.numeric != nil {
+		length = r.numeric.readRow(row, rest)
+	}
+	if length == 0 && r.plain != nil {
+		var end int
+		end, length = r.plain.plainLine(rest)
+		if length > 0 && !r.plain.fill(row, rest, end) {
+			reflect.NewAt(r.rowType, row).Elem().SetZero()
+			return 0
+		}
+	}
+	if length > 0 {
+		r.records.used += length
+		r.last = rest[:length]
+	}
+	return length
 }
 
 // next moves to the next record that is a row.
@@ -286,7 +313,7 @@ func (r *Rows) advice(column int, cause error) string {
 		if len(cells) == len(r.table.Columns)+1 && !r.input.NoHeader && !r.input.RowNames {
 			return "; if the first column has no heading, pass renoir.RowNames"
 		}
-	default:
+	case !scalar.IsMissing(cells[column].Text) && !r.input.IsMarkedMissing(cells[column].Text):
 		return scalar.AdviseMissing(cells[column].Text)
 	}
 	return ""

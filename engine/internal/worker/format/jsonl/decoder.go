@@ -109,7 +109,7 @@ func within(step string, err error) error {
 func (d *Decoder) compile(t reflect.Type) *decodeFunc {
 	if d.compiled[t] == nil {
 		d.compiled[t] = new(decodeFunc)
-		*d.compiled[t] = d.withNull(t, d.decoderFor(t))
+		*d.compiled[t] = d.withShortcut(t, d.withNull(t, d.decoderFor(t)))
 	}
 	return d.compiled[t]
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
@@ -30,7 +31,47 @@ type Encoder struct {
 type jsonType struct {
 	kind   scalar.Kind
 	own    bool // it has a MarshalJSON method
-	fields []rowtype.Field
+	fields []outputField
+}
+
+type outputField struct {
+	rowtype.Field
+	key []byte // in quotes, and with its colon; nil if its name is not valid text
+	// usual is Int, Float, String or Time for a field that is written by that alone, and otherwise None.
+	usual scalar.Kind
+}
+
+func (e *Encoder) outputField(f rowtype.Field) outputField {
+	out := outputField{Field: f}
+	if key, err := appendString(nil, f.Name); err == nil {
+		out.key = append(key, ':')
+	}
+	switch kind := scalar.KindToWrite(f.Type); {
+	case len(f.Options) > 0:
+	case f.Type == reflect.TypeFor[time.Time]() && e.layout == "", f.Type == reflect.TypeFor[string]():
+		out.usual = kind
+	case (kind == scalar.Int || kind == scalar.Float) && f.Type.Size() == 8 && !scalar.Has[json.Marshaler](f.Type):
+		out.usual = kind
+	}
+	return out
+}
+
+// appendUsual appends a field's value without reflection, or reports false.
+func (f *outputField) appendUsual(dst []byte, at unsafe.Pointer) ([]byte, bool) {
+	switch f.usual {
+	case scalar.Int:
+		return strconv.AppendInt(dst, *(*int64)(at), 10), true
+	case scalar.Float:
+		if x := *(*float64)(at); !math.IsNaN(x) && !math.IsInf(x, 0) {
+			return scalar.AppendFloat(dst, x, 64), true
+		}
+	case scalar.String:
+		longer, err := appendString(dst, *(*string)(at))
+		return longer, err == nil
+	case scalar.Time:
+		return append(scalar.AppendTime(append(dst, '"'), *(*time.Time)(at), ""), '"'), true
+	}
+	return dst, false
 }
 
 // NewEncoder takes the layout of times, or "" for RFC 3339.
@@ -42,7 +83,9 @@ func (e *Encoder) typeOf(t reflect.Type) *jsonType {
 	if e.types[t] == nil {
 		e.types[t] = &jsonType{kind: scalar.KindToWrite(t), own: scalar.Has[json.Marshaler](t) && t.PkgPath() != "time"}
 		if t.Kind() == reflect.Struct {
-			e.types[t].fields = rowtype.Fields(t, "json")
+			for _, f := range rowtype.Fields(t, "json") {
+				e.types[t].fields = append(e.types[t].fields, e.outputField(f))
+			}
 		}
 	}
 	return e.types[t]
@@ -116,7 +159,22 @@ func (e *Encoder) appendScalar(dst []byte, v reflect.Value, t *jsonType) ([]byte
 	return appendString(dst, v.String())
 }
 
+// isPlain marks the ASCII that needs no escape.
+var isPlain = func() (table [256]bool) {
+	for c := ' '; c < utf8.RuneSelf; c++ {
+		table[c] = c != '"' && c != '\\'
+	}
+	return table
+}()
+
 func appendString(dst []byte, s string) ([]byte, error) {
+	plain := 0
+	for plain < len(s) && isPlain[s[plain]] {
+		plain++
+	}
+	if plain == len(s) {
+		return append(append(append(dst, '"'), s...), '"'), nil
+	}
 	if !utf8.ValidString(s) {
 		return dst, fmt.Errorf("%s %w", files.Quote(s), textfile.ErrNotText)
 	}
@@ -143,7 +201,7 @@ func appendString(dst []byte, s string) ([]byte, error) {
 func (e *Encoder) appendComposite(dst []byte, v reflect.Value, t *jsonType) (_ []byte, err error) {
 	switch kind := v.Kind(); {
 	case kind == reflect.Struct:
-		return e.appendStruct(dst, v, t.fields)
+		return e.appendStruct(dst, v.Addr().UnsafePointer(), t.fields)
 	case kind != reflect.Array && v.IsZero():
 		return append(dst, "null"...), nil
 	case kind == reflect.Interface && v.Type() == reflect.TypeFor[error]():
@@ -171,14 +229,20 @@ func separate(dst []byte, written int) []byte {
 	return dst
 }
 
-func (e *Encoder) appendStruct(dst []byte, v reflect.Value, fields []rowtype.Field) (_ []byte, err error) {
+func (e *Encoder) appendStruct(dst []byte, row unsafe.Pointer, fields []outputField) (_ []byte, err error) {
 	dst = append(dst, '{')
 	written := 0
 	for i := range fields {
 		f := &fields[i]
-		at := f.In(v.Addr().UnsafePointer())
+		at := f.In(row)
 		if at == nil {
 			continue
+		}
+		if f.usual != scalar.None && f.key != nil {
+			if longer, ok := f.appendUsual(append(separate(dst, written), f.key...), at); ok {
+				dst, written = longer, written+1
+				continue
+			}
 		}
 		value := reflect.NewAt(f.Type, at).Elem()
 		if f.HasOption("omitzero") && value.IsZero() || f.HasOption("omitempty") && isEmpty(value) {

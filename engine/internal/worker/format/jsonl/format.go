@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
@@ -52,7 +53,11 @@ func (Document) Open(in *files.Input, share files.Share, row reflect.Type, bad *
 func (Format) CheckOutput(files.Request, reflect.Type) (inOnePart bool, err error) { return false, nil }
 
 func (Format) NewEncoder(w io.Writer, out *files.Output, row reflect.Type, _ bool) (files.Encoder, error) {
-	return &lineEncoder{w: w, rowType: row, json: NewEncoder(out.TimeLayout)}, nil
+	e := &lineEncoder{w: w, rowType: row, json: NewEncoder(out.TimeLayout)}
+	if t := e.json.typeOf(row); t.kind == scalar.None && !t.own {
+		e.fields = t.fields
+	}
+	return e, nil
 }
 
 func (Format) Join(first *os.File, others []*os.File) error { return files.Concatenate(first, others) }
@@ -60,6 +65,7 @@ func (Format) Join(first *os.File, others []*os.File) error { return files.Conca
 type lineEncoder struct {
 	w       io.Writer
 	rowType reflect.Type
+	fields  []outputField // of rows that are plain structs
 	json    *Encoder
 	line    []byte
 }
@@ -68,7 +74,11 @@ func (e *lineEncoder) EndBatch() error { return nil }
 func (e *lineEncoder) Flush() error    { return nil }
 
 func (e *lineEncoder) Write(row unsafe.Pointer) (err error) {
-	e.line, err = e.json.Append(e.line, reflect.NewAt(e.rowType, row).Elem())
+	if e.fields != nil {
+		e.line, err = e.json.appendStruct(e.line, row, e.fields)
+	} else {
+		e.line, err = e.json.Append(e.line, reflect.NewAt(e.rowType, row).Elem())
+	}
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,13 @@ type object struct {
 	required []int // fields that may not be left zero
 	keys     map[string]*key
 	// recent holds the keys of the latest object in order. The next one nearly always has the same.
-	recent []*key
+	recent []lead
+}
+
+// A lead is all that lies between two values of an object, such as `, "id": `, and the key in it.
+type lead struct {
+	text string
+	key  *key
 }
 
 // A key is a key as the file spells it.
@@ -28,6 +34,7 @@ type key struct {
 	text     string
 	fields   []int // those that it fills
 	distance distance
+	lead     string // its latest, kept so that it is not copied each time
 }
 
 // A distance says how far a key's spelling is from a field's name.
@@ -82,12 +89,9 @@ func (d *Decoder) structDecoder(t reflect.Type) decodeFunc {
 		}
 	}
 	return func(dst unsafe.Pointer) error {
-		start, base, position := d.at, len(d.chosen), 0
+		start, base := d.at, len(d.chosen)
 		d.chosen = append(d.chosen, make([]*key, len(o.fields))...)
-		err := d.eachMember(func(text []byte) error {
-			position++
-			return d.member(o, d.match(o, position-1, text), base, dst)
-		})
+		err := d.members(o, base, dst)
 		for _, i := range o.required {
 			// The fields behind an embedded pointer may be absent all together.
 			if f := &o.fields[i]; d.chosen[base+i] == nil && err == nil && f.In(dst) != nil {
@@ -102,6 +106,38 @@ func (d *Decoder) structDecoder(t reflect.Type) decodeFunc {
 func absent(f *rowtype.Field) error {
 	return fmt.Errorf("has no key %q, and the field %s cannot hold a missing value; make it a pointer, *%s, to get nil, or tag it `json:\",omitempty\"` to get zero",
 		f.Name, f.GoName, rowtype.TypeName(f.Type))
+}
+
+// members reads an object, whose opening bracket is next.
+func (d *Decoder) members(o *object, base int, dst unsafe.Pointer) (err error) {
+	if d.depth >= maxDepth {
+		return errDeep
+	}
+	for position := 0; err == nil; position++ {
+		var k *key
+		if position < len(o.recent) && strings.HasPrefix(unsafe.String(unsafe.SliceData(d.text), len(d.text))[d.at:], o.recent[position].text) {
+			k = o.recent[position].key
+			d.at += len(o.recent[position].text)
+			if position == 0 {
+				d.depth++
+			}
+		} else if k, err = d.nextKey(o, position); k == nil {
+			break
+		}
+		switch {
+		case len(k.fields) == 0:
+			err = d.skipInto(nil)
+		case len(k.fields) == 1 && d.chosen[base+k.fields[0]] == nil:
+			i := k.fields[0]
+			d.chosen[base+i] = k
+			if err := (*o.decoders[i])(o.fields[i].Make(dst)); err != nil {
+				return within("."+k.text, err)
+			}
+		default:
+			err = d.member(o, k, base, dst)
+		}
+	}
+	return err
 }
 
 // member reads a key's value. Of two keys for one field, such as "id" and "_id", the closer counts.
@@ -176,10 +212,17 @@ func (d *Decoder) addUnderscoreRivals() {
 	slices.Sort(d.input.Rivals)
 }
 
-func (d *Decoder) match(o *object, position int, text []byte) *key {
-	if position < len(o.recent) && o.recent[position].text == string(text) {
-		return o.recent[position]
+// nextKey reads up to an object's next value, and remembers what it has passed. It returns nil after the last.
+func (d *Decoder) nextKey(o *object, position int) (*key, error) {
+	start := d.at
+	if more, err := d.more(position == 0, '}'); !more {
+		return nil, err
 	}
+	text, err := d.key()
+	if err != nil {
+		return nil, err
+	}
+	d.peek()
 	k := o.keys[string(text)]
 	if k == nil {
 		k = o.newKey(string(text), d.input)
@@ -187,12 +230,15 @@ func (d *Decoder) match(o *object, position int, text []byte) *key {
 			o.keys[k.text] = k
 		}
 	}
-	if position < len(o.recent) {
-		o.recent[position] = k
-	} else if position == len(o.recent) && position < maxKeys {
-		o.recent = append(o.recent, k)
+	if passed := d.text[start:d.at]; k.lead != string(passed) {
+		k.lead = string(passed)
 	}
-	return k
+	if position < len(o.recent) {
+		o.recent[position] = lead{k.lead, k}
+	} else if position == len(o.recent) && position < maxKeys {
+		o.recent = append(o.recent, lead{k.lead, k})
+	}
+	return k, nil
 }
 
 // newKey gives a key to the field whose name is closest, and to any with that field's Plain name.

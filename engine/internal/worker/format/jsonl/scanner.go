@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 )
 
@@ -95,7 +97,7 @@ func (s *scanner) key() ([]byte, error) {
 // string reads a string, whose quote is next. The result is valid until the next one is read.
 func (s *scanner) string() ([]byte, error) {
 	start := s.at + 1
-	for s.at = start; s.at < len(s.text); s.at++ {
+	for s.at = plainEnd(s.text, start); s.at < len(s.text); s.at++ {
 		switch s.text[s.at] {
 		case '"':
 			s.at++
@@ -105,6 +107,17 @@ func (s *scanner) string() ([]byte, error) {
 		}
 	}
 	return nil, s.unexpected("a closing quote")
+}
+
+// plainEnd passes over whole words with no quote or backslash, and stops at the first of those.
+func plainEnd(text []byte, at int) int {
+	for ; at+8 <= len(text); at += 8 {
+		word := scalar.WordAt(text, at)
+		if found := word.Matches(scalar.Repeated('"')) | word.Matches(scalar.Repeated('\\')); found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	return at
 }
 
 func (s *scanner) escapedString(start int) ([]byte, error) {
@@ -195,11 +208,12 @@ func (s *scanner) skipByte(a, b byte) bool {
 }
 
 func (s *scanner) digits() bool {
-	start := s.at
-	for s.at < len(s.text) && s.text[s.at]-'0' <= 9 {
-		s.at++
+	text, start, at := s.text, s.at, s.at
+	for at < len(text) && text[at]-'0' <= 9 {
+		at++
 	}
-	return s.at > start
+	s.at = at
+	return at > start
 }
 
 // skip reads any value and returns it as written.
@@ -221,6 +235,16 @@ func (s *scanner) skip() (raw []byte, err error) {
 
 // skipInto is a decodeFunc that stores nothing.
 func (s *scanner) skipInto(unsafe.Pointer) error {
+	if text, at := s.text, s.at; at < len(text) && text[at] == '"' {
+		if end := plainEnd(text, at+1); end < len(text) && text[end] == '"' {
+			s.at = end + 1
+			return nil
+		}
+	} else if s.number() {
+		return nil
+	} else {
+		s.at = at
+	}
 	_, err := s.skip()
 	return err
 }
