@@ -164,16 +164,12 @@ func (p *Partitions) Source(label string, at linkage.Position, like plan.Output)
 	if n.Replication != plan.One {
 		n.Replication = plan.Replication{Pinned: &p.Hosts}
 	}
-	var held []any
+	var held []string
 	for _, part := range p.Parts {
 		n.Size += part.Elements
-		for _, name := range part.Types {
-			if t, ok := codec.Local.TypeOf(name); ok {
-				held = append(held, reflect.Zero(t).Interface())
-			}
-		}
+		held = append(held, part.Types...)
 	}
-	n.Params, n.Holds = p.Params(), []reflect.Value{reflect.ValueOf(held)}
+	n.Params, n.Holds = p.Params(), []reflect.Value{codec.Samples(held)}
 	return n
 }
 

@@ -79,15 +79,7 @@ func (e *Elements) Discount() {
 }
 
 // Samples returns a slice with a value of each type that their interfaces hold.
-func (e *Elements) Samples() reflect.Value {
-	var samples []any
-	for _, name := range e.types {
-		if t, ok := codec.Local.TypeOf(name); ok {
-			samples = append(samples, reflect.Zero(t).Interface())
-		}
-	}
-	return reflect.ValueOf(samples)
-}
+func (e *Elements) Samples() reflect.Value { return codec.Samples(e.types) }
 
 // Source emits the elements, in the session. With as many replicas as they had, each gets its own.
 // Otherwise each gets a contiguous share, which keeps their order.

@@ -9,29 +9,42 @@ import (
 // Registered names the types that their packages have declared fit to travel without a bundle.
 var Registered = new(Table)
 
-// A packageList is Registered, and notes the packages of the types that it names.
-type packageList struct {
-	*Table
-	paths []string
+// A Recorder notes the types that it names.
+type Recorder struct {
+	Types
+	// Names and Packages hold their names, and the paths of their packages.
+	Names, Packages []string
 }
 
-func (l *packageList) NameOf(t reflect.Type) (string, bool) {
-	name, ok := l.Table.NameOf(t)
-	if ok && !slices.Contains(l.paths, t.PkgPath()) {
-		l.paths = append(l.paths, t.PkgPath())
+// NameOf implements Types.
+func (r *Recorder) NameOf(t reflect.Type) (string, bool) {
+	name, ok := r.Types.NameOf(t)
+	if ok && !slices.Contains(r.Names, name) {
+		r.Names, r.Packages = append(r.Names, name), append(r.Packages, t.PkgPath())
 	}
 	return name, ok
+}
+
+// Samples returns a slice with a value of each type that Local has given one of the names.
+func Samples(names []string) reflect.Value {
+	var samples []any
+	for _, name := range names {
+		if t, ok := Local.TypeOf(name); ok {
+			samples = append(samples, reflect.Zero(t).Interface())
+		}
+	}
+	return reflect.ValueOf(samples)
 }
 
 // EncodeRegistered encodes an interface value that holds only Registered
 // types, and lists the packages that a program needs for DecodeRegistered.
 func EncodeRegistered[I any](v I) (data []byte, packages []string, err error) {
-	names := &packageList{Table: Registered}
+	names := &Recorder{Types: Registered}
 	if _, ok := names.NameOf(reflect.TypeOf(v)); !ok {
 		return nil, nil, errors.New("its type is not registered")
 	}
 	data, err = Append(nil, v, names)
-	return data, names.paths, err
+	return data, slices.Compact(slices.Sorted(slices.Values(names.Packages))), err
 }
 
 // DecodeRegistered reads what EncodeRegistered wrote.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
@@ -33,7 +34,7 @@ const (
 // In a loop each replica chooses its own rounds, and a checkpoint needs them all. They agree
 // often enough because each takes the multiples of a power of two, which only grows.
 func Keep(c *flow.Context) flow.Operator {
-	k := &keeper{c: c, KeepParams: flow.Params[KeepParams](c), names: nameRecorder{Types: c.TypeNames()}, pace: pace{stride: 1, since: time.Now()}}
+	k := &keeper{c: c, KeepParams: flow.Params[KeepParams](c), names: codec.Recorder{Types: c.TypeNames()}, pace: pace{stride: 1, since: time.Now()}}
 	return flow.Operator{
 		Begin: k.begin,
 		Push: func(b *batch.Batch) {
@@ -49,7 +50,7 @@ func Keep(c *flow.Context) flow.Operator {
 type keeper struct {
 	c *flow.Context
 	KeepParams
-	names nameRecorder
+	names codec.Recorder
 
 	keeping bool
 	next    flow.Chunk
@@ -114,7 +115,7 @@ func (k *keeper) end() {
 	if !k.keeping {
 		return
 	}
-	k.next.Last, k.next.Types = true, k.names.used
+	k.next.Last, k.next.Types = true, k.names.Names
 	k.c.Keep(k.next)
 	k.kept(k.rounds, time.Now(), k.bytes+int64(len(k.next.Data)), k.cost)
 }

@@ -6,8 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -24,24 +22,11 @@ func partitionPath(c *flow.Context, name string) string {
 
 // PartitionInfo describes a partition that has been written.
 type PartitionInfo struct {
-	Elements, Bytes int64
+	Elements int64
 	// Types names the types in its interface values.
 	Types []string
 	// Store is the last part of the name of the folder that holds it, which tells hosts apart.
 	Store string
-}
-
-type nameRecorder struct {
-	codec.Types
-	used []string
-}
-
-func (r *nameRecorder) NameOf(t reflect.Type) (string, bool) {
-	name, ok := r.Types.NameOf(t)
-	if ok && !slices.Contains(r.used, name) {
-		r.used = append(r.used, name)
-	}
-	return name, ok
 }
 
 // Store writes its input to the partition that its parameter names, and emits an encoded PartitionInfo.
@@ -53,7 +38,7 @@ func Store(c *flow.Context) flow.Operator {
 	_ = os.Remove(path) // a replica of an abandoned attempt may still write to the old file
 	file, err := state.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	c.Check(err)
-	names, info := &nameRecorder{Types: c.TypeNames()}, PartitionInfo{Store: filepath.Base(c.Store())}
+	names, info := &codec.Recorder{Types: c.TypeNames()}, PartitionInfo{Store: filepath.Base(c.Store())}
 	var chunk []byte
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
@@ -67,7 +52,7 @@ func Store(c *flow.Context) flow.Operator {
 		},
 		End: func() {
 			c.Check(errors.Join(file.Append(chunk), file.Close()))
-			info.Bytes, info.Types = file.Size(), names.used
+			info.Types = names.Names
 			c.Derive(batch.ColumnOf(c.Shape().Value, [][]byte{flow.Encode(info)}), nil)
 		},
 		Close: func() { _ = file.Close() },
