@@ -3,7 +3,6 @@ package renoir
 import (
 	"reflect"
 
-	"github.com/renoir-go/renoir/engine/internal/capture"
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
@@ -74,15 +73,7 @@ func (l *loopCall) spreadByKey(from *plan.Node) *plan.Node {
 
 // callDeltaBody returns the messages.
 func (l *loopCall) callDeltaBody(changed *plan.Node) *plan.Node {
-	var enclosing []reflect.Value
-	for _, outer := range l.scope.bodies {
-		enclosing = append(enclosing, outer.State)
-	}
-	check(capture.CheckBody(experiment.Current().Code(), l.body, enclosing))
-	var messages *Keyed
-	l.inBody(func() {
-		messages = l.body.Call([]reflect.Value{reflect.ValueOf(newKeyed(changed))})[0].Interface().(*Keyed)
-	})
+	messages := l.runBody(reflect.ValueOf(newKeyed(changed))).(*Keyed)
 	switch {
 	case messages.node() == nil:
 		l.refuse("needs a keyed stream from its body, which returned nil")

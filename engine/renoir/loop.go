@@ -12,6 +12,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // Iterate runs a loop of at most max rounds, each of which takes the output of the round before.
@@ -160,24 +161,22 @@ func (l *loopCall) withoutStamps(n *plan.Node) *plan.Node {
 	return minor(unstamped(l.after(n, op.Pass)))
 }
 
-// inBody calls f as the loop's body.
-func (l *loopCall) inBody(f func()) {
-	inner := l.scope
-	inner.bodies = append(slices.Clip(inner.bodies), l.loop)
-	inner.run(f)
-}
-
-func (l *loopCall) callBody(head *plan.Node) *plan.Node {
+// runBody checks the loop's body, and returns what it makes of the arguments.
+func (l *loopCall) runBody(arguments ...reflect.Value) (result any) {
 	var enclosing []reflect.Value
 	for _, outer := range l.scope.bodies {
 		enclosing = append(enclosing, outer.State)
 	}
 	check(capture.CheckBody(experiment.Current().Code(), l.body, enclosing))
 	l.loop.State.Elem().Set(flow.DeepCopy(l.loop.Init))
-	var output *Stream
-	l.inBody(func() {
-		output = l.body.Call([]reflect.Value{reflect.ValueOf(newStream(head)), l.loop.State})[0].Interface().(*Stream)
-	})
+	inner := l.scope
+	inner.bodies = append(slices.Clip(inner.bodies), l.loop)
+	inner.run(func() { result = l.body.Call(arguments)[0].Interface() })
+	return result
+}
+
+func (l *loopCall) callBody(head *plan.Node) *plan.Node {
+	output := l.runBody(reflect.ValueOf(newStream(head)), l.loop.State).(*Stream)
 	if output.node() == nil {
 		l.refuse("needs a stream from its body, which returned nil")
 	}
@@ -223,7 +222,7 @@ func withEmptyMaps(t reflect.Type) reflect.Value {
 func fillMaps(v reflect.Value) {
 	switch t := v.Type(); {
 	case t.Kind() == reflect.Map:
-		reflect.NewAt(t, v.Addr().UnsafePointer()).Elem().Set(reflect.MakeMap(t)) // the field may be lower-case
+		reflection.Exposed(v).Set(reflect.MakeMap(t)) // the field may be lower-case
 	case t.Kind() == reflect.Array && codec.NeedsCopy(t):
 		for i := range v.Len() {
 			fillMaps(v.Index(i))

@@ -9,29 +9,21 @@ import (
 
 // MapAsync is Map with as many calls at a time as its parameter says. It must head a block.
 func MapAsync[T, U any](c *flow.Context) flow.Operator {
-	return mappingAsync(c, func(helper *flow.Context) func(*batch.Batch) batch.Column {
-		return resultsOf(helper, flow.Closure[func(T) U](helper, 0))
-	})
+	return mappingAsync(c, func(helper *flow.Context) func(T) U { return flow.Closure[func(T) U](helper, 0) })
 }
 
 // MapAsyncOrFail is MapAsync for a closure that may return an error.
-func MapAsyncOrFail[T, U any](c *flow.Context) flow.Operator {
-	return mappingAsync(c, func(helper *flow.Context) func(*batch.Batch) batch.Column {
-		f := flow.Closure[func(T) (U, error)](helper, 0)
-		return resultsOf(helper, func(x T) U {
-			result, err := f(x)
-			helper.Check(err)
-			return result
-		})
-	})
-}
+func MapAsyncOrFail[T, U any](c *flow.Context) flow.Operator { return mappingAsync(c, orFail[T, U]) }
 
-func resultsOf[T, U any](c *flow.Context, f func(T) U) func(*batch.Batch) batch.Column {
-	var results []U
-	return func(b *batch.Batch) batch.Column {
-		results = apply(c, f, b, results)
-		return batch.ColumnOf(c.Shape().Value, results)
-	}
+func mappingAsync[T, U any](c *flow.Context, closure func(*flow.Context) func(T) U) flow.Operator {
+	return newAsyncMap(c, func(helper *flow.Context) func(*batch.Batch) batch.Column {
+		f := closure(helper)
+		var results []U
+		return func(b *batch.Batch) batch.Column {
+			results = apply(helper, f, b, results)
+			return batch.ColumnOf(helper.Shape().Value, results)
+		}
+	})
 }
 
 // An asyncMap hands single elements to workers, and emits their results in order.
@@ -66,7 +58,7 @@ type asyncTask struct {
 
 const tasksPerWorker = 8
 
-func mappingAsync(c *flow.Context, newWorker func(*flow.Context) func(*batch.Batch) batch.Column) flow.Operator {
+func newAsyncMap(c *flow.Context, newWorker func(*flow.Context) func(*batch.Batch) batch.Column) flow.Operator {
 	m := &asyncMap{c: c, newWorker: newWorker, most: flow.Params[int](c)}
 	return flow.Operator{
 		Push:  m.push,

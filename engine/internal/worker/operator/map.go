@@ -18,13 +18,16 @@ func Map[T, U any](c *flow.Context) flow.Operator {
 }
 
 // MapOrFail is Map for a closure that may return an error.
-func MapOrFail[T, U any](c *flow.Context) flow.Operator {
+func MapOrFail[T, U any](c *flow.Context) flow.Operator { return mapping(c, orFail[T, U](c)) }
+
+// orFail returns the operator's closure in a form that fails the job with its error.
+func orFail[T, U any](c *flow.Context) func(T) U {
 	f := flow.Closure[func(T) (U, error)](c, 0)
-	return mapping(c, func(x T) U {
+	return func(x T) U {
 		result, err := f(x)
 		c.Check(err)
 		return result
-	})
+	}
 }
 
 // MapReplica is Map for a closure that is told its replica.
