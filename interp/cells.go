@@ -13,8 +13,6 @@ type Cell struct {
 	// Line is the line of File on which Text starts.
 	Line int
 	Text string
-
-	_ struct{}
 }
 
 const separator = "// %%"

@@ -24,8 +24,7 @@ const (
 
 // Observer is the engine.Observer that draws on the screen.
 type Observer struct {
-	mu       sync.Mutex
-	lastKept context.Context // of the last cell under which a loop left its table
+	lastKept atomic.Pointer[context.Context] // of the last cell under which a loop left its table
 }
 
 func (*Observer) Note(message string) { screen.Output().Note(message) }
@@ -49,11 +48,8 @@ func (o *Observer) Job() engine.JobObserver {
 
 // firstIn reports whether no loop has left its table under this cell yet.
 func (o *Observer) firstIn(cell context.Context) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	first := o.lastKept != cell
-	o.lastKept = cell
-	return first
+	last := o.lastKept.Swap(&cell)
+	return last == nil || *last != cell
 }
 
 // A Reservation lends its pane to the jobs that are started to fill it, so that the

@@ -109,14 +109,12 @@ func (l *link) stop(ctx context.Context, number int) {
 	go func() { _ = l.out.Send(wire.Frame{Kind: wire.Stop, To: number}) }() // it may wait until the link is closed
 	defer l.close()
 	const step = host.StopTimeout / 2
-	ticker := time.NewTicker(step)
-	defer ticker.Stop()
 	var silence time.Duration
 	for silence < silenceAfterInterrupt || silence < longestSilence && ctx.Err() == nil {
 		select {
 		case <-l.ended:
 			return
-		case <-ticker.C:
+		case <-time.After(step):
 		}
 		silence += step
 		if !l.isSilent() {

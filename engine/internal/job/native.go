@@ -64,14 +64,12 @@ func (b *pendingBuild) cancel() {
 }
 
 func (j *Job) await(b *pendingBuild) error {
-	ticker := time.NewTicker(progressEvery)
-	defer ticker.Stop()
 	for {
 		select {
 		case <-b.done:
 			j.building += b.took
 			return b.err
-		case <-ticker.C:
+		case <-time.After(progressEvery):
 			j.showBuild(b, Progress{Fraction: -1})
 		}
 	}

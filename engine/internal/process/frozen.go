@@ -19,13 +19,12 @@ const (
 
 // killIfFrozen returns when the process has ended, or has been frozen for about that long.
 func (p *Process) killIfFrozen(timeout time.Duration) {
-	ticker := time.NewTicker(timeout / looks)
-	defer ticker.Stop()
+	ticks := time.Tick(timeout / looks)
 	for still := 0; still < looks; {
 		select {
 		case <-p.exited:
 			return
-		case <-ticker.C:
+		case <-ticks:
 		}
 		still++
 		if p.heard.Swap(false) || !stopped(p.cmd.Process.Pid) {

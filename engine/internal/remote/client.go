@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
@@ -225,9 +227,7 @@ type Host struct {
 	io.Reader
 	io.WriteCloser
 	opening opening
-
-	mu      sync.Mutex
-	offered []Piece
+	offered atomic.Pointer[Deployment]
 }
 
 // A Deployment is an encoded host.Deployment, ready for any number of peers.
@@ -250,9 +250,7 @@ func (h *Host) Deploy(d *Deployment) wire.Frame {
 	if d.pieces == nil {
 		return wire.Frame{Kind: wire.Deploy, To: h.opening.Host, Payload: d.whole}
 	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.offered = d.pieces
+	h.offered.Store(d)
 	n := notice{Subject: offer}
 	for _, piece := range d.pieces {
 		n.Hashes = append(n.Hashes, piece.Hash)
@@ -292,11 +290,8 @@ func (h *Host) Hear(payload []byte, out *wire.Writer, errorOutput io.Writer) err
 func (h *Host) name() string { return h.opening.Peers[h.opening.Host].Name }
 
 func (h *Host) supply(wanted []Hash, out *wire.Writer) {
-	h.mu.Lock()
-	offered := h.offered
-	h.offered = nil
-	h.mu.Unlock()
-	for _, piece := range offered {
+	offered := cmp.Or(h.offered.Swap(nil), new(Deployment))
+	for _, piece := range offered.pieces {
 		if len(wanted) > 0 && piece.Hash == wanted[0] {
 			if out.Send(wire.Frame{Kind: wire.Piece, Payload: piece.Bytes}) != nil {
 				return

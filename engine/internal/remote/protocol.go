@@ -53,8 +53,6 @@ type Peer struct {
 	Cores   int
 	OS      string // as runtime.GOOS
 	Arch    string // as runtime.GOARCH
-
-	_ struct{}
 }
 
 // A Dialer opens byte streams to peers' services.

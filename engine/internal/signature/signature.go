@@ -7,10 +7,10 @@
 package signature
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
@@ -118,12 +118,7 @@ func (b Bindings) Spell(form string) string {
 
 // Mentions reports whether a form holds a letter.
 func Mentions(form, letter string) bool {
-	for _, name := range namePattern.FindAllString(form, -1) {
-		if name == letter {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(namePattern.FindAllString(form, -1), letter)
 }
 
 // Redeclared returns the name of a type in t that is spelled like one of the bound types, but is another.
@@ -150,11 +145,8 @@ func namedIn(t reflect.Type, found []reflect.Type) []reflect.Type {
 	case reflect.Pointer, reflect.Slice, reflect.Array:
 		return namedIn(t.Elem(), found)
 	case reflect.Func:
-		for i := range t.NumIn() {
-			found = namedIn(t.In(i), found)
-		}
-		for i := range t.NumOut() {
-			found = namedIn(t.Out(i), found)
+		for _, part := range slices.AppendSeq(slices.Collect(t.Ins()), t.Outs()) {
+			found = namedIn(part, found)
 		}
 	}
 	return found
@@ -162,6 +154,9 @@ func namedIn(t reflect.Type, found []reflect.Type) []reflect.Type {
 
 // Name spells a type as a cell would.
 func Name(t reflect.Type) string { return gotype.Name(t) }
+
+// WithArticle puts "a" or "an" before a type's name.
+func WithArticle(name string) string { return gotype.WithArticle(name) }
 
 // Describe returns "a func(int) int", "an int" or "nil".
 func Describe(v any) string {
@@ -171,13 +166,5 @@ func Describe(v any) string {
 	if value := reflect.ValueOf(v); (value.Kind() == reflect.Func || value.Kind() == reflect.Pointer) && value.IsNil() {
 		return "a nil " + Name(value.Type())
 	}
-	return WithArticle(Name(reflect.TypeOf(v)))
-}
-
-// WithArticle puts "a" or "an" before a type's name.
-func WithArticle(name string) string {
-	if strings.ContainsAny(name[:1], "aeioAEIO") {
-		return fmt.Sprint("an ", name)
-	}
-	return fmt.Sprint("a ", name)
+	return gotype.WithArticle(Name(reflect.TypeOf(v)))
 }

@@ -23,6 +23,14 @@ func Name(t reflect.Type) string {
 	return strings.ReplaceAll(name.String(), "interface {}", "any")
 }
 
+// WithArticle puts "a" or "an" before a type's name.
+func WithArticle(name string) string {
+	if strings.ContainsAny(name[:1], "aeioAEIO") {
+		return "an " + name
+	}
+	return "a " + name
+}
+
 func isInName(r rune) bool { return r == '_' || r == '/' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // IsStandard reports whether a package is in the standard library. A path

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -43,10 +44,7 @@ func (b *Batch) function(fn *ssa.Function) *vm.Function {
 		return known
 	}
 	key := b.functionKey(fn)
-	function := b.added.functions[key]
-	if function == nil {
-		function = b.linker.functions[key]
-	}
+	function := cmp.Or(b.added.functions[key], b.linker.functions[key])
 	if function == nil {
 		function = vm.NewFunction(b.callSignature(fn))
 	}

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/types"
 	"reflect"
 	"slices"
@@ -69,10 +70,7 @@ func hasOwnDescriptor(t types.Type) bool {
 
 func (b *Batch) builtEarlier(t types.Type) reflect.Type {
 	key := b.unit.Key(t)
-	if real, ok := b.added.types[key]; ok {
-		return real
-	}
-	return b.linker.types[key]
+	return cmp.Or(b.added.types[key], b.linker.types[key])
 }
 
 func (b *Batch) remember(t types.Type, real reflect.Type) {

@@ -62,9 +62,7 @@ func parseFlags(flags *flag.FlagSet, arguments []string) error {
 }
 
 func sleep(d time.Duration) {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	wait(reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(timer.C)})
+	wait(reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))})
 }
 
 func inTask(f func()) func() {

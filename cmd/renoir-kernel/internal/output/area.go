@@ -23,18 +23,13 @@ type Data map[string]string
 // Publish sends a message on behalf of one cell.
 type Publish func(msgType string, content any)
 
-type earlyMessage struct {
-	msgType string
-	content any
-}
-
 // An Area is the output area of the latest cell. What a goroutine prints after
 // its cell has ended goes there too. Its methods may be called from any goroutine.
 type Area struct {
 	mu      sync.Mutex
-	publish Publish        // nil before the first cell
-	early   []earlyMessage // for the first cell, from the session's start
-	count   int            // the cell's execution count
+	publish Publish         // nil before the first cell
+	early   []func(Publish) // for the first cell, from the session's start
+	count   int             // the cell's execution count
 	sent    int
 	muted   bool
 	result  Data
@@ -57,8 +52,8 @@ func (a *Area) Begin(count int, publish Publish) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.settle()
-	for _, m := range a.early {
-		publish(m.msgType, m.content)
+	for _, send := range a.early {
+		send(publish)
 	}
 	a.publish, a.early, a.count, a.sent, a.result = publish, nil, count, 0, nil
 	a.streams, a.displays = [2]stream{}, displays{}
@@ -100,7 +95,7 @@ func (a *Area) settle() {
 // send may sleep with the lock held, which is what slows a cell that floods.
 func (a *Area) send(msgType string, content any) {
 	if a.publish == nil {
-		a.early = append(a.early, earlyMessage{msgType, content})
+		a.early = append(a.early, func(publish Publish) { publish(msgType, content) })
 		return
 	}
 	a.sent++

@@ -118,11 +118,7 @@ func describeOpaque(t reflect.Type) string {
 	case "math/rand.Rand", "math/rand/v2.Rand":
 		return "a *rand.Rand"
 	}
-	name := typeName(t)
-	if strings.ContainsRune("aeioAEIO", rune(name[0])) {
-		return "an " + name
-	}
-	return "a " + name
+	return gotype.WithArticle(gotype.Name(t))
 }
 
 // layoutOf summarises a struct's fields, so that a job built by a Go release

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -186,12 +187,7 @@ func (e *encoder) spellByName(t reflect.Type) {
 }
 
 func hasEmbedded(t reflect.Type) bool {
-	for i := range t.NumField() {
-		if t.Field(i).Anonymous {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return f.Anonymous })
 }
 
 // typeOf reads the type of a value, or nil for none.

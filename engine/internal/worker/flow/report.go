@@ -23,7 +23,6 @@ type Report struct {
 
 // SourceProgress says how far one replica of a source has got.
 type SourceProgress struct {
-	Node     int
 	Elements int64
 	// Done and Total are in a unit of the source's choosing. Total is negative if it is not known.
 	Done, Total int64
@@ -33,7 +32,7 @@ type SourceProgress struct {
 func (j *Job) Sources() (sources []SourceProgress) {
 	for _, r := range j.replicas {
 		if r.isSource() {
-			sources = append(sources, SourceProgress{r.block.Nodes[0], r.in.Load(), r.done.Load(), r.total.Load()})
+			sources = append(sources, SourceProgress{r.in.Load(), r.done.Load(), r.total.Load()})
 		}
 	}
 	return sources

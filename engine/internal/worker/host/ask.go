@@ -2,6 +2,7 @@ package host
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -9,38 +10,31 @@ import (
 
 // A Numbered is the payload of a wire.Ask or of its wire.Answer, which has the same number.
 type Numbered[T relay.Question | relay.Answer] struct {
-	Number  int
+	Number  int64
 	Content T
 }
 
 // questions are those that the session has yet to answer. If it never does, it ends the process.
 type questions struct {
-	mu    sync.Mutex
-	asked int
-	open  map[int]chan<- relay.Answer
+	asked atomic.Int64
+	open  sync.Map // a chan relay.Answer by number
 }
 
 func (q *questions) ask(question relay.Question, send func(payload []byte)) <-chan relay.Answer {
 	answer := make(chan relay.Answer, 1)
-	q.mu.Lock()
-	if q.open == nil {
-		q.open = map[int]chan<- relay.Answer{}
-	}
-	q.asked++
-	number := q.asked
-	q.open[number] = answer
-	q.mu.Unlock()
+	number := q.asked.Add(1)
+	q.open.Store(number, answer)
 	send(flow.Encode(Numbered[relay.Question]{number, question}))
 	return answer
 }
 
 func (q *questions) answer(payload []byte) error {
 	answer, err := flow.Decode[Numbered[relay.Answer]](payload)
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if asker, ok := q.open[answer.Number]; ok && err == nil {
-		asker <- answer.Content
-		delete(q.open, answer.Number)
+	if err != nil {
+		return err
 	}
-	return err
+	if asker, ok := q.open.LoadAndDelete(answer.Number); ok {
+		asker.(chan relay.Answer) <- answer.Content
+	}
+	return nil
 }

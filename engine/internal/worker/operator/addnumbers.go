@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"reflect"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // AddNumbers adds each number in from to the one at the same place in sum, which takes over the parts that it lacks.
 // Both must be addressable, and consist of numbers, structs, arrays, slices, maps and pointers.
 func AddNumbers(sum, from reflect.Value) error {
 	t := sum.Type()
-	sum = reflect.NewAt(t, sum.Addr().UnsafePointer()).Elem() // lower-case fields too
-	from = reflect.NewAt(t, from.Addr().UnsafePointer()).Elem()
+	sum, from = reflection.Exposed(sum), reflection.Exposed(from) // lower-case fields too
 	switch kind := t.Kind(); {
 	case sum.CanFloat():
 		sum.SetFloat(sum.Float() + from.Float())

@@ -8,6 +8,7 @@ import (
 	"go/doc"
 	"go/printer"
 	"go/token"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,12 +61,7 @@ func (m *Manual) Pages() []Page {
 	if m == nil {
 		return nil
 	}
-	var pages []Page
-	for _, page := range m.pages {
-		pages = append(pages, page)
-	}
-	slices.SortFunc(pages, func(a, b Page) int { return cmp.Compare(a.Name, b.Name) })
-	return pages
+	return slices.SortedFunc(maps.Values(m.pages), func(a, b Page) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // Synopsis returns the first sentence of a page.

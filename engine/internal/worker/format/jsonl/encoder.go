@@ -19,6 +19,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // An Encoder writes what encoding/json would, and lower-case fields too.
@@ -99,9 +100,7 @@ func (e *Encoder) Append(dst []byte, v reflect.Value) ([]byte, error) {
 		return dst, errCycle
 	}
 	if !v.CanAddr() {
-		addressable := reflect.New(v.Type()).Elem()
-		addressable.Set(v)
-		v = addressable
+		v = reflection.Copy(v)
 	}
 	appendKind := e.appendScalar
 	t := e.typeOf(v.Type())
