@@ -27,7 +27,7 @@ type decoder struct {
 	zones     []*time.Location
 	arena     arena
 	objects   *Objects // that pointers may refer to
-	enrolled  *Objects // that variables are found to hold
+	withRoles *Objects // that variables are found to hold
 
 	errorDepth int
 }
@@ -156,7 +156,7 @@ func (d *decoder) values(s span) {
 }
 
 func (d *decoder) content(s span) {
-	d.enrol(s)
+	d.noteRole(s)
 	if d.tooDeep() {
 		d.postpone(func() { d.values(s) })
 	} else {

@@ -37,15 +37,15 @@ func catch(err *error) {
 // An encoder writes one self-contained message: a batch, a value or a set of variables.
 type encoder struct {
 	backlog
-	out      []byte
-	hooks    Hooks
-	sortMaps bool
-	shared   survey
-	numbered int // regions and maps of the current element
-	types    map[reflect.Type]int
-	zones    map[*time.Location]int
-	objects  *Objects // that pointers may refer to
-	enrolled *Objects // that variables are found to hold
+	out       []byte
+	hooks     Hooks
+	sortMaps  bool
+	shared    survey
+	numbered  int // regions and maps of the current element
+	types     map[reflect.Type]int
+	zones     map[*time.Location]int
+	objects   *Objects // that pointers may refer to
+	withRoles *Objects // that variables are found to hold
 
 	errorDepth int
 }
@@ -130,7 +130,7 @@ func (e *encoder) values(s span) {
 }
 
 func (e *encoder) content(s span) {
-	e.enrol(s)
+	e.noteRole(s)
 	if e.tooDeep() {
 		e.postpone(func() { e.values(s) })
 	} else {

@@ -164,17 +164,17 @@ func (d *decoder) pointer(tag byte, p *plan) unsafe.Pointer {
 	return d.reference(tag, p.elem, 1)
 }
 
-// enrol writes the role of some memory that variables hold, if roles are being written.
-func (e *encoder) enrol(s span) {
-	if e.enrolled != nil {
+// noteRole writes the role of some memory that variables hold, if roles are being written.
+func (e *encoder) noteRole(s span) {
+	if e.withRoles != nil {
 		role := e.hooks.Role(s.elem.typ)
 		e.byte(byte(role))
-		e.enrolled.add(s, role)
+		e.withRoles.add(s, role)
 	}
 }
 
-func (d *decoder) enrol(s span) {
-	if d.enrolled != nil {
-		d.enrolled.add(s, Role(d.byte()))
+func (d *decoder) noteRole(s span) {
+	if d.withRoles != nil {
+		d.withRoles.add(s, Role(d.byte()))
 	}
 }

@@ -34,7 +34,7 @@ func AppendVars(dst []byte, vars []reflect.Value, h Hooks) (out []byte, _ *Objec
 		e.byte(0)
 	} else {
 		e.byte(1)
-		e.enrolled = objects
+		e.withRoles = objects
 	}
 	// Variables take the first numbers: the decoder knows them beforehand.
 	e.numbered = len(vars)
@@ -77,7 +77,7 @@ func DecodeVars(src []byte, vars []reflect.Value, h Hooks) (_ *Objects, err erro
 	defer catch(&err)
 	d, objects := newDecoder(src, h), new(Objects)
 	if d.byte() != 0 {
-		d.enrolled = objects
+		d.withRoles = objects
 	}
 	for _, v := range vars {
 		d.numbered = append(d.numbered, variableSpan(v))
