@@ -23,8 +23,6 @@ var ErrInterrupted = engine.ErrInterrupted
 // An ExitError says that a script called os.Exit or log.Fatal.
 type ExitError struct {
 	Code int
-
-	_ struct{}
 }
 
 func (e *ExitError) Error() string { return fmt.Sprint("exit status ", e.Code) }

@@ -14,8 +14,6 @@ type Graph struct {
 	// Blocks come in the order that data flows, feedback apart.
 	Blocks    []Block
 	Exchanges []Exchange
-
-	_ struct{}
 }
 
 // A Block is a run of operators that one goroutine per replica executes.
@@ -31,8 +29,6 @@ type Block struct {
 	InSession bool
 	// Unread says what its source leaves out, as in "7 of 9 fields".
 	Unread string
-
-	_ struct{}
 }
 
 // An Exchange carries elements from one block to another.
@@ -43,8 +39,6 @@ type Exchange struct {
 	Kind string
 	// Feedback says that it leads from one round of a loop to the next.
 	Feedback bool
-
-	_ struct{}
 }
 
 var routeNames = [...]string{
