@@ -1,6 +1,7 @@
 package assist
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -64,9 +65,7 @@ func (a *Assistant) describeAt(text string, name lex.Token) string {
 // import path or a command. Renoir's own names need no qualifier.
 func (a *Assistant) Doc(topic string) (string, error) {
 	topic = strings.TrimSuffix(strings.Trim(topic, " \t\""), "()")
-	if topic == "" {
-		topic = "renoir"
-	}
+	topic = cmp.Or(topic, "renoir")
 	for _, find := range []func(string) string{a.describeCode, describeProduct, describePath, a.describeCommand} {
 		if doc := find(topic); doc != "" {
 			return doc, nil

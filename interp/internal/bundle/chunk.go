@@ -195,9 +195,7 @@ func (l *linker) survey(t text) survey {
 	visit = func(t text) {
 		for _, p := range l.expand(t) {
 			s.needs = cmp.Or(s.needs, p.needs)
-			if s.fault == nil {
-				s.fault = p.fault
-			}
+			s.fault = cmp.Or(s.fault, p.fault)
 			if p.symbol == nil || seenSymbols[p.symbol] {
 				continue
 			}

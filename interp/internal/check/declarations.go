@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"slices"
@@ -193,10 +194,7 @@ func (d *draft) repeats(candidate *declaration, changed map[string]bool) bool {
 
 // pathOf returns the package that name stands for if nothing hides it, or "".
 func (d *draft) pathOf(name string) string {
-	if path := d.imported[name]; path != "" {
-		return path
-	}
-	if path := d.catalog.Imported(name); path != "" {
+	if path := cmp.Or(d.imported[name], d.catalog.Imported(name)); path != "" {
 		return path
 	}
 	return library.Resolve(name, d.selected[name])

@@ -13,6 +13,7 @@ package journal
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -164,9 +165,7 @@ func (j *Journal) Declare(cell *check.Cell) (followed Report) {
 			followed = append(followed, Finding{Name: name, Cause: cause})
 		}
 	}
-	for definition, reason := range cell.Broken {
-		j.broken[definition] = reason
-	}
+	maps.Copy(j.broken, cell.Broken)
 	return followed
 }
 

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -80,9 +81,6 @@ func asksForHelp(code string) (name string, ok bool) {
 }
 
 func (k *Kernel) page(name string) object {
-	doc := k.session.Inspect(session.Query{Text: name, Cursor: len(name)})
-	if doc == "" {
-		doc = "nothing is called " + name
-	}
+	doc := cmp.Or(k.session.Inspect(session.Query{Text: name, Cursor: len(name)}), "nothing is called "+name)
 	return object{"source": "page", "data": object{"text/plain": doc}, "start": 0}
 }

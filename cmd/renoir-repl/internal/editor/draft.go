@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -192,10 +193,7 @@ func (d *draft) breakLine() {
 }
 
 func (d *draft) explain() {
-	d.help = d.language.Inspect(d.text, d.cursor)
-	if d.help == "" {
-		d.help = "Nothing is known of this."
-	}
+	d.help = cmp.Or(d.language.Inspect(d.text, d.cursor), "Nothing is known of this.")
 }
 
 func (d *draft) panel() console.Panel {

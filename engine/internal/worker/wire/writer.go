@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"io"
 	"sync"
 )
@@ -94,8 +95,6 @@ func (w *Writer) Abandon() {
 
 // refuse makes Send fail, also where it is waiting. It needs w.mu.
 func (w *Writer) refuse() {
-	if w.err == nil {
-		w.err = io.ErrClosedPipe
-	}
+	w.err = cmp.Or(w.err, io.ErrClosedPipe)
 	w.changed.Broadcast()
 }

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 	"strings"
@@ -236,9 +237,7 @@ func (a *analysis) append(at site, slice, added ssa.Value) value {
 	a.put(grown, more)
 	switch full, empty := capacityOf(slice); {
 	case !full:
-		if at.through == "" {
-			at.through = linkage.Append
-		}
+		at.through = cmp.Or(at.through, linkage.Append)
 		a.write(at, old, more)
 	case empty || isLiteral(added):
 		return value{grown}

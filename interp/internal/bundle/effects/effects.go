@@ -18,6 +18,7 @@
 package effects
 
 import (
+	"cmp"
 	"go/types"
 	"slices"
 
@@ -298,7 +299,5 @@ func (r *root) usePackage(pkg *types.Package) {
 
 // need records the first thing that keeps a root in the session.
 func (r *root) need(what string) {
-	if r.Needs == "" {
-		r.Needs = what
-	}
+	r.Needs = cmp.Or(r.Needs, what)
 }

@@ -91,9 +91,7 @@ func (a *analysis) callLibrary(at site, fn callee, params []types.Type, argument
 		return nil
 	}
 	c := at.frame.libraryCall(at, fn)
-	if at.through == "" {
-		at.through = fn.name
-	}
+	at.through = cmp.Or(at.through, fn.name)
 	if key := (activeCall{at.frame, at.instruction, fn.name, nil}); !a.active[key] {
 		a.active[key] = true
 		for i, argument := range arguments {
