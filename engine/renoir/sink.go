@@ -7,7 +7,9 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // Collect runs the stream and replaces a slice, given as a *[]T, with its elements.
@@ -105,6 +107,7 @@ func (k *Keyed) Collect(target any) {
 			Push: func(b *batch.Batch) { all.Append(b) },
 			End: func() {
 				all.Values.Detach(0)
+				context.Check(checkDistinct(all.Keys))
 				made, err := makeMap(variable.Type(), all.Keys.Reflect(), all.Values.Reflect())
 				context.Check(err)
 				entries = made
@@ -117,11 +120,27 @@ func (k *Keyed) Collect(target any) {
 	}})
 }
 
+// checkDistinct finds the repeated keys that a map would tell apart, such as one instant in two zones.
+func checkDistinct(keys batch.Column) error {
+	if codec.EqualKeysMayDiffer(keys.Type().Real) {
+		for i, slot := range state.NewIndex(keys.Type()).Insert(&keys) {
+			if int(slot) != i {
+				return repeatedKey(keys.Reflect().Index(i))
+			}
+		}
+	}
+	return nil
+}
+
+func repeatedKey(key reflect.Value) error {
+	return fmt.Errorf("the key %s has more than one value, so they do not fit in a map; Fold or Reduce them first", flow.Show(key))
+}
+
 func makeMap(t reflect.Type, keys, values reflect.Value) (reflect.Value, error) {
 	entries := reflect.MakeMapWithSize(t, keys.Len())
 	for i := range keys.Len() {
 		if entries.SetMapIndex(keys.Index(i), values.Index(i)); entries.Len() == i {
-			return entries, fmt.Errorf("the key %s has more than one value, so they do not fit in a map; Fold or Reduce them first", flow.Show(keys.Index(i)))
+			return entries, repeatedKey(keys.Index(i))
 		}
 	}
 	return entries, nil
