@@ -6,6 +6,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/engine/internal/tags"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
@@ -55,14 +56,15 @@ func (s *Stream) GroupByAvg(key, value any) *Keyed {
 }
 
 // GroupByMinElement gives each key, from a func(T) K, its element for which a func(T) N returns the least
-// number, and of several the first. It also takes a func(T) *N. NaN loses to any number, and nil to all else.
+// number, string or time, and of several the first.
+// It also takes a func(T) *N. NaN loses to any number, and nil to all else.
 //
 //	offers.GroupByMinElement(func(o Offer) string { return o.Item }, func(o Offer) float64 { return o.Price })
 func (s *Stream) GroupByMinElement(key, value any) *Keyed {
 	return s.call("GroupByMinElement").extremes(key, value, false)
 }
 
-// GroupByMaxElement is GroupByMinElement for the greatest number. It takes a func(T) K, and a func(T) N or func(T) *N.
+// GroupByMaxElement is GroupByMinElement for the greatest. It takes a func(T) K, and a func(T) N or func(T) *N.
 //
 //	words.GroupByMaxElement(initial, func(w string) int { return len(w) })
 func (s *Stream) GroupByMaxElement(key, value any) *Keyed {
@@ -71,7 +73,11 @@ func (s *Stream) GroupByMaxElement(key, value any) *Keyed {
 
 func (c *call) extremes(key, value any, greatest bool) *Keyed {
 	keyed := c.keyedArgument(key)
-	fn := c.realNumber(value)
+	fn, _ := c.argument("value", value, "func(T) *N", "func(T) N")
+	if !tags.IsOrdered(c.types["N"]) {
+		c.refuse("takes a function that returns a real number, a string or a time, or a pointer to one, as its value; this is %s",
+			c.describe(value))
+	}
 	c.types["R"] = fn.Type().Out(0)
 	local := aggregate(c.after(keyed, op.ExtremeByKey, "T", "R"))
 	local.Funcs, local.Params = []reflect.Value{fn}, flow.Encode(greatest)
@@ -79,12 +85,11 @@ func (c *call) extremes(key, value any, greatest bool) *Keyed {
 }
 
 // realNumber checks a function that finds an integer or a float in an element, and binds N.
-func (c *call) realNumber(value any) reflect.Value {
-	fn, _ := c.argument("value", value, "func(T) *N", "func(T) N")
+func (c *call) realNumber(value any) {
+	c.argument("value", value, "func(T) *N", "func(T) N")
 	if n := c.types["N"]; !signature.IsNumber(n) || reflect.Zero(n).CanComplex() {
 		c.refuse("takes a function that returns a real number, or a pointer to one, as its value; this is %s", c.describe(value))
 	}
-	return fn
 }
 
 // Unique keeps the first of each distinct element. Elements must be fit for keys; for others there is UniqueBy.

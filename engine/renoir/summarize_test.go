@@ -351,3 +351,23 @@ func TestKeyedSinks(t *testing.T) {
 		t.Errorf("ForEach saw %d, and Count gives %d", sum, places.Count())
 	}
 }
+
+func TestExtremesOfStringsAndTimes(t *testing.T) {
+	openWith(t, 3, 1<<30)
+	events := renoir.Slice([]event{{0, 9, 0}, {0, -5, 1}, {0, 10, 2}, {0, -5, 3}, {0, 10, 4}})
+	text := func(e event) string { return fmt.Sprint(e.Time) }
+	instant := func(e event) *time.Time { return new(time.Unix(0, int64(e.Time))) }
+	for i, c := range []struct {
+		extremes *renoir.Keyed
+		want     int
+	}{
+		{events.GroupByMinElement(keyOf, text), 1}, {events.GroupByMaxElement(keyOf, text), 0},
+		{events.GroupByMinElement(keyOf, instant), 1}, {events.GroupByMaxElement(keyOf, instant), 2},
+	} {
+		var got map[int]event
+		c.extremes.Collect(&got)
+		if got[0].ID != c.want {
+			t.Errorf("case %d gives element %d, want %d", i, got[0].ID, c.want)
+		}
+	}
+}

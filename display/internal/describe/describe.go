@@ -126,12 +126,17 @@ func newTable(numbers ...string) *table.Table {
 type measures struct{ *table.Table }
 
 func (m measures) Text(style view.Style) string {
+	const quartiles = 3
 	var stack item.Stack
 	for rest := m.Columns[1:]; len(rest) > 0; {
 		n := len(rest)
 		part := &table.Table{Columns: slices.Concat(m.Columns[:1], rest)}
 		for n > 1 && !part.Fits(style.Width) {
 			n--
+			part.Columns = part.Columns[:1+n]
+		}
+		if left := len(rest) - n; left > 0 && left < quartiles && len(rest) > quartiles { // they stay together
+			n = len(rest) - quartiles
 			part.Columns = part.Columns[:1+n]
 		}
 		stack, rest = append(stack, item.Space{}, part), rest[n:]

@@ -1,9 +1,10 @@
 package operator
 
 import (
+	"cmp"
 	"math"
 	"reflect"
-	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -99,8 +100,8 @@ func Mean(c *flow.Context) flow.Operator {
 	return mapping(c, func(tally Tally) float64 { return tally[0] / tally[1] })
 }
 
-// ExtremeByKey keeps each key's first element with the least number, or the greatest if its parameter
-// is true. Its closure returns a real number, or a pointer to one that may be nil.
+// ExtremeByKey keeps each key's first element with the least value, or the greatest if its parameter
+// is true. Its closure returns a real number, a string or a time, or a pointer to one that may be nil.
 func ExtremeByKey[T, N any](c *flow.Context) flow.Operator {
 	numbers, t := newMapper[T, N](c), batch.TypeOf(c.ClosureType(0).Out(0))
 	return keepingExtremes(c, func(b *batch.Batch) batch.Column { return batch.ColumnOf(t, numbers.apply(b)) })
@@ -115,7 +116,7 @@ func keepingExtremes(c *flow.Context, numbersOf func(*batch.Batch) batch.Column)
 		numbers, elements, best := column.Reflect(), b.Values.Reflect(), t.Values.Reflect()
 		ranks = append(ranks[:t.Len()-len(t.Added())], make([]rank, len(t.Added()))...)
 		for i, slot := range slots {
-			if r := rankOf(reflect.Indirect(numbers.Index(i)), greatest); slices.Compare(r[:], ranks[slot][:]) > 0 {
+			if r := rankOf(reflect.Indirect(numbers.Index(i))); r.beats(ranks[slot], greatest) {
 				ranks[slot] = r
 				best.Index(int(slot)).Set(elements.Index(i))
 			}
@@ -125,28 +126,44 @@ func keepingExtremes(c *flow.Context, numbersOf func(*batch.Batch) batch.Column)
 	return s.operator(c)
 }
 
-// A rank is greater for a number that is more extreme. Below all numbers comes NaN, then nil, then the zero rank.
-type rank [2]uint64
+// A rank orders values of one type.
+type rank struct {
+	// class is greatest for an ordinary value. Below that comes NaN, then nil, then the zero rank.
+	class  uint8
+	nanos  int32
+	number uint64
+	text   string
+}
 
-func rankOf(number reflect.Value, greatest bool) rank {
+func (r rank) beats(other rank, greatest bool) bool {
+	if r.class != other.class {
+		return r.class > other.class
+	}
+	order := cmp.Or(cmp.Compare(r.number, other.number), cmp.Compare(r.nanos, other.nanos), cmp.Compare(r.text, other.text))
+	return greatest && order > 0 || !greatest && order < 0
+}
+
+func rankOf(v reflect.Value) rank {
 	const null, nan, ordinary, sign = 1, 2, 3, 1 << 63
-	var score uint64
+	r := rank{class: ordinary}
 	switch {
-	case !number.IsValid():
-		return rank{null}
-	case number.CanUint():
-		score = number.Uint()
-	case number.CanInt():
-		score = uint64(number.Int()) ^ sign
-	case math.IsNaN(number.Float()):
-		return rank{nan}
-	case number.Float() < 0:
-		score = ^math.Float64bits(number.Float())
+	case !v.IsValid():
+		r.class = null
+	case v.Kind() == reflect.String:
+		r.text = v.String()
+	case v.Kind() == reflect.Struct:
+		t, _ := reflect.TypeAssert[time.Time](v)
+		r.number, r.nanos = uint64(t.Unix())^sign, int32(t.Nanosecond())
+	case v.CanUint():
+		r.number = v.Uint()
+	case v.CanInt():
+		r.number = uint64(v.Int()) ^ sign
+	case math.IsNaN(v.Float()):
+		r.class = nan
+	case v.Float() < 0:
+		r.number = ^math.Float64bits(v.Float())
 	default:
-		score = math.Float64bits(number.Float()) | sign
+		r.number = math.Float64bits(v.Float()) | sign
 	}
-	if !greatest {
-		score = ^score
-	}
-	return rank{ordinary, score}
+	return r
 }

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"reflect"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -256,15 +255,17 @@ func (l *list) emit(c *flow.Context, keys *batch.Column) {
 		order[ends[slot]] = int32(i)
 		ends[slot]++
 	}
-	out, start := c.Shape().Empty(), int32(0)
+	sorted := batch.NewColumn(unsorted.Type())
+	sorted.Gather(&unsorted, order)
+	out, start := c.Shape().Empty(), 0
+	values := batch.NewColumn(unsorted.Type())
+	chunk := values.Reflect() // it follows values
 	for slot, end := range ends[:keys.Len()] {
-		for picks := range slices.Chunk(order[start:end], listChunk) {
-			values := batch.NewColumn(unsorted.Type())
-			values.Gather(&unsorted, picks)
+		for ; start < int(end); start += values.Len() {
+			values = sorted.Slice(start, min(start+listChunk, int(end)))
 			out.Keys.Gather(keys, []int32{int32(slot)})
-			reflect.NewAt(l.field.Type, unsafe.Add(out.Values.Extend(1), l.field.Offset)).Elem().Set(values.Reflect())
+			reflect.NewAt(l.field.Type, unsafe.Add(out.Values.Extend(1), l.field.Offset)).Elem().Set(chunk)
 		}
-		start = end
 		if out.Len() >= c.BatchSize() || slot == keys.Len()-1 {
 			c.EmitAll(*out)
 			out.Reset()
