@@ -172,10 +172,7 @@ func (k *Keyed) FlatMap(f any) *Keyed {
 func (k *Keyed) RichMap(init, f any) *Keyed {
 	c := k.call("RichMap")
 	fn, _ := c.function(f, "func(*A, K, V) U")
-	c.types["P"] = fn.Type().In(0)
-	n := c.applying(fn, c.grouped(c.in), op.RichMapKeyed, "P", "K", "V", "U")
-	n.Inits, n.WantsOrder = c.privateState(init), true
-	return newKeyed(c.lasting(n))
+	return newKeyed(c.richKeyed(op.RichMapKeyed, init, fn, "U"))
 }
 
 // Shuffle is Unkey with a func(K, V) T, and then Shuffle. It evens out the work after keys of uneven weight.

@@ -47,12 +47,22 @@ func (k *Keyed) FilterMap(f any) *Keyed {
 	return newKeyed(c.applying(fn, c.in, op.FilterMapKeyed, "K", "V", "U"))
 }
 
-// RichFlatMap is FlatMap for a func(*A, K, V) []U with a state for each key, as RichMap has.
+// RichFlatMap is FlatMap with a state for each key, as RichMap has. It takes a func(*A, K, V) []U,
+// or a func(state *A, key K, value V, emit func(U)).
 //
-//	lines.GroupBy(file).RichFlatMap("", func(rest *string, _ string, l Line) []string { return split(rest, l.Text) })
+//	readings.GroupBy(sensor).RichFlatMap(0.0, func(last *float64, _ string, r Reading, emit func(Reading)) {
+//		if r.Level != *last {
+//			emit(r) // only the changes
+//		}
+//		*last = r.Level
+//	})
 func (k *Keyed) RichFlatMap(init, f any) *Keyed {
+	const emits = 1
 	c := k.call("RichFlatMap")
-	fn, _ := c.function(f, "func(*A, K, V) []U")
+	fn, form := c.function(f, "func(*A, K, V) []U", "func(*A, K, V, func(U))")
+	if form == emits {
+		return newKeyed(c.richKeyed(op.RichFlatMapKeyedEmit, init, fn, "U"))
+	}
 	c.types["S"] = fn.Type().Out(0)
 	return newKeyed(minor(c.flattened(c.richKeyed(op.RichMapKeyed, init, fn, "S"))))
 }

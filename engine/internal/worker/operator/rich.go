@@ -78,7 +78,20 @@ func RichFlatMapEmit[P, T, U any](c *flow.Context) flow.Operator {
 // RichMapKeyed is MapKeyed for a closure with a state for each key.
 func RichMapKeyed[P, K, V, U any](c *flow.Context) flow.Operator {
 	f, out := flow.Closure[func(P, K, V) U](c, 0), flow.NewEmitter[U](c)
-	newState, t, emit := newStates(c), state.NewTable[P](c.Shape().Key), out.Copying()
+	emit := out.Copying()
+	return withKeyedStates(c, out.Flush, func(held P, key K, value V) { emit(f(held, key, value)) })
+}
+
+// RichFlatMapKeyedEmit is FlatMapKeyedEmit for a closure with a state for each key.
+func RichFlatMapKeyedEmit[P, K, V, U any](c *flow.Context) flow.Operator {
+	f, out := flow.Closure[func(P, K, V, func(U))](c, 0), flow.NewEmitter[U](c)
+	emit := out.Copying()
+	return withKeyedStates(c, out.Flush, func(held P, key K, value V) { f(held, key, value, emit) })
+}
+
+// withKeyedStates calls step for each key and value, with the key's state, and flush after each batch.
+func withKeyedStates[P, K, V any](c *flow.Context, flush func(), step func(P, K, V)) flow.Operator {
+	newState, t := newStates(c), state.NewTable[P](c.Shape().Key)
 	return streaming(c, t, whyPinned(c), func(b *batch.Batch) {
 		keys, values, slots := batch.Values[K](&b.Keys), batch.Values[V](&b.Values), t.Insert(&b.Keys)
 		states := state.ValuesOf[P](t)
@@ -87,9 +100,9 @@ func RichMapKeyed[P, K, V, U any](c *flow.Context) flow.Operator {
 		}
 		for i, slot := range slots {
 			c.At = i
-			emit(f(states[slot], keys[i], values[i]))
+			step(states[slot], keys[i], values[i])
 		}
-		out.Flush() // while b is the batch that was pushed
+		flush() // while b is the batch that was pushed
 	})
 }
 

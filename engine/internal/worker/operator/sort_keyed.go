@@ -67,13 +67,14 @@ type thinner struct {
 }
 
 func thinning(c *flow.Context, by state.Order) flow.Operator {
-	const leastToTrim, mostHeld = 2048, 64 << 20
-	shape := c.Shape()
+	const leastToTrim = 2048
+	shape, account := c.Shape(), c.NewAccount()
 	t := &thinner{by: by, limit: flow.Params[int](c), index: state.NewIndex(shape.Key), held: shape.Empty()}
 	flush := func() {
 		t.trim(shape)
 		c.EmitAll(*t.held)
 		*t = thinner{by: by, limit: t.limit, index: state.NewIndex(shape.Key), held: shape.Empty()}
+		account.Release()
 	}
 	var picks []int32
 	return flow.Operator{
@@ -89,7 +90,7 @@ func thinning(c *flow.Context, by state.Order) flow.Operator {
 			c.At = flow.None
 			t.held.Gather(b, picks)
 			switch {
-			case t.index.Bytes()+state.BatchBytes(t.held) > mostHeld:
+			case account.MustSpill(t.bytes):
 				flush()
 			case t.held.Len() >= max(2*t.kept, leastToTrim):
 				t.trim(shape)
@@ -98,6 +99,8 @@ func thinning(c *flow.Context, by state.Order) flow.Operator {
 		End: flush,
 	}
 }
+
+func (t *thinner) bytes() int64 { return t.index.Bytes() + state.BatchBytes(t.held) }
 
 func (t *thinner) trim(shape *batch.Shape) {
 	bySlot := state.Order{

@@ -32,7 +32,7 @@ func Finish(c *flow.Context) flow.Operator {
 	f.fields, f.piles = slices.Collect(in.Value.Real.Fields()), make([]*pile, len(f.Parts))
 	for i, part := range f.Parts {
 		if part.Kind.isList() {
-			f.piles[i] = &pile{c: c, values: batch.NewColumn(batch.TypeOf(f.fields[i].Type.Elem()))}
+			f.piles[i] = &pile{c: c, account: c.NewAccount(), values: batch.NewColumn(batch.TypeOf(f.fields[i].Type.Elem()))}
 		}
 		f.merges = append(f.merges, f.newMerge(i))
 	}
@@ -74,6 +74,7 @@ func (f *finisher) newMerge(part int) func(to, from unsafe.Pointer) {
 }
 
 func (f *finisher) merge(b *batch.Batch, runs *state.Runs) {
+	f.c.Attend()
 	for i := range b.Len() {
 		if runs.Starts(&b.Keys, i) {
 			f.closeKey()

@@ -13,12 +13,10 @@ import (
 // listChunk is the most values that one partial result has in a list, so that a large group can wait on disk.
 const listChunk = 128
 
-// mostGathered is in bytes. Holding more would hardly save work.
-const mostGathered = 64 << 20
-
 // A gatherer holds one replica's partial results.
 type gatherer struct {
 	c       *flow.Context
+	account *state.Account
 	table   *state.Table
 	keys    batch.Column
 	fillers []keyFiller
@@ -33,7 +31,7 @@ type adder func(b *batch.Batch, slots []int32, parts cells)
 // Gather returns the operator that emits partial results, with their keys.
 func Gather(c *flow.Context) flow.Operator {
 	plan, shape := flow.Params[Plan](c), c.Shape()
-	g := &gatherer{c: c, keys: batch.NewColumn(shape.Key)}
+	g := &gatherer{c: c, account: c.NewAccount(), keys: batch.NewColumn(shape.Key)}
 	g.renew()
 	for i := range plan.Keys {
 		g.fillers = append(g.fillers, newKeyFiller(c, plan.Keys, i))
@@ -67,7 +65,7 @@ func (g *gatherer) push(b *batch.Batch) {
 		parts.offset = g.offsets[i]
 		add(b, slots, parts)
 	}
-	if g.bytes() > mostGathered {
+	if g.account.MustSpill(g.bytes) {
 		g.flush()
 	}
 }
@@ -89,6 +87,7 @@ func (g *gatherer) flush() {
 		l.emit(g.c, &keys)
 	}
 	g.renew()
+	g.account.Release()
 }
 
 func (g *gatherer) renew() {
@@ -201,7 +200,7 @@ func newList(r *reader, kind Kind, field reflect.StructField) *list {
 	l.bytes = func() int64 { return 24 * int64(len(slots)) } // with the copy that emit makes
 	l.entries = func() ([]int32, batch.Column) {
 		allSlots, all := slots, batch.FromUnderlying(element, values)
-		slots, values = slots[:0], values[:0]
+		slots, values = nil, nil
 		return allSlots, all
 	}
 	return l

@@ -12,11 +12,12 @@ import (
 
 // A pile holds all of one key's values for a list. If they outgrow the replica's share of memory, it sorts them on disk.
 type pile struct {
-	c      *flow.Context
-	values batch.Column
-	count  int
-	sorter *state.Sorter // nil while the values fit
-	index  *state.Index  // for distinct values
+	c       *flow.Context
+	account *state.Account
+	values  batch.Column
+	count   int
+	sorter  *state.Sorter // nil while the values fit
+	index   *state.Index  // for distinct values
 
 	// fractions are those of the quantiles that are wanted, if the values are Numbers.
 	fractions []float64
@@ -24,6 +25,9 @@ type pile struct {
 	quantiles []float64
 	distinct  int
 }
+
+// leastSorted spares small groups the cost of measuring them.
+const leastSorted = 16 * listChunk
 
 var nothing = batch.TypeOf(StructOf())
 
@@ -40,13 +44,13 @@ func (p *pile) bytes() int64 {
 func (p *pile) add(list reflect.Value) {
 	p.values.Append(batch.Wrap(p.values.Type(), list))
 	p.count += list.Len()
-	if p.sorter == nil && p.bytes() > mostGathered {
+	if p.sorter == nil && p.count > leastSorted && p.account.MustSpill(p.bytes) {
 		t := p.values.Type()
 		order := state.ByKey(t)
 		if p.fractions != nil {
 			order = state.ByStamp
 		}
-		p.sorter = p.c.NewSorter(&batch.Shape{Value: nothing, Key: t}, order)
+		p.sorter = p.account.NewSorter(&batch.Shape{Value: nothing, Key: t}, order, p.c.BatchSize())
 	}
 	if p.sorter != nil {
 		p.sortAway()
@@ -65,7 +69,7 @@ func (p *pile) sortAway() {
 		}
 		p.sorter.Add(&b)
 	}
-	p.values.Clear()
+	p.values = batch.NewColumn(p.values.Type())
 }
 
 // finish finds the quantiles, or else the number of distinct values.
@@ -79,7 +83,7 @@ func (p *pile) finish() {
 		runs := state.NewRuns(p.values.Type())
 		p.distinct = 0
 		p.sorter.Drain(batch.EndOfTime, func(b *batch.Batch) {
-			p.c.Check(p.c.Context().Err())
+			p.c.Attend()
 			for i := range b.Len() {
 				if runs.Starts(&b.Keys, i) {
 					p.distinct++
@@ -124,7 +128,7 @@ func (p *pile) findQuantiles() {
 func (p *pile) readRanks(wanted map[int]float64) {
 	passed := 0
 	p.sorter.Drain(batch.EndOfTime, func(b *batch.Batch) {
-		p.c.Check(p.c.Context().Err())
+		p.c.Attend()
 		for rank := range wanted {
 			if i := rank - passed; i >= 0 && i < b.Len() {
 				wanted[rank] = batch.Underlying[float64](&b.Keys)[i]
@@ -136,5 +140,9 @@ func (p *pile) readRanks(wanted map[int]float64) {
 
 func (p *pile) reset() {
 	p.values.Clear()
+	if p.count > leastSorted {
+		p.values, p.index = batch.NewColumn(p.values.Type()), nil
+		p.account.Release()
+	}
 	p.count, p.sorter = 0, nil
 }
