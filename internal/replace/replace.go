@@ -3,7 +3,6 @@ package replace
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/renoir-go/renoir/internal/common/oserror"
+	"github.com/renoir-go/renoir/internal/scratch"
 )
 
 // File gives the file at path, or the one that it links to, new contents.
@@ -45,7 +45,8 @@ func With(path string, fill func(io.Writer) error) error {
 type Staged struct {
 	File      *os.File
 	target    string
-	temporary string // empty once committed, and for a direct write
+	temporary string // empty for a direct write
+	remove    func()
 	// inPlace is the target, if its owner or group cannot be given to a new file. Commit then copies into it.
 	inPlace *os.File
 }
@@ -72,11 +73,13 @@ func Stage(path string) (*Staged, error) {
 	if old != nil {
 		permissions = 0o600 // until it has the target's group
 	}
-	s.temporary = filepath.Join(filepath.Dir(s.target), ".renoir-"+rand.Text()[:12]+".tmp")
+	s.temporary, s.remove = scratch.NameOutside(filepath.Dir(s.target))
 	s.File, err = os.OpenFile(s.temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, permissions)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the folder %s does not exist", folderOf(path, s.target))
-	} else if err != nil {
+		err = fmt.Errorf("the folder %s does not exist", folderOf(path, s.target))
+	}
+	if err != nil {
+		s.remove()
 		return nil, err
 	}
 	if old == nil {
@@ -139,14 +142,11 @@ func (s *Staged) Commit() error {
 	if s.temporary == "" {
 		return nil
 	}
+	defer s.Discard()
 	if s.inPlace != nil {
 		return s.copyInPlace()
 	}
-	err := os.Rename(s.temporary, s.target)
-	if err == nil {
-		s.temporary = ""
-	}
-	return err
+	return os.Rename(s.temporary, s.target)
 }
 
 func (s *Staged) copyInPlace() error {
@@ -154,7 +154,6 @@ func (s *Staged) copyInPlace() error {
 	if err != nil {
 		return err
 	}
-	defer s.Discard()
 	defer contents.Close()
 	size, err := io.Copy(s.inPlace, contents)
 	if err == nil {
@@ -169,10 +168,8 @@ func (s *Staged) copyInPlace() error {
 // Discard removes the file, unless it has been committed.
 func (s *Staged) Discard() {
 	s.File.Close()
-	if s.inPlace != nil {
-		s.inPlace.Close()
-	}
+	s.inPlace.Close() // a nil file allows that
 	if s.temporary != "" {
-		os.Remove(s.temporary)
+		s.remove()
 	}
 }

@@ -6,6 +6,8 @@ package scratch
 
 import (
 	"cmp"
+	"crypto/rand"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,7 +18,7 @@ import (
 // Variable is the environment variable that says where temporary files go, in the place of TMPDIR.
 const Variable = "RENOIR_TMPDIR"
 
-const lockName = "lock"
+const lockName, outsidePrefix = "lock", ".renoir-"
 
 // A Folder is made when it is first needed.
 type Folder struct {
@@ -95,8 +97,27 @@ func (f *Folder) RemoveAbandoned() {
 	}
 }
 
+// NameOutside names a temporary file that must lie in another folder. It leaves a link
+// to it in the one that Variable names, so that Remove finds it if this process dies.
+func NameOutside(folder string) (path string, remove func()) {
+	name := outsidePrefix + rand.Text()[:12] + ".tmp"
+	path, link := filepath.Join(folder, name), filepath.Join(parentFolder(), name+".link")
+	_ = os.Symlink(path, link) // Windows may not allow it
+	return path, func() {
+		os.Remove(path)
+		os.Remove(link)
+	}
+}
+
 // Remove removes a folder, in which the job of a session that was killed may write for a moment longer.
+// The files that NameOutside has linked there go too.
 func Remove(path string) {
+	_ = filepath.WalkDir(path, func(link string, _ fs.DirEntry, _ error) error {
+		if file, _ := os.Readlink(link); strings.HasPrefix(filepath.Base(file), outsidePrefix) {
+			os.Remove(file)
+		}
+		return nil
+	})
 	for try := 0; try < 10 && os.RemoveAll(path) != nil; try++ {
 		time.Sleep(20 * time.Millisecond)
 	}

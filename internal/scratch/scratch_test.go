@@ -53,3 +53,27 @@ func TestFolderOutlivesACleaning(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestFilesOutsideGoWithTheFolder(t *testing.T) {
+	folder, outside := t.TempDir(), t.TempDir()
+	t.Setenv(Variable, folder)
+	users := filepath.Join(outside, "data.csv")
+	if err := os.Symlink(users, filepath.Join(folder, "link")); err != nil {
+		t.Skip("this system allows no links:", err)
+	}
+	left, _ := NameOutside(outside)
+	removed, remove := NameOutside(outside)
+	for _, path := range []string{users, left, removed} {
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	remove()
+	if links, _ := os.ReadDir(folder); len(links) != 2 {
+		t.Errorf("the folder holds %v", links)
+	}
+	Remove(folder)
+	if files, _ := os.ReadDir(outside); len(files) != 1 || files[0].Name() != "data.csv" {
+		t.Errorf("outside, there remain %v", files)
+	}
+}
