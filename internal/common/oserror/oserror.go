@@ -10,6 +10,9 @@ import (
 // Cause strips an error of its operation and of its paths, which may be temporary or absolute ones.
 func Cause(err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		return Cause(inner.Err)
+	}
+	if inner, ok := err.(*os.SyscallError); ok {
 		return inner.Err
 	}
 	if inner, ok := errors.AsType[*os.LinkError](err); ok {
