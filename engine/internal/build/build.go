@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/scratch"
 )
 
 // A Platform is what a program is built for.
@@ -37,7 +38,10 @@ type Builder struct {
 
 // NewBuilder touches nothing until it is used.
 func NewBuilder() *Builder {
-	return &Builder{cache: cache{limit: cacheLimit}, unlinked: map[string][]string{}}
+	return &Builder{
+		cache:    cache{limit: cacheLimit, temporary: scratch.Folder{Prefix: "renoir-jobs-"}},
+		unlinked: map[string][]string{},
+	}
 }
 
 // toolchainKey identifies the version of the go command, which is asked once.
@@ -45,12 +49,7 @@ func (b *Builder) toolchainKey(folder string) (string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.goVersion == "" {
-		work, err := os.MkdirTemp(folder, workPrefix)
-		if err != nil {
-			return "", err
-		}
-		defer os.RemoveAll(work)
-		version, err := runGo(context.Background(), work, Here, "env", "GOVERSION")
+		version, err := runGo(context.Background(), folder, Here, "env", "GOVERSION")
 		if err != nil {
 			return "", err
 		}
@@ -70,7 +69,8 @@ func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool
 	toolchain, err := b.toolchainKey(folder)
 	if errors.Is(err, ErrNoToolchain) { // then any Go's program is better than none
 		for _, e := range entries(folder, name) {
-			return Executable{Path: e.path}, touch(e.path), nil
+			exe.Path = filepath.Join(folder, e.Name())
+			return exe, touch(exe.Path), nil
 		}
 	}
 	if err != nil {
@@ -147,4 +147,4 @@ var buildArguments = []string{
 }
 
 // Close removes the programs, if they had to be kept in a temporary folder.
-func (b *Builder) Close() error { return b.cache.close() }
+func (b *Builder) Close() { b.cache.temporary.Close() }

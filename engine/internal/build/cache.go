@@ -6,10 +6,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/scratch"
 )
 
 // CacheVariable names the folder under which programs are kept, in place of the user's cache folder.
@@ -30,26 +29,17 @@ const (
 
 // A cache is a folder that only this user can write to, since what it holds gets run.
 type cache struct {
-	limit int64
-
-	mu        sync.Mutex
-	temporary string
+	limit     int64
+	temporary scratch.Folder
 }
 
 // open falls back on a temporary folder if the usual one cannot be had.
-func (c *cache) open() (folder string, err error) {
-	if folder = usualFolder(); folder != "" && os.MkdirAll(folder, 0o700) == nil && makePrivate(folder) {
+func (c *cache) open() (string, error) {
+	folder := usualFolder()
+	if folder != "" && os.MkdirAll(folder, 0o700) == nil && makePrivate(folder) {
 		return folder, nil
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.temporary == "" {
-		c.temporary, err = os.MkdirTemp(os.Getenv(flow.TempFolderVariable), "renoir-jobs-")
-	}
-	if err != nil {
-		return "", err
-	}
-	return filepath.Abs(c.temporary)
+	return c.temporary.Path()
 }
 
 func usualFolder() string {
@@ -71,53 +61,41 @@ func makePrivate(folder string) bool {
 	return err == nil && (runtime.GOOS == "windows" || info.Mode().Perm()&0o022 == 0 && os.Chmod(folder, 0o700) == nil)
 }
 
-func (c *cache) close() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	folder := c.temporary
-	c.temporary = ""
-	return os.RemoveAll(folder)
-}
-
 // touch reports whether an entry exists, and marks it as used.
 func touch(path string) bool {
 	now := time.Now()
 	return os.Chtimes(path, now, now) == nil
 }
 
-type cacheEntry struct {
-	path string
-	size int64
-	used time.Time
-}
-
 // trim removes the entries that have gone unused the longest, until the rest are
 // within the limit. It spares the program that was just built.
 func (c *cache) trim(program string) {
-	folder := filepath.Dir(program)
+	folder, name := filepath.Split(program)
 	for _, e := range entries(folder, workPrefix) {
-		if time.Since(e.used) > abandonedAfter {
-			_ = os.RemoveAll(e.path)
+		if time.Since(e.ModTime()) > abandonedAfter {
+			_ = os.RemoveAll(filepath.Join(folder, e.Name()))
 		}
 	}
 	all := append(entries(folder, programPrefix), entries(folder, markPrefix)...)
-	slices.SortFunc(all, func(a, b cacheEntry) int { return b.used.Compare(a.used) })
+	slices.SortFunc(all, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, e := range all {
-		if total += e.size; total > c.limit && e.path != program && time.Since(e.used) > inUseFor {
-			_ = os.Remove(e.path)
+		total += e.Size()
+		if total > c.limit && e.Name() != name && time.Since(e.ModTime()) > inUseFor {
+			_ = os.Remove(filepath.Join(folder, e.Name()))
 		}
 	}
 }
 
-func entries(folder, prefix string) (found []cacheEntry) {
+// entries lists the files whose names start with prefix. The time of each is that of its last use.
+func entries(folder, prefix string) (found []os.FileInfo) {
 	names, _ := os.ReadDir(folder)
 	for _, name := range names {
 		if !strings.HasPrefix(name.Name(), prefix) {
 			continue
 		}
 		if info, err := name.Info(); err == nil {
-			found = append(found, cacheEntry{filepath.Join(folder, name.Name()), info.Size(), info.ModTime()})
+			found = append(found, info)
 		}
 	}
 	return found

@@ -35,7 +35,7 @@ func TestTrimRemovesWhatHasGoneUnusedTheLongest(t *testing.T) {
 		(&cache{limit: c.limit}).trim(filepath.Join(folder, "program-new"))
 		var left []string
 		for _, e := range entries(folder, "") {
-			left = append(left, filepath.Base(e.path))
+			left = append(left, e.Name())
 		}
 		if !slices.Equal(left, strings.Fields(c.left)) {
 			t.Errorf("a limit of %d leaves %v", c.limit, left)
@@ -60,7 +60,8 @@ func TestACacheThatOthersCanWriteToIsNotUsed(t *testing.T) {
 	if err != nil || other == usual {
 		t.Fatal(other, err)
 	}
-	if err := c.close(); err != nil || touch(other) {
-		t.Errorf("the temporary folder is left: %v", err)
+	c.temporary.Close()
+	if touch(other) {
+		t.Error("the temporary folder is left")
 	}
 }

@@ -4,7 +4,6 @@ package build
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -46,18 +45,15 @@ func (p Program) files() map[string][]byte {
 	var main strings.Builder
 	main.WriteString(header + "package main\n\nimport (\n")
 	for _, path := range []string{"unpack", "flow", "host", "operator"} {
-		fmt.Fprintf(&main, "\trenoir_%s %q\n", path[strings.LastIndex(path, "/")+1:], internalPath+path)
+		fmt.Fprintf(&main, "\trenoir_%s %q\n", path, internalPath+path)
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(p.Packages))) {
 		fmt.Fprintf(&main, "\t_ %q\n", path)
 	}
 	fmt.Fprintf(&main, ")\n\nfunc main() {\n\trenoir_host.Main(renoir_unpack.NewTable(%s()), map[string]renoir_flow.Constructor{\n", linkage.TableFunc)
-	instances := map[string]bool{"Pass": true} // so that the import is used
-	for _, instance := range p.Instances {
-		instances[instance] = true
-	}
-	delete(instances, "")
-	for _, instance := range slices.Sorted(maps.Keys(instances)) {
+	instances := append([]string{"Pass"}, p.Instances...) // so that the import is used
+	instances = slices.DeleteFunc(instances, func(instance string) bool { return instance == "" })
+	for _, instance := range slices.Compact(slices.Sorted(slices.Values(instances))) {
 		fmt.Fprintf(&main, "\t\t%q: renoir_operator.%[1]s,\n", instance)
 	}
 	main.WriteString("\t})\n}\n")

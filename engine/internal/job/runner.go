@@ -120,7 +120,8 @@ func (r *Runner) Close() error {
 	r.mu.Unlock()
 	r.work.Wait()
 	r.SetNetwork(nil)
-	return errors.Join(r.builder.Close(), r.store.close())
+	r.builder.Close()
+	return r.store.close()
 }
 
 // Begin announces work that Close must stop and wait for. Its context ends with ctx or with the runner.
