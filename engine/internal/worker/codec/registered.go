@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"errors"
 	"reflect"
 	"slices"
 )
@@ -40,9 +39,6 @@ func Samples(names []string) reflect.Value {
 // types, and lists the packages that a program needs for DecodeRegistered.
 func EncodeRegistered[I any](v I) (data []byte, packages []string, err error) {
 	names := &Recorder{Types: Registered}
-	if _, ok := names.NameOf(reflect.TypeOf(v)); !ok {
-		return nil, nil, errors.New("its type is not registered")
-	}
 	data, err = Append(nil, v, names)
 	return data, slices.Compact(slices.Sorted(slices.Values(names.Packages))), err
 }

@@ -65,7 +65,7 @@ func (c *Context) EmitAll(all batch.Batch) {
 	}
 }
 
-// Select emits the elements of the pushed batch that picks lists, in rising order.
+// Select emits the elements of the pushed batch that picks lists, in rising order and each at most once.
 func (c *Context) Select(picks []int32) {
 	if len(picks) == c.input.Len() {
 		c.Emit(c.input)

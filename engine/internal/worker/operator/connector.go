@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"reflect"
 	"slices"
@@ -41,6 +42,9 @@ func ReadFrom(input connector.Input) flow.Constructor {
 				rows.Extend(c.BatchSize())
 				var n int
 				n, err = reader.Read(rows.Reflect().Interface())
+				if n < 0 || n > rows.Len() {
+					c.Fail(fmt.Errorf("its Reader says that it has filled %d of %d rows", n, rows.Len()))
+				}
 				if n > 0 {
 					c.Derive(rows.Slice(0, n), nil)
 				} else {
