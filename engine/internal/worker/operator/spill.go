@@ -13,6 +13,9 @@ import (
 // One whose results are partial just emits them early. Any other starts to put its input aside in partitions, and
 // goes through those one by one when the round ends. An aggregate moves all its state there too, ahead of the input,
 // so it needs no way to merge. An operator that emits as it goes keeps the keys that it has, and puts the others off.
+//
+// An aggregate also turns to partitions when it has very many keys, since small tables stay in the cache.
+// It goes back to one table if its input turns out to be more than memory holds.
 type spiller struct {
 	index *state.Index
 	bytes func() int64
@@ -38,6 +41,8 @@ type spiller struct {
 	partial      bool
 	level        int
 	saved, input *state.Partitions // nil until this level spills
+	// byChoice says that the partitions are there for speed, and chosen that this has been tried in the round.
+	byChoice, chosen bool
 	// aggregated and toPass count elements: since the table was empty, and until it is tried again.
 	aggregated, toPass int
 	position           int64
@@ -71,6 +76,9 @@ func (s *spiller) add(b *batch.Batch) {
 		s.pass(b)
 	case s.input != nil:
 		s.putOff(b)
+		if s.byChoice && !s.account.HasRoom(state.PendingBytes) {
+			s.reunite()
+		}
 	default:
 		s.push(b)
 		s.aggregated += b.Len()
@@ -78,14 +86,16 @@ func (s *spiller) add(b *batch.Batch) {
 	}
 }
 
-// A partial aggregate that has met trialKeys keys, and hardly any twice, passes on many times that before it tries again.
+// An aggregate that has met trialKeys keys, and hardly any twice, expects millions.
+// A partial one then passes on many times that number of elements before it tries again.
 const trialKeys, passedPerTried = 1 << 18, 32
 
 func (s *spiller) makeRoom() {
 	dense := s.dense != nil && s.dense()
+	fewRepeats := !dense && s.index.Len() >= trialKeys && 10*s.aggregated < 11*s.index.Len()
 	switch {
 	case s.partial:
-		futile := s.pass != nil && !dense && s.index.Len() >= trialKeys && 10*s.aggregated < 11*s.index.Len()
+		futile := s.pass != nil && fewRepeats
 		if futile {
 			s.toPass = passedPerTried * s.aggregated
 		}
@@ -96,13 +106,40 @@ func (s *spiller) makeRoom() {
 	case s.pinned != "" || s.level == state.Levels || s.index.Len() <= 1 && !dense:
 		s.require()
 	case s.account.MustSpill(s.bytes):
-		s.input = s.account.NewPartitions(s.c.InputShape(0), s.level)
-		if s.evict != nil {
-			s.saved = s.account.NewPartitions(s.savedShape, s.level)
-			s.evict(s.saved.Add)
-			s.release()
+		s.divide()
+	case fewRepeats && s.evict != nil && s.level == 0 && !s.chosen && !s.c.Leeway().Ordered:
+		s.chosen = true
+		if s.account.HasRoom(2 * s.bytes()) {
+			s.byChoice = true
+			s.divide()
 		}
 	}
+}
+
+func (s *spiller) divide() {
+	s.input = s.account.NewPartitions(s.c.InputShape(0), s.level)
+	if s.evict != nil {
+		s.saved = s.account.NewPartitions(s.savedShape, s.level)
+		s.evict(s.saved.Add)
+		s.release()
+	}
+}
+
+// reunite undoes divide. All state comes back before any input, since that may make the table divide again.
+func (s *spiller) reunite() {
+	saved, input := s.saved, s.input
+	s.saved, s.input, s.byChoice = nil, nil, false
+	for part := range state.Parts {
+		saved.Part(part).Drain(s.restore)
+	}
+	for part := range state.Parts {
+		input.Part(part).Drain(s.replay)
+	}
+}
+
+func (s *spiller) replay(b *batch.Batch) {
+	s.c.Attend()
+	s.c.With(b, func() { s.add(b) })
 }
 
 func (s *spiller) require() {
@@ -155,7 +192,7 @@ func (s *spiller) gather(b *batch.Batch, picks []int32) *batch.Batch {
 // finish emits all that this level has, in memory and in its partitions.
 func (s *spiller) finish() {
 	s.end()
-	s.aggregated, s.toPass = 0, 0
+	s.aggregated, s.toPass, s.byChoice, s.chosen = 0, 0, false, false
 	saved, input := s.saved, s.input
 	if input == nil {
 		return
@@ -167,10 +204,7 @@ func (s *spiller) finish() {
 		if saved != nil {
 			saved.Part(part).Drain(s.restore)
 		}
-		input.Part(part).Drain(func(b *batch.Batch) {
-			s.c.Attend()
-			s.c.With(b, func() { s.add(b) })
-		})
+		input.Part(part).Drain(s.replay)
 		s.finish()
 	}
 	s.level--

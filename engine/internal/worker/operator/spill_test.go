@@ -2,6 +2,7 @@ package operator
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -75,4 +76,26 @@ func TestOnlyWhatCannotSpillFails(t *testing.T) {
 		params: flow.Encode(JoinParams{Endless: [2]bool{true, false}}),
 	}
 	expectFailure(t, "add the option SortMerge", []stream{keyed(keys, positions), keyed(keys, large)}, join)
+}
+
+func TestATableThatIsDividedForSpeedNeedsNoDisk(t *testing.T) {
+	const distinct, rounds = trialKeys + 5000, 8
+	var keys []int
+	for range rounds {
+		for key := range distinct {
+			keys = append(keys, -key)
+		}
+	}
+	t.Setenv(flow.TempFolderVariable, filepath.Join(t.TempDir(), "missing"))
+	input, ints := []stream{keyed(keys, slices.Repeat([]int{1}, len(keys)))}, keyedLike[int, int]()
+	stages := []stage{
+		{typed: SumByKey, params: flow.Encode(true), like: ints},
+		{typed: Filter[int], funcs: []any{func(sum int) bool { return sum == rounds }}, like: ints},
+		{typed: Count, like: of[int]()},
+	}
+	for _, memory := range []int64{1 << 30, 150 << 20} { // the second holds the table, but not the input
+		if got, failure := (setting{batchSize: 1024, memory: memory}).run(t, input, stages...); !slices.Equal(got, []string{fmt.Sprint(distinct)}) {
+			t.Errorf("with %d bytes, %v keys have the right sum: %s", memory, got, failure)
+		}
+	}
 }

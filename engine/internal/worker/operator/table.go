@@ -17,7 +17,8 @@ func aggregating(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots
 // aggregate is aggregating for an operator that has more to say. A value in the table must be one that it could emit.
 func aggregate(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots []int32)) *spiller {
 	return &spiller{
-		index: t.Index, bytes: t.Bytes, free: t.Free, savedShape: c.Shape(), partial: c.Leeway().Partial,
+		index: t.Index, bytes: t.Bytes, free: t.Free, dense: t.Direct,
+		savedShape: c.Shape(), partial: c.Leeway().Partial,
 		push: func(b *batch.Batch) { add(b, t.Insert(&b.Keys)) },
 		end:  func() { emitTable(c, t) },
 		evict: func(visit func(*batch.Batch)) {

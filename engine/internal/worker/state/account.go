@@ -62,5 +62,8 @@ func (a *Account) set(bytes int64) {
 	a.bytes = bytes
 }
 
+// HasRoom reports whether buffers could keep that many more bytes in memory.
+func (a *Account) HasRoom(bytes int64) bool { return a.budget.HasRoom(bytes) }
+
 // Release says that the table has given its memory back.
 func (a *Account) Release() { a.set(0) }

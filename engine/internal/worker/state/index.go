@@ -75,6 +75,9 @@ func NewIndex(t *batch.Type) *Index {
 // Len returns the number of keys.
 func (x *Index) Len() int { return x.keys.Len() }
 
+// Direct reports whether the keys are small integers, which are quick to find however many there are.
+func (x *Index) Direct() bool { return x.direct }
+
 // Keys returns the keys by slot.
 func (x *Index) Keys() batch.Column { return x.keys.Slice(0, x.keys.Len()) }
 

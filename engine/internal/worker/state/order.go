@@ -35,11 +35,17 @@ func (o Order) goesByField(b *batch.Batch) bool {
 var stampType = batch.TypeOf(reflect.TypeFor[int64]())
 
 func (o Order) radixSort(b *batch.Batch) *radixSort {
-	view, values := o.View(b), b.Values
-	if s, ok := view.(stamps); ok {
-		values = batch.FromUnderlying(stampType, s)
+	view := o.View(b)
+	r := &radixSort{sign: func(i, j int32) int { return o.Compare(view, i, view, j) }}
+	switch s, byStamp := view.(stamps); {
+	case b.Len() < leastGuessed:
+	case byStamp:
+		r.addFields(batch.FromUnderlying(stampType, s))
+	default:
+		r.addFields(b.Keys)
+		r.addFields(b.Values)
 	}
-	return newRadixSort(&values, func(i, j int32) int { return o.Compare(view, i, view, j) })
+	return r
 }
 
 func indices(n int, reuse []int32) []int32 {

@@ -19,6 +19,8 @@ const (
 	Levels = 4
 
 	pendingBytes, pendingElements = 32 << 10, 1024
+	// PendingBytes is more than partitions hold outside their buffers.
+	PendingBytes = 4 * Parts * pendingBytes
 )
 
 // NewPartitions returns empty partitions, at a level from 0.

@@ -2,13 +2,9 @@ package state
 
 import (
 	"cmp"
-	"encoding/binary"
-	"math"
 	"math/bits"
 	"reflect"
 	"slices"
-	"strings"
-	"time"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -20,128 +16,26 @@ import (
 // elements are sorted by that, those with equal digits likewise among themselves, and the function then checks every
 // boundary. A wrong guess therefore costs time, and never changes the result.
 
-// A field is a number, a string or a time at some offset in an element.
-type field struct {
-	offset uintptr
-	typ    reflect.Type
-}
-
-const mostFields = 64
-
-var timeType = reflect.TypeFor[time.Time]()
-
-func appendFields(fields []field, t reflect.Type, offset uintptr) []field {
-	switch kind := t.Kind(); {
-	case len(fields) == mostFields:
-	case t == timeType || kind == reflect.String || reflect.Bool <= kind && kind <= reflect.Float64:
-		return append(fields, field{offset, t})
-	case kind == reflect.Struct:
-		for f := range t.Fields() {
-			fields = appendFields(fields, f.Type, offset+f.Offset)
-		}
-	case kind == reflect.Array:
-		for i := range min(t.Len(), mostFields) {
-			fields = appendFields(fields, t.Elem(), offset+uintptr(i)*t.Elem().Size())
-		}
-	}
-	return fields
-}
-
 // A radixSort sorts the indices of one batch's elements.
 type radixSort struct {
-	values *batch.Column
-	// indirect says that the elements are pointers, none of them nil, to what has the fields.
-	indirect bool
-	fields   []field
-	sign     func(i, j int32) int
+	fields []field
+	sign   func(i, j int32) int
 }
 
-func newRadixSort(values *batch.Column, sign func(i, j int32) int) *radixSort {
-	r, t := &radixSort{values: values, sign: sign}, values.Type().Real
-	if t.Kind() == reflect.Pointer && !slices.Contains(batch.Underlying[unsafe.Pointer](values), nil) {
-		r.indirect, t = true, t.Elem()
+// addFields makes those of a column, if it has a type, candidates for guesses.
+func (r *radixSort) addFields(column batch.Column) {
+	if column.Type() == nil {
+		return
 	}
-	r.fields = appendFields(nil, t, 0)
-	return r
+	whole := field{column: &column, typ: column.Type().Real}
+	if whole.typ.Kind() == reflect.Pointer && !slices.Contains(batch.Underlying[unsafe.Pointer](&column), nil) {
+		whole.indirect, whole.typ = true, whole.typ.Elem()
+	}
+	r.fields = appendFields(r.fields, whole)
 }
 
 // compare puts equal elements in the order in which they came.
 func (r *radixSort) compare(i, j int32) int { return cmp.Or(r.sign(i, j), int(i-j)) }
-
-func (r *radixSort) at(f field, pick int32) unsafe.Pointer {
-	element := r.values.Pointer(int(pick))
-	if r.indirect {
-		element = *(*unsafe.Pointer)(element)
-	}
-	return unsafe.Add(element, f.offset)
-}
-
-// digits sets numbers that rise with the field, though it may differ where they do not.
-func (r *radixSort) digits(f field, picks []int32, numbers []uint64) {
-	const sign = 1 << 63
-	switch kind := f.typ.Kind(); kind {
-	case reflect.String:
-		r.textDigits(f, picks, numbers)
-	case reflect.Struct:
-		for i, pick := range picks {
-			numbers[i] = uint64((*time.Time)(r.at(f, pick)).UnixNano()) ^ sign
-		}
-	case reflect.Float32:
-		for i, pick := range picks {
-			numbers[i] = floatDigits(float64(*(*float32)(r.at(f, pick))))
-		}
-	case reflect.Float64:
-		for i, pick := range picks {
-			numbers[i] = floatDigits(*(*float64)(r.at(f, pick)))
-		}
-	default:
-		size, flip := f.typ.Size(), uint64(0)
-		if reflect.Int <= kind && kind <= reflect.Int64 {
-			flip = 1 << (8*size - 1)
-		}
-		for i, pick := range picks {
-			numbers[i] = unsignedAt(r.at(f, pick), size) ^ flip
-		}
-	}
-}
-
-func unsignedAt(p unsafe.Pointer, size uintptr) uint64 {
-	switch size {
-	case 8:
-		return *(*uint64)(p)
-	case 4:
-		return uint64(*(*uint32)(p))
-	case 2:
-		return uint64(*(*uint16)(p))
-	}
-	return uint64(*(*uint8)(p))
-}
-
-// floatDigits puts NaN first, as cmp.Compare does.
-func floatDigits(x float64) uint64 {
-	switch {
-	case math.IsNaN(x):
-		return 0
-	case x < 0:
-		return ^math.Float64bits(x)
-	}
-	return math.Float64bits(x) | 1<<63
-}
-
-// textDigits takes the eight bytes after those with which all the strings start.
-func (r *radixSort) textDigits(f field, picks []int32, numbers []uint64) {
-	common := *(*string)(r.at(f, picks[0]))
-	for _, pick := range picks {
-		for text := *(*string)(r.at(f, pick)); !strings.HasPrefix(text, common); {
-			common = common[:min(len(common)-1, len(text))]
-		}
-	}
-	for i, pick := range picks {
-		var padded [8]byte
-		copy(padded[:], (*(*string)(r.at(f, pick)))[len(common):])
-		numbers[i] = binary.BigEndian.Uint64(padded[:])
-	}
-}
 
 const (
 	trialPairs = 24
@@ -163,7 +57,7 @@ func (r *radixSort) guess(picks []int32) (best field, mask uint64, found bool) {
 	}
 	most := trialPairs / 4 // fewer could agree by chance
 	for _, f := range r.fields {
-		r.digits(f, sample[:], numbers[:])
+		f.digits(sample[:], numbers[:])
 		differing, agreement := 0, 0
 		for i, sign := range signs {
 			own := cmp.Compare(numbers[2*i], numbers[2*i+1])
@@ -190,7 +84,7 @@ func (r *radixSort) sortByGuess(picks []int32) bool {
 		return false
 	}
 	numbers := make([]uint64, len(picks))
-	r.digits(f, picks, numbers)
+	f.digits(picks, numbers)
 	for i := range numbers {
 		numbers[i] ^= mask
 	}
@@ -202,7 +96,7 @@ func (r *radixSort) sortByGuess(picks []int32) bool {
 	for lo, hi := 0, 1; lo < len(picks); lo, hi = hi, hi+1 {
 		if lo >= fetched {
 			fetched = min(lo+prefetched, len(picks))
-			r.values.PrefetchAt(picks[lo:fetched])
+			f.column.PrefetchAt(picks[lo:fetched])
 		}
 		for hi < len(picks) && numbers[hi] == numbers[lo] {
 			hi++
