@@ -51,7 +51,8 @@ func (l *loopCall) checkSummable(init reflect.Value) {
 		l.refuse("takes SumDeltas or MergeDeltas, but not both")
 	}
 	if part := notNumbers(init.Type(), map[reflect.Type]bool{}); part != nil {
-		l.refuse("cannot add up its deltas, since they hold %s; use MergeDeltas", signature.WithArticle(signature.Name(part)))
+		l.refuse("cannot add up its deltas, since they hold %s; use MergeDeltas",
+			signature.WithArticle(signature.Name(part)))
 	}
 	twice := flow.DeepCopy(init)
 	if operator.AddNumbers(twice, flow.DeepCopy(init)) != nil || len(record.Diff(init, twice)) > 0 {

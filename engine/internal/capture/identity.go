@@ -2,7 +2,9 @@ package capture
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
+	"crypto/subtle"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -46,7 +48,8 @@ func (b *Bundle) Identity() (map[string]string, error) {
 	for _, r := range b.roots {
 		for _, v := range r.variables {
 			if v.uncopyable != "" {
-				return nil, fmt.Errorf("%s holds %s, which cannot be compared with an earlier session's", v.Name, v.uncopyable)
+				return nil, fmt.Errorf("%s holds %s, which cannot be compared with an earlier session's",
+					v.Name, v.uncopyable)
 			}
 			if digests[v] == "" {
 				digests[v] = stableDigester{graph: b.graph}.digest(v.Address.Elem())
@@ -141,24 +144,11 @@ func (d *stableDigester) isNew(v reflect.Value) bool {
 func (d *stableDigester) value(v reflect.Value) {
 	t, address := v.Type(), v.Addr().UnsafePointer()
 	v = reflection.Exposed(v)
-	switch library := v.Addr().Interface().(type) {
-	case *time.Time:
-		d.text(library.Format(time.RFC3339Nano) + library.Location().String())
-		return
-	case *time.Location:
-		d.text(library.String())
-		return
-	case *regexp.Regexp:
-		d.text(library.String())
-		return
-	}
 	switch t.Kind() {
 	case reflect.String:
 		d.text(v.String())
 	case reflect.Struct:
-		for i := range v.NumField() {
-			d.value(v.Field(i))
-		}
+		d.fields(v)
 	case reflect.Array, reflect.Slice:
 		d.elements(v)
 	case reflect.Map:
@@ -183,10 +173,42 @@ func (d *stableDigester) value(v reflect.Value) {
 	}
 }
 
+func (d *stableDigester) fields(v reflect.Value) {
+	switch library := v.Addr().Interface().(type) {
+	case *time.Time:
+		d.text(library.Format(time.RFC3339Nano) + library.Location().String())
+	case *time.Location:
+		d.text(library.String())
+	case *regexp.Regexp:
+		d.text(library.String())
+	default:
+		for i := range v.NumField() {
+			d.value(v.Field(i))
+		}
+	}
+}
+
+// isDense reports whether every byte of a value is a part of a number.
+func isDense(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return isDense(t.Elem())
+	case reflect.Struct:
+		size := uintptr(0)
+		for field := range t.Fields() {
+			if isDense(field.Type) {
+				size += field.Type.Size()
+			}
+		}
+		return size == t.Size()
+	}
+	return t.Kind() <= reflect.Complex128
+}
+
 func (d *stableDigester) elements(v reflect.Value) {
 	d.number(v.Len())
 	element := v.Type().Elem()
-	if v.Len() > 0 && element.Kind() <= reflect.Complex128 { // numbers have no padding
+	if v.Len() > 0 && isDense(element) {
 		_, _ = d.out.Write(unsafe.Slice((*byte)(v.Index(0).Addr().UnsafePointer()), uintptr(v.Len())*element.Size()))
 		return
 	}
@@ -199,6 +221,10 @@ func (d *stableDigester) entries(m reflect.Value) {
 	if !d.isNew(m) {
 		return
 	}
+	if !hasPart(m.Type().Key(), isNumbered) && !hasPart(m.Type().Elem(), isNumbered) {
+		d.unorderedEntries(m)
+		return
+	}
 	var entries [][2]reflect.Value
 	for key, value := range m.Seq2() {
 		entries = append(entries, [2]reflect.Value{reflection.Copy(key), reflection.Copy(value)})
@@ -209,6 +235,30 @@ func (d *stableDigester) entries(m reflect.Value) {
 		d.value(entry[0])
 		d.value(entry[1])
 	}
+}
+
+// isNumbered reports whether the digest of a type's values depends on what has been visited before.
+func isNumbered(t reflect.Type) bool {
+	return slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Map, reflect.Func, reflect.Interface}, t.Kind())
+}
+
+// unorderedEntries combines the entries' own digests, which is much quicker than sorting them.
+func (d *stableDigester) unorderedEntries(m reflect.Value) {
+	var entry bytes.Buffer
+	var all [sha256.Size]byte
+	one := stableDigester{graph: d.graph, out: bufio.NewWriter(&entry)}
+	key, value := reflect.New(m.Type().Key()).Elem(), reflect.New(m.Type().Elem()).Elem()
+	for entries := m.MapRange(); entries.Next(); entry.Reset() {
+		key.SetIterKey(entries)
+		value.SetIterValue(entries)
+		one.value(key)
+		one.value(value)
+		_ = one.out.Flush() // a buffer takes everything
+		digest := sha256.Sum256(entry.Bytes())
+		subtle.XORBytes(all[:], all[:], digest[:])
+	}
+	d.number(m.Len())
+	d.text(string(all[:]))
 }
 
 func (d *stableDigester) closure(fn reflect.Value) {

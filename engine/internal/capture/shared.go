@@ -23,7 +23,8 @@ func (b binding) writtenBy(r root) string {
 		return ""
 	}
 	for _, access := range r.behaviour.Accesses {
-		byLibrary := access.Through != "" && access.Through != linkage.Append && !strings.HasPrefix(access.Through, "rand.")
+		draws := strings.HasPrefix(access.Through, "rand.")
+		byLibrary := access.Through != "" && access.Through != linkage.Append && !draws
 		for _, v := range b.graph.variablesAt(r, access.Slot) {
 			if v.Address.Elem().Kind() != reflect.Chan && (v.uncopyable == "" || !byLibrary) {
 				return "it writes to " + v.Name + ", which would race with later cells; " +

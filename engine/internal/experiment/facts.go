@@ -60,8 +60,8 @@ func (s *segment) everyRound() []*plan.Node {
 // elementFacts leaves out the loop's own folds and condition, whose every deed shows in its state.
 func (s *segment) elementFacts() []capture.Facts {
 	own := func(n *plan.Node) bool {
-		lasts := slices.ContainsFunc(s.loop.Loop.Lasting, func(l plan.Lasting) bool { return s.plan.CopyOf(l.Node) == n })
-		return n.Serves == s.loop.Loop && !lasts
+		same := func(l plan.Lasting) bool { return s.plan.CopyOf(l.Node) == n }
+		return n.Serves == s.loop.Loop && !slices.ContainsFunc(s.loop.Loop.Lasting, same)
 	}
 	return factsOf(s.plan, slices.DeleteFunc(slices.Clone(s.plan.Nodes), own))
 }
@@ -72,6 +72,6 @@ func (s *segment) isRepeatable() bool {
 	followsExchange := func(n *plan.Node) bool { return n.Role != plan.Leads && slices.ContainsFunc(n.Inputs, mingles) }
 	mayDiffer := func(f capture.Facts) bool { return f.Prints || f.Nondeterministic || f.Unordered || f.Reads != "" }
 	nodes := s.everyRound()
-	return len(s.loop.Loop.Lasting) == 0 && !haveEffects(s.plan, nodes) && !slices.ContainsFunc(nodes, followsExchange) &&
-		!slices.ContainsFunc(factsOf(s.plan, nodes), mayDiffer)
+	return len(s.loop.Loop.Lasting) == 0 && !haveEffects(s.plan, nodes) &&
+		!slices.ContainsFunc(nodes, followsExchange) && !slices.ContainsFunc(factsOf(s.plan, nodes), mayDiffer)
 }

@@ -63,7 +63,8 @@ func (f *fill) takeOverFrom(parent *Record) (err error) {
 		}
 		_, lost := errors.AsType[unrepeatableError](err)
 		owner := parent.owner(f.rounds.Done)
-		if !lost || f.loop.Feedback == nil && len(f.loop.Loop.Lasting) == 0 || f.rounds.Done == 0 || owner.recipe != f.recipe {
+		takesOver := f.loop.Feedback != nil || len(f.loop.Loop.Lasting) > 0
+		if !lost || !takesOver || f.rounds.Done == 0 || owner.recipe != f.recipe {
 			break
 		}
 		f.rounds.Done = owner.latestStart(f.rounds.Done - 1)

@@ -104,7 +104,7 @@ func resultDigest(id keep.Identity, p *job.Plan, run string) string {
 
 func (c *cache) identity(*request) (string, error) { return c.digest, c.obstacle }
 
-var errNotComparable = errors.New("its input comes from Continue, Fork, Items or Tapped, which no later session could repeat")
+var errNotComparable = errors.New("its input comes from Continue, Fork, Items or Tapped")
 
 func (*computedOnce) identity(*request) (string, error) { return "", errNotComparable }
 

@@ -39,7 +39,8 @@ func (q *request) openEntry(folder, kind string, id keep.Identity) (*keep.Entry,
 }
 
 func (q *request) noteNotKept(folder string, err error) {
-	q.note("Keep cannot write to %s (%v); the job goes on, and what was kept before still stands", folder, oserror.Cause(err))
+	q.note("Keep cannot write to %s (%v); the job goes on, and what was kept before still stands",
+		folder, oserror.Cause(err))
 }
 
 func cannotKeep(why error) error { return fmt.Errorf("the option Keep is not possible here: %w", why) }
@@ -48,7 +49,8 @@ func cannotKeep(why error) error { return fmt.Errorf("the option Keep is not pos
 func checkStorable(types ...reflect.Type) error {
 	for _, t := range types {
 		if t != nil && holdsInterface(t) {
-			return fmt.Errorf("%s holds values in interfaces, whose types a later session would not know", gotype.Name(t))
+			return fmt.Errorf("%s holds values in interfaces, whose types a later session would not know",
+				gotype.Name(t))
 		}
 	}
 	return nil
@@ -86,7 +88,8 @@ func (q *request) readElements(entry *keep.Entry, name string) (*record.Elements
 		size, err := binary.Decode(payload, binary.LittleEndian, &h)
 		if err == nil {
 			_ = elements.Add(flow.Chunk{ // on a full disk they stay in memory
-				Replica: int(h.Replica), Replicas: int(h.Replicas), Elements: h.Elements, Last: h.Last != 0, Data: payload[size:],
+				Replica: int(h.Replica), Replicas: int(h.Replicas), Elements: h.Elements,
+				Last: h.Last != 0, Data: payload[size:],
 			})
 		}
 		return err

@@ -47,7 +47,7 @@ func (r *Record) keptLasting(round int) lastingStates {
 	return r.lasting[round]
 }
 
-// latestStart returns the last of the record's own rounds, up to limit, after which a job can start without running others.
+// latestStart returns the last round, up to limit, after which a job can start without running others.
 func (r *Record) latestStart(limit int) int {
 	switch {
 	case len(r.loop.Loop.Lasting) > 0:

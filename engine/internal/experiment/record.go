@@ -195,7 +195,8 @@ func (r *Record) Save(path string) error {
 
 // LoadRecord reads what Save wrote, for a state of type t.
 func (s *Session) LoadRecord(path string, t reflect.Type) (*Record, error) {
-	r := &Record{session: s, serial: records.Add(1), states: s.archive.NewStates(t), tag: tag{label: filepath.Base(path)}}
+	r := &Record{session: s, serial: records.Add(1), states: s.archive.NewStates(t)}
+	r.label = filepath.Base(path)
 	saved, err := record.Load(path, t, func(round record.Round) error {
 		if !r.start.IsValid() {
 			r.start = round.State

@@ -243,7 +243,7 @@ func reuseNote(r *Record) string {
 	}
 	facts := r.recipe.plan.Facts
 	if call := cmp.Or(firstCall(facts, reads), firstCall(facts, varies)); call != "" {
-		note += fmt.Sprintf("; its functions use %s, which may give something else today: run its cell again for that", call)
+		note += "; its functions use " + call + ", which may give something else today: run its cell again for that"
 	}
 	for _, n := range r.recipe.plan.Nodes {
 		if n.Unversioned {

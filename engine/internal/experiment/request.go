@@ -24,7 +24,8 @@ type request struct {
 	noted   []string
 	stats   *job.Stats // nil until a job has run
 
-	// background is nil unless the request is to outlast its cell. Once it is detached, it may read none of the cells' variables.
+	// background is nil unless the request is to outlast its cell.
+	// Once it is detached, it may read none of the cells' variables.
 	background *Background
 	detached   bool
 }

@@ -66,7 +66,8 @@ func (j *Job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 	}
 	for id, n := range j.plan.Nodes {
 		// A loop's rounds count only if they have had all of its input.
-		a.spec.Nodes[id].Drains = len(n.Inputs) == 0 && n.Serves == nil && !n.Recorded && (j.plan.Running == 0 || n.Endless)
+		isSource := len(n.Inputs) == 0 && n.Serves == nil
+		a.spec.Nodes[id].Drains = isSource && !n.Recorded && (j.plan.Running == 0 || n.Endless)
 	}
 	a.spec.Store = j.runner.store.path()
 	if !j.HasPeers() {

@@ -60,7 +60,7 @@ func (r *Runner) Place() Placement {
 	return p
 }
 
-// PlaceReplicas returns today's placement if that has so many replicas, and otherwise one with all of them on this machine.
+// PlaceReplicas returns today's placement if that has so many replicas, and otherwise puts all on this machine.
 func (r *Runner) PlaceReplicas(count int) Placement {
 	p := r.Place()
 	if p.Layout.Replicas() != count {

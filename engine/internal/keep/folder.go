@@ -103,7 +103,8 @@ func Open(folder, kind string, id Identity) (_ *Entry, err error) {
 	}
 	e.lock, err = lockFile(filepath.Join(e.path, lockName))
 	if errors.Is(err, errLocked) {
-		return nil, fmt.Errorf("another job or session is running the same %s in %s; wait for it, or stop it", kind, e.path)
+		return nil, fmt.Errorf("another job or session is running the same %s in %s; wait for it, or stop it",
+			kind, e.path)
 	} else if err != nil {
 		return nil, err
 	}

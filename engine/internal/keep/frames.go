@@ -34,7 +34,8 @@ func (e *Entry) Append(name string, produce func(write func([]byte) error) error
 	out := bufio.NewWriter(io.NewOffsetWriter(file, length))
 	err = produce(func(payload []byte) error {
 		header := binary.LittleEndian.AppendUint64(make([]byte, 0, headerSize), uint64(len(payload)))
-		_, _ = out.Write(binary.LittleEndian.AppendUint32(header, crc32.ChecksumIEEE(payload))) // the next write fails too
+		header = binary.LittleEndian.AppendUint32(header, crc32.ChecksumIEEE(payload))
+		_, _ = out.Write(header) // the next write fails too
 		length += headerSize + int64(len(payload))
 		_, err := out.Write(payload)
 		return err

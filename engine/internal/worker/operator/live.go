@@ -65,7 +65,8 @@ type handover struct {
 	withheld      chan struct{} // the room after a single element, which the next take closes
 }
 
-// pulling returns a source of what produce yields. If the job drains, it waits for produce only if that is prompt to end.
+// pulling returns a source of what produce yields.
+// If the job drains, it waits for produce only if that is prompt to end.
 func pulling[T any](
 	c *flow.Context, prompt bool, produce func(ctx context.Context, helper *flow.Context, yield func(T) bool),
 ) flow.Operator {
