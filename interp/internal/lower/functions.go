@@ -118,7 +118,9 @@ func (b *Batch) funcValue(fn *ssa.Function, at catalog.Position) reflect.Value {
 	}
 	value, found := vm.StandIn(object.FullName())
 	if !found {
-		value, found = library.Value(object)
+		if value, found = library.Value(object); found {
+			value = vm.Refreshing(object.FullName(), value)
+		}
 	}
 	if !found { // a lower-case method, promoted from a library type
 		return reflect.MakeFunc(b.callSignature(fn), func([]reflect.Value) []reflect.Value {
