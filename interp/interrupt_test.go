@@ -77,6 +77,25 @@ func TestInterruptNamesTheGoroutinesThatItStops(t *testing.T) {
 	}
 }
 
+func TestInterruptOfALiveJobSparesItsProducer(t *testing.T) {
+	r := record(t)
+	r.interrupt(t, `ticks := make(chan int)
+		go func() { for { ticks <- 1 } }()
+		display.Watch(renoir.Chan(ticks).Map(func(n int) int { started(); return n }))`)
+	shown, _ := os.ReadFile(r.output.Name())
+	if !strings.Contains(string(shown), "goroutines keep running (1 from cell 2:2:3)") {
+		t.Fatalf("it showed %q", shown)
+	}
+	if got := r.run(t, "renoir.Chan(ticks).Limit(5).Count()"); !strings.HasSuffix(got, "5\n") {
+		t.Errorf("a second job gave %q", got)
+	}
+	script := filepath.Join(t.TempDir(), "saved.cells")
+	r.run(t, "%save "+script)
+	if saved, _ := os.ReadFile(script); !strings.Contains(string(saved), "go func()") {
+		t.Errorf("the saved script would wait for ever:\n%s", saved)
+	}
+}
+
 func TestInterruptEndsTheProcessesOfItsCellOnly(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("there is no sh")

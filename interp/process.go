@@ -31,6 +31,10 @@ func (cells) Context() context.Context { return vm.Context() }
 
 func (cells) Enter(ctx context.Context, stdout io.Writer) { vm.Enter(ctx, stdout) }
 
+func (cells) ReadsFile(path string) { vm.ReadsFile(path) }
+
+func (cells) ReadsLive() { vm.ReadsLive() }
+
 func (cells) Caller() (at linkage.Position) {
 	at.File, at.Line, at.Column = vm.Caller().Where()
 	return at

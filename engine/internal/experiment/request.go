@@ -72,6 +72,7 @@ func (q *request) resolve(n *plan.Node) (*plan.Node, error) {
 	case n.Examine != nil:
 		return q.examine(n)
 	}
+	q.session.Reads(n)
 	return n, nil
 }
 
@@ -81,6 +82,7 @@ func (q *request) examine(n *plan.Node) (*plan.Node, error) {
 	if err != nil {
 		return nil, failureOf(n, err)
 	}
+	q.session.Reads(examined)
 	versions := map[string]string{}
 	maps.Copy(versions, examined.Versions)
 	for part, digest := range capture.ParserFingerprint(q.session.Code(), n.Value) {

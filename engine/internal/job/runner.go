@@ -31,6 +31,9 @@ type Cells interface {
 	// Once ctx has ended, interpreted code there leaves by runtime.Goexit.
 	// What it prints goes to stdout, unless that is nil.
 	Enter(ctx context.Context, stdout io.Writer)
+	// ReadsFile and ReadsLive tell the calling goroutine's cell what the sources of its job are.
+	ReadsFile(path string)
+	ReadsLive()
 }
 
 // ErrInterrupted is the failure of a job whose cell was interrupted.
@@ -215,6 +218,19 @@ func (r *Runner) Caller() linkage.Position {
 		return linkage.Position{}
 	}
 	return r.cells.Caller()
+}
+
+// Reads tells the calling goroutine's cell of a node's files, and whether it may never end.
+func (r *Runner) Reads(n *plan.Node) {
+	if r.cells == nil {
+		return
+	}
+	for _, file := range n.Files {
+		r.cells.ReadsFile(file.Path)
+	}
+	if n.Endless {
+		r.cells.ReadsLive()
+	}
 }
 
 // Note shows the user a line.

@@ -64,6 +64,9 @@ type Act struct {
 	Name    string
 }
 
+// AChannel is the Name of the Effect that sending or receiving has.
+const AChannel = "a channel"
+
 // An ActKind says what an Act does.
 type ActKind uint8
 
@@ -76,6 +79,7 @@ const (
 	Fill             // it writes through a parameter, and Name is the TypeKey of that
 	Deliver          // the same, by handing the parameter to a sink
 	Dispatch         // it may call any type's method of this Name
+	Seek             // its result depends on whether the method with this full Name is declared
 )
 
 // RefsIn returns the references within s.

@@ -15,6 +15,8 @@ type conduct struct {
 	name    string
 	acts    []catalog.ActKind
 	methods []string // that it may call on cells' types
+	// seeks lists the methods that change its result if its arguments' types have them.
+	seeks []string
 	// sink and fills say that it sets the variables whose addresses it gets. A sink sets them whole.
 	sink, fills bool
 	// changesFirst says that it writes to what its receiver, or else its first argument, leads to.
@@ -65,6 +67,27 @@ var calledMethods = map[string][]string{
 	library.RenoirPath: {"UnmarshalJSON", "UnmarshalText"},
 }
 
+var (
+	formats      = anyOf(`fmt\.(Sprint|Append)\w*`)
+	writesJSON   = anyOf(`encoding/json\.(Marshal|MarshalIndent)`)
+	readsJSON    = anyOf(`encoding/json\.(Unmarshal|Decode)`, regexp.QuoteMeta(library.RenoirPath)+`\.JSON(Lines)?`)
+	readsColumns = anyOf(regexp.QuoteMeta(library.RenoirPath) + `\.CSV`)
+)
+
+func soughtMethods(function string) []string {
+	switch {
+	case formats.MatchString(function):
+		return []string{"String", "Error", "Format"}
+	case writesJSON.MatchString(function):
+		return []string{"MarshalJSON", "MarshalText"}
+	case readsJSON.MatchString(function):
+		return []string{"UnmarshalJSON", "UnmarshalText"}
+	case readsColumns.MatchString(function):
+		return []string{"UnmarshalText"}
+	}
+	return nil
+}
+
 func conductOf(callee types.Object, cells *types.Package) conduct {
 	if _, isBuiltin := callee.(*types.Builtin); isBuiltin {
 		switch name := callee.Name(); name {
@@ -81,7 +104,7 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 	pkg, isMethod := fn.Pkg().Path(), fn.Signature().Recv() != nil
 	full := pkg + "." + fn.Name()
 	c := conduct{
-		name: fn.Pkg().Name() + "." + fn.Name(), methods: calledMethods[pkg],
+		name: fn.Pkg().Name() + "." + fn.Name(), methods: calledMethods[pkg], seeks: soughtMethods(full),
 		fills: fills.MatchString(full), changesFirst: changesFirst.MatchString(full),
 		syncs: strings.HasPrefix(fn.FullName(), "(*sync.WaitGroup)"),
 	}

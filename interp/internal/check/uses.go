@@ -80,7 +80,7 @@ func (d *describer) visitRange(loop *ast.RangeStmt) {
 }
 
 func (d *describer) useChannel(channel ast.Expr) {
-	d.act(channel, catalog.Effect, "a channel")
+	d.act(channel, catalog.Effect, catalog.AChannel)
 	d.sync(channel)
 }
 
@@ -130,6 +130,9 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 		d.act(call, catalog.Dispatch, method)
 	}
 	for i, operand := range operands {
+		if len(does.seeks) > 0 {
+			d.seek(call, d.Info.TypeOf(operand), does.seeks, map[types.Type]bool{})
+		}
 		target := withoutAddress(operand)
 		switch {
 		case does.sink && target != operand:
@@ -141,6 +144,33 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 		case does.sink && i > 0 && i == len(operands)-1:
 			d.deliver(operand)
 		}
+	}
+}
+
+// seek notes that a call looks for methods on the cells' types in t.
+func (d *describer) seek(call *ast.CallExpr, t types.Type, methods []string, seen map[types.Type]bool) {
+	if t = types.Unalias(t); t == nil || seen[t] {
+		return
+	}
+	seen[t] = true
+	if named, ok := t.(*types.Named); ok {
+		e := d.EntityOf(named.Obj())
+		if e == nil {
+			return
+		}
+		for _, method := range methods {
+			d.act(call, catalog.Seek, e.Name+"."+method)
+		}
+	}
+	switch t := t.Underlying().(type) {
+	case *types.Struct:
+		for field := range t.Fields() {
+			if field.Exported() {
+				d.seek(call, field.Type(), methods, seen)
+			}
+		}
+	case interface{ Elem() types.Type }:
+		d.seek(call, t.Elem(), methods, seen)
 	}
 }
 

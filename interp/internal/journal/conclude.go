@@ -34,6 +34,7 @@ func (r *Recording) conclude(completed bool) {
 			r.journal.shared[e] = true
 		}
 	}
+	r.noteAliasWrites()
 	var written []*catalog.Entity
 	for _, e := range t.variables {
 		access := t.used[e]
@@ -46,8 +47,12 @@ func (r *Recording) conclude(completed bool) {
 		}
 	}
 	t.follows = t.follows && completed && !hasEffects && !t.does(catalog.Chance)
+	if len(written) > 0 && !t.follows {
+		t.noteLacking(r.journal.catalog)
+	}
 	for _, e := range written {
 		v := r.newValue(e, completed)
+		r.journal.linkKin(e, t.inputs)
 		if isError(e) && hasEffects {
 			v.makers = nil // it is the status of an export or the like, which must not be repeated
 		}
@@ -168,7 +173,25 @@ func (r *Recording) newValue(e *catalog.Entity, completed bool) *Value {
 	case completed && !r.journal.shared[e]:
 		v.outcome.sample, v.outcome.whole = sampleOf(e.TypeKey, e.Address.Elem())
 	}
+	if !v.outcome.whole && !t.follows && !isError(e) {
+		v.outcome.recipe += hashFiles(t.files)
+	}
 	return v
+}
+
+// noteLacking lists the methods that a library has looked for in vain. To declare one is an edit too.
+func (t *trace) noteLacking(c *catalog.Catalog) {
+	for _, act := range t.acts {
+		if act.Kind == catalog.Seek && !hasMethod(c, act.Name) && !slices.Contains(t.lacking, act.Name) {
+			t.lacking = append(t.lacking, act.Name)
+		}
+	}
+}
+
+func hasMethod(c *catalog.Catalog, fullName string) bool {
+	typeName, name, _ := strings.Cut(fullName, ".")
+	receiver := c.Lookup(typeName)
+	return receiver != nil && receiver.Method(name) != nil
 }
 
 // alter marks v, and the earlier values that may share its memory.

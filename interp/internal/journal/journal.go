@@ -39,6 +39,10 @@ type Journal struct {
 	unset map[*catalog.Entity]string
 	// shared holds the variables that goroutines may be using, whose values are never looked at.
 	shared map[*catalog.Entity]bool
+	// exposed holds those that a goroutine may have been given. Only a statement that writes to one looks at it.
+	exposed map[*catalog.Entity]bool
+	// kin holds, for each variable, those that it may share memory with because one was made from the other.
+	kin map[*catalog.Entity][]*catalog.Entity
 	// keeping holds the statements that keep copies of values.
 	keeping []*Statement
 	// surveyed is the latest survey. Whatever changes a name, a value or an obstacle sets it to nil.
@@ -62,11 +66,13 @@ type Statement struct {
 	order  int
 	origin *catalog.Source
 
-	code   []version // of the functions, types and constants that it read
-	inputs []input
-	called []function
-	makes  []*Value
-	ranJob bool
+	code []version // of the functions, types and constants that it read
+	// lacking holds the full names of the methods that it would have called, had they been declared.
+	lacking []string
+	inputs  []input
+	called  []function
+	makes   []*Value
+	ranJob  bool
 	// amidGoroutines says that its cell started some.
 	amidGoroutines bool
 
@@ -110,7 +116,8 @@ func New(c *catalog.Catalog) *Journal {
 	return &Journal{
 		catalog: c, sources: map[*catalog.Source]bool{}, values: map[string]*Value{}, changes: map[string]string{},
 		broken: map[*catalog.Definition]string{}, unset: map[*catalog.Entity]string{},
-		shared: map[*catalog.Entity]bool{},
+		shared: map[*catalog.Entity]bool{}, exposed: map[*catalog.Entity]bool{},
+		kin: map[*catalog.Entity][]*catalog.Entity{},
 	}
 }
 

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"hash/maphash"
+	"os"
 	"reflect"
 	"time"
 	"unsafe"
@@ -38,6 +39,29 @@ const (
 	mostBytes = 4 << 20
 	maxDepth  = 200
 )
+
+// mostFileBytes bounds what hashFiles reads.
+const mostFileBytes = 8 << 20
+
+// hashFiles stands in for the parts of a value that a sample leaves out. It takes small files by their contents,
+// so that writing the same again changes nothing, and others by their size and time.
+func hashFiles(paths []string) (sum uint64) {
+	budget := int64(mostFileBytes)
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil || !info.Mode().IsRegular():
+			sum += hash(path) // that of a file on a server holds its version
+		case info.Size() > budget:
+			sum += hash([2]int64{info.Size(), info.ModTime().UnixNano()})
+		case info.Size() > 0: // the system's own files have no size, and a read of one may block
+			budget -= info.Size()
+			contents, _ := os.ReadFile(path)
+			sum += maphash.Bytes(seed, contents)
+		}
+	}
+	return sum
+}
 
 // A sampler hashes values. It calls none of their methods.
 type sampler struct {

@@ -179,7 +179,9 @@ func (r *reach) addHeld(s *Statement) {
 	}
 	for _, f := range append([]function{s.function()}, s.called...) {
 		r.addActs(f.acts(true))
-		r.addActs(slices.DeleteFunc(f.acts(false), func(act catalog.Act) bool { return act.Kind != catalog.Dispatch }))
+		r.addActs(slices.DeleteFunc(f.acts(false), func(act catalog.Act) bool {
+			return act.Kind != catalog.Dispatch && act.Kind != catalog.Seek
+		}))
 	}
 	for _, read := range s.code {
 		if read.entity.Kind == catalog.Type {

@@ -10,6 +10,9 @@ import (
 
 // A Recording logs one cell's statements as they run. Its methods may be called from any goroutine.
 type Recording struct {
+	// Spared says that the cell's goroutines go on although it has failed. Set it before Close.
+	Spared bool
+
 	journal *Journal
 	checked *check.Cell
 	cell    *Cell
@@ -39,6 +42,7 @@ type trace struct {
 	used      map[*catalog.Entity]catalog.Access
 	read      map[*catalog.Entity]bool
 	variables []*catalog.Entity
+	files     []string // that it has read
 }
 
 // Record adds a cell to the log, and begins its first statement. earlier is nil for a cell of the user's.
@@ -149,6 +153,7 @@ func (r *Recording) Finish(n int) bool {
 	if n-1 != r.finished {
 		r.begin(n - 1)
 	}
+	r.running.files = vm.TakeFiles()
 	r.conclude(true)
 	r.completed = append(r.completed, r.running)
 	r.finished = n

@@ -25,7 +25,7 @@ func (r *Recording) script(failure error) string {
 		// The failure has stopped the cell's goroutines, and may have come from one.
 		// Only what waited for them needs them.
 		awaited := slices.ContainsFunc(r.completed[i+1:], func(later *trace) bool { return later.does(catalog.Effect) })
-		if !t.does(catalog.Spawn) || len(t.step.Variables) > 0 || awaited {
+		if !t.does(catalog.Spawn) || len(t.step.Variables) > 0 || awaited || r.Spared {
 			lines = append(lines, t.text())
 		}
 	}

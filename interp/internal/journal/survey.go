@@ -83,6 +83,11 @@ func (y *survey) statement(s *Statement) verdict {
 			result.merge(editedBy(y.changeOf(read.entity)))
 		}
 	}
+	for _, method := range s.lacking {
+		if hasMethod(y.catalog, method) {
+			result.merge(editedBy(y.changes[method]))
+		}
+	}
 	if slices.ContainsFunc(s.makes, func(v *Value) bool { return v.holdsCode }) {
 		seen := map[*catalog.Entity]bool{}
 		for _, ref := range s.held() {

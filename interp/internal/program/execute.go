@@ -21,8 +21,11 @@ const finishTime = 20 * time.Millisecond
 
 // execute runs a cell's statements on a goroutine of their own. The first panic, there or in a goroutine
 // that they start, fails the cell. Goroutines outlive a cell that ends by itself.
-func (p *Program) execute(ctx context.Context, statements func()) error {
+//
+// An interrupt is the usual end of a live job, so it spares the goroutines, which may feed the next one too.
+func (p *Program) execute(ctx context.Context, statements func()) (spared bool, err error) {
 	cell, stop := context.WithCancel(p.lifetime)
+	foreground, stopForeground := context.WithCancel(cell) //nolint:govet // it ends with the cell's context
 	var outcome struct {
 		sync.Mutex
 		err     error
@@ -40,7 +43,12 @@ func (p *Program) execute(ctx context.Context, statements func()) error {
 			stop()
 		}
 	}
-	task := vm.NewTask(cell, func(failure *vm.Panic) { fail(failure) })
+	goroutines := vm.NewTask(cell, func(failure *vm.Panic) { fail(failure) })
+	task := goroutines.Part(foreground, func(failure *vm.Panic) {
+		if foreground.Err() == nil {
+			fail(failure)
+		}
+	})
 	finished := make(chan struct{})
 	go func() {
 		defer close(finished)
@@ -51,9 +59,12 @@ func (p *Program) execute(ctx context.Context, statements func()) error {
 		task.Settle()
 	case <-cell.Done():
 	case <-ctx.Done():
-		fail(ctx.Err())
+		if !task.HasReadLive() {
+			fail(ctx.Err())
+		}
+		stopForeground()
 	}
-	if cell.Err() != nil && ctx.Err() != nil {
+	if foreground.Err() != nil && ctx.Err() != nil {
 		p.noteEnded(task.EndProcesses())
 	}
 	select {
@@ -62,12 +73,18 @@ func (p *Program) execute(ctx context.Context, statements func()) error {
 	}
 	outcome.Lock()
 	outcome.settled = true
-	err := outcome.err
+	err = outcome.err
 	outcome.Unlock()
-	if _, exited := errors.AsType[*vm.Exit](err); err != nil && !exited {
-		p.noteStopped(task)
+	if err == nil && foreground.Err() != nil && cell.Err() == nil {
+		p.noteGoroutines(task, "the cell's goroutines keep running (%s), so its live streams can be read again; "+
+			"%%reset stops them")
+		return true, ctx.Err()
 	}
-	return err
+	if _, exited := errors.AsType[*vm.Exit](err); err != nil && !exited {
+		p.noteGoroutines(task, "the cell's goroutines were stopped with it (%s), so do not wait for them; "+
+			"those started in a cell of their own keep running")
+	}
+	return false, err
 }
 
 func (p *Program) noteEnded(processes []string) {
@@ -76,8 +93,8 @@ func (p *Program) noteEnded(processes []string) {
 	}
 }
 
-// noteStopped names the goroutines that a cell has taken with it, since a later cell may wait for them in vain.
-func (p *Program) noteStopped(task *vm.Task) {
+// noteGoroutines says what became of a failed cell's unfinished goroutines, since a later cell may wait for them.
+func (p *Program) noteGoroutines(task *vm.Task, format string) {
 	if len(task.Unfinished()) > 0 {
 		time.Sleep(finishTime)
 	}
@@ -89,7 +106,6 @@ func (p *Program) noteStopped(task *vm.Task) {
 	}
 	if len(places) > 0 {
 		slices.Sort(places)
-		p.options.Note("the cell's goroutines were stopped with it (" + strings.Join(places, ", ") +
-			"), so do not wait for them; those started in a cell of their own keep running")
+		p.options.Note(fmt.Sprintf(format, strings.Join(places, ", ")))
 	}
 }

@@ -175,11 +175,13 @@ func (p *Program) record(ctx context.Context, cell *linkedCell, recording *journ
 			vm.Watch(entering)
 		}
 	}
-	return p.execute(ctx, func() {
+	spared, err := p.execute(ctx, func() {
 		stop := vm.Watch(entering)
 		defer stop()
 		cell.statements()
 	})
+	recording.Spared = spared
+	return err
 }
 
 func showFunc(show func(...any), isError []bool) func(...any) {

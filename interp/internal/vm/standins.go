@@ -34,7 +34,7 @@ var standIns = map[string]any{
 
 // StandIn returns what cells get instead of the function with this full name, if anything.
 func StandIn(name string) (reflect.Value, bool) {
-	for _, table := range list(standIns, printStandIns, keyStandIns, lockStandIns, processStandIns) {
+	for _, table := range list(standIns, printStandIns, keyStandIns, lockStandIns, processStandIns, fileStandIns) {
 		if fn, ok := table[name]; ok {
 			return reflect.ValueOf(fn), true
 		}
@@ -66,6 +66,6 @@ func sleep(d time.Duration) {
 }
 
 func inTask(f func()) func() {
-	t := currentTask()
+	t := currentTask().forGoroutines()
 	return func() { t.Run(f) }
 }

@@ -14,16 +14,19 @@ type started struct {
 	sync.Mutex
 	goroutines map[catalog.Position]int // by the place of the go statement
 	processes  map[*os.Process]string   // with their names
+	files      map[string]bool          // that it has opened since TakeFiles
 }
 
 func newStarted() *started {
-	return &started{goroutines: map[catalog.Position]int{}, processes: map[*os.Process]string{}}
+	return &started{
+		goroutines: map[catalog.Position]int{}, processes: map[*os.Process]string{}, files: map[string]bool{},
+	}
 }
 
 // asGoroutine returns what a new goroutine must call to do work in the caller's task.
 func asGoroutine(work func()) func() {
 	f := currentFrame()
-	t, at := f.task, f.position()
+	t, at := f.task.forGoroutines(), f.position()
 	if t.inJob { // its goroutines end with the job, as in a job process, and no cell can wait for them
 		return func() { t.Run(work) }
 	}

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,14 @@ type Task struct {
 	cleaningUp bool
 	started    *started
 	inJob      bool
+	// spawner, if not nil, is the task of the goroutines that this one starts.
+	spawner *Task
+	live    atomic.Bool
+	*progress
+}
 
+// progress is what a cell's statements and its goroutines have in common.
+type progress struct {
 	caller    atomic.Pointer[catalog.Position]
 	unsettled atomic.Int32
 	watcher   atomic.Pointer[watcher]
@@ -37,7 +45,7 @@ const cleanUpTime = 150 * time.Millisecond
 
 // noTask serves goroutines that compiled code started outside any cell.
 var noTask = &Task{
-	ctx: context.Background(), started: newStarted(),
+	ctx: context.Background(), started: newStarted(), progress: &progress{},
 	fail: func(p *Panic) { fmt.Fprintln(os.Stderr, "a goroutine panicked:", p) },
 }
 
@@ -46,8 +54,22 @@ func currentTask() *Task { return currentFrame().task }
 // NewTask returns a task that stops when ctx is done.
 func NewTask(ctx context.Context, fail func(*Panic)) *Task {
 	reportSites()
-	return &Task{ctx: ctx, done: ctx.Done(), fail: fail, started: newStarted()}
+	return &Task{ctx: ctx, done: ctx.Done(), fail: fail, started: newStarted(), progress: &progress{}}
 }
+
+// Part returns a task that can be stopped alone: the goroutines that it starts work for t.
+// ctx must end with t's context.
+func (t *Task) Part(ctx context.Context, fail func(*Panic)) *Task {
+	return &Task{ctx: ctx, done: ctx.Done(), fail: fail, started: t.started, spawner: t, progress: t.progress}
+}
+
+func (t *Task) forGoroutines() *Task { return cmp.Or(t.spawner, t) }
+
+// ReadsLive notes that the calling goroutine's task runs a job that may never end.
+func ReadsLive() { currentTask().live.Store(true) }
+
+// HasReadLive reports whether t has called ReadsLive.
+func (t *Task) HasReadLive() bool { return t.live.Load() }
 
 func (t *Task) enter() { newFrame(t, nowhere).Wear() }
 
@@ -104,7 +126,9 @@ func (t *Task) allowCleanUp() {
 	}
 	done := make(chan struct{})
 	time.AfterFunc(cleanUpTime, func() { close(done) })
-	(&Task{ctx: t.ctx, done: done, printer: t.printer, fail: t.fail, started: newStarted(), cleaningUp: true}).enter()
+	cleaner := NewTask(t.ctx, t.fail)
+	cleaner.done, cleaner.printer, cleaner.cleaningUp = done, t.printer, true
+	cleaner.enter()
 }
 
 // Enter makes the calling goroutine stop with ctx from now on, and print to stdout unless that is nil.

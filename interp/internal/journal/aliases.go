@@ -1,0 +1,106 @@
+package journal
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+)
+
+// After best := models[0], a write through either name changes both. Types tell which variables may be so
+// related, and their samples tell which of those a statement has really changed.
+
+// mostKin bounds the samples that one write costs. The nearest variables come first.
+const mostKin = 16
+
+// linkKin notes the inputs that e may share memory with.
+func (j *Journal) linkKin(e *catalog.Entity, inputs []input) {
+	for _, in := range inputs {
+		other := in.Entity
+		if other == e || e.IsCode || other.IsCode || slices.Contains(j.kin[e], other) {
+			continue
+		}
+		if mayReferInto(e, other) || mayReferInto(other, e) {
+			j.kin[e], j.kin[other] = append(j.kin[e], other), append(j.kin[other], e)
+		}
+	}
+}
+
+func mayReferInto(from, to *catalog.Entity) bool {
+	if isError(from) {
+		return false
+	}
+	targets := linkage.Parts(to.Address.Type().Elem())
+	for _, part := range linkage.Parts(from.Address.Type().Elem()) {
+		if slices.ContainsFunc(targets, func(target reflect.Type) bool { return mayReferTo(part, target) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func mayReferTo(from, target reflect.Type) bool {
+	switch kind := target.Kind(); from.Kind() {
+	case reflect.Pointer:
+		return from.Elem() == target
+	case reflect.Slice:
+		return (kind == reflect.Slice || kind == reflect.Array) && from.Elem() == target.Elem()
+	case reflect.Map:
+		return kind == reflect.Map && from.Elem() == target.Elem()
+	case reflect.Interface:
+		return kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Struct
+	}
+	return false
+}
+
+// noteAliasWrites takes for written the variables that the running statement has changed under other names.
+func (r *Recording) noteAliasWrites() {
+	t, j := r.running, r.journal
+	usesChannel := slices.ContainsFunc(t.acts, func(act catalog.Act) bool { return act.Name == catalog.AChannel })
+	if r.spawned || usesChannel {
+		for _, e := range t.variables {
+			j.exposed[e] = true
+		}
+	}
+	if r.spawned || r.remaking {
+		return
+	}
+	// A function that writes through a parameter may have been given any part of a variable, as in models[i].Fit().
+	fills := t.does(catalog.Fill)
+	suspects := j.withKin(slices.DeleteFunc(slices.Clone(t.variables), func(e *catalog.Entity) bool {
+		return t.declares(e) || e.IsCode || !fills && t.used[e]&catalog.Writes == 0
+	}))
+	if slices.ContainsFunc(suspects, func(e *catalog.Entity) bool { return j.shared[e] || j.exposed[e] }) {
+		return
+	}
+	for _, e := range suspects {
+		v := j.valueOf(e)
+		if v != nil && !t.declares(e) && t.used[e]&catalog.Writes == 0 && v.hasChanged() {
+			r.use(e, catalog.Writes|catalog.InPlace)
+		}
+	}
+}
+
+// withKin returns the variables, and those that are linked to them, directly or not.
+func (j *Journal) withKin(variables []*catalog.Entity) []*catalog.Entity {
+	found := slices.Clone(variables)
+	for i := 0; i < len(found); i++ {
+		for _, other := range j.kin[found[i]] {
+			if len(found) < len(variables)+mostKin && !slices.Contains(found, other) {
+				found = append(found, other)
+			}
+		}
+	}
+	return found
+}
+
+// hasChanged reports whether the variable is known to hold something else than v.
+func (v *Value) hasChanged() bool {
+	now := v.Entity.Address.Elem()
+	if v.by.follows {
+		return v.by.step.Bare && !now.IsZero()
+	}
+	sample, _ := sampleOf(v.Entity.TypeKey, now)
+	return v.outcome.sample != 0 && sample != v.outcome.sample
+}

@@ -1,0 +1,42 @@
+package vm
+
+import (
+	"maps"
+	"os"
+	"slices"
+)
+
+// fileStandIns note the files that a statement reads, on which its outcome depends.
+var fileStandIns = map[string]any{
+	"os.Open": func(name string) (*os.File, error) {
+		ReadsFile(name)
+		return os.Open(name)
+	},
+	"os.ReadFile": func(name string) ([]byte, error) {
+		ReadsFile(name)
+		return os.ReadFile(name)
+	},
+}
+
+// mostFiles bounds the list of a task whose cell has ended, such as a server's, which nobody takes.
+const mostFiles = 100_000
+
+// ReadsFile notes that the calling goroutine's task reads a file.
+func ReadsFile(path string) {
+	s := currentTask().started
+	s.Lock()
+	defer s.Unlock()
+	if len(s.files) < mostFiles {
+		s.files[path] = true
+	}
+}
+
+// TakeFiles returns, in order, the files that the calling goroutine's task has read since the last call.
+func TakeFiles() []string {
+	s := currentTask().started
+	s.Lock()
+	defer s.Unlock()
+	paths := slices.Sorted(maps.Keys(s.files))
+	clear(s.files)
+	return paths
+}
