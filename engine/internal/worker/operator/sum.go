@@ -161,23 +161,36 @@ func (s *sums[N]) addByIntegers(keys *batch.Column, values []N) {
 
 // addDensely stops at the first key that has no place, and returns the number that it has dealt with.
 func (s *sums[N]) addDensely(keys *batch.Column, values []N) (done int) {
-	dense := s.dense
-	for _, key := range batch.Underlying[uint64](keys) {
-		if key >= uint64(len(dense)) {
+	places := batch.Underlying[uint64](keys)
+	for {
+		done += s.addWhileEasy(places[done:], values[done:])
+		if done == len(places) || places[done] >= uint64(len(s.dense)) {
 			break
 		}
-		sum := dense[key] + values[done]
-		if overflows(dense[key], values[done], sum) && s.checked {
-			s.aside, sum = append(s.aside, int32(done)), dense[key]
+		s.aside = append(s.aside, int32(done))
+		done++
+	}
+	s.settleAside(keys, values)
+	return done
+}
+
+// addWhileEasy also stops at a term that would overflow. With no call in it, its loop keeps all in registers.
+func (s *sums[N]) addWhileEasy(keys []uint64, values []N) int {
+	dense, values := s.dense, values[:len(keys)]
+	for i, key := range keys {
+		if key >= uint64(len(dense)) {
+			return i
+		}
+		sum := dense[key] + values[i]
+		if overflows(dense[key], values[i], sum) && s.checked {
+			return i
 		}
 		dense[key] = sum
 		if sum == 0 {
 			s.zeros[key/64] |= 1 << (key % 64)
 		}
-		done++
 	}
-	s.settleAside(keys, values)
-	return done
+	return len(keys)
 }
 
 // drain empties dense, and passes on its keys and sums a batch at a time.

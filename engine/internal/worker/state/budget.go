@@ -11,6 +11,7 @@ package state
 import (
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -33,8 +34,10 @@ type Budget struct {
 	buffered, held atomic.Int64
 	holders        atomic.Int64 // accounts that hold anything
 
-	noted sync.Map // of owners
-	files sync.Map // of each open *File, whether it still has a name
+	// A sync.Map here would be compiled again with every job.
+	mu    sync.Mutex
+	noted []string       // owners
+	files map[*File]bool // true while the file still has a name
 }
 
 // Set may be called at any time. What no longer fits spills as it grows.
@@ -50,14 +53,21 @@ func (b *Budget) HasRoom(bytes int64) bool {
 }
 
 func (b *Budget) createFile(owner string) *File {
-	if _, noted := b.noted.LoadOrStore(owner, true); !noted {
-		b.Note(fmt.Sprintf("%s spills to disk, to stay within the memory budget of %v; %%memory changes that", owner, Size(b.host.Load())))
-	}
 	temporary, err := os.CreateTemp(b.Folder, "renoir-spill-")
 	b.check(err)
 	// Where an open file can lose its name, not even a killed process leaves it behind.
 	f, named := &File{file: temporary}, os.Remove(temporary.Name()) != nil
-	b.files.Store(f, named)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.files == nil {
+		b.files = map[*File]bool{}
+	}
+	b.files[f] = named
+	if !slices.Contains(b.noted, owner) {
+		b.noted = append(b.noted, owner)
+		const note = "%s spills to disk, to stay within the memory budget of %v; %%memory changes that"
+		b.Note(fmt.Sprintf(note, owner, Size(b.host.Load())))
+	}
 	return f
 }
 
@@ -68,15 +78,18 @@ func (b *Budget) check(err error) {
 }
 
 func (b *Budget) discard(f *File) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	_ = f.Close()
-	if named, _ := b.files.LoadAndDelete(f); named == true {
+	if b.files[f] {
 		_ = os.Remove(f.file.Name())
 	}
+	delete(b.files, f)
 }
 
-// Close removes the files of every buffer.
+// Close removes the files of every buffer. No buffer may be in use.
 func (b *Budget) Close() {
-	for f := range b.files.Range {
-		b.discard(f.(*File))
+	for f := range b.files {
+		b.discard(f)
 	}
 }
