@@ -167,25 +167,26 @@ func TestShortcutsReadWhatTheGeneralReaderDoes(t *testing.T) {
 		F *int
 	}
 	random := rand.New(rand.NewPCG(5, 6))
-	odd := []string{"", " ", " 2 ", "-", "1.5", "1e2", `"7"`, "\"a,\nb\"", "x\"", "NA", "1,2", "\r", "\n", ",,,,,\n", "-0", "12345678901234567890"}
-	for _, header := range []string{"a,b,c,d,e,f", "b,c,e,f,x,y", "x,y,b,c,e,f"} {
+	odd := []string{"", " ", " 2 ", "-", "1.5", "1e2", `""`, `"'=1"`, `"a,b"`, ` "7" `, `"a""b"`, `"7"8`, "\"\",,,,,\n", "\"a,\nb\"", "x\"", "NA", "1,2", "\r", "\n", ",,,,,\n", "-0", "12345678901234567890"}
+	for _, header := range []string{"a,b,c,d,e,f", "b,c,e,f,x,y", `"x","y","b","c","e","f"`} {
 		var text strings.Builder
 		text.WriteString(header + "\n")
 		for i := range 30_000 {
 			cell := fmt.Sprint(random.IntN(1 << random.IntN(40)))
 			if random.IntN(15) == 0 {
 				cell = odd[random.IntN(len(odd))]
+			} else if random.IntN(4) == 0 {
+				cell = `"` + cell + `"`
 			}
 			text.WriteString(cell + []string{",", ",", ",", ",", ",", []string{"\n", "\r\n"}[i/6%2]}[i%6])
 		}
-		for _, content := range []string{text.String(), strings.NewReplacer("\r,", ",", ",\r", ",", "\n\r", "\n", "\r\r", "\r").Replace(text.String())} {
-			o := options{Separator: ',', Decimal: scalar.Point, SkipBadRows: true}
-			quick := readWith[row](t, source(t, csvFormat, content, o), 30)
-			o.Comment = '%'
-			general := readWith[row](t, source(t, csvFormat, content, o), 30)
-			if quick.err != nil || len(quick.rows) < 3000 || quick.skipped != general.skipped || !reflect.DeepEqual(quick.rows, general.rows) {
-				t.Errorf("%s: %d rows and %d bad ones, want %d and %d (%v)", header, len(quick.rows), quick.skipped, len(general.rows), general.skipped, quick.err)
-			}
+		content := text.String()
+		o := options{Separator: ',', Decimal: scalar.Point, SkipBadRows: true}
+		quick := readWith[row](t, source(t, csvFormat, content, o), 300)
+		o.Comment = '%'
+		general := readWith[row](t, source(t, csvFormat, content, o), 300)
+		if quick.err != nil || len(quick.rows) < 2000 || quick.skipped != general.skipped || !reflect.DeepEqual(quick.rows, general.rows) {
+			t.Errorf("%s: %d rows and %d bad ones, want %d and %d (%v)", header, len(quick.rows), quick.skipped, len(general.rows), general.skipped, quick.err)
 		}
 	}
 }

@@ -89,9 +89,8 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
 		if taken > files.BatchBytes {
 			return i, nil
 		}
-		if length := r.readQuickly(row); length > 0 {
-			taken += length
-			i++
+		if count, length := r.readQuickly(row, n-i); count > 0 {
+			i, taken = i+count, taken+length
 			continue
 		}
 		if err := r.next(); err != nil {
@@ -117,28 +116,33 @@ func (r *Rows) Read(rows unsafe.Pointer, n int) (int, error) {
 	return n, nil
 }
 
-// readQuickly reads the next line if it is a usual one, and returns its length, or 0.
-func (r *Rows) readQuickly(row unsafe.Pointer) (length int) {
+// readQuickly reads up to n of the block's next lines, as long as they are usual ones. It returns their number and their length.
+func (r *Rows) readQuickly(rows unsafe.Pointer, n int) (count, total int) {
 	if r.empty > 0 {
-		return 0
+		return 0, 0
 	}
-	rest := r.records.block[r.records.used:]
-	if r.numeric != nil {
-		length = r.numeric.readRow(row, rest)
-	}
-	if length == 0 && r.plain != nil {
-		var end int
-		end, length = r.plain.plainLine(rest)
-		if length > 0 && !r.plain.fill(row, rest, end) {
-			reflect.NewAt(r.rowType, row).Elem().SetZero()
-			return 0
+	rest, size, last := r.records.block[r.records.used:], r.rowType.Size(), 0
+	for ; count < n; count++ {
+		row, length, touched := unsafe.Add(rows, uintptr(count)*size), 0, false
+		if r.numeric != nil {
+			length = r.numeric.readRow(row, rest[total:])
 		}
+		if length == 0 && r.plain != nil {
+			length, touched = r.plain.readRow(row, rest[total:])
+		}
+		if length == 0 {
+			if touched {
+				reflect.NewAt(r.rowType, row).Elem().SetZero()
+			}
+			break
+		}
+		last, total = total, total+length
 	}
-	if length > 0 {
-		r.records.used += length
-		r.last = rest[:length]
+	if count > 0 {
+		r.records.used += total
+		r.last = rest[last:total]
 	}
-	return length
+	return count, total
 }
 
 // next moves to the next record that is a row.
