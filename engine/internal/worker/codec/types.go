@@ -2,6 +2,7 @@ package codec
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -69,7 +70,7 @@ var builtinTypes = sync.OnceValue(func() *Table {
 		time.Time{}, time.Second, time.January, time.Sunday, time.UTC, time.ParseError{},
 		io.EOF, fmt.Errorf("%w", io.EOF), fmt.Errorf("%w%w", io.EOF, io.EOF), errors.Join(io.EOF),
 		strconv.NumError{}, fs.PathError{}, os.LinkError{}, os.SyscallError{}, syscall.Errno(0), context.DeadlineExceeded,
-		privateError{},
+		privateError{}, json.Number(""),
 	} {
 		table.Add(reflect.TypeOf(v).String(), reflect.TypeOf(v))
 	}
