@@ -99,9 +99,15 @@ var Verbatim = Option{name: "Verbatim"}
 
 func (c *call) fileOptions(given []Option, allowed []string) (o files.Options) {
 	flags := map[string]*bool{
-		"NoHeader": &o.NoHeader, "SkipBadRows": &o.SkipBadRows, "NoQuotes": &o.NoQuotes, "BackslashEscapes": &o.BackslashEscapes,
-		"Whitespace": &o.Whitespace, "ShortRows": &o.ShortRows, "RowNames": &o.RowNames, "KeepEmptyRows": &o.KeepEmptyRows,
-		"Verbatim": &o.Verbatim,
+		"NoHeader":         &o.NoHeader,
+		"SkipBadRows":      &o.SkipBadRows,
+		"NoQuotes":         &o.NoQuotes,
+		"BackslashEscapes": &o.BackslashEscapes,
+		"Whitespace":       &o.Whitespace,
+		"ShortRows":        &o.ShortRows,
+		"RowNames":         &o.RowNames,
+		"KeepEmptyRows":    &o.KeepEmptyRows,
+		"Verbatim":         &o.Verbatim,
 	}
 	values := c.options(given, allowed...)
 	for _, pair := range exclusiveOptions {
@@ -122,7 +128,8 @@ func (c *call) fileOptions(given []Option, allowed []string) (o files.Options) {
 		case "Encoding":
 			o.Encoding = value.(string)
 			if !charset.Name(o.Encoding).Known() {
-				c.refuse(`does not know the Encoding %q; names are those of the web, such as "windows-1252" or "shift_jis"`, o.Encoding)
+				c.refuse(`does not know the Encoding %q; names are those of the web, `+
+					`such as "windows-1252" or "shift_jis"`, o.Encoding)
 			}
 		case "TimeLayout":
 			o.TimeLayout = c.timeLayout(value.(string))
@@ -141,7 +148,8 @@ func (c *call) fileOptions(given []Option, allowed []string) (o files.Options) {
 }
 
 var exclusiveOptions = [][2]string{
-	{"DecimalComma", "DecimalPoint"}, {"NoQuotes", "BackslashEscapes"}, {"Separator", "Whitespace"}, {"NoHeader", "RowNames"},
+	{"DecimalComma", "DecimalPoint"}, {"NoQuotes", "BackslashEscapes"}, {"Separator", "Whitespace"},
+	{"NoHeader", "RowNames"},
 }
 
 func (c *call) comment(r rune) rune {
@@ -161,7 +169,8 @@ func (c *call) separator(r rune) rune {
 
 func (c *call) timeLayout(layout string) string {
 	if !scalar.IsNumeric(layout) && time.Unix(1e9, 0).UTC().Format(layout) == layout {
-		c.refuse(`cannot use the TimeLayout %q: a layout shows how the file would write 2 January 2006 at 15:04:05, as in "02/01/2006 15:04"`, layout)
+		c.refuse(`cannot use the TimeLayout %q: a layout shows how the file would write 2 January 2006 at 15:04:05, `+
+			`as in "02/01/2006 15:04"`, layout)
 	}
 	return layout
 }

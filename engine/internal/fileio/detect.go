@@ -48,7 +48,8 @@ var notText = sync.OnceValue(func() map[*regexp.Regexp]string {
 	}
 })
 
-// detectStorage sets a text file's Compression, Decoder and Start from its first bytes and from the user's Encoding, if any.
+// detectStorage sets a text file's Compression, Decoder and Start from its first bytes and from the
+// user's Encoding, if any.
 func detectStorage(f files.Share, encoding string) error {
 	head, err := readHead(f)
 	if err != nil {

@@ -36,7 +36,8 @@ func Find(ctx context.Context, pattern string) (found []files.File, notes []stri
 		}
 	}
 	if len(s.names) > 0 && len(s.folders) > 0 {
-		notes = append(notes, fmt.Sprintf("%s matches files, so the folders that it matches too, such as %s, are left out", pattern, s.folders[0]))
+		notes = append(notes, fmt.Sprintf("%s matches files, so the folders that it matches too, such as %s, "+
+			"are left out", pattern, s.folders[0]))
 		s.folders = nil
 	}
 	for _, folder := range s.folders {
@@ -45,7 +46,8 @@ func Find(ctx context.Context, pattern string) (found []files.File, notes []stri
 		}
 	}
 	if len(s.names) == 0 && len(s.folders) == 1 {
-		return nil, nil, fmt.Errorf("the folder %s has no files, but for any under names that start with _ or a dot", s.folders[0])
+		return nil, nil, fmt.Errorf("the folder %s has no files, but for any under names that start with _ or a dot",
+			s.folders[0])
 	} else if len(s.names) == 0 {
 		return nil, nil, fmt.Errorf("no file matches %s%s", pattern, startingPoint(path))
 	}
@@ -69,7 +71,8 @@ func describe(name string) (files.File, error) {
 	case err != nil:
 		return files.File{}, files.Cannot("read", name, err)
 	case !info.Mode().IsRegular():
-		return files.File{}, fmt.Errorf("%s is a pipe or a device, which each job cannot read anew; read it in a renoir.Seq", name)
+		return files.File{}, fmt.Errorf("%s is a pipe or a device, which each job cannot read anew; "+
+			"read it in a renoir.Seq", name)
 	}
 	absolute, err := filepath.Abs(name)
 	if err != nil {
@@ -93,7 +96,8 @@ func partitionOf(name string) (columns []files.Constant) {
 		if !ok || key == "" {
 			continue
 		}
-		c := files.Constant{Name: unescape(key), Text: unescape(value), Missing: value == "__HIVE_DEFAULT_PARTITION__" || value == "NULL"}
+		c := files.Constant{Name: unescape(key), Text: unescape(value),
+			Missing: value == "__HIVE_DEFAULT_PARTITION__" || value == "NULL"}
 		columns = append(slices.DeleteFunc(columns, func(outer files.Constant) bool { return outer.Name == c.Name }), c)
 	}
 	return columns

@@ -30,23 +30,24 @@ func (e *examiner) readTable(options files.Options) *table {
 	request := files.Request{Format: csv.Format{}, Pattern: e.request.Pattern, Options: options}
 	var current *files.File
 	var guesses []*guess
-	t.reading = e.read(request, reflect.TypeFor[[]string](), sampleRows, func(f *files.File, row reflect.Value) (size int) {
-		if f != current {
-			current, guesses = f, t.guessesFor(f.Table)
-		}
-		cells := row.Interface().([]string)
-		for i, cell := range cells {
-			guesses[i].observe(cell, f.Table.Separator)
-			size += len(cell) + 1
-			if len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' {
-				t.enquoted++
+	t.reading = e.read(request, reflect.TypeFor[[]string](), sampleRows,
+		func(f *files.File, row reflect.Value) (size int) {
+			if f != current {
+				current, guesses = f, t.guessesFor(f.Table)
 			}
-		}
-		if f.Table == t.first && len(t.top) < topRows {
-			t.top = append(t.top, cells)
-		}
-		return size
-	})
+			cells := row.Interface().([]string)
+			for i, cell := range cells {
+				guesses[i].observe(cell, f.Table.Separator)
+				size += len(cell) + 1
+				if len(cell) > 1 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+					t.enquoted++
+				}
+			}
+			if f.Table == t.first && len(t.top) < topRows {
+				t.top = append(t.top, cells)
+			}
+			return size
+		})
 	if t.err != nil {
 		return t
 	}
@@ -158,7 +159,8 @@ func (e *examiner) csv() (*rowtype.Sketch, error) {
 	switch header.verdict {
 	case isData:
 		t = e.with(t, func(o *files.Options) { o.NoHeader = true })
-		e.Notes = append(e.Notes, "the first row looks like the others, so it is read as data; if it is a header, leave out NoHeader")
+		e.Notes = append(e.Notes, "the first row looks like the others, so it is read as data; if it is a header, "+
+			"leave out NoHeader")
 	case isComment:
 		t = e.with(t, func(o *files.Options) { o.NoHeader, o.Comment = true, '#' })
 	case isUncertain:
@@ -196,7 +198,8 @@ func (e *examiner) sketchOf(t *table) *rowtype.Sketch {
 		for _, mark := range g.marks {
 			if !slices.Contains(e.request.Missing, mark) {
 				e.request.Missing = append(e.request.Missing, mark)
-				e.Notes = append(e.Notes, fmt.Sprintf("the text column %s has %s, which Missing(%[2]q) reads as nil; leave that out if %[2]s is a value",
+				e.Notes = append(e.Notes, fmt.Sprintf("the text column %s has %s, "+
+					"which Missing(%[2]q) reads as nil; leave that out if %[2]s is a value",
 					files.Quote(g.Name), mark))
 			}
 		}

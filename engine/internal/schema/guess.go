@@ -89,7 +89,9 @@ func dateOrder(text string) (order scalar.Order, ambiguous, isDate bool) {
 type conventions struct{ point, comma, dayFirst, monthFirst bool }
 
 func (c conventions) with(other conventions) conventions {
-	return conventions{c.point || other.point, c.comma || other.comma, c.dayFirst || other.dayFirst, c.monthFirst || other.monthFirst}
+	return conventions{
+		c.point || other.point, c.comma || other.comma, c.dayFirst || other.dayFirst, c.monthFirst || other.monthFirst,
+	}
 }
 
 // A guess is the Sketch of a column of text, and what its values leave open.
@@ -192,11 +194,13 @@ func (g *guess) finish(table conventions) *rowtype.Sketch {
 	case g.isText():
 		g.Type = "string"
 	case g.openMark && !g.shown.point && !g.shown.comma && (table.point || !table.comma):
-		g.Type, g.Remark = "string", "decimals, thousands or a list? for a float64, pass renoir.DecimalComma or renoir.DecimalPoint"
+		g.Type, g.Remark = "string", "decimals, thousands or a list? for a float64, "+
+			"pass renoir.DecimalComma or renoir.DecimalPoint"
 	case g.openMark:
 		g.Type = "float64"
 	case g.openOrder && !g.shown.dayFirst && !g.shown.monthFirst && table.dayFirst == table.monthFirst:
-		g.Type, g.Remark = "string", `day or month first? for a time.Time, pass renoir.TimeLayout("02/01/2006") or ("01/02/2006")`
+		g.Type, g.Remark = "string", `day or month first? for a time.Time, `+
+			`pass renoir.TimeLayout("02/01/2006") or ("01/02/2006")`
 	case g.Type == longInt:
 		g.Type = "int"
 	}

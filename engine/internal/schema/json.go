@@ -20,13 +20,14 @@ func (e *examiner) json() (*rowtype.Sketch, error) {
 	var firstErr error
 	for _, format := range []files.Format{jsonl.Format{}, jsonl.Document{}} {
 		e.request.Format, row, first = format, new(shape), nil
-		r = e.read(e.request, reflect.TypeFor[json.RawMessage](), sampleRows, func(_ *files.File, value reflect.Value) int {
-			row.observe(bytes.TrimSpace(value.Bytes()), 0)
-			if len(first) < shownRows {
-				first = append(first, value.Bytes())
-			}
-			return value.Len()
-		})
+		r = e.read(e.request, reflect.TypeFor[json.RawMessage](), sampleRows,
+			func(_ *files.File, value reflect.Value) int {
+				row.observe(bytes.TrimSpace(value.Bytes()), 0)
+				if len(first) < shownRows {
+					first = append(first, value.Bytes())
+				}
+				return value.Len()
+			})
 		if r.err == nil && row.kind == rowtype.StructSketch {
 			break
 		}
@@ -40,7 +41,8 @@ func (e *examiner) json() (*rowtype.Sketch, error) {
 	case r.rows == 0:
 		return nil, fmt.Errorf("%s is empty", e.request.Pattern)
 	case row.kind != rowtype.StructSketch:
-		return nil, fmt.Errorf("%s does not hold objects with a few keys each, as a struct needs; read it into a map[string]any or a []any", e.request.Pattern)
+		return nil, fmt.Errorf("%s does not hold objects with a few keys each, as a struct needs; "+
+			"read it into a map[string]any or a []any", e.request.Pattern)
 	}
 	e.Columns, e.Notes = row.keys, r.allNotes()
 	for _, value := range first {

@@ -53,7 +53,8 @@ func Of(ctx context.Context, pattern string) (*Schema, error) {
 	n, _ := content.ReadAt(magic, 0) // a fault shows again when the file is read
 	e := examiner{ctx: ctx, request: files.Request{Format: lines.Format{}, Pattern: pattern}}
 	if string(magic[:n]) == "Obj\x01" {
-		return nil, fmt.Errorf("%s is an Avro file, for which there is no proposal; read it into a map[string]any to see its fields", found[0].Name)
+		return nil, fmt.Errorf("%s is an Avro file, for which there is no proposal; "+
+			"read it into a map[string]any to see its fields", found[0].Name)
 	}
 	var row *rowtype.Sketch
 	if bytes.Equal(magic[:n], []byte("PAR1")) || strings.EqualFold(filepath.Ext(found[0].Name), ".parquet") {
@@ -131,10 +132,12 @@ func (r *reading) allNotes() []string {
 		notes = append(notes, doubt.String())
 	}
 	if r.bad > 0 {
-		notes = append(notes, fmt.Sprintf("SkipBadRows leaves out %s; the first: %v", files.Count(r.bad, "bad row"), r.firstBad))
+		notes = append(notes, fmt.Sprintf("SkipBadRows leaves out %s; the first: %v",
+			files.Count(r.bad, "bad row"), r.firstBad))
 	}
 	if r.partial {
-		notes = append(notes, fmt.Sprintf("the types come from a sample, the first %s; later rows may need others", files.Count(r.rows, "row")))
+		notes = append(notes, fmt.Sprintf("the types come from a sample, the first %s; later rows may need others",
+			files.Count(r.rows, "row")))
 	}
 	return notes
 }

@@ -15,7 +15,8 @@ import (
 
 // source returns a cell that declares the row type and reads the file.
 func source(row *rowtype.Sketch, request files.Request) string {
-	tag := map[string]string{"CSV": "csv", "JSONLines": "json", "JSON": "json", "Parquet": "parquet"}[request.Format.String()]
+	tags := map[string]string{"CSV": "csv", "JSONLines": "json", "JSON": "json", "Parquet": "parquet"}
+	tag := tags[request.Format.String()]
 	if request.NoHeader {
 		tag = "" // the fields go by their order
 	}
@@ -24,7 +25,8 @@ func source(row *rowtype.Sketch, request files.Request) string {
 	if aligned, err := format.Source([]byte(declaration)); err == nil {
 		declaration = string(aligned)
 	}
-	return fmt.Sprintf("%srows := renoir.%v(%q, Row{}%s)\n", declaration, request.Format, request.Pattern, spellOptions(request.Options))
+	return fmt.Sprintf("%srows := renoir.%v(%q, Row{}%s)\n",
+		declaration, request.Format, request.Pattern, spellOptions(request.Options))
 }
 
 func spellOptions(o files.Options) (text string) {
@@ -36,9 +38,16 @@ func spellOptions(o files.Options) (text string) {
 		given bool
 		name  string
 	}{
-		{o.NoHeader, "NoHeader"}, {o.RowNames, "RowNames"}, {o.Whitespace, "Whitespace"}, {o.Comment != 0, fmt.Sprintf("Comment(%q)", o.Comment)},
-		{o.NoQuotes, "NoQuotes"}, {o.BackslashEscapes, "BackslashEscapes"}, {o.ShortRows, "ShortRows"}, {o.KeepEmptyRows, "KeepEmptyRows"},
-		{marks != nil, "Missing(" + strings.Join(marks, ", ") + ")"}, {o.SkipBadRows, "SkipBadRows"},
+		{o.NoHeader, "NoHeader"},
+		{o.RowNames, "RowNames"},
+		{o.Whitespace, "Whitespace"},
+		{o.Comment != 0, fmt.Sprintf("Comment(%q)", o.Comment)},
+		{o.NoQuotes, "NoQuotes"},
+		{o.BackslashEscapes, "BackslashEscapes"},
+		{o.ShortRows, "ShortRows"},
+		{o.KeepEmptyRows, "KeepEmptyRows"},
+		{marks != nil, "Missing(" + strings.Join(marks, ", ") + ")"},
+		{o.SkipBadRows, "SkipBadRows"},
 	} {
 		if option.given {
 			text += ", renoir." + option.name
@@ -116,7 +125,9 @@ var initialisms = []string{"ID", "URL", "IP", "UUID", "API", "HTTP", "JSON", "UT
 // fieldName turns "body_mass_g" into BodyMassG.
 func fieldName(column string) string {
 	var name []rune
-	for word := range strings.FieldsFuncSeq(column, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for word := range strings.FieldsFuncSeq(column, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}) {
 		if upper := strings.ToUpper(word); slices.Contains(initialisms, upper) {
 			word = upper
 		} else if word == upper {

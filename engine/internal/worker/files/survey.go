@@ -90,7 +90,8 @@ func (s *Survey) Finish() error {
 		if a.files == len(s.Files)-s.empty {
 			return a.noColumn
 		}
-		s.Note("%s is nil in the rows of %s with no such column; the first is %s", a.field.GoName, Count(a.files, "file"), a.first)
+		s.Note("%s is nil in the rows of %s with no such column; the first is %s",
+			a.field.GoName, Count(a.files, "file"), a.first)
 	}
 	var fields []rowtype.Field
 	if rowtype.IsStruct(s.Row) {

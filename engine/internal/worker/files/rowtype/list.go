@@ -47,9 +47,11 @@ func (l lister) member(parent Field, sf reflect.StructField) member {
 	}
 	f := Field{
 		Name: name, Plain: name, GoName: sf.Name, Type: sf.Type, Options: options, Tagged: tagged,
-		via: parent.via, offset: parent.offset + sf.Offset, depth: parent.depth + 1, embeddedPointer: parent.embeddedPointer,
+		via: parent.via, offset: parent.offset + sf.Offset, depth: parent.depth + 1,
+		embeddedPointer: parent.embeddedPointer,
 	}
-	opens := IsStruct(sf.Type) && !slices.Contains(l.outer, Target(sf.Type)) && (!l.flatten || sf.Type.Kind() == reflect.Struct)
+	opens := IsStruct(sf.Type) && !slices.Contains(l.outer, Target(sf.Type)) &&
+		(!l.flatten || sf.Type.Kind() == reflect.Struct)
 	m := member{goName: sf.Name, embedded: opens && sf.Anonymous && name == sf.Name, fields: []Field{f}}
 	switch {
 	case m.embedded:
@@ -92,7 +94,9 @@ func qualified(members []member) (fields []Field) {
 		}
 	}
 	for _, m := range members {
-		collides := slices.ContainsFunc(m.fields, func(f Field) bool { return m.embedded && uses[f.Name] > 1 || taken[f.Name] })
+		collides := slices.ContainsFunc(m.fields, func(f Field) bool {
+			return m.embedded && uses[f.Name] > 1 || taken[f.Name]
+		})
 		for _, f := range m.fields {
 			if collides {
 				f.Name = m.goName + "." + f.Name

@@ -28,7 +28,8 @@ func (p *examiner) noteUnits(f *files.File, m match, s sample) {
 		}
 		for _, i := range r.texts() {
 			if isUnit(r.cells[i], i, rows[first:]) && !p.IsMarkedMissing([]byte(r.cells[i])) {
-				p.Note("%s: line %d has %s above a column of numbers or dates; it is read like the other rows, so Filter it out if it holds units or headings",
+				p.Note("%s: line %d has %s above a column of numbers or dates; it is read like the other rows, "+
+					"so Filter it out if it holds units or headings",
 					f.Name, s.lineOf(r), files.Quote(r.cells[i]))
 				return
 			}
@@ -54,7 +55,8 @@ func refusesText(fields []rowtype.Field) bool {
 	})
 }
 
-// isUnit reports whether most values below are numbers or dates, and none repeats the unit, as they would a word such as "unknown".
+// isUnit reports whether most values below are numbers or dates, and none repeats the unit, as they
+// would a word such as "unknown".
 func isUnit(unit string, column int, below []row) bool {
 	lead := 0
 	for _, r := range below {
@@ -97,7 +99,8 @@ func (r *Rows) noteEnd() error {
 		r.noteEmptyRows()
 	} else if r.totals != "" {
 		r.bad.Doubt(r.input.Pattern, "rows of totals read like the others: #", 1, func() string {
-			return fmt.Sprintf("; the last row of %s starts with %q, so Filter it out if it holds totals", r.file.Name, r.totals)
+			return fmt.Sprintf("; the last row of %s starts with %q, so Filter it out if it holds totals",
+				r.file.Name, r.totals)
 		})
 	}
 	return err

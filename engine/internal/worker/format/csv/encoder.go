@@ -57,7 +57,8 @@ type outputColumn struct {
 }
 
 func (Format) NewEncoder(w io.Writer, out *files.Output, rowType reflect.Type, first bool) (files.Encoder, error) {
-	e := &encoder{w: w, order: out.Columns, Options: out.Options, shape: ShapeOf(rowType), json: jsonl.NewEncoder(out.TimeLayout)}
+	e := &encoder{w: w, order: out.Columns, Options: out.Options, shape: ShapeOf(rowType),
+		json: jsonl.NewEncoder(out.TimeLayout)}
 	e.NoHeader = e.NoHeader || !first
 	switch name := strings.TrimSuffix(strings.ToLower(out.Pattern), ".gz"); {
 	case filepath.Ext(name) == ".tsv":
@@ -93,7 +94,8 @@ func (e *encoder) structHeader(row unsafe.Pointer) error {
 	names := []string{}
 	addColumn := func(f rowtype.Field) {
 		target := rowtype.Target(f.Type)
-		e.columns, names = append(e.columns, outputColumn{f, target, scalar.KindToWrite(target), target.Size() == 8}), append(names, f.Name)
+		e.columns = append(e.columns, outputColumn{f, target, scalar.KindToWrite(target), target.Size() == 8})
+		names = append(names, f.Name)
 	}
 	for i, f := range e.fields {
 		if !f.Spreads() {
@@ -160,7 +162,8 @@ func (e *encoder) mapRow(row map[string]string) error {
 		}
 	}
 	if found < len(row) || len(e.names) == 0 {
-		return fmt.Errorf("the first row's keys are the columns, %q, but a row has the keys %q", e.names, slices.Sorted(maps.Keys(row)))
+		return fmt.Errorf("the first row's keys are the columns, %q, but a row has the keys %q",
+			e.names, slices.Sorted(maps.Keys(row)))
 	}
 	return e.texts(values)
 }
@@ -208,7 +211,8 @@ func (e *encoder) structRow(row unsafe.Pointer) error {
 	}
 	for _, s := range e.slices {
 		if n := itemsIn(s.field, row); n != s.length {
-			return fmt.Errorf("field %s: the first row has %s, each with a column, but a row has %d", s.field.GoName, files.Count(s.length, "item"), n)
+			return fmt.Errorf("field %s: the first row has %s, each with a column, but a row has %d",
+				s.field.GoName, files.Count(s.length, "item"), n)
 		}
 	}
 	for i := range e.columns {
@@ -328,7 +332,8 @@ func plainText(v reflect.Value) (string, bool) {
 	case error:
 		return held.Error(), true
 	case string:
-		looksLikeJSON := strings.IndexAny(held, `"[{-0123456789`) == 0 || slices.Contains([]string{"true", "false", "NaN", "Infinity"}, held)
+		looksLikeJSON := strings.IndexAny(held, `"[{-0123456789`) == 0 ||
+			slices.Contains([]string{"true", "false", "NaN", "Infinity"}, held)
 		return held, !looksLikeJSON && !scalar.IsMissing([]byte(held)) && strings.TrimSpace(held) == held
 	}
 	return "", false
@@ -371,7 +376,9 @@ func (e *encoder) endLine() error {
 		e.line = slices.Insert(e.line, 0, '"', '"')
 	case len(e.line) == separators+2 && e.line[0] == '"':
 		// Only an empty *string comes first. Quotes in a column of another type tell it from nil, and change no value.
-		other := slices.IndexFunc(e.columns, func(c outputColumn) bool { return c.kind != scalar.String || c.target == c.Type })
+		other := slices.IndexFunc(e.columns, func(c outputColumn) bool {
+			return c.kind != scalar.String || c.target == c.Type
+		})
 		if other > 0 {
 			e.line = slices.Insert(e.line, 2+other*len(e.separator), '"', '"')
 		}

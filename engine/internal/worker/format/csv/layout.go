@@ -132,7 +132,8 @@ func addRowNames(rows []row) {
 	}
 }
 
-// countComments tells the comments among the first rows, which start with #, from a header such as #chrom,pos and its rows.
+// countComments tells the comments among the first rows, which start with #, from a header such as
+// #chrom,pos and its rows.
 func (l *layout) countComments(hashed int) int {
 	if hashed == 0 {
 		return 0
@@ -144,7 +145,8 @@ func (l *layout) countComments(hashed int) int {
 	}
 	for i := hashed - 1; i >= 0; i-- {
 		r := l.rows[i]
-		if len(r.cells) != l.width || !isNumeric(next) && (r.spaced && !next.spaced || l.width == 1 && strings.HasPrefix(r.cells[0], "# ")) {
+		if len(r.cells) != l.width ||
+			!isNumeric(next) && (r.spaced && !next.spaced || l.width == 1 && strings.HasPrefix(r.cells[0], "# ")) {
 			return i + 1
 		}
 	}

@@ -30,7 +30,8 @@ func newNumericTable(separator string, columns int, bindings []binding) *numeric
 	for i, b := range bindings {
 		offset, direct := b.field.Offset()
 		kind, mark := b.parser.Kind, b.parser.Mark
-		if !direct || b.column != i || b.slab != nil || b.field.Type.Size() != 8 || kind != scalar.Float && kind != scalar.Int || mark.Char() == t.separator {
+		if !direct || b.column != i || b.slab != nil || b.field.Type.Size() != 8 ||
+			kind != scalar.Float && kind != scalar.Int || mark.Char() == t.separator {
 			return nil
 		}
 		t.columns = append(t.columns, numericColumn{offset, kind == scalar.Int, mark})

@@ -42,7 +42,8 @@ func newPlainTable(table *files.Table, o *files.Options, bindings []binding, are
 	if len(table.Separator) != 1 || len(bindings) == 0 || o.Whitespace || o.BackslashEscapes || o.Comment != 0 {
 		return nil
 	}
-	t := &plainTable{separator: [1]byte{table.Separator[0]}, separators: scalar.Repeated(table.Separator[0]), arena: arena}
+	t := &plainTable{separator: [1]byte{table.Separator[0]}, separators: scalar.Repeated(table.Separator[0]),
+		arena: arena}
 	t.quotes, t.quotesAll = !o.NoQuotes, table.QuotesAll
 	next := 0
 	for i := range bindings {

@@ -17,7 +17,8 @@ const (
 
 var (
 	errUnclosed   = errors.New("a quote opens here and is never closed" + ifNoQuotes)
-	errLongRecord = fmt.Errorf("the record is longer than the limit of %d MiB; is a quote not closed?", files.MaxRecord>>20)
+	errLongRecord = fmt.Errorf("the record is longer than the limit of %d MiB; is a quote not closed?",
+		files.MaxRecord>>20)
 	errWideRecord = fmt.Errorf("the row has more than the limit of %d cells", maxCells)
 )
 
@@ -66,7 +67,8 @@ func NewRecords(share files.Share, separator string, o *files.Options) (*Records
 }
 
 func (s *Splitter) startsInside(share files.Share) (bool, error) {
-	if !s.quotes || !share.Splittable() || share.From <= share.Start || share.Table != nil && share.From < share.Table.Unquoted {
+	if !s.quotes || !share.Splittable() || share.From <= share.Start ||
+		share.Table != nil && share.From < share.Table.Unquoted {
 		return false, nil
 	}
 	for _, reach := range []int64{16 << 10, files.MaxRecord + 1<<20} {

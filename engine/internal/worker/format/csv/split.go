@@ -51,7 +51,8 @@ const (
 
 // NewSplitter returns a splitter. With an empty separator, each record is one cell.
 func NewSplitter(separator string, o *files.Options) *Splitter {
-	s := &Splitter{separator: []byte(separator), quotes: !o.NoQuotes, backslashes: o.BackslashEscapes, whitespace: o.Whitespace}
+	s := &Splitter{separator: []byte(separator), quotes: !o.NoQuotes, backslashes: o.BackslashEscapes,
+		whitespace: o.Whitespace}
 	if o.Comment != 0 {
 		s.comment = utf8.AppendRune(nil, o.Comment)
 	}
@@ -225,7 +226,8 @@ func (s *Splitter) endsCell(text []byte) bool {
 		return true
 	}
 	last := text[len(text)-1]
-	return last < utf8.RuneSelf && s.class[last] == classStop || len(s.separator) > 1 && bytes.HasSuffix(text, s.separator)
+	return last < utf8.RuneSelf && s.class[last] == classStop ||
+		len(s.separator) > 1 && bytes.HasSuffix(text, s.separator)
 }
 
 // insideAfter reports whether lines end inside quotes, given whether they start so.

@@ -67,7 +67,8 @@ func (p *examiner) examineTable(f files.Share) error {
 // cutSeparatorLine takes off a first line such as "sep=;", which names the separator for Excel.
 func (s *sample) cutSeparatorLine(f *files.File) (separator string) {
 	line, rest := textfile.CutLine(s.text)
-	if len(line) != len("sep=;") || !strings.EqualFold(string(line[:4]), "sep=") || line[4] == '"' || line[4] >= utf8.RuneSelf {
+	if len(line) != len("sep=;") || !strings.EqualFold(string(line[:4]), "sep=") || line[4] == '"' ||
+		line[4] >= utf8.RuneSelf {
 		return ""
 	}
 	f.Start += int64(len(s.text) - len(rest))
@@ -88,7 +89,8 @@ func (p *examiner) readSample(f files.Share) (sample, error) {
 			line, rest := textfile.CutLine(block)
 			size := len(block) - len(rest)
 			text, block = append(text, block[:size]...), rest
-			isComment := splitter.startsComment(line) || lines == 0 && blank < enough && bytes.HasPrefix(line, []byte("#"))
+			isComment := splitter.startsComment(line) ||
+				lines == 0 && blank < enough && bytes.HasPrefix(line, []byte("#"))
 			if isComment || len(bytes.Trim(line, " \t,;|")) == 0 {
 				blank += size
 			} else {
@@ -110,7 +112,8 @@ func (p *examiner) confirmEmpty(f files.Share, separator string) error {
 	records, err := NewRecords(f, separator, &p.Options)
 	for err == nil {
 		if err = records.Next(); err == nil && !isBlank(records.Cells, true) {
-			return records.ErrorAt(0, "", fmt.Errorf("the first row runs over more than %d lines, or lies below 16 MiB of empty ones; is a quote not closed?", sampleRows))
+			return records.ErrorAt(0, "", fmt.Errorf("the first row runs over more than %d lines, "+
+				"or lies below 16 MiB of empty ones; is a quote not closed?", sampleRows))
 		}
 	}
 	if !errors.Is(err, io.EOF) {

@@ -40,12 +40,14 @@ func openDocument(share files.Share, row reflect.Type) (valueReader, error) {
 }
 
 func isList(t reflect.Type) bool {
-	return (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && scalar.KindOf(t) == scalar.None && !scalar.Has[Unmarshaler](t)
+	return (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && scalar.KindOf(t) == scalar.None &&
+		!scalar.Has[Unmarshaler](t)
 }
 
 var (
 	errLongValue = fmt.Errorf("the value is longer than the limit of %d MiB", files.MaxRecord>>20)
-	errOpenValue = errors.New("the value that starts here has no end: the file is truncated, or lacks a bracket or a quote")
+	errOpenValue = errors.New("the value that starts here has no end: the file is truncated, " +
+		"or lacks a bracket or a quote")
 	errOpenArray = errors.New("the file ends inside its array, so it is truncated")
 )
 

@@ -113,9 +113,10 @@ func (d *Decoder) members(o *object, base int, dst unsafe.Pointer) (err error) {
 	if d.depth >= maxDepth {
 		return errDeep
 	}
+	text := unsafe.String(unsafe.SliceData(d.text), len(d.text))
 	for position := 0; err == nil; position++ {
 		var k *key
-		if position < len(o.recent) && strings.HasPrefix(unsafe.String(unsafe.SliceData(d.text), len(d.text))[d.at:], o.recent[position].text) {
+		if position < len(o.recent) && strings.HasPrefix(text[d.at:], o.recent[position].text) {
 			k = o.recent[position].key
 			d.at += len(o.recent[position].text)
 			if position == 0 {

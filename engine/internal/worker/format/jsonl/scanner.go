@@ -19,7 +19,8 @@ const maxDepth = 10_000
 
 var (
 	errDeep  = fmt.Errorf("the value is nested more than %d deep", maxDepth)
-	errArray = errors.New("the line starts a JSON array, but JSON Lines has one object a line; read the file with renoir.JSON")
+	errArray = errors.New("the line starts a JSON array, but JSON Lines has one object a line; " +
+		"read the file with renoir.JSON")
 )
 
 // A scanner reads the tokens of one JSON text. Like Python's, it also takes NaN and Infinity.
@@ -37,7 +38,8 @@ func (e *syntaxError) Error() string { return e.message }
 
 func (s *scanner) unexpected(want string) error {
 	if s.at >= len(s.text) {
-		return &syntaxError{"the line ends where JSON needs " + want + "; if values run over several lines, read the file with renoir.JSON"}
+		return &syntaxError{"the line ends where JSON needs " + want + "; if values run over several lines, " +
+			"read the file with renoir.JSON"}
 	}
 	lineStart := bytes.LastIndexAny(s.text[:s.at], "\r\n") + 1
 	rest, _ := textfile.CutLine(s.text[s.at:])

@@ -45,7 +45,8 @@ func (d *Decoder) withShortcut(t reflect.Type, decode decodeFunc) decodeFunc {
 // acceptNumber passes some digits, with their sign and point, if they are a whole value and JSON allows their form.
 func (s *scanner) acceptNumber(length int) bool {
 	rest := s.text[s.at:]
-	if length == 0 || length == len(rest) || rest[length] != ',' && rest[length] != '}' && rest[length] != ']' || rest[length-1] == '.' {
+	if length == 0 || length == len(rest) || rest[length] != ',' && rest[length] != '}' && rest[length] != ']' ||
+		rest[length-1] == '.' {
 		return false
 	}
 	if rest[0] == '-' {
