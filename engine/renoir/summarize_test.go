@@ -193,6 +193,13 @@ func TestSummarizeAtItsEdges(t *testing.T) {
 	type weekdays struct {
 		Day time.Weekday `by:"Weekday"`
 	}
+	type hours struct {
+		Hour int `by:"UTC.Hour,12"`
+		Year int `agg:"max(Year)"`
+	}
+	type seconds struct {
+		Mean float64 `agg:"mean(Value.Seconds)"`
+	}
 	rome, err := time.LoadLocation("Europe/Rome")
 	if err != nil {
 		t.Skip("no time zones: ", err)
@@ -206,6 +213,9 @@ func TestSummarizeAtItsEdges(t *testing.T) {
 		{summarized[smallSum, int8](1, 100, 100), "Sum is 200 for Value 100, which does not fit in its type, int8"},
 		{summarized[checksum, uint64](math.MaxUint64, 3), "[{2}]"},
 		{summarized[tenths](0.3, 0.39, -0.01, 0.7, math.NaN(), math.NaN()), "[{NaN 2} {-0.1 1} {0.3 2} {0.7 1}]"},
+		{summarized[tenths](math.Copysign(0, -1), 0.05), "[{0 2}]"},
+		{summarized[hours](clocksChange, clocksChange.Add(time.Hour)), "[{0 2025} {12 2025}]"},
+		{summarized[seconds](new(time.Second), nil, new(2*time.Second)), "[{1.5}]"},
 		{summarized[days](clocksChange, clocksChange.Add(20*time.Hour)), "[{2025-03-30 00:00:00 +0100 CET 2}]"},
 		{summarized[weekdays](clocksChange, clocksChange.AddDate(0, 0, -1)), "[{Sunday} {Saturday}]"},
 		{summarized[struct{ Depth int }](&reading{}, nil), "an element is nil"},
@@ -213,6 +223,19 @@ func TestSummarizeAtItsEdges(t *testing.T) {
 		if !strings.Contains(c[0], c[1]) {
 			t.Errorf("got %s, want %s", c[0], c[1])
 		}
+	}
+}
+
+func TestSummarizeOfLongListsLosesNoValue(t *testing.T) {
+	openWith(t, 2, 1<<30)
+	type thirds struct {
+		Value    int     `by:",3001"`
+		Distinct int     `agg:"distinct(Value)"`
+		Median   float64 `agg:"median(Value)"`
+	}
+	got := outcome[thirds](func() *renoir.Stream { return renoir.Range(0, 9003).Summarize(thirds{}) })
+	if want := "[{0 3001 1500} {3001 3001 4501} {6002 3001 7502}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -230,6 +253,7 @@ func TestSummarizeRefusesWrongTagsAtTheCall(t *testing.T) {
 		"sum takes a field":                                        {Type: number, Tag: `agg:"sum"`},
 		"a fraction from 0 to 1":                                   {Type: number, Tag: `agg:"quantile(Depth, 95)"`},
 		`must be a whole number above zero, not "0.5"`:             {Type: number, Tag: `by:"Depth,0.5"`},
+		"`aggr:\"count\"` is not well formed":                      {Type: number, Tag: `aggr:"count"`},
 		"is not well formed":                                       {Type: number, Tag: `agg:count`},
 	} {
 		field.Name = "X"

@@ -83,6 +83,10 @@ func (p *parser) step(s *source, name string) error {
 		}
 		return err
 	}
+	if result := summary.GetterResult(s.typ, name); result != nil {
+		s.path = append(s.path, summary.Step{Getter: name})
+		return s.moveTo(result)
+	}
 	method := Method{s.typ, name}
 	fn := method.Func(p.methods)
 	if !fn.IsValid() {

@@ -46,8 +46,8 @@ func Parse(element, result reflect.Type, methods Methods) (Summary, error) {
 	return p.Summary, nil
 }
 
-// ownTag matches a tag that is meant for Summarize, even one that is not well formed.
-var ownTag = regexp.MustCompile(`(?i)(^|\s)(agg|by)\s*[:=]`)
+// ownTag matches a tag that is meant for Summarize, even one that is misspelt or not well formed.
+var ownTag = regexp.MustCompile(`(?i)(^|\s)(ag|agr|agg\w*|by|group_?by)\s*[:=]`)
 
 func (p *parser) field(f reflect.StructField) error {
 	function, isResult := f.Tag.Lookup("agg")

@@ -13,6 +13,9 @@ import (
 // listChunk is the most values that one partial result has in a list, so that a large group can wait on disk.
 const listChunk = 128
 
+// listSlab is the most values that lists share memory for. A list that waits keeps all of them alive, uncounted.
+const listSlab = 16 * listChunk
+
 // A gatherer holds one replica's partial results.
 type gatherer struct {
 	c       *flow.Context
@@ -254,14 +257,17 @@ func (l *list) emit(c *flow.Context, keys *batch.Column) {
 		order[ends[slot]] = int32(i)
 		ends[slot]++
 	}
-	sorted := batch.NewColumn(unsorted.Type())
-	sorted.Gather(&unsorted, order)
 	out, start := c.Shape().Empty(), 0
-	values := batch.NewColumn(unsorted.Type())
+	values, slab := batch.NewColumn(unsorted.Type()), batch.NewColumn(unsorted.Type())
 	chunk := values.Reflect() // it follows values
 	for slot, end := range ends[:keys.Len()] {
 		for ; start < int(end); start += values.Len() {
-			values = sorted.Slice(start, min(start+listChunk, int(end)))
+			at := start % listSlab
+			if at == 0 {
+				slab = batch.NewColumn(unsorted.Type())
+				slab.Gather(&unsorted, order[start:min(start+listSlab, len(order))])
+			}
+			values = slab.Slice(at, min(at+listChunk, at+int(end)-start, listSlab))
 			out.Keys.Gather(keys, []int32{int32(slot)})
 			reflect.NewAt(l.field.Type, unsafe.Add(out.Values.Extend(1), l.field.Offset)).Elem().Set(chunk)
 		}

@@ -85,6 +85,9 @@ func floorFloat(x, step float64, bits int) float64 {
 	if nearest := math.Round(steps); math.Abs(steps-nearest) <= math.Abs(steps)*tolerance {
 		steps = nearest
 	}
+	if steps == 0 {
+		return 0 // not -0, which would name the whole group
+	}
 	// A step such as 0.1 is no float, but the quotient of two.
 	for scale := 1.0; scale <= 1e15; scale *= 10 {
 		if whole := math.Round(step * scale); whole/scale == step {

@@ -30,7 +30,7 @@ func (p Plan) Reads() []int {
 	}
 	fields := []int{}
 	for _, path := range paths {
-		if len(path) == 0 {
+		if len(path) == 0 || path[0].Getter != "" {
 			return nil
 		}
 		if !path[0].Call {
@@ -43,10 +43,11 @@ func (p Plan) Reads() []int {
 // A Path leads from an element to a value, and follows every pointer on the way and at its end.
 type Path []Step
 
-// A Step takes the field with an index, or calls the operator's closure with that index.
+// A Step takes the field with an index, or calls the operator's closure with that index, or calls a getter.
 type Step struct {
-	Index int
-	Call  bool
+	Index  int
+	Call   bool
+	Getter string
 }
 
 // A Key is a part of the elements' key.

@@ -43,9 +43,12 @@ func newReader(c *flow.Context, path Path) *reader {
 	r := &reader{typ: c.InputShape(0).Value.Real}
 	r.followPointers()
 	for _, step := range path {
-		if step.Call {
+		switch {
+		case step.Getter != "":
+			r.get(getters[r.typ][step.Getter])
+		case step.Call:
 			r.call(c, step.Index)
-		} else {
+		default:
 			field := r.typ.Field(step.Index)
 			r.typ = field.Type
 			r.hops = append(r.hops, func(from cells) cells {
@@ -80,15 +83,29 @@ func (r *reader) followPointers() {
 	}
 }
 
-func (r *reader) call(c *flow.Context, closure int) {
-	method, signature, receiver := c.Reflected(closure), c.ClosureType(closure), r.typ
-	r.typ = signature.Out(0)
-	results := batch.NewColumn(batch.TypeOf(r.typ))
+// makeRoom adds a hop that gives each element a place for a method's result, of type t.
+func (r *reader) makeRoom(t reflect.Type) *batch.Column {
+	r.typ = t
+	results := batch.NewColumn(batch.TypeOf(t))
 	r.hops = append(r.hops, func(from cells) cells {
 		results.Truncate(0)
 		results.Extend(from.count)
 		return from
 	})
+	return &results
+}
+
+func (r *reader) get(g getter) {
+	results := r.makeRoom(g.result)
+	r.then(func(i int, at unsafe.Pointer) unsafe.Pointer {
+		g.get(results.Pointer(i), at)
+		return results.Pointer(i)
+	})
+}
+
+func (r *reader) call(c *flow.Context, closure int) {
+	method, signature, receiver := c.Reflected(closure), c.ClosureType(closure), r.typ
+	results := r.makeRoom(signature.Out(0))
 	arguments := make([]reflect.Value, 1)
 	r.then(func(i int, at unsafe.Pointer) unsafe.Pointer {
 		c.At, arguments[0] = i, reflect.NewAt(receiver, at).Elem()
