@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/renoir-go/renoir/display/internal/chart"
 	"github.com/renoir-go/renoir/display/internal/source"
@@ -75,14 +76,31 @@ func distinctLabels(groups []*sketch.Group, label int) (names []string, places [
 	}
 	order := slices.Sorted(maps.Keys(values))
 	slices.SortStableFunc(order, func(a, b string) int { return compareLabels(values[a], values[b]) })
+	name := labelOf
+	if areClockTimes(values) {
+		name = func(v any) string { return v.(time.Time).Format("2006-01-02 15:04 MST") }
+	}
 	placeOf := map[string]int{}
 	for i, identity := range order {
-		names, placeOf[identity] = append(names, labelOf(values[identity])), i
+		names, placeOf[identity] = append(names, name(values[identity])), i
 	}
 	for _, identity := range identities {
 		places = append(places, placeOf[identity])
 	}
 	return names, places
+}
+
+// areClockTimes reports whether all values are times on a whole minute, and not just dates.
+func areClockTimes(values map[string]any) bool {
+	hasClock := false
+	for _, v := range values {
+		t, ok := v.(time.Time)
+		if !ok || t.Second() != 0 || t.Nanosecond() != 0 {
+			return false
+		}
+		hasClock = hasClock || t.Hour() != 0 || t.Minute() != 0
+	}
+	return hasClock
 }
 
 func shrunk(p chart.Plot) chart.Plot {

@@ -90,7 +90,9 @@ func TestOnlyADivergingCurveIsCut(t *testing.T) {
 	slow := statesOf(30, func(round int) float64 { return -0.001 * float64(round) })
 	settles := statesOf(30, func(round int) float64 { return -2 + 1.999*math.Pow(0.5, float64(round-1)) })
 	diverges := statesOf(30, func(round int) float64 { return -0.001 * math.Pow(2, float64(round)) })
+	settlesLate := statesOf(40, func(round int) float64 { return -2 / (1 + 2000*math.Exp(-float64(round)/4.5)) })
 	lacks(t, display.Compare(slow, settles).String(), "runs away")
+	lacks(t, display.Compare(slow, settlesLate).String(), "runs away")
 	contains(t, display.Compare(slow, settles, diverges).String(), `the curve of "loop 3" is cut off`)
 }
 
@@ -152,6 +154,12 @@ func TestHistogramsPutValuesInTheirBins(t *testing.T) {
 	}
 }
 
+func TestBinsAreNamedByTheirTrueEdges(t *testing.T) {
+	contains(t, display.Histogram([]float64{1.5, 3.5}, "Value").Bins(2).String(), "1.5 – 2.5", "2.5 – 3.5")
+	contains(t, display.Histogram([]float64{1.5, 1000.5}, "Value").Bins(2).String(), "1.5 – 501.0", "501.0 – 1000.5")
+	contains(t, display.Histogram([]int{1, 54, 90}, "Value").Bins(5).String(), "36.6 – 54.4  1")
+}
+
 func TestLongLabelsCanBeToldApart(t *testing.T) {
 	start := strings.Repeat("/api/v2/customers", 5)
 	rows := []sale{{start + "/orders" + start, start + "/a", 1}, {start + "/refunds" + start, start + "/b", 2}}
@@ -173,6 +181,15 @@ func TestATimeAxisSaysTheDateAndZone(t *testing.T) {
 	// The same hour in another zone lies on the same stretch of the axis.
 	utc := display.Line([]time.Time{nine.UTC(), nine.UTC().Add(time.Hour)}, "Value", "Index")
 	lacks(t, c.Overlay(utc).String(), "08:")
+}
+
+func TestAHeatmapOfTimesSaysTheZone(t *testing.T) {
+	for _, zone := range []*time.Location{time.UTC, time.FixedZone("CEST", 7200)} {
+		nine := time.Date(2025, 6, 1, 9, 0, 0, 0, zone)
+		c := display.Heatmap([]time.Time{nine, nine.Add(time.Hour)}, "Value", "Index", "Index")
+		contains(t, c.String(), "2025-06-01 10:00 "+zone.String())
+		contains(t, pictures(t, shown(t, c).HTML())[0], "2025-06-01 10:00 "+zone.String())
+	}
 }
 
 func TestBarsShowTheirValues(t *testing.T) {

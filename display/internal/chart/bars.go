@@ -20,6 +20,9 @@ func (p Plot) binLabels(x scale) []string {
 		if roundStep(step) > step*(1+1e-6) { // not a round width
 			step /= 10
 		}
+		if x.unit == sketch.Real {
+			step = exactStep(p.Edges, step)
+		}
 		labels[i] = x.label(low, step)
 		switch {
 		case x.log:
@@ -37,6 +40,19 @@ func (p Plot) binLabels(x scale) []string {
 		labels[i] = text.Right(labels[i], width)
 	}
 	return labels
+}
+
+// exactStep makes a step finer if a few more digits give every edge exactly: 1.5 must not read as 2.
+func exactStep(edges []float64, step float64) float64 {
+	const mostDigits = 4
+	for digits := range mostDigits + 1 {
+		unit := math.Pow10(int(math.Floor(log10(step)+1e-9)) - digits)
+		isRounded := func(edge float64) bool { return math.Abs(edge/unit-math.Round(edge/unit)) > 1e-6 }
+		if !slices.ContainsFunc(edges, isRounded) {
+			return step / math.Pow10(digits)
+		}
+	}
+	return step / 10
 }
 
 // barLines draws a row for each label, and a column of bars for each series, side by side as far as they fit.

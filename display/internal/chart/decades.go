@@ -69,14 +69,23 @@ func (s Series) start() float64 {
 }
 
 // diverges reports whether a line has grown by more than a factor, and has not settled: it has
-// overflowed, or still doubled in its last quarter. One that starts near zero grows a lot as it converges.
+// overflowed, or still doubled in its last quarter without slowing down.
+// One that starts near zero grows a lot as it converges.
 func (s Series) diverges(growth float64) bool {
 	if !(peak(s.Points)/growth > s.start()) {
 		return false
 	}
 	n := len(s.Points)
 	lastQuarter := n - max(n/4, 1)
-	return s.Overflows || n > 2 && peak(s.Points[lastQuarter:])/2 > peak(s.Points[:lastQuarter])
+	return s.Overflows || n > 2 && peak(s.Points[lastQuarter:])/2 > peak(s.Points[:lastQuarter]) && !s.slowsDown()
+}
+
+// slowsDown reports whether a line grew less in its last eighth than in the one before.
+func (s Series) slowsDown() bool {
+	n := len(s.Points)
+	eighth := max(n/8, 1)
+	earlier, before, last := peak(s.Points[:n-2*eighth]), peak(s.Points[:n-eighth]), peak(s.Points)
+	return last-before < before-earlier
 }
 
 // WithoutRunaways ends each diverging line where it grows so far beyond the others that

@@ -125,8 +125,11 @@ func heatCell(number string, values scale, at float64, width int, colour bool) s
 	return strings.Repeat(shade, width)
 }
 
+// widestName is the room for a column's name, which may be a time with its zone.
+const widestName = 25
+
 func (p Plot) heatLines(values scale, style view.Style) []string {
-	const mostRows, widestName = 60, 20
+	const mostRows = 60
 	labelWidth := min(widest(p.Grid.Rows), style.Width/3)
 	room := style.Width - labelWidth - 1
 	if room < 8 {
@@ -202,7 +205,7 @@ type heatLayout struct {
 const heatKeyWidth = 78
 
 func (p Plot) heatLayout(width vg.Length) heatLayout {
-	l := heatLayout{rows: text.CutApart(p.Grid.Rows, 28), columns: text.CutApart(p.Grid.Columns, 20)}
+	l := heatLayout{rows: text.CutApart(p.Grid.Rows, 28), columns: text.CutApart(p.Grid.Columns, widestName)}
 	l.left, l.bottom = widestLabel(l.rows)+4, lineHeight
 	if p.Grid.RowName != "" {
 		l.left += lineHeight
