@@ -35,11 +35,10 @@ func numberKind(t reflect.Type) reflect.Kind {
 // A wide is a real number as it is added. The bits of an int64 serve for a uint64 too.
 type wide interface{ int64 | float64 }
 
-func isInteger[N wide]() bool { return N(1)/2 == 0 }
-
 // overflows takes a sum before and after a term was added. The compiler drops it for floats.
 func overflows[N wide](before, term, after N) bool {
-	return isInteger[N]() && (int64(before)^int64(after))&(int64(term)^int64(after)) < 0
+	isInteger := N(1)/2 == 0
+	return isInteger && (int64(before)^int64(after))&(int64(term)^int64(after)) < 0
 }
 
 // widen returns a column's real numbers, with 0 for nil. They lie in the column, or else in scratch.
