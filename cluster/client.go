@@ -105,8 +105,6 @@ type Member struct {
 	Cores    int
 	Platform string // such as linux/amd64
 	Status   string // "alive" if it takes jobs; otherwise a word and perhaps a cause
-
-	_ struct{}
 }
 
 // Members lists the peers by name, those lost of late included.

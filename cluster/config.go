@@ -27,8 +27,6 @@ type Config struct {
 	WaitPeers   int           // how many peers must be alive before the first cell
 	WaitTimeout time.Duration // how long to wait for them; 0 means 30 seconds
 	KeyFile     string        // holds the cluster key; if empty, RENOIR_CLUSTER_KEY does
-
-	_ struct{}
 }
 
 // AddFlags defines a flag for each field.

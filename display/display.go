@@ -22,6 +22,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/renoir"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -111,7 +112,7 @@ func describeType(v any) string {
 	if !value.Indirect(reflect.ValueOf(v)).IsValid() {
 		return "nil"
 	}
-	return "of type " + value.TypeName(reflect.TypeOf(v))
+	return "of type " + gotype.Name(reflect.TypeOf(v))
 }
 
 // must ends the cell with a job's failure, which already says where it lies.

@@ -8,9 +8,9 @@ import (
 	"github.com/renoir-go/renoir/display/internal/frames"
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/rounds"
-	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/renoir"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Compare overlays the curves of several loops, field by field, above a table
@@ -41,7 +41,7 @@ func Frames(loop *renoir.Loop, draw any) *Content {
 	must(err)
 	stateType := none.Type().Elem()
 	if f.Kind() != reflect.Func || f.IsNil() || !drawsStates(f.Type(), stateType) {
-		name, given := value.TypeName(stateType), describeType(draw)
+		name, given := gotype.Name(stateType), describeType(draw)
 		if f.Kind() == reflect.Func && f.IsNil() {
 			given = "nil"
 		}

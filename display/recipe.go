@@ -13,6 +13,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/keyorder"
 )
 
@@ -93,7 +94,7 @@ func (r *recipe) number(name string) value.Field {
 	case reflect.Struct:
 		hint = "; name one of its fields"
 	}
-	refuse(r.function, fmt.Errorf("%s must be a number or a time; it is of type %s%s", name, value.TypeName(f.Type), hint))
+	refuse(r.function, fmt.Errorf("%s must be a number or a time; it is of type %s%s", name, gotype.Name(f.Type), hint))
 	return f
 }
 

@@ -40,7 +40,7 @@ func TestCacheLastsAsLongAsItCanBeUsed(t *testing.T) {
 		var found []string
 		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 			runtime.GC()
-			if found, _ = filepath.Glob(filepath.Join(os.Getenv(flow.TempFolderVariable), "renoir-store-*", "*")); len(found) == want {
+			if found, _ = filepath.Glob(filepath.Join(os.Getenv(flow.TempFolderVariable), "renoir-store-*", "[0-9]*")); len(found) == want {
 				return
 			}
 		}

@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/binary"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -30,24 +29,31 @@ var version = sync.OnceValue(func() string {
 	return v
 })
 
+// A Peer is another host that runs replicas for this session. Its ID tells one
+// run of a peer from the next, and its Address is where other peers reach it.
+type Peer = remote.Peer
+
+// A Dialer opens byte streams to peers. At the far end, each is handed to
+// [PeerService.Serve].
+//
+// The engine keeps no time-outs of its own, so reads and writes must fail soon
+// after the peer has died or fallen silent. Close must not wait for it.
+type Dialer = remote.Dialer
+
+// A Network is a Dialer that also lists the peers which can take a job now.
+type Network = job.Network
+
+// SessionName is the host name of the session's own machine. No peer may have it.
+const SessionName = job.SessionName
+
 // A PeerService runs other hosts' jobs on this machine, each in a child process.
-type PeerService struct{ service *remote.Service }
+type PeerService = remote.Service
 
 // NewPeerService starts a peer's service. Batches for other peers leave through dialer.
 // Its jobs share the memory budget, or half of what the machine has if that is 0.
 func NewPeerService(dialer Dialer, budget Size) (*PeerService, error) {
-	service, err := remote.NewService(dialer, interpreterCommand, budget)
-	if err != nil {
-		return nil, err
-	}
-	return &PeerService{service}, nil
+	return remote.NewService(dialer, interpreterCommand, budget)
 }
-
-// Serve handles a stream that a session or another peer has dialled, until it ends.
-func (s *PeerService) Serve(stream io.ReadWriteCloser) { s.service.Serve(stream) }
-
-// Close stops every job and removes what the service has stored.
-func (s *PeerService) Close() error { return s.service.Close() }
 
 const interpreterVariable = "RENOIR_JOB_INTERPRETER"
 

@@ -43,8 +43,6 @@ type Config struct {
 	// Script makes os.Exit end the run with an ExitError. Otherwise it only fails the cell.
 	Script  bool
 	Cluster cluster.Config
-
-	_ struct{}
 }
 
 // AddFlags defines the flags that both front ends have.

@@ -12,6 +12,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -105,7 +106,7 @@ func (c *call) reasons(form string) string {
 	var reasons []string
 	for _, cause := range c.causes {
 		if signature.Mentions(form, cause.letter) {
-			reasons = append(reasons, cause.words+" "+signature.Name(c.types[cause.letter]))
+			reasons = append(reasons, cause.words+" "+gotype.Name(c.types[cause.letter]))
 		}
 	}
 	if len(reasons) == 0 {
@@ -145,15 +146,15 @@ func (c *call) key(letter string) reflect.Type {
 func (c *call) initial(init any, letter string) reflect.Value {
 	t := c.element(letter)
 	value, ok := signature.Convert(init, t)
-	name := signature.Name(t)
+	name := gotype.Name(t)
 	if !ok && init != nil && signature.IsNumber(t) && signature.IsNumber(reflect.TypeOf(init)) {
 		c.refuse("cannot start from %v: its functions work on %s, which cannot hold that exactly", init, name)
 	}
 	if !ok && reflect.TypeOf(init) == reflect.PointerTo(t) {
-		c.refuse("takes %s to start from, not a pointer to one; its functions get a pointer to a copy", signature.WithArticle(name))
+		c.refuse("takes %s to start from, not a pointer to one; its functions get a pointer to a copy", gotype.WithArticle(name))
 	}
 	if !ok {
-		c.refuse("takes %s to start from, because its functions work on *%s; this is %s", signature.WithArticle(name), name, c.describe(init))
+		c.refuse("takes %s to start from, because its functions work on *%s; this is %s", gotype.WithArticle(name), name, c.describe(init))
 	}
 	return flow.DeepCopy(value)
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // DeltaIterate runs a loop that keeps one value for each key, and in each round
@@ -79,7 +79,7 @@ func (l *loopCall) callDeltaBody(changed *plan.Node) *plan.Node {
 		l.refuse("needs a keyed stream from its body, which returned nil")
 	case messages.node().Key != changed.Key:
 		l.refuse("gives each message to the value with its key, so its body must return keys of type %s, not %s",
-			signature.Name(changed.Key), signature.Name(messages.node().Key))
+			gotype.Name(changed.Key), gotype.Name(messages.node().Key))
 	}
 	return l.withoutStamps(messages.node())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Inspect calls a func(T) for each element as it passes.
@@ -26,7 +27,7 @@ func (s *Stream) Inspect(f any) *Stream {
 func (s *Stream) Flatten() *Stream {
 	c := s.call("Flatten")
 	if kind := c.in.Value.Kind(); kind != reflect.Slice && kind != reflect.Array {
-		c.refuse("takes a stream of slices or arrays; this one holds %s", signature.Name(c.in.Value))
+		c.refuse("takes a stream of slices or arrays; this one holds %s", gotype.Name(c.in.Value))
 	}
 	return newStream(c.flattened(c.in))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
-	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A Loop is the record of one run of a loop. It never changes. Shown, it gives its table of rounds.
@@ -43,7 +43,7 @@ func (c *call) record() (*experiment.Record, error) {
 	case recorder == nil && c.in.StatesOf != nil:
 		c.refuse("finds no record: a loop in the body of another keeps none")
 	case recorder == nil:
-		c.refuse("needs the states that Iterate or Replay returns; this is another stream of %s", signature.Name(c.in.Value))
+		c.refuse("needs the states that Iterate or Replay returns; this is another stream of %s", gotype.Name(c.in.Value))
 	}
 	return experiment.Current().Record(recorder)
 }
@@ -152,7 +152,7 @@ func (l *Loop) String() string {
 	if l.record() == nil {
 		return "no loop"
 	}
-	return fmt.Sprintf("loop of %s: %s", signature.Name(l.record().StateType()), l.record().Summary())
+	return fmt.Sprintf("loop of %s: %s", gotype.Name(l.record().StateType()), l.record().Summary())
 }
 
 // State sets a variable, given as a *S, to the state after a round. Round 0 is the initial state.

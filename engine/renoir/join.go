@@ -5,9 +5,9 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Join pairs each element of this stream, the left, with each element of other, the right,
@@ -124,7 +124,7 @@ func (s *Stream) Merge(other *Stream) *Stream {
 	c := s.call("Merge")
 	right := c.stream(other.node())
 	if right.Value != c.in.Value {
-		c.refuse("takes another stream of %s; this one's element is %s", signature.Name(c.in.Value), c.describeType(right.Value))
+		c.refuse("takes another stream of %s; this one's element is %s", gotype.Name(c.in.Value), c.describeType(right.Value))
 	}
 	if right.Stamped != c.in.Stamped {
 		c.refuse("takes two streams that both have timestamps, or that both have none; use AddTimestamps or DropTimestamps on one")
@@ -143,5 +143,5 @@ func (c *call) describeType(t reflect.Type) string {
 	if c.types.Redeclared(t) != "" {
 		return c.describe(reflect.Zero(t).Interface())
 	}
-	return signature.WithArticle(signature.Name(t))
+	return gotype.WithArticle(gotype.Name(t))
 }

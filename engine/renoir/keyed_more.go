@@ -5,9 +5,9 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Count runs the keyed stream and returns the number of its values. After an aggregate, that is the number of keys.
@@ -90,7 +90,7 @@ func (k *Keyed) Merge(other *Keyed) *Keyed {
 func (c *call) sameKeys(other *Keyed) *plan.Node {
 	right := c.stream(other.node())
 	if right.Key != c.in.Key {
-		c.refuse("takes another stream with keys of type %s; this one's key is %s", signature.Name(c.in.Key), c.describeType(right.Key))
+		c.refuse("takes another stream with keys of type %s; this one's key is %s", gotype.Name(c.in.Key), c.describeType(right.Key))
 	}
 	return right
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
@@ -48,7 +48,7 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 		output := l.callBody(head)
 		if output.Value != input.Value {
 			l.refuse("feeds each round's output to the next, so its body must return a stream of %s, not of %s; "+
-				"Replay takes a body that changes the type", signature.Name(input.Value), signature.Name(output.Value))
+				"Replay takes a body that changes the type", gotype.Name(input.Value), gotype.Name(output.Value))
 		}
 		leader := l.leader(output, localFold, globalFold, cond)
 		shelf := l.shelve(l.keepingOrder(output, head.Replication), head.Replication)

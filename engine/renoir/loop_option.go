@@ -6,7 +6,6 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
-	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
@@ -52,7 +51,7 @@ func (l *loopCall) checkSummable(init reflect.Value) {
 	}
 	if part := notNumbers(init.Type(), map[reflect.Type]bool{}); part != nil {
 		l.refuse("cannot add up its deltas, since they hold %s; use MergeDeltas",
-			signature.WithArticle(signature.Name(part)))
+			gotype.WithArticle(gotype.Name(part)))
 	}
 	twice := flow.DeepCopy(init)
 	if operator.AddNumbers(twice, flow.DeepCopy(init)) != nil || len(record.Diff(init, twice)) > 0 {

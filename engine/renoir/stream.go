@@ -17,7 +17,7 @@ package renoir
 
 import (
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/signature"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A Stream is a sequence of elements of one type. It is lazy, never changes,
@@ -45,7 +45,7 @@ func (s *Stream) String() string {
 	if s.node() == nil {
 		return "no stream"
 	}
-	return "stream of " + signature.Name(s.node().Value)
+	return "stream of " + gotype.Name(s.node().Value)
 }
 
 // String names the stream's key and value types, and runs nothing.
@@ -55,5 +55,5 @@ func (k *Keyed) String() string {
 	if k.node() == nil {
 		return "no stream"
 	}
-	return "keyed stream of " + signature.Name(k.node().Key) + ": " + signature.Name(k.node().Value)
+	return "keyed stream of " + gotype.Name(k.node().Key) + ": " + gotype.Name(k.node().Value)
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/tags"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Summarize groups the elements, and returns a struct of row's type for each group, in the order of their keys.
@@ -69,7 +69,7 @@ func callMethods(n *plan.Node, methods []tags.Method) {
 		for i, method := range methods {
 			fn := method.Func(methodsOf)
 			if !fn.IsValid() || fn.Type() != checked[i].Type() {
-				name := signature.Name(method.Receiver) + "." + method.Name
+				name := gotype.Name(method.Receiver) + "." + method.Name
 				return nil, fmt.Errorf("the method %s has another signature by now; run the cell with Summarize again", name)
 			}
 			n.Funcs = append(n.Funcs, fn)

@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/signature"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A Windowed is a keyed stream that has been cut into windows. Each of its
@@ -116,7 +117,7 @@ func (w *Windowed) String() string {
 	if n == nil {
 		return "no stream"
 	}
-	return n.Label + " of " + signature.Name(n.Key) + ": " + signature.Name(n.Value)
+	return n.Label + " of " + gotype.Name(n.Key) + ": " + gotype.Name(n.Value)
 }
 
 // Count gives the number of each window's values, as an int.

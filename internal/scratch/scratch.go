@@ -52,6 +52,13 @@ func (f *Folder) Path() (string, error) {
 	return f.path, err
 }
 
+// Latest returns what Path returned last, or "" before that. It makes nothing.
+func (f *Folder) Latest() string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.path
+}
+
 func parentFolder() string { return cmp.Or(os.Getenv(Variable), os.TempDir()) }
 
 func (f *Folder) isIntact() bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -78,7 +79,7 @@ func tables(columns []column, rows int64, more bool) view.Item {
 	counted.Columns[4].Pinned, counted.Columns[5].Numeric = false, false
 	var estimated, undercounted bool
 	for _, c := range columns {
-		cells := []string{c.name, value.TypeName(c.typ), text.Count(c.Count), text.Count(rows - c.Count)}
+		cells := []string{c.name, gotype.Name(c.typ), text.Count(c.Count), text.Count(rows - c.Count)}
 		into := measured
 		if c.isMeasured() {
 			cells = append(cells, c.measures()...)

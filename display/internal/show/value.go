@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/table"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -93,7 +94,7 @@ func fields(v reflect.Value) view.Item {
 	all := value.Indexed(v.Type()).Columns()
 	for _, f := range all[:min(len(all), table.MaxColumns)] {
 		names.Add(f.Name)
-		types.Cells = append(types.Cells, table.Cell{Text: value.TypeName(f.Type), Faint: true})
+		types.Cells = append(types.Cells, table.Cell{Text: gotype.Name(f.Type), Faint: true})
 		values.Add(value.Format{Budget: value.Cell.Budget}.String(value.Indirect(f.In(value.Row{Value: v}))))
 	}
 	stack := item.Stack{&table.Table{Columns: []table.Column{names, types, values}}}

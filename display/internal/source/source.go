@@ -12,6 +12,7 @@ import (
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/renoir"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A Source is data that can be read any number of times.
@@ -39,7 +40,7 @@ func Of(data any) (*Source, error) {
 	case reflect.Invalid:
 		return nil, fmt.Errorf("the data must be a stream, a slice or a map; this is nil")
 	}
-	return nil, fmt.Errorf("the data must be a stream, a slice or a map; this is of type %s", value.TypeName(reflect.TypeOf(data)))
+	return nil, fmt.Errorf("the data must be a stream, a slice or a map; this is of type %s", gotype.Name(reflect.TypeOf(data)))
 }
 
 // OfStream returns a stream as a source.

@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -61,7 +62,7 @@ func entryFields(schema value.Schema, rows []value.Row) []value.Field {
 }
 
 func column(f value.Field, rows []value.Row, format value.Format) Column {
-	c := Column{Name: f.Name, Type: value.TypeName(f.Type), Numeric: value.IsQuantity(f.Type), Cells: make([]Cell, len(rows))}
+	c := Column{Name: f.Name, Type: gotype.Name(f.Type), Numeric: value.IsQuantity(f.Type), Cells: make([]Cell, len(rows))}
 	var floats []float64
 	var floatRows []int
 	for i, row := range rows {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A Row is an element with its key.
@@ -164,7 +165,7 @@ func (s Schema) Lookup(name string) (Field, error) {
 			}
 		}
 	}
-	return Field{}, fmt.Errorf("%s has no field %q; there is %s", TypeName(s.Value), name, s.choices())
+	return Field{}, fmt.Errorf("%s has no field %q; there is %s", gotype.Name(s.Value), name, s.choices())
 }
 
 func (s Schema) choices() string {

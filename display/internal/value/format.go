@@ -15,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
@@ -108,7 +109,7 @@ func (p *printer) value(v reflect.Value, depth int) {
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 		p.referent(v, depth)
 	case reflect.Func, reflect.Chan:
-		p.write(TypeName(v.Type()))
+		p.write(gotype.Name(v.Type()))
 	default:
 		p.write(scalar(v))
 	}
@@ -207,7 +208,7 @@ func (p *printer) entries(v reflect.Value, depth int) {
 func (p *printer) structure(v reflect.Value, depth int) {
 	fields := visibleFields(v.Type(), p.State)
 	if len(fields) == 0 && v.Type().Size() > 0 {
-		p.write(TypeName(v.Type()) + "{" + text.Ellipsis + "}")
+		p.write(gotype.Name(v.Type()) + "{" + text.Ellipsis + "}")
 		return
 	}
 	v = reflection.Exposed(v)
@@ -221,9 +222,9 @@ func (p *printer) structure(v reflect.Value, depth int) {
 
 func streamName(stream *engine.View) string {
 	if key := stream.Key(); key != nil {
-		return "<stream of " + TypeName(stream.Element()) + " by " + TypeName(key) + ">"
+		return "<stream of " + gotype.Name(stream.Element()) + " by " + gotype.Name(key) + ">"
 	}
-	return "<stream of " + TypeName(stream.Element()) + ">"
+	return "<stream of " + gotype.Name(stream.Element()) + ">"
 }
 
 func formatTime(t time.Time, brief bool) string {

@@ -22,9 +22,6 @@ var (
 	enginePath = reflect.TypeFor[engine.View]().PkgPath()
 )
 
-// TypeName names a type as a cell would.
-func TypeName(t reflect.Type) string { return gotype.Name(t) }
-
 // speaks is asked anew every time: a type may gain methods in a later cell.
 func speaks(t reflect.Type) bool {
 	return t.NumMethod() > 0 && (t.Implements(errorType) || t.Implements(stringerType))

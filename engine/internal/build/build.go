@@ -116,9 +116,6 @@ func (b *Builder) Build(ctx context.Context, p Program, platform Platform) (Exec
 	if err := os.Rename(filepath.Join(work, outputName), exe.Path); err != nil && !touch(exe.Path) {
 		return exe, err
 	}
-	if mark, err := b.warmMark(platform); err == nil {
-		_ = os.WriteFile(mark, nil, 0o600) // without it, a session does some needless work
-	}
 	b.cache.trim(exe.Path)
 	return exe, nil
 }
@@ -144,6 +141,17 @@ const noFusing = "-d=fmahash=qn"
 var buildArguments = []string{
 	"build", "-overlay=" + overlayName, "-buildvcs=false",
 	"-gcflags=" + profileFlag + " " + noFusing, "-ldflags=-s -w", "-o", outputName, ".",
+}
+
+// blank is a program with no closures.
+var blank = Program{Bundle: []byte(header + "package main\n\nfunc " + linkage.TableFunc +
+	"() (factories []func() (any, []any), globals, types []any) { return }\n")}
+
+// Warm has the go command compile and cache what all programs have in common, unless
+// that has been done. It takes seconds, which the first job would otherwise wait for.
+func (b *Builder) Warm(ctx context.Context) error {
+	_, err := b.Build(ctx, blank, Here)
+	return err
 }
 
 // Close removes the programs, if they had to be kept in a temporary folder.

@@ -32,7 +32,7 @@ type insertion struct {
 }
 
 // compiledBundle returns the bundle as it is compiled: with the engine's
-// stand-in for package fmt, which prints whole lines, and with closures inlined.
+// stand-ins for packages renoir and fmt, which prints whole lines, and with closures inlined.
 func (p Program) compiledBundle() []byte {
 	file, err := parser.ParseFile(token.NewFileSet(), linkage.SourceFile, p.Bundle, 0)
 	if err != nil {
@@ -46,6 +46,8 @@ func (p Program) compiledBundle() []byte {
 		if spec.Path.Value == `"fmt"` {
 			insertions = append(insertions, insertion{spec.Path.Pos() + 1, internalPath + "leaf/"})
 			insertions = append(insertions, stdoutUses(file)...)
+		} else if spec.Path.Value == strconv.Quote(linkage.RenoirPath) {
+			insertions = append(insertions, insertion{spec.Path.End() - token.Pos(len(`renoir"`)), "internal/worker/leaf/"})
 		}
 	}
 	slices.SortStableFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })

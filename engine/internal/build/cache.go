@@ -18,7 +18,6 @@ const (
 	cacheLimit = 512 << 20 // bytes; a program has about 3 MB
 
 	programPrefix = "program-"
-	markPrefix    = "warm-"
 	workPrefix    = "work"
 
 	// inUseFor is how long after its last use another process may still be about to need an entry.
@@ -76,7 +75,7 @@ func (c *cache) trim(program string) {
 			_ = os.RemoveAll(filepath.Join(folder, e.Name()))
 		}
 	}
-	all := append(entries(folder, programPrefix), entries(folder, markPrefix)...)
+	all := entries(folder, programPrefix)
 	slices.SortFunc(all, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var total int64
 	for _, e := range all {

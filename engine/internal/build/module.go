@@ -25,7 +25,7 @@ type module struct {
 }
 
 var engineModule = sync.OnceValue(func() module {
-	files := map[string][]byte{"engine/renoir/renoir.go": []byte(portableRenoir)}
+	files := map[string][]byte{}
 	_ = fs.WalkDir(sources.ForJobs, ".", func(name string, _ fs.DirEntry, _ error) error { // embedded files cannot fail
 		isCode := strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go")
 		if isCode || name == "go.mod" || name == "go.sum" {

@@ -59,23 +59,3 @@ func (p Program) files() map[string][]byte {
 	main.WriteString("\t})\n}\n")
 	return map[string][]byte{"main.go": []byte(main.String()), linkage.SourceFile: p.compiledBundle()}
 }
-
-// portableRenoir is a job's package renoir, which has only the names that closures may take with them.
-const portableRenoir = header + `package renoir
-
-import leaf "` + internalPath + `leaf/renoir"
-
-type (
-	Replica  = leaf.Replica
-	Span     = leaf.Span
-	WindowOp = leaf.WindowOp
-)
-
-const (
-	WindowContinue = leaf.WindowContinue
-	WindowCommit   = leaf.WindowCommit
-	WindowDiscard  = leaf.WindowDiscard
-)
-
-func GroupByHash(key any) uint64 { return leaf.GroupByHash(key) }
-`

@@ -13,6 +13,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
@@ -83,9 +84,9 @@ type History struct {
 // Summary counts the rounds, and says why there are no more.
 func (r *Record) Summary() string {
 	if r.finished() {
-		return countRounds(r.Rounds()) + ", stopped by " + r.stop
+		return files.Count(r.Rounds(), "round") + ", stopped by " + r.stop
 	}
-	return countRounds(r.Rounds()) + ", " + r.stop
+	return files.Count(r.Rounds(), "round") + ", " + r.stop
 }
 
 // Rounds returns the number of rounds that were finished.

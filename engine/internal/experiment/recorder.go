@@ -11,6 +11,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/keep"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
@@ -237,7 +238,7 @@ func (rec *Recorder) whyNot(q *request, earlier *Record) (string, error) {
 }
 
 func reuseNote(r *Record) string {
-	note := fmt.Sprintf("reusing the record of the %s (%s)", r.loop.Loop.Label, countRounds(r.Rounds()))
+	note := fmt.Sprintf("reusing the record of the %s (%s)", r.loop.Loop.Label, files.Count(r.Rounds(), "round"))
 	if r.keptIn != "" {
 		return note + ", which is kept in " + r.keptIn
 	}
@@ -253,15 +254,8 @@ func reuseNote(r *Record) string {
 	return note
 }
 
-func countRounds(n int) string {
-	if n == 1 {
-		return "1 round"
-	}
-	return fmt.Sprint(n, " rounds")
-}
-
 func adviceAfter(r *Record) string {
-	kept := "renoir.LastLoop() has the " + countRounds(r.Rounds()) + " that finished"
+	kept := "renoir.LastLoop() has the " + files.Count(r.Rounds(), "round") + " that finished"
 	switch {
 	case r.Runnable() != nil:
 		return kept

@@ -69,7 +69,7 @@ func (j *Job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 		isSource := len(n.Inputs) == 0 && n.Serves == nil
 		a.spec.Nodes[id].Drains = isSource && !n.Recorded && (j.plan.Running == 0 || n.Endless)
 	}
-	a.spec.Store = j.runner.store.path()
+	a.spec.Store = j.runner.store.Latest()
 	if !j.HasPeers() {
 		a.spec.Limits.Window = 0
 	}

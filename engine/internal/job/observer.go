@@ -54,8 +54,6 @@ type Progress struct {
 	// names the one that is furthest behind with its sources, where that is known.
 	Hosts   int
 	Slowest string
-
-	_ struct{}
 }
 
 // A Round is one finished round of an outermost loop.
@@ -70,8 +68,6 @@ type Round struct {
 	// Stop is "condition" or "max" in the loop's last round, and otherwise empty.
 	Stop    string
 	Metrics []plan.Measure
-
-	_ struct{}
 }
 
 // Stats describes a job that has ended.
@@ -81,8 +77,6 @@ type Stats struct {
 	// Took is the whole job's time, of which Build went to the compiler.
 	Took, Build time.Duration
 	Blocks      []BlockStats
-
-	_ struct{}
 }
 
 // BlockStats describes one of a job's blocks.
@@ -91,8 +85,6 @@ type BlockStats struct {
 	// Unread says what its source left out, as in "7 of 9 fields".
 	Unread   string
 	Replicas []ReplicaStats
-
-	_ struct{}
 }
 
 // ReplicaStats describes one of a block's replicas.
@@ -102,8 +94,6 @@ type ReplicaStats struct {
 	In, Out int64
 	// Busy is the time for which it did not wait for other replicas.
 	Busy time.Duration
-
-	_ struct{}
 }
 
 // console is the observer of an engine that was given none.

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/renoir-go/renoir/engine/internal/op"
@@ -17,57 +18,21 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/scratch"
 )
 
 // A store is the private folder in which this machine keeps partitions. It is made when it is first needed.
 type store struct {
-	mu     sync.Mutex
-	folder string
-	names  int
-}
-
-func (s *store) newName() (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.folder == "" {
-		folder, err := os.MkdirTemp(os.Getenv(flow.TempFolderVariable), "renoir-store-")
-		if err == nil {
-			s.folder, err = filepath.Abs(folder)
-		}
-		if err != nil {
-			return "", err
-		}
-	}
-	s.names++
-	return fmt.Sprint(s.names), nil
+	scratch.Folder
+	names atomic.Int64
 }
 
 // TempPaths returns a function that names new private files. It does not keep the runner alive.
 func (r *Runner) TempPaths() func() (string, error) { return r.store.newPath }
 
 func (s *store) newPath() (string, error) {
-	name, err := s.newName()
-	return filepath.Join(s.path(), name), err
-}
-
-func (s *store) path() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.folder
-}
-
-func (s *store) remove(name string) {
-	if folder := s.path(); folder != "" {
-		_ = os.RemoveAll(filepath.Join(folder, name))
-	}
-}
-
-func (s *store) close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	folder := s.folder
-	s.folder = ""
-	return os.RemoveAll(folder)
+	folder, err := s.Path()
+	return filepath.Join(folder, fmt.Sprint(s.names.Add(1))), err
 }
 
 // Partitions are a stream's elements, kept on the hosts that made them, for later
@@ -84,17 +49,17 @@ type Partitions struct {
 
 // NewPartitions reserves a name for partitions that are yet to be written.
 func (r *Runner) NewPartitions() (*Partitions, error) {
-	name, err := r.store.newName()
+	path, err := r.store.newPath()
 	if err != nil {
 		return nil, err
 	}
-	p := &Partitions{Name: name, runner: r}
+	p := &Partitions{Name: filepath.Base(path), runner: r}
 	owner := weak.Make(r) // the runner leads to the cells' variables, and so to p
 	runtime.AddCleanup(p, func(name string) {
 		if r := owner.Value(); r != nil {
 			r.removePartitions(name)
 		}
-	}, name)
+	}, p.Name)
 	return p, nil
 }
 
@@ -102,7 +67,7 @@ func (r *Runner) NewPartitions() (*Partitions, error) {
 func (p *Partitions) Release() { p.runner.removePartitions(p.Name) }
 
 func (r *Runner) removePartitions(name string) {
-	r.store.remove(name)
+	_ = os.RemoveAll(filepath.Join(r.store.Latest(), name))
 	if client := r.currentSettings().client; client != nil {
 		client.Release(name)
 	}
@@ -110,7 +75,7 @@ func (r *Runner) removePartitions(name string) {
 
 // holder names the slot whose machine has a store, unless that is gone with its peer.
 func (r *Runner) holder(store string) (name string, ok bool) {
-	if store == filepath.Base(r.store.path()) {
+	if store == filepath.Base(r.store.Latest()) {
 		return SessionName, true
 	}
 	if client := r.currentSettings().client; client != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/scratch"
 )
 
 // Cells ties the engine's calls and goroutines to the session's cells.
@@ -41,12 +42,15 @@ var ErrInterrupted = errors.New("interrupted")
 
 // Config describes a runner.
 type Config struct {
-	Mode     Mode
-	Cores    int
+	Mode Mode
+	// Cores is the number of replicas that this machine gives a block; 0 means one per core.
+	Cores int
+	// Memory is this machine's budget; 0 means half of what it has.
 	Memory   state.Size
 	Code     linkage.Code
 	Cells    Cells
-	Observer Observer
+	Observer Observer // nil sends notes to standard error, and prints to standard output
+	Network  Network  // nil means no peers
 }
 
 // Tuning holds the sizes that change a job's speed and memory, but never its result.
@@ -103,7 +107,7 @@ func NewRunner(config Config) (*Runner, error) {
 		cells:    config.Cells,
 		observer: cmp.Or[Observer](config.Observer, console{}),
 		builder:  build.NewBuilder(),
-		store:    &store{},
+		store:    &store{Folder: scratch.Folder{Prefix: "renoir-store-"}},
 		memory:   new(memory.Pool),
 		settings: settings{tuning: DefaultTuning},
 	}
@@ -111,6 +115,7 @@ func NewRunner(config Config) (*Runner, error) {
 		return nil, err
 	}
 	r.memory.Resize(config.Memory)
+	r.SetNetwork(config.Network)
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	r.startWarming()
 	return r, nil
@@ -124,7 +129,8 @@ func (r *Runner) Close() error {
 	r.work.Wait()
 	r.SetNetwork(nil)
 	r.builder.Close()
-	return r.store.close()
+	r.store.Close()
+	return nil
 }
 
 // Begin announces work that Close must stop and wait for. Its context ends with ctx or with the runner.

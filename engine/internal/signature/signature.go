@@ -110,7 +110,7 @@ func (b Bindings) lookUp(name string) reflect.Type {
 func (b Bindings) Spell(form string) string {
 	return namePattern.ReplaceAllStringFunc(form, func(name string) string {
 		if t := b.lookUp(name); t != nil {
-			return Name(t)
+			return gotype.Name(t)
 		}
 		return name
 	})
@@ -127,7 +127,7 @@ func (b Bindings) Redeclared(t reflect.Type) string {
 		for _, old := range namedIn(bound, nil) {
 			for _, other := range namedIn(t, nil) {
 				if old != other && old.String() == other.String() {
-					return Name(old)
+					return gotype.Name(old)
 				}
 			}
 		}
@@ -152,19 +152,13 @@ func namedIn(t reflect.Type, found []reflect.Type) []reflect.Type {
 	return found
 }
 
-// Name spells a type as a cell would.
-func Name(t reflect.Type) string { return gotype.Name(t) }
-
-// WithArticle puts "a" or "an" before a type's name.
-func WithArticle(name string) string { return gotype.WithArticle(name) }
-
 // Describe returns "a func(int) int", "an int" or "nil".
 func Describe(v any) string {
 	if v == nil {
 		return "nil"
 	}
 	if value := reflect.ValueOf(v); (value.Kind() == reflect.Func || value.Kind() == reflect.Pointer) && value.IsNil() {
-		return "a nil " + Name(value.Type())
+		return "a nil " + gotype.Name(value.Type())
 	}
-	return gotype.WithArticle(Name(reflect.TypeOf(v)))
+	return gotype.WithArticle(gotype.Name(reflect.TypeOf(v)))
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/internal/reference"
+	sources "github.com/renoir-go/renoir"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
@@ -217,7 +217,7 @@ func candidateFor(object types.Object, owner types.Type) Candidate {
 		}
 	}
 	// Operators take any, so their types say little. Other packages' sources are too slow to read for this.
-	if path, name := pageName(object, owner); reference.Source(path) != nil {
+	if path, name := pageName(object, owner); sources.Of(path) != nil {
 		if page, ok := pageOf(path, name); ok {
 			c.Detail = strings.TrimSpace(page.Signature + "  " + page.Synopsis())
 		}

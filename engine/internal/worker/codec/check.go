@@ -17,17 +17,17 @@ func CheckElement(t reflect.Type) error {
 	if culprit == nil {
 		return nil
 	}
-	return fmt.Errorf("%s cannot be an element: %s %s, which cannot be copied", typeName(t), subject(t, path, culprit), culprit.what)
+	return fmt.Errorf("%s cannot be an element: %s %s, which cannot be copied", gotype.Name(t), subject(t, path, culprit), culprit.what)
 }
 
 // CheckKey returns why values of type t cannot be keys, or nil.
 func CheckKey(t reflect.Type) error {
 	path, culprit := findPart(planOf(t), map[*plan]bool{}, func(p *plan) bool { return keyFault(p) != "" })
 	if culprit != nil {
-		return fmt.Errorf("%s cannot be a key: %s %s", typeName(t), subject(t, path, culprit), keyFault(culprit))
+		return fmt.Errorf("%s cannot be a key: %s %s", gotype.Name(t), subject(t, path, culprit), keyFault(culprit))
 	}
 	if !t.Comparable() {
-		return fmt.Errorf("%s cannot be a key: its values cannot be compared with ==", typeName(t))
+		return fmt.Errorf("%s cannot be a key: its values cannot be compared with ==", gotype.Name(t))
 	}
 	return nil
 }
@@ -75,6 +75,3 @@ func subject(t reflect.Type, path []string, culprit *plan) string {
 	}
 	return "it holds"
 }
-
-// typeName spells t as a cell would.
-func typeName(t reflect.Type) string { return gotype.Name(t) }

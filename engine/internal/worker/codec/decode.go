@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"time"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 var errDamaged = errors.New("encoded data is damaged or cut short")
@@ -103,7 +105,7 @@ func (d *decoder) value(p *plan, ptr unsafe.Pointer) {
 		*(*string)(ptr) = d.string()
 	case kindStruct:
 		if p.layout != 0 && d.number() != int(p.layout) {
-			fail("a %s cannot pass between programs built by these two Go releases", typeName(p.typ))
+			fail("a %s cannot pass between programs built by these two Go releases", gotype.Name(p.typ))
 		}
 		for _, f := range p.fields {
 			d.value(f.plan, unsafe.Add(ptr, f.offset))
@@ -286,6 +288,6 @@ func (d *decoder) interfaceValue(p *plan, ptr unsafe.Pointer) {
 	case t.Implements(p.typ):
 		p.at(ptr).Set(reflect.ValueOf(held.box(at)))
 	default:
-		fail("a %s arrived in a %s, but lacks its methods here", typeName(t), typeName(p.typ))
+		fail("a %s arrived in a %s, but lacks its methods here", gotype.Name(t), gotype.Name(p.typ))
 	}
 }

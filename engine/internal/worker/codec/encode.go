@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"time"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Every pointer, slice, map and func starts with one of these.
@@ -170,7 +172,7 @@ func (e *encoder) reference(p *plan, target span) {
 		return
 	}
 	if !r.holds(offset, target.elem, target.count) {
-		fail("a value holds a %s that overlaps other data in a way that cannot be copied", typeName(p.typ))
+		fail("a value holds a %s that overlaps other data in a way that cannot be copied", gotype.Name(p.typ))
 	}
 	e.number(int(offset))
 	if tag == refNumbered {
@@ -260,7 +262,7 @@ func (e *encoder) marshalled(p *plan, ptr unsafe.Pointer) {
 	}
 	data, err := p.marshal(ptr)
 	if err != nil {
-		fail("a %s cannot be copied: %w", typeName(p.typ), err)
+		fail("a %s cannot be copied: %w", gotype.Name(p.typ), err)
 	}
 	e.byte(refOwn)
 	e.number(len(data))

@@ -14,6 +14,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Types names the types of the values inside interfaces. Both ends of a message
@@ -183,7 +185,7 @@ func (e *encoder) spellByName(t reflect.Type) {
 			e.typeOf(f.Type)
 		}
 	default:
-		fail("a value of type %s inside an interface cannot be sent to another process; use a field of that type, or turn it into a string", typeName(t))
+		fail("a value of type %s inside an interface cannot be sent to another process; use a field of that type, or turn it into a string", gotype.Name(t))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A Constant is a value that all rows of a file share.
@@ -100,11 +101,11 @@ func (in *Input) parse(c Constant, t reflect.Type) (reflect.Value, error) {
 	case c.Missing && (target != t || isAny || parser.Kind == scalar.String):
 		return reflect.Zero(t), nil
 	case c.Missing:
-		err = fmt.Errorf("is a missing value; make the field a pointer, *%s, to get nil", rowtype.TypeName(t))
+		err = fmt.Errorf("is a missing value; make the field a pointer, *%s, to get nil", gotype.Name(t))
 	case isAny:
 		return reflect.ValueOf(numberOrText(c.Text)), nil
 	case parser.Kind == scalar.None:
-		err = fmt.Errorf("cannot be read as %s", rowtype.TypeName(t))
+		err = fmt.Errorf("cannot be read as %s", gotype.Name(t))
 	default:
 		err = parser.Parse(value.UnsafePointer(), []byte(c.Text))
 	}

@@ -109,9 +109,6 @@ func (c *Context) BatchSize() int {
 	return min(c.pace, c.node.BatchSize)
 }
 
-// MaxDelay is the longest that a source may hold an element back.
-func (c *Context) MaxDelay() time.Duration { return c.node.MaxDelay }
-
 func (c *Context) adjustPace() {
 	now := time.Now()
 	switch took := now.Sub(c.paced); {

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/renoir-go/renoir/internal/reference"
+	sources "github.com/renoir-go/renoir"
 )
 
 // A Page documents one name.
@@ -75,7 +75,7 @@ func load(path string) *Manual {
 	if folder == nil {
 		return nil
 	}
-	m := &Manual{fset: token.NewFileSet(), pages: map[string]Page{}, ownExamples: reference.Source(path) != nil}
+	m := &Manual{fset: token.NewFileSet(), pages: map[string]Page{}, ownExamples: sources.Of(path) != nil}
 	files := parse(m.fset, folder)
 	mode := doc.AllMethods
 	if path == "builtin" {

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/renoir-go/renoir/internal/reference"
+	sources "github.com/renoir-go/renoir"
 )
 
 // goRoot returns the folder of the installed Go, or "".
@@ -30,7 +30,7 @@ var goRoot = sync.OnceValue(func() string {
 
 // sourceOf returns the folder of a package's Go files, or nil.
 func sourceOf(path string) fs.FS {
-	if files := reference.Source(path); files != nil {
+	if files := sources.Of(path); files != nil {
 		return files
 	}
 	if !fs.ValidPath(path) || goRoot() == "" {

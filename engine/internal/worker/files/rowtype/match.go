@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"unicode"
+
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // Match returns the columns that fit a field's name best: those with that very
@@ -85,5 +87,5 @@ func NoColumn(file string, row reflect.Type, f Field, tag string, columns []stri
 		wanted = fmt.Sprintf(" %q", f.Name)
 	}
 	return fmt.Errorf("%s has no %s%s for the field %s of %s; its %ss are %s. Name one with the tag `%s:\"name\"`, or leave the field out with `%[8]s:\"-\"`",
-		file, noun, wanted, f.GoName, TypeName(row), noun, strings.Join(names, ", "), tag)
+		file, noun, wanted, f.GoName, gotype.Name(row), noun, strings.Join(names, ", "), tag)
 }

@@ -147,7 +147,7 @@ func Columns(t reflect.Type) []Field {
 // CheckColumns refuses to write a flat table that would have no columns.
 func CheckColumns(row reflect.Type) error {
 	if len(Columns(row)) == 0 {
-		return fmt.Errorf("cannot write %s: it has no fields", TypeName(row))
+		return fmt.Errorf("cannot write %s: it has no fields", gotype.Name(row))
 	}
 	return nil
 }
@@ -161,6 +161,3 @@ func Fold(name string) string {
 		return unicode.ToLower(r)
 	}, name)
 }
-
-// TypeName spells t as a cell would.
-func TypeName(t reflect.Type) string { return gotype.Name(t) }

@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A binding fills one field from one column.
@@ -38,7 +39,7 @@ func newBinding(column int, field rowtype.Field, notation scalar.Notation, arena
 	case reflect.Slice, reflect.Map, reflect.Interface:
 	default:
 		b.missing = fmt.Errorf("is a missing value, which the field %s cannot hold; make it a pointer, *%s, to get nil",
-			field.GoName, rowtype.TypeName(target))
+			field.GoName, gotype.Name(target))
 	}
 	return b
 }
@@ -85,7 +86,7 @@ func (b *binding) setJSON(dst unsafe.Pointer, text []byte) error {
 		*(*any)(dst), err = string(text), nil
 	}
 	if err != nil {
-		return fmt.Errorf("is not JSON for a %s: %w", rowtype.TypeName(b.field.Type), err)
+		return fmt.Errorf("is not JSON for a %s: %w", gotype.Name(b.field.Type), err)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 func init() { connector.Register(Format{}) }
@@ -22,7 +23,7 @@ func (Format) IsText() bool   { return true }
 
 func (Format) Check(row reflect.Type) error {
 	if row.Kind() == reflect.Map && ShapeOf(row) != ByName {
-		return fmt.Errorf("reads rows into a struct, a map[string]string or a []string, not a %s", rowtype.TypeName(row))
+		return fmt.Errorf("reads rows into a struct, a map[string]string or a []string, not a %s", gotype.Name(row))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // tableByPosition returns the table of a file with no header, and where its comments end in the sample.
@@ -32,7 +33,7 @@ func (p *examiner) tableByPosition(f *files.File, layouts []layout, s sample) (*
 	}
 	if width < len(positions) {
 		return nil, 0, fmt.Errorf("%s has %s, but %s has %s. %s", f.Name, files.Count(width, "column"),
-			rowtype.TypeName(p.Row), files.Count(len(positions), "field"), ifOtherSeparator)
+			gotype.Name(p.Row), files.Count(len(positions), "field"), ifOtherSeparator)
 	}
 	table := &files.Table{Separator: l.separator, Columns: namedColumns(nil, width), Required: max(extent, len(positions))}
 	table.QuotesAll = data.rows[0].quotesAll()
@@ -45,7 +46,7 @@ func (p *examiner) tableByPosition(f *files.File, layouts []layout, s sample) (*
 		}
 	}
 	if len(positions) > 0 && extent > len(positions) {
-		p.Note("%s has %d columns, and %s takes the first %d", f.Name, extent, rowtype.TypeName(p.Row), len(positions))
+		p.Note("%s has %d columns, and %s takes the first %d", f.Name, extent, gotype.Name(p.Row), len(positions))
 	}
 	return table, p.skipComments(f, table, l.rows[:l.header], s), nil
 }

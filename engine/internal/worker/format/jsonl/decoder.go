@@ -20,6 +20,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // An Unmarshaler is a type that reads its own JSON.
@@ -134,7 +135,7 @@ func needsValue(t reflect.Type) bool {
 func (d *Decoder) withNull(t reflect.Type, decode decodeFunc) decodeFunc {
 	var missing error
 	if !d.learning && (needsValue(t) || scalar.KindOf(t) == scalar.Bool && !scalar.Has[Unmarshaler](t)) {
-		missing = fmt.Errorf("is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", rowtype.TypeName(t))
+		missing = fmt.Errorf("is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", gotype.Name(t))
 	}
 	hasMarks := len(d.input.Missing) > 0
 	return func(dst unsafe.Pointer) error {
@@ -193,7 +194,7 @@ func (d *Decoder) wrongKind(t reflect.Type) error {
 	if rowtype.IsStruct(t) && d.depth == 0 && d.peek() == '[' {
 		return errArray
 	}
-	return d.misfit(d.at, errors.New("cannot be read as "+rowtype.TypeName(t)))
+	return d.misfit(d.at, errors.New("cannot be read as "+gotype.Name(t)))
 }
 
 func (d *Decoder) opening(bracket byte, t reflect.Type, decode decodeFunc) decodeFunc {
@@ -303,7 +304,7 @@ func (d *Decoder) listDecoder(t reflect.Type) decodeFunc {
 			return nil
 		})
 		if err == nil && n != list.Len() {
-			return d.misfit(start, fmt.Errorf("has %s, but the field is a %s", files.Count(n, "item"), rowtype.TypeName(t)))
+			return d.misfit(start, fmt.Errorf("has %s, but the field is a %s", files.Count(n, "item"), gotype.Name(t)))
 		}
 		return err
 	}

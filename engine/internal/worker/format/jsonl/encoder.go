@@ -19,6 +19,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
@@ -212,7 +213,7 @@ func (e *Encoder) appendComposite(dst []byte, v reflect.Value, t *jsonType) (_ [
 	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
 		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Bytes()), '"'), nil
 	case kind != reflect.Slice && kind != reflect.Array:
-		return dst, fmt.Errorf("a %s cannot be written", rowtype.TypeName(v.Type()))
+		return dst, fmt.Errorf("a %s cannot be written", gotype.Name(v.Type()))
 	}
 	dst = append(dst, '[')
 	for i := 0; i < v.Len() && err == nil; i++ {
@@ -276,7 +277,7 @@ func isEmpty(v reflect.Value) bool {
 
 func (e *Encoder) appendMap(dst []byte, m reflect.Value) (_ []byte, err error) {
 	if e.typeOf(m.Type().Key()).kind == scalar.None {
-		return dst, fmt.Errorf("a %s cannot be written: JSON's keys are text", rowtype.TypeName(m.Type()))
+		return dst, fmt.Errorf("a %s cannot be written: JSON's keys are text", gotype.Name(m.Type()))
 	}
 	type entry struct {
 		key   []byte

@@ -10,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // An object matches the keys of JSON objects to the fields of one struct.
@@ -105,7 +106,7 @@ func (d *Decoder) structDecoder(t reflect.Type) decodeFunc {
 
 func absent(f *rowtype.Field) error {
 	return fmt.Errorf("has no key %q, and the field %s cannot hold a missing value; make it a pointer, *%s, to get nil, or tag it `json:\",omitempty\"` to get zero",
-		f.Name, f.GoName, rowtype.TypeName(f.Type))
+		f.Name, f.GoName, gotype.Name(f.Type))
 }
 
 // members reads an object, whose opening bracket is next.

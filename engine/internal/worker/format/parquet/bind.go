@@ -10,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet/page"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A readFunc takes a node's next value from the cursors and stores it in the zero value at dst.
@@ -24,7 +25,7 @@ func (r *Rows) bind(n *node, t reflect.Type) (readFunc, error) {
 	}
 	var missing error
 	if kind := scalar.KindOf(t); kind != scalar.None && kind != scalar.String && kind != scalar.Text && (kind != scalar.Time || !r.file.own) {
-		missing = fmt.Errorf("null is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", rowtype.TypeName(t))
+		missing = fmt.Errorf("null is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", gotype.Name(t))
 	}
 	cursors := r.cursorsFrom(first)
 	return func(dst unsafe.Pointer) {
@@ -74,9 +75,9 @@ func (r *Rows) bindPresent(n *node, t reflect.Type) (readFunc, error) {
 func (r *Rows) mismatch(n *node, t reflect.Type) error {
 	if n == r.file.root {
 		return fmt.Errorf("%s has %s, so its rows need a struct, not %s; %%schema FILE prints one",
-			r.file.Name, files.Count(len(n.children), "column"), rowtype.TypeName(t))
+			r.file.Name, files.Count(len(n.children), "column"), gotype.Name(t))
 	}
-	return fmt.Errorf("%s: the column %s holds %s, which cannot be read as %s", r.file.Name, n.path, n.describe(), rowtype.TypeName(t))
+	return fmt.Errorf("%s: the column %s holds %s, which cannot be read as %s", r.file.Name, n.path, n.describe(), gotype.Name(t))
 }
 
 func (r *Rows) bindLeaf(n *node, t reflect.Type) (readFunc, error) {
@@ -172,7 +173,7 @@ func (r *Rows) bindList(n *node, t reflect.Type) (readFunc, error) {
 			list.Set(reflect.MakeSlice(t, items.Len(), items.Len()))
 		}
 		if reflect.Copy(list, items); list.Len() != items.Len() {
-			r.blame(n, fmt.Errorf("the list has %s, but the field is a %s", files.Count(items.Len(), "item"), rowtype.TypeName(t)))
+			r.blame(n, fmt.Errorf("the list has %s, but the field is a %s", files.Count(items.Len(), "item"), gotype.Name(t)))
 		}
 	}, err
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // A storeFunc stores a column's value in the zero value at dst. Its error completes a sentence.
@@ -70,7 +70,7 @@ func (r *Rows) storeFor(l leaf, n *node, t reflect.Type) storeFunc {
 		return func(dst unsafe.Pointer, v value) error {
 			text = append(text[:0], v.text...)
 			if err := decoder.Decode(dst, text); err != nil {
-				return fmt.Errorf("is not JSON for a %s: %w", rowtype.TypeName(t), err)
+				return fmt.Errorf("is not JSON for a %s: %w", gotype.Name(t), err)
 			}
 			return nil
 		}
@@ -95,7 +95,7 @@ func storeBytes(t reflect.Type) storeFunc {
 		case t.Kind() == reflect.Slice:
 			*(*[]byte)(dst) = append([]byte{}, v.text...)
 		case len(v.text) != t.Len():
-			return fmt.Errorf("does not have the length of a %s", rowtype.TypeName(t))
+			return fmt.Errorf("does not have the length of a %s", gotype.Name(t))
 		default:
 			copy(unsafe.Slice((*byte)(dst), t.Len()), v.text)
 		}
