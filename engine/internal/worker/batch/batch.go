@@ -160,6 +160,8 @@ func (s *Shape) Empty() *Batch { return &Batch{Values: NewColumn(s.Value), Keys:
 
 // Recycle takes back a batch from New that nothing uses any more.
 func (s *Shape) Recycle(b *Batch) {
+	b.Values.Clear() // or the spare batches would keep alive all that has just been spilled
+	b.Keys.Clear()
 	b.Reset()
 	s.spare.Put(b)
 }
