@@ -17,6 +17,8 @@ type conduct struct {
 	methods []string // that it may call on cells' types
 	// seeks lists the methods that change its result if its arguments' types have them.
 	seeks []string
+	// summarizes says that it calls the methods which its argument's fields name.
+	summarizes bool
 	// sink and fills say that it sets the variables whose addresses it gets. A sink sets them whole.
 	sink, fills bool
 	// changesFirst says that it writes to what its receiver, or else its first argument, leads to.
@@ -116,6 +118,7 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 	case pkg == library.RenoirPath:
 		c.acts = engineActs(fn)
 		c.sink = len(c.acts) > 0
+		c.summarizes = fn.Name() == "Summarize"
 	case pkg == library.DisplayPath:
 		c.acts = []catalog.ActKind{catalog.Job}
 	case isRandom && isMethod:

@@ -1,9 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
+	"reflect"
 	"slices"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
@@ -133,6 +135,9 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 		if len(does.seeks) > 0 {
 			d.seek(call, d.Info.TypeOf(operand), does.seeks, map[types.Type]bool{})
 		}
+		if does.summarizes && i > 0 {
+			d.dispatchByTags(call, operand)
+		}
 		target := withoutAddress(operand)
 		switch {
 		case does.sink && target != operand:
@@ -143,6 +148,20 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 			d.write(target, true, false)
 		case does.sink && i > 0 && i == len(operands)-1:
 			d.deliver(operand)
+		}
+	}
+}
+
+// dispatchByTags notes the methods that a summary may name, by its fields or in their tags.
+func (d *describer) dispatchByTags(call *ast.CallExpr, summary ast.Expr) {
+	fields, ok := d.underlying(summary).(*types.Struct)
+	if !ok {
+		return
+	}
+	for i := range fields.NumFields() {
+		tag := reflect.StructTag(fields.Tag(i))
+		for _, name := range Identifiers(cmp.Or(tag.Get("agg"), tag.Get("by"), fields.Field(i).Name())) {
+			d.act(call, catalog.Dispatch, name)
 		}
 	}
 }
