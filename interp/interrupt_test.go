@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -126,6 +127,32 @@ func TestInterruptEndsTheProcessesOfItsCellOnly(t *testing.T) {
 	shown, _ := os.ReadFile(r.output.Name())
 	if n := strings.Count(string(shown), "also ended the cell's processes: sh\n"); n != 4 {
 		t.Errorf("there are %d notes in %q", n, shown)
+	}
+}
+
+func TestInterruptEndsAProcessWhoseParentIsGone(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil || runtime.GOOS != "linux" {
+		t.Skip("it needs sh and /proc")
+	}
+	r := record(t)
+	r.run(t, "pipe, w, _ := os.Pipe(); pipe.SetDeadline(time.Now().Add(time.Minute))")
+	r.interrupt(t, `cmd := exec.Command("sh", "-c", "(echo; while :; do sleep 1; echo; done) &"); cmd.Stdout = w
+		cmd.Run(); pipe.Read(make([]byte, 1)); started(); select {}`)
+	if got := r.run(t, "w.Close(); _, err := io.ReadAll(pipe); pipe.Close(); fmt.Print(err)"); got != "<nil>" {
+		t.Errorf("the pipe ended with %s", got)
+	}
+}
+
+// At a terminal, Ctrl-C reaches a cell's process before the session.
+func TestCellWaitsForTheInterruptThatEndedItsProcess(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil || runtime.GOOS == "windows" {
+		t.Skip("it needs sh and signals")
+	}
+	r := record(t)
+	got := r.run(t, `start := time.Now(); err := exec.Command("sh", "-c", "exit 130").Run()
+		fmt.Print(err, ", ", time.Since(start) >= 300*time.Millisecond)`)
+	if got != "exit status 130, true" {
+		t.Errorf("got %q", got)
 	}
 }
 

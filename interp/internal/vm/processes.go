@@ -22,6 +22,7 @@ var processStandIns = map[string]any{
 	"os.StartProcess":               startProcess,
 	"(*os/exec.Cmd).Start":          startCommand,
 	"(*os/exec.Cmd).Run":            runCommand,
+	"(*os/exec.Cmd).Wait":           waitCommand,
 	"(*os/exec.Cmd).Output":         commandOutput,
 	"(*os/exec.Cmd).CombinedOutput": combinedOutput,
 }
@@ -35,9 +36,16 @@ func startProcess(name string, arguments []string, attributes *os.ProcAttr) (*os
 }
 
 func startCommand(cmd *exec.Cmd) error {
+	t := currentTask()
+	t.started.starting.RLock()
+	defer t.started.starting.RUnlock()
+	if cmd.Env == nil && runtime.GOOS == "linux" {
+		cmd.Env = append(cmd.Environ(), t.started.mark())
+		defer func() { cmd.Env = nil }()
+	}
 	err := cmd.Start()
 	if err == nil {
-		currentTask().adopt(cmd.Process, cmd.Path)
+		t.adopt(cmd.Process, cmd.Path)
 	}
 	return err
 }
@@ -46,6 +54,9 @@ func (t *Task) adopt(p *os.Process, path string) {
 	t.started.add(p, filepath.Base(path))
 	if t.ctx.Err() != nil && !t.cleaningUp { // the interrupt came while it was starting
 		endTrees(list(p))
+		t.started.Lock()
+		defer t.started.Unlock()
+		t.started.ended = append(t.started.ended, filepath.Base(path))
 	}
 }
 
@@ -53,7 +64,22 @@ func runCommand(cmd *exec.Cmd) error {
 	if err := startCommand(cmd); err != nil {
 		return err
 	}
-	return cmd.Wait()
+	return waitCommand(cmd)
+}
+
+// relayTime is how long Ctrl-C may take to reach the session after it has reached the cell's process.
+const relayTime = 300 * time.Millisecond
+
+// waitCommand keeps a cell from going on, or ending well, on the error of a process that Ctrl-C has ended.
+func waitCommand(cmd *exec.Cmd) error {
+	err := cmd.Wait()
+	if err != nil && cmd.ProcessState != nil {
+		status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+		if status.Signal() == syscall.SIGINT || status.ExitStatus() == 128+int(syscall.SIGINT) {
+			sleep(relayTime)
+		}
+	}
+	return err
 }
 
 func commandOutput(cmd *exec.Cmd) ([]byte, error) {
@@ -108,7 +134,11 @@ func endTrees(roots []*os.Process) {
 			child, _ := os.FindProcess(id) // it cannot fail on Unix
 			all = append(all, child)
 		}
+		delete(children, all[i].Pid)
 	}
+	// Many programs take a second interrupt for an order to skip their clean-up.
+	slices.SortFunc(all, func(a, b *os.Process) int { return a.Pid - b.Pid })
+	all = slices.CompactFunc(all, func(a, b *os.Process) bool { return a.Pid == b.Pid })
 	// A signal fails only if its process has ended or is another user's.
 	for _, p := range all {
 		_ = p.Signal(os.Interrupt)
@@ -117,6 +147,24 @@ func endTrees(roots []*os.Process) {
 	for _, p := range all {
 		_ = p.Kill()
 	}
+}
+
+// marked returns the processes whose environment has an entry, with their names. It finds none without /proc.
+// Ctrl-C reaches a shell before the session, so its children may be orphans by the time that they are looked for.
+func marked(entry string) map[*os.Process]string {
+	found := map[*os.Process]string{}
+	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, path := range paths {
+		environment, _ := os.ReadFile(path) // it fails for another user's process
+		if slices.Contains(strings.Split(string(environment), "\x00"), entry) {
+			folder := filepath.Dir(path)
+			id, _ := strconv.Atoi(filepath.Base(folder))
+			name, _ := os.ReadFile(filepath.Join(folder, "comm"))
+			p, _ := os.FindProcess(id) // it cannot fail on Unix
+			found[p] = strings.TrimSpace(string(name))
+		}
+	}
+	return found
 }
 
 // childrenByParent lists the ids of all processes. A container may lack ps, and macOS lacks /proc.

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"crypto/rand"
 	"maps"
 	"os"
 	"slices"
@@ -15,6 +16,10 @@ type started struct {
 	goroutines map[catalog.Position]int // by the place of the go statement
 	processes  map[*os.Process]string   // with their names
 	files      map[string]bool          // that it has opened since TakeFiles
+	entry      string                   // of its processes' environment, once it has started one
+	ended      []string                 // the names of the processes that were ended as they started
+	// starting is held, for reading, while a process may be running and not yet listed.
+	starting sync.RWMutex
 }
 
 func newStarted() *started {
@@ -63,12 +68,34 @@ func (t *Task) Unfinished() map[catalog.Position]int {
 
 // EndProcesses ends the processes that t and its jobs have started, with their descendants, and returns their names.
 func (t *Task) EndProcesses() (names []string) {
+	t.started.starting.Lock()
+	defer t.started.starting.Unlock()
 	t.started.Lock()
-	processes := maps.Clone(t.started.processes)
+	processes, entry := maps.Clone(t.started.processes), t.started.entry
+	names = slices.Clone(t.started.ended)
 	t.started.Unlock()
 	maps.DeleteFunc(processes, func(p *os.Process, _ string) bool { return !isRunning(p) })
-	endTrees(slices.Collect(maps.Keys(processes)))
-	return slices.Sorted(maps.Values(processes))
+	var heirs map[*os.Process]string
+	if entry != "" {
+		heirs = marked(entry)
+	}
+	endTrees(slices.AppendSeq(slices.Collect(maps.Keys(processes)), maps.Keys(heirs)))
+	if len(names)+len(processes) == 0 {
+		processes = heirs
+	}
+	names = slices.AppendSeq(names, maps.Values(processes))
+	slices.Sort(names)
+	return names
+}
+
+// mark returns an entry for the environment of the task's processes, which no other task has.
+func (s *started) mark() string {
+	s.Lock()
+	defer s.Unlock()
+	if s.entry == "" {
+		s.entry = "RENOIR_CELL=" + rand.Text()
+	}
+	return s.entry
 }
 
 func (s *started) add(p *os.Process, name string) {
