@@ -2,14 +2,11 @@ package flow
 
 import (
 	"bytes"
-	"path"
 	"reflect"
 	"runtime"
-	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/renoir-go/renoir/internal/common/gotype"
+	"weak"
 )
 
 // GoroutineID tells the calling goroutine from all others. It takes a microsecond or more.
@@ -33,62 +30,57 @@ func (c *Context) checkEmitters() {
 const mustWait = "; it must wait for the goroutines that it starts"
 
 // guarded wraps a source's closure, whose last parameter is an emit that its goroutines call.
-// The job fails if they outlast the call, since what they emitted then would be lost.
+// The job fails if they keep emit beyond the call, since what they emitted then would be lost.
 func (c *Context) guarded(fn reflect.Value) reflect.Value {
 	return reflect.MakeFunc(fn.Type(), func(args []reflect.Value) []reflect.Value {
-		var returned atomic.Bool
-		emit := args[len(args)-1]
-		args[len(args)-1] = reflect.MakeFunc(emit.Type(), func(emitted []reflect.Value) []reflect.Value {
-			if returned.Load() {
-				c.Refuse("its function called emit after it had returned" + mustWait)
-			}
-			return emit.Call(emitted)
-		})
-		results := fn.Call(args)
-		returned.Store(true)
-		c.awaitChildren()
+		results, lent := c.lendEmit(fn, args)
+		c.awaitReturnOf(lent)
 		return results
 	})
+}
+
+// A loan is reachable for as long as the emit that a closure was given is.
+type loan struct {
+	emit  reflect.Value
+	ended atomic.Bool
+}
+
+// lendEmit calls a closure with an emit that fails the job once the call has returned.
+func (c *Context) lendEmit(fn reflect.Value, args []reflect.Value) ([]reflect.Value, weak.Pointer[loan]) {
+	last := len(args) - 1
+	l := &loan{emit: args[last]}
+	args[last] = reflect.MakeFunc(l.emit.Type(), func(emitted []reflect.Value) []reflect.Value {
+		if l.ended.Load() {
+			c.Refuse("its function called emit after it had returned" + mustWait)
+		}
+		return l.emit.Call(emitted)
+	})
+	results := fn.Call(args)
+	l.ended.Store(true)
+	args[last] = l.emit
+	return results, weak.Make(l)
 }
 
 // exitTimeout is how long a goroutine may take to end, once it has told its parent that it is done.
 const exitTimeout = 3 * time.Second
 
-func (c *Context) awaitChildren() {
-	parent, deadline := GoroutineID(), time.Now().Add(exitTimeout)
-	for pause := 50 * time.Microsecond; hasChildren(parent); pause *= 2 {
-		if time.Now().After(deadline) {
-			c.Refuse("its function returned while a goroutine that may call emit was still running" + mustWait)
+// awaitReturnOf waits until nothing can call a lent emit. It asks the collector, since goroutines'
+// stacks show neither a timer nor whose descendant a goroutine is once its parent has ended.
+func (c *Context) awaitReturnOf(lent weak.Pointer[loan]) {
+	deadline := time.Now().Add(exitTimeout)
+	for pause := time.Millisecond; ; pause *= 2 {
+		overdue := time.Now().After(deadline)
+		runtime.GC()
+		if lent.Value() == nil {
+			return
+		}
+		if overdue {
+			c.Refuse("its function returned while a goroutine, a timer or a variable still held emit" + mustWait)
 		}
 		select {
-		case <-time.After(pause):
+		case <-time.After(min(pause, time.Until(deadline))):
 		case <-c.job.ctx.Done():
 			runtime.Goexit()
 		}
 	}
-}
-
-// hasChildren reports whether a goroutine that the parent has started for users' code is still there.
-func hasChildren(parent string) bool {
-	stacks := make([]byte, 64<<10)
-	size := runtime.Stack(stacks, true)
-	for size == len(stacks) {
-		stacks = make([]byte, 4*size)
-		size = runtime.Stack(stacks, true)
-	}
-	for line := range strings.Lines(string(stacks[:size])) {
-		creation, isChild := strings.CutSuffix(line, " in "+parent+"\n")
-		if isChild && startsUsersCode(strings.TrimPrefix(creation, "created by ")) {
-			return true
-		}
-	}
-	return false
-}
-
-// startsUsersCode is false for the functions by which the engine and the standard library start their own workers.
-func startsUsersCode(function string) bool {
-	folder, name := path.Split(function)
-	name, _, _ = strings.Cut(name, ".")
-	pkg := folder + name
-	return pkg == "sync" || !gotype.IsStandard(pkg) && pkg != reflect.TypeFor[Job]().PkgPath()
 }
