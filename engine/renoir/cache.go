@@ -1,6 +1,9 @@
 package renoir
 
-import "github.com/renoir-go/renoir/engine/internal/experiment"
+import (
+	"github.com/renoir-go/renoir/engine/internal/experiment"
+	"github.com/renoir-go/renoir/engine/internal/plan"
+)
 
 // Cache runs the stream now, and returns one that reads its elements instead of computing them again,
 // in later cells and in any mode. They stay on disk, on the hosts that made them, for as long as
@@ -14,5 +17,6 @@ func (s *Stream) Cache(options ...Option) *Stream {
 	c.outsideExecute()
 	n, err := experiment.Current().Cache(c.name, c.at, c.in, folder)
 	check(err)
+	n.Mingled, n.Draws = !hasFixedOrder(c.in, map[*plan.Node]bool{}), drawsBefore(c.in, map[*plan.Node]bool{})
 	return newStream(n)
 }

@@ -79,8 +79,9 @@ func (c *call) numberedAlike() *plan.Node {
 	hashed := minor(c.after(c.in, op.KeyByContent))
 	hashed.Key, hashed.Grouped = reflect.TypeFor[uint64](), false
 	n := minor(c.after(hashed, op.NumberByContent))
+	n.Params = flow.Encode(drawsBefore(c.in, map[*plan.Node]bool{}))
 	n.Key = reflect.TypeFor[int]()
-	if n.Ordered || n.Replication == plan.One {
+	if n.Ordered && !n.Mingled || n.Replication == plan.One {
 		return n.Gathered()
 	}
 	return n.Across(flow.ByNumber, n.Replication)
@@ -94,7 +95,20 @@ func hasFixedOrder(n *plan.Node, checked map[*plan.Node]bool) bool {
 	}
 	checked[n] = true
 	unfixed := func(in plan.Input) bool { return !hasFixedOrder(in.From, checked) }
-	return n.Ordered && n.Role != plan.Feeds && n.Role != plan.After && !slices.ContainsFunc(n.Inputs, unfixed)
+	fromLoop := n.Role == plan.Feeds || n.Role == plan.After
+	return n.Ordered && !n.Mingled && !fromLoop && !slices.ContainsFunc(n.Inputs, unfixed)
+}
+
+// drawsBefore returns the most draws that a stream's elements have been through, by any of its inputs.
+func drawsBefore(n *plan.Node, checked map[*plan.Node]bool) int {
+	checked[n] = true
+	draws := n.Draws
+	for _, in := range n.Inputs {
+		if !checked[in.From] {
+			draws = max(draws, drawsBefore(in.From, checked))
+		}
+	}
+	return draws
 }
 
 // Sample keeps each element with the given probability. One seed gives one result, in every run and on any
@@ -138,6 +152,7 @@ func (s *Stream) RandomSplit(seed int, weights ...float64) []*Stream {
 func (c *call) drawn(kind *op.Operator, numbered *plan.Node, seed int, from, to float64) *Stream {
 	n := c.after(numbered, kind)
 	n.Key, n.Params = nil, flow.Encode(operator.DrawParams{Seed: int64(seed), From: from, To: to})
+	n.Draws = drawsBefore(numbered, map[*plan.Node]bool{}) + 1
 	return newStream(n)
 }
 

@@ -111,6 +111,10 @@ type Output struct {
 	Replication Replication
 	// Ordered says that the stream's order is that of each replica's elements, one replica after another.
 	Ordered bool
+	// Mingled says that it comes from a cache whose order is only what one run happened to give.
+	Mingled bool
+	// Draws counts the calls of Sample and RandomSplit on the way to it.
+	Draws int
 	// Grouped says that the stream is spread over Unlimited replicas by its keys.
 	Grouped bool
 	// Endless says that it has a source that may never end.

@@ -27,7 +27,9 @@ func KeyByContent(c *flow.Context) flow.Operator {
 
 // NumberByContent stands in for Number where positions differ from run to run. It follows KeyByContent, and
 // gives each element a number that depends only on its content and on how many equal ones came before it.
+// Its parameter counts earlier draws: with the same numbers, a second draw by one seed would repeat the first.
 func NumberByContent(c *flow.Context) flow.Operator {
+	salt := uint64(flow.Params[int](c)) << 48
 	t := state.NewTable[uint64](c.InputShape(0).Key)
 	var numbers []int
 	op := keying(c, func(b *batch.Batch) batch.Column {
@@ -35,7 +37,7 @@ func NumberByContent(c *flow.Context) flow.Operator {
 		hashes, counts := batch.Values[uint64](&b.Keys), state.ValuesOf[uint64](t)
 		numbers = batch.Resize(numbers, b.Len())
 		for i, slot := range slots {
-			numbers[i] = int(hashes[i] + counts[slot])
+			numbers[i] = int(hashes[i] + salt + counts[slot])
 			counts[slot]++
 		}
 		return batch.ColumnOf(c.Shape().Key, numbers)
