@@ -207,6 +207,7 @@ func (l *loopCall) leader(output *plan.Node, localFold, globalFold, cond any) *p
 	}
 	if merge, ok := l.given["MergeDeltas"]; ok {
 		mergeFn, _ := l.argument("option MergeDeltas", merge, "func(*D, D)")
+		l.checkNeutral(deltas.Inits[0], mergeFn)
 		leader.Funcs = append(leader.Funcs, mergeFn)
 	}
 	return leader

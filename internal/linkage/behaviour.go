@@ -48,6 +48,7 @@ type Behaviour struct {
 	Nondeterministic bool
 	Loops            bool // or recurses, so that one call may take long
 	Unordered        bool // it ranges over a map
+	UsesTime         bool // the package, and so perhaps time.Local
 
 	// These name a call, as in "os.Remove": one that has Effects, one that reads files, the clock or
 	// the environment, and one that is Nondeterministic in another way. They are empty if it makes none.

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -19,6 +20,9 @@ func (b *Bundle) Fingerprint() Fingerprint {
 		return f
 	}
 	f.addCodeOf(b.roots)
+	if slices.ContainsFunc(b.roots, func(r root) bool { return r.behaviour != nil && r.behaviour.UsesTime }) {
+		f["variable time.Local"] = maphash.Bytes(seed, codec.LocalZone())
+	}
 	all := b.reach(everyRoot)
 	digests := map[*variable]uint64{}
 	for _, v := range all.variables {

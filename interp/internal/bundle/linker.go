@@ -173,6 +173,7 @@ func (l *linker) Analyze(q linkage.Question) ([]linkage.Behaviour, error) {
 				b.Needs = setting + ", which a cell has changed"
 			}
 		}
+		b.UsesTime = slices.Contains(answer.Packages, "time")
 		behaviours[i] = b
 	}
 	return behaviours, nil
