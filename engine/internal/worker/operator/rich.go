@@ -92,7 +92,7 @@ func RichFlatMapKeyedEmit[P, K, V, U any](c *flow.Context) flow.Operator {
 // withKeyedStates calls step for each key and value, with the key's state, and flush after each batch.
 func withKeyedStates[P, K, V any](c *flow.Context, flush func(), step func(P, K, V)) flow.Operator {
 	newState, t := newStates(c), state.NewTable[P](c.Shape().Key)
-	return streaming(c, t, whyPinned(c), func(b *batch.Batch) {
+	push := func(b *batch.Batch) {
 		keys, values, slots := batch.Values[K](&b.Keys), batch.Values[V](&b.Values), t.Insert(&b.Keys)
 		states := state.ValuesOf[P](t)
 		for _, first := range t.Added() {
@@ -103,7 +103,23 @@ func withKeyedStates[P, K, V any](c *flow.Context, flush func(), step func(P, K,
 			step(states[slot], keys[i], values[i])
 		}
 		flush() // while b is the batch that was pushed
-	})
+	}
+	if !c.ServesLoop() {
+		return streaming(c, t, whyPinned(c), push)
+	}
+	return lastingStates{
+		reset: t.Reset,
+		load: func(key batch.Column, pointer any) {
+			slot := t.Insert(&key)[0]
+			state.ValuesOf[P](t)[slot] = pointer.(P)
+		},
+		all: func() (keys batch.Column, pointers []any) {
+			for _, held := range state.ValuesOf[P](t) {
+				pointers = append(pointers, held)
+			}
+			return t.Keys(), pointers
+		},
+	}.operator(c, streaming(c, t, "its states last from round to round", push).Push)
 }
 
 // MapWithTotal is Map for a closure that also takes the one element of the second input.
