@@ -28,11 +28,12 @@ func TestCacheOfALostCacheKeepsItsOldCode(t *testing.T) {
 			second := first.Shuffle().Cache()`).want("")
 		const listCell = "var all []int\nsecond.Collect(&all)\nslices.Sort(all)\nfmt.Println(all)"
 		before := s.run(listCell).stdout
-		s.run("weights[1] = 7\nfunc weigh(n int) int { return 0 }").want("")
+		s.run("weights[1] = 7\nfunc weigh(n int) int { return 0 }").want("", "all, first and second are stale")
 		s.loseBetweenJobs(peers[0])
+		const stale = "second is stale"
 		const older = "the function weigh has changed since the Cache was filled"
-		s.run(listCell).want(before, older, computedAgain, computedAgain)
-		s.run(listCell).want(before, older)
+		s.run(listCell).want(before, stale, older, computedAgain, computedAgain)
+		s.run(listCell).want(before, stale, older)
 	})
 }
 

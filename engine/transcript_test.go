@@ -27,6 +27,9 @@ func TestTranscriptsAtTheExtremes(t *testing.T) {
 	runTranscripts(t, "testdata/extremes", []configuration{configurations[0], configurations[len(configurations)-1]})
 }
 
+// raceDetector is set in builds that have it.
+var raceDetector bool
+
 func runTranscripts(t *testing.T, folder string, configurations []configuration) {
 	files, err := filepath.Glob(folder + "/*.cells")
 	if err != nil || len(files) == 0 {
@@ -39,6 +42,9 @@ func runTranscripts(t *testing.T, folder string, configurations []configuration)
 		}
 		for _, c := range configurations {
 			t.Run(strings.TrimSuffix(filepath.Base(file), ".cells")+"/"+c.name, func(t *testing.T) {
+				if raceDetector && strings.Contains(string(text), "time.Local = ") {
+					t.Skip("setting time.Local races with every timer; .ci/run has this without the detector")
+				}
 				s := startSession(t, c.Config)
 				for _, cell := range interp.SplitCells(file, string(text)) {
 					for _, fault := range faults(cell.Text, s.try(cell.Text)) {

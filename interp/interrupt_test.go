@@ -198,7 +198,7 @@ func TestSplitCells(t *testing.T) {
 func TestVarsSurvivesAStringMethodThatBlocks(t *testing.T) {
 	r := record(t)
 	r.run(t, `type Locked struct{}
-		var mutex sync.Mutex
+		mutex := new(sync.Mutex)
 		func (Locked) String() string { mutex.Lock(); return "" }
 		mutex.Lock()
 		stuck, zulu := Locked{}, 41`)

@@ -200,7 +200,7 @@ func TestFatalErrorNamesItsCellAndLine(t *testing.T) {
 	k := start(t)
 	k.Execute("func fill(m map[int]int) {\n\tfor {\n\t\tm[0] = 1\n\t}\n}")
 	e := k.Execute("m := map[int]int{}\nfor range 4 { go fill(m) }\ntime.Sleep(time.Hour)")
-	k.expect(e, "error", "cell 1:3:", "the session died: concurrent map writes", "sync.Mutex")
+	k.expect(e, "error", "cell 1:3:", "the session died: concurrent map ", "sync.Mutex") // Go has two checks; either may fire
 }
 
 func TestProgramsReadInput(t *testing.T) {

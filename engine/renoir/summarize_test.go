@@ -243,7 +243,7 @@ func TestSummarizeRefusesWrongTagsAtTheCall(t *testing.T) {
 	openWith(t, 1, 1<<30)
 	number, text := reflect.TypeFor[int](), reflect.TypeFor[string]()
 	for want, field := range map[string]reflect.StructField{
-		"has no field or method Levle; did you mean Level?":        {Type: number, Tag: `agg:"count(Levle)"`},
+		"has no field or method Lewel; did you mean Level?":        {Type: number, Tag: `agg:"count(Lewel)"`},
 		"is a key, but renoir_test.reading has no field or method": {Type: number},
 		"has no field or method Altitude; there is Site, Depth":    {Type: number, Tag: `by:"Altitude"`},
 		"there is no function avg; did you mean mean?":             {Type: number, Tag: `agg:"avg(Depth)"`},

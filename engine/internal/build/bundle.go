@@ -79,7 +79,7 @@ func stdoutUses(file *ast.File) (insertions []insertion) {
 // namesPackage relies on a bundle naming each of its imports.
 func namesPackage(file *ast.File, x ast.Expr, path string) bool {
 	name, ok := x.(*ast.Ident)
-	return ok && name.Obj == nil && slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { //nolint:staticcheck // a local of that name has an Obj
+	return ok && name.Obj == nil && slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { // a local of that name has an Obj
 		return spec.Path.Value == strconv.Quote(path) && spec.Name != nil && spec.Name.Name == name.Name
 	})
 }

@@ -49,7 +49,7 @@ func TestFoldersGiveColumns(t *testing.T) {
 		Year int
 		Day  *time.Time
 		Town string
-		From string `csv:",file" json:",file" parquet:",file"`
+		From string `csv:",file" json:",file" parquet:",file"` //nolint:staticcheck // the option is ours
 	}
 	for _, format := range writable {
 		dir := t.TempDir()

@@ -110,5 +110,5 @@ func compare(a, b any) (order int, ok bool) {
 
 func compareAs[T cmp.Ordered](a T, other any) (order int, ok bool) {
 	b, ok := other.(T)
-	return cmp.Compare(a, b), ok && a == a && b == b //nolint:staticcheck // a NaN differs from itself
+	return cmp.Compare(a, b), ok && a == a && b == b // a NaN differs from itself
 }

@@ -12,7 +12,7 @@ func Cause(err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		return Cause(inner.Err)
 	}
-	if inner, ok := err.(*os.SyscallError); ok {
+	if inner, ok := err.(*os.SyscallError); ok { //nolint:errorlint // a network error that wraps one names the address
 		return inner.Err
 	}
 	if inner, ok := errors.AsType[*os.LinkError](err); ok {

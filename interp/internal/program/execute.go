@@ -25,7 +25,8 @@ const finishTime = 20 * time.Millisecond
 // An interrupt is the usual end of a live job, so it spares the goroutines, which may feed the next one too.
 func (p *Program) execute(ctx context.Context, statements func()) (spared bool, err error) {
 	cell, stop := context.WithCancel(p.lifetime)
-	foreground, stopForeground := context.WithCancel(cell) //nolint:govet // it ends with the cell's context
+	foreground, stopForeground := context.WithCancel(cell)
+	context.AfterFunc(cell, stopForeground) // not deferred: goroutines outlive this call
 	var outcome struct {
 		sync.Mutex
 		err     error

@@ -40,6 +40,7 @@ type offset int32
 // unreachable is the offset of what the linker has dropped.
 const unreachable offset = -1
 
+//nolint:unused // the fields mirror the runtime's
 type (
 	elemType struct { // pointers and slices
 		header

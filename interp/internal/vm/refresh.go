@@ -177,7 +177,7 @@ func (r refresher) refreshed(v reflect.Value, depth int) (fresh reflect.Value, c
 	case kind == reflect.Slice && !isScalar(v.Type().Elem()):
 		fresh = reflect.AppendSlice(reflect.Zero(v.Type()), v)
 		return fresh, r.refreshParts(fresh, depth)
-	case kind == reflect.Map && !(isScalar(v.Type().Key()) && isScalar(v.Type().Elem())):
+	case kind == reflect.Map && (!isScalar(v.Type().Key()) || !isScalar(v.Type().Elem())):
 		fresh = reflect.MakeMap(v.Type())
 		for key, element := range v.Seq2() {
 			key, element = reflection.Copy(key), reflection.Copy(element)

@@ -199,7 +199,7 @@ func convert[From realNumber, N int64 | float64](n *numbers[N], from cells, slot
 		if at == nil {
 			continue
 		}
-		if x := *at; x == x { //nolint:gocritic,staticcheck // it is not NaN
+		if x := *at; x == x { // it is not NaN
 			kept[count], values[count] = slot, N(x)
 			count++
 		}
