@@ -36,6 +36,7 @@ var configurations = []configuration{
 
 func TestMain(m *testing.M) {
 	interp.RunChildRole()
+	_ = os.Setenv("TZ", "UTC") // the zone of the kept fixture
 	cache, err := os.MkdirTemp("", "renoir-test-cache-")
 	if err != nil {
 		panic(err)

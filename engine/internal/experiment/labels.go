@@ -101,7 +101,7 @@ func (r *Record) likeness() string {
 		fmt.Fprintln(h, r.parent.likeness())
 	}
 	for _, n := range r.recipe.plan.Nodes {
-		fmt.Fprintln(h, n.Label, n.Operator.Name(), n.Params, n.Versions) //nolint:staticcheck // kept results are named by this hash
+		fmt.Fprintln(h, n.Label, n.Operator.Name(), n.Params, n.Versions) //nolint:staticcheck // as numbers, Params cannot run into the next field
 	}
 	for _, value := range r.recipe.plan.Request().Data {
 		encoded, err := record.Encode(value)
