@@ -58,7 +58,8 @@ func evaluate(text string, symbols map[string]reflect.Value) (body func([]reflec
 			err = fmt.Errorf("%v", failure)
 		}
 	}()
-	interpreter := yaegi.New(yaegi.Options{Stderr: io.Discard})
+	// The defaults would read variables of package os, which the session changes on another goroutine.
+	interpreter := yaegi.New(yaegi.Options{Stdin: io.MultiReader(), Stdout: io.Discard, Stderr: io.Discard, Args: []string{}})
 	err = interpreter.Use(yaegi.Exports{
 		"symbols/symbols":                symbols,
 		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(conversion)},
