@@ -3,6 +3,7 @@ package replace
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -149,20 +150,47 @@ func (s *Staged) Commit() error {
 	return os.Rename(s.temporary, s.target)
 }
 
+// copyInPlace lengthens the target before it overwrites a byte, so that a full disk leaves it as it was.
 func (s *Staged) copyInPlace() error {
 	contents, err := os.Open(s.temporary)
 	if err != nil {
 		return err
 	}
 	defer contents.Close()
-	size, err := io.Copy(s.inPlace, contents)
-	if err == nil {
-		err = s.inPlace.Truncate(size)
+	oldSize, err := s.inPlace.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = s.inPlace.Sync()
+	size, err := contents.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
 	}
-	return err
+	common := min(oldSize, size)
+	if err := copyRange(s.inPlace, contents, common, size); err != nil {
+		_ = s.inPlace.Truncate(oldSize) // which needs no room
+		return err
+	}
+	if err := cmp.Or(copyRange(s.inPlace, contents, 0, common), s.inPlace.Truncate(size)); err != nil {
+		return s.rescue(err)
+	}
+	return nil
+}
+
+// copyRange also syncs, since some file systems report only then that they are full.
+func copyRange(dst, src *os.File, from, to int64) error {
+	if _, err := io.Copy(io.NewOffsetWriter(dst, from), io.NewSectionReader(src, from, to-from)); err != nil {
+		return err
+	}
+	return dst.Sync()
+}
+
+// rescue keeps the new contents when the old ones are lost: ZFS, for one, needs room even to overwrite.
+func (s *Staged) rescue(cause error) error {
+	kept := s.target + filepath.Base(s.temporary)
+	if err := os.Rename(s.temporary, kept); err != nil {
+		return fmt.Errorf("%w, and it is partly overwritten", oserror.Cause(cause))
+	}
+	return fmt.Errorf("%w, and it is partly overwritten; the new contents are in %s", oserror.Cause(cause), kept)
 }
 
 // Discard removes the file, unless it has been committed.

@@ -4,10 +4,12 @@ package replace
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -79,22 +81,67 @@ func TestTheOwnerAndTheGroupStay(t *testing.T) {
 	}
 }
 
-func TestAFileThatCannotBeGivenAwayIsCopiedInto(t *testing.T) {
+// stageInPlace finishes new contents for "file" as Stage does when it may not set the owner.
+func stageInPlace(t *testing.T, old, contents string) *Staged {
 	t.Chdir(t.TempDir())
-	err := os.WriteFile("file", []byte("older"), 0o666)
-	before, _ := os.Stat("file")
+	err := os.WriteFile("file", []byte(old), 0o666)
 	s, stageErr := Stage("file")
 	if err != nil || stageErr != nil {
 		t.Fatal(err, stageErr)
 	}
-	s.inPlace, _ = os.OpenFile("file", os.O_WRONLY, 0) // as Stage does when it may not set the owner
-	_, err = s.File.WriteString("new")
-	if err := errors.Join(err, s.Finish(), s.Commit()); err != nil {
+	s.inPlace, _ = os.OpenFile("file", os.O_WRONLY, 0)
+	_, err = s.File.WriteString(contents)
+	if err := errors.Join(err, s.Finish()); err != nil {
 		t.Fatal(err)
 	}
+	return s
+}
+
+func TestAFileThatCannotBeGivenAwayIsCopiedInto(t *testing.T) {
+	for _, contents := range []string{"", "new", "newer", "the newest"} {
+		s := stageInPlace(t, "older", contents)
+		before, _ := os.Stat("file")
+		if err := s.Commit(); err != nil {
+			t.Fatal(err)
+		}
+		text, _ := os.ReadFile("file")
+		after, _ := os.Stat("file")
+		entries, _ := os.ReadDir(".")
+		if string(text) != contents || !os.SameFile(before, after) || len(entries) != 1 {
+			t.Errorf("it holds %q, among %v", text, entries)
+		}
+	}
+}
+
+// commitWithRoom lets no write reach past a megabyte, as if the disk were full there.
+func commitWithRoom(t *testing.T, s *Staged) error {
+	var usual syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual); err != nil {
+		t.Fatal(err)
+	}
+	if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: usual.Max}); err != nil {
+		t.Fatal(err)
+	}
+	failure := s.Commit()
+	if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual); err != nil {
+		t.Fatal(err)
+	}
+	return failure
+}
+
+func TestAFullDiskLeavesAFileThatIsCopiedIntoAsItWas(t *testing.T) {
+	err := commitWithRoom(t, stageInPlace(t, "old", strings.Repeat("n", 2<<20)))
 	text, _ := os.ReadFile("file")
-	after, _ := os.Stat("file")
-	if entries, _ := os.ReadDir("."); string(text) != "new" || !os.SameFile(before, after) || len(entries) != 1 {
-		t.Errorf("it holds %q, among %v", text, entries)
+	if !errors.Is(err, syscall.EFBIG) || string(text) != "old" {
+		t.Errorf("it holds %.20q after the error %v", text, err)
+	}
+}
+
+func TestTheNewContentsAreKeptIfOverwritingFails(t *testing.T) {
+	contents := strings.Repeat("n", 2<<20)
+	err := commitWithRoom(t, stageInPlace(t, strings.Repeat("o", 2<<20), contents))
+	_, kept, _ := strings.Cut(fmt.Sprint(err), "the new contents are in ")
+	if text, _ := os.ReadFile(kept); string(text) != contents {
+		t.Errorf("%d bytes are kept after the error %v", len(text), err)
 	}
 }
