@@ -2,6 +2,8 @@ package kafka_test
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -10,10 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/connector/kafka"
 	"github.com/renoir-go/renoir/engine/renoir"
 )
@@ -115,6 +120,9 @@ func TestAFailedJobHasSentNoMessageTwice(t *testing.T) {
 	err := renoir.Try(func() {
 		renoir.Range(0, 90_000).Map(func(n int) kafka.Message {
 			if n == 29_000 {
+				for renoir.From(kafka.Source{Cluster: c, Topic: topic}).Count() == 0 { // until some are stored
+					time.Sleep(10 * time.Millisecond)
+				}
 				panic("enough")
 			}
 			return message(n)
@@ -126,6 +134,60 @@ func TestAFailedJobHasSentNoMessageTwice(t *testing.T) {
 	if sent := len(got); err == nil || sent == 0 || len(slices.Compact(got)) != sent || slices.Contains(got, 29_000) {
 		t.Errorf("%d messages are stored after the failure %v", sent, err)
 	}
+}
+
+// A settled source gives every job what was prepared once, as a job that starts again gets it.
+type settled struct {
+	kafka.Source
+	reading connector.Reading
+}
+
+func (s settled) Prepare(context.Context) (connector.Reading, error) { return s.reading, nil }
+
+func TestAJobThatStartsAgainReadsTheSameMessagesOrFails(t *testing.T) {
+	_, c := start(t)
+	send(c, 0, 500)
+	source := kafka.Source{Cluster: c, Topic: topic}
+	reading, err := source.Prepare(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	job := renoir.From(settled{source, reading})
+	expectNumbers(t, job, 0, 500)
+	send(c, 500, 600)
+	expectNumbers(t, job, 0, 500)
+
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Brokers...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	var expired kadm.Offsets
+	expired.AddOffset(topic, 0, 1, -1)
+	if _, err := kadm.NewClient(client).DeleteRecords(t.Context(), expired); err != nil {
+		t.Fatal(err)
+	}
+	expectFailure(t, func() { job.Count() }, "expired")
+}
+
+func TestCutConnectionsLoseAndRepeatNothing(t *testing.T) {
+	brokers, c := start(t)
+	for _, request := range []kmsg.Key{kmsg.Produce, kmsg.Fetch} {
+		var seen atomic.Int32
+		brokers.ControlKey(int16(request), func(kmsg.Request) (kmsg.Response, error, bool) { //nolint:staticcheck // kfake's order
+			if seen.Add(1) != 2 {
+				return nil, nil, false
+			}
+			return nil, errors.New("cut"), true
+		})
+		defer func() {
+			if seen.Load() < 2 {
+				t.Errorf("no %s was cut", request.Name())
+			}
+		}()
+	}
+	send(c, 0, 5000)
+	expectNumbers(t, renoir.From(kafka.Source{Cluster: c, Topic: topic}), 0, 5000)
 }
 
 func expectFailure(t *testing.T, job func(), parts ...string) {

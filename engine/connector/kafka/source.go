@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/renoir-go/renoir/engine/connector"
@@ -134,6 +135,9 @@ func (r *reader) Read(rows any) (n int, err error) {
 	defer cancel()
 	fetches := r.client.PollRecords(ctx, len(messages))
 	for _, fault := range fetches.Errors() {
+		if errors.Is(fault.Err, kerr.OffsetOutOfRange) {
+			fault.Err = fmt.Errorf("messages of partition %d expired before they were read", fault.Partition)
+		}
 		if !errors.Is(fault.Err, ctx.Err()) {
 			return 0, r.Cluster.cannot("read", r.Topic, fault.Err)
 		}
