@@ -125,3 +125,29 @@ func TestListingsArePagedAndFollowTheRulesForPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestNoSpellingOfAnAddressShowsItsSecret(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://ann:hun/ter2@example.org/a.csv":  "https://example.org/a.csv",
+		"https://ann:hun?t@er2@example.org/a?t=2": "https://example.org/a?...",
+		"https://example.org?mail=a@b":            "https://example.org?...",
+		"http://[::1]:80/@scope/a.csv":            "http://[::1]:80/@scope/a.csv",
+		"ftp://ann:hunter2@example.org/a.csv":     "ftp://example.org/a.csv",
+		"s3://key:hun/ter2@shop/a.csv":            "s3://shop/a.csv",
+		"s3://shop/50%/a@b?.csv":                  "s3://shop/50%/a@b?.csv",
+		"C://a@b?":                                "C://a@b?",
+	} {
+		if got := Shown(address); got != want {
+			t.Errorf("%s is shown as %s", address, got)
+		}
+	}
+}
+
+func TestARedirectTakesNoSecretAlong(t *testing.T) {
+	other := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Referer(), r.Header["Authorization"]) })
+	first := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other, http.StatusFound) })
+	address := strings.Replace(first, "//", "//ann:hunter2@", 1) + "/a?token=hunter2"
+	if got, err := readAll(t, address, func() {}); got != "[]" || err != nil {
+		t.Errorf("the other server got %s: %v", got, err)
+	}
+}

@@ -31,7 +31,10 @@ func Find(ctx context.Context, address string) ([]*Object, error) {
 	if IsS3(address) {
 		return findInBucket(ctx, address)
 	}
-	client := &http.Client{Transport: transport()}
+	if !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
+		return nil, errors.New("of addresses, only those with https://, http:// and s3:// can be read")
+	}
+	client := &http.Client{Transport: transport(), CheckRedirect: checkRedirect}
 	o := &Object{Name: Shown(address), get: func(ctx context.Context, header http.Header) (*http.Response, error) {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 		if err != nil {
@@ -41,6 +44,15 @@ func Find(ctx context.Context, address string) ([]*Object, error) {
 		return client.Do(request)
 	}}
 	return []*Object{o}, o.describe(ctx)
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	const mostRedirects = 10
+	if len(earlier) > mostRedirects {
+		return final{errors.New("the server redirects without end")}
+	}
+	next.Header.Del("Referer") // which would show a token in the query to the next server
+	return nil
 }
 
 func rangeHeader(offset int64, length int) http.Header {

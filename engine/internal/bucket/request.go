@@ -16,29 +16,6 @@ import (
 	"time"
 )
 
-// IsAddress reports whether a path is one that this package deals with.
-func IsAddress(path string) bool {
-	return IsS3(path) || strings.HasPrefix(path, "http://") || strings.HasPrefix(path, "https://")
-}
-
-// IsS3 reports whether a path is in a bucket.
-func IsS3(path string) bool { return strings.HasPrefix(path, "s3://") }
-
-// Shown returns a path for messages and for other hosts: an address loses its user, password and query.
-func Shown(path string) string {
-	if !IsAddress(path) || IsS3(path) {
-		return path
-	}
-	scheme, rest, _ := strings.Cut(path, "://")
-	rest, _, hasQuery := strings.Cut(rest, "?")
-	host, _, _ := strings.Cut(rest, "/")
-	rest = rest[strings.LastIndex(host, "@")+1:]
-	if hasQuery {
-		rest += "?..."
-	}
-	return scheme + "://" + rest
-}
-
 const (
 	attempts   = 4
 	firstPause = 100 * time.Millisecond

@@ -33,8 +33,15 @@ type bucket struct {
 	region      atomic.Pointer[string]
 }
 
+// ErrCredentialsInAddress is for an address that Shown would shorten.
+var ErrCredentialsInAddress = errors.New(
+	"an s3:// address takes no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE")
+
 // openBucket also returns the rest of an s3:// address.
 func openBucket(ctx context.Context, address string) (b *bucket, key string, err error) {
+	if Shown(address) != address {
+		return nil, "", ErrCredentialsInAddress
+	}
 	name, key, _ := strings.Cut(strings.TrimPrefix(address, "s3://"), "/")
 	if name == "" || name != url.PathEscape(name) || strings.ContainsAny(name, "@:") {
 		return nil, "", errors.New("it does not start with a bucket's name, as in s3://bucket/key")

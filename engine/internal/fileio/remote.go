@@ -2,9 +2,9 @@ package fileio
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"os"
 	"path"
@@ -16,9 +16,6 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
-// addressSeed tells apart addresses that differ only in what is not shown, without giving that away.
-var addressSeed = maphash.MakeSeed()
-
 func findRemote(ctx context.Context, address string) ([]files.File, error) {
 	objects, err := bucket.Find(ctx, address)
 	if err != nil {
@@ -26,8 +23,10 @@ func findRemote(ctx context.Context, address string) ([]files.File, error) {
 	}
 	found := make([]files.File, len(objects))
 	for i, o := range objects {
+		// The digest tells apart queries, which Name leaves out. It is the same in every session, as Keep needs.
+		digest := sha256.Sum256([]byte(bucket.WithoutPassword(address) + "\n" + o.Version))
 		found[i] = files.File{
-			Name: o.Name, Path: fmt.Sprintf("%s#%x", o.Name, maphash.String(addressSeed, address+o.Version)),
+			Name: o.Name, Path: fmt.Sprintf("%s#%x", o.Name, digest[:16]),
 			Size: o.Size, Remote: o, Partition: partitionOf(o.Name),
 		}
 	}

@@ -24,20 +24,11 @@ type Sink struct{ files.Request }
 // Plan implements connector.Sink. Its Output is a files.Output, and
 // its errors complete a sentence that starts with the writer's name.
 func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
-	switch {
-	case s.Pattern == "":
+	if s.Pattern == "" {
 		return connector.Writing{}, errors.New("takes a path; this is empty")
-	case bucket.IsAddress(s.Pattern) && !bucket.IsS3(s.Pattern):
-		return connector.Writing{}, fmt.Errorf("cannot write %s: of addresses, only those with s3:// can be written", bucket.Shown(s.Pattern))
-	case bucket.IsS3(s.Pattern) && (strings.HasSuffix(s.Pattern, "/") || strings.Count(s.Pattern, "/") < 3):
-		return connector.Writing{}, fmt.Errorf("cannot write %s: it names no object, as s3://bucket/out.csv does", s.Pattern)
-	case strings.Count(s.Pattern, "*") > 1 || strings.Contains(s.Pattern, "*") && !s.InParts():
-		return connector.Writing{}, fmt.Errorf("cannot write %s: a path may have one *, in the file's own name", s.Pattern)
 	}
-	for _, p := range packings() {
-		if p.isNamedIn(s.Pattern) && !s.IsGzip() {
-			return connector.Writing{}, fmt.Errorf("cannot write %s: it does not compress with %v; for text, end the path in .gz", s.Pattern, p.Compression)
-		}
+	if err := s.checkPath(); err != nil {
+		return connector.Writing{}, fmt.Errorf("cannot write %s: %w", bucket.Shown(s.Pattern), err)
 	}
 	inOnePart, err := s.Format.(files.Writable).CheckOutput(s.Request, row)
 	s.Pattern = files.ExpandHome(s.Pattern)
@@ -56,6 +47,25 @@ func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
 		InSession:    writesItself(row),
 		Irreversible: isDevice,
 	}, err
+}
+
+func (s Sink) checkPath() error {
+	switch path := s.Pattern; {
+	case bucket.IsAddress(path) && !bucket.IsS3(path):
+		return errors.New("of addresses, only those with s3:// can be written")
+	case bucket.Shown(path) != path:
+		return bucket.ErrCredentialsInAddress
+	case bucket.IsS3(path) && (strings.HasSuffix(path, "/") || strings.Count(path, "/") < 3):
+		return errors.New("it names no object, as s3://bucket/out.csv does")
+	case strings.Count(path, "*") > 1 || strings.Contains(path, "*") && !s.InParts():
+		return errors.New("a path may have one *, in the file's own name")
+	}
+	for _, p := range packings() {
+		if p.isNamedIn(s.Pattern) && !s.IsGzip() {
+			return fmt.Errorf("it does not compress with %v; for text, end the path in .gz", p.Compression)
+		}
+	}
+	return nil
 }
 
 // A transaction keeps each replica's part under a temporary name beside the target.
