@@ -4,8 +4,8 @@ import (
 	"hash/maphash"
 	"reflect"
 	"slices"
+	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -20,8 +20,8 @@ func (b *Bundle) Fingerprint() Fingerprint {
 		return f
 	}
 	f.addCodeOf(b.roots)
-	if slices.ContainsFunc(b.roots, func(r root) bool { return r.behaviour != nil && r.behaviour.UsesTime }) {
-		f["variable time.Local"] = maphash.Bytes(seed, codec.LocalZone())
+	if b.usesTime() {
+		f[zonePart] = maphash.String(seed, strings.Join(localPeriods(), ","))
 	}
 	all := b.reach(everyRoot)
 	digests := map[*variable]uint64{}

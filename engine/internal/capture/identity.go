@@ -30,7 +30,6 @@ func (b *Bundle) Identity() (map[string]string, error) {
 		return nil, errors.New("the code of compiled closures cannot be read")
 	}
 	parts := map[string][]string{}
-	usesTime := false
 	for _, r := range b.roots {
 		if r.behaviour == nil {
 			return nil, fmt.Errorf("the code of a func cannot be read (%w)", r.obstacle)
@@ -41,15 +40,12 @@ func (b *Bundle) Identity() (map[string]string, error) {
 			}
 		}
 		parts["code"] = append(parts["code"], r.Text)
-		usesTime = usesTime || r.behaviour.UsesTime
 		for _, declaration := range r.behaviour.Declarations {
 			parts[declaration.Name] = append(parts[declaration.Name], declaration.Text)
 		}
 	}
-	if usesTime {
-		if periods := localPeriods(); len(periods) > 0 {
-			parts["variable time.Local"] = periods
-		}
+	if b.usesTime() && len(localPeriods()) > 0 {
+		parts[zonePart] = localPeriods()
 	}
 	digests := map[*variable]string{}
 	for _, r := range b.roots {
@@ -69,21 +65,6 @@ func (b *Bundle) Identity() (map[string]string, error) {
 		identity[name] = StableDigest(reflect.ValueOf(texts))
 	}
 	return identity, nil
-}
-
-// localPeriods lists the days on which time.Local changes its offset or name, whichever file its rules came from.
-// It is empty for UTC. Time.ZoneBounds would be quicker, but it stalls at the end of leap years in compact files.
-func localPeriods() (periods []string) {
-	const day = 24 * time.Hour
-	lastName, lastOffset := "UTC", 0
-	for at := time.Date(1900, 1, 1, 0, 0, 0, 0, time.UTC); at.Year() < 2038; at = at.Add(day) {
-		name, offset := at.Local().Zone()
-		if name != lastName || offset != lastOffset {
-			periods = append(periods, fmt.Sprint(at.Unix(), " ", name, " ", offset))
-			lastName, lastOffset = name, offset
-		}
-	}
-	return periods
 }
 
 // ParserIdentity is the stable counterpart of ParserFingerprint.
