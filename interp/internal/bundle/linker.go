@@ -181,9 +181,16 @@ func (l *linker) Analyze(q linkage.Question) ([]linkage.Behaviour, error) {
 
 var typeVerb = regexp.MustCompile(`%[-+ #0-9.*\[\]]*T|%\+?#(\[\d+\])?v`)
 
+// formatCall matches a use of Printf or its kin, and fixedFormat one whose format is a string literal.
+var (
+	formatCall  = regexp.MustCompile(`\.(Printf|Sprintf|Errorf|Fatalf|Panicf|Fprintf|Appendf)\b`)
+	fixedFormat = regexp.MustCompile(`\.((Fprintf|Appendf)\([^,]*,|\w+f\()\s*"(\\.|[^"\\])*"\s*[,)]`)
+)
+
 func (l *linker) showsTypeNames(answer effects.Answer, f *file) bool {
 	return slices.Contains(answer.Packages, "reflect") || slices.ContainsFunc(f.chunksAt(answer.Calls), func(c *chunk) bool {
-		return typeVerb.MatchString(l.expand(c.whole()).String())
+		code := l.expand(c.whole()).String()
+		return typeVerb.MatchString(code) || formatCall.MatchString(fixedFormat.ReplaceAllString(code, ""))
 	})
 }
 
