@@ -2,6 +2,7 @@ package vm
 
 import (
 	"encoding"
+	"encoding/gob"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -45,6 +46,10 @@ var (
 		stopsAt: list(reflect.TypeFor[xml.Marshaler](), reflect.TypeFor[encoding.TextMarshaler]()),
 		deep:    true, tag: "xml",
 	}
+	gobRefresher = refresher{
+		stopsAt: list(reflect.TypeFor[gob.GobEncoder](), reflect.TypeFor[encoding.BinaryMarshaler]()),
+		deep:    true,
+	}
 	templateRefresher = refresher{deep: true}
 )
 
@@ -69,6 +74,14 @@ func forJSON(value any) any {
 	return value
 }
 
+// withLatestMethods returns a value under today's type. What it refers to stays the same memory.
+func withLatestMethods(value any) any {
+	if value == nil || !realtype.HasTwins() {
+		return value
+	}
+	return current(reflect.ValueOf(value)).Interface()
+}
+
 // writers lists, by their full names, the functions without stand-ins that write out their arguments.
 var writers = []struct {
 	names      *regexp.Regexp
@@ -77,6 +90,7 @@ var writers = []struct {
 	{regexp.MustCompile(`^(fmt\.Append|log\.Panic|\(\*log\.Logger\)\.(Print|Panic))`), list(fmtRefresher)},
 	{regexp.MustCompile(`^\(\*(text|html)/template\.Template\)\.Execute`), list(templateRefresher)},
 	{regexp.MustCompile(`^(encoding/xml\.Marshal|\(\*encoding/xml\.Encoder\)\.Encode(Element)?$)`), list(xmlRefresher)},
+	{regexp.MustCompile(`^\(\*encoding/gob\.Encoder\)\.Encode$`), list(gobRefresher)},
 	{
 		regexp.MustCompile(`^(log/slog|\(\*log/slog\.Logger\))\.(Debug|Info|Warn|Error|Log|With$|Any|Group)`),
 		list(jsonRefresher, fmtRefresher),

@@ -30,6 +30,8 @@ var standIns = map[string]any{
 	"errors.Is":             errorsIs,
 	"errors.As":             errorsAs,
 	"reflect.DeepEqual":     deepEqual,
+	"reflect.TypeOf":        func(v any) reflect.Type { return reflect.TypeOf(withLatestMethods(v)) },
+	"reflect.ValueOf":       func(v any) reflect.Value { return reflect.ValueOf(withLatestMethods(v)) },
 }
 
 // StandIn returns what cells get instead of the function with this full name, if anything.
