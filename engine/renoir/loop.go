@@ -209,8 +209,37 @@ func (l *loopCall) leader(output *plan.Node, localFold, globalFold, cond any) *p
 		mergeFn, _ := l.argument("option MergeDeltas", merge, "func(*D, D)")
 		l.checkNeutral(deltas.Inits[0], mergeFn)
 		leader.Funcs = append(leader.Funcs, mergeFn)
+	} else if leader.Operator == op.Lead {
+		l.checkUncounted(deltas.Inits[0], globalFn)
 	}
 	return leader
+}
+
+// checkUncounted refuses a DeltaInit that the global fold would count once for each replica: one that changes
+// the state at its second use, although a zero delta does not. A fold with effects is not tried.
+func (l *loopCall) checkUncounted(init, globalFold reflect.Value) {
+	if isEmpty(init) {
+		return
+	}
+	tried, err := capture.Capture(experiment.Current().Code(), capture.Request{Funcs: []reflect.Value{globalFold}})
+	if err != nil || tried.Facts[0].Effects || tried.Facts[0].Prints || tried.Facts[0].Nondeterministic {
+		return
+	}
+	counts := func(delta reflect.Value) bool {
+		state := flow.DeepCopy(l.loop.Init)
+		var after [2]uint64
+		for i := range after {
+			if Try(func() { globalFold.Call([]reflect.Value{state.Addr(), flow.DeepCopy(delta)}) }) != nil {
+				return false // no round applies a delta that has seen no element
+			}
+			after[i] = codec.TypeOf(state.Type()).HashContent(state.Addr().UnsafePointer())
+		}
+		return after[0] != after[1]
+	}
+	if counts(init) && !counts(withEmptyMaps(init.Type())) {
+		l.refuse("starts from DeltaInit on every replica, so the global fold would count %s once for each core; "+
+			"start from a neutral value, such as 0 for a sum, and add the rest in the condition", flow.Show(init))
+	}
 }
 
 // withEmptyMaps returns a zero value, except that it is an empty map, or has such in its fields.
