@@ -71,10 +71,24 @@ func TestInterruptedCellDoesNothingWhenItsCallReturns(t *testing.T) {
 
 func TestInterruptNamesTheGoroutinesThatItStops(t *testing.T) {
 	r := record(t)
-	r.interrupt(t, "ticks := make(chan int)\ngo func() { for { ticks <- 1 } }()\nstarted(); for range ticks {}")
+	r.interrupt(t, "done := make(chan int)\ngo func() { for {} }()\nstarted(); <-done")
 	shown, _ := os.ReadFile(r.output.Name())
 	if !strings.Contains(string(shown), "goroutines were stopped with it (1 from cell 2:2:1)") {
 		t.Errorf("it showed %q", shown)
+	}
+}
+
+func TestInterruptOfALoopOverAChannelSparesItsProducer(t *testing.T) {
+	r := record(t)
+	for _, loop := range []string{"for range ticks { started() }", "for { select { case <-ticks: started(); case <-time.After(time.Hour): } }"} {
+		r.interrupt(t, "ticks := make(chan int)\ngo func() { for { ticks <- 1 } }()\n"+loop)
+		if got := r.run(t, "select { case <-ticks: case <-time.After(time.Minute): fmt.Print(`stopped`) }; <-ticks"); got != "1\n" {
+			t.Errorf("after %s: %q", loop, got)
+		}
+	}
+	r.interrupt(t, "func feed() chan int { c := make(chan int); go func() { for { c <- 1 } }(); return c }\nfor range feed() { started() }")
+	if shown, _ := os.ReadFile(r.output.Name()); strings.Count(string(shown), "goroutines were stopped") != 1 {
+		t.Errorf("only the producer that no cell can reach should stop: %q", shown)
 	}
 }
 

@@ -35,6 +35,8 @@ func (cells) ReadsFile(path string) { vm.ReadsFile(path) }
 
 func (cells) ReadsLive() { vm.ReadsLive() }
 
+func (cells) WouldRepeat(path string) bool { return vm.WouldRepeat(path) }
+
 func (cells) Caller() (at linkage.Position) {
 	at.File, at.Line, at.Column = vm.Caller().Where()
 	return at

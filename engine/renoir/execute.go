@@ -43,7 +43,7 @@ func (c *call) gather(f func()) (sinks []plan.Sink) {
 	c.scope.sinks, c.scope.gatherer = &sinks, c.name
 	c.scope.run(f)
 	returned = true
-	return sinks
+	return withoutRepeats(sinks)
 }
 
 // Try calls f, and returns the failure that would have ended the cell, or nil. An interrupt still ends it.

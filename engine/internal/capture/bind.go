@@ -38,6 +38,7 @@ func (b *Bundle) bind() (free []*variable) {
 	}
 	binding.markPinned(all.variables)
 	binding.apply()
+	binding.noteSharedGenerators()
 	binding.assignLocks()
 	binding.findShared()
 	return slices.DeleteFunc(all.variables, func(v *variable) bool { return binding.reasons[v] != "" })

@@ -44,6 +44,8 @@ type Facts struct {
 	Cause string
 	// Shared says why a bound closure would race with later cells, if it would.
 	Shared string
+	// Assigns says that it may write to a captured variable, other than a channel, a file or the like.
+	Assigns bool
 	// Varies names a call that is random or asks another system, and Reads one that reads files or the clock.
 	Varies, Reads string
 
@@ -148,7 +150,7 @@ func (f *Facts) addCalls(behaviour *linkage.Behaviour) {
 // unknownFacts assumes the worst of a closure whose code cannot be read.
 func unknownFacts(fn reflect.Value) Facts {
 	return Facts{
-		Prints: true, Effects: true, Nondeterministic: true, Loops: true, SharesCaptured: true,
+		Prints: true, Effects: true, Nondeterministic: true, Loops: true, SharesCaptured: true, Assigns: true,
 		WritesArgument: slices.Repeat([]bool{true}, fn.Type().NumIn()),
 	}
 }

@@ -3,6 +3,7 @@ package capture
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/internal/linkage"
@@ -13,7 +14,31 @@ import (
 func (b binding) findShared() {
 	for i, r := range b.roots {
 		if facts := &b.Facts[i]; facts.Bound {
+			facts.Assigns = b.writtenBy(r) != "" || r.behaviour == nil
 			facts.Shared = cmp.Or(b.writtenBy(r), b.readBy(r, facts.Cause))
+		}
+	}
+}
+
+// noteSharedGenerators warns of a generator from which several closures draw. Each sees its own elements in order,
+// but how their calls interleave depends on batches and exchanges, so a seed does not fix the result.
+func (b binding) noteSharedGenerators() {
+	drawers := map[*variable][]*closure{}
+	for _, r := range b.roots {
+		if r.behaviour == nil {
+			continue
+		}
+		for _, access := range r.behaviour.Accesses {
+			for _, v := range b.graph.variablesAt(r, access.Slot) {
+				if !strings.HasPrefix(access.Through, "rand.") || slices.Contains(drawers[v], r.closure) {
+					continue
+				}
+				drawers[v] = append(drawers[v], r.closure)
+				if len(drawers[v]) == 2 {
+					b.Notes = append(b.Notes, "several closures draw from "+v.Name+" in no fixed order, "+
+						"so its seed does not fix the result; give each a generator of its own")
+				}
+			}
 		}
 	}
 }

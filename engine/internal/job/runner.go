@@ -35,6 +35,9 @@ type Cells interface {
 	// ReadsFile and ReadsLive tell the calling goroutine's cell what the sources of its job are.
 	ReadsFile(path string)
 	ReadsLive()
+	// WouldRepeat reports whether the calling goroutine's statement is being run again for its variables alone,
+	// and can do without an export. The path is empty unless that is to a file.
+	WouldRepeat(path string) bool
 }
 
 // ErrInterrupted is the failure of a job whose cell was interrupted.
@@ -238,6 +241,9 @@ func (r *Runner) Reads(n *plan.Node) {
 		r.cells.ReadsLive()
 	}
 }
+
+// WouldRepeat is that of the Cells, if there are any.
+func (r *Runner) WouldRepeat(path string) bool { return r.cells != nil && r.cells.WouldRepeat(path) }
 
 // Note shows the user a line.
 func (r *Runner) Note(message string) { r.observer.Note(message) }

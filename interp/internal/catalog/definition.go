@@ -80,6 +80,8 @@ const (
 	Deliver          // the same, by handing the parameter to a sink
 	Dispatch         // it may call any type's method of this Name
 	Seek             // its result depends on whether the method with this full Name is declared
+	Advance          // it draws from a generator, reads from a reader, or writes to a variable of an enclosing function
+	Enclose          // it has a variable that one of its closures advances
 )
 
 // RefsIn returns the references within s.

@@ -25,6 +25,7 @@ type conduct struct {
 	changesFirst bool
 	syncs        bool // with other goroutines, through its receiver or first argument
 	draws        bool // from the generator that is its receiver
+	consumes     bool // a generator's numbers or a reader's input
 }
 
 func anyOf(patterns ...string) *regexp.Regexp {
@@ -47,6 +48,11 @@ var (
 		`(time|context)\.AfterFunc`, `sync\.Go`, `net/http(/httptest)?\.(Handle|Listen|Serve|New\w*Server)\w*`,
 	)
 	fills = anyOf(`.*\.(Unmarshal|Decode|Read|S?[sS]can|Fscan|Fprint|As|Execute|Add|Store)\w*`, `container/heap\.\w+`)
+	// consumes leaves out os.ReadFile and the like, which start from the beginning each time.
+	consumes = anyOf(
+		`(bufio|bytes|strings|io|(encoding|compress|archive|database|image)(/.+)?)\.(Read\w*|Scan|Next|Decode|Token)`,
+		`io\.Copy\w*`, `fmt\.Fscan\w*`, `os\.Read`,
+	)
 
 	changesFirst = anyOf(
 		`slices\.(Sort(Stable)?(Func)?|Reverse)`, `sort\.(Ints|Float64s|Strings|Slice|SliceStable|Sort|Stable)`,
@@ -108,7 +114,7 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 	c := conduct{
 		name: fn.Pkg().Name() + "." + fn.Name(), methods: calledMethods[pkg], seeks: soughtMethods(full),
 		fills: fills.MatchString(full), changesFirst: changesFirst.MatchString(full),
-		syncs: strings.HasPrefix(fn.FullName(), "(*sync.WaitGroup)"),
+		syncs: strings.HasPrefix(fn.FullName(), "(*sync.WaitGroup)"), consumes: consumes.MatchString(full),
 	}
 	if isMethod {
 		c.name = fn.Name()
@@ -122,7 +128,7 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 	case pkg == library.DisplayPath:
 		c.acts = []catalog.ActKind{catalog.Job}
 	case isRandom && isMethod:
-		c.draws = true
+		c.draws, c.consumes = true, true
 	case isRandom && !strings.HasPrefix(fn.Name(), "New"), chance.MatchString(full):
 		c.acts = []catalog.ActKind{catalog.Chance}
 	case spawns.MatchString(full):

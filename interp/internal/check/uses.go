@@ -122,6 +122,11 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 			d.act(call, catalog.Effect, does.name)
 		}
 	}
+	if does.consumes && len(operands) > 0 {
+		root, _ := d.root(operands[0], false)
+		d.noteEnclosed(root)
+		d.act(call, catalog.Advance, "")
+	}
 	if does.syncs && len(operands) > 0 {
 		d.sync(operands[0])
 	}
@@ -243,6 +248,8 @@ func withoutAddress(expr ast.Expr) ast.Expr {
 
 // write notes that target is set or, with inPlace, that what it leads to is.
 func (d *describer) write(target ast.Expr, inPlace, blind bool) {
+	name, _ := d.root(target, false)
+	d.noteEnclosed(name)
 	root, inPlace := d.root(target, inPlace)
 	ref := d.ref(root)
 	if ref == nil {
@@ -260,6 +267,31 @@ func (d *describer) write(target ast.Expr, inPlace, blind bool) {
 	}
 	if blind && !inPlace && ast.Unparen(target) == root && d.unconditional() {
 		ref.Access |= catalog.Replaces
+	}
+}
+
+// noteEnclosed notes a change to a variable of an enclosing function, if a closure may keep that as its own state.
+func (d *describer) noteEnclosed(name *ast.Ident) {
+	variable := d.Info.Uses[name]
+	if variable == nil || variable.Pkg() != d.Pkg || d.ref(name) != nil {
+		return
+	}
+	owner, escapes := catalog.NoLiteral, false
+	for i, node := range d.stack {
+		literal, ok := node.(*ast.FuncLit)
+		if !ok {
+			continue
+		}
+		if literal.Pos() <= variable.Pos() {
+			owner = d.piece.offset(literal.Pos())
+		} else if call, ok := d.stack[i-1].(*ast.CallExpr); !ok || call.Fun != literal {
+			escapes = true
+		}
+	}
+	if escapes {
+		d.act(name, catalog.Advance, "")
+		enclose := catalog.Act{Kind: catalog.Enclose, Offset: d.piece.offset(variable.Pos()), Literal: owner}
+		d.piece.definition.Acts = append(d.piece.definition.Acts, enclose)
 	}
 }
 

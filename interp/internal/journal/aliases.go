@@ -12,7 +12,7 @@ import (
 // related, and their samples tell which of those a statement has really changed.
 
 // mostKin bounds the samples that one write costs. The nearest variables come first.
-const mostKin = 16
+const mostKin = 64
 
 // linkKin notes the inputs that e may share memory with.
 func (j *Journal) linkKin(e *catalog.Entity, inputs []input) {
@@ -66,20 +66,29 @@ func (r *Recording) noteAliasWrites() {
 	if r.spawned || r.remaking {
 		return
 	}
-	// A function that writes through a parameter may have been given any part of a variable, as in models[i].Fit().
-	fills := t.does(catalog.Fill)
-	suspects := j.withKin(slices.DeleteFunc(slices.Clone(t.variables), func(e *catalog.Entity) bool {
-		return t.declares(e) || e.IsCode || !fills && t.used[e]&catalog.Writes == 0
-	}))
-	if slices.ContainsFunc(suspects, func(e *catalog.Entity) bool { return j.shared[e] || j.exposed[e] }) {
-		return
-	}
-	for _, e := range suspects {
-		v := j.valueOf(e)
-		if v != nil && !t.declares(e) && t.used[e]&catalog.Writes == 0 && v.hasChanged() {
-			r.use(e, catalog.Writes|catalog.InPlace)
+	for _, v := range r.suspects(func(*catalog.Entity) bool { return t.does(catalog.Fill) }) {
+		if v.hasChanged(t.digested[v]) {
+			r.use(v.Entity, catalog.Writes|catalog.InPlace)
 		}
 	}
+}
+
+// suspects returns the values that the running statement may change under other names. A function that writes through
+// a parameter may have been given any part of a variable, as in models[i].Fit(): mayBeFilled says of which.
+func (r *Recording) suspects(mayBeFilled func(*catalog.Entity) bool) (values []*Value) {
+	t, j := r.running, r.journal
+	related := j.withKin(slices.DeleteFunc(slices.Clone(t.variables), func(e *catalog.Entity) bool {
+		return t.declares(e) || e.IsCode || t.used[e]&catalog.Writes == 0 && !mayBeFilled(e)
+	}))
+	if slices.ContainsFunc(related, func(e *catalog.Entity) bool { return j.shared[e] || j.exposed[e] }) {
+		return nil
+	}
+	for _, e := range related {
+		if v := j.valueOf(e); v != nil && !t.declares(e) && t.used[e]&catalog.Writes == 0 {
+			values = append(values, v)
+		}
+	}
+	return values
 }
 
 // withKin returns the variables, and those that are linked to them, directly or not.
@@ -96,11 +105,14 @@ func (j *Journal) withKin(variables []*catalog.Entity) []*catalog.Entity {
 }
 
 // hasChanged reports whether the variable is known to hold something else than v.
-func (v *Value) hasChanged() bool {
+func (v *Value) hasChanged(byDigest bool) bool {
 	now := v.Entity.Address.Elem()
 	if v.by.follows {
 		return v.by.step.Bare && !now.IsZero()
 	}
 	sample, _ := sampleOf(v.Entity.TypeKey, now)
-	return v.outcome.sample != 0 && sample != v.outcome.sample
+	if v.outcome.sample != 0 && sample != v.outcome.sample {
+		return true
+	}
+	return byDigest && v.outcome.digest != 0 && digestOf(now) != v.outcome.digest
 }

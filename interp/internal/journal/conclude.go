@@ -18,6 +18,7 @@ func (r *Recording) conclude(completed bool) {
 		r.readCallees()
 	}
 	t.noteLentWrites()
+	t.encloses = t.does(catalog.Enclose)
 	t.ranJob, t.amidGoroutines = t.does(catalog.Job), r.spawns()
 	hasEffects := t.ranJob || t.does(catalog.Effect) || t.does(catalog.Spawn)
 	if t.ranJob || t.does(catalog.Spawn) {
@@ -35,6 +36,7 @@ func (r *Recording) conclude(completed bool) {
 		}
 	}
 	r.noteAliasWrites()
+	r.noteConsumption()
 	var written []*catalog.Entity
 	for _, e := range t.variables {
 		access := t.used[e]
@@ -53,6 +55,9 @@ func (r *Recording) conclude(completed bool) {
 	for _, e := range written {
 		v := r.newValue(e, completed)
 		r.journal.linkKin(e, t.inputs)
+		for _, in := range t.inputs {
+			in.builtOn = in.builtOn || in.Entity != e
+		}
 		if isError(e) && hasEffects {
 			v.makers = nil // it is the status of an export or the like, which must not be repeated
 		}
@@ -175,6 +180,9 @@ func (r *Recording) newValue(e *catalog.Entity, completed bool) *Value {
 	}
 	if !v.outcome.whole && !t.follows && !isError(e) {
 		v.outcome.recipe += hashFiles(t.files)
+		if r.journal.digested[v.outcome.identity()] && !r.spawned {
+			r.journal.digest(v)
+		}
 	}
 	return v
 }

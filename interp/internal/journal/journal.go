@@ -43,6 +43,8 @@ type Journal struct {
 	exposed map[*catalog.Entity]bool
 	// kin holds, for each variable, those that it may share memory with because one was made from the other.
 	kin map[*catalog.Entity][]*catalog.Entity
+	// digested holds the identities of the outcomes that have been digested in full.
+	digested map[uint64]bool
 	// keeping holds the statements that keep copies of values.
 	keeping []*Statement
 	// surveyed is the latest survey. Whatever changes a name, a value or an obstacle sets it to nil.
@@ -75,6 +77,11 @@ type Statement struct {
 	ranJob  bool
 	// amidGoroutines says that its cell started some.
 	amidGoroutines bool
+	// advances says that it may have moved on a generator or a reader, and encloses that it made a closure that is one.
+	advances, encloses bool
+	// byChance says that it read the clock or drew a random number, and harmless that it can do no more than open files.
+	byChance, harmless bool
+	files              []string // that it has read
 
 	// follows says that it only builds streams or functions. obstacle then says why it could not be run again.
 	follows  bool
@@ -105,6 +112,10 @@ type Value struct {
 	repeats bool
 	// altered is set once a later statement has written to memory that copies of the value share.
 	altered bool
+	// consumers, in a declaration's first value, are the statements that may have moved on what the variable holds.
+	consumers []*Statement
+	// builtOn says that other variables were made from it.
+	builtOn bool
 
 	// copied and remade, the value that has taken its place, are set only if by follows.
 	copied reflect.Value
@@ -117,7 +128,7 @@ func New(c *catalog.Catalog) *Journal {
 		catalog: c, sources: map[*catalog.Source]bool{}, values: map[string]*Value{}, changes: map[string]string{},
 		broken: map[*catalog.Definition]string{}, unset: map[*catalog.Entity]string{},
 		shared: map[*catalog.Entity]bool{}, exposed: map[*catalog.Entity]bool{},
-		kin: map[*catalog.Entity][]*catalog.Entity{},
+		kin: map[*catalog.Entity][]*catalog.Entity{}, digested: map[uint64]bool{},
 	}
 }
 

@@ -15,9 +15,14 @@ type outcome struct {
 	// sample is a hash of the value, or of parts of it unless whole is set.
 	sample uint64
 	whole  bool
+	// digest is a hash of all of a large value, or 0. It is taken only when a comparison is coming: see digest.go.
+	digest uint64
 }
 
 func (o outcome) same(other outcome) bool {
+	if o.digest != 0 && other.digest != 0 && o.digest != other.digest {
+		return false
+	}
 	return o.sample == other.sample && (o.whole && other.whole || o.recipe == other.recipe)
 }
 
@@ -67,6 +72,8 @@ func hashFiles(paths []string) (sum uint64) {
 type sampler struct {
 	parts, bytes int
 	partial      bool
+	// full, if not nil, lifts the bounds.
+	full *traversal
 }
 
 func sampleOf(typeKey string, v reflect.Value) (sample uint64, whole bool) {
@@ -76,8 +83,10 @@ func sampleOf(typeKey string, v reflect.Value) (sample uint64, whole bool) {
 }
 
 func (s *sampler) hash(v reflect.Value, depth int) uint64 {
-	s.parts++
-	if s.parts > mostParts || depth > maxDepth {
+	if s.full == nil {
+		s.parts++
+	}
+	if s.parts > mostParts || depth > maxDepth && s.full == nil {
 		s.partial = true
 		return 0
 	}
@@ -97,6 +106,9 @@ func (s *sampler) hash(v reflect.Value, depth int) uint64 {
 	case reflect.String:
 		return s.hashBytes(unsafe.Slice(unsafe.StringData(v.String()), v.Len()))
 	case reflect.Slice, reflect.Array:
+		if s.full != nil && v.Kind() == reflect.Slice {
+			return s.hashOnce(v, depth)
+		}
 		return s.hashElements(v, depth)
 	case reflect.Struct:
 		var sum uint64
@@ -114,6 +126,9 @@ func hashBits[T float64 | complex128](x T) uint64 {
 }
 
 func (s *sampler) hashBytes(data []byte) uint64 {
+	if s.full != nil {
+		return maphash.Bytes(seed, data)
+	}
 	n := min(len(data), mostBytes-s.bytes)
 	s.bytes += n
 	s.partial = s.partial || n < len(data)
@@ -127,6 +142,9 @@ func (s *sampler) hashElements(v reflect.Value, depth int) uint64 {
 	}
 	const mostElements = mostParts / 10
 	stride := 1 + v.Len()/mostElements
+	if s.full != nil {
+		stride = 1
+	}
 	s.partial = s.partial || stride > 1
 	sum := uint64(v.Len())
 	for i := 0; i < v.Len() && s.parts <= mostParts; i += stride {
@@ -141,10 +159,12 @@ func (s *sampler) hashReferent(v reflect.Value, depth int) uint64 {
 		return 0
 	case v.Kind() == reflect.Interface:
 		return hash([2]uint64{hash(v.Elem().Type()), s.hash(v.Elem(), depth+1)})
-	case v.Kind() == reflect.Map:
-		return s.hashEntries(v, depth)
 	case v.Type() == reflect.TypeFor[*time.Location]():
 		return hash((*time.Location)(v.UnsafePointer()).String())
+	case s.full != nil && (v.Kind() == reflect.Map || v.Kind() == reflect.Pointer && isPlainData(v.Type().Elem())):
+		return s.hashOnce(v, depth)
+	case v.Kind() == reflect.Map:
+		return s.hashEntries(v, depth)
 	case v.Kind() == reflect.Pointer && isOwn(v.Type().Elem()):
 		return hash(s.hash(v.Elem(), depth+1))
 	}

@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
@@ -42,7 +44,8 @@ type trace struct {
 	used      map[*catalog.Entity]catalog.Access
 	read      map[*catalog.Entity]bool
 	variables []*catalog.Entity
-	files     []string // that it has read
+	// digested holds the values that it may change under other names, and that are compared in full afterwards.
+	digested map[*Value]bool
 }
 
 // Record adds a cell to the log, and begins its first statement. earlier is nil for a cell of the user's.
@@ -72,7 +75,7 @@ func (r *Recording) begin(step int) {
 	}
 	r.running = &trace{
 		Statement: s, entered: map[function]bool{}, fingerprints: map[*catalog.Entity]bool{},
-		used: map[*catalog.Entity]catalog.Access{}, read: map[*catalog.Entity]bool{},
+		used: map[*catalog.Entity]catalog.Access{}, read: map[*catalog.Entity]bool{}, digested: map[*Value]bool{},
 	}
 	r.evaluate(s.function())
 }
@@ -105,6 +108,7 @@ func (r *Recording) evaluate(f function) {
 		}
 	}
 	r.running.acts = append(r.running.acts, f.acts(false)...)
+	r.digestEndangered(f)
 }
 
 func (t *trace) readCode(e *catalog.Entity) {
@@ -141,6 +145,23 @@ func (r *Recording) use(e *catalog.Entity, access catalog.Access) {
 		in.copied = copyOf(e)
 	}
 	t.inputs = append(t.inputs, in)
+}
+
+// Repeats returns the files that the statement had read, if it is being run again.
+func (r *Recording) Repeats() (files []string, again bool) {
+	if r.earlier == nil {
+		return nil, false
+	}
+	return r.earlier.files, true
+}
+
+// UsesChannelVariable reports whether the running statement uses a variable that holds a channel.
+func (r *Recording) UsesChannelVariable() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.running != nil && slices.ContainsFunc(r.running.variables, func(e *catalog.Entity) bool {
+		return hasPart(e, reflect.Chan)
+	})
 }
 
 // Finish notes that the first n statements have run. It returns false if they had before, as after a goto.

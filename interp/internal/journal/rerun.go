@@ -20,6 +20,8 @@ type Rerun struct {
 	saved map[string]savedName
 	// renewed holds the names whose present values the plan makes, and failed those that it has given up.
 	renewed, failed map[string]bool
+	// Notes say where a generator or a reader cannot be put back as it was.
+	Notes []string
 }
 
 // A savedName is all that a variable's name means at one moment.
@@ -57,10 +59,8 @@ func (j *Journal) NewRerun(leftOut map[string]bool) *Rerun {
 				choose(now)
 			}
 		}
-		for _, made := range s.makes {
-			if now := j.current(made.Entity.Name); now != nil && y.madeFrom(now, s) {
-				choose(now)
-			}
+		for _, v := range append(y.resultsOf(s), r.rewind(s)...) {
+			choose(v)
 		}
 	}
 	choose = func(v *Value) {
@@ -81,6 +81,16 @@ func (j *Journal) NewRerun(leftOut map[string]bool) *Rerun {
 		r.pending = append(r.pending, chosen[order])
 	}
 	return r
+}
+
+// resultsOf returns the present values of the variables that s made, as far as they still come from it.
+func (y *survey) resultsOf(s *Statement) (results []*Value) {
+	for _, made := range s.makes {
+		if now := y.current(made.Entity.Name); now != nil && y.madeFrom(now, s) {
+			results = append(results, now)
+		}
+	}
+	return results
 }
 
 // Next returns the statement to run now, or nil. That is the earliest, unless it needs a variable that has been

@@ -140,6 +140,7 @@ func (p *Program) Rerun(ctx context.Context) (failures []error) {
 	for pass := 0; pass < mostPasses && ctx.Err() == nil && len(stale) > 0; pass++ {
 		plan := p.journal.NewRerun(leftOut)
 		failures = append(failures, p.carryOut(ctx, plan)...)
+		p.note(plan.Notes)
 		made, failed, gained := plan.End()
 		p.follow(gained)
 		for _, name := range made {

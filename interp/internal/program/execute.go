@@ -23,7 +23,8 @@ const finishTime = 20 * time.Millisecond
 // that they start, fails the cell. Goroutines outlive a cell that ends by itself.
 //
 // An interrupt is the usual end of a live job, so it spares the goroutines, which may feed the next one too.
-func (p *Program) execute(ctx context.Context, statements func()) (spared bool, err error) {
+// The same goes for a loop over a channel, if canReadOn says that later cells can get at that.
+func (p *Program) execute(ctx context.Context, canReadOn func() bool, statements func()) (spared bool, err error) {
 	cell, stop := context.WithCancel(p.lifetime)
 	foreground, stopForeground := context.WithCancel(cell)
 	context.AfterFunc(cell, stopForeground) // not deferred: goroutines outlive this call
@@ -60,7 +61,8 @@ func (p *Program) execute(ctx context.Context, statements func()) (spared bool, 
 		task.Settle()
 	case <-cell.Done():
 	case <-ctx.Done():
-		if !task.HasReadLive() {
+		feedsReader := task.HasReadLive() || task.IsDraining() && canReadOn()
+		if !feedsReader {
 			fail(ctx.Err())
 		}
 		stopForeground()
@@ -77,7 +79,7 @@ func (p *Program) execute(ctx context.Context, statements func()) (spared bool, 
 	err = outcome.err
 	outcome.Unlock()
 	if err == nil && foreground.Err() != nil && cell.Err() == nil {
-		p.noteGoroutines(task, "the cell's goroutines keep running (%s), so its live streams can be read again; "+
+		p.noteGoroutines(task, "the cell's goroutines keep running (%s), so what they send can be read again; "+
 			"%%reset stops them")
 		return true, ctx.Err()
 	}

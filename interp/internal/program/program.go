@@ -175,7 +175,10 @@ func (p *Program) record(ctx context.Context, cell *linkedCell, recording *journ
 			vm.Watch(entering)
 		}
 	}
-	spared, err := p.execute(ctx, func() {
+	spared, err := p.execute(ctx, recording.UsesChannelVariable, func() {
+		if files, again := recording.Repeats(); again {
+			vm.Repeat(files)
+		}
 		stop := vm.Watch(entering)
 		defer stop()
 		cell.statements()

@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"time"
 )
 
 // wait is a blocking select that an interrupt ends.
@@ -32,12 +33,22 @@ func Receive(channel reflect.Type, commaOK bool) reflect.Value {
 		out = append(out, boolType)
 	}
 	return operation(list(channel), out, func(in []reflect.Value) []reflect.Value {
+		if commaOK {
+			noteDraining(in[0])
+		}
 		received, ok := in[0].TryRecv()
 		if !received.IsValid() {
 			_, received, ok = wait(reflect.SelectCase{Dir: reflect.SelectRecv, Chan: in[0]})
 		}
 		return list(received, reflect.ValueOf(ok))[:len(out)]
 	})
+}
+
+// noteDraining leaves out timers' channels, which no goroutine of a cell feeds.
+func noteDraining(channel reflect.Value) {
+	if channel.Type() != reflect.TypeFor[<-chan time.Time]() {
+		currentTask().draining.Store(true)
+	}
 }
 
 // A Case is one communication of a select statement.
@@ -59,7 +70,11 @@ func Select(cases []Case, blocking bool) reflect.Value {
 		}
 	}
 	return operation(in, out, func(arguments []reflect.Value) []reflect.Value {
-		chosen, received, ok := choose(selectCases(cases, arguments), blocking)
+		selected := selectCases(cases, arguments)
+		chosen, received, ok := choose(selected, blocking)
+		if ok {
+			noteDraining(selected[chosen].Chan)
+		}
 		results := list(reflect.ValueOf(chosen), reflect.ValueOf(ok))
 		for i, c := range cases {
 			if !c.Sends && i == chosen {

@@ -3,6 +3,7 @@ package vm
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -29,6 +30,20 @@ func ReadsFile(path string) {
 	if len(s.files) < mostFiles {
 		s.files[path] = true
 	}
+}
+
+// Repeat says that the calling goroutine's task runs a statement again, which had read these files.
+func Repeat(read []string) { currentTask().repeated = &read }
+
+// WouldRepeat reports whether the calling goroutine's task runs a statement again that does not read what it
+// writes to a path. That may have a * in it.
+func WouldRepeat(path string) bool {
+	read := currentTask().repeated
+	return read != nil && !slices.ContainsFunc(*read, func(file string) bool {
+		file, _ = filepath.Abs(file) // as the writer did
+		matches, _ := filepath.Match(path, file)
+		return matches || file == path
+	})
 }
 
 // TakeFiles returns, in order, the files that the calling goroutine's task has read since the last call.

@@ -30,6 +30,10 @@ type Task struct {
 	// spawner, if not nil, is the task of the goroutines that this one starts.
 	spawner *Task
 	live    atomic.Bool
+	// draining says that the statement which is running has been taking values from a channel.
+	draining atomic.Bool
+	// repeated is set by Repeat.
+	repeated *[]string
 	*progress
 }
 
@@ -70,6 +74,9 @@ func ReadsLive() { currentTask().live.Store(true) }
 
 // HasReadLive reports whether t has called ReadsLive.
 func (t *Task) HasReadLive() bool { return t.live.Load() }
+
+// IsDraining reports whether, since the latest Watch, t has ranged over a channel or has taken a value in a select.
+func (t *Task) IsDraining() bool { return t.draining.Load() }
 
 func (t *Task) enter() { newFrame(t, nowhere).Wear() }
 

@@ -8,6 +8,7 @@ type watcher struct{ entering func(*Code) }
 func Watch(entering func(*Code)) (stop func()) {
 	task := currentTask()
 	task.watcher.Store(&watcher{entering})
+	task.draining.Store(false)
 	return func() { task.watcher.Store(nil) }
 }
 
