@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/avro"
 )
 
 func TestParquetFromAnotherWriter(t *testing.T) {
@@ -192,4 +193,37 @@ func TestParquetDatesGoByTheTimesOwnCalendar(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectRows(t, request, struct{ On string }{"1969-03-01"})
+}
+
+func TestANullGroupIsNotReadAsZeros(t *testing.T) {
+	type point struct{ X float64 }
+	type label struct{ Text string }
+	type row struct {
+		At    *point
+		List  []float64
+		Label *label
+	}
+	for _, format := range []files.Format{parquetFormat, avro.Format{}} {
+		request := target(t, format, "out")
+		roundTrip(t, request, row{})
+		expectError[struct{ At point }](t, request, "column At", "make it a pointer")
+		expectError[struct{ List [2]float64 }](t, request, "column List", "make it a pointer")
+		expectRows(t, request, struct{ Label label }{})
+	}
+}
+
+func TestAParquetMapCanBeReadAsItsEntries(t *testing.T) {
+	type entry struct {
+		Key   string
+		Value int
+	}
+	type row struct{ Counts []entry }
+	request := files.Request{Format: parquetFormat, Pattern: "testdata/arrow-new.parquet"}
+	expectRows(t, request, row{[]entry{{"k", 1}}}, row{[]entry{}})
+}
+
+func TestATimeThatMicrosecondsCannotCountIsRefused(t *testing.T) {
+	for _, format := range []files.Format{parquetFormat, avro.Format{}} {
+		mentions(t, writeParts(target(t, format, "out"), []time.Time{day(5_000_000, 1, 1)}), "too far from 1970")
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 )
 
@@ -75,22 +76,44 @@ func TestParquet(t *testing.T) {
 		At    time.Time
 		Seen  map[string][]uint8
 	}
-	t.Chdir(t.TempDir())
-	rows := []row{{"a", nil, time.Unix(0, 0), map[string][]uint8{"k": []byte("v")}}}
-	var content strings.Builder
-	encoder, err := parquet.Format{}.NewEncoder(&content, nil, reflect.TypeFor[row](), true)
-	if err != nil {
-		t.Fatal(err)
-	}
-	err = errors.Join(encoder.Write(unsafe.Pointer(&rows[0])), encoder.EndBatch(), encoder.Flush())
-	if err := errors.Join(err, os.WriteFile("in", []byte(content.String()), 0o666)); err != nil {
-		t.Fatal(err)
-	}
+	saveRows(t, parquet.Format{}, row{"a", nil, time.Unix(0, 0), map[string][]uint8{"k": []byte("v")}})
 	expect(t, "in", "[Name Score At Seen] [[a  1970-01-01T00:00:00Z map[k:v]]]", `type Row struct {
 	Name  string
 	Score *float32
 	At    time.Time
 	Seen  map[string][]byte
+}
+rows := renoir.Parquet("in", Row{})
+`)
+}
+
+// saveRows writes "in" in a format that holds its own schema.
+func saveRows[T any](t *testing.T, format files.Writable, rows ...T) {
+	var content strings.Builder
+	encoder, err := format.NewEncoder(&content, new(files.Output), reflect.TypeFor[T](), true)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = encoder.Write(unsafe.Pointer(&rows[i]))
+	}
+	if err != nil || errors.Join(encoder.EndBatch(), encoder.Flush()) != nil {
+		t.Fatal("cannot encode the rows: ", err)
+	}
+	save(t, content.String())
+}
+
+func TestParquetWithANullGroupAndKeysThatAreLists(t *testing.T) {
+	type row struct {
+		At   *struct{ X int }
+		Grid map[[1]int]bool
+	}
+	saveRows(t, parquet.Format{}, row{Grid: map[[1]int]bool{{7}: true}})
+	expect(t, "in", "[At Grid] [[{} [{[7] true}]]]", `type Row struct {
+	At *struct {
+		X int
+	}
+	Grid []struct {
+		Key   []int
+		Value bool
+	}
 }
 rows := renoir.Parquet("in", Row{})
 `)

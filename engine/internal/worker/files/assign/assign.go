@@ -40,16 +40,12 @@ func (a *Assigner) For(t reflect.Type) Func {
 		a.funcs = map[reflect.Type]Func{}
 	}
 	var present Func // set later, since t may contain itself
-	kind := scalar.KindOf(t)
-	takesNull := kind == scalar.String || kind == scalar.Text || kind == scalar.None && t.Kind() != reflect.Array
+	refusal := jsonl.RefusalOfNull(t, a.Tag)
 	a.funcs[t] = func(dst unsafe.Pointer, v any) error {
-		switch {
-		case v != nil:
-			return present(dst, v)
-		case takesNull:
-			return nil
+		if v == nil {
+			return refusal
 		}
-		return fmt.Errorf("null is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", gotype.Name(t))
+		return present(dst, v)
 	}
 	present = a.present(t)
 	return a.funcs[t]

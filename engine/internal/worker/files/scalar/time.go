@@ -3,6 +3,7 @@ package scalar
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -240,4 +241,13 @@ func parseDuration(text []byte) (time.Duration, error) {
 func DayNumber(t time.Time) int64 {
 	year, month, day := t.Date()
 	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / 86400
+}
+
+// Micros is t.UnixMicro, but fails where that overflows, as it does for the date that DuckDB calls infinity.
+func Micros(t time.Time) (int64, error) {
+	micros := t.UnixMicro()
+	if time.UnixMicro(micros).Unix() != t.Unix() {
+		return 0, fmt.Errorf("%v lies too far from 1970 to be counted in microseconds; a field tagged as a date holds it", t)
+	}
+	return micros, nil
 }

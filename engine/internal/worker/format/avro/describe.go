@@ -128,7 +128,7 @@ func describeTime(options []string) (schema, appendFunc) {
 		if t.Nanosecond()%1000 != 0 && !slices.Contains(options, "microsecond") {
 			return 0, fmt.Errorf("%v has nanoseconds, which most readers of Avro lack; to drop them, add the tag `avro:\",microsecond\"`", t)
 		}
-		return t.UnixMicro(), nil
+		return scalar.Micros(t)
 	}
 	if slices.Contains(options, "date") {
 		s = object{"type": "int", "logicalType": "date"}

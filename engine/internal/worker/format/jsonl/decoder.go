@@ -115,27 +115,43 @@ func (d *Decoder) compile(t reflect.Type) *decodeFunc {
 	return d.compiled[t]
 }
 
-// needsValue reports whether a zero t, in the place of one that is missing, would pass for a number or a time.
-func needsValue(t reflect.Type) bool {
+// NeedsValue reports whether a zero t, in the place of one that is missing, would pass for a number or a time.
+// tag is the key of the struct tags that may make fields optional.
+func NeedsValue(t reflect.Type, tag string) bool {
 	switch kind := scalar.KindOf(t); {
 	case kind == scalar.Time:
 		return true
 	case scalar.Has[Unmarshaler](t):
 		return false
 	case t.Kind() == reflect.Array && kind == scalar.None:
-		return t.Len() > 0 && needsValue(t.Elem())
+		return t.Len() > 0 && NeedsValue(t.Elem(), tag)
 	case t.Kind() == reflect.Struct && kind == scalar.None:
-		return slices.ContainsFunc(rowtype.Fields(t, "json"), func(f rowtype.Field) bool { return !f.Optional() && needsValue(f.Type) })
+		return slices.ContainsFunc(rowtype.Fields(t, tag), func(f rowtype.Field) bool {
+			return !f.Optional() && NeedsValue(f.Type, tag)
+		})
 	default:
 		return kind.IsNumber() || kind == scalar.Duration || kind == scalar.Complex
 	}
 }
 
+// RefusalOfNull returns the error for a null that another format has for a t, or nil if t stays zero.
+func RefusalOfNull(t reflect.Type, tag string) error {
+	kind := scalar.KindOf(t)
+	if kind == scalar.String || kind == scalar.Text || kind == scalar.None && !NeedsValue(t, tag) {
+		return nil
+	}
+	return fmt.Errorf("null %w", errMissing(t))
+}
+
+func errMissing(t reflect.Type) error {
+	return fmt.Errorf("is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", gotype.Name(t))
+}
+
 // withNull leaves a value zero for null, unless that would pass for a real one.
 func (d *Decoder) withNull(t reflect.Type, decode decodeFunc) decodeFunc {
 	var missing error
-	if !d.learning && (needsValue(t) || scalar.KindOf(t) == scalar.Bool && !scalar.Has[Unmarshaler](t)) {
-		missing = fmt.Errorf("is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", gotype.Name(t))
+	if !d.learning && (NeedsValue(t, "json") || scalar.KindOf(t) == scalar.Bool && !scalar.Has[Unmarshaler](t)) {
+		missing = errMissing(t)
 	}
 	hasMarks := len(d.input.Missing) > 0
 	return func(dst unsafe.Pointer) error {

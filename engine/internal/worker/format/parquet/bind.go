@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet/page"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 )
@@ -23,9 +24,9 @@ func (r *Rows) bind(n *node, t reflect.Type) (readFunc, error) {
 	if err != nil || !n.optional {
 		return read, err
 	}
-	var missing error
-	if kind := scalar.KindOf(t); kind != scalar.None && kind != scalar.String && kind != scalar.Text && (kind != scalar.Time || !r.file.own) {
-		missing = fmt.Errorf("null is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", gotype.Name(t))
+	missing := jsonl.RefusalOfNull(t, "parquet")
+	if r.file.own && scalar.KindOf(t) == scalar.Time { // the zero time is written as null
+		missing = nil
 	}
 	cursors := r.cursorsFrom(first)
 	return func(dst unsafe.Pointer) {
@@ -68,6 +69,8 @@ func (r *Rows) bindPresent(n *node, t reflect.Type) (readFunc, error) {
 		return r.bindList(n, t)
 	case n.kind == mapNode && kind == reflect.Map && t.Key().Kind() != reflect.Interface:
 		return r.bindMap(n, t)
+	case n.kind == mapNode && kind == reflect.Slice:
+		return r.bindList(n.asList(), t)
 	}
 	return nil, r.mismatch(n, t)
 }
@@ -114,6 +117,8 @@ func (r *Rows) eachField(n *node, t reflect.Type, bind func(*node, rowtype.Field
 			}
 			r.lacking = append(r.lacking, lackingField{f, noColumn})
 			continue
+		} else if len(found) > 1 && names[found[0]] == names[found[1]] {
+			panic(page.Unsupported(fmt.Sprintf("two columns of one name, %q", names[found[0]])))
 		} else if len(found) > 1 {
 			return fmt.Errorf("%s has several columns for the field %s; choose one with the tag `parquet:%q` or `parquet:%q`",
 				r.file.Name, f.GoName, names[found[0]], names[found[1]])

@@ -18,9 +18,12 @@ func Describe(f files.Share) (_ *rowtype.Sketch, err error) {
 }
 
 // mayHoldNull goes by the statistics, since most writers declare every column optional.
-func (f *openFile) mayHoldNull(n *node) bool {
-	if !n.optional || n.kind != leafNode {
-		return n.optional && slices.ContainsFunc(n.children, f.mayHoldNull)
+func (f *openFile) mayHoldNull(n *node) bool { return n.optional && f.mayLackValues(n) }
+
+// mayLackValues also looks at required columns, which lack a value where their group is null.
+func (f *openFile) mayLackValues(n *node) bool {
+	if n.kind != leafNode {
+		return slices.ContainsFunc(n.children, f.mayLackValues)
 	}
 	return slices.ContainsFunc(f.RowGroups, func(group rowGroup) bool {
 		nulls := group.Columns[n.index].Metadata.Statistics.Nulls
@@ -29,6 +32,9 @@ func (f *openFile) mayHoldNull(n *node) bool {
 }
 
 func (n *node) sketch(nullable func(*node) bool) *rowtype.Sketch {
+	if n.kind == mapNode && n.children[0].kind != leafNode { // such a key may not suit a Go map
+		n = n.asList()
+	}
 	s := &rowtype.Sketch{Name: n.name, Nullable: nullable(n)}
 	for _, child := range n.children {
 		s.Parts = append(s.Parts, child.sketch(nullable))

@@ -142,6 +142,14 @@ func (f *openFile) structNode(e *element, path string, defined, repetition int32
 	return n
 }
 
+// asList returns a map as a list of structs with a key and a value. Those keep any kind of key, and repeated ones.
+func (n *node) asList() *node {
+	list := *n
+	list.kind = listNode
+	list.children = []*node{{kind: structNode, path: n.path, children: n.children, defined: n.defined + 1}}
+	return &list
+}
+
 func (n *node) childNames() (names []string) {
 	for _, child := range n.children {
 		names = append(names, child.name)

@@ -243,8 +243,7 @@ func (e *encoder) instant(c *column, options []string) (format.Type, shredFunc) 
 	e.annotate(timestampType(new(format.MicroSeconds)).Value, deprecated.TimestampMicros)
 	if slices.Contains(options, "microsecond") {
 		return format.Int64, func(src unsafe.Pointer, repetition int32) error {
-			c.AddWord(repetition, uint64((*time.Time)(src).UnixMicro()))
-			return nil
+			return c.addMicros(repetition, *(*time.Time)(src))
 		}
 	}
 	return format.Int64, func(src unsafe.Pointer, repetition int32) error { return c.addTime(repetition, *(*time.Time)(src)) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet/page"
 )
 
@@ -31,14 +32,19 @@ func (c *column) addTime(repetition int32, t time.Time) error {
 		}
 	}
 	if !c.inNanos {
-		c.AddWord(repetition, uint64(t.UnixMicro()))
-		return nil
+		return c.addMicros(repetition, t)
 	}
 	if t.Before(time.Unix(0, math.MinInt64)) || t.After(time.Unix(0, math.MaxInt64)) {
 		return errOutsideNanos(t)
 	}
 	c.AddWord(repetition, uint64(t.UnixNano()))
 	return nil
+}
+
+func (c *column) addMicros(repetition int32, t time.Time) error {
+	micros, err := scalar.Micros(t)
+	c.AddWord(repetition, uint64(micros))
+	return err
 }
 
 func toNanos(micros []int64) error {
