@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/avro"
 )
 
 // The script holds the same rows, and compares each value that pandas and DuckDB have read with them.
@@ -42,6 +43,7 @@ func TestPandasAndDuckDBReadWhatIsWritten(t *testing.T) {
 	for name, format := range map[string]files.Format{
 		"rows.csv": csvFormat, "rows.tsv": csvFormat, "rows.csv.gz": csvFormat, "csv/part-*.csv": csvFormat,
 		"rows.jsonl": jsonFormat, "rows.jsonl.gz": jsonFormat, "rows.parquet": parquetFormat, "parquet/part-*.parquet": parquetFormat,
+		"rows.avro": avro.Format{},
 	} {
 		if err := writeParts(files.Request{Format: format, Pattern: filepath.Join(dir, name)}, rows[:1], nil, rows[1:]); err != nil {
 			t.Fatal(err)

@@ -4,6 +4,7 @@ import os
 import sys
 
 import duckdb
+import fastavro
 import pandas as pd
 
 COLUMNS = ["Boat.ID", "Harbour.ID", "Whole", "Real", "Maybe", "Sure", "Text", "Note", "At"]
@@ -16,6 +17,9 @@ ROWS = [
 
 
 def with_pandas(name):
+    if "avro" in name:
+        with open(name, "rb") as file:
+            return pd.DataFrame(fastavro.reader(file)).rename(columns=lambda column: column.replace("_", "."))
     if "parquet" in name:
         return pd.read_parquet(name.split("/")[0])
     if "jsonl" in name:
@@ -50,4 +54,6 @@ def faults(read, name):
 os.chdir(sys.argv[1])
 duckdb.sql("SET autoinstall_known_extensions = false")
 NAMES = ["rows.csv", "rows.tsv", "rows.csv.gz", "csv/part-*.csv", "rows.jsonl", "rows.jsonl.gz", "rows.parquet", "parquet/part-*.parquet"]
-sys.exit("\n".join(f"{name}, {read.__name__}: {fault}" for name in NAMES for read in (with_pandas, with_duckdb) for fault in faults(read, name)) or None)
+CASES = [(read, name) for name in NAMES for read in (with_pandas, with_duckdb)]
+CASES.append((with_pandas, "rows.avro"))  # DuckDB would have to download an extension
+sys.exit("\n".join(f"{name}, {read.__name__}: {fault}" for read, name in CASES for fault in faults(read, name)) or None)
