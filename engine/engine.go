@@ -71,5 +71,5 @@ func (e *Engine) Close() error {
 // A FileSchema holds a file's first rows, and a cell that reads the file into a struct that suits it.
 type FileSchema = schema.Schema
 
-// Schema examines the CSV, JSON Lines or Parquet files that a glob matches.
+// Schema examines the CSV, JSON, Parquet or Avro files that a glob matches. An encoding's name may follow the glob.
 func Schema(ctx context.Context, glob string) (*FileSchema, error) { return schema.Of(ctx, glob) }

@@ -35,7 +35,7 @@ func commands() []command {
 		{"%mode", "[auto|interpret|native]", "show or choose how jobs run", (*Session).chooseMode},
 		{"%cores", "[N]", "show or choose how many local cores jobs use", (*Session).chooseCores},
 		{"%memory", "[SIZE]", "show or choose the memory that jobs and records may take, such as 4GB", (*Session).chooseMemory},
-		{"%schema", "FILE", "show a file's first rows, and a struct to read them into", (*Session).showSchema},
+		{"%schema", "FILE [ENCODING]", "show a file's first rows, and a struct to read them into", (*Session).showSchema},
 		{"%load", "FILE", "run a file of cells", (*Session).load},
 		{"%save", "FILE", "write what has run, for %load or to run as a script", (*Session).save},
 		{"%reset", "", "forget all that the cells have declared", (*Session).reset},

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -119,9 +120,9 @@ func (e *examiner) with(t *table, set func(*files.Options)) *table {
 
 // bestTable reads the sample with the options that leave the fewest bad rows.
 func (e *examiner) bestTable() *table {
-	t := e.readTable(files.Options{SkipBadRows: true})
+	t := e.readTable(files.Options{SkipBadRows: true, Encoding: e.request.Encoding})
 	for _, r := range remedies {
-		if t.err == nil && t.bad == 0 {
+		if t.err == nil && t.bad == 0 || errors.Is(t.err, csv.ErrWideRecord) {
 			break
 		}
 		other := e.with(t, r.set)

@@ -7,20 +7,29 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
-	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 )
 
-func (e *examiner) parquet(found []files.File) (row *rowtype.Sketch, err error) {
-	e.request.Format = parquet.Format{}
+// A describeFunc returns the type that a file declares for its rows.
+type describeFunc func(files.Share) (*rowtype.Sketch, error)
+
+// declared is for a format whose files hold their own schema.
+func (e *examiner) declared(format files.Format, describe describeFunc, found []files.File) (*rowtype.Sketch, error) {
+	e.request.Format = format
+	var row *rowtype.Sketch
 	survey := &files.Survey{Input: &files.Input{Files: found}, Context: e.ctx}
-	err = survey.Each(func(f files.Share) error {
-		sketch, err := parquet.Describe(f)
-		if err == nil && row == nil {
-			row, err = sketch, e.previewParquet(f.Name, sketch)
-		} else if err == nil {
+	err := survey.Each(func(f files.Share) error {
+		sketch, err := describe(f)
+		switch {
+		case err != nil:
+			return err
+		case sketch.Type != rowtype.StructSketch:
+			return fmt.Errorf("%s holds no records, as a struct needs; read it into %s", f.Name, spell(sketch, ""))
+		case row != nil:
 			merge(row, sketch)
+			return nil
 		}
-		return err
+		row = sketch
+		return e.preview(f.Name, sketch)
 	})
 	return row, err
 }
@@ -56,11 +65,13 @@ func merge(s, other *rowtype.Sketch) {
 	}
 }
 
-// commonType returns a type that reads Parquet columns of two others.
+// commonType returns a type that reads columns of two others.
 func commonType(a, b string) string {
 	isWhole := func(t string) bool { return strings.Contains(t, "int") && t != "uint64" }
 	isNumber := func(t string) bool { return isWhole(t) || strings.HasPrefix(t, "float") }
 	switch {
+	case a == "any" || b == "any":
+		return "any"
 	case isWhole(a) && isWhole(b):
 		return "int"
 	case isNumber(a) && isNumber(b):
@@ -69,16 +80,17 @@ func commonType(a, b string) string {
 	return "string"
 }
 
-func (e *examiner) previewParquet(name string, sketch *rowtype.Sketch) error {
+func (e *examiner) preview(name string, sketch *rowtype.Sketch) error {
 	for _, column := range sketch.Parts {
 		e.Columns = append(e.Columns, column.Name)
 	}
-	request := files.Request{Format: parquet.Format{}, Pattern: name}
-	return e.read(request, previewType(sketch), shownRows, func(_ *files.File, row reflect.Value) int {
+	request := files.Request{Format: e.request.Format, Pattern: name}
+	rowType := previewType(sketch, tagKeys[request.Format.String()])
+	return e.read(request, rowType, shownRows, func(_ *files.File, row reflect.Value) int {
 		if len(e.Rows) < shownRows {
 			var cells []string
 			for i := range row.NumField() {
-				cells = append(cells, preview(row.Field(i)))
+				cells = append(cells, previewText(row.Field(i)))
 			}
 			e.Rows = append(e.Rows, cells)
 		}
@@ -86,26 +98,28 @@ func (e *examiner) previewParquet(name string, sketch *rowtype.Sketch) error {
 	}).err
 }
 
-// previewType returns a type that reads a Parquet column with its values as text.
-func previewType(s *rowtype.Sketch) reflect.Type {
+// previewType returns a type that reads a column with its values as text.
+func previewType(s *rowtype.Sketch, key string) reflect.Type {
 	switch s.Type {
+	case "any":
+		return reflect.TypeFor[any]()
 	case rowtype.SliceSketch:
-		return reflect.SliceOf(previewType(s.Parts[0]))
+		return reflect.SliceOf(previewType(s.Parts[0], key))
 	case rowtype.MapSketch:
-		return reflect.MapOf(previewType(s.Parts[0]), previewType(s.Parts[1]))
+		return reflect.MapOf(reflect.TypeFor[string](), previewType(s.Parts[1], key))
 	case rowtype.StructSketch:
 		var fields []reflect.StructField
 		for i, part := range s.Parts {
-			tag := reflect.StructTag(tagFor("parquet", part.Name))
-			fields = append(fields, reflect.StructField{Name: fmt.Sprint("F", i), Type: previewType(part), Tag: tag})
+			tag := reflect.StructTag(tagFor(key, part.Name))
+			fields = append(fields, reflect.StructField{Name: fmt.Sprint("F", i), Type: previewType(part, key), Tag: tag})
 		}
 		return reflect.StructOf(fields)
 	}
 	return reflect.TypeFor[string]()
 }
 
-func preview(v reflect.Value) string {
-	if (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil() {
+func previewText(v reflect.Value) string {
+	if v.Kind() != reflect.Struct && v.IsZero() {
 		return ""
 	}
 	return strings.ToValidUTF8(fmt.Sprint(v), "?")

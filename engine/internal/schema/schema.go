@@ -3,20 +3,26 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/fileio"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/files/charset"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/avro"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/lines"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 )
 
 // A Schema is what a file holds.
@@ -38,36 +44,52 @@ const (
 	batchRows   = 100
 )
 
-// Of examines the files that pattern matches.
-func Of(ctx context.Context, pattern string) (*Schema, error) {
-	found, _, err := fileio.Find(ctx, pattern)
+// Of examines the files that a glob matches. The name of their encoding may follow it, after a space.
+func Of(ctx context.Context, argument string) (*Schema, error) {
+	e := examiner{ctx: ctx, request: files.Request{Format: lines.Format{}}}
+	e.request.Pattern, e.request.Encoding = cutEncoding(argument)
+	found, _, err := fileio.Find(ctx, e.request.Pattern)
 	if err != nil {
 		return nil, err
 	}
-	content, err := files.Disk{Context: ctx}.Open(&found[0])
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	magic := make([]byte, 4)
-	n, _ := content.ReadAt(magic, 0) // a fault shows again when the file is read
-	e := examiner{ctx: ctx, request: files.Request{Format: lines.Format{}, Pattern: pattern}}
-	if string(magic[:n]) == "Obj\x01" {
-		return nil, fmt.Errorf("%s is an Avro file, for which there is no proposal; "+
-			"read it into a map[string]any to see its fields", found[0].Name)
-	}
-	var row *rowtype.Sketch
-	if bytes.Equal(magic[:n], []byte("PAR1")) || strings.EqualFold(filepath.Ext(found[0].Name), ".parquet") {
-		row, err = e.parquet(found)
-	} else {
-		row, err = e.text()
-	}
-	if err != nil {
+	row, err := e.sketch(found)
+	if err != nil && strings.Contains(err.Error(), "renoir.Encoding(") {
+		return nil, fmt.Errorf("%w. Here the name follows the file's: %%schema FILE ENCODING", err)
+	} else if err != nil {
 		return nil, err
 	}
 	addFolderColumns(row, found)
 	e.Source = source(row, e.request)
 	return &e.Schema, nil
+}
+
+func cutEncoding(argument string) (glob, encoding string) {
+	space := strings.LastIndex(argument, " ")
+	_, err := os.Stat(files.ExpandHome(argument))
+	if space < 0 || err == nil || !charset.Name(argument[space+1:]).Known() {
+		return argument, ""
+	}
+	glob = strings.TrimSpace(argument[:space])
+	unquoted, _ := strconv.Unquote(glob)
+	return cmp.Or(unquoted, glob), argument[space+1:]
+}
+
+// sketch goes by the first file's format.
+func (e *examiner) sketch(found []files.File) (*rowtype.Sketch, error) {
+	content, err := files.Disk{Context: e.ctx}.Open(&found[0])
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	magic := make([]byte, 4)
+	_, _ = content.ReadAt(magic, 0) // a fault shows again when the file is read
+	switch {
+	case string(magic) == avro.Magic:
+		return e.declared(avro.Format{}, avro.Describe, found)
+	case string(magic) == "PAR1" || strings.EqualFold(filepath.Ext(found[0].Name), ".parquet"):
+		return e.declared(parquet.Format{}, parquet.Describe, found)
+	}
+	return e.text()
 }
 
 type examiner struct {
@@ -145,6 +167,9 @@ func (r *reading) allNotes() []string {
 // startsJSON tells JSON from a table or a log whose first cell starts with a bracket.
 var startsJSON = regexp.MustCompile(`^(\{\s*["}]|\[\s*([\[\]{]|$))`)
 
+// namesJSON settles that where the text does not, as with [1,2].
+var namesJSON = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson)(\.\w+)?$`)
+
 func (e *examiner) text() (*rowtype.Sketch, error) {
 	prepared, err := fileio.Source{Request: e.request, RowType: reflect.TypeFor[string]()}.Prepare(e.ctx)
 	if err != nil {
@@ -166,7 +191,7 @@ func (e *examiner) text() (*rowtype.Sketch, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case startsJSON.Match(head):
+	case startsJSON.Match(head), bytes.HasPrefix(head, []byte("[")) && namesJSON.MatchString(in.Files[0].Name):
 		return e.json()
 	}
 	return e.csv()

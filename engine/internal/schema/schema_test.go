@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"fmt"
+	"math/big"
 	"os"
 	"reflect"
 	"strings"
@@ -10,7 +11,11 @@ import (
 	"time"
 	"unsafe"
 
+	library "github.com/twmb/avro"
+	"github.com/twmb/avro/ocf"
+
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/avro"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 )
 
@@ -101,12 +106,7 @@ func saveRows[T any](t *testing.T, format files.Writable, rows ...T) {
 }
 
 func TestParquetWithANullGroupAndKeysThatAreLists(t *testing.T) {
-	type row struct {
-		At   *struct{ X int }
-		Grid map[[1]int]bool
-	}
-	saveRows(t, parquet.Format{}, row{Grid: map[[1]int]bool{{7}: true}})
-	expect(t, "in", "[At Grid] [[{} [{[7] true}]]]", `type Row struct {
+	expect(t, "testdata/nested.parquet", "[at grid] [[{} [{[7] true}]]]", `type Row struct {
 	At *struct {
 		X int
 	}
@@ -115,6 +115,61 @@ func TestParquetWithANullGroupAndKeysThatAreLists(t *testing.T) {
 		Value bool
 	}
 }
-rows := renoir.Parquet("in", Row{})
+rows := renoir.Parquet("testdata/nested.parquet", Row{})
 `)
+}
+
+func TestAvro(t *testing.T) {
+	var content strings.Builder
+	w, err := ocf.NewWriter(&content, library.MustParse(`{"type": "record", "name": "shop.Sale", "fields": [
+		{"name": "price", "type": {"type": "bytes", "logicalType": "decimal", "precision": 30, "scale": 2}},
+		{"name": "at", "type": ["null", {"type": "long", "logicalType": "timestamp-millis"}]},
+		{"name": "from", "type": {"type": "enum", "name": "Town", "symbols": ["a", "b"]}},
+		{"name": "via", "type": {"type": "map", "values": {"type": "array", "items": "shop.Town"}}},
+		{"name": "count", "type": ["int", "string"]},
+		{"name": "next", "type": ["null", "Sale"]}]}`))
+	if err == nil {
+		err = w.Encode(map[string]any{
+			"price": big.NewRat(5, 4), "at": nil, "from": "a", "via": map[string]any{"k": []any{"b"}}, "count": "7", "next": nil,
+		})
+	}
+	if err != nil || w.Close() != nil {
+		t.Fatal(err)
+	}
+	save(t, content.String())
+	expect(t, "in", "[price at from via count next] [[1.25  a map[k:[b]] 7 ]]", `type Row struct {
+	Price string
+	At    *time.Time
+	From  string
+	Via   map[string][]string
+	Count any
+	Next  any
+}
+rows := renoir.Avro("in", Row{})
+`)
+	saveRows(t, avro.Format{}, 7)
+	if _, err := Of(t.Context(), "in"); !strings.Contains(fmt.Sprint(err), "read it into int") {
+		t.Error(err)
+	}
+}
+
+func TestTheEncodingMayFollowTheFile(t *testing.T) {
+	const source = "type Row struct {\n\tName string\n}\nrows := renoir.%s(\"in\", Row{}, renoir.Encoding(\"cp1251\"))\n"
+	save(t, "{\"name\": \"\xc8\xe2\xe0\xed\"}\n")
+	expect(t, "in cp1251", "[name] [[Иван]]", fmt.Sprintf(source, "JSONLines"))
+	save(t, "name\n\xc8\xe2\xe0\xed\n")
+	expect(t, `"in" cp1251`, "[name] [[Иван]]", fmt.Sprintf(source, "CSV"))
+	if _, err := Of(t.Context(), "in"); !strings.Contains(fmt.Sprint(err), "%schema FILE ENCODING") {
+		t.Error(err)
+	}
+}
+
+func TestAJSONArrayOfNumbersIsNoTable(t *testing.T) {
+	save(t, "[1,2,3]\n")
+	if err := os.Rename("in", "in.json"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Of(t.Context(), "in.json"); !strings.Contains(fmt.Sprint(err), "does not hold objects") {
+		t.Error(err)
+	}
 }

@@ -13,10 +13,12 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 )
 
+// tagKeys has the key of each format's struct tags.
+var tagKeys = map[string]string{"CSV": "csv", "JSONLines": "json", "JSON": "json", "Parquet": "parquet", "Avro": "avro"}
+
 // source returns a cell that declares the row type and reads the file.
 func source(row *rowtype.Sketch, request files.Request) string {
-	tags := map[string]string{"CSV": "csv", "JSONLines": "json", "JSON": "json", "Parquet": "parquet"}
-	tag := tags[request.Format.String()]
+	tag := tagKeys[request.Format.String()]
 	if request.NoHeader {
 		tag = "" // the fields go by their order
 	}
@@ -38,6 +40,7 @@ func spellOptions(o files.Options) (text string) {
 		given bool
 		name  string
 	}{
+		{o.Encoding != "", fmt.Sprintf("Encoding(%q)", o.Encoding)},
 		{o.NoHeader, "NoHeader"},
 		{o.RowNames, "RowNames"},
 		{o.Whitespace, "Whitespace"},

@@ -15,3 +15,14 @@ const (
 	SliceSketch  = "slice"
 	MapSketch    = "map"
 )
+
+// DecimalSketch returns a type that keeps apart all decimals with so many digits, of which scale follow the point.
+func DecimalSketch(precision, scale int) string {
+	switch {
+	case scale == 0 && precision <= 18:
+		return "int"
+	case precision <= 15:
+		return "float64"
+	}
+	return "string"
+}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/big"
 	"reflect"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -19,6 +20,9 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
+
+// Magic starts every file.
+const Magic = "Obj\x01"
 
 // markerSize is that of the random bytes which follow a file's header and each of its blocks.
 const markerSize = 16
@@ -57,7 +61,7 @@ func blocksOf(share files.Share) (io.Reader, error) {
 	if _, err := share.Content.ReadAt(magic, 0); err != nil && !errors.Is(err, io.EOF) {
 		return nil, files.Cannot("read", share.Name, err)
 	}
-	if string(magic) != "Obj\x01" || share.Size < markerSize {
+	if string(magic) != Magic || share.Size < markerSize {
 		return nil, fmt.Errorf("%s is not an Avro container file", share.Name)
 	}
 	_, err := share.Content.ReadAt(marker, share.Size-markerSize)
@@ -132,7 +136,8 @@ func (r *rows) damage(cause error) error {
 	if errors.Is(cause, io.ErrUnexpectedEOF) || errors.Is(cause, io.EOF) {
 		return fmt.Errorf("%s is truncated: it ends in the middle of an Avro block", r.name)
 	}
-	return fmt.Errorf("%s cannot be read as Avro: %s", r.name, cause.Error())
+	text, _, _ := strings.Cut(strings.TrimPrefix(cause.Error(), "ocf: "), " (raise With") // advice for the library's users
+	return fmt.Errorf("%s cannot be read as Avro: %s", r.name, text)
 }
 
 // Read implements files.Rows.

@@ -19,7 +19,8 @@ var (
 	errUnclosed   = errors.New("a quote opens here and is never closed" + ifNoQuotes)
 	errLongRecord = fmt.Errorf("the record is longer than the limit of %d MiB; is a quote not closed?",
 		files.MaxRecord>>20)
-	errWideRecord = fmt.Errorf("the row has more than the limit of %d cells", maxCells)
+	// ErrWideRecord is a fault that no option mends.
+	ErrWideRecord = fmt.Errorf("the row has more than the limit of %d cells", maxCells)
 )
 
 // Records reads the records that begin in a share.
@@ -125,7 +126,7 @@ func (r *Records) Next() (err error) {
 		r.onBlock(r.block)
 	}
 	if err == nil && len(r.Cells) > maxCells {
-		return r.ErrorAt(0, "", errWideRecord)
+		return r.ErrorAt(0, "", ErrWideRecord)
 	}
 	return err
 }

@@ -40,7 +40,7 @@ func (p *examiner) examineTable(f files.Share) error {
 	}
 	for _, r := range layouts[0].rows {
 		if len(r.cells) > maxCells {
-			return &files.RowError{File: f.Name, Line: s.lineOf(r), Err: errWideRecord}
+			return &files.RowError{File: f.Name, Line: s.lineOf(r), Err: ErrWideRecord}
 		}
 	}
 	start := 0

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 )
 
@@ -183,13 +184,8 @@ func decimalLeaf(decimal *format.DecimalType, inBytes bool) leaf {
 	if scale < 0 || scale > 1000 {
 		panic("a decimal's scale is impossible")
 	}
-	l := leaf{kind: scalar.Float, goType: "string", text: func(dst []byte, v value) []byte { return appendDecimal(dst, v, scale) }}
-	switch {
-	case scale == 0 && decimal.Precision <= 18:
-		l.goType = "int"
-	case decimal.Precision <= 15: // which a float64 keeps apart
-		l.goType = "float64"
-	}
+	l := leaf{kind: scalar.Float, goType: rowtype.DecimalSketch(int(decimal.Precision), scale),
+		text: func(dst []byte, v value) []byte { return appendDecimal(dst, v, scale) }}
 	if power := math.Pow10(scale); !inBytes && scale <= 22 {
 		l.float = func(v value) float64 {
 			if n := signed(v); -1<<53 < n && n < 1<<53 {
