@@ -83,7 +83,7 @@ func (c *contest) round() (cell, baseline time.Duration) {
 	want := c.baseline(c.input, c.size)
 	baseline = time.Since(start)
 	cell = run(c.tb, c.session, c.cell)
-	run(c.tb, c.session, fmt.Sprintf("if result != %q { panic(`the baseline has `+%[1]q+` where the cell has `+result) }", want))
+	requireResult(c.tb, c.session, want)
 	return cell, baseline
 }
 

@@ -1,6 +1,7 @@
-// Package bench times cells beside hand-written baselines: the same functions in plain Go, on as many goroutines as there are cores.
+// Package bench times cells beside baselines: the same functions in plain Go, on as many goroutines
+// as there are cores, and everyday jobs in DuckDB.
 //
-//	go test -run '^$' -bench . ./bench
+//	READERS_PYTHON=$(.ci/install-readers) go test -run '^$' -bench . ./bench
 //
 // A benchmark runs the two in turn, checks that they agree, and reports the ratio of their median times.
 package bench
