@@ -71,6 +71,32 @@ func TestSQLKeepsEveryValue(t *testing.T) {
 	}
 }
 
+func TestSQLTimesOfDayIntervalsAndMaps(t *testing.T) {
+	query := postgres(t)
+	type row struct {
+		Clock, Long, Back time.Duration
+		Whole             *time.Duration
+		Text              string `sql:"clock"`
+		Zoned, Day        string
+	}
+	var got []row
+	query(`SELECT time '01:02:03.5' AS clock, interval '3 days 1 hour' AS long, interval '1 day -30 min' AS back,
+		interval '-2 days' AS whole, timetz '01:02:03+02' AS zoned, date '2024-03-01' AS day`, row{}).Collect(&got)
+	want := row{
+		3723500 * time.Millisecond, 73 * time.Hour, 1410 * time.Minute, new(-48 * time.Hour),
+		"01:02:03.5", "01:02:03+02:00", "2024-03-01",
+	}
+	if !reflect.DeepEqual(got, []row{want}) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+	var maps []map[string]any
+	query("SELECT n, n > 0 AS b, 1.50 AS d, NULL AS z FROM generate_series(0, 1) n", map[string]any{}).Collect(&maps)
+	if got := fmt.Sprint(maps); got != "[map[b:false d:1.50 n:0 z:<nil>] map[b:true d:1.50 n:1 z:<nil>]]" {
+		t.Error(got)
+	}
+	expectSQLFailure(t, func() *renoir.Stream { return query("SELECT array[1] AS a", []int{}) }, "to_json(a)")
+}
+
 func TestSplitByReadsEachRowOnce(t *testing.T) {
 	query := postgres(t)
 	type row struct{ N int }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"math/bits"
 	"reflect"
-	"strings"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/connector"
@@ -80,6 +79,9 @@ func (r *reader) bind() error {
 	}
 	row := r.query.RowType
 	assigner := &assign.Assigner{Tag: "sql", TimeLayout: r.query.TimeLayout}
+	if row.Kind() == reflect.Map && !isScanner(row) {
+		return r.bindMap(assigner, columns)
+	}
 	if !rowtype.IsStruct(row) || isScanner(row) {
 		if len(names) != 1 {
 			return fmt.Errorf("the query has %s, so its rows need a struct, not %s", files.Count(len(names), "column"), gotype.Name(row))
@@ -104,20 +106,33 @@ func (r *reader) bindField(assigner *assign.Assigner, field rowtype.Field, index
 	if isScanner(field.Type) {
 		store = scan(field.Type)
 	}
-	// Drivers give bytes for any type that they leave as text, decimals among them.
-	kind := strings.ToUpper(column.DatabaseTypeName())
-	isBinary := strings.Contains(kind, "BLOB") || strings.Contains(kind, "BINARY") || kind == "BYTEA" || kind == ""
-	asText := !isBinary && field.Type.Kind() == reflect.Interface
+	convert := converterFor(column, field.Type)
 	r.stores = append(r.stores, func(row unsafe.Pointer) error {
-		value := r.values[index]
-		if bytes, ok := value.([]byte); ok && asText {
-			value = string(bytes)
-		}
-		if err := store(field.Make(row), value); err != nil {
-			return fmt.Errorf("column %s: %w", column.Name(), err)
+		if err := store(field.Make(row), convert(r.values[index])); err != nil {
+			return fmt.Errorf("column %s: %w%s", column.Name(), err, adviceFor(column))
 		}
 		return nil
 	})
+}
+
+// bindMap gives each row an entry for each column.
+func (r *reader) bindMap(assigner *assign.Assigner, columns []*sql.ColumnType) error {
+	row := r.query.RowType
+	store, converters := assigner.For(row), map[string]func(any) any{}
+	for _, column := range columns {
+		if converters[column.Name()] != nil {
+			return fmt.Errorf("the query has several columns named %q; rename one, with AS", column.Name())
+		}
+		converters[column.Name()] = converterFor(column, row.Elem())
+	}
+	entries := map[string]any{}
+	r.stores = append(r.stores, func(row unsafe.Pointer) error {
+		for i, column := range columns {
+			entries[column.Name()] = converters[column.Name()](r.values[i])
+		}
+		return store(row, entries)
+	})
+	return nil
 }
 
 // scan is for a type that reads itself, such as sql.NullString, or for a pointer to one.
