@@ -9,13 +9,22 @@ import (
 )
 
 // patterns each match a secret with their last group.
-var patterns = sync.OnceValue(func() []*regexp.Regexp {
-	return []*regexp.Regexp{
-		regexp.MustCompile(`://[^\s/:@"]*:([^\s"]+)@`),                                                   // in a URL
-		regexp.MustCompile(`(?:^|[\s"` + "`" + `])\w[\w.-]*:([^\s"]+)@(?:tcp|unix|/)`),                   // as MySQL's driver has it
-		regexp.MustCompile(`(?i)\b(?:password|pwd)=('(?:[^'\\]|\\.)*'|\{[^}]*\}|[^\s;&"'` + "`" + `]+)`), // among settings
-		regexp.MustCompile(`(?i)[?&][\w-]*(?:token|signature|sig|credential|key|secret)=([^\s&"` + "`" + `]+)`),
+var patterns = sync.OnceValue(func() (compiled []*regexp.Regexp) {
+	const quotes = "\"`"
+	for _, pattern := range []string{
+		// in a URL
+		`://[^\s/:@"]*:([^\s"]+)@`,
+		`(?i)[?&][\w-]*(?:token|signature|sig|credential|key|secret)=([^\s&` + quotes + `]+)`,
+		// as MySQL's driver has it
+		`(?:^|[\s` + quotes + `])\w[\w.-]*:([^\s"]+)@(?:tcp|unix|/)`,
+		// among settings
+		`(?i)\b(?:password|pwd)=('(?:[^'\\]|\\.)*'|\{[^}]*\}|[^\s;&'` + quotes + `]+)`,
+		// in Go: a field or a variable, and a call of os.Setenv
+		`(?:(?i:password)\s*(?::=|:|=)|AWS_(?:SECRET_ACCESS_KEY|SESSION_TOKEN)",)\s*"([^\s"+,)](?:[^"\\]|\\.)*)"`,
+	} {
+		compiled = append(compiled, regexp.MustCompile(pattern))
 	}
+	return compiled
 })
 
 // Secrets returns the passwords and tokens in the addresses and connection strings that a text holds.

@@ -14,13 +14,18 @@ func TestSecretsAreFoundAndHidden(t *testing.T) {
 		`Server=db;Pwd={a;b};`:                                "a;b",
 		`ann:hunter2@tcp(db)/shop`:                            "hunter2",
 		`https://host/a.csv?id=1&X-Amz-Signature=abc123`:      "abc123",
+		`kafka.Cluster{User: "ann", Password: "hunter2"}`:     "hunter2",
+		`os.Setenv("AWS_SECRET_ACCESS_KEY", "hun/ter2")`:      "hun/ter2",
 	} {
 		hidden := Text(text)
 		if !slices.Contains(Secrets(text), secret) || strings.Contains(hidden, secret) || len(hidden) != len(text) {
 			t.Errorf("%s has the secrets %q, and becomes %s", text, Secrets(text), hidden)
 		}
 	}
-	for _, text := range []string{`password := os.Getenv("P")`, "https://host:8080/a?b=c", "mailto:ann@example.com", "m[key]=1"} {
+	for _, text := range []string{
+		`password := os.Getenv("P")`, `f("password=" + p + " user=ann")`,
+		"https://host:8080/a?b=c", "mailto:ann@example.com", "m[key]=1",
+	} {
 		if Text(text) != text {
 			t.Errorf("%s becomes %s", text, Text(text))
 		}

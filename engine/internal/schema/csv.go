@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/csv"
@@ -65,7 +66,7 @@ func (e *examiner) readTable(options files.Options) *table {
 		g.absent = g.files < tables
 	}
 	if tables == 0 {
-		t.err = fmt.Errorf("%s is empty", e.request.Pattern)
+		t.err = fmt.Errorf("%s is empty", bucket.Shown(e.request.Pattern))
 	}
 	return t
 }

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 )
@@ -84,7 +85,10 @@ func (e *examiner) preview(name string, sketch *rowtype.Sketch) error {
 	for _, column := range sketch.Parts {
 		e.Columns = append(e.Columns, column.Name)
 	}
-	request := files.Request{Format: e.request.Format, Pattern: name}
+	request := e.request
+	if bucket.Shown(request.Pattern) == request.Pattern { // or name would lack the address's password or query
+		request.Pattern = name
+	}
 	rowType := previewType(sketch, tagKeys[request.Format.String()])
 	return e.read(request, rowType, shownRows, func(_ *files.File, row reflect.Value) int {
 		if len(e.Rows) < shownRows {

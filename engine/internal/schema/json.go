@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strconv"
 
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
@@ -39,10 +40,10 @@ func (e *examiner) json() (*rowtype.Sketch, error) {
 	case r.err != nil:
 		return nil, cmp.Or(firstErr, r.err)
 	case r.rows == 0:
-		return nil, fmt.Errorf("%s is empty", e.request.Pattern)
+		return nil, fmt.Errorf("%s is empty", bucket.Shown(e.request.Pattern))
 	case row.kind != rowtype.StructSketch:
 		return nil, fmt.Errorf("%s does not hold objects with a few keys each, as a struct needs; "+
-			"read it into a map[string]any or a []any", e.request.Pattern)
+			"read it into a map[string]any or a []any", bucket.Shown(e.request.Pattern))
 	}
 	e.Columns, e.Notes = row.keys, r.allNotes()
 	for _, value := range first {

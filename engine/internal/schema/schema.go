@@ -23,6 +23,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/format/avro"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/lines"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
+	"github.com/renoir-go/renoir/internal/redact"
 )
 
 // A Schema is what a file holds.
@@ -59,6 +60,10 @@ func Of(ctx context.Context, argument string) (*Schema, error) {
 		return nil, err
 	}
 	addFolderColumns(row, found)
+	if shown := redact.Text(e.request.Pattern); shown != e.request.Pattern {
+		e.request.Pattern = shown
+		e.Notes = append(e.Notes, "stars stand for the address's secret; put it back, or take it from os.Getenv")
+	}
 	e.Source = source(row, e.request)
 	return &e.Schema, nil
 }

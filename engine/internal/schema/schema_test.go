@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"reflect"
 	"strings"
@@ -170,6 +172,22 @@ func TestAJSONArrayOfNumbersIsNoTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	if _, err := Of(t.Context(), "in.json"); !strings.Contains(fmt.Sprint(err), "does not hold objects") {
+		t.Error(err)
+	}
+}
+
+func TestAnAddressIsReadWithItsSecretAndShownWithout(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Get("token") == "hunter2" && r.URL.Path != "/empty" {
+			http.ServeFile(w, r, "testdata/nested.parquet")
+		}
+	}))
+	defer server.Close()
+	s, err := Of(t.Context(), server.URL+"/a?token=hunter2")
+	if err != nil || len(s.Rows) != 1 || !strings.Contains(s.Source, "/a?token=*******") {
+		t.Errorf("got %+v: %v", s, err)
+	}
+	if _, err := Of(t.Context(), server.URL+"/empty?token=hunter2"); !strings.HasSuffix(fmt.Sprint(err), "?... is empty") {
 		t.Error(err)
 	}
 }
