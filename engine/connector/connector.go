@@ -34,7 +34,8 @@ type Reading struct {
 	Input Input
 	// Rows estimates the number of rows, which helps to decide whether the job is compiled. It is 0 if not known.
 	Rows int64
-	// Version changes when the rows do, so that a loop's record is not taken for one of other rows. It is empty if the source cannot tell.
+	// Version changes when the rows do, so that a loop's record is not taken for one of other rows.
+	// It is empty if the source cannot tell.
 	Version string
 	// Notes are shown to the user, one on a line.
 	Notes []string
@@ -46,7 +47,8 @@ type Reading struct {
 
 // An Input shares rows among replicas. The stream's order is that of replica 0's rows, then replica 1's, and so on.
 type Input interface {
-	// Open returns one replica's share. It is called again if the job starts again, and what it gave before is then dropped.
+	// Open returns one replica's share. It is called again if the job starts again,
+	// and what it gave before is then dropped.
 	Open(r Replica) (Reader, error)
 }
 

@@ -60,7 +60,8 @@ func Stage(path string) (*Staged, error) {
 	case old.IsDir():
 		return nil, errors.New("it is a folder")
 	case !old.Mode().IsRegular():
-		file, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0) // or a pipe with no reader would block for ever
+		// Without O_NONBLOCK, a pipe with no reader would block for ever.
+		file, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		return &Staged{File: file}, err
 	case old.Mode().Perm()&0o200 == 0:
 		return nil, errors.New("it is read-only")

@@ -32,7 +32,8 @@ type output struct{ Sink }
 func (s Sink) Plan(row reflect.Type) (connector.Writing, error) {
 	switch {
 	case row != reflect.TypeFor[Message]():
-		return connector.Writing{}, fmt.Errorf("takes a stream of kafka.Message for a kafka.Sink, not of %v; Map the elements first", row)
+		return connector.Writing{}, fmt.Errorf("takes a stream of kafka.Message for a kafka.Sink, not of %v; "+
+			"Map the elements first", row)
 	case s.Topic == "":
 		return connector.Writing{}, errors.New("was given a kafka.Sink that names no Topic")
 	}
@@ -86,7 +87,8 @@ func (w *writer) Write(rows any) (int, error) {
 	for _, m := range messages {
 		record := &kgo.Record{Key: slices.Clone(m.Key), Value: slices.Clone(m.Value), Timestamp: m.Time}
 		for _, header := range m.Headers {
-			record.Headers = append(record.Headers, kgo.RecordHeader{Key: header.Key, Value: slices.Clone(header.Value)})
+			record.Headers = append(record.Headers,
+				kgo.RecordHeader{Key: header.Key, Value: slices.Clone(header.Value)})
 		}
 		w.client.Produce(w.ctx, record, w.settle)
 	}

@@ -16,7 +16,8 @@ import (
 	"github.com/renoir-go/renoir/engine/connector"
 )
 
-// A Source gives a topic's committed messages, as values of type Message. Replicas share the partitions, and keep each one's order.
+// A Source gives a topic's committed messages, as values of type Message. Replicas share the partitions,
+// and keep each one's order.
 //
 // It joins no consumer group and commits no offsets. Each job settles the partitions and the offsets as it starts,
 // and if it has to start again it goes back to those, so its result counts every message once.
@@ -53,7 +54,8 @@ func (s Source) Prepare(ctx context.Context) (connector.Reading, error) {
 	if err != nil {
 		return connector.Reading{}, s.Cluster.cannot("read", s.Topic, err)
 	}
-	reading := connector.Reading{Input: input{s, partitions}, InSession: s.Cluster.Password != "", Version: fmt.Sprint(partitions)}
+	reading := connector.Reading{Input: input{s, partitions}, InSession: s.Cluster.Password != "",
+		Version: fmt.Sprint(partitions)}
 	for _, p := range partitions {
 		reading.Rows += p.To - p.From
 	}
@@ -189,7 +191,8 @@ func (r *reader) checkSilence() error {
 
 func messageOf(record *kgo.Record) Message {
 	m := Message{
-		Key: slices.Clone(record.Key), Value: slices.Clone(record.Value), // or one that is kept would keep its whole fetch
+		// Without copies, a message that is kept would keep its whole fetch.
+		Key: slices.Clone(record.Key), Value: slices.Clone(record.Value),
 		Time: record.Timestamp.UTC(), Partition: int(record.Partition), Offset: record.Offset,
 	}
 	for _, header := range record.Headers {

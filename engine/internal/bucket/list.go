@@ -95,7 +95,8 @@ func matches(steps, names []string) bool {
 	case len(steps) == 0 || len(names) == 0:
 		return len(steps) == len(names)
 	case steps[0] == "**":
-		return matches(steps[1:], names) || !IsHidden(names[0]) && (matches(steps, names[1:]) || len(steps)+len(names) == 2)
+		return matches(steps[1:], names) ||
+			!IsHidden(names[0]) && (matches(steps, names[1:]) || len(steps)+len(names) == 2)
 	case IsHidden(names[0]) && !strings.HasPrefix(steps[0], names[0][:1]):
 		return false
 	}

@@ -70,7 +70,8 @@ func (r *refusal) Error() string {
 	if r.Code != "" {
 		text += fmt.Sprintf(" (%.50s)", r.Code)
 	}
-	if r.Message != "" && !strings.Contains(r.Code, "Key") && !strings.Contains(r.Code, "Token") { // those may quote a credential
+	// A message about a key or a token may quote it.
+	if r.Message != "" && !strings.Contains(r.Code, "Key") && !strings.Contains(r.Code, "Token") {
 		text += fmt.Sprintf(": %.200q", r.Message)
 	}
 	return text

@@ -81,7 +81,8 @@ func (b *bucket) request(method, key string, query url.Values, body []byte) send
 	digest := fmt.Sprintf("%x", sha256.Sum256(body))
 	return func(ctx context.Context, header http.Header) (*http.Response, error) {
 		region := *b.region.Load()
-		request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(b.url(key, query), "?"), bytes.NewReader(body))
+		address := strings.TrimSuffix(b.url(key, query), "?")
+		request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 		if err != nil {
 			return nil, final{errors.New("AWS_ENDPOINT_URL or the region is not valid")}
 		}
@@ -93,7 +94,8 @@ func (b *bucket) request(method, key string, query url.Values, body []byte) send
 		if err != nil {
 			return nil, err
 		}
-		if home := response.Header.Get("X-Amz-Bucket-Region"); response.StatusCode/100 != 2 && home != region && isRegion(home) {
+		home := response.Header.Get("X-Amz-Bucket-Region")
+		if response.StatusCode/100 != 2 && home != region && isRegion(home) {
 			response.Body.Close()
 			b.region.Store(&home)
 			return nil, errors.New("the bucket is in the region " + home)
@@ -131,8 +133,8 @@ func (b *bucket) call(ctx context.Context, method, key string, query url.Values,
 
 func (b *bucket) explain(err error) error {
 	if b.credentials == nil && hasStatus(err, http.StatusForbidden) {
-		return fmt.Errorf("%w. No AWS credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; "+
-			"for a cloud machine's own role, set AWS_EC2_METADATA_DISABLED=false", err)
+		return fmt.Errorf("%w. No AWS credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "+
+			"or AWS_PROFILE; for a cloud machine's own role, set AWS_EC2_METADATA_DISABLED=false", err)
 	}
 	return err
 }

@@ -64,7 +64,8 @@ func Stage(ctx context.Context, address string, contents *io.SectionReader) (*Up
 func (u *Upload) send(ctx context.Context, part []byte) error {
 	number := len(u.parts) + 1
 	query := url.Values{"uploadId": {u.id}, "partNumber": {strconv.Itoa(number)}}
-	return exchange(ctx, u.bucket.request(http.MethodPut, u.key, query, part), nil, func(response *http.Response) error {
+	put := u.bucket.request(http.MethodPut, u.key, query, part)
+	return exchange(ctx, put, nil, func(response *http.Response) error {
 		u.parts = append(u.parts, uploadedPart{number, response.Header.Get("ETag")})
 		return nil
 	})
@@ -94,7 +95,8 @@ func (u *Upload) Discard() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 	defer cancel()
-	_ = u.bucket.call(ctx, http.MethodDelete, u.key, url.Values{"uploadId": {u.id}}, nil, nil) // they stay unseen in any case
+	// If this fails, the bytes still stay unseen.
+	_ = u.bucket.call(ctx, http.MethodDelete, u.key, url.Values{"uploadId": {u.id}}, nil, nil)
 	u.id = ""
 }
 

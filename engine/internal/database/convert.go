@@ -13,7 +13,11 @@ import (
 )
 
 // layouts are for the columns that hold only a part of the time.Time which drivers give.
-var layouts = map[string]string{"DATE": time.DateOnly, "TIME": "15:04:05.999999999", "TIMETZ": "15:04:05.999999999Z07:00"}
+var layouts = map[string]string{
+	"DATE":   time.DateOnly,
+	"TIME":   "15:04:05.999999999",
+	"TIMETZ": "15:04:05.999999999Z07:00",
+}
 
 // converterFor returns the function that makes a driver's values for a column suit a type.
 func converterFor(column *sql.ColumnType, t reflect.Type) func(any) any {

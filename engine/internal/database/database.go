@@ -30,16 +30,19 @@ type Query struct {
 // plainName matches what needs no quotes in any dialect, and so can only ever name a column.
 var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// Check returns what is wrong with the query, without connecting. Its errors complete a sentence that starts with the source's name.
+// Check returns what is wrong with the query, without connecting.
+// Its errors complete a sentence that starts with the source's name.
 func (q Query) Check() error {
 	drivers := sql.Drivers()
 	switch {
 	case len(drivers) == 0:
 		return fmt.Errorf("needs the driver %q, but none has been imported", q.Driver)
 	case !slices.Contains(drivers, q.Driver):
-		return fmt.Errorf("needs the driver %q, but those that have been imported are %q", redact.Text(q.Driver), drivers)
+		return fmt.Errorf("needs the driver %q, but those that have been imported are %q",
+			redact.Text(q.Driver), drivers)
 	case q.SplitBy != "" && !plainName.MatchString(q.SplitBy):
-		return fmt.Errorf("cannot split by %q: give the column a name of letters, digits and _ in the query, with AS", q.SplitBy)
+		return fmt.Errorf("cannot split by %q: give the column a name of letters, digits and _ in the query, with AS",
+			q.SplitBy)
 	}
 	return nil
 }
@@ -63,7 +66,8 @@ func (q Query) Prepare(ctx context.Context) (connector.Reading, error) {
 	var least, greatest sql.NullInt64
 	var count int64
 	if !r.Next() {
-		return connector.Reading{}, q.hide(errors.Join(errors.New("the database did not give the column's range"), r.Err()))
+		err := errors.Join(errors.New("the database did not give the column's range"), r.Err())
+		return connector.Reading{}, q.hide(err)
 	}
 	if err := r.Scan(&least, &greatest, &count); err != nil {
 		return connector.Reading{}, fmt.Errorf("SplitBy needs a column of integers, and %s is not one", q.SplitBy)

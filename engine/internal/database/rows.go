@@ -42,7 +42,8 @@ func (in *input) Open(replica connector.Replica) (connector.Reader, error) {
 	return r, nil
 }
 
-// share returns the condition for one replica's rows. The outer shares are open, and the first has the NULLs, so no row is left out.
+// share returns the condition for one replica's rows. The outer shares are open, and the first has the NULLs,
+// so no row is left out.
 func (in *input) share(index, count int) string {
 	bound := func(i int) int64 {
 		high, low := bits.Mul64(uint64(in.greatest-in.least), uint64(i))
@@ -84,7 +85,8 @@ func (r *reader) bind() error {
 	}
 	if !rowtype.IsStruct(row) || isScanner(row) {
 		if len(names) != 1 {
-			return fmt.Errorf("the query has %s, so its rows need a struct, not %s", files.Count(len(names), "column"), gotype.Name(row))
+			return fmt.Errorf("the query has %s, so its rows need a struct, not %s",
+				files.Count(len(names), "column"), gotype.Name(row))
 		}
 		r.bindField(assigner, rowtype.Field{Type: row}, 0, columns[0])
 		return nil

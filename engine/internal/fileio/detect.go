@@ -67,7 +67,8 @@ func detectStorage(f files.Share, encoding string) error {
 			return err
 		}
 		if inner := compressionOf(head); inner != nil {
-			return fmt.Errorf("%s is compressed twice, with %v and then %v; unpack it once", f.Name, inner, f.Compression)
+			return fmt.Errorf("%s is compressed twice, with %v and then %v; unpack it once",
+				f.Name, inner, f.Compression)
 		}
 	}
 	hex := fmt.Sprintf("%x", head)

@@ -54,7 +54,8 @@ func Find(ctx context.Context, pattern string) (found []files.File, notes []stri
 	slices.Sort(s.names)
 	for _, name := range slices.Compact(s.names) {
 		f, err := describe(name)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		err = cmp.Or(err, ctx.Err())
+		if err != nil {
 			return nil, nil, err
 		}
 		found = append(found, f)
@@ -129,7 +130,8 @@ type search struct {
 // gather adds the files under a folder, which lies inside the outer ones.
 func (s *search) gather(folder string, outer []fs.FileInfo) error {
 	entries, err := os.ReadDir(folder)
-	if err = cmp.Or(err, s.ctx.Err()); err != nil {
+	err = cmp.Or(err, s.ctx.Err())
+	if err != nil {
 		return err
 	}
 	for _, entry := range entries {

@@ -74,5 +74,6 @@ func (s Source) Prepare(ctx context.Context) (connector.Reading, error) {
 		notes = append(notes[:mostNotes], fmt.Sprintf("%s: %d more notes like these", s.Pattern, len(notes)-mostNotes))
 	}
 	const bytesPerRow = 20 // a low guess: a job that is taken for small is not compiled
-	return connector.Reading{Input: in, Rows: in.Size()/bytesPerRow + 1, Notes: notes, InSession: readsItself(s.RowType)}, nil
+	rows := in.Size()/bytesPerRow + 1
+	return connector.Reading{Input: in, Rows: rows, Notes: notes, InSession: readsItself(s.RowType)}, nil
 }

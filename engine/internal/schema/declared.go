@@ -114,8 +114,9 @@ func previewType(s *rowtype.Sketch, key string) reflect.Type {
 	case rowtype.StructSketch:
 		var fields []reflect.StructField
 		for i, part := range s.Parts {
-			tag := reflect.StructTag(tagFor(key, part.Name))
-			fields = append(fields, reflect.StructField{Name: fmt.Sprint("F", i), Type: previewType(part, key), Tag: tag})
+			fields = append(fields, reflect.StructField{
+				Name: fmt.Sprint("F", i), Type: previewType(part, key), Tag: reflect.StructTag(tagFor(key, part.Name)),
+			})
 		}
 		return reflect.StructOf(fields)
 	}

@@ -185,7 +185,8 @@ func (g *guess) typeOf(text, separator string) string {
 
 // isText reports whether the column is read as text, whatever the others show.
 func (g *guess) isText() bool {
-	return g.Type == "" || g.Type == "string" || g.shown.point && g.shown.comma || g.shown.dayFirst && g.shown.monthFirst
+	return g.Type == "" || g.Type == "string" || g.shown.point && g.shown.comma ||
+		g.shown.dayFirst && g.shown.monthFirst
 }
 
 // finish leaves a column text if neither it nor the table's other columns settle how to read it.

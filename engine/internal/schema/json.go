@@ -48,7 +48,8 @@ func (e *examiner) json() (*rowtype.Sketch, error) {
 	e.Columns, e.Notes = row.keys, r.allNotes()
 	for _, value := range first {
 		texts := map[string]string{}
-		_ = jsonl.Members(value, func(key string, value []byte) { texts[key] = shownText(value) }) // it has been read once
+		// It cannot fail, since the value has been read once.
+		_ = jsonl.Members(value, func(key string, value []byte) { texts[key] = shownText(value) })
 		var cells []string
 		for _, key := range row.keys {
 			cells = append(cells, texts[key])

@@ -116,7 +116,8 @@ type reading struct {
 }
 
 // read calls visit for up to limit rows, which it takes from all of the files. Visit returns a row's size.
-func (e *examiner) read(request files.Request, rowType reflect.Type, limit int, visit func(*files.File, reflect.Value) int) (r reading) {
+func (e *examiner) read(request files.Request, rowType reflect.Type, limit int,
+	visit func(*files.File, reflect.Value) int) (r reading) {
 	prepared, err := fileio.Source{Request: request, RowType: rowType}.Prepare(e.ctx)
 	if err != nil {
 		return reading{err: err}

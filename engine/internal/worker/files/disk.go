@@ -18,7 +18,9 @@ type Disk struct {
 // Open opens f.Path.
 func (d Disk) Open(f *File) (Content, error) {
 	if f.Remote != nil {
-		return f.Fetched(func(p []byte, offset int64) (int, error) { return f.Remote.ReadAt(d.Context, p, offset) }), nil
+		return f.Fetched(func(p []byte, offset int64) (int, error) {
+			return f.Remote.ReadAt(d.Context, p, offset)
+		}), nil
 	}
 	content, err := f.Open()
 	if err != nil {

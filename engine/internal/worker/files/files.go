@@ -92,7 +92,8 @@ type File struct {
 	Modified int64  // in Unix nanoseconds
 	Serial   uint64 // tells it from a copy; 0 if not known
 	Sample   uint32 // a checksum of some stretches of it
-	// Remote is nil unless the file lies on a server. Then Path only tells it, in this version, from the job's other files.
+	// Remote is nil unless the file lies on a server. Then Path only tells it, in this version,
+	// from the job's other files.
 	Remote Remote
 	// ReadInOrder says that fetching a remote file ahead pays.
 	ReadInOrder bool

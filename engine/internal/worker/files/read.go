@@ -21,7 +21,8 @@ type Replica interface {
 // Open implements connector.Input, for a Replica.
 func (in Input) Open(r connector.Replica) (connector.Reader, error) {
 	replica := r.(Replica)
-	return &reportingReader{Reader: NewReader(r.Context(), &in, r.Row(), r.Index(), r.Count(), replica), replica: replica}, nil
+	reader := NewReader(r.Context(), &in, r.Row(), r.Index(), r.Count(), replica)
+	return &reportingReader{Reader: reader, replica: replica}, nil
 }
 
 // A reportingReader tells its replica of its progress, and of the rows that it skips or doubts.

@@ -218,7 +218,8 @@ func Column(owner string, row reflect.Type, field rowtype.Field, tag string, nam
 	case len(found) == 0:
 		return 0, rowtype.NoColumn(owner, row, field, tag, names)
 	case len(found) > 1:
-		return 0, fmt.Errorf("%s has several columns for the field %s, such as %q and %q; rename one, or choose with the tag `%s:\"name\"`",
+		return 0, fmt.Errorf("%s has several columns for the field %s, such as %q and %q; rename one, "+
+			"or choose with the tag `%s:\"name\"`",
 			owner, field.GoName, names[found[0]], names[found[1]], tag)
 	}
 	return found[0], nil

@@ -82,7 +82,8 @@ func (Zip) Decompress(packed *io.SectionReader) (io.Reader, error) {
 		return nil, err
 	}
 	entries := slices.DeleteFunc(archive.File, func(f *zip.File) bool { // folders, and what macOS adds
-		return strings.HasSuffix(f.Name, "/") || strings.HasPrefix(f.Name, "__MACOSX/") || path.Base(f.Name) == ".DS_Store"
+		return strings.HasSuffix(f.Name, "/") || strings.HasPrefix(f.Name, "__MACOSX/") ||
+			path.Base(f.Name) == ".DS_Store"
 	})
 	isWorkbookPart := func(f *zip.File) bool { return f.Name == "[Content_Types].xml" || f.Name == "content.xml" }
 	const encrypted = 1
@@ -90,7 +91,8 @@ func (Zip) Decompress(packed *io.SectionReader) (io.Reader, error) {
 	case slices.ContainsFunc(entries, isWorkbookPart):
 		return nil, files.Refusal("is a spreadsheet; save it as CSV")
 	case len(entries) != 1:
-		return nil, files.Refusal(fmt.Sprintf("is a zip archive of %d files, not of one; unpack it first", len(entries)))
+		return nil, files.Refusal(fmt.Sprintf("is a zip archive of %d files, not of one; unpack it first",
+			len(entries)))
 	case entries[0].Flags&encrypted != 0:
 		return nil, files.Refusal("is a zip archive with a password; unpack it first")
 	}

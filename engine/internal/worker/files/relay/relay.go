@@ -132,7 +132,8 @@ func (ask Access) Open(f *files.File) (files.Content, error) {
 	c := &content{ask: ask, file: f, blocks: map[int64]*block{}}
 	// Opening something other than a file may block.
 	if info, err := os.Stat(f.Path); err == nil && info.Mode().IsRegular() && info.Size() == f.Size && f.Size > 0 {
-		if c.copy, err = os.Open(f.Path); err == nil && f.Is(info) {
+		c.copy, err = os.Open(f.Path)
+		if err == nil && f.Is(info) {
 			c.copy.Close()
 			return files.Disk{}.Open(f)
 		}
@@ -190,7 +191,8 @@ func (c *content) block(number int64) ([]byte, error) {
 			delete(c.blocks, number)
 			return nil, errors.New(answer.Error)
 		}
-		if b.answer = nil; !answer.Same {
+		b.answer = nil
+		if !answer.Same {
 			b.bytes = answer.Bytes
 		}
 	}

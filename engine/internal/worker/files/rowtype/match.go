@@ -86,6 +86,7 @@ func NoColumn(file string, row reflect.Type, f Field, tag string, columns []stri
 	if f.Name != f.GoName {
 		wanted = fmt.Sprintf(" %q", f.Name)
 	}
-	return fmt.Errorf("%s has no %s%s for the field %s of %s; its %ss are %s. Name one with the tag `%s:\"name\"`, or leave the field out with `%[8]s:\"-\"`",
+	return fmt.Errorf("%s has no %s%s for the field %s of %s; its %ss are %s. Name one with the tag `%s:\"name\"`, "+
+		"or leave the field out with `%[8]s:\"-\"`",
 		file, noun, wanted, f.GoName, gotype.Name(row), noun, strings.Join(names, ", "), tag)
 }

@@ -45,7 +45,8 @@ type hop struct {
 // In returns the field's address in the row, or nil if a pointer on the way is nil.
 func (f *Field) In(row unsafe.Pointer) unsafe.Pointer {
 	for _, h := range f.via {
-		if row = *(*unsafe.Pointer)(unsafe.Add(row, h.offset)); row == nil {
+		row = *(*unsafe.Pointer)(unsafe.Add(row, h.offset))
+		if row == nil {
 			return nil
 		}
 	}
@@ -69,7 +70,8 @@ func (f *Field) makeWay(row unsafe.Pointer) unsafe.Pointer {
 		if *pointer == nil {
 			made := reflect.New(h.target).UnsafePointer()
 			if h.length > 0 {
-				*(*[]byte)(unsafe.Pointer(pointer)) = unsafe.Slice((*byte)(made), h.length) // all slices are laid out alike
+				// All slices are laid out alike.
+				*(*[]byte)(unsafe.Pointer(pointer)) = unsafe.Slice((*byte)(made), h.length)
 			} else {
 				*pointer = made
 			}

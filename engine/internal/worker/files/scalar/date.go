@@ -41,7 +41,8 @@ func (s *dateScanner) day(d *date) {
 	if s.name(weekdays) > 0 {
 		s.skipAll(",. ")
 	}
-	if d.month = s.name(months); d.month > 0 {
+	d.month = s.name(months)
+	if d.month > 0 {
 		s.skipAll(".- ")
 		d.day = 1
 		if countDigits(s.rest) != 4 { // else it names only a month, as in March 2024
@@ -59,7 +60,8 @@ func (s *dateScanner) day(d *date) {
 	case 4:
 		d.year = s.number(4, 4)
 		separator := s.expect("-/.")
-		if d.month = s.name(months); d.month == 0 {
+		d.month = s.name(months)
+		if d.month == 0 {
 			d.month = s.number(1, 2)
 		}
 		if len(s.rest) == 0 && separator != '.' {
@@ -78,7 +80,8 @@ func (s *dateScanner) dayWithYearLast(d *date) {
 	s.name(ordinals)
 	separator := s.expect("-/. ")
 	s.skipAll(" ")
-	if d.month = s.name(months); d.month > 0 {
+	d.month = s.name(months)
+	if d.month > 0 {
 		s.skipAll("-/., ")
 	} else {
 		d.month, d.unordered, d.dotted = s.number(1, 2), true, separator == '.'
@@ -139,7 +142,8 @@ func (s *dateScanner) zone(d *date) error {
 		minutes = s.number(2, 2)
 	}
 	s.failed = s.failed || hours > 23 || minutes > 59
-	if d.offset = hours*3600 + minutes*60; sign == '-' {
+	d.offset = hours*3600 + minutes*60
+	if sign == '-' {
 		d.offset = -d.offset
 	}
 	// A name may follow the offset, as Go and JavaScript print times.
@@ -195,7 +199,8 @@ func (s *dateScanner) name(names []string) int {
 		return 0
 	}
 	i := slices.IndexFunc(names, func(name string) bool {
-		return len(word) <= len(name) && len(word) >= min(3, len(name)) && strings.EqualFold(name[:len(word)], view(word))
+		return len(word) <= len(name) && len(word) >= min(3, len(name)) &&
+			strings.EqualFold(name[:len(word)], view(word))
 	})
 	if i >= 0 {
 		s.rest = s.rest[len(word):]

@@ -50,7 +50,8 @@ func KindToWrite(t reflect.Type) Kind { return classify(t, Has[encoding.TextMars
 
 func classify(t reflect.Type, hasOwnText bool) Kind {
 	switch zero := reflect.Zero(t); {
-	case t.Kind() == reflect.Struct && t.ConvertibleTo(reflect.TypeFor[time.Time]()) && (t.PkgPath() == "time" || !hasOwnText):
+	case t.Kind() == reflect.Struct && t.ConvertibleTo(reflect.TypeFor[time.Time]()) &&
+		(t.PkgPath() == "time" || !hasOwnText):
 		return Time
 	case t == reflect.TypeFor[time.Duration]():
 		return Duration
@@ -83,7 +84,8 @@ func Has[I any](t reflect.Type) bool {
 		return false
 	}
 	for i := 0; t.Kind() == reflect.Struct && t.NumField() > 1 && i < t.NumField(); i++ {
-		if f := t.Field(i); f.Anonymous && (f.Type.Implements(methods) || reflect.PointerTo(f.Type).Implements(methods)) {
+		f := t.Field(i)
+		if f.Anonymous && (f.Type.Implements(methods) || reflect.PointerTo(f.Type).Implements(methods)) {
 			return false
 		}
 	}
@@ -150,7 +152,8 @@ func (p *Parser) parseOther(dst unsafe.Pointer, text []byte) (err error) {
 		}
 		reflect.NewAt(p.typ, dst).Elem().SetComplex(z)
 	case Text:
-		if err := reflect.NewAt(p.typ, dst).Interface().(encoding.TextUnmarshaler).UnmarshalText(bytes.Clone(text)); err != nil {
+		target := reflect.NewAt(p.typ, dst).Interface().(encoding.TextUnmarshaler)
+		if err := target.UnmarshalText(bytes.Clone(text)); err != nil {
 			return fmt.Errorf("is not a valid %s: %w", p.typ.Name(), err)
 		}
 	}
@@ -210,13 +213,18 @@ func IsMissing(text []byte) bool {
 		return false
 	}
 	word := view(text)
-	return strings.EqualFold(word, "NA") || strings.EqualFold(word, "N/A") || strings.EqualFold(word, "NULL") || word == "#N/A"
+	return strings.EqualFold(word, "NA") || strings.EqualFold(word, "N/A") || strings.EqualFold(word, "NULL") ||
+		word == "#N/A"
 }
 
-// AdviseMissing returns the end of a message about text that could not be read, if that may be a mark of a missing value.
+// AdviseMissing returns the end of a message about text that could not be read,
+// if that may be a mark of a missing value.
 func AdviseMissing(text []byte) string {
-	isWord := slices.Contains([]string{"none", "nil", "nan", "nat", "missing", "unknown", "n.a.", `\n`}, strings.ToLower(string(text)))
-	isSign := len(text) <= 3 && !bytes.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.Sc) })
+	isWord := slices.Contains([]string{"none", "nil", "nan", "nat", "missing", "unknown", "n.a.", `\n`},
+		strings.ToLower(string(text)))
+	isSign := len(text) <= 3 && !bytes.ContainsFunc(text, func(r rune) bool {
+		return unicode.In(r, unicode.L, unicode.N, unicode.Sc)
+	})
 	if !IsMissing(text) && !isWord && !isSign {
 		return ""
 	}

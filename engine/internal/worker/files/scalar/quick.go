@@ -22,10 +22,12 @@ func LeadingFloat(text []byte, mark Mark) (x float64, length int) {
 		digits, end = accumulate(digits, text, start)
 		decimals = end - start
 	}
-	if count += decimals; count == 0 || count >= len(powersOfTen) {
+	count += decimals
+	if count == 0 || count >= len(powersOfTen) {
 		return 0, 0
 	}
-	if x = float64(digits) / powersOfTen[decimals]; sign == 1 {
+	x = float64(digits) / powersOfTen[decimals]
+	if sign == 1 {
 		x = -x
 	}
 	return x, end

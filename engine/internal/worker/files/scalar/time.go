@@ -27,13 +27,17 @@ const (
 )
 
 var (
-	errTime       = errors.New(`is not a date in a known spelling; pass renoir.TimeLayout with its layout, such as "02.01.2006 15:04"`)
+	errTime = errors.New(`is not a date in a known spelling; pass renoir.TimeLayout with its layout, ` +
+		`such as "02.01.2006 15:04"`)
 	errNoSuchTime = errors.New("is not a date and time that exists")
-	errNumberTime = errors.New(`is a number, not a date; pass renoir.TimeLayout("unix"), ("unixmilli") or, for a spreadsheet's serial numbers, ("excel")`)
-	errZoneName   = errors.New("names a time zone without its offset, and such names mean different things in different places; read the column as a string")
-	errDayOrMonth = Ambiguity(`is ambiguous: the day or the month may come first; pass renoir.TimeLayout("02/01/2006") for the day, or renoir.TimeLayout("01/02/2006") for the month`)
-	errNotDay     = errors.New("has the month first, but the column is being read with the day first")
-	errNotMonth   = errors.New("has the day first, but the column is being read with the month first")
+	errNumberTime = errors.New(`is a number, not a date; pass renoir.TimeLayout("unix"), ("unixmilli") or, ` +
+		`for a spreadsheet's serial numbers, ("excel")`)
+	errZoneName = errors.New("names a time zone without its offset, " +
+		"and such names mean different things in different places; read the column as a string")
+	errDayOrMonth = Ambiguity(`is ambiguous: the day or the month may come first; ` +
+		`pass renoir.TimeLayout("02/01/2006") for the day, or renoir.TimeLayout("01/02/2006") for the month`)
+	errNotDay   = errors.New("has the month first, but the column is being read with the day first")
+	errNotMonth = errors.New("has the day first, but the column is being read with the month first")
 )
 
 // A timeParser reads times. One without a zone is in UTC, on every host.
@@ -71,7 +75,8 @@ func (p *timeParser) parse(text []byte) (time.Time, error) {
 	return t, nil
 }
 
-// parseISO reads the spellings that programs use for UTC, such as 2024-03-01 and 2024-03-01 12:30:00.5, faster than scanDate.
+// parseISO reads the spellings that programs use for UTC, such as 2024-03-01 and 2024-03-01 12:30:00.5,
+// faster than scanDate.
 func parseISO(text []byte) (t time.Time, ok bool) {
 	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
 		return t, false
@@ -91,7 +96,8 @@ func parseISO(text []byte) (t time.Time, ok bool) {
 			nanos = int(digits) * int(powersOfTen[10-end])
 		}
 	}
-	if century > 99 || year > 99 || month < 1 || month > 12 || day < 1 || day > 31 || hour > 23 || minute > 59 || second > 59 {
+	if century > 99 || year > 99 || month < 1 || month > 12 || day < 1 || day > 31 || hour > 23 || minute > 59 ||
+		second > 59 {
 		return t, false
 	}
 	t = time.Date(100*century+year, time.Month(month), day, hour, minute, second, nanos, time.UTC)
@@ -247,7 +253,8 @@ func DayNumber(t time.Time) int64 {
 func Micros(t time.Time) (int64, error) {
 	micros := t.UnixMicro()
 	if time.UnixMicro(micros).Unix() != t.Unix() {
-		return 0, fmt.Errorf("%v lies too far from 1970 to be counted in microseconds; a field tagged as a date holds it", t)
+		return 0, fmt.Errorf("%v lies too far from 1970 to be counted in microseconds; "+
+			"a field tagged as a date holds it", t)
 	}
 	return micros, nil
 }

@@ -135,7 +135,8 @@ func (r *Reader) fill() error {
 	for n < len(r.buffer) && !r.eof {
 		got, err := r.source.Read(r.buffer[n:])
 		n += got
-		if r.eof = errors.Is(err, io.EOF); err != nil && !r.eof {
+		r.eof = errors.Is(err, io.EOF)
+		if err != nil && !r.eof {
 			return err
 		}
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 // ErrNotText completes a sentence about a string that a writer refuses.
-var ErrNotText = errors.New("is not valid UTF-8, so it would not read back as it is; use a []byte, or strings.ToValidUTF8")
+var ErrNotText = errors.New("is not valid UTF-8, so it would not read back as it is; use a []byte, " +
+	"or strings.ToValidUTF8")
 
 // WriteLine ends, writes and empties a line.
 func WriteLine(w io.Writer, line *[]byte) error {

@@ -83,7 +83,9 @@ func describeScalar(t reflect.Type, kind scalar.Kind) (schema, appendFunc) {
 			return binary.Append(dst, binary.LittleEndian, v.Bool())
 		}
 	case kind == scalar.Int:
-		return "long", func(dst []byte, v reflect.Value) ([]byte, error) { return binary.AppendVarint(dst, v.Int()), nil }
+		return "long", func(dst []byte, v reflect.Value) ([]byte, error) {
+			return binary.AppendVarint(dst, v.Int()), nil
+		}
 	case kind == scalar.Uint:
 		return "long", func(dst []byte, v reflect.Value) ([]byte, error) {
 			if v.Uint() > math.MaxInt64 {
@@ -117,7 +119,8 @@ func describeScalar(t reflect.Type, kind scalar.Kind) (schema, appendFunc) {
 
 func appendString(dst []byte, s string) ([]byte, error) {
 	if !utf8.ValidString(s) {
-		return dst, fmt.Errorf("%s is not valid UTF-8, as Avro's strings must be; use a []byte, or strings.ToValidUTF8", files.Quote(s))
+		return dst, fmt.Errorf("%s is not valid UTF-8, as Avro's strings must be; use a []byte, or strings.ToValidUTF8",
+			files.Quote(s))
 	}
 	return append(binary.AppendVarint(dst, int64(len(s))), s...), nil
 }
@@ -126,7 +129,8 @@ func describeTime(options []string) (schema, appendFunc) {
 	s := object{"type": "long", "logicalType": "timestamp-micros"}
 	count := func(t time.Time) (int64, error) {
 		if t.Nanosecond()%1000 != 0 && !slices.Contains(options, "microsecond") {
-			return 0, fmt.Errorf("%v has nanoseconds, which most readers of Avro lack; to drop them, add the tag `avro:\",microsecond\"`", t)
+			return 0, fmt.Errorf("%v has nanoseconds, which most readers of Avro lack; to drop them, "+
+				"add the tag `avro:\",microsecond\"`", t)
 		}
 		return scalar.Micros(t)
 	}
@@ -152,7 +156,8 @@ func (d *describer) record(t reflect.Type) (schema, appendFunc, error) {
 		}
 		described[i], appends[i] = object{"name": strings.ReplaceAll(f.Name, ".", "_"), "type": s}, appendField
 	}
-	return object{"type": "record", "name": name, "fields": described}, func(dst []byte, v reflect.Value) (_ []byte, err error) {
+	record := object{"type": "record", "name": name, "fields": described}
+	return record, func(dst []byte, v reflect.Value) (_ []byte, err error) {
 		for i, f := range fields {
 			at := f.In(v.Addr().UnsafePointer())
 			if at == nil {

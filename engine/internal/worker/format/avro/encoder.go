@@ -30,7 +30,8 @@ func schemaFor(row reflect.Type) (*library.Schema, appendFunc, error) {
 }
 
 func (Format) CheckOutput(request files.Request, row reflect.Type) (inOnePart bool, err error) {
-	if _, _, err = schemaFor(row); err == nil && request.IsGzip() {
+	_, _, err = schemaFor(row)
+	if err == nil && request.IsGzip() {
 		err = errors.New("Avro compresses its blocks itself, so leave out .gz") //nolint:staticcheck // a name
 	}
 	if err != nil {
@@ -57,7 +58,8 @@ func (Format) NewEncoder(w io.Writer, out *files.Output, row reflect.Type, first
 	if !first {
 		target.Writer = io.Discard
 	}
-	container, err := ocf.NewWriter(target, schema, ocf.WithCodec(ocf.SnappyCodec()), ocf.WithSyncMarker([markerSize]byte(marker[:])))
+	container, err := ocf.NewWriter(target, schema, ocf.WithCodec(ocf.SnappyCodec()),
+		ocf.WithSyncMarker([markerSize]byte(marker[:])))
 	target.Writer = w
 	return &encoder{container: container, rowType: row, appendRow: appendRow}, err
 }

@@ -37,7 +37,8 @@ type rows struct {
 }
 
 // newRows calls lacks for each field that has no column.
-func newRows(in *files.Input, share files.Share, row reflect.Type, bad *files.BadRows, lacks func(rowtype.Field, error) error) (*rows, error) {
+func newRows(in *files.Input, share files.Share, row reflect.Type, bad *files.BadRows,
+	lacks func(rowtype.Field, error) error) (*rows, error) {
 	blocks, err := blocksOf(share)
 	if err != nil {
 		return nil, err
@@ -74,7 +75,8 @@ func blocksOf(share files.Share) (io.Reader, error) {
 	if err != nil {
 		return nil, files.Cannot("read", share.Name, err)
 	}
-	header, blocks := io.NewSectionReader(share.Content, 0, starts[0]), io.NewSectionReader(share.Content, starts[1], starts[2]-starts[1])
+	header := io.NewSectionReader(share.Content, 0, starts[0])
+	blocks := io.NewSectionReader(share.Content, starts[1], starts[2]-starts[1])
 	return io.MultiReader(header, blocks), nil
 }
 
@@ -136,7 +138,8 @@ func (r *rows) damage(cause error) error {
 	if errors.Is(cause, io.ErrUnexpectedEOF) || errors.Is(cause, io.EOF) {
 		return fmt.Errorf("%s is truncated: it ends in the middle of an Avro block", r.name)
 	}
-	text, _, _ := strings.Cut(strings.TrimPrefix(cause.Error(), "ocf: "), " (raise With") // advice for the library's users
+	// Only the library's own users could follow its advice to raise a limit.
+	text, _, _ := strings.Cut(strings.TrimPrefix(cause.Error(), "ocf: "), " (raise With")
 	return fmt.Errorf("%s cannot be read as Avro: %s", r.name, text)
 }
 

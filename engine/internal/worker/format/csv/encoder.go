@@ -183,7 +183,8 @@ func (e *encoder) listRow(row []string) error {
 		}
 	}
 	if len(row) != len(e.names) || len(row) == 0 {
-		return fmt.Errorf("the first row has %s, but a row has %d: %q", files.Count(len(e.names), "cell"), len(row), row)
+		return fmt.Errorf("the first row has %s, but a row has %d: %q",
+			files.Count(len(e.names), "cell"), len(row), row)
 	}
 	return e.texts(row)
 }
@@ -228,7 +229,8 @@ func (e *encoder) field(c *outputColumn, row unsafe.Pointer) (err error) {
 	if at != nil && isPointer {
 		at = *(*unsafe.Pointer)(at)
 	}
-	if e.cell = e.cell[:0]; at == nil {
+	e.cell = e.cell[:0]
+	if at == nil {
 		e.add(false)
 		return nil
 	}
@@ -315,7 +317,10 @@ func (e *encoder) render(c *outputColumn, v reflect.Value) (err error) {
 	default:
 		if text, ok := plainText(v); ok {
 			e.cell = append(e.cell, text...)
-		} else if e.cell, err = e.json.Append(e.cell, v); string(e.cell) == "null" {
+			break
+		}
+		e.cell, err = e.json.Append(e.cell, v)
+		if string(e.cell) == "null" {
 			e.cell = e.cell[:0]
 		}
 	}
@@ -362,7 +367,8 @@ func (e *encoder) add(quote bool) {
 	}
 	e.line = append(e.line, '"')
 	for _, c := range e.cell {
-		if e.line = append(e.line, c); c == '"' {
+		e.line = append(e.line, c)
+		if c == '"' {
 			e.line = append(e.line, c)
 		}
 	}

@@ -15,7 +15,8 @@ const wholeRow = -1
 
 var (
 	errStray  = errors.New("has text after its closing quote; a quote inside quotes is written twice")
-	errRunsOn = errors.New("opens a quote that is not closed on its line, and a later quote does not end the cell either")
+	errRunsOn = errors.New("opens a quote that is not closed on its line, " +
+		"and a later quote does not end the cell either")
 	errMerged = errors.New("opens a quote that takes in the rows below it" + ifNoQuotes +
 		`; if the cell does hold those lines, pass renoir.Separator('\t')`)
 	errTooFew  = errors.New("too few cells")

@@ -61,7 +61,8 @@ func (Format) Open(in *files.Input, share files.Share, row reflect.Type, bad *fi
 
 // CheckOutput asks for one part if the first row settles the columns.
 func (Format) CheckOutput(_ files.Request, row reflect.Type) (inOnePart bool, err error) {
-	return ShapeOf(row) != ByField || slices.ContainsFunc(rowtype.Columns(row), isSpreadSlice), rowtype.CheckColumns(row)
+	inOnePart = ShapeOf(row) != ByField || slices.ContainsFunc(rowtype.Columns(row), isSpreadSlice)
+	return inOnePart, rowtype.CheckColumns(row)
 }
 
 func (Format) Join(first *os.File, others []*os.File) error { return files.Concatenate(first, others) }

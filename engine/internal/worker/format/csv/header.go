@@ -74,7 +74,8 @@ func (p *examiner) findHeader(f *files.File, layouts []layout) (match, error) {
 	return match{}, err
 }
 
-const ifOtherSeparator = "If runs of spaces separate the cells, pass renoir.Whitespace; if another character does, renoir.Separator"
+const ifOtherSeparator = "If runs of spaces separate the cells, pass renoir.Whitespace; " +
+	"if another character does, renoir.Separator"
 
 func (p *examiner) searchHeader(f *files.File, layouts []layout, mayLack bool) (match, bool) {
 	for _, l := range layouts {
@@ -146,7 +147,8 @@ func (p *examiner) match(f *files.File, l layout, mayLack bool) (match, error) {
 	return m, nil
 }
 
-func (p *examiner) columnsFor(f *files.File, m *match, field rowtype.Field, headings []string, spreading bool) ([]int, error) {
+func (p *examiner) columnsFor(f *files.File, m *match, field rowtype.Field, headings []string,
+	spreading bool) ([]int, error) {
 	field.Name, field.Plain = p.Normalize(field.Name), p.Normalize(field.Plain)
 	switch {
 	case spreading:

@@ -115,7 +115,8 @@ func (p *examiner) gatherEvidence(f files.Share) error {
 	p.evidence[f.Table] = columns
 	records, err := NewRecords(f, f.Table.Separator, &p.Options)
 	for rows, size := 1, 0; err == nil && len(kinds) > 0 && size < evidenceBytes; rows++ {
-		if err = records.Next(); err != nil {
+		err = records.Next()
+		if err != nil {
 			break
 		}
 		size += len(records.Raw())
@@ -153,7 +154,8 @@ func (p *examiner) settleNotations() {
 	for table, columns := range p.evidence {
 		file := sum(columns)
 		for i, column := range columns {
-			notation := scalar.Notation{Mark: p.Decimal, Layout: p.TimeLayout, Order: scalar.OrderOfLayout(p.TimeLayout)}
+			notation := scalar.Notation{Mark: p.Decimal, Layout: p.TimeLayout,
+				Order: scalar.OrderOfLayout(p.TimeLayout)}
 			if notation.Mark == scalar.UnknownMark {
 				var found bool
 				notation.Mark, found = decide(column.marks, file.marks, everywhere.marks, column.thousands)

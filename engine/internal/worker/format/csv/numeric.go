@@ -51,7 +51,8 @@ func (t *numericTable) readRow(row unsafe.Pointer, lines []byte) int {
 		at += length
 		end := t.separator
 		if i == len(t.columns)-1 {
-			if end = '\n'; at < len(lines) && lines[at] == '\r' {
+			end = '\n'
+			if at < len(lines) && lines[at] == '\r' {
 				at++
 			}
 		}

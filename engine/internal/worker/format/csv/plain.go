@@ -54,7 +54,8 @@ func newPlainTable(table *files.Table, o *files.Options, bindings []binding, are
 		s := step{binding: b, skip: b.column - next}
 		offset, direct := b.field.Offset()
 		inNumbers := t.separator[0] == '-' || t.separator[0] == b.parser.Mark.Char()
-		isWord := (b.parser.Kind == scalar.Int || b.parser.Kind == scalar.Float) && b.field.Type.Size() == 8 && !inNumbers
+		isWord := (b.parser.Kind == scalar.Int || b.parser.Kind == scalar.Float) && b.field.Type.Size() == 8 &&
+			!inNumbers
 		if direct && b.slab == nil && b.isMarked == nil && (isWord || b.parser.Kind == scalar.String) {
 			s.kind, s.offset = b.parser.Kind, offset
 		}

@@ -16,7 +16,8 @@ func (p *examiner) tableByPosition(f *files.File, layouts []layout, s sample) (*
 	// The number of fields settles 1,5;2,5, and a lone 1,5 if commas are known to be decimal.
 	likeliest, needed := layouts[0], len(p.positions(f, maxCells, false))
 	exact := slices.IndexFunc(layouts, func(l layout) bool {
-		isDecimal := l.separator == "" && likeliest.separator == "," && likeliest.width == 2 && p.Decimal == scalar.Comma
+		isDecimal := l.separator == "" && likeliest.separator == "," && likeliest.width == 2 &&
+			p.Decimal == scalar.Comma
 		return l.width == needed && (l.fit == likeliest.fit || isDecimal)
 	})
 	l := layouts[max(exact, 0)]
@@ -35,7 +36,8 @@ func (p *examiner) tableByPosition(f *files.File, layouts []layout, s sample) (*
 		return nil, 0, fmt.Errorf("%s has %s, but %s has %s. %s", f.Name, files.Count(width, "column"),
 			gotype.Name(p.Row), files.Count(len(positions), "field"), ifOtherSeparator)
 	}
-	table := &files.Table{Separator: l.separator, Columns: namedColumns(nil, width), Required: max(extent, len(positions))}
+	table := &files.Table{Separator: l.separator, Columns: namedColumns(nil, width),
+		Required: max(extent, len(positions))}
 	table.QuotesAll = data.rows[0].quotesAll()
 	for column, i := range positions {
 		table.Columns[column].Name, table.Columns[column].Fields = p.fields[i].GoName, []int{i}
@@ -86,7 +88,8 @@ func (p *examiner) skipComments(f *files.File, table *files.Table, hashed []row,
 		}
 		p.Note("%s: the # lines up to line %d are left out as comments", f.Name, s.lineOf(r))
 		if i+1 < len(hashed) {
-			p.Note("%s: line %d starts with # too, but is read as a row; if it is a comment, pass renoir.Comment('#')", f.Name, s.lineOf(hashed[i+1]))
+			p.Note("%s: line %d starts with # too, but is read as a row; if it is a comment, pass renoir.Comment('#')",
+				f.Name, s.lineOf(hashed[i+1]))
 		}
 		return r.end
 	}
@@ -96,7 +99,8 @@ func (p *examiner) skipComments(f *files.File, table *files.Table, hashed []row,
 // fits reports whether a row has numbers or dates wherever its fields need them.
 func (p *examiner) fits(r row, bound [][]rowtype.Field) bool {
 	for _, i := range r.texts() {
-		if i < len(bound) && refusesText(bound[i]) && !isNumberOrDate(r.cells[i]) && !p.IsMarkedMissing([]byte(r.cells[i])) {
+		if i < len(bound) && refusesText(bound[i]) && !isNumberOrDate(r.cells[i]) &&
+			!p.IsMarkedMissing([]byte(r.cells[i])) {
 			return false
 		}
 	}

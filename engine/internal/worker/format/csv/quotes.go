@@ -33,7 +33,8 @@ func firstQuote(ctx context.Context, f *files.File, limit int64) int64 {
 	reader, err := textfile.NewReader(files.Share{File: f, Content: content, To: limit, Context: ctx})
 	for err == nil {
 		var block []byte
-		if block, err = reader.NextRaw(); bytes.IndexByte(block, '"') >= 0 {
+		block, err = reader.NextRaw()
+		if bytes.IndexByte(block, '"') >= 0 {
 			break
 		}
 		offset += int64(len(block))

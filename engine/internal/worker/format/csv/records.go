@@ -97,7 +97,10 @@ func (s *Splitter) lookBack(share files.Share, from int64) (inside, certain bool
 			opposite = certain || s.insideAfter(block, opposite)
 			inside, quoteless = s.insideAfter(block, inside), 0
 			certain = certain || inside == opposite
-		} else if quoteless += len(block); quoteless > files.MaxRecord {
+			continue
+		}
+		quoteless += len(block)
+		if quoteless > files.MaxRecord {
 			inside, certain = false, true
 		}
 	}
@@ -112,7 +115,8 @@ func (r *Records) Next() (err error) {
 	isNew := r.used == len(r.block)
 	if isNew {
 		r.used = 0
-		if r.block, err = r.reader.Next(); err != nil {
+		r.block, err = r.reader.Next()
+		if err != nil {
 			return err
 		}
 	}
@@ -164,7 +168,8 @@ func (r *Records) join() error {
 		}
 		r.used, closed = r.restOfRecord(block)
 		r.joined = append(r.joined, block[:r.used]...)
-		if r.block = block; !inShare {
+		r.block = block
+		if !inShare {
 			r.block, r.beyond = block[:r.used], block[r.used:]
 		}
 		if len(r.joined) > files.MaxRecord {

@@ -83,7 +83,8 @@ func (s *Splitter) Split(lines []byte) (length int, closed bool) {
 		s.Cells = append(s.Cells[:min(len(s.Cells), maxCells)], Cell{Offset: i})
 		cell := &s.Cells[len(s.Cells)-1]
 		if i < len(lines) && lines[i] == '"' && s.quotes {
-			if i = s.quoted(lines, cell); i < 0 {
+			i = s.quoted(lines, cell)
+			if i < 0 {
 				return len(lines), false
 			}
 		} else {
@@ -249,14 +250,16 @@ func (s *Splitter) insideAfter(lines []byte, inside bool) bool {
 func (s *Splitter) restOfRecord(lines []byte) (length int, closed bool) {
 	lineEnd := 0
 	for i := 0; ; i++ {
-		if i, _ = s.closingQuote(lines, i); i < 0 {
+		i, _ = s.closingQuote(lines, i)
+		if i < 0 {
 			return len(lines), false
 		}
 		if i >= lineEnd {
 			_, rest := textfile.CutLine(lines[i:])
 			lineEnd = len(lines) - len(rest)
 		}
-		if i = s.openingQuote(lines[:lineEnd], i+1); i < 0 {
+		i = s.openingQuote(lines[:lineEnd], i+1)
+		if i < 0 {
 			return lineEnd, true
 		}
 	}

@@ -111,7 +111,8 @@ func (p *examiner) confirmEmpty(f files.Share, separator string) error {
 	}
 	records, err := NewRecords(f, separator, &p.Options)
 	for err == nil {
-		if err = records.Next(); err == nil && !isBlank(records.Cells, true) {
+		err = records.Next()
+		if err == nil && !isBlank(records.Cells, true) {
 			return records.ErrorAt(0, "", fmt.Errorf("the first row runs over more than %d lines, "+
 				"or lies below 16 MiB of empty ones; is a quote not closed?", sampleRows))
 		}

@@ -144,7 +144,8 @@ func RefusalOfNull(t reflect.Type, tag string) error {
 }
 
 func errMissing(t reflect.Type) error {
-	return fmt.Errorf("is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil", gotype.Name(t))
+	return fmt.Errorf("is a missing value, which the field cannot hold; make it a pointer, *%s, to get nil",
+		gotype.Name(t))
 }
 
 // withNull leaves a value zero for null, unless that would pass for a real one.
@@ -238,7 +239,8 @@ func (d *Decoder) ownDecoder(t reflect.Type) decodeFunc {
 
 // scalarDecoder also takes a number or a bool that is stored as text, and the reverse.
 func (d *Decoder) scalarDecoder(t reflect.Type) decodeFunc {
-	notation := scalar.Notation{Mark: scalar.Point, Order: scalar.OrderOfLayout(d.input.TimeLayout), Layout: d.input.TimeLayout}
+	notation := scalar.Notation{Mark: scalar.Point, Order: scalar.OrderOfLayout(d.input.TimeLayout),
+		Layout: d.input.TimeLayout}
 	bare := scalar.NewParser(t, notation, d.arena)
 	quoted := bare
 	if bare.Kind == scalar.Duration {
@@ -252,8 +254,10 @@ func (d *Decoder) scalarDecoder(t reflect.Type) decodeFunc {
 			return d.wrongKind(t)
 		case '"':
 			text, err = d.string()
-			if parser = quoted; parser.Kind.IsNumber() && bytes.IndexByte(text, ',') >= 0 {
-				return d.misfit(start, errors.New("is text with a comma, which may mark decimals or thousands; read it as a string"))
+			parser = quoted
+			if parser.Kind.IsNumber() && bytes.IndexByte(text, ',') >= 0 {
+				return d.misfit(start, errors.New("is text with a comma, which may mark decimals or thousands; "+
+					"read it as a string"))
 			}
 		default:
 			text, err = d.literal()
@@ -343,7 +347,9 @@ func (d *Decoder) base64(dst reflect.Value) error {
 // anyDecoder gives the types that encoding/json would, but rounds no integer.
 func (d *Decoder) anyDecoder() decodeFunc {
 	object, list := d.compile(reflect.TypeFor[map[string]any]()), d.compile(reflect.TypeFor[[]any]())
-	text, truth, number := d.compile(reflect.TypeFor[string]()), d.compile(reflect.TypeFor[bool]()), d.compile(reflect.TypeFor[float64]())
+	text := d.compile(reflect.TypeFor[string]())
+	truth := d.compile(reflect.TypeFor[bool]())
+	number := d.compile(reflect.TypeFor[float64]())
 	return func(dst unsafe.Pointer) error {
 		switch d.peek() {
 		case '{':

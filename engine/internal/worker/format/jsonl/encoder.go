@@ -248,12 +248,14 @@ func (e *Encoder) appendStruct(dst []byte, row unsafe.Pointer, fields []outputFi
 		if f.HasOption("omitzero") && value.IsZero() || f.HasOption("omitempty") && isEmpty(value) {
 			continue
 		}
-		if dst, err = appendString(separate(dst, written), f.Name); err != nil {
+		dst, err = appendString(separate(dst, written), f.Name)
+		if err != nil {
 			return dst, err
 		}
 		written++
 		start := len(dst) + 1
-		if dst, err = e.Append(append(dst, ':'), value); errors.Is(err, errCycle) {
+		dst, err = e.Append(append(dst, ':'), value)
+		if errors.Is(err, errCycle) {
 			return dst, err
 		} else if err != nil {
 			return dst, fmt.Errorf("field %s: %w", f.GoName, err)

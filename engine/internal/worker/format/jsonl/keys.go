@@ -80,7 +80,8 @@ func (s *keySearch) read(f files.Share) error {
 	values, err := s.open(f, s.Row)
 	for scratch := reflect.New(s.Row); err == nil && (!s.hasAll() || s.unread > 0 || needsFirst); needsFirst = false {
 		var value []byte
-		if value, err = values.next(); err != nil {
+		value, err = values.next()
+		if err != nil {
 			break
 		}
 		if needsFirst {

@@ -105,7 +105,8 @@ func (d *Decoder) structDecoder(t reflect.Type) decodeFunc {
 }
 
 func absent(f *rowtype.Field) error {
-	return fmt.Errorf("has no key %q, and the field %s cannot hold a missing value; make it a pointer, *%s, to get nil, or tag it `json:\",omitempty\"` to get zero",
+	return fmt.Errorf("has no key %q, and the field %s cannot hold a missing value; make it a pointer, *%s, "+
+		"to get nil, or tag it `json:\",omitempty\"` to get zero",
 		f.Name, f.GoName, gotype.Name(f.Type))
 }
 
@@ -123,7 +124,10 @@ func (d *Decoder) members(o *object, base int, dst unsafe.Pointer) (err error) {
 			if position == 0 {
 				d.depth++
 			}
-		} else if k, err = d.nextKey(o, position); k == nil {
+		} else {
+			k, err = d.nextKey(o, position)
+		}
+		if k == nil {
 			break
 		}
 		switch {
@@ -173,7 +177,8 @@ func (d *Decoder) outranks(o *object, f *rowtype.Field, k, earlier *key) (bool, 
 	case k.text == earlier.text:
 		return true, nil
 	case k.distance == earlier.distance:
-		return false, scalar.Ambiguity(fmt.Sprintf("there are several keys for the field %s; choose one with the tag `json:%q` or `json:%q`",
+		return false, scalar.Ambiguity(fmt.Sprintf("there are several keys for the field %s; "+
+			"choose one with the tag `json:%q` or `json:%q`",
 			f.GoName, earlier.text, k.text))
 	case d.learning && k.distance < earlier.distance:
 		d.addRival(o, f, earlier)

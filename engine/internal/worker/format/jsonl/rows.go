@@ -38,7 +38,8 @@ func openLines(share files.Share, _ reflect.Type) (valueReader, error) {
 func (r *lineReader) next() (line []byte, err error) {
 	for len(bytes.TrimSpace(line)) == 0 {
 		if len(r.rest) == 0 {
-			if r.block, err = r.reader.Next(); err != nil {
+			r.block, err = r.reader.Next()
+			if err != nil {
 				return nil, err
 			}
 			r.rest = r.block
@@ -62,7 +63,8 @@ type rows struct {
 	bad      *files.BadRows
 }
 
-func newRows(in *files.Input, share files.Share, rowType reflect.Type, bad *files.BadRows, open openFunc) (*rows, error) {
+func newRows(in *files.Input, share files.Share, rowType reflect.Type, bad *files.BadRows,
+	open openFunc) (*rows, error) {
 	values, err := open(share, rowType)
 	r := &rows{values: values, decoder: newDecoder(rowType, in, new(scalar.Arena), false), rowType: rowType, bad: bad}
 	r.isStruct = rowType.Kind() == reflect.Struct && rowtype.IsStruct(rowType)

@@ -47,7 +47,8 @@ func (l *lineRows) Read(rows unsafe.Pointer, n int) (int, error) {
 
 func (l *lineRows) nextChunk() (err error) {
 	if len(l.block) == 0 {
-		if l.block, err = l.reader.Next(); err != nil {
+		l.block, err = l.reader.Next()
+		if err != nil {
 			return err
 		}
 		l.hasCR = bytes.IndexByte(l.block, '\r') >= 0
