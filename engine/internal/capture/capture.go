@@ -42,10 +42,12 @@ type Facts struct {
 
 	// Cause says why it has Effects, as in "it uses os.Remove", if that is known.
 	Cause string
-	// Shared says why a bound closure would race with later cells, if it would.
-	Shared string
 	// Assigns says that it may write to a captured variable, other than a channel, a file or the like.
 	Assigns bool
+	// Shared says why a bound closure would race with later cells, if it would, and Uncopied why it would unless CopyBound copies it.
+	Shared, Uncopied string
+	// OnlyChannels says that nothing else binds it, so that its calls need not take turns.
+	OnlyChannels bool
 	// Varies names a call that is random or asks another system, and Reads one that reads files or the clock.
 	Varies, Reads string
 

@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,7 +14,8 @@ func (b binding) findShared() {
 	for i, r := range b.roots {
 		if facts := &b.Facts[i]; facts.Bound {
 			facts.Assigns = b.writtenBy(r) != "" || r.behaviour == nil
-			facts.Shared = cmp.Or(b.writtenBy(r), b.readBy(r, facts.Cause))
+			facts.Shared, facts.Uncopied = b.writtenBy(r), b.readBy(r, facts.Cause)
+			facts.OnlyChannels = b.usesOnlyChannels(r)
 		}
 	}
 }
@@ -51,7 +51,7 @@ func (b binding) writtenBy(r root) string {
 		draws := strings.HasPrefix(access.Through, "rand.")
 		byLibrary := access.Through != "" && access.Through != linkage.Append && !draws
 		for _, v := range b.graph.variablesAt(r, access.Slot) {
-			if v.Address.Elem().Kind() != reflect.Chan && (v.uncopyable == "" || !byLibrary) {
+			if !isOnChannel(v, access) && (v.uncopyable == "" || !byLibrary) {
 				return "it writes to " + v.Name + ", which would race with later cells; " +
 					"collect a result, or send to a channel"
 			}
@@ -68,4 +68,37 @@ func (b binding) readBy(r root, cause string) string {
 		}
 	}
 	return ""
+}
+
+// isOnChannel reports whether an access is a send, a receive or the like, on a channel that a variable leads to.
+func isOnChannel(v *variable, access linkage.Access) bool {
+	t, path := v.Address.Type().Elem(), access.Path
+	for len(path) > 0 {
+		switch kind := t.Kind(); {
+		case kind == reflect.Chan:
+			return true
+		case kind == reflect.Array:
+			t = t.Elem()
+		case kind == reflect.Struct && path[0] != linkage.Indirect:
+			t, path = t.Field(path[0]).Type, path[1:]
+		case kind == reflect.Map && len(path) > 1 && path[1] == 1: // its values are the second field of its entries
+			t, path = t.Elem(), path[2:]
+		case kind == reflect.Pointer || kind == reflect.Slice:
+			t, path = t.Elem(), path[1:]
+		default:
+			return false
+		}
+	}
+	return t.Kind() == reflect.Chan && (access.Beyond || access.Through != "")
+}
+
+func (b binding) usesOnlyChannels(r root) bool {
+	only := r.behaviour != nil && r.behaviour.Needs == ""
+	for _, v := range r.variables {
+		only = only && (b.reasons[v] == "" || v.uncopyable == "a channel") && len(b.aliases[v]) == 0
+	}
+	b.eachWrite(func(v *variable, access linkage.Access) {
+		only = only && (isOnChannel(v, access) || !slices.Contains(r.variables, v))
+	})
+	return only
 }

@@ -98,7 +98,7 @@ func (b *Background) detach(p *job.Plan) error {
 		return fmt.Errorf("a job in the background needs a copy of what it has captured: %w", err)
 	}
 	p.Detached = true
-	return nil
+	return p.CopyBound()
 }
 
 // postpone takes over a loop that has been planned, and its recorder's turn.

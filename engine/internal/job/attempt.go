@@ -111,7 +111,7 @@ func (a *attempt) joinBudget() {
 }
 
 func (j *Job) sessionProgram() *flow.Program {
-	program := &flow.Program{Types: j.plan.Types, Funcs: j.plan.Funcs, Names: codec.Local, Objects: j.plan.objects()}
+	program := &flow.Program{Types: j.plan.Types, Funcs: j.plan.sessionFuncs(), Names: codec.Local, Objects: j.plan.objects()}
 	for _, n := range j.plan.Nodes {
 		constructor := n.Local
 		if constructor == nil {

@@ -31,6 +31,8 @@ type Plan struct {
 
 	bundle   *capture.Bundle
 	obstacle error // to packing
+	// copies has what runs in the place of a detached plan's session-bound closures.
+	copies map[reflect.Value]reflect.Value
 	// The rest is set once the closures are packed.
 	packed    *packed
 	instances []string // by node
@@ -103,6 +105,39 @@ func (p *Plan) use(closures *packed) {
 	}
 }
 
+// CopyBound gives the session-bound closures copies of what they have captured, as far as that can be done.
+// It fails if one is left that reads a top-level variable.
+func (p *Plan) CopyBound() error {
+	if p.bundle != nil { // a Part has those of its whole
+		copies, _ := p.bundle.CopyBound() // the refusal below tells the user more than the loader would
+		p.copies = map[reflect.Value]reflect.Value{}
+		for i, own := range copies {
+			if own.IsValid() {
+				p.copies[p.Funcs[i]] = own
+			}
+		}
+	}
+	for _, n := range p.Nodes {
+		for i, facts := range p.Schedule.FactsOf(n) {
+			if facts.Uncopied != "" && !p.copies[n.Funcs[i]].IsValid() {
+				return plan.ErrorAt(n.At, "Start cannot run %s in the background: %s", n.Label, facts.Uncopied)
+			}
+		}
+	}
+	return nil
+}
+
+// sessionFuncs returns the Funcs as the session's own host calls them.
+func (p *Plan) sessionFuncs() []reflect.Value {
+	funcs := slices.Clone(p.Funcs)
+	for i, fn := range funcs {
+		if own, ok := p.copies[fn]; ok {
+			funcs[i] = own
+		}
+	}
+	return funcs
+}
+
 // packages lists those that the plan's sources and sinks need in its program.
 func (p *Plan) packages() (paths []string) {
 	for _, n := range p.Nodes {
@@ -164,7 +199,7 @@ func (p *Plan) Part(nodes *plan.Job) (*Plan, error) {
 	if !sameLoops || !isSubset(nodes.Funcs, whole.Funcs) || !isSubset(nodes.Types, whole.Types) {
 		return nil, errNoPart
 	}
-	part := &Plan{Job: nodes, Detached: p.Detached, program: whole.program}
+	part := &Plan{Job: nodes, Detached: p.Detached, copies: p.copies, program: whole.program}
 	for _, fn := range nodes.Funcs {
 		part.Facts = append(part.Facts, whole.Facts[slices.Index(whole.Funcs, fn)])
 	}
