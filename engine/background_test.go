@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/interp"
@@ -31,6 +32,39 @@ func TestABackgroundJobOutlastsInterruptsButNotAReset(t *testing.T) {
 			}
 			if left := children(); len(left) > 0 {
 				t.Errorf("the job has left the processes %v", left)
+			}
+		})
+	}
+}
+
+func TestLateElementsAreCountedWhileTheJobRuns(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	s.run(`job := renoir.Start(func() {
+		renoir.Seq(func(yield func(int64) bool) { yield(100); yield(1); yield(2); time.Sleep(time.Hour) }).
+			AddTimestamps(func(n int64) time.Time { return time.Unix(n, 0) }, 0).
+			WindowAll(renoir.SessionWindow(time.Second)).Count().DropKey().ForEach(func(int) {})
+	})`)
+	deadline := time.Now().Add(time.Minute)
+	for listed, noted := false, false; !listed || !noted; time.Sleep(50 * time.Millisecond) {
+		got := s.run("%jobs")
+		if time.Now().After(deadline) {
+			t.Fatalf("listed: %v, noted: %v, in the end %+v", listed, noted, got)
+		}
+		listed = listed || strings.Contains(got.output, " 2 late ")
+		noted = noted || hasNote(got, "after their windows had closed: 2")
+	}
+	if got := s.run("job.Stop()"); len(got.notes) > 0 {
+		t.Errorf("the same count was noted again: %q", got.notes)
+	}
+}
+
+func TestAWatchThatFailsKeepsItsRows(t *testing.T) {
+	for _, mode := range []engine.Mode{engine.Interpret, engine.Native} {
+		t.Run(mode.String(), func(t *testing.T) {
+			s := startSession(t, interp.Config{Mode: mode, Cores: 2})
+			got := s.try(`display.Watch(renoir.Range(-5, 9).Map(func(n int) int { return 77 / n }))`)
+			if got.err == nil || !strings.Contains(got.output, "-77") || !strings.Contains(got.output, "5 rows, then failed") {
+				t.Errorf("got %+v", got)
 			}
 		})
 	}

@@ -137,6 +137,7 @@ func (c *call) fileOptions(given []Option, allowed []string) (o files.Options) {
 			o.Decimal = scalar.Comma
 		case "DecimalPoint":
 			o.Decimal = scalar.Point
+		case "Follow", "Append": // they choose another source or sink
 		default:
 			*flags[name] = true
 		}

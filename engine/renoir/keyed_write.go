@@ -12,30 +12,31 @@ import (
 
 // WriteCSV is [Stream.WriteCSV] for the columns that the keyed stream is shown with: Key, and then Value or
 // the values' fields. The rows are in the order of their keys, and so go into one file.
+// Those of a live stream need [Append], and are written as they come.
 //
 //	words.GroupByCount(strings.ToLower).WriteCSV("counts.csv")
 func (k *Keyed) WriteCSV(path string, options ...Option) {
-	k.call("WriteCSV").rows().WriteCSV(path, options...)
+	k.call("WriteCSV").rows(options).WriteCSV(path, options...)
 }
 
 // WriteJSONLines is [Stream.WriteJSONLines] for the rows that [Keyed.WriteCSV] writes.
 //
 //	words.GroupByCount(strings.ToLower).WriteJSONLines("counts.jsonl")
 func (k *Keyed) WriteJSONLines(path string, options ...Option) {
-	k.call("WriteJSONLines").rows().WriteJSONLines(path, options...)
+	k.call("WriteJSONLines").rows(options).WriteJSONLines(path, options...)
 }
 
 // WriteParquet is [Stream.WriteParquet] for the rows that [Keyed.WriteCSV] writes.
 //
 //	words.GroupByCount(strings.ToLower).WriteParquet("counts.parquet")
 func (k *Keyed) WriteParquet(path string, options ...Option) {
-	k.call("WriteParquet").rows().WriteParquet(path, options...)
+	k.call("WriteParquet").rows(options).WriteParquet(path, options...)
 }
 
-// rows returns a struct for each of the receiver's keys and values, in the order of the keys.
-func (c *call) rows() *Stream {
-	if c.in.Endless {
-		c.refuse("sorts a keyed stream by its keys, so it could write nothing of one that may never end; Unkey it first")
+// rows returns a struct for each of the receiver's keys and values, in the order of the keys unless the stream is live.
+func (c *call) rows(options []Option) *Stream {
+	if c.in.Endless && !Append.isIn(options) {
+		c.refuse("sorts a keyed stream by its keys, so it could write nothing of one that may never end; Unkey it first, or pass renoir.Append")
 	}
 	var fields []reflect.StructField
 	if c.in.Key.Size() > 0 {
@@ -49,8 +50,12 @@ func (c *call) rows() *Stream {
 	for i, part := range parts {
 		paths[i] = part.Index
 	}
-	sorted := aggregate(c.after(c.in, op.SortByKey))
-	n := minor(c.after(minor(c.mergedByKey(minor(sorted))), op.PairUp))
+	keyed := c.in
+	if !keyed.Endless {
+		keyed = minor(c.mergedByKey(minor(aggregate(c.after(keyed, op.SortByKey)))))
+	}
+	n := minor(c.after(keyed, op.PairUp))
+	n.Grouped = false
 	n.Key, n.Value, n.Header, n.Params = nil, reflect.StructOf(append(fields, parts...)), nil, flow.Encode(paths)
 	return newStream(n)
 }

@@ -27,6 +27,23 @@ func Seq(seq any, options ...Option) *Stream {
 	return newStream(n)
 }
 
+// Live is Generate for a stream that may never end. Each replica calls a func(r Replica, emit func(T) bool), which
+// may wait between elements. When the job is stopping, emit takes no more and returns false, and the function should return.
+// After AddTimestamps each replica has a watermark of its own, and a window closes when all have passed it.
+//
+//	renoir.Live(func(r renoir.Replica, emit func(Reading) bool) {
+//		for emit(measure(r.Index)) {
+//			time.Sleep(time.Second)
+//		}
+//	})
+func Live(produce any) *Stream {
+	c := newCall("Live")
+	fn, _ := c.function(produce, "func(Replica, func(T) bool)")
+	n := c.source(op.Live, c.element("T"), "T")
+	n.Funcs, n.Ordered, n.Endless = []reflect.Value{fn}, false, true
+	return newStream(n)
+}
+
 // Chan returns what a chan T or <-chan T delivers until it is closed, on one replica. Each job takes
 // elements from the channel for good, and one that stops early may have taken more than it used.
 //

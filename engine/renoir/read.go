@@ -15,11 +15,11 @@ import (
 
 // Lines returns the lines of the files that a glob matches, without their ends, in the order
 // of the files' names. Replicas read them in parallel. A folder stands for the files under it. A file may be
-// compressed with gzip, zstd, bzip2, xz or zip. It takes the option [Encoding].
+// compressed with gzip, zstd, bzip2, xz or zip. The options are [Encoding] and [Follow].
 //
 //	renoir.Lines("logs/*.txt.gz").FlatMap(strings.Fields)
 func Lines(glob string, options ...Option) *Stream {
-	return newCall("Lines").read(lines.Format{}, glob, "", options, "Encoding")
+	return newCall("Lines").read(lines.Format{}, glob, "", options, "Encoding", "Follow")
 }
 
 // CSV returns the rows of the files that a glob matches, as values of row's type: a struct,
@@ -28,7 +28,7 @@ func Lines(glob string, options ...Option) *Stream {
 // an empty cell, NA, N/A or NULL. The separator, the header's line and the spelling of numbers
 // and dates are detected. The options are [Encoding], [NoHeader], [Separator], [DecimalComma],
 // [DecimalPoint], [TimeLayout], [Missing], [Comment], [NoQuotes], [BackslashEscapes], [Whitespace],
-// [ShortRows], [RowNames], [KeepEmptyRows], [Verbatim] and [SkipBadRows].
+// [ShortRows], [RowNames], [KeepEmptyRows], [Verbatim], [SkipBadRows] and [Follow].
 //
 // A field tagged `csv:",file"` gets the file's path, and an array or a slice tagged
 // `csv:"p*"` the columns that match. Folders named like year=2021 give a column.
@@ -41,13 +41,13 @@ func Lines(glob string, options ...Option) *Stream {
 func CSV(glob string, row any, options ...Option) *Stream {
 	return newCall("CSV").read(csv.Format{}, glob, row, options,
 		"Encoding", "NoHeader", "Separator", "DecimalComma", "DecimalPoint", "TimeLayout", "Missing", "Comment",
-		"NoQuotes", "BackslashEscapes", "Whitespace", "ShortRows", "RowNames", "KeepEmptyRows", "Verbatim", "SkipBadRows")
+		"NoQuotes", "BackslashEscapes", "Whitespace", "ShortRows", "RowNames", "KeepEmptyRows", "Verbatim", "SkipBadRows", "Follow")
 }
 
 // JSONLines returns the values of the files that a glob matches, one on each line, as values of
 // row's type. A field takes the key with the name in its `json:"name"` tag, or else with its own,
 // ignoring case, spaces, _ and -. A number or a time whose key may be absent needs a pointer.
-// The options are [Encoding], [TimeLayout], [Missing] and [SkipBadRows].
+// The options are [Encoding], [TimeLayout], [Missing], [SkipBadRows] and [Follow].
 //
 //	type Event struct {
 //		UserID int
@@ -55,7 +55,8 @@ func CSV(glob string, row any, options ...Option) *Stream {
 //	}
 //	renoir.JSONLines("events-*.jsonl", Event{})
 func JSONLines(glob string, row any, options ...Option) *Stream {
-	return newCall("JSONLines").read(jsonl.Format{}, glob, row, options, "Encoding", "TimeLayout", "Missing", "SkipBadRows")
+	return newCall("JSONLines").read(jsonl.Format{}, glob, row, options,
+		"Encoding", "TimeLayout", "Missing", "SkipBadRows", "Follow")
 }
 
 // JSON is [JSONLines] for files that hold one array, or values one after another on any number of lines.
@@ -104,6 +105,9 @@ func (c *call) read(format files.Format, glob string, row any, options []Option,
 	}
 	if format == (csv.Format{}) && csv.ShapeOf(source.RowType) != csv.ByField {
 		source.Header = new(files.Header)
+	}
+	if Follow.isIn(options) {
+		return c.follow(source)
 	}
 	n := c.from(source)
 	n.Header, n.Narrow = source.Header, narrowing(context.Background(), files.Input{Request: source.Request})

@@ -12,7 +12,7 @@ import (
 
 // AddTimestamps gives each element the time that a func(T) time.Time returns, for windows, Reorder and IntervalJoin.
 //
-// A finite source loses nothing, in whatever order its times come. After Seq or Chan, the stream is taken
+// A finite source loses nothing, in whatever order its times come. A live one, such as Chan, is taken
 // to be complete up to the latest time so far less lateness, its watermark. An element from
 // before the watermark is dropped only if its window has closed, and a note counts those.
 //

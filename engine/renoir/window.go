@@ -8,7 +8,7 @@ import (
 )
 
 // A Window says how Keyed.Window and Stream.WindowAll cut values into windows. It comes from CountWindow,
-// LastKWindow, EventTimeWindow, ProcessingTimeWindow, SessionWindow or TransactionWindow.
+// LastKWindow, EventTimeWindow, CalendarWindow, ProcessingTimeWindow, SessionWindow, UntilWindow or TransactionWindow.
 //
 //	hourly := renoir.EventTimeWindow(time.Hour, time.Hour)
 type Window struct {
@@ -73,6 +73,44 @@ func EventTimeWindow(size, slide time.Duration) Window {
 	return newCall("EventTimeWindow").timeWindow(size, slide, false)
 }
 
+// A CalendarUnit is the length of a CalendarWindow.
+//
+//	units := map[string]renoir.CalendarUnit{"daily": renoir.Day, "weekly": renoir.Week}
+type CalendarUnit int
+
+// The lengths of a CalendarWindow.
+//
+//	monthly := renoir.CalendarWindow(renoir.Month, time.Local)
+const (
+	// Day runs from midnight to midnight, however many hours that is.
+	Day CalendarUnit = iota + 1
+	// Week starts on a Monday.
+	Week
+	// Month starts on its first day.
+	Month
+	// Year starts on 1 January.
+	Year
+)
+
+// CalendarWindow makes a window of each Day, Week, Month or Year of a place's calendar, by timestamp.
+// A day on which the clocks change is longer or shorter. Its Span is in UTC, as all are.
+//
+//	rome, _ := time.LoadLocation("Europe/Rome")
+//	stampedSales.GroupBy(shop).Window(renoir.CalendarWindow(renoir.Day, rome)).Sum(price)
+func CalendarWindow(unit CalendarUnit, location *time.Location) Window {
+	c := newCall("CalendarWindow")
+	lengths := map[CalendarUnit]operator.Calendar{Day: {Days: 1}, Week: {Days: 7}, Month: {Months: 1}, Year: {Months: 12}}
+	calendar, ok := lengths[unit]
+	if !ok {
+		c.refuse("takes renoir.Day, Week, Month or Year, not %d", unit)
+	}
+	if location == nil {
+		c.refuse("takes a location, such as time.UTC; this is nil, as from a time.LoadLocation that has failed")
+	}
+	calendar.Location = location
+	return Window{name: c.name, params: operator.WindowParams{Kind: operator.TimeWindows, Calendar: calendar}}
+}
+
 // ProcessingTimeWindow is EventTimeWindow by the time at which values reach it, so its results differ from run to run.
 //
 //	renoir.Chan(requests).WindowAll(renoir.ProcessingTimeWindow(time.Second, time.Second)).Count()
@@ -94,6 +132,15 @@ func SessionWindow(gap time.Duration) Window {
 	c := newCall("SessionWindow")
 	c.positive(gap, "a gap")
 	return Window{name: c.name, params: operator.WindowParams{Kind: operator.SessionWindows, Size: int64(gap)}}
+}
+
+// UntilWindow makes windows that their first values time. A key's value that finds none open opens one, and a
+// func(V) time.Time says when that closes: by timestamp if the stream has them, and otherwise by the clock.
+// A value that names its own time, or an earlier one, has a window to itself.
+//
+//	stampedBids.GroupBy(lot).Window(renoir.UntilWindow(func(b Bid) time.Time { return b.Expires })).Max(byPrice)
+func UntilWindow(closes any) Window {
+	return Window{name: "UntilWindow", params: operator.WindowParams{Kind: operator.UntilWindows}, decide: closes}
 }
 
 // TransactionWindow makes windows that their own values end. Each joins the open window, and then a

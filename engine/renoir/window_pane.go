@@ -12,9 +12,7 @@ import (
 // byPanes returns a quicker plan for the counts or sums of a finite stream's windows of time, or else the node itself.
 // The replicas that have the elements add them up by key and pane, so that only those sums are exchanged and sorted.
 func (c *call) byPanes(windows *plan.Node) *plan.Node {
-	params, err := flow.Decode[operator.WindowParams](windows.Params)
-	check(err)
-	wide := operator.WideType(windows.Value)
+	params, wide := windowParams(windows), operator.WideType(windows.Value)
 	if params.Kind != operator.TimeWindows || params.Clocked || mayBeLate(windows) || wide.Kind() == reflect.Complex128 {
 		return windows
 	}
@@ -27,7 +25,9 @@ func (c *call) byPanes(windows *plan.Node) *plan.Node {
 	}
 	panes := c.after(values, op.SumByPane)
 	panes.Label, panes.Value = windows.Label, wide
-	panes.Params = flow.Encode(operator.PaneParams{Length: greatestDivisor(params.Size, params.Slide), Counts: counts})
+	panes.Params = flow.Encode(operator.PaneParams{
+		Length: greatestDivisor(params.Size, params.Slide), Calendar: params.Calendar, Counts: counts,
+	})
 
 	sorted := minor(c.after(panes, op.Reorder))
 	sorted.Label, sorted.Params = reorder.Label, reorder.Params
@@ -44,7 +44,7 @@ func (c *call) byPanes(windows *plan.Node) *plan.Node {
 // beforeExchange returns a keyed node's elements where they were, if all that it does is to bring them together.
 func beforeExchange(n *plan.Node) *plan.Node {
 	switch {
-	case n.Operator == op.Pass && n.Inputs[0].Route == flow.ByKey:
+	case n.Operator == op.Pass && len(n.Inputs) == 1 && n.Inputs[0].Route == flow.ByKey:
 		return n.Inputs[0].From
 	case n.Operator == op.KeyByNothing:
 		local, from := *n, n.Inputs[0].From

@@ -3,6 +3,7 @@ package renoir
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
@@ -13,7 +14,7 @@ import (
 )
 
 // A Windowed is a keyed stream that has been cut into windows. Each of its
-// methods gives a keyed stream with one result for each window.
+// methods but Join gives a keyed stream with one result for each window.
 //
 //	hours := readings.GroupBy(sensor).Window(renoir.EventTimeWindow(time.Hour, time.Hour))
 //	counts, latest := hours.Count(), hours.Last()
@@ -47,10 +48,11 @@ func (c *call) windowed(keyed *plan.Node, w Window) *Windowed {
 	if params.Kind == 0 {
 		c.refuse("was given a Window that was never set")
 	}
-	if params.Kind == operator.SessionWindows {
+	byEitherTime := params.Kind == operator.SessionWindows || params.Kind == operator.UntilWindows
+	if byEitherTime {
 		params.Clocked = !keyed.Stamped
 	}
-	if params.Kind == operator.TimeWindows || params.Kind == operator.SessionWindows {
+	if params.Kind == operator.TimeWindows || byEitherTime {
 		c.outsideLoops(with)
 		if !params.Clocked {
 			c.needStamps(keyed, with, "this one")
@@ -61,11 +63,22 @@ func (c *call) windowed(keyed *plan.Node, w Window) *Windowed {
 	n := c.after(keyed, nil)
 	n.Label, n.Params = w.name, flow.Encode(params)
 	n.Heads, n.WantsOrder, n.Stamped = params.Clocked, !params.Clocked, n.Stamped && !params.Clocked
-	if params.Kind == operator.TransactionWindows {
+	switch params.Kind {
+	case operator.TransactionWindows:
 		fn, _ := c.argument("TransactionWindow's function", w.decide, "func(V) WindowOp")
+		n.Funcs = []reflect.Value{fn}
+	case operator.UntilWindows:
+		c.types["Time"] = reflect.TypeFor[time.Time]()
+		fn, _ := c.argument("UntilWindow's function", w.decide, "func(V) Time")
 		n.Funcs = []reflect.Value{fn}
 	}
 	return (*Windowed)(plan.NewStream(n))
+}
+
+func windowParams(n *plan.Node) operator.WindowParams {
+	params, err := flow.Decode[operator.WindowParams](n.Params)
+	check(err)
+	return params
 }
 
 // call binds V.
@@ -95,16 +108,16 @@ func mayBeLate(n *plan.Node) bool {
 
 // placeLateValues makes windows of time hold their values until they close, so that they get late ones in order too.
 func placeLateValues(n *plan.Node) {
-	params, err := flow.Decode[operator.WindowParams](n.Params)
-	check(err)
-	switch {
+	switch params := windowParams(n); {
 	case params.Clocked:
-	case params.Kind == operator.SessionWindows:
+	case params.Kind == operator.SessionWindows || params.Kind == operator.UntilWindows:
 		params.Holds = true
 		n.Params = flow.Encode(params)
 	case params.Kind == operator.TimeWindows:
 		reorder := *n.Inputs[0].From
-		reorder.Params = flow.Encode(operator.ReorderParams{ForWindows: true, Size: params.Size, Slide: params.Slide})
+		reorder.Params = flow.Encode(operator.ReorderParams{
+			ForWindows: true, Size: params.Size, Slide: params.Slide, Calendar: params.Calendar,
+		})
 		n.Inputs = []plan.Input{{From: &reorder}}
 	}
 }

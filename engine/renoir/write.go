@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/internal/fileio"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
@@ -17,19 +18,20 @@ import (
 // If the path holds a *, each replica writes a file of its own, and they replace those of an
 // earlier run. A path that ends in .gz is compressed. Nothing is replaced unless the job succeeds.
 // Text that a spreadsheet would run as a formula gets an apostrophe, which [CSV] takes off again.
-// The options are [NoHeader], [Separator], [DecimalComma], [TimeLayout] and [Verbatim].
+// The options are [NoHeader], [Separator], [DecimalComma], [TimeLayout], [Verbatim] and [Append].
 //
 //	penguins.WriteCSV("heavy.csv")
 func (s *Stream) WriteCSV(path string, options ...Option) {
-	s.call("WriteCSV").write(csv.Format{}, path, options, "NoHeader", "Separator", "DecimalComma", "TimeLayout", "Verbatim")
+	s.call("WriteCSV").write(csv.Format{}, path, options,
+		"NoHeader", "Separator", "DecimalComma", "TimeLayout", "Verbatim", "Append")
 }
 
 // WriteJSONLines runs the stream and writes a line of JSON for each element, lower-case fields
-// included. Paths work as for [Stream.WriteCSV]. It takes the option [TimeLayout].
+// included. Paths work as for [Stream.WriteCSV]. The options are [TimeLayout] and [Append].
 //
 //	events.WriteJSONLines("out/part-*.jsonl.gz")
 func (s *Stream) WriteJSONLines(path string, options ...Option) {
-	s.call("WriteJSONLines").write(jsonl.Format{}, path, options, "TimeLayout")
+	s.call("WriteJSONLines").write(jsonl.Format{}, path, options, "TimeLayout", "Append")
 }
 
 // WriteParquet runs the stream and writes its elements as Parquet, with a column for each field.
@@ -49,7 +51,12 @@ func (s *Stream) WriteAvro(path string, options ...Option) {
 
 func (c *call) write(format files.Writable, path string, options []Option, allowed ...string) {
 	request := files.Request{Format: format, Pattern: path, Options: c.fileOptions(options, allowed)}
-	sink := c.to(fileio.Sink{Request: request})
+	var file connector.Sink = fileio.Sink{Request: request}
+	if Append.isIn(options) {
+		file = fileio.Appending{Request: request, Header: c.in.Header}
+	}
+	sink := c.to(file)
+	sink.Node.Inputs[0].From.Publishes = Append.isIn(options)
 	target, _ := filepath.Abs(path) // if that fails, so will the writer
 	if sinks := c.scope.sinks; sinks != nil && slices.ContainsFunc(*sinks, func(other plan.Sink) bool { return other.Path == target && target != "" }) {
 		c.refuse("cannot write %s, as another sink of this Execute does; Merge the streams, or use two paths", path)

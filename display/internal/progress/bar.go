@@ -42,6 +42,9 @@ func (b bar) caption() string {
 	} else {
 		parts = append(parts, text.Plural(b.Elements, "element")+" read")
 	}
+	if b.Late > 0 {
+		parts = append(parts, text.Count(b.Late)+" late")
+	}
 	parts = append(parts, text.Duration(b.elapsed))
 	if b.Hosts > 1 {
 		parts = append(parts, text.Plural(b.Hosts, "host"))

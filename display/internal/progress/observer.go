@@ -80,6 +80,21 @@ func Reserve(own func() view.Item) *Reservation {
 	return r
 }
 
+// Late returns how many elements have come too late in the job that is being drawn, if there is one.
+func Late() int64 {
+	r := reserved.Load()
+	if r == nil {
+		return 0
+	}
+	j := r.job.Load()
+	if j == nil {
+		return 0
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.progress.Late
+}
+
 // Close removes the pane, unless it has been ended otherwise.
 func (r *Reservation) Close() {
 	reserved.CompareAndSwap(r, nil)

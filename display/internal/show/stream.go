@@ -94,7 +94,7 @@ func Watch(stream *engine.View, show func(view.Item)) error {
 // follow reads up to limit rows and shows the latest few as they come.
 func follow(stream *engine.View, limit, few int, show func(view.Item)) error {
 	src := source.OfStream(stream)
-	w := &window{schema: src.Schema, ring: make([]value.Row, few), drawn: -1}
+	w := &window{schema: src.Schema, ring: make([]value.Row, few)}
 	pane := progress.Reserve(w.news)
 	defer pane.Close()
 	err := src.Scan(limit, w.add)
@@ -106,6 +106,8 @@ func follow(stream *engine.View, limit, few int, show func(view.Item)) error {
 	switch {
 	case errors.Is(err, engine.ErrInterrupted):
 		pane.Finish(salvage(caption+", then interrupted"), show)
+	case err != nil && count > 0: // unlike a loop's rounds, these rows cannot be had again
+		pane.Finish(salvage(caption+", then failed"), show)
 	case err != nil:
 		pane.Leave(salvage(caption + ", then failed"))
 	case count == limit:
@@ -119,7 +121,7 @@ func follow(stream *engine.View, limit, few int, show func(view.Item)) error {
 // A window holds the latest rows of a stream.
 type window struct {
 	schema value.Schema
-	drawn  int // the count at the last picture
+	drawn  string // the last picture's caption
 
 	mu    sync.Mutex
 	ring  []value.Row
@@ -159,9 +161,13 @@ func (w *window) caption(count int) string {
 // news returns a picture of the window, or nil if nothing has come since the last.
 func (w *window) news() view.Item {
 	rows, count := w.latest()
-	if count == w.drawn {
+	caption := w.caption(count) + " so far"
+	if late := progress.Late(); late > 0 {
+		caption += ", and " + text.Plural(late, "element") + " too late"
+	}
+	if caption == w.drawn {
 		return nil
 	}
-	w.drawn = count
-	return table.Of(w.schema, rows, 0, w.caption(count)+" so far; interrupt to stop")
+	w.drawn = caption
+	return table.Of(w.schema, rows, 0, caption+"; interrupt to stop")
 }

@@ -19,7 +19,7 @@ func (s *Session) Scan(stream *plan.Node, limit int, visit func(keys, elements r
 		stream = stream.Limited(viewLabel, at, limit)
 	}
 	sink := stream.Then(viewLabel, at).Gathered()
-	sink.Effects = true
+	sink.Effects, sink.Publishes = true, limit < 0
 	sink.Local = func(c *flow.Context) flow.Operator {
 		own := c.Shape().New()
 		return flow.Operator{Push: func(b *batch.Batch) {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/memory"
 	"github.com/renoir-go/renoir/engine/internal/op"
+	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
@@ -161,6 +163,8 @@ const progressEvery = 100 * time.Millisecond
 func (a *attempt) wait() error {
 	ticker := time.NewTicker(progressEvery)
 	defer ticker.Stop()
+	endless := slices.ContainsFunc(a.job.plan.Nodes, func(n *plan.Node) bool { return n.Endless })
+	var tallies tallySchedule
 	for {
 		select {
 		case <-a.local.Done():
@@ -169,8 +173,11 @@ func (a *attempt) wait() error {
 			return err
 		case <-a.job.ctx.Done():
 			return ErrInterrupted
-		case <-ticker.C:
+		case now := <-ticker.C:
 			a.job.audience.progress(a.progress())
+			if endless && tallies.due(a.kindsOfTally(), now) {
+				a.noteTallies()
+			}
 		}
 	}
 }

@@ -46,6 +46,8 @@ type JobObserver interface {
 type Progress struct {
 	// Elements counts what the sources have emitted.
 	Elements int64
+	// Late counts those that have come too late for a window, Reorder or IntervalJoin.
+	Late int64
 	// Fraction runs from 0 to 1. It is negative if a source does not know its size.
 	Fraction float64
 	// Compiling says that the job's program is being built.

@@ -83,6 +83,33 @@ func (a *attempt) noteTallies() {
 	}
 }
 
+// A job that may never end notes its tallies as it runs: soon after the first, and then ever more seldom.
+const firstTallyNote, secondTallyNote, rarestTallyNote = time.Second, 10 * time.Second, time.Hour
+
+// A tallySchedule says when those notes are due.
+type tallySchedule struct {
+	kinds int // of tallies so far
+	next  time.Time
+	pause time.Duration
+}
+
+func (s *tallySchedule) due(kinds int, now time.Time) bool {
+	if kinds > s.kinds {
+		s.kinds, s.next, s.pause = kinds, now.Add(firstTallyNote), secondTallyNote
+	}
+	if kinds == 0 || now.Before(s.next) {
+		return false
+	}
+	s.next, s.pause = now.Add(s.pause), min(2*s.pause, rarestTallyNote)
+	return true
+}
+
+func (a *attempt) kindsOfTally() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.tallies)
+}
+
 // progress weighs all replicas of all sources alike, since their units differ.
 func (a *attempt) progress() Progress {
 	a.mu.Lock()
@@ -107,6 +134,11 @@ func (a *attempt) progress() Progress {
 	p.Fraction /= float64(max(1, replicas))
 	if !known || replicas == 0 {
 		p.Fraction = -1
+	}
+	for _, tally := range a.tallies {
+		if tally.Late {
+			p.Late += tally.Count
+		}
 	}
 	p.Hosts, p.Slowest = a.spread()
 	return p

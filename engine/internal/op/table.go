@@ -96,6 +96,7 @@ var (
 	Zip         = add(operator.Zip[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
 
 	Seq            = add(operator.Seq[any])
+	Live           = add(operator.Live[any])
 	MapAsync       = add(operator.MapAsync[any, any])
 	MapAsyncOrFail = add(operator.MapAsyncOrFail[any, any])
 
@@ -113,6 +114,8 @@ var (
 	WindowMax     = add(operator.WindowMax[any])
 	WindowFold    = add(operator.WindowFold[any, any])
 	WindowFoldMap = add(operator.WindowFoldMap[any, any, any])
+	Either        = add(operator.Either)
+	WindowJoin    = add(operator.WindowJoin[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
 	WindowMap     = add(operator.WindowMap[any, any])
 
 	ApplyMessages      = add(operator.ApplyMessages[any, any])

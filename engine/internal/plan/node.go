@@ -56,6 +56,8 @@ type Node struct {
 	Aliases bool
 	// Effects says that the node does something that a job cannot take back.
 	Effects bool
+	// Publishes says that its input is seen as it comes, and so is wanted up to a failure.
+	Publishes bool
 	// Size estimates the elements of a source. It is 0 if that is not known.
 	Size int64
 	// Recorded says that the node is a source of a loop's results, which a job that is stopped still reads to their end.

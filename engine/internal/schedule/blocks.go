@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
@@ -94,7 +95,7 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 		Value: s.typeID(t.Value), Key: s.typeID(t.Key), Stamped: t.Stamped,
 		Exits: t.Role == plan.Leads, Sink: slices.Contains(s.job.Roots, t.Node),
 		Effects: t.hasEffects(), Writes: t.writes, OutputWritten: t.outputWritten, ClosuresWrite: t.closuresWrite(),
-		Params: t.Params, Serves: s.loopID(t.Serves),
+		Params: t.Params, Serves: s.loopID(t.Serves), Publishes: t.Publishes,
 		Leeway:    s.leeway(t),
 		BatchSize: batching.Size, MaxDelay: batching.MaxDelay,
 	}
@@ -107,7 +108,8 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 	}
 	for i, facts := range t.facts {
 		fn := flow.Func{Index: t.firstFunc + i, Lock: flow.None, EmitsFromGoroutines: facts.EmitsFromGoroutines}
-		if facts.Bound {
+		// A replica of Live that waits on a channel must not keep the others waiting.
+		if facts.Bound && (t.Operator != op.Live || !facts.OnlyChannels) {
 			fn.Lock = facts.Lock
 		}
 		node.Funcs = append(node.Funcs, fn)

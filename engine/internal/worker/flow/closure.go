@@ -48,7 +48,8 @@ func (c *Context) Reflected(i int) func(args []reflect.Value) []reflect.Value {
 	if ref.Lock == None {
 		return fn.Call
 	}
-	return (&boundClosure{c: c, fn: fn, lock: c.job.locks[ref.Lock]}).call
+	c.bound = &boundClosure{c: c, fn: fn, lock: c.job.locks[ref.Lock]}
+	return c.bound.call
 }
 
 func (c *Context) function(i int) (Func, reflect.Value) {
@@ -109,6 +110,8 @@ func (b *boundClosure) call(args []reflect.Value) []reflect.Value {
 		}
 	}
 	b.release()
+	b.holders.Lock()
+	defer b.holders.Unlock()
 	b.emitHeld()
 	return results
 }

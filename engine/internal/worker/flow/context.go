@@ -30,7 +30,8 @@ type Context struct {
 	input    *batch.Batch // during Push
 	derived  batch.Batch  // a view, for emitting
 	gathered *batch.Batch
-	settle   []func() // flushes the operator's emitters
+	settle   []func()      // flushes the operator's emitters
+	bound    *boundClosure // the last that it has made
 	drained  bool
 	finished bool // it has ended early, or nobody wants its output
 
@@ -131,12 +132,17 @@ func (c *Context) Note(message string) {
 	c.job.reporter.add(func(next *Report) { next.Notes = append(next.Notes, message) })
 }
 
-// Tally adds to a count. When the job ends, a note shows the sum over all replicas as format's one %d.
+// Tally adds to a count. A note shows the sum over all replicas as format's one %d.
 func (c *Context) Tally(format string, count int) { c.TallyWithExample(format, count, "") }
 
 // TallyWithExample is Tally for a note that ends with the first example of the lowest replica that has one.
 func (c *Context) TallyWithExample(format string, count int, example string) {
-	c.job.reporter.tally(Tally{format, int64(count), example, c.replica.index})
+	c.job.reporter.tally(Tally{Format: format, Count: int64(count), Example: example, Replica: c.replica.index})
+}
+
+// TallyLate is Tally for late elements, which the job's progress shows too.
+func (c *Context) TallyLate(format string, count int) {
+	c.job.reporter.tally(Tally{Format: format, Count: int64(count), Late: true})
 }
 
 // Files opens input files, wherever they are.

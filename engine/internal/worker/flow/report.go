@@ -9,15 +9,15 @@ import (
 type Report struct {
 	// Sources has the progress so far of each of this host's source replicas.
 	Sources []SourceProgress
-	// Rounds have not been reported before, and nor have Chunks and Notes.
+	// Rounds have not been reported before, and nor have Chunks, Notes and Tallies.
 	Rounds  []Round
 	Chunks  []Chunk
 	Notes   []string
+	Tallies []Tally
 	Failure *Failure
 
 	// Last marks the only report that has the following.
 	Last     bool
-	Tallies  []Tally
 	Replicas []ReplicaStats
 }
 
@@ -61,6 +61,8 @@ type Tally struct {
 	// Example ends the note. It comes from Replica.
 	Example string
 	Replica int
+	// Late says that it counts late elements.
+	Late bool
 }
 
 // AddTally adds t to the tally that has its format, or else appends it.
@@ -98,7 +100,6 @@ type reporter struct {
 	mu      sync.Mutex
 	next    Report
 	weight  int
-	tallies []Tally
 	over    bool
 }
 
@@ -129,7 +130,7 @@ func (p *reporter) round(round Round) {
 func (p *reporter) tally(t Tally) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.tallies = AddTally(p.tallies, t)
+	p.next.Tallies = AddTally(p.next.Tallies, t)
 }
 
 func (p *reporter) fail(failure *Failure) {
@@ -148,11 +149,9 @@ func (p *reporter) send(last bool) {
 	p.mu.Lock()
 	report := p.next
 	p.next, p.weight = Report{}, 0
-	if last {
-		report.Last, report.Tallies, p.tallies = true, p.tallies, nil
-	}
 	p.mu.Unlock()
 
+	report.Last = last
 	report.Sources = p.job.Sources()
 	if p.over = last; last {
 		for _, r := range p.job.replicas {

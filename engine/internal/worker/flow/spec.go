@@ -39,6 +39,8 @@ type Node struct {
 	Exits bool
 	// Sink says that the job goes on until the node has ended. Sinks are in the session.
 	Sink bool
+	// Publishes says that its input is seen as it comes, and so is wanted up to a failure.
+	Publishes bool
 	// Drains says that the node is a source which Drain ends.
 	Drains bool
 	// Effects says that the node's work cannot be undone.

@@ -34,8 +34,32 @@ func (r *replica) fail(at *Context, failure Failure) {
 				s.awaitDemand()
 			}
 		}
+	} else {
+		r.deliverBefore(at)
 	}
 	r.job.fail(failure)
+}
+
+// deliverBefore hands what was made before a failure to a node that Publishes, if all that the replica does leads there.
+// Only the first replica does so: a later one's elements might never get their turn.
+func (r *replica) deliverBefore(at *Context) {
+	if r.index > 0 || len(r.loops) > 0 {
+		return
+	}
+	for _, stage := range r.stages {
+		if stage.id > at.id && stage.node.Publishes {
+			at.salvage()
+			return
+		}
+		if len(stage.outputs) != 1 {
+			return
+		}
+		s, isLast := stage.outputs[0].to.(*sender)
+		if isLast && r.job.spec.Nodes[s.outlets[0].node].Publishes && s.router.route != Spread {
+			at.salvage()
+			s.awaitDemand()
+		}
+	}
 }
 
 // limitAfter returns the first stage after c that limits, if all that the replica does leads there.

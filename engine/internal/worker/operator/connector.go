@@ -32,7 +32,8 @@ func registered[I any](c *flow.Context) I {
 // ReadFrom returns a source that emits a replica's share of an input.
 func ReadFrom(input connector.Input) flow.Constructor {
 	return func(c *flow.Context) flow.Operator {
-		return flow.Operator{Run: func() {
+		_, drains := input.(interface{ Drains() })
+		return flow.Operator{Drains: drains, Run: func() {
 			reader, err := input.Open(connectorReplica{c, c.Shape().Value.Real})
 			c.Check(err)
 			defer reader.Close()
@@ -135,6 +136,8 @@ func (r connectorReplica) Index() int                 { return r.c.Replica().Ind
 func (r connectorReplica) Count() int                 { return r.c.Replica().Count }
 func (r connectorReplica) Row() reflect.Type          { return r.row }
 func (r connectorReplica) Context() context.Context   { return r.c.Context() }
+func (r connectorReplica) Note(message string)        { r.c.Note(message) }
+func (r connectorReplica) Draining() <-chan struct{}  { return r.c.Draining() }
 func (r connectorReplica) Progress(done, total int64) { r.c.Progress(done, total) }
 
 func (r connectorReplica) Skipped(input string, rows int, first error) {

@@ -2,24 +2,36 @@ package operator
 
 import (
 	"context"
+	"math"
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
 )
 
 // Seq emits what its closure yields.
 func Seq[T any](c *flow.Context) flow.Operator {
-	return pulling(c, false, func(_ context.Context, helper *flow.Context, yield func(T) bool) {
+	return pulling(c, 0, func(_ context.Context, helper *flow.Context, yield func(T) bool) {
 		flow.Closure[func(func(T) bool)](helper, 0)(func(x T) bool { return yield(x) && !isClosed(c.Draining()) })
+	})
+}
+
+// Live emits what its closure does. An element is in the stream exactly if emit has returned true for it.
+func Live[T any](c *flow.Context) flow.Operator {
+	const timeToReturn = time.Second
+	return pulling(c, timeToReturn, func(_ context.Context, helper *flow.Context, yield func(T) bool) {
+		produce := flow.Closure[func(renoir.Replica, func(T) bool)](helper, 0)
+		produce(helper.Replica(), func(x T) bool { return !isClosed(c.Draining()) && yield(x) })
 	})
 }
 
 // Chan returns a source, for the session, of what a channel delivers until it is closed.
 func Chan(channel reflect.Value) flow.Constructor {
 	return func(c *flow.Context) flow.Operator {
-		return pulling(c, true, func(ctx context.Context, _ *flow.Context, yield func(any) bool) {
+		return pulling(c, math.MaxInt64, func(ctx context.Context, _ *flow.Context, yield func(any) bool) {
 			cases := []reflect.SelectCase{
 				{Dir: reflect.SelectRecv, Chan: channel},
 				{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(ctx.Done())},
@@ -58,23 +70,26 @@ func isClosed(ch <-chan struct{}) bool {
 // The producer waits when a batch is full, and so is never more than two batches ahead.
 // With batches of one it waits until the element has been dealt with, and so takes none that a Limit will not need.
 type handover struct {
-	mu            sync.Mutex
-	count, limit  int
-	ended, prompt bool
-	room          chan struct{} // closed when a full batch is taken
-	withheld      chan struct{} // the room after a single element, which the next take closes
+	mu           sync.Mutex
+	count, limit int
+	ended        bool
+	timeout      time.Duration // for the producer to end, once the job drains
+	timer        *time.Timer   // nil until then
+	room         chan struct{} // closed when a full batch is taken
+	withheld     chan struct{} // the room after a single element, which the next take closes
 }
 
 // pulling returns a source of what produce yields.
-// If the job drains, it waits for produce only if that is prompt to end.
+// If the job drains, it waits for produce to end, but only up to timeout.
 func pulling[T any](
-	c *flow.Context, prompt bool, produce func(ctx context.Context, helper *flow.Context, yield func(T) bool),
+	c *flow.Context, timeout time.Duration, produce func(ctx context.Context, helper *flow.Context, yield func(T) bool),
 ) flow.Operator {
 	ctx, cancel := context.WithCancel(c.Context())
 	clone := flow.Copier[T](c.Shape().Value)
 	return flow.Operator{Close: cancel, Drains: true, Run: func() {
 		var pending, taken []T
-		h := &handover{limit: c.BatchSize(), room: make(chan struct{}), prompt: prompt}
+		h := &handover{limit: c.BatchSize(), room: make(chan struct{}), timeout: timeout}
+		defer h.stopTimer()
 		c.Go(func(helper *flow.Context) {
 			produce(ctx, helper, func(x T) bool {
 				x = clone(x)
@@ -139,9 +154,18 @@ func (h *handover) take(c *flow.Context, swap func()) (taken bool) {
 			}
 			h.count, h.limit = 0, c.BatchSize()
 		}
-		return taken || h.ended || !h.prompt && isClosed(c.Draining())
+		if h.timer == nil && isClosed(c.Draining()) {
+			h.timer = time.AfterFunc(h.timeout, func() { h.end(c) })
+		}
+		return taken || h.ended
 	})
 	return taken
+}
+
+func (h *handover) stopTimer() {
+	if h.timer != nil {
+		h.timer.Stop()
+	}
 }
 
 // SendTo returns a sink, for the session, that sends copies of its elements to a channel and then calls end.

@@ -82,6 +82,7 @@ func Generate[T any](c *flow.Context) flow.Operator {
 	return flow.Operator{Run: func() {
 		turn.allow(true)
 		defer turn.allow(false)
+		defer c.DrainIfSilent(&turn)()
 		generate(c.Replica(), func(value T) {
 			defer turn.Unlock()
 			turn.take(c)

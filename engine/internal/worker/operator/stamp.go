@@ -97,16 +97,23 @@ type ReorderParams struct {
 	// Size and Slide, if set, are those of windows of time. Elements then wait until their
 	// first window closes, so that late ones still take their places among them.
 	Size, Slide int64
+	// Calendar, if set, takes their place.
+	Calendar Calendar
 }
 
 // Reorder holds elements back until the watermark has reached them, and emits them in the order of their stamps.
 func Reorder(c *flow.Context) flow.Operator {
 	params, s := flow.Params[ReorderParams](c), c.NewSorter(c.Shape(), state.ByStamp)
-	due := int64(math.MinInt64)
+	due, calendar := int64(math.MinInt64), &periods{Calendar: params.Calendar}
 	op := flow.Operator{
-		Push: s.Add,
+		// Late elements go on at once. The watermark may not move for long, if one element had a time far ahead.
+		Push: func(b *batch.Batch) {
+			late, rest := splitAt(c, b, shift(due, 1))
+			s.Add(rest)
+			c.Emit(late)
+		},
 		Watermark: func(time int64) {
-			if last := params.lastDue(time); last > due {
+			if last := params.lastDue(time, calendar); last > due {
 				due = last
 				s.Drain(due, c.Emit)
 			}
@@ -121,7 +128,11 @@ func Reorder(c *flow.Context) flow.Operator {
 }
 
 // lastDue returns the latest stamp that may go on at a watermark.
-func (p ReorderParams) lastDue(watermark int64) int64 {
+func (p ReorderParams) lastDue(watermark int64, calendar *periods) int64 {
+	if calendar.Location != nil {
+		start, _ := calendar.around(watermark)
+		return shift(start, -1)
+	}
 	if p.Slide == 0 {
 		return watermark
 	}
@@ -139,17 +150,31 @@ func modulo(n, divisor int64) int64 {
 
 // withoutLate returns the elements from a stamp on, and counts the others for a note.
 func withoutLate(c *flow.Context, b *batch.Batch, first int64, note string) *batch.Batch {
-	if slices.Min(b.Stamps) >= first {
-		return b
+	late, rest := splitAt(c, b, first)
+	if late.Len() > 0 {
+		c.TallyLate(note+moreLateness, late.Len())
 	}
-	var picks []int32
+	return rest
+}
+
+var noElements batch.Batch
+
+// splitAt returns the elements from before a stamp, and the others.
+func splitAt(c *flow.Context, b *batch.Batch, first int64) (before, rest *batch.Batch) {
+	if slices.Min(b.Stamps) >= first {
+		return &noElements, b
+	}
+	var early, others []int32
 	for i, stamp := range b.Stamps {
-		if stamp >= first {
-			picks = append(picks, int32(i))
+		if stamp < first {
+			early = append(early, int32(i))
+		} else {
+			others = append(others, int32(i))
 		}
 	}
-	c.Tally(note+moreLateness, b.Len()-len(picks))
-	rest := c.InputShape(c.Input()).Empty()
-	rest.Gather(b, picks)
-	return rest
+	shape := c.InputShape(c.Input())
+	before, rest = shape.Empty(), shape.Empty()
+	before.Gather(b, early)
+	rest.Gather(b, others)
+	return before, rest
 }

@@ -22,6 +22,8 @@ const (
 	SessionWindows
 	// TransactionWindows ask the operator's last closure.
 	TransactionWindows
+	// UntilWindows ask it when they close.
+	UntilWindows
 )
 
 // WindowParams describes an operator's windows.
@@ -29,10 +31,12 @@ type WindowParams struct {
 	Kind WindowKind
 	// Size and Slide are in elements or nanoseconds. Size is also a session's gap.
 	Size, Slide int64
+	// Calendar, if set, takes their place in TimeWindows.
+	Calendar Calendar
 	// Clocked windows go by the time at which elements arrive, and must head a block.
 	// Otherwise windows of time need their input in the order of its stamps.
 	Clocked bool
-	// Holds makes a session hold its values until it closes, so that a late one can take its place among them.
+	// Holds makes a session or one of UntilWindows hold its values until it closes, so that a late one can take its place among them.
 	Holds bool
 }
 
@@ -66,6 +70,8 @@ type windows struct {
 	overlap        bool  // or else values are held as if windows did
 	clock          int64 // the windows of time that end by then have closed
 	late           int   // elements dropped since the last flush
+	periods        periods
+	closingTime    func(b *batch.Batch, i int) time.Time // of UntilWindows
 
 	index  *state.Index
 	panes  []*pane // by slot; nil for a key with no open window
@@ -80,6 +86,9 @@ type windows struct {
 // windowing is all that the windows themselves compile for the users' types.
 func windowing[V any](c *flow.Context, newAccumulator func() accumulator) flow.Operator {
 	w := newWindows(c, newAccumulator)
+	if w.Kind == UntilWindows {
+		w.closingTime = closingTimes[V](c)
+	}
 	if w.Kind != TransactionWindows {
 		return w.operator()
 	}
@@ -97,6 +106,7 @@ func newWindows(c *flow.Context, newAccumulator func() accumulator) *windows {
 		index: state.NewIndex(c.Shape().Key), results: c.Shape().New(), clock: math.MinInt64,
 	}
 	w.overlap = w.Holds || w.Kind == LastKWindows || (w.Kind == CountWindows || w.Kind == TimeWindows) && w.Slide < w.Size
+	w.periods.Calendar = w.Calendar
 	w.closes.Before = func(a, b *pane) bool { return a.due < b.due || a.due == b.due && a.serial < b.serial }
 	return w
 }
@@ -204,11 +214,21 @@ func (w *windows) emit(p *pane, span renoir.Span, stamp int64) {
 	w.c.At = flow.None
 	keys := w.index.Keys()
 	key := keys.Slice(int(p.slot), int(p.slot)+1)
-	w.results.Values.Append(p.open.result(key, span))
-	w.results.Keys.Append(key)
+	if join, ok := p.open.(*pairing); ok {
+		join.pairs(func(results batch.Column) { w.addResults(key, results, stamp) })
+	} else {
+		w.addResults(key, p.open.result(key, span), stamp)
+	}
 	p.open = nil
-	if w.c.Shape().Stamped {
-		w.results.Stamps = append(w.results.Stamps, stamp)
+}
+
+func (w *windows) addResults(key, values batch.Column, stamp int64) {
+	w.results.Values.Append(values)
+	for range values.Len() {
+		w.results.Keys.Append(key)
+		if w.c.Shape().Stamped {
+			w.results.Stamps = append(w.results.Stamps, stamp)
+		}
 	}
 	if w.results.Len() >= w.c.BatchSize() {
 		w.flush()
@@ -217,7 +237,7 @@ func (w *windows) emit(p *pane, span renoir.Span, stamp int64) {
 
 func (w *windows) flush() {
 	if w.late > 0 {
-		w.c.Tally("elements dropped for coming late, after their windows had closed: %d"+moreLateness, w.late)
+		w.c.TallyLate("elements dropped for coming late, after their windows had closed: %d"+moreLateness, w.late)
 		w.late = 0
 	}
 	w.c.Emit(w.results)

@@ -11,6 +11,8 @@ import (
 // PaneParams describes the stretches of time that no window's start or end divides.
 type PaneParams struct {
 	Length int64
+	// Calendar, if set, takes Length's place.
+	Calendar Calendar
 	// Counts says that each element adds 1, whatever its value.
 	Counts bool
 }
@@ -36,10 +38,13 @@ type paneSums[N wide] struct {
 	terms []N
 	slots []int32
 	out   *batch.Batch
+
+	periods periods
 }
 
 func summingPanes[N wide](c *flow.Context) flow.Operator {
 	p := &paneSums[N]{PaneParams: flow.Params[PaneParams](c), c: c, keys: state.NewIndex(c.Shape().Key), out: c.Shape().New()}
+	p.periods.Calendar = p.Calendar
 	p.sums = state.NewTable[N](batch.TypeOf(reflect.TypeFor[keyedPane]()))
 	s := &spiller{index: p.sums.Index, push: p.push, end: p.end, partial: true}
 	s.bytes = func() int64 { return p.keys.Bytes() + p.sums.Bytes() }
@@ -50,10 +55,18 @@ func summingPanes[N wide](c *flow.Context) flow.Operator {
 	return s.operator(c)
 }
 
+func (p *paneSums[N]) startOf(stamp int64) int64 {
+	if p.Length > 0 {
+		return shift(stamp, -modulo(stamp, p.Length))
+	}
+	start, _ := p.periods.around(stamp)
+	return start
+}
+
 func (p *paneSums[N]) push(b *batch.Batch) {
 	p.panes = batch.Resize(p.panes, b.Len())
 	for i, slot := range p.keys.Insert(&b.Keys) {
-		p.panes[i] = keyedPane{int64(slot), shift(b.Stamps[i], -modulo(b.Stamps[i], p.Length))}
+		p.panes[i] = keyedPane{int64(slot), p.startOf(b.Stamps[i])}
 	}
 	known := p.sums.Keys()
 	panes := batch.FromUnderlying(known.Type(), p.panes)

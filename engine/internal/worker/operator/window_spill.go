@@ -43,6 +43,8 @@ func (p *pane) contentBytes() int64 {
 	switch a := p.open.(type) {
 	case *accumulation:
 		return state.ValueBytes(a.content)
+	case *pairing:
+		return state.BatchBytes(&a.held[left]) + state.BatchBytes(&a.held[right])
 	case *picker:
 		return state.BatchBytes(&batch.Batch{Values: a.picked})
 	}

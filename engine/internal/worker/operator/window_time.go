@@ -55,22 +55,38 @@ func (w *windows) byClock() flow.Operator {
 
 func (w *windows) addAt(stamp int64, slot int32, b *batch.Batch, i int) {
 	w.closeUntil(stamp)
+	if w.Kind == UntilWindows {
+		w.addUntil(stamp, slot, b, i)
+		return
+	}
 	start, ok := w.startFor(stamp, w.panes[slot], i)
 	if !ok {
 		return
 	}
 	p, isNew := w.paneAt(slot)
 	if isNew {
-		p.start, p.end = start, shift(start, w.Size)
+		p.start, p.end = start, w.endOf(start)
 		p.due = p.end
 		w.closes.Add(p)
 	} else if w.Kind == SessionWindows {
 		p.start, p.end = min(p.start, stamp), max(p.end, shift(stamp, w.Size))
 	}
+	w.addStamped(p, stamp, b, i)
+}
+
+func (w *windows) addStamped(p *pane, stamp int64, b *batch.Batch, i int) {
 	w.add(p, b, i)
 	if w.overlap {
 		p.stampLast(stamp)
 	}
+}
+
+func (w *windows) endOf(start int64) int64 {
+	if w.Calendar.Location == nil {
+		return shift(start, w.Size)
+	}
+	_, end := w.periods.around(start)
+	return end
 }
 
 // startFor returns the start of the first window that is to get element i, if it has one that has not closed.
@@ -112,6 +128,13 @@ var errWindowRange = errors.New("one of its windows reaches outside " + stampRan
 
 // firstStart returns the start of the earliest window that ends after a stamp.
 func (w *windows) firstStart(stamp int64) int64 {
+	if w.Calendar.Location != nil {
+		start, end := w.periods.around(stamp)
+		if start == math.MinInt64 || end == math.MaxInt64 {
+			w.c.Fail(errWindowRange)
+		}
+		return start
+	}
 	earliest := shift(stamp, 1-w.Size)
 	if earliest == math.MinInt64 || shift(stamp, w.Size) == math.MaxInt64 {
 		w.c.Fail(errWindowRange)
@@ -129,7 +152,7 @@ func (w *windows) closeUntil(time int64) {
 		p := w.closes.Items[0]
 		if p.due == p.end {
 			w.emit(p, spanOf(p.start, p.end), p.end-1)
-			if !w.overlap || w.Kind == SessionWindows || !w.slide(p) {
+			if !w.overlap || w.Kind != TimeWindows || !w.slide(p) {
 				w.closes.DropFirst()
 				w.drop(p)
 				continue

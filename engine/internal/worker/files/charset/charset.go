@@ -28,3 +28,13 @@ func (name Name) Decode(text io.Reader) io.Reader {
 	encoding, _ := htmlindex.Get(string(name))
 	return transform.NewReader(text, unicode.BOMOverride(encoding.NewDecoder()))
 }
+
+// Encode returns ASCII text as it is written in the encoding, which must be Known or else empty, for UTF-8.
+func (name Name) Encode(ascii string) []byte {
+	if name == "" {
+		return []byte(ascii)
+	}
+	encoding, _ := htmlindex.Get(string(name))
+	encoded, _ := encoding.NewEncoder().Bytes([]byte(ascii))
+	return encoded
+}
