@@ -42,7 +42,7 @@ func Parse(element, result reflect.Type, methods Methods) (Summary, error) {
 			return Summary{}, fmt.Errorf("%s.%s: %w", gotype.Name(result), f.Name, err)
 		}
 	}
-	p.Key, p.Partial = summary.KeyType(p.keys), summary.StructOf(p.parts...)
+	p.Key, p.Partial = summary.KeyType(p.keys), summary.PartialType(p.parts)
 	return p.Summary, nil
 }
 

@@ -26,6 +26,7 @@ type gatherer struct {
 	adders  []adder
 	offsets []uintptr // of the adders' parts
 	lists   []*list
+	some    batch.Batch
 }
 
 // An adder takes a batch into one part of the results in its elements' slots.
@@ -53,7 +54,20 @@ func Gather(c *flow.Context) flow.Operator {
 	}}
 }
 
+// stretch is the number of elements whose partial results stay in the nearest cache while one adder follows another.
+const stretch = 256
+
 func (g *gatherer) push(b *batch.Batch) {
+	for lo := 0; lo < b.Len(); lo += stretch {
+		g.some = b.Slice(lo, min(lo+stretch, b.Len()))
+		g.c.With(&g.some, func() { g.add(&g.some) })
+	}
+	if g.account.MustSpill(g.bytes) {
+		g.flush()
+	}
+}
+
+func (g *gatherer) add(b *batch.Batch) {
 	g.keys.Truncate(0)
 	g.keys.Extend(b.Len())
 	for _, fill := range g.fillers {
@@ -67,9 +81,6 @@ func (g *gatherer) push(b *batch.Batch) {
 	for i, add := range g.adders {
 		parts.offset = g.offsets[i]
 		add(b, slots, parts)
-	}
-	if g.account.MustSpill(g.bytes) {
-		g.flush()
 	}
 }
 

@@ -27,8 +27,16 @@ func newKeyFiller(c *flow.Context, keys []Key, index int) keyFiller {
 	if key.FloatStep > 0 || key.WholeStep > 0 {
 		assign = rounder(c, r.typ, key)
 	}
+	loneText := len(keys) == 1 && t.Kind() == reflect.String // the usual key, which is worth a loop of its own
 	return func(b *batch.Batch, keys *batch.Column) {
 		found := r.read(b)
+		if loneText && found.list == nil {
+			texts := batch.Underlying[string](keys)
+			for i := range texts {
+				texts[i] = *(*string)(found.at(i))
+			}
+			return
+		}
 		for i := range found.count {
 			from, to := found.at(i), unsafe.Add(keys.Pointer(i), offset)
 			c.At = i

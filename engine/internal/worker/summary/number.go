@@ -119,3 +119,45 @@ func ranked(list []float64, rank int) (at, next float64) {
 	}
 	return list[rank], slices.Min(list[min(rank+1, len(list)-1):])
 }
+
+// rankedInPasses is ranked for numbers that only each can go through. A pass
+// counts those that start with the bits found so far, and so finds the next 16.
+func rankedInPasses(each func(visit func([]float64)), rank int) (at, next float64) {
+	const width = 16
+	var found uint64
+	counts, equal := make([]int, 1<<width), 0
+	for shift := 64 - width; shift >= 0; shift -= width {
+		clear(counts)
+		each(func(list []float64) {
+			for _, x := range list {
+				if digits := risingBits(x) >> shift; digits>>width == found {
+					counts[uint16(digits)]++
+				}
+			}
+		})
+		digit := 0
+		for ; rank >= counts[digit]; digit++ {
+			rank -= counts[digit]
+		}
+		found, equal = found<<width|uint64(digit), counts[digit]
+	}
+	at = math.Float64frombits(found ^ (uint64(int64(^found)>>63) | 1<<63))
+	if rank+1 < equal {
+		return at, at
+	}
+	next, least := at, uint64(math.MaxUint64)
+	each(func(list []float64) {
+		for _, x := range list {
+			if digits := risingBits(x); found < digits && digits < least {
+				next, least = x, digits
+			}
+		}
+	})
+	return at, next
+}
+
+// risingBits returns a number that is greater for a greater x.
+func risingBits(x float64) uint64 {
+	raw := math.Float64bits(x)
+	return raw ^ (uint64(int64(raw)>>63) | 1<<63)
+}

@@ -10,14 +10,16 @@ import (
 	"github.com/renoir-go/renoir/engine/sketch"
 )
 
-// A pile holds all of one key's values for a list. If they outgrow the replica's share of memory, it sorts them on disk.
+// A pile holds all of one key's values for a list. If they outgrow the replica's share of memory, they go to disk.
 type pile struct {
 	c       *flow.Context
 	account *state.Account
 	values  batch.Column
 	count   int
-	sorter  *state.Sorter // nil while the values fit
-	index   *state.Index  // for distinct values
+	index   *state.Index // for distinct values
+	// While the values fit, both are nil. Afterwards distinct values go to sorter, and numbers to numbers.
+	sorter  *state.Sorter
+	numbers *state.Buffer
 
 	// fractions are those of the quantiles that are wanted, if the values are Numbers.
 	fractions []float64
@@ -26,8 +28,8 @@ type pile struct {
 	distinct  int
 }
 
-// leastSorted spares small groups the cost of measuring them.
-const leastSorted = 16 * listChunk
+// leastSpilled spares small groups the cost of measuring them.
+const leastSpilled = 16 * listChunk
 
 var nothing = batch.TypeOf(StructOf())
 
@@ -44,36 +46,41 @@ func (p *pile) bytes() int64 {
 func (p *pile) add(list reflect.Value) {
 	p.values.Append(batch.Wrap(p.values.Type(), list))
 	p.count += list.Len()
-	if p.sorter == nil && p.count > leastSorted && p.account.MustSpill(p.bytes) {
-		t := p.values.Type()
-		order := state.ByKey(t)
-		if p.fractions != nil {
-			order = state.ByStamp
+	switch {
+	case p.sorter != nil || p.numbers != nil:
+		if p.values.Len() >= leastSpilled {
+			p.putAway()
 		}
-		p.sorter = p.account.NewSorter(&batch.Shape{Value: nothing, Key: t}, order, p.c.BatchSize())
-	}
-	if p.sorter != nil {
-		p.sortAway()
+	case p.count > leastSpilled && p.account.MustSpill(p.bytes):
+		if t := p.values.Type(); p.fractions != nil {
+			p.numbers = p.c.NewBuffer(&batch.Shape{Value: t})
+		} else {
+			p.sorter = p.account.NewSorter(&batch.Shape{Value: nothing, Key: t}, state.ByKey(t), p.c.BatchSize())
+		}
+		p.putAway()
+		p.values = batch.NewColumn(p.values.Type())
+		p.account.Release()
 	}
 }
 
-// sortAway gives the sorter the values as keys. Numbers also get stamps, which sort faster.
-func (p *pile) sortAway() {
-
-	for start := 0; start < p.values.Len(); start += listChunk {
-		keys := p.values.Slice(start, min(start+listChunk, p.values.Len()))
-		b := batch.Batch{Keys: keys, Values: batch.FromUnderlying(nothing, make([]struct{}, keys.Len()))}
-		for i := 0; p.fractions != nil && i < keys.Len(); i++ {
-			bits := int64(math.Float64bits(*(*float64)(keys.Pointer(i))))
-			b.Stamps = append(b.Stamps, bits^(bits>>63&math.MaxInt64))
+// putAway empties values into the sorter or the buffer.
+func (p *pile) putAway() {
+	for start := 0; start < p.values.Len(); start += leastSpilled {
+		some := p.values.Slice(start, min(start+leastSpilled, p.values.Len()))
+		if p.numbers != nil {
+			p.numbers.AddCopy(&batch.Batch{Values: some})
+		} else {
+			p.sorter.Add(&batch.Batch{Keys: some, Values: batch.FromUnderlying(nothing, make([]struct{}, some.Len()))})
 		}
-		p.sorter.Add(&b)
 	}
-	p.values = batch.NewColumn(p.values.Type())
+	p.values.Clear()
 }
 
 // finish finds the quantiles, or else the number of distinct values.
 func (p *pile) finish() {
+	if p.sorter != nil || p.numbers != nil {
+		p.putAway()
+	}
 	switch {
 	case p.count == 0:
 		p.distinct = 0
@@ -102,47 +109,34 @@ func (p *pile) finish() {
 
 // findQuantiles interpolates between the two nearest numbers.
 func (p *pile) findQuantiles() {
-	rankOf := func(fraction float64) (int, float64) {
-		rank, beyond := math.Modf(fraction * float64(p.count-1))
-		return int(rank), beyond
-	}
-	pairAt := func(rank int) (at, next float64) { return ranked(batch.Underlying[float64](&p.values), rank) }
-	if p.sorter != nil {
-		wanted := map[int]float64{}
-		for _, fraction := range p.fractions {
-			rank, _ := rankOf(fraction)
-			wanted[rank], wanted[min(rank+1, p.count-1)] = 0, 0
-		}
-		p.readRanks(wanted)
-		pairAt = func(rank int) (at, next float64) { return wanted[rank], wanted[min(rank+1, p.count-1)] }
-	}
 	p.quantiles = p.quantiles[:0]
 	for _, fraction := range p.fractions {
-		rank, beyond := rankOf(fraction)
-		at, next := pairAt(rank)
+		rank, beyond := math.Modf(fraction * float64(p.count-1))
+		var at, next float64
+		if p.numbers != nil {
+			at, next = rankedInPasses(p.eachNumbers, int(rank))
+		} else {
+			at, next = ranked(batch.Underlying[float64](&p.values), int(rank))
+		}
 		p.quantiles = append(p.quantiles, sketch.Between(at, next, beyond))
 	}
 }
 
-// readRanks empties the sorter, and fills in the numbers at some ranks.
-func (p *pile) readRanks(wanted map[int]float64) {
-	passed := 0
-	p.sorter.Drain(batch.EndOfTime, func(b *batch.Batch) {
+func (p *pile) eachNumbers(visit func([]float64)) {
+	p.numbers.Each(func(b *batch.Batch) {
 		p.c.Attend()
-		for rank := range wanted {
-			if i := rank - passed; i >= 0 && i < b.Len() {
-				wanted[rank] = batch.Underlying[float64](&b.Keys)[i]
-			}
-		}
-		passed += b.Len()
+		visit(batch.Underlying[float64](&b.Values))
 	})
 }
 
 func (p *pile) reset() {
 	p.values.Clear()
-	if p.count > leastSorted {
+	if p.count > leastSpilled {
 		p.values, p.index = batch.NewColumn(p.values.Type()), nil
 		p.account.Release()
 	}
-	p.count, p.sorter = 0, nil
+	if p.numbers != nil {
+		p.numbers.Clear()
+	}
+	p.count, p.sorter, p.numbers = 0, nil, nil
 }

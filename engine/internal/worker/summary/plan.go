@@ -131,6 +131,17 @@ func KeyType(parts []reflect.Type) reflect.Type {
 	return StructOf(parts...)
 }
 
+// PartialType returns the type of a partial result, given those of its parts.
+// Where a little padding keeps each within one cache line, it gets that.
+func PartialType(parts []reflect.Type) reflect.Type {
+	const line = 64
+	t := StructOf(parts...)
+	if size := int(t.Size()); 3*line/4 <= size && size < line {
+		return StructOf(append(parts, reflect.ArrayOf(line-size, reflect.TypeFor[byte]()))...)
+	}
+	return t
+}
+
 // keyPart returns the type and the offset of one of a key's n parts.
 func keyPart(whole reflect.Type, i, n int) (reflect.Type, uintptr) {
 	if n == 1 {
