@@ -3,6 +3,8 @@ package parquet
 import (
 	"slices"
 
+	"github.com/parquet-go/parquet-go/deprecated"
+
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 )
@@ -42,6 +44,9 @@ func (n *node) sketch(nullable func(*node) bool) *rowtype.Sketch {
 	switch n.kind {
 	case leafNode:
 		s.Type = leafOf(n).goType
+		if n.element.converted(deprecated.Interval) {
+			s.Remark = "make it a string if any interval has months, which the footer does not tell"
+		}
 	case structNode:
 		s.Type = rowtype.StructSketch
 	case listNode:
