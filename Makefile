@@ -15,8 +15,13 @@ install:
 demo: build
 	bin/renoir-repl cmd/renoir-repl/demo.cells
 
+# go test shows no skips without -v.
 test:
 	$(GO) test -timeout 20m $(TESTFLAGS) ./...
+	@[ -n "$$RENOIR_TEST_POSTGRES" ] && [ -n "$$RENOIR_TEST_S3" ] || echo "Skipped: PostgreSQL and S3. Start them with: . .ci/servers"
+	@[ -n "$$READERS_PYTHON" ] || echo 'Skipped: pandas and DuckDB as readers. Set READERS_PYTHON=$$(.ci/install-readers)'
+	@$(JUPYTER_PYTHON) -c 'import jupyter_kernel_test, nbclient, nbconvert' 2>/dev/null || echo 'Skipped: Jupyter. Set JUPYTER_PYTHON=$$(.ci/install-jupyter)'
+	@[ "$$(id -u)" = 0 ] || echo "Skipped: network namespaces and other users' files, which take root"
 
 bench:
 	$(GO) test -p 1 -run '^$$' -bench . -timeout 30m ./...
