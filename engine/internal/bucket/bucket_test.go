@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -149,5 +150,27 @@ func TestARedirectTakesNoSecretAlong(t *testing.T) {
 	address := strings.Replace(first, "//", "//ann:hunter2@", 1) + "/a?token=hunter2"
 	if got, err := readAll(t, address, func() {}); got != "[]" || err != nil {
 		t.Errorf("the other server got %s: %v", got, err)
+	}
+}
+
+func TestAnUploadThatBreaksOffIsTakenBack(t *testing.T) {
+	requests := make(chan string, 2*attempts)
+	useEndpoint(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		requests <- r.Method + " " + r.URL.RawQuery
+		switch r.Method {
+		case http.MethodPost:
+			fmt.Fprint(w, "<R><UploadId>7</UploadId></R>")
+		case http.MethodPut:
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	}), "")
+	_, err := Stage(t.Context(), "s3://b/out", io.NewSectionReader(strings.NewReader("text"), 0, 4))
+	var got []string
+	for len(requests) > 0 {
+		got = append(got, <-requests)
+	}
+	want := []string{"POST uploads=", "PUT partNumber=1&uploadId=7", "DELETE uploadId=7"}
+	if !strings.Contains(fmt.Sprint(err), "500") || !slices.Equal(slices.Compact(got), want) {
+		t.Errorf("the server got %q: %v", got, err)
 	}
 }
