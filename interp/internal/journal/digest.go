@@ -34,21 +34,18 @@ func (r *Recording) digestEndangered(f function) {
 			j.digest(v)
 		}
 	}
-	fills := slices.ContainsFunc(f.acts(false), func(act catalog.Act) bool { return act.Kind == catalog.Fill })
-	if len(targets) > 0 || fills {
-		for _, v := range r.suspects(t.mayFill) {
+	fills := slices.DeleteFunc(f.acts(false), func(act catalog.Act) bool { return act.Kind != catalog.Fill })
+	if len(targets)+len(fills) > 0 {
+		for _, v := range r.suspects(func(e *catalog.Entity) bool { return mayFill(fills, e) }) {
 			j.digest(v)
 			t.digested[v] = true
 		}
 	}
 }
 
-// mayFill reports whether a function has written through a parameter whose type a variable has among its parts.
-func (t *trace) mayFill(e *catalog.Entity) bool {
-	return slices.ContainsFunc(t.acts, func(act catalog.Act) bool {
-		if act.Kind != catalog.Fill {
-			return false
-		}
+// mayFill reports whether one of these writes is through a parameter whose type a variable has among its parts.
+func mayFill(fills []catalog.Act, e *catalog.Entity) bool {
+	return slices.ContainsFunc(fills, func(act catalog.Act) bool {
 		filled := strings.TrimLeft(catalog.Plain(act.Name), "*[]")
 		return slices.ContainsFunc(linkage.Parts(e.Address.Type().Elem()), func(part reflect.Type) bool {
 			return part.Kind() == reflect.Interface || fits(filled, gotype.Name(part)) || strings.HasPrefix(filled, "$")
