@@ -39,13 +39,13 @@ func (j *Job) startBuild() *pendingBuild {
 	ctx, stop := context.WithCancel(j.ctx)
 	b := &pendingBuild{started: time.Now(), done: make(chan struct{}), stop: stop}
 	platforms := j.platforms()
+	j.runner.stopWarming()
 	go func() {
 		defer close(b.done)
 		for _, platform := range slices.Backward(platforms) { // this machine's last
 			var built bool
 			b.exe, built, b.err = j.runner.builder.Find(j.plan.program, platform)
 			if b.err == nil && !built {
-				j.runner.stopWarming()
 				started := time.Now()
 				b.exe, b.err = j.runner.builder.Build(ctx, j.plan.program, platform)
 				b.took += time.Since(started)

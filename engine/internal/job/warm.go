@@ -8,7 +8,8 @@ import (
 // warmAfter keeps the compiler out of the way of a session's start, and of short scripts.
 const warmAfter = 500 * time.Millisecond
 
-// startWarming prepares for the first build in the background, until a job's own build is about to do the same work.
+// startWarming prepares for the first build in the background, until a job needs a program.
+// Either its own build then does the same work, or it has been built before and should have the cores.
 func (r *Runner) startWarming() {
 	ctx, stop := context.WithCancel(r.ctx)
 	r.stopWarming = stop

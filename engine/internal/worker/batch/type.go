@@ -18,9 +18,8 @@ type Type struct {
 	flat   bool // it holds no pointers
 	raw    codec.Type
 	gather func(to, from Column, picks []int32)
-	// targets lists a value's pointers and pointers marks their words, unless there are none or the type is large.
-	targets  []target
-	pointers []bool
+	// targets lists a value's pointers, unless the type is large.
+	targets []target
 }
 
 // TypeOf returns nil for nil.
@@ -30,23 +29,18 @@ func TypeOf(t reflect.Type) *Type {
 	}
 	const mostWords = 32
 	var targets []target
-	var pointers []bool
 	if !codec.Flat(t) && t.Size() <= mostWords*wordSize {
-		targets, pointers = appendTargets(nil, t, 0), make([]bool, t.Size()/wordSize)
-		for _, target := range targets {
-			pointers[target.offset/wordSize] = true
-		}
+		targets = appendTargets(nil, t, 0)
 	}
 	return &Type{
-		targets:  targets,
-		pointers: pointers,
-		Real:     t,
-		Shares:   codec.NeedsCopy(t),
-		slice:    reflect.SliceOf(t),
-		size:     t.Size(),
-		flat:     codec.Flat(t),
-		raw:      codec.TypeOf(t),
-		gather:   gatherFor(t, pointers != nil),
+		targets: targets,
+		Real:    t,
+		Shares:  codec.NeedsCopy(t),
+		slice:   reflect.SliceOf(t),
+		size:    t.Size(),
+		flat:    codec.Flat(t),
+		raw:     codec.TypeOf(t),
+		gather:  gatherFor(t, targets != nil),
 	}
 }
 
@@ -80,7 +74,7 @@ const wordSize = unsafe.Sizeof(uintptr(0))
 
 // gatherFor picks a way to copy values that the garbage collector can follow,
 // without compiling one for each of the users' types.
-func gatherFor(t reflect.Type, byWords bool) func(to, from Column, picks []int32) {
+func gatherFor(t reflect.Type, knownPointers bool) func(to, from Column, picks []int32) {
 	switch flat := codec.Flat(t); {
 	case t.Kind() == reflect.String:
 		return gatherAs[string]
@@ -94,8 +88,8 @@ func gatherFor(t reflect.Type, byWords bool) func(to, from Column, picks []int32
 		return gatherAs[[3]uint64]
 	case flat:
 		return gatherBytes
-	case byWords:
-		return gatherWords
+	case knownPointers:
+		return gatherWithPointers
 	}
 	return gatherReflected
 }
@@ -115,19 +109,16 @@ func gatherBytes(to, from Column, picks []int32) {
 	}
 }
 
-func gatherWords(to, from Column, picks []int32) {
-	pointers := to.typ.pointers
-	for i, pick := range picks {
-		dst, src := to.Pointer(i), from.Pointer(int(pick))
-		for word, isPointer := range pointers {
-			offset := uintptr(word) * wordSize
-			if isPointer {
-				*(*unsafe.Pointer)(unsafe.Add(dst, offset)) = *(*unsafe.Pointer)(unsafe.Add(src, offset))
-			} else {
-				*(*uintptr)(unsafe.Add(dst, offset)) = *(*uintptr)(unsafe.Add(src, offset))
-			}
+// gatherWithPointers first assigns the pointers, so that the collector learns of them. Copying bytes changes none after that.
+func gatherWithPointers(to, from Column, picks []int32) {
+	size := to.typ.size
+	for _, target := range to.typ.targets {
+		dst, src := unsafe.Add(to.data, target.offset), unsafe.Add(from.data, target.offset)
+		for i, pick := range picks {
+			*(*unsafe.Pointer)(unsafe.Add(dst, uintptr(i)*size)) = *(*unsafe.Pointer)(unsafe.Add(src, uintptr(pick)*size))
 		}
 	}
+	gatherBytes(to, from, picks)
 }
 
 func gatherReflected(to, from Column, picks []int32) {

@@ -6,7 +6,8 @@ import "github.com/renoir-go/renoir/engine/internal/worker/format/parquet/page"
 type cursor struct {
 	page.Cursor
 	column      int
-	slot, value int // the next, in the window
+	slot, value int     // the next, in the window
+	present     []int32 // the memory of presentSlots
 }
 
 const windowSize = 1024

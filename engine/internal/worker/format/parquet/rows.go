@@ -117,11 +117,11 @@ func (r *Rows) bindField(n *node, field rowtype.Field) error {
 	r.fields = append(r.fields, func(rows unsafe.Pointer, count int) {
 		for r.at = 0; r.at < count; {
 			c.advance(count - r.at)
-			if len(c.Definitions) == 0 && storeAll(unsafe.Add(rows, uintptr(r.at)*size+offset)) {
+			if storeAll(unsafe.Add(rows, uintptr(r.at)*size+offset), size) {
 				r.at += c.Slots
 				continue
 			}
-			for range c.Slots { // with nulls or faults
+			for range c.Slots { // each may be at fault
 				read(unsafe.Add(rows, uintptr(r.at)*size+offset))
 				r.at++
 			}
@@ -137,37 +137,6 @@ func (r *Rows) rowByRow(read func(row unsafe.Pointer)) fillFunc {
 			read(unsafe.Add(rows, uintptr(r.at)*size))
 		}
 	}
-}
-
-// storeWindow returns a function that stores the cursor's window, which has no nulls, in one field of
-// consecutive rows. It reports false if the values must be read one by one after all.
-func (r *Rows) storeWindow(n *node, t reflect.Type, c *cursor) func(first unsafe.Pointer) bool {
-	size := r.rowType.Size()
-	switch l := leafOf(n); {
-	case isVerbatim(n, t) && n.column.HasTexts():
-		return func(first unsafe.Pointer) bool { return scatter(first, size, c.Texts) }
-	case isVerbatim(n, t):
-		return func(first unsafe.Pointer) bool { return scatter(first, size, c.Words) }
-	case n.column.HasTexts() || scalar.KindOf(t) == scalar.None || scalar.KindOf(t) == scalar.Text:
-		return func(unsafe.Pointer) bool { return false }
-	default:
-		store := r.storeFor(l, n, t)
-		return func(first unsafe.Pointer) bool {
-			for i, word := range c.Words {
-				if store(unsafe.Add(first, uintptr(i)*size), value{word: word}) != nil {
-					return false
-				}
-			}
-			return true
-		}
-	}
-}
-
-func scatter[T any](first unsafe.Pointer, stride uintptr, values []T) bool {
-	for i, v := range values {
-		*(*T)(unsafe.Add(first, uintptr(i)*stride)) = v
-	}
-	return true
 }
 
 // Read implements files.Rows.

@@ -13,8 +13,9 @@ import (
 
 // values decodes the values of one page. They are plain, or numbers in runs; other encodings are made plain first.
 type values struct {
-	plain []byte
-	bit   int // the next, in plain booleans
+	plain  []byte
+	copied string // the start of plain
+	bit    int    // the next, in plain booleans
 
 	inRuns     bool
 	runs       runs // indexes into the dictionary, or booleans
@@ -61,7 +62,7 @@ func (c Column) width() int {
 
 // start takes a page's values, of which there are at most as many as slots.
 func (v *values) start(c Column, encoding format.Encoding, data []byte, slots int) {
-	v.plain, v.bit, v.inRuns = data, 0, false
+	v.plain, v.copied, v.bit, v.inRuns = data, "", 0, false
 	if len(data) == 0 { // all are null
 		return
 	}
@@ -121,16 +122,48 @@ func (v *values) nextTexts(c Column, n int, arena *scalar.Arena) []string {
 		gather(v.texts, v.dictionary.texts, v.runs.read(&v.numbers, n))
 		return v.texts
 	}
-	length := c.width()
-	for i := range v.texts {
-		if c.Type == format.ByteArray {
-			length = int(binary.LittleEndian.Uint32(v.take(4)))
+	if c.Type == format.ByteArray {
+		for rest := v.texts; len(rest) > 0; {
+			rest = rest[v.cutTexts(rest):]
 		}
-		v.texts[i] = arena.String(v.take(length))
+		return v.texts
+	}
+	for i := range v.texts {
+		v.texts[i] = arena.String(v.take(c.width()))
 	}
 	return v.texts
 }
 
+// cutTexts fills some of texts, at least one, and returns their number.
+// They are parts of one copy of the page's bytes, which has each after its length.
+func (v *values) cutTexts(texts []string) (n int) {
+	const prefix = 4
+	plain := v.plain
+	first := prefix
+	if len(plain) >= prefix {
+		first += int(binary.LittleEndian.Uint32(plain))
+	}
+	if first > len(plain) {
+		panic("a page has fewer values than its header says")
+	}
+	if first > len(v.copied) {
+		v.copied = string(plain[:max(first, min(scalar.ChunkSize, len(plain)))])
+	}
+	copied, at := v.copied, 0
+	for ; n < len(texts) && at+prefix <= len(copied); n++ {
+		end := at + prefix + int(binary.LittleEndian.Uint32(plain[at:]))
+		if end > len(copied) {
+			break
+		}
+		texts[n], at = copied[at+prefix:end], end
+	}
+	v.plain, v.copied = plain[at:], copied[at:]
+	return n
+}
+
+// Out of line, its loop keeps all in registers.
+//
+//go:noinline
 func gather[T any](values, dictionary []T, indexes []int32) {
 	values = values[:len(indexes)]
 	for i, index := range indexes {
