@@ -3,10 +3,12 @@ package engine_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/engine/internal/job"
 )
 
 // pruningPrelude writes rows that rise from file to file, so that filters can rule out row groups.
@@ -95,6 +97,8 @@ func randomPrunedJob(r *rand.Rand) string {
 		job, text, model)
 }
 
+func skipsGroups(b job.BlockStats) bool { return strings.Contains(b.Unread, "row groups") }
+
 func TestRandomJobsAgreeWithAModelThatLeavesNothingOut(t *testing.T) {
 	const perCell = 20
 	for _, c := range configurations[:2] {
@@ -111,6 +115,9 @@ func TestRandomJobsAgreeWithAModelThatLeavesNothingOut(t *testing.T) {
 				verdicts := strings.Fields(s.run(`var checks []func() bool
 					renoir.Execute(func() { checks = []func() bool{` + strings.Join(jobs, ",\n") + `} })
 					for _, check := range checks { fmt.Println(check()) }`).output)
+				if !slices.ContainsFunc(lastStats().Blocks, skipsGroups) {
+					t.Errorf("seed %d: no job has skipped a row group", seed)
+				}
 				for i, job := range jobs {
 					if verdicts[i] != "true" {
 						t.Errorf("seed %d: the job and its model differ:\n%s", seed, job)
