@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -22,8 +23,8 @@ import (
 // A Client is a session's connection to its peers. It outlives any one
 // cluster, and costs nothing while it is in none. It is safe for concurrent use.
 type Client struct {
-	keyFile string
-	note    func(string)
+	config Config // that it started with
+	note   func(string)
 
 	changing sync.Mutex // held by Join and Leave
 
@@ -48,7 +49,7 @@ func Connect(ctx context.Context, config Config, cores int, note func(string)) (
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{keyFile: config.KeyFile, note: note}
+	c := &Client{config: config, note: note}
 	c.current.Store(m)
 	return c, nil
 }
@@ -67,7 +68,7 @@ func (c *Client) Join(ctx context.Context, addresses string) error {
 	}
 	m := c.current.Load()
 	if m == nil {
-		if m, err = joinRemote(ctx, Config{Join: addresses, KeyFile: c.keyFile}, c.note); err == nil {
+		if m, err = joinRemote(ctx, Config{Join: addresses, KeyFile: c.config.KeyFile}, c.note); err == nil {
 			c.current.Store(m)
 		}
 		if errors.Is(err, secret.ErrNoKey) { // it is too late to give a flag
@@ -95,6 +96,25 @@ func (c *Client) Leave() bool {
 		m.close()
 	}
 	return m != nil
+}
+
+// Config returns the one with which another process would get the peers that this client has now.
+func (c *Client) Config() Config {
+	config := Config{KeyFile: c.config.KeyFile, LocalMemory: c.config.LocalMemory}
+	m := c.current.Load()
+	if m == nil {
+		return config
+	}
+	if len(m.local) > 0 {
+		config.LocalPeers = len(m.local)
+		return config
+	}
+	var addresses []string
+	for _, peer := range c.Peers() {
+		addresses = append(addresses, peer.Address)
+	}
+	config.Join, config.Discover = strings.Join(addresses, ","), c.config.Discover
+	return config
 }
 
 // A Member describes a peer to the user. Only Address and Status are sure to be

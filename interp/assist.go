@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/renoir-go/renoir/display/present"
@@ -83,8 +84,10 @@ func (s *Session) assistant() *assist.Assistant {
 		Catalog: s.program.Catalog(),
 		Preview: func(variable *catalog.Entity) string { return preview(context.Background(), variable) },
 	}
+	a.Importable = sync.OnceValue(s.importable)
+	manuals := map[string]string{"%require": requireManual, "%sh": shellManual}
 	for _, c := range commands() {
-		a.Commands = append(a.Commands, assist.Command{Name: c.name, Arguments: c.usage, Summary: c.summary})
+		a.Commands = append(a.Commands, assist.Command{Name: c.name, Arguments: c.usage, Summary: c.summary, Manual: manuals[c.name]})
 	}
 	return a
 }

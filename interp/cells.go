@@ -55,6 +55,13 @@ func (p part) command() (name, argument string) {
 	return name, strings.TrimSpace(p.Text[len(name):])
 }
 
+func cellsOf(parts []part) (cells []Cell) {
+	for _, p := range parts {
+		cells = append(cells, p.Cell)
+	}
+	return cells
+}
+
 func splitCommands(cell Cell) []part {
 	var parts []part
 	add := func(start, end int, isCommand bool) {

@@ -38,6 +38,8 @@ func commands() []command {
 		{"%schema", "FILE [ENCODING]", "show a file's first rows, and a struct to read them into", (*Session).showSchema},
 		{"%load", "FILE", "run a file of cells", (*Session).load},
 		{"%save", "FILE", "write what has run, for %load or to run as a script", (*Session).save},
+		{"%require", "[MODULE]", "add MODULE[@VERSION] or MODULE => DIR for cells to import, or list them", (*Session).listRequirements},
+		{"%sh", "COMMAND", "run a shell command", (*Session).shell},
 		{"%reset", "", "forget all that the cells have declared", (*Session).reset},
 		{"%join", "ADDR", "join the cluster that a peer belongs to", (*Session).join},
 		{"%peers", "", "list the cluster's peers", (*Session).listPeers},
@@ -49,13 +51,22 @@ func (s *Session) runCommand(ctx context.Context, p part) error {
 	name, argument := p.command()
 	err := s.dispatch(ctx, name, argument)
 	if err == nil {
-		if name == "%rerun" || argument != "" && (name == "%mode" || name == "%cores" || name == "%memory") {
+		if name == "%rerun" || name == "%sh" || argument != "" && (name == "%mode" || name == "%cores" || name == "%memory") {
 			s.program.Journal().AddText(strings.TrimSpace(p.Text))
 		}
 		return nil
 	}
+	return placeFailure(ctx, p, err)
+}
+
+// placeFailure gives the failure of a part its place, unless it has one.
+func placeFailure(ctx context.Context, p part, err error) error {
 	if placed, ok := errors.AsType[placedError](err); ok {
 		return placed.error
+	}
+	if m, ok := errors.AsType[*move](err); ok {
+		m.at = fmt.Sprintf("%s:%d", p.File, p.Line)
+		return m
 	}
 	if ctx.Err() != nil {
 		return ErrInterrupted
@@ -64,9 +75,6 @@ func (s *Session) runCommand(ctx context.Context, p part) error {
 }
 
 func (s *Session) dispatch(ctx context.Context, name, argument string) error {
-	if name == "%require" {
-		return errors.New("%require is reserved: cells can import the standard library only")
-	}
 	all := commands()
 	i := slices.IndexFunc(all, func(c command) bool { return c.name == name })
 	if i < 0 {
@@ -79,7 +87,7 @@ func (s *Session) dispatch(ctx context.Context, name, argument string) error {
 	if argument != "" && c.usage == "" || argument == "" && c.usage != "" && c.usage[0] != '[' {
 		return fmt.Errorf("usage: %s", strings.TrimSpace(c.name+" "+c.usage))
 	}
-	if unquoted, err := strconv.Unquote(argument); err == nil {
+	if unquoted, err := strconv.Unquote(argument); err == nil && name != "%sh" {
 		argument = unquoted
 	}
 	return c.run(s, ctx, argument)
@@ -122,9 +130,7 @@ func (s *Session) timed(ctx context.Context, code string, line part, rest []part
 		return nil
 	}
 	started := time.Now()
-	for i := 0; i < len(rest) && err == nil; i++ {
-		err = s.Run(ctx, rest[i].Cell)
-	}
+	err = s.runAll(ctx, cellsOf(rest))
 	s.out.Note(fmt.Sprint("took ", rounded(time.Since(started))))
 	return err
 }
@@ -186,5 +192,9 @@ func (s *Session) chooseMemory(_ context.Context, size string) error {
 func (s *Session) reset(context.Context, string) error {
 	mode, cores := s.engine.Mode(), s.engine.Cores()
 	s.program.Close()
-	return errors.Join(s.engine.Close(), s.start(mode, cores))
+	err := errors.Join(s.engine.Close(), s.start(mode, cores))
+	for _, r := range s.required.Request.Requirements { // they stay
+		s.program.Journal().AddText(s.required.Lines[r.Module])
+	}
+	return err
 }

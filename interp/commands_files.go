@@ -50,10 +50,8 @@ func (s *Session) load(ctx context.Context, path string) error {
 	}
 	s.loading = append(s.loading, absolute)
 	defer func() { s.loading = s.loading[:len(s.loading)-1] }()
-	for _, cell := range SplitCells(path, string(text)) {
-		if err := s.Run(ctx, cell); err != nil {
-			return placedError{err}
-		}
+	if err := s.runAll(ctx, SplitCells(path, string(text))); err != nil {
+		return placedError{err}
 	}
 	return nil
 }

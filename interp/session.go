@@ -16,6 +16,7 @@ package interp
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -29,6 +30,7 @@ import (
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp/internal/bundle"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/modules"
 	"github.com/renoir-go/renoir/interp/internal/program"
 )
 
@@ -43,6 +45,14 @@ type Config struct {
 	// Script makes os.Exit end the run with an ExitError. Otherwise it only fails the cell.
 	Script  bool
 	Cluster cluster.Config
+
+	// HandOver, if set, lets the session require packages. It starts an executable that was built from Command,
+	// the folder of a main package of Renoir's. That must open a session with the Estate, and Resume it.
+	// HandOver returns only if that fails.
+	HandOver func(executable, estate string) error
+	Command  string
+	// Estate names the file that an earlier process has left the session in, or is empty.
+	Estate string
 }
 
 // AddFlags defines the flags that both front ends have.
@@ -73,6 +83,8 @@ type Session struct {
 	sources  []*catalog.Source
 	lastTook time.Duration
 	loading  []string // the files that %load is in the middle of
+	required requirements
+	arrival  *estate // what Resume has yet to do
 
 	// outerArgs and outerFlags are the process's own, which cells' replace until Close.
 	outerArgs  []string
@@ -81,12 +93,21 @@ type Session struct {
 
 // New starts a session. Cells print to os.Stdout and os.Stderr; all else that they show goes to out.
 func New(config Config, out view.Output) (*Session, error) {
+	if config.Estate != "" {
+		return inherit(config, out)
+	}
 	config.Cluster.LocalMemory = config.Memory
 	peers, err := cluster.Connect(context.Background(), config.Cluster, config.Cores, out.Note)
 	if err != nil {
 		return nil, err
 	}
+	return open(config, out, peers)
+}
+
+func open(config Config, out view.Output, peers *cluster.Client) (*Session, error) {
 	s := &Session{config: config, out: out, peers: peers, outerArgs: os.Args, outerFlags: flag.CommandLine}
+	home, _ := os.Getwd() // without one there is no module around
+	s.required.Request = modules.Request{Command: config.Command, Home: home}
 	if err := s.start(config.Mode, config.Cores); err != nil {
 		os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
 		peers.Leave()
@@ -124,15 +145,42 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 // The text of the error is ready to be shown.
 func (s *Session) Run(ctx context.Context, cell Cell) error {
 	s.engine.NoteFailures()
-	for parts := splitCommands(cell); len(parts) > 0; parts = parts[1:] {
-		if name, argument := parts[0].command(); name == "%time" {
-			return s.timed(ctx, argument, parts[0], parts[1:])
-		}
-		if err := s.runPart(ctx, parts[0]); err != nil {
+	return s.finish(ctx, s.run(ctx, cell))
+}
+
+// finish carries out a cell's outcome if that is a move.
+func (s *Session) finish(ctx context.Context, outcome error) error {
+	if m, ok := errors.AsType[*move](outcome); ok {
+		return s.carryOut(ctx, m)
+	}
+	return outcome
+}
+
+func (s *Session) runAll(ctx context.Context, cells []Cell) error {
+	for i, cell := range cells {
+		if err := s.run(ctx, cell); err != nil {
+			leaveFor(err, cells[i+1:]...)
 			return err
 		}
 	}
 	return nil
+}
+
+func (s *Session) run(ctx context.Context, cell Cell) (err error) {
+	parts := splitCommands(cell)
+	for len(parts) > 0 && err == nil {
+		name, argument := parts[0].command()
+		if name == "%time" {
+			return s.timed(ctx, argument, parts[0], parts[1:])
+		}
+		if n := countRequires(parts); n > 0 {
+			err, parts = s.require(ctx, parts[:n], parts[n:]), parts[n:]
+		} else {
+			err, parts = s.runPart(ctx, parts[0]), parts[1:]
+		}
+	}
+	leaveFor(err, cellsOf(parts)...)
+	return err
 }
 
 func (s *Session) runPart(ctx context.Context, p part) error {
@@ -143,6 +191,9 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 		return s.runCommand(ctx, p)
 	}
 	source := &catalog.Source{File: p.File, Line: max(p.Line, 1), Text: p.Text}
+	if err := s.linkImports(ctx, p.Cell); err != nil {
+		return placeFailure(ctx, p, err)
+	}
 	s.sources = append(s.sources, source)
 	started := time.Now()
 	err := s.program.Run(ctx, source)

@@ -32,6 +32,7 @@ func runKernel(args []string) error {
 		return err
 	}
 	if link != nil { // the kernel has run this program again, to hold the session
+		config = link.Configure(config, "cmd/renoir-kernel")
 		session.Serve(link, func(out view.Output) (supervise.Session, error) { return interp.New(config, out) })
 	}
 	return serveJupyter(args[0])

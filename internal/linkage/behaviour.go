@@ -36,7 +36,9 @@ type Holding struct {
 // A Behaviour is what a closure may do when the engine calls it.
 type Behaviour struct {
 	Accesses []Access
-	Globals  []int // the top-level variables that it uses
+	// Loans are its accesses of the kind Lend.
+	Loans   []Access
+	Globals []int // the top-level variables that it uses
 	// Declarations lists the functions, methods and constants that it uses.
 	Declarations []Declaration
 
@@ -91,12 +93,13 @@ type Access struct {
 // AccessKind says how memory is used.
 type AccessKind uint8
 
-// The kinds of access. All but Write are reported for loop bodies only.
+// The kinds of access. All but Write and Lend are reported for loop bodies only.
 const (
 	Write AccessKind = iota // it may be written
 	Read
 	Point // the address of a part of it is taken
 	Keep  // a pointer to it is stored where it outlives the call
+	Lend  // a required package gets it, whose source shows no write to it but rules none out
 )
 
 // A Path leads from a variable to memory. Each step is Indirect or the index of

@@ -20,6 +20,7 @@ import (
 // A Session is what a child runs: an *interp.Session, except in tests.
 type Session interface {
 	Run(context.Context, interp.Cell) error
+	Resume(context.Context) error
 	Complete(text string, cursor int) interp.Completion
 	Inspect(text string, cursor int) string
 	Cells() []string
@@ -33,6 +34,11 @@ type Link struct {
 	Past Past
 	// Files are the supervisor's Config.Files.
 	Files []*os.File
+	// Inherited is set if this process takes over a session. The front end must then first Run the Unfinished cell.
+	Inherited  *Handover
+	Unfinished *interp.Cell
+	// Place, if set, tells a successor how far the front end has got.
+	Place func() Place
 
 	client   *rpc.Client
 	folder   string
@@ -73,6 +79,7 @@ func Attach() (*Link, error) {
 		return nil, fmt.Errorf("the supervisor is gone: %w", err)
 	}
 	l.Past, l.folder = greeting.Past, greeting.Folder
+	l.Inherited, l.Unfinished = greeting.Inherited, greeting.Running
 	l.started, l.kept = l.Past.Started, l.Past.Kept
 
 	var lose context.CancelFunc
@@ -125,12 +132,20 @@ func (l *Link) Open(open func() (Session, error)) error {
 	l.using.Lock()
 	defer l.using.Unlock()
 	session, err := open()
+	if err != nil && l.Inherited != nil { // the session goes on where it is
+		l.report("Refuse", err.Error())
+		os.Exit(1)
+	}
 	if err != nil {
 		return err
 	}
-	session.Remember(l.kept)
+	if l.Inherited == nil {
+		session.Remember(l.kept)
+	}
 	l.session = session
-	l.report("Ready", Nothing{})
+	if l.client.Call(supervisorService+".Ready", Nothing{}, &Nothing{}) != nil && l.Inherited != nil {
+		os.Exit(1)
+	}
 	return nil
 }
 
@@ -138,9 +153,15 @@ func (l *Link) Open(open func() (Session, error)) error {
 func (l *Link) Run(cell interp.Cell) error {
 	l.using.Lock()
 	defer l.using.Unlock()
-	ctx := l.begin()
-	l.report("Begin", cell)
-	err := l.session.Run(ctx, cell)
+	var err error
+	if l.Unfinished != nil {
+		l.Unfinished = nil
+		err = l.session.Resume(l.begin(0))
+	} else {
+		ctx := l.begin(1)
+		l.report("Begin", cell)
+		err = l.session.Run(ctx, cell)
+	}
 	l.end()
 
 	kept, same := l.session.Cells(), 0
@@ -152,11 +173,12 @@ func (l *Link) Run(cell interp.Cell) error {
 	return err
 }
 
-func (l *Link) begin() (ctx context.Context) {
+// begin returns the context of the latest cell, after counting so many new ones.
+func (l *Link) begin(count int) (ctx context.Context) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	ctx, l.cancel = context.WithCancel(l.alive)
-	l.started++
+	l.started += count
 	if l.interrupted == l.started {
 		l.cancel()
 	}
@@ -203,18 +225,23 @@ func (l *Link) Exit(status int) {
 }
 
 // OnLoss says what to do first, on another goroutine, if the process must end for want of a supervisor.
+// It is also the last thing that a process does which has handed over.
 func (l *Link) OnLoss(tidy func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.onLoss = tidy
 }
 
-func (l *Link) shutDown() {
-	time.AfterFunc(stopTimeout, func() { l.Exit(1) })
+func (l *Link) tidy() {
 	l.mu.Lock()
 	tidy := l.onLoss
 	l.mu.Unlock()
 	tidy()
+}
+
+func (l *Link) shutDown() {
+	time.AfterFunc(stopTimeout, func() { l.Exit(1) })
+	l.tidy()
 	_ = l.Close() // nobody is left to tell
 	l.Exit(1)
 }

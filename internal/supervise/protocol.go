@@ -35,6 +35,9 @@ type Nothing = struct{}
 type Greeting struct {
 	Past   Past
 	Folder string // for its temporary files, or empty
+	// Inherited is set if it takes over in the middle of the Running cell.
+	Inherited *Handover
+	Running   *interp.Cell
 }
 
 // A Change cuts the kept cells to the first Unchanged, and adds others.
@@ -44,21 +47,30 @@ type Change struct {
 }
 
 // service has the methods that a Link calls.
-type service struct{ child *Child }
+type service struct {
+	child   *Child
+	process *process
+}
 
 func (s service) update(change func(*State)) error {
 	s.child.mu.Lock()
 	defer s.child.mu.Unlock()
-	change(&s.child.state)
+	if s.child.current == s.process {
+		change(&s.child.state)
+	}
 	return nil
 }
 
 func (s service) Greet(_ Nothing, reply *Greeting) error {
-	*reply = Greeting{Past: s.child.State().Past, Folder: s.child.folder}
+	state := s.child.State()
+	*reply = Greeting{Past: state.Past, Folder: s.process.folder, Inherited: s.process.inherited, Running: state.Running}
 	return nil
 }
 
 func (s service) Ready(Nothing, *Nothing) error {
+	if s.process.inherited != nil {
+		return s.takeOver()
+	}
 	return s.update(func(state *State) { state.Ready = true })
 }
 
@@ -82,9 +94,9 @@ func (s service) Leave(Nothing, *Nothing) error {
 
 func (s service) AwaitInterrupt(_ Nothing, number *int) error {
 	select {
-	case *number = <-s.child.interrupts:
+	case *number = <-s.process.interrupts:
 		return nil
-	case <-s.child.done:
+	case <-s.process.done:
 		return io.EOF
 	}
 }

@@ -73,9 +73,10 @@ func (s *Supervisor) Start(config Config) (*Child, error) {
 			past.Kept = append(slices.Clip(past.Kept), death.commentOut())
 		}
 	}
-	// If there is nowhere to write, the jobs that need files will say so.
-	folder, _ := s.scratch.MakeInside("files-")
-	child, err := startChild(config, past, folder)
+	child, err := startChild(config, past, func() string {
+		folder, _ := s.scratch.MakeInside("files-") // if there is nowhere to write, the jobs that need files will say so
+		return folder
+	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the session's process: %w", err)
 	}

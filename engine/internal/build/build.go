@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/internal/linkage"
-	"github.com/renoir-go/renoir/internal/scratch"
 )
 
 // A Platform is what a program is built for.
@@ -29,17 +29,20 @@ type Executable struct {
 
 // A Builder builds programs and keeps them. It is safe for concurrent use, also by several processes.
 type Builder struct {
-	cache cache
+	cache *gotool.Cache
 
 	mu        sync.Mutex
 	goVersion string              // as a digest; empty until the go command has been asked
 	unlinked  map[string][]string // by the path of the whole program, which could not be built
 }
 
+// cacheLimit is in bytes. A program has about 3 MB.
+const cacheLimit = 512 << 20
+
 // NewBuilder touches nothing until it is used.
 func NewBuilder() *Builder {
 	return &Builder{
-		cache:    cache{limit: cacheLimit, temporary: scratch.Folder{Prefix: "renoir-jobs-"}},
+		cache:    gotool.NewCache("jobs", cacheLimit),
 		unlinked: map[string][]string{},
 	}
 }
@@ -49,11 +52,11 @@ func (b *Builder) toolchainKey(folder string) (string, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.goVersion == "" {
-		version, err := runGo(context.Background(), folder, Here, "env", "GOVERSION")
+		version, err := runGo(context.Background(), folder, settings(Here, false), "env", "GOVERSION")
 		if err != nil {
 			return "", err
 		}
-		b.goVersion = digest(nil, version)[:8]
+		b.goVersion = gotool.Files{}.Digest(version)[:8]
 	}
 	return b.goVersion, nil
 }
@@ -61,16 +64,17 @@ func (b *Builder) toolchainKey(folder string) (string, error) {
 // Find returns where a program belongs, and whether it has been built. Its name is a digest of the program, the
 // engine, the modules' versions and the way of building, followed by one of Go's version.
 func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool, err error) {
-	folder, err := b.cache.open()
+	folder, err := b.cache.Open()
 	if err != nil {
 		return exe, false, err
 	}
-	name := programPrefix + digest(p.files(), slices.Concat([]string{EngineDigest()}, settings(platform), buildArguments)...)
+	way := slices.Concat([]string{EngineDigest()}, p.settings(platform), buildArguments())
+	name := gotool.ProgramPrefix + p.files().Digest(way...)
 	toolchain, err := b.toolchainKey(folder)
 	if errors.Is(err, ErrNoToolchain) { // then any Go's program is better than none
-		for _, e := range entries(folder, name) {
+		for _, e := range gotool.Entries(folder, name) {
 			exe.Path = filepath.Join(folder, e.Name())
-			return exe, touch(exe.Path), nil
+			return exe, gotool.Touch(exe.Path), nil
 		}
 	}
 	if err != nil {
@@ -88,7 +92,7 @@ func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool
 		exe.Unlinked = unlinked
 		return exe, built, err
 	}
-	return exe, touch(exe.Path), nil
+	return exe, gotool.Touch(exe.Path), nil
 }
 
 // Build compiles a program, unless that has been done before. It leaves out the Packages whose modules cannot be had.
@@ -97,36 +101,36 @@ func (b *Builder) Build(ctx context.Context, p Program, platform Platform) (Exec
 	if err != nil || built {
 		return exe, err
 	}
-	work, err := os.MkdirTemp(filepath.Dir(exe.Path), workPrefix)
+	work, err := os.MkdirTemp(filepath.Dir(exe.Path), gotool.WorkPrefix)
 	if err != nil {
 		return exe, err
 	}
 	defer os.RemoveAll(work)
-	files := p.without(exe.Unlinked).files()
-	files[profileName], err = hotProfile(files[linkage.SourceFile])
-	if err := errors.Join(err, writeFiles(work, files), engineModule().mount(work)); err != nil {
+	env := p.settings(platform)
+	arguments, err := p.without(exe.Unlinked).write(work)
+	if err != nil {
 		return exe, err
 	}
-	if _, err := runGo(ctx, work, platform, buildArguments...); err != nil {
+	if _, err := runGo(ctx, work, env, arguments...); err != nil {
 		if len(exe.Unlinked) > 0 || !b.findUnlinked(ctx, work, p, platform, exe.Path) {
 			return exe, err
 		}
 		return b.Build(ctx, p, platform)
 	}
-	if err := os.Rename(filepath.Join(work, outputName), exe.Path); err != nil && !touch(exe.Path) {
+	if err := gotool.Install(filepath.Join(work, outputName), exe.Path); err != nil {
 		return exe, err
 	}
-	b.cache.trim(exe.Path)
+	b.cache.Trim(exe.Path)
 	return exe, nil
 }
 
 // findUnlinked follows a failed build. It remembers the packages whose imports cannot be loaded, and reports whether there are any.
 func (b *Builder) findUnlinked(ctx context.Context, work string, p Program, platform Platform, path string) bool {
-	if len(p.Packages) == 0 {
+	if len(p.Packages) == 0 || len(p.Required()) > 0 {
 		return false
 	}
-	list := []string{"list", "-e", "-overlay=" + overlayName, "-f", "{{if or .Error .DepsErrors}}{{.ImportPath}}{{end}}"}
-	broken, _ := runGo(ctx, work, platform, append(list, p.Packages...)...)
+	list := []string{"list", "-e", gotool.OverlayFlag, "-f", "{{if or .Error .DepsErrors}}{{.ImportPath}}{{end}}"}
+	broken, _ := runGo(ctx, work, p.settings(platform), append(list, p.Packages...)...)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.unlinked[path] = strings.Fields(broken)
@@ -138,9 +142,9 @@ const outputName = "job.out"
 // noFusing keeps x*y + z in closures rounded twice, as the interpreter has it, also on processors that can do it at once.
 const noFusing = "-d=fmahash=qn"
 
-var buildArguments = []string{
-	"build", "-overlay=" + overlayName, "-buildvcs=false",
-	"-gcflags=" + profileFlag + " " + noFusing, "-ldflags=-s -w", "-o", outputName, ".",
+func buildArguments(more ...string) []string {
+	always := []string{"build", "-gcflags=" + profileFlag + " " + noFusing, "-ldflags=-s -w", "-o", outputName}
+	return slices.Concat(always, more, []string{"."})
 }
 
 // blank is a program with no closures.
@@ -155,4 +159,4 @@ func (b *Builder) Warm(ctx context.Context) error {
 }
 
 // Close removes the programs, if they had to be kept in a temporary folder.
-func (b *Builder) Close() { b.cache.temporary.Close() }
+func (b *Builder) Close() { b.cache.Close() }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/renoir-go/renoir/internal/gotool"
 )
 
 // A function starts on a cache line if its loops are aligned, and otherwise only half of the time.
@@ -39,11 +41,11 @@ func init() { outer, second := literals#(); functions = append(functions, plain#
 		t.Fatal(err)
 	}
 	work := t.TempDir()
-	files := map[string][]byte{"main.go": []byte(source), "go.mod": []byte("module hot\n\ngo 1.26.0\n"), overlayName: []byte("{}"), profileName: hot}
-	if err := writeFiles(work, files); err != nil {
+	files := gotool.Files{"main.go": []byte(source), "go.mod": []byte("module hot\n\ngo 1.26.0\n"), profileName: hot}
+	if err := files.Write(work); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := runGo(t.Context(), work, Here, buildArguments...); err != nil {
+	if _, err := runGo(t.Context(), work, settings(Here, false), buildArguments()...); err != nil {
 		t.Fatal(err)
 	}
 	if output, err := exec.Command(filepath.Join(work, outputName)).CombinedOutput(); err != nil || string(output) != strconv.Itoa(copies*kinds) {

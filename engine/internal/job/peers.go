@@ -82,6 +82,10 @@ func (j *Job) openPeers(hosts map[int]int, compiled bool) ([]*link, error) {
 		j.audience.note(fmt.Sprintf("running this job without the peers, because it cannot leave the session: %v", err))
 		return nil, nil
 	}
+	if packages := j.plan.program.Required(); !compiled && len(packages) > 0 {
+		j.audience.note("running this job without the peers, because they get " + packages[0].Path + " only with a compiled job")
+		return nil, nil
+	}
 	programs := map[build.Platform]*remote.Piece{}
 	requests, slots := map[int]remote.Request{}, map[int]int{}
 	for i, slot := range busy {

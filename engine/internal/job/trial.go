@@ -34,7 +34,7 @@ func (j *Job) runAuto() error {
 		case err != nil && behindGate:
 			j.noteObstacle(err)
 			return j.runInterpreted()
-		case ready || behindGate:
+		case ready || behindGate, err == nil && len(j.busyPeers()) > 0 && len(j.plan.program.Required()) > 0:
 			return t.compile()
 		}
 		headStart = build.InterpreterStart

@@ -25,6 +25,8 @@ type Assistant struct {
 	Commands []Command
 	// Preview describes the value of a variable on one line.
 	Preview func(*catalog.Entity) string
+	// Importable, if set, returns the folders of the packages in the session's modules, by import path.
+	Importable func() map[string]string
 }
 
 // A Command is a % command.
@@ -32,6 +34,7 @@ type Command struct {
 	Name      string // with its %
 	Arguments string // as in its usage: "FILE", "NAME", "auto|interpret|native"
 	Summary   string
+	Manual    string // what %doc adds, if anything
 }
 
 // A site is an identifier of a checked cell.

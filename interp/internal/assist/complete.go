@@ -2,6 +2,7 @@ package assist
 
 import (
 	"go/token"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (a *Assistant) complete(text string, cursor int) (start int, candidates []C
 	case last.Command:
 		return a.completeCommand(text[:cursor], last.Start)
 	case last.Kind == token.STRING && last.Unclosed && inImport(before):
-		return last.Start + 1, importPaths()
+		return last.Start + 1, a.importPaths()
 	case last.Kind == token.STRING && last.Unclosed:
 		return completePath(text[:cursor], last.Start+1)
 	case last.Kind == token.COMMENT, last.Kind.IsLiteral() && last.Kind != token.IDENT:
@@ -67,6 +68,13 @@ func (a *Assistant) completeCommand(text string, start int) (int, []Candidate) {
 	switch usage := strings.Trim(command.Arguments, "[]"); {
 	case strings.HasPrefix(usage, "FILE"):
 		return completePath(text, len(text)-len(strings.TrimPrefix(argument, `"`)))
+	case usage == "MODULE" && strings.Contains(argument, "=>"):
+		_, folder, _ := strings.Cut(argument, "=>")
+		return completePath(text, len(text)-len(strings.TrimLeft(folder, " ")))
+	case usage == "MODULE":
+		return start, slices.DeleteFunc(a.importPaths(), func(c Candidate) bool { return library.IsOwn(c.Text) })
+	case usage == "COMMAND":
+		return completePath(text, strings.LastIndexByte(text, ' ')+1)
 	case usage == "NAME" && strings.HasPrefix(argument, "%"):
 		return start, a.commandNames()
 	case usage == "NAME":
@@ -124,9 +132,14 @@ func inImport(tokens []lex.Token) bool {
 	return false
 }
 
-func importPaths() []Candidate {
+func (a *Assistant) importPaths() []Candidate {
+	all := library.Paths()
+	if a.Importable != nil {
+		all = slices.AppendSeq(all, maps.Keys(a.Importable()))
+		slices.Sort(all)
+	}
 	var paths []Candidate
-	for _, path := range library.Paths() {
+	for _, path := range all {
 		paths = append(paths, Candidate{Text: path, Kind: "package"})
 	}
 	return paths

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/internal/lex"
+	"github.com/renoir-go/renoir/interp/internal/assist/manual"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
@@ -66,7 +68,7 @@ func (a *Assistant) describeAt(text string, name lex.Token) string {
 func (a *Assistant) Doc(topic string) (string, error) {
 	topic = strings.TrimSuffix(strings.Trim(topic, " \t\""), "()")
 	topic = cmp.Or(topic, "renoir")
-	for _, find := range []func(string) string{a.describeCode, describeProduct, describePath, a.describeCommand} {
+	for _, find := range []func(string) string{a.describeCode, describeProduct, describePath, a.describeCommand, a.describeUnlinked} {
 		if doc := find(topic); doc != "" {
 			return doc, nil
 		}
@@ -87,9 +89,8 @@ func (a *Assistant) describeCode(topic string) string {
 
 // describePath documents math/rand/v2, or a member of it such as math/rand/v2.IntN.
 func describePath(topic string) string {
-	folder := strings.LastIndexByte(topic, '/') + 1
-	last, name, _ := strings.Cut(topic[folder:], ".")
-	pkg, err := library.Importer().Import(topic[:folder] + last)
+	path, name := splitTopic(topic, func(path string) bool { return library.Name(path) != "" })
+	pkg, err := library.Importer().Import(path)
 	switch {
 	case err != nil:
 		return ""
@@ -100,6 +101,38 @@ func describePath(topic string) string {
 		return render(page, pkg.Scope().Lookup(name))
 	}
 	return ""
+}
+
+// splitTopic returns the longest start of a topic that is a package's path, and the member's name after it.
+func splitTopic(topic string, isPackage func(path string) bool) (path, name string) {
+	for path = topic; path != "" && !isPackage(path); {
+		path, _ = splitLast(path)
+	}
+	return path, strings.TrimPrefix(topic[len(path):], ".")
+}
+
+// describeUnlinked documents a package of the session's modules that no cell has imported yet, or a member of one.
+func (a *Assistant) describeUnlinked(topic string) string {
+	if a.Importable == nil || !strings.Contains(topic, "/") {
+		return ""
+	}
+	folders := a.Importable()
+	path, name := splitTopic(topic, func(path string) bool { return folders[path] != "" })
+	if path == "" {
+		return ""
+	}
+	m := manual.In(path, os.DirFS(folders[path]))
+	page, ok := m.Page(name)
+	if !ok {
+		return ""
+	}
+	var names []string
+	for _, member := range m.Pages() {
+		if name == "" && token.IsIdentifier(member.Name) {
+			names = append(names, member.Name)
+		}
+	}
+	return paragraphs(render(page, nil), nameList("Names", names))
 }
 
 // describeProduct documents each of Renoir's names that topic could mean.
@@ -121,5 +154,5 @@ func (a *Assistant) describeCommand(name string) string {
 	if !ok {
 		return ""
 	}
-	return strings.TrimSpace(c.Name+" "+c.Arguments) + "\n\n" + c.Summary
+	return paragraphs(strings.TrimSpace(c.Name+" "+c.Arguments), c.Summary, c.Manual)
 }

@@ -177,7 +177,9 @@ func packageNames() []Candidate {
 	var candidates []Candidate
 	for _, path := range library.Paths() {
 		name := library.Name(path)
-		candidates = append(candidates, Candidate{Text: name, Kind: "package", Detail: "package " + library.Resolve(name, nil)})
+		if meant := library.Resolve(name, nil); meant != "" {
+			candidates = append(candidates, Candidate{Text: name, Kind: "package", Detail: "package " + meant})
+		}
 	}
 	slices.SortFunc(candidates, func(a, b Candidate) int { return cmp.Compare(a.Text, b.Text) })
 	return candidates

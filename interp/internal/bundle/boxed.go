@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/library"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
@@ -17,6 +18,11 @@ import (
 func (l *linker) Boxed() []reflect.Type {
 	if !slices.ContainsFunc(l.types, func(t tableType) bool { return len(interfacesIn(t.real)) > 0 }) {
 		return nil
+	}
+	for i := 0; i < len(l.types); i++ {
+		for _, held := range interfacesIn(l.types[i].real) {
+			l.addRequiredImplementers(held)
+		}
 	}
 	scanned := map[*ssa.Function]bool{}
 	for i := 0; i < len(l.codes); i++ { // a type brings its methods
@@ -31,6 +37,23 @@ func (l *linker) Boxed() []reflect.Type {
 		}
 	}
 	return portable
+}
+
+// addRequiredImplementers adds the types that a required package may put into an interface of its own.
+func (l *linker) addRequiredImplementers(iface reflect.Type) {
+	if required.Lookup(iface.PkgPath()) == nil || iface.NumMethod() == 0 {
+		return
+	}
+	pkg, err := library.Importer().Import(iface.PkgPath())
+	if err != nil {
+		return
+	}
+	for _, name := range pkg.Scope().Names() {
+		t := realtype.Linked(iface.PkgPath(), name)
+		if t != nil && reflect.PointerTo(t).Implements(iface) {
+			_, _ = l.AddType(t) // the codec reports a value whose type is missing
+		}
+	}
 }
 
 func (l *linker) AddImplementers(t reflect.Type) {

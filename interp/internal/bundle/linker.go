@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -169,6 +170,9 @@ func (l *linker) Analyze(q linkage.Question) ([]linkage.Behaviour, error) {
 			b.Needs = "the names of types, and the job has two called " + file.renamedType
 		}
 		for _, path := range answer.Packages {
+			if p := required.Lookup(path); p != nil {
+				b.Declarations = append(b.Declarations, linkage.Declaration{Name: "package " + path, Text: p.Digest})
+			}
 			if setting := library.ChangedSetting(path); setting != "" && b.Needs == "" {
 				b.Needs = setting + ", which a cell has changed"
 			}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
@@ -120,7 +121,10 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 		c.name = fn.Name()
 	}
 	isRandom := pkg == "math/rand" || path.Dir(pkg) == "math/rand"
+	surveyed, isRequired := library.ConductOf(fn)
 	switch {
+	case isRequired:
+		return requiredConduct(c.name, fn, surveyed)
 	case pkg == library.RenoirPath:
 		c.acts = engineActs(fn)
 		c.sink = len(c.acts) > 0
@@ -135,6 +139,27 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 		c.acts = []catalog.ActKind{catalog.Spawn}
 	case waits.MatchString(full), !pure.MatchString(full):
 		c.acts = []catalog.ActKind{catalog.Effect}
+	}
+	return c
+}
+
+// requiredConduct is that of a required package's function.
+func requiredConduct(name string, fn *types.Func, surveyed required.Conduct) conduct {
+	c := conduct{name: name, changesFirst: surveyed.Writes&1 != 0, fills: surveyed.Writes != 0 || fills.MatchString("."+fn.Name())}
+	switch does := surveyed.Does; {
+	case does&required.RunsJobs != 0:
+		c.acts, c.fills = []catalog.ActKind{catalog.Job}, true
+	case does&(required.Acts|required.Prints|required.Configures) != 0, does&(required.Observes|required.Varies) == required.Observes:
+		c.acts = []catalog.ActKind{catalog.Effect}
+	case does&required.Varies != 0:
+		c.acts = []catalog.ActKind{catalog.Chance}
+	}
+	for parameter := range fn.Signature().Params().Variables() {
+		if methods, ok := parameter.Type().Underlying().(*types.Interface); ok {
+			for method := range methods.Methods() {
+				c.methods = append(c.methods, method.Name())
+			}
+		}
 	}
 	return c
 }

@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -67,16 +66,26 @@ func newDraft(c *catalog.Catalog, source *catalog.Source) (*draft, error) {
 	return d, b.failures.orNil()
 }
 
+// Imports returns the paths that a cell imports, as far as they can be read.
+func Imports(source *catalog.Source) (paths []string) {
+	b := newBuilder(nil)
+	for _, span := range outlineOf(source).imports {
+		for _, spec := range b.parseSpan(source, span, "").syntax.Imports {
+			path, _ := strconv.Unquote(spec.Path.Value)
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 func (d *draft) addImport(spec *ast.ImportSpec) (refusal string) {
 	path, _ := strconv.Unquote(spec.Path.Value)
 	name := library.Name(path)
-	switch first, _, _ := strings.Cut(path, "/"); {
+	switch {
 	case path == "C":
 		return "cells cannot use cgo: they are interpreted"
-	case name == "" && strings.Contains(first, "."):
-		return "cannot import " + spec.Path.Value + ": cells can import the standard library only"
 	case name == "":
-		return "cannot import " + spec.Path.Value + ": it is not among the standard packages that cells have"
+		return "cannot import " + spec.Path.Value + ": " + library.WhyMissing(path)
 	case spec.Name == nil:
 	case spec.Name.Name == ".":
 		return "cells cannot import with a dot, as it would hide later declarations: write " + name + ".Name"

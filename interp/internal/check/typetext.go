@@ -13,7 +13,8 @@ import (
 // A typeWriter writes a type's structure, and leaves its named types to named.
 type typeWriter struct {
 	strings.Builder
-	named func(*types.Named)
+	// named reports whether what it has written stands for the type arguments too.
+	named func(*types.Named) (whole bool)
 	// member writes the name of a field or method.
 	member func(types.Object)
 	// unsafe writes the name of that package.
@@ -23,8 +24,8 @@ type typeWriter struct {
 func (w *typeWriter) write(t types.Type) {
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
-		w.named(t)
-		if arguments := t.TypeArgs(); arguments.Len() > 0 {
+		whole := w.named(t)
+		if arguments := t.TypeArgs(); arguments.Len() > 0 && !whole {
 			w.list("[", arguments.Len(), ", ", "]", func(i int) { w.write(arguments.At(i)) })
 		}
 	case *types.Pointer:
@@ -106,7 +107,7 @@ func (u *Unit) Key(t types.Type) string {
 	w := &typeWriter{}
 	w.unsafe = func() { w.WriteString("unsafe.") }
 	within := map[*types.Named]bool{}
-	w.named = func(named *types.Named) {
+	w.named = func(named *types.Named) bool {
 		object := named.Obj()
 		switch e := u.EntityOf(object); {
 		case e != nil:
@@ -126,6 +127,7 @@ func (u *Unit) Key(t types.Type) string {
 				w.prefixed("=", named.Underlying())
 			}
 		}
+		return false
 	}
 	w.member = func(member types.Object) {
 		if isEmbedded(member) {
@@ -153,7 +155,7 @@ func (u *Unit) VariableDefinition(e *catalog.Entity, t types.Type) *catalog.Defi
 		d.Refs = append(d.Refs, ref)
 		w.WriteString(text)
 	}
-	w.named = func(named *types.Named) {
+	w.named = func(named *types.Named) bool {
 		object := named.Obj()
 		if declared := u.EntityOf(object); declared != nil {
 			refer(declared.Name, catalog.Ref{Entity: declared})
@@ -164,9 +166,12 @@ func (u *Unit) VariableDefinition(e *catalog.Entity, t types.Type) *catalog.Defi
 		} else if path, name, public := library.PublicName(named); public {
 			refer(library.Name(path), catalog.Ref{Import: path})
 			w.WriteString("." + name)
+			return name != object.Name() // an alias of an instance
 		} else {
 			refer("hidden", catalog.Ref{Hidden: named})
+			return true
 		}
+		return false
 	}
 	w.member = func(member types.Object) {
 		if !isEmbedded(member) {

@@ -86,6 +86,8 @@ type Statement struct {
 	// follows says that it only builds streams or functions. obstacle then says why it could not be run again.
 	follows  bool
 	obstacle string
+	// outdated says which package has changed whose code it used, if any.
+	outdated string
 }
 
 type version struct {
@@ -116,6 +118,8 @@ type Value struct {
 	consumers []*Statement
 	// builtOn says that other variables were made from it.
 	builtOn bool
+	// lost says why the variable has not kept it when the session changed process, if it has not.
+	lost string
 
 	// copied and remade, the value that has taken its place, are set only if by follows.
 	copied reflect.Value

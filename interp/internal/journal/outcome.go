@@ -1,7 +1,8 @@
 package journal
 
 import (
-	"hash/maphash"
+	"hash/crc32"
+	"math/bits"
 	"os"
 	"reflect"
 	"time"
@@ -34,9 +35,33 @@ func (o outcome) identity() uint64 {
 	return hash([2]uint64{o.recipe, o.sample})
 }
 
-var seed = maphash.MakeSeed()
+// hash takes a string, a pair of them, or up to two words of numbers. It has no seed, for a journal may change process.
+func hash[T comparable](v T) uint64 {
+	switch v := any(v).(type) {
+	case string:
+		return hashData(unsafe.Slice(unsafe.StringData(v), len(v)))
+	case [2]string:
+		return mix(hash(v[0]), hash(v[1]))
+	}
+	var words [2]uint64
+	*(*T)(unsafe.Pointer(&words)) = v
+	return mix(words[0], words[1])
+}
 
-func hash[T comparable](v T) uint64 { return maphash.Comparable(seed, v) }
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// hashData joins two checksums that processors have instructions for.
+func hashData(data []byte) uint64 {
+	return mix(uint64(crc32.ChecksumIEEE(data))<<32|uint64(crc32.Checksum(data, castagnoli)), uint64(len(data)))
+}
+
+func mix(a, b uint64) uint64 {
+	fold := func(x uint64) uint64 {
+		high, low := bits.Mul64(x^0x9e3779b97f4a7c15, 0xd6e8feb86659fd93)
+		return high ^ low
+	}
+	return fold(fold(a) + b)
+}
 
 // These bound a sample to about a millisecond.
 const (
@@ -62,7 +87,7 @@ func hashFiles(paths []string) (sum uint64) {
 		case info.Size() > 0: // the system's own files have no size, and a read of one may block
 			budget -= info.Size()
 			contents, _ := os.ReadFile(path)
-			sum += maphash.Bytes(seed, contents)
+			sum += hashData(contents)
 		}
 	}
 	return sum
@@ -122,17 +147,17 @@ func (s *sampler) hash(v reflect.Value, depth int) uint64 {
 
 // hashBits takes a NaN for equal to itself.
 func hashBits[T float64 | complex128](x T) uint64 {
-	return maphash.Bytes(seed, unsafe.Slice((*byte)(unsafe.Pointer(&x)), unsafe.Sizeof(x)))
+	return hashData(unsafe.Slice((*byte)(unsafe.Pointer(&x)), unsafe.Sizeof(x)))
 }
 
 func (s *sampler) hashBytes(data []byte) uint64 {
 	if s.full != nil {
-		return maphash.Bytes(seed, data)
+		return hashData(data)
 	}
 	n := min(len(data), mostBytes-s.bytes)
 	s.bytes += n
 	s.partial = s.partial || n < len(data)
-	return hash([2]uint64{uint64(len(data)), maphash.Bytes(seed, data[:n])})
+	return hash([2]uint64{uint64(len(data)), hashData(data[:n])})
 }
 
 func (s *sampler) hashElements(v reflect.Value, depth int) uint64 {
@@ -158,7 +183,7 @@ func (s *sampler) hashReferent(v reflect.Value, depth int) uint64 {
 	case v.IsNil():
 		return 0
 	case v.Kind() == reflect.Interface:
-		return hash([2]uint64{hash(v.Elem().Type()), s.hash(v.Elem(), depth+1)})
+		return hash([2]uint64{hash(v.Elem().Type().String()), s.hash(v.Elem(), depth+1)})
 	case v.Type() == reflect.TypeFor[*time.Location]():
 		return hash((*time.Location)(v.UnsafePointer()).String())
 	case s.full != nil && (v.Kind() == reflect.Map || v.Kind() == reflect.Pointer && isPlainData(v.Type().Elem())):

@@ -74,7 +74,7 @@ func (y *survey) statement(s *Statement) verdict {
 		return known
 	}
 	y.verdicts[s] = verdict{} // values that stand in for each other may form a cycle
-	var result verdict
+	result := editedBy(s.outdated)
 	for _, read := range s.code {
 		now := y.catalog.Current(read.entity)
 		if read.entity.Kind == catalog.Var {
@@ -188,6 +188,9 @@ func (y *survey) madeFrom(v *Value, s *Statement) bool {
 
 // staleValue returns why a variable is stale, or "". What goroutines meet by is no result.
 func (y *survey) staleValue(v *Value) string {
+	if v.lost != "" {
+		return v.lost
+	}
 	t := v.Entity.Address.Type().Elem()
 	meets := t.Kind() == reflect.Chan || strings.TrimPrefix(v.Entity.TypeKey, "*") == "sync.WaitGroup"
 	if meets && v.by.amidGoroutines && y.catalog.Outdated(v.Entity.Definition) == nil {

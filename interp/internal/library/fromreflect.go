@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
@@ -51,6 +52,15 @@ func (u *universe) sequence(t reflect.Type) types.Type {
 }
 
 func (u *universe) named(t reflect.Type) types.Type {
+	if p := required.Lookup(t.PkgPath()); p != nil {
+		_, _ = u.loadRequired(p) // its source may declare the type; an import reports a failure
+		if known := u.checked[t]; known != nil {
+			return known
+		}
+		if instance := u.instance(t); instance != nil {
+			return instance
+		}
+	}
 	pkgName, _, _ := strings.Cut(t.String(), ".")
 	pkg := u.packageAt(t.PkgPath(), pkgName)
 	named := types.NewNamed(types.NewTypeName(token.NoPos, pkg, t.Name(), nil), nil, nil)

@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 )
@@ -25,8 +26,8 @@ var genericFolders = map[string]string{
 
 var genericPositions = token.NewFileSet()
 
-// positionsReserved is far more than the size of genericSources.
-const positionsReserved = 1 << 20
+// positionsReserved is far more than the size of genericSources and of required packages' generics.
+const positionsReserved = 1 << 27
 
 // NewFileSet returns a file set whose positions do not collide with those of the generic members.
 func NewFileSet() *token.FileSet {
@@ -98,6 +99,12 @@ func CreatePackages(program *ssa.Program, imports []*types.Package) {
 		}
 	}
 	createGenerics(program, "iter") // any package's functions may return its types
+	shared.Lock()
+	paths := slices.Clone(shared.requiredGenerics)
+	shared.Unlock()
+	for _, path := range paths {
+		createGenerics(program, path)
+	}
 }
 
 func createGenerics(program *ssa.Program, path string) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/required"
 )
 
 // universe is all that has been imported. Every check in the process shares it.
@@ -22,6 +23,10 @@ type universe struct {
 	compiled map[types.Type]reflect.Type
 	aliases  map[types.Type]*types.TypeName
 	settings map[string][]setting // by path
+	// configured holds, by path, a function by which cells have changed a required package.
+	configured map[string]string
+	// requiredGenerics lists the paths of the required packages among generics.
+	requiredGenerics []string
 }
 
 var shared = &universe{
@@ -31,6 +36,8 @@ var shared = &universe{
 	checked:  map[reflect.Type]types.Type{},
 	compiled: map[types.Type]reflect.Type{},
 	aliases:  map[types.Type]*types.TypeName{},
+
+	configured: map[string]string{},
 }
 
 type importerFunc func(path string) (*types.Package, error)
@@ -42,6 +49,9 @@ func Importer() types.Importer {
 	return importerFunc(func(path string) (*types.Package, error) {
 		shared.Lock()
 		defer shared.Unlock()
+		if Name(path) == "" {
+			return nil, fmt.Errorf("cells cannot import %q", path)
+		}
 		return shared.load(path)
 	})
 }
@@ -69,6 +79,9 @@ func (u *universe) load(path string) (*types.Package, error) {
 	if pkg := u.packages[path]; pkg != nil && pkg.Complete() {
 		return pkg, nil
 	}
+	if p := required.Lookup(path); p != nil {
+		return u.loadRequired(p)
+	}
 	t, ok := tableAt(path)
 	if !ok {
 		return nil, fmt.Errorf("cells cannot import %q", path)
@@ -91,10 +104,7 @@ func (u *universe) declare(pkg *types.Package, s symbol) types.Object {
 		object = types.NewFunc(token.NoPos, pkg, s.name, u.signature(nil, value.Type()))
 	case variable:
 		object = types.NewVar(token.NoPos, pkg, s.name, u.typeOf(value.Type().Elem()))
-		u.watch(pkg.Path(), pkg.Name()+"."+s.name, value)
-		if err, ok := s.value.(*error); ok {
-			engine.AddSentinel(*err)
-		}
+		u.addVariable(pkg.Path(), pkg.Name()+"."+s.name, value)
 	case typeName:
 		return u.declareType(pkg, s.name, u.typeOf(value.Type().Elem()))
 	case typedConstant:
@@ -109,6 +119,13 @@ func (u *universe) declare(pkg *types.Package, s symbol) types.Object {
 	return object
 }
 
+func (u *universe) addVariable(path, name string, address reflect.Value) {
+	u.watch(path, name, address)
+	if err, ok := reflect.TypeAssert[*error](address); ok && *err != nil {
+		engine.AddSentinel(*err)
+	}
+}
+
 func (u *universe) declareType(pkg *types.Package, name string, t types.Type) types.Object {
 	if named, ok := t.(*types.Named); ok && named.Obj().Pkg() == pkg && named.Obj().Name() == name {
 		return named.Obj()
@@ -121,7 +138,7 @@ func (u *universe) declareType(pkg *types.Package, name string, t types.Type) ty
 
 var untypedKinds = map[reflect.Kind]types.BasicKind{
 	reflect.Bool: types.UntypedBool, reflect.Int: types.UntypedInt, reflect.Uint64: types.UntypedInt,
-	reflect.Int32: types.UntypedRune, reflect.String: types.UntypedString,
+	reflect.Int32: types.UntypedRune, reflect.String: types.UntypedString, reflect.Complex128: types.UntypedComplex,
 }
 
 func constantOf(v reflect.Value) constant.Value {
@@ -132,6 +149,9 @@ func constantOf(v reflect.Value) constant.Value {
 		return constant.MakeUint64(v.Uint())
 	case v.CanFloat():
 		return constant.MakeFloat64(v.Float())
+	case v.CanComplex():
+		re, im := constant.MakeFloat64(real(v.Complex())), constant.MakeFloat64(imag(v.Complex()))
+		return constant.BinaryOp(re, token.ADD, constant.MakeImag(im))
 	case v.Kind() == reflect.Bool:
 		return constant.MakeBool(v.Bool())
 	}

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/renoir-go/renoir/internal/required"
 )
 
 // The packages that every cell can use without importing them.
@@ -51,6 +53,9 @@ func tableAt(path string) (table, bool) {
 	if t, ok := productTables[path]; ok {
 		return t, true
 	}
+	if p := required.Lookup(path); p != nil && p.Importable {
+		return requiredTable(p), true
+	}
 	t, ok := standardTables[path]
 	return t, ok
 }
@@ -58,6 +63,11 @@ func tableAt(path string) (table, bool) {
 // Paths returns the import paths of all packages, sorted.
 func Paths() []string {
 	paths := slices.AppendSeq(slices.AppendSeq([]string{"unsafe"}, maps.Keys(standardTables)), maps.Keys(productTables))
+	for path, p := range required.Linked().Packages {
+		if p.Importable {
+			paths = append(paths, path)
+		}
+	}
 	slices.Sort(paths)
 	return paths
 }
@@ -80,7 +90,15 @@ var pathsByName = sync.OnceValue(func() map[string][]string {
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
 	byName := map[string][]string{}
 	for _, path := range paths {
-		byName[Name(path)] = append(byName[Name(path)], path)
+		if required.Lookup(path) == nil {
+			byName[Name(path)] = append(byName[Name(path)], path)
+		}
+	}
+	// A required package never takes a standard one's name, so that no earlier cell changes its meaning.
+	for _, path := range paths {
+		if p := required.Lookup(path); p != nil && p.Asked && byName[p.Name] == nil {
+			byName[p.Name] = []string{path}
+		}
 	}
 	return byName
 })
@@ -116,7 +134,7 @@ func Has(path, name string) bool {
 func Value(object types.Object) (reflect.Value, bool) {
 	shared.Lock()
 	defer shared.Unlock()
-	if fn, ok := object.(*types.Func); ok && fn.Signature().Recv() != nil {
+	if fn, ok := object.(*types.Func); ok && fn.Signature().Recv() != nil && !shared.values[fn].IsValid() {
 		receiver := fn.Signature().Recv().Type()
 		pointer, isPointer := receiver.(*types.Pointer)
 		if isPointer {

@@ -2,13 +2,17 @@ package library
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"go/types"
 	"log"
 	"log/slog"
 	"os"
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/required"
 )
 
 // A setting is memory of a package that cells can change, with what it held before any could.
@@ -57,10 +61,37 @@ func ChangedSetting(path string) string {
 	}
 	shared.Lock()
 	defer shared.Unlock()
-	for _, s := range shared.settings[path] {
+	changed := shared.changedSetting(path)
+	for _, p := range required.Linked().Reach(path) {
+		changed = cmp.Or(changed, shared.changedSetting(p.Path))
+	}
+	return changed
+}
+
+func (u *universe) changedSetting(path string) string {
+	for _, s := range u.settings[path] {
 		if !bytes.Equal(s.memory, s.first) {
 			return s.name
 		}
 	}
-	return ""
+	return u.configured[path]
+}
+
+// NoteCall tells of a cell's use of a function, which may change a required package for all later calls.
+func NoteCall(fn *types.Func) {
+	if conduct, _ := ConductOf(fn); conduct.Does&required.Configures != 0 {
+		shared.Lock()
+		defer shared.Unlock()
+		shared.configured[fn.Pkg().Path()] = "what " + fn.Pkg().Name() + "." + MemberName(fn) + " sets"
+	}
+}
+
+// ChangedSettings names, for each package that has one, a setting that a new process would not have.
+func ChangedSettings() (names []string) {
+	for _, path := range Paths() {
+		if name := ChangedSetting(path); name != "" && path != "flag" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -110,6 +110,9 @@ func (b *Batch) funcValue(fn *ssa.Function, at catalog.Position) reflect.Value {
 	if intrinsic, ok := b.Intrinsics[fn.Name()]; ok {
 		return intrinsic
 	}
+	if object != nil {
+		library.NoteCall(object)
+	}
 	if len(fn.Blocks) > 0 || object.Pkg() == b.unit.Pkg {
 		return b.function(fn).Value()
 	}

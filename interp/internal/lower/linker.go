@@ -77,6 +77,18 @@ func (l *Linker) Function(e *catalog.Entity) *vm.Function {
 	return l.functions[e.UniqueName()]
 }
 
+// Literal returns the function literal that starts at a place in code which is not generic, or nil.
+func (l *Linker) Literal(at catalog.Position) *vm.Function {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, function := range l.functions {
+		if code := function.Code(); code != nil && code.SSA.Parent() != nil && code.Unit.Position(code.SSA.Pos()) == at {
+			return function
+		}
+	}
+	return nil
+}
+
 // A Batch lowers one unit. What it makes takes effect only if all of it can be lowered.
 type Batch struct {
 	linker *Linker

@@ -6,9 +6,11 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/library"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
@@ -92,6 +94,10 @@ func (b *Batch) namedType(t *types.Named) reflect.Type {
 	if real := b.builtEarlier(t); real != nil {
 		return real
 	}
+	_, bare, _ := strings.Cut(name, ".")
+	if compiled := library.CompiledInstance(t.Obj().Pkg().Path(), bare); compiled != nil && !check.IsLocal(t.Obj()) {
+		return compiled
+	}
 	real := realtype.Named(t.Obj().Pkg().Path(), name, b.layout(t))
 	b.remember(t, real)
 	realtype.SetUnderlying(real, b.structure(t.Underlying()))
@@ -100,6 +106,11 @@ func (b *Batch) namedType(t *types.Named) reflect.Type {
 
 // layout returns a type with the size, pointers and equality of t that refers to no type of a cell, as t itself may be one of its parts.
 func (b *Batch) layout(t types.Type) reflect.Type {
+	if named, ok := types.Unalias(t).(*types.Named); ok {
+		if compiled, ok := library.Compiled(named); ok {
+			return compiled
+		}
+	}
 	switch t := t.Underlying().(type) {
 	case *types.Pointer:
 		return reflect.TypeFor[*byte]()

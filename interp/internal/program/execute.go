@@ -74,6 +74,9 @@ func (p *Program) execute(ctx context.Context, canReadOn func() bool, statements
 	case <-finished:
 	case <-time.After(stopTimeout):
 	}
+	if cell.Err() == nil && len(task.Unfinished()) > 0 {
+		p.tasks = append(p.tasks, task)
+	}
 	outcome.Lock()
 	outcome.settled = true
 	err = outcome.err
@@ -111,4 +114,8 @@ func (p *Program) noteGoroutines(task *vm.Task, format string) {
 		slices.Sort(places)
 		p.options.Note(fmt.Sprintf(format, strings.Join(places, ", ")))
 	}
+}
+
+func (p *Program) hasGoroutines() bool {
+	return slices.ContainsFunc(p.tasks, func(task *vm.Task) bool { return len(task.Unfinished()) > 0 })
 }

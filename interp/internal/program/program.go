@@ -39,6 +39,10 @@ type Program struct {
 	edited bool
 	// rerunning leaves the notes on what has followed to the report of Rerun.
 	rerunning bool
+	// dormant holds the declarations that do not compile with today's packages.
+	dormant []*catalog.Entity
+	// tasks holds those of the cells whose goroutines may be running.
+	tasks []*vm.Task
 
 	lifetime context.Context
 	end      context.CancelFunc

@@ -122,8 +122,10 @@ func (*puppet) Complete(text string, cursor int) interp.Completion {
 
 func (*puppet) Inspect(text string, cursor int) string { return text[:cursor] }
 func (p *puppet) Cells() []string                      { return p.remembered }
-func (p *puppet) Remember(cells []string)              { p.remembered = cells }
-func (*puppet) Close() error                           { return nil }
+func (p *puppet) Resume(context.Context) error         { return nil }
+
+func (p *puppet) Remember(cells []string) { p.remembered = cells }
+func (*puppet) Close() error              { return nil }
 
 // fixture is a kernel with one client.
 type fixture struct {

@@ -21,6 +21,9 @@ func Serve(link *supervise.Link, open func(view.Output) (supervise.Session, erro
 		_ = link.Call("Refuse", err.Error(), &supervise.Nothing{})
 		os.Exit(1)
 	}
+	if cell := link.Unfinished; cell != nil {
+		_ = link.Call("Answer", s.serve(Request{Cell: cell, Number: link.Past.Started}), &supervise.Nothing{})
+	}
 	for {
 		var request Request
 		if link.Call("Next", supervise.Nothing{}, &request) != nil {

@@ -122,6 +122,12 @@ func New(keyboard Keyboard, s *console.Screen) (*Editor, error) {
 // Close gives the terminal back, even in the middle of a dialogue.
 func (e *Editor) Close() error { return e.locked(e.leaveRaw) }
 
+// Unread returns the keys that have been taken from the terminal, and are for the next cell.
+func (e *Editor) Unread() []byte { return e.input.unread }
+
+// SetUnread takes over those of another editor, before the first cell.
+func (e *Editor) SetUnread(keys []byte) { e.input.unread, e.input.pasting = keys, len(keys) > 0 }
+
 // ReadCell lets the user write a cell. It returns io.EOF if they want to leave.
 func (e *Editor) ReadCell(prompt string, language Language, history func() []string) (string, error) {
 	e.busy.Lock()

@@ -19,12 +19,16 @@ Try: renoir.Range(0, 5).Map(func(n int) int { return n * n })`
 
 // prompt reads and runs cells until the user leaves.
 func (f *frontEnd) prompt() int {
-	if f.link.Past.Deaths == 0 {
+	number := f.link.Past.Started + 1
+	switch unfinished := f.link.Unfinished; {
+	case unfinished == nil && f.link.Past.Deaths == 0:
 		f.say(fmt.Sprintf(banner, runtime.Version()))
+	case unfinished != nil && f.run(*unfinished) == nil:
+		number = f.runTyped(number)
 	}
 	past := history.Open(history.DefaultPath())
 	lines := bufio.NewReader(os.Stdin)
-	for number := f.link.Past.Started + 1; ; {
+	for {
 		var text string
 		var err error
 		f.stdin.reclaim()
@@ -52,14 +56,22 @@ func (f *frontEnd) prompt() int {
 		if f.means(text, "help", "?") {
 			text = "%help"
 		}
+		f.place.Cells = nil
 		for _, cell := range interp.SplitCells("", text) {
-			err := f.run(interp.Cell{File: fmt.Sprint("cell ", number), Line: 1, Text: cell.Text})
-			number++
-			if err != nil {
-				break
-			}
+			f.place.Cells = append(f.place.Cells, cell.Text)
 		}
+		number = f.runTyped(number)
 	}
+}
+
+// runTyped runs the cells that were typed at once, up to the first that fails. It returns the next cell's number.
+func (f *frontEnd) runTyped(number int) int {
+	for ok := true; ok && len(f.place.Cells) > 0; number++ {
+		text := f.place.Cells[0]
+		f.place.Cells = f.place.Cells[1:]
+		ok = f.run(interp.Cell{File: fmt.Sprint("cell ", number), Line: 1, Text: text}) == nil
+	}
+	return number
 }
 
 // means reports whether text is one of words, which the user has not declared.

@@ -22,6 +22,7 @@ type frontEnd struct {
 	drawing *console.Output // output, if that is a terminal
 	editor  *editor.Editor  // nil in a script, or on a terminal that cannot be drawn on
 	stdin   *cellInput
+	place   supervise.Place
 }
 
 func runSession(o options, link *supervise.Link) int {
@@ -44,7 +45,9 @@ func (f *frontEnd) serve(o options) (status int, err error) {
 		return failed, err
 	}
 	f.link.OnLoss(f.closeTerminal)
-	err = f.link.Open(func() (supervise.Session, error) { return interp.New(o.session, f.output) })
+	f.keepPlace()
+	config := f.link.Configure(o.session, "cmd/"+programName)
+	err = f.link.Open(func() (supervise.Session, error) { return interp.New(config, f.output) })
 	if err != nil {
 		return failed, err
 	}
@@ -52,6 +55,22 @@ func (f *frontEnd) serve(o options) (status int, err error) {
 		return f.runScript(o.keepGoing), nil
 	}
 	return f.prompt(), nil
+}
+
+// keepPlace goes on from where the session's last process was, and lets the next do so.
+func (f *frontEnd) keepPlace() {
+	if inherited := f.link.Inherited; inherited != nil {
+		f.place = inherited.Place
+	}
+	if f.editor != nil {
+		f.editor.SetUnread(f.place.Keys)
+	}
+	f.link.Place = func() supervise.Place {
+		if f.editor != nil {
+			f.place.Keys = f.editor.Unread()
+		}
+		return f.place
+	}
 }
 
 func (f *frontEnd) openTerminal(interactive bool) (err error) {
@@ -132,10 +151,15 @@ const secondInterruptWindow = time.Second
 
 func (f *frontEnd) runScript(keepGoing bool) int {
 	status := succeeded
+	if f.place.Failed {
+		status = failed
+	}
 	var lastInterrupt time.Time
 	for {
 		var cell interp.Cell
-		if f.link.Call("NextCell", supervise.Nothing{}, &cell) != nil {
+		if f.link.Unfinished != nil {
+			cell = *f.link.Unfinished
+		} else if f.link.Call("NextCell", supervise.Nothing{}, &cell) != nil {
 			return status
 		}
 		err := f.run(cell)
@@ -145,7 +169,7 @@ func (f *frontEnd) runScript(keepGoing bool) int {
 		if exit, ok := errors.AsType[*interp.ExitError](err); ok {
 			return exit.Code
 		}
-		status = failed
+		status, f.place.Failed = failed, true
 		if !keepGoing {
 			return status
 		}

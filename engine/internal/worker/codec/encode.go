@@ -102,7 +102,9 @@ func (e *encoder) value(p *plan, ptr unsafe.Pointer) {
 	case kindMarshalled:
 		e.marshalled(p, ptr)
 	case kindFunc, kindRefused:
-		if p.typ.Kind() == reflect.Struct || !e.nilOrExtern(p, ptr) {
+		if e.hooks.Omits != nil && e.hooks.Omits(p.typ) {
+			e.byte(refNil)
+		} else if p.typ.Kind() == reflect.Struct || !e.nilOrExtern(p, ptr) {
 			fail("a value holds %s, which cannot be copied", p.what)
 		}
 	}

@@ -55,6 +55,8 @@ func planLibraryType(p *plan) bool {
 	}
 	owner := privateOwner(t)
 	switch pointer := reflect.PointerTo(t); {
+	case owner == "" && holdsAddress(t):
+		p.kind, p.what = kindRefused, describeOpaque(t)
 	case owner == "":
 		return false
 	case plainPackages[owner] || owner == "bytes" && t.Name() == "Buffer" || owner == "strings" && t.Name() != "Builder" && t.Name() != "Reader":
@@ -72,6 +74,24 @@ func planLibraryType(p *plan) bool {
 		p.kind, p.what = kindRefused, describeOpaque(t)
 	}
 	return true
+}
+
+// holdsAddress reports whether a package's struct keeps a handle, such as one on C's memory, that no other process has.
+func holdsAddress(t reflect.Type) bool {
+	for f := range t.Fields() {
+		if f.Type.Kind() == reflect.Uintptr && f.PkgPath != "" && f.PkgPath != "main" {
+			return true
+		}
+	}
+	return false
+}
+
+// isDispensable reports whether a field arrives as good when it is zero: an array of
+// no elements, such as those that forbid comparisons, or the caches in a protobuf message.
+func isDispensable(f reflect.StructField) bool {
+	isCache := f.Name == "sizeCache" && f.Type.Kind() == reflect.Int32 && f.PkgPath != "main" ||
+		f.Type.Name() == "MessageState" && strings.HasPrefix(f.Type.PkgPath(), "google.golang.org/protobuf/")
+	return isCache || f.Type.Kind() == reflect.Array && f.Type.Len() == 0
 }
 
 // fieldType returns the type that a field travels as. A strings.Replacer is

@@ -165,6 +165,10 @@ func (b *planner) planStruct(p *plan) {
 	p.inert, p.minBytes = true, 0
 	for i := range p.typ.NumField() {
 		f := p.typ.Field(i)
+		if isDispensable(f) {
+			flat = flat && f.Type.Size() == 0
+			continue
+		}
 		fp := b.plan(fieldType(p.typ, f))
 		if f.Name == "_" {
 			flat = flat && fp.kind == kindFlat

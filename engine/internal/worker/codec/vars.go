@@ -19,6 +19,8 @@ type Hooks struct {
 	Extern func(v reflect.Value) (id int, ok bool)
 	// Resolve returns the value of type t that id stands for.
 	Resolve func(id int, t reflect.Type) (reflect.Value, error)
+	// Omits, if not nil, names types that cannot travel and may arrive as zero values.
+	Omits func(t reflect.Type) bool
 	// Role, if not nil, says which of the variables' memory is among the job's Objects.
 	Role func(t reflect.Type) Role
 }

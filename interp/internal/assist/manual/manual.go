@@ -1,5 +1,5 @@
 // Package manual reads packages' doc comments: Renoir's from the source in the
-// binary, and the standard library's from the installed Go, if there is one.
+// binary, required ones' from their folders, and the standard library's from the installed Go, if there is one.
 package manual
 
 import (
@@ -8,6 +8,7 @@ import (
 	"go/doc"
 	"go/printer"
 	"go/token"
+	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -42,7 +43,7 @@ var loaded sync.Map // import path -> *Manual
 func Of(path string) *Manual {
 	m, ok := loaded.Load(path)
 	if !ok {
-		m, _ = loaded.LoadOrStore(path, load(path))
+		m, _ = loaded.LoadOrStore(path, In(path, sourceOf(path)))
 	}
 	return m.(*Manual)
 }
@@ -70,8 +71,8 @@ func (p Page) Synopsis() string { return new(doc.Package).Synopsis(p.Text) }
 // HasCode reports whether the doc comment holds a block of code.
 func (p Page) HasCode() bool { return strings.Contains(p.Text, "\n\t") }
 
-func load(path string) *Manual {
-	folder := sourceOf(path)
+// In reads the manual of a package from a folder, which may be nil.
+func In(path string, folder fs.FS) *Manual {
 	if folder == nil {
 		return nil
 	}

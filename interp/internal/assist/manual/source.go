@@ -16,6 +16,7 @@ import (
 	"time"
 
 	sources "github.com/renoir-go/renoir"
+	"github.com/renoir-go/renoir/internal/required"
 )
 
 // goRoot returns the folder of the installed Go, or "".
@@ -32,6 +33,9 @@ var goRoot = sync.OnceValue(func() string {
 func sourceOf(path string) fs.FS {
 	if files := sources.Of(path); files != nil {
 		return files
+	}
+	if p := required.Lookup(path); p != nil {
+		return os.DirFS(p.Dir)
 	}
 	if !fs.ValidPath(path) || goRoot() == "" {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
 // maxFrames bounds the chains of calls that are told apart. Past it, all calls
@@ -190,7 +191,12 @@ func (a *analysis) invoke(at site, boxes set, static types.Type, method *types.F
 		for param := range signature.Params().Variables() {
 			params = append(params, param.Type())
 		}
-		results.gather(a.callLibrary(at, callee{name: method.Name(), contract: methodContract(method.Name())},
+		terms := methodContract(method.Name())
+		if surveyed, ok := library.ConductOf(method); ok {
+			terms = requiredContract(surveyed)
+			at.frame.root.usePackage(method.Pkg())
+		}
+		results.gather(a.callLibrary(at, callee{name: method.Name(), contract: terms},
 			params, slices.Concat([]value{{{{object: box}}}}, arguments), signature.Results()))
 	})
 	return results

@@ -14,6 +14,7 @@ import (
 type contract struct {
 	writes positions // arguments whose own elements or fields it may write
 	fills  positions // arguments through which it may write anywhere
+	doubts positions // arguments through which it is not known to write, nor known not to
 	does   conduct
 }
 

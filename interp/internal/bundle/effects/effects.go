@@ -254,7 +254,10 @@ func (a *analysis) finish(r *root) Answer {
 
 // access records a use of the memory that s points to.
 func (a *analysis) access(at site, kind linkage.AccessKind, s set) {
-	if kind != linkage.Write && !a.question.Body {
+	if kind == linkage.Lend && a.question.Body {
+		kind = linkage.Read
+	}
+	if kind != linkage.Write && kind != linkage.Lend && !a.question.Body {
 		return
 	}
 	r := at.frame.root
@@ -273,9 +276,14 @@ func (a *analysis) access(at site, kind linkage.AccessKind, s set) {
 			a.changed = true
 			continue
 		}
-		r.Accesses = append(r.Accesses, linkage.Access{
+		access := linkage.Access{
 			Kind: kind, Slot: in.slot, Path: in.path, Beyond: in.beyond, Through: at.through, At: a.position(at),
-		})
+		}
+		if kind == linkage.Lend {
+			r.Loans = append(r.Loans, access)
+		} else {
+			r.Accesses = append(r.Accesses, access)
+		}
 	}
 }
 

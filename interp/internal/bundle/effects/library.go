@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
 // A callee is a function whose source the analysis does not have.
@@ -53,6 +55,9 @@ func (a *analysis) describe(fn *ssa.Function) callee {
 	if !ok || object.Pkg() == nil {
 		return callee{fn.Name(), untrusted}
 	}
+	if surveyed, ok := library.ConductOf(object); ok {
+		return callee{object.Pkg().Name() + "." + library.MemberName(object), requiredContract(surveyed)}
+	}
 	name, byPointer := object.Name(), false
 	if receiver := object.Signature().Recv(); receiver != nil {
 		t := types.Unalias(receiver.Type())
@@ -96,7 +101,8 @@ func (a *analysis) callLibrary(at site, fn callee, params []types.Type, argument
 		a.active[key] = true
 		for i, argument := range arguments {
 			t := taking{analysis: a, at: at, call: c, contract: fn.contract, seen: map[visit]bool{}}
-			t.deep = fn.fills.has(i)
+			t.deep = (fn.fills | fn.doubts).has(i)
+			t.doubtful = t.deep && !fn.fills.has(i)
 			t.argument(params[i], argument, fn.writes.has(i))
 		}
 		delete(a.active, key)

@@ -14,6 +14,8 @@ type taking struct {
 	at   site
 	call *libraryCall
 	deep bool // it may write to all of it
+	// doubtful says that it probably does not.
+	doubtful bool
 	// formats says that it looks for methods such as String on all of it.
 	formats bool
 	seen    map[visit]bool
@@ -47,7 +49,7 @@ func (t *taking) argument(param types.Type, v value, written bool) {
 	if variadic, ok := param.(*types.Slice); ok {
 		isInterface = types.IsInterface(variadic.Elem())
 	}
-	t.formats = isInterface && t.does&generic == 0
+	t.formats = isInterface && t.does&generic == 0 || t.doubts != 0 && t.does&callsAny != 0
 	t.take(param, v)
 }
 
@@ -114,7 +116,7 @@ func (t *taking) takeTarget(typ types.Type, p pointer) {
 		target := pointee(typ)
 		t.access(t.at, linkage.Read, set{p})
 		if t.deep {
-			t.access(t.at, linkage.Write, set{p})
+			t.access(t.at, t.deepAccess(), set{p})
 			if p.object.input == nil {
 				t.put(set{p}, t.produce(t.call, target))
 			}
@@ -126,9 +128,16 @@ func (t *taking) takeTarget(typ types.Type, p pointer) {
 	}
 }
 
+func (t *taking) deepAccess() linkage.AccessKind {
+	if t.doubtful {
+		return linkage.Lend
+	}
+	return linkage.Write
+}
+
 func (t *taking) takeSecret(o *object) {
 	if t.deep {
-		t.access(t.at, linkage.Write, set{{object: o}})
+		t.access(t.at, t.deepAccess(), set{{object: o}})
 	}
 	// What is trusted gives back nothing of an earlier call's arguments but the errors that it wrapped.
 	if o.maker != nil {

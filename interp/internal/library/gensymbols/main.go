@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"go/constant"
 	"go/format"
 	"go/types"
 	"log"
@@ -14,6 +13,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/packages"
+
+	"github.com/renoir-go/renoir/interp/internal/library/symbols"
 )
 
 // omitted matches packages that are private, exist on some systems only, act on being linked, or serve the toolchain.
@@ -64,44 +65,10 @@ func writePackage(out *bytes.Buffer, pkg *types.Package, alias string) (referred
 		if !object.Exported() || pkg.Path() == "syscall" && !portableSyscall.MatchString(name) {
 			continue
 		}
-		kind, value := describe(object, alias+"."+name)
+		kind, value := symbols.Describe(object, alias+"."+name)
 		referred = referred || kind != "generic" && kind != "untypedFloat"
 		fmt.Fprintf(out, "{%q, %s, %s},\n", name, kind, value)
 	}
 	out.WriteString("}\n}},\n")
 	return referred
-}
-
-func describe(object types.Object, qualified string) (kind, value string) {
-	if t, ok := object.Type().(interface{ TypeParams() *types.TypeParamList }); ok && t.TypeParams().Len() > 0 {
-		return "generic", "nil"
-	}
-	switch object := object.(type) {
-	case *types.Func:
-		return "function", qualified
-	case *types.Var:
-		return "variable", "&" + qualified
-	case *types.Const:
-		return describeConstant(object, qualified)
-	}
-	if constraint, ok := object.Type().Underlying().(*types.Interface); ok && !constraint.IsMethodSet() {
-		return "generic", "nil"
-	}
-	return "typeName", "(*" + qualified + ")(nil)"
-}
-
-// describeConstant names the constant where it can, so that its value is that of the system built for.
-func describeConstant(c *types.Const, qualified string) (kind, value string) {
-	basic, ok := c.Type().(*types.Basic)
-	switch {
-	case !ok || basic.Info()&types.IsUntyped == 0:
-		return "typedConstant", qualified
-	case basic.Kind() == types.UntypedFloat:
-		return "untypedFloat", fmt.Sprintf("%q", c.Val().ExactString())
-	case basic.Kind() == types.UntypedInt:
-		if _, fits := constant.Int64Val(c.Val()); !fits {
-			return "untypedConstant", "uint64(" + qualified + ")"
-		}
-	}
-	return "untypedConstant", qualified
 }

@@ -1,4 +1,4 @@
-package build
+package gotool
 
 import (
 	"os"
@@ -15,6 +15,7 @@ func TestTrimRemovesWhatHasGoneUnusedTheLongest(t *testing.T) {
 	ages := map[string]time.Duration{
 		"program-new": 0, "program-in-use": time.Second, "program-recent": time.Hour, "program-old": 2 * time.Hour,
 		"work-running": time.Minute, "work-abandoned": 2 * time.Hour, "other": 9 * time.Hour,
+		"tree-recent": 24 * time.Hour, "tree-old": 6 * 24 * time.Hour,
 	}
 	for name, age := range ages {
 		path, used := filepath.Join(folder, name), time.Now().Add(-age)
@@ -29,12 +30,12 @@ func TestTrimRemovesWhatHasGoneUnusedTheLongest(t *testing.T) {
 		limit int64
 		left  string
 	}{
-		{30, "other program-in-use program-new program-recent work-running"},
-		{0, "other program-in-use program-new work-running"},
+		{30, "other program-in-use program-new program-recent tree-recent work-running"},
+		{0, "other program-in-use program-new tree-recent work-running"},
 	} {
-		(&cache{limit: c.limit}).trim(filepath.Join(folder, "program-new"))
+		NewCache("jobs", c.limit).Trim(filepath.Join(folder, "program-new"))
 		var left []string
-		for _, e := range entries(folder, "") {
+		for _, e := range Entries(folder, "") {
 			left = append(left, e.Name())
 		}
 		if !slices.Equal(left, strings.Fields(c.left)) {
@@ -48,20 +49,20 @@ func TestACacheThatOthersCanWriteToIsNotUsed(t *testing.T) {
 		t.Skip("folders have no modes")
 	}
 	t.Setenv(CacheVariable, t.TempDir())
-	var c cache
-	usual, err := c.open()
-	if info, _ := os.Stat(usual); err != nil || usual != usualFolder() || info.Mode().Perm() != 0o700 {
+	c := NewCache("jobs", 0)
+	usual, err := c.Open()
+	if info, _ := os.Stat(usual); err != nil || usual != c.usualFolder() || info.Mode().Perm() != 0o700 {
 		t.Fatal(usual, err)
 	}
 	if err := os.Chmod(usual, 0o777); err != nil {
 		t.Fatal(err)
 	}
-	other, err := c.open()
+	other, err := c.Open()
 	if err != nil || other == usual {
 		t.Fatal(other, err)
 	}
-	c.temporary.Close()
-	if touch(other) {
+	c.Close()
+	if Touch(other) {
 		t.Error("the temporary folder is left")
 	}
 }

@@ -1,0 +1,146 @@
+// Package required describes the packages that a session's executable has beyond the standard ones and Renoir's.
+//
+// Package interp/internal/modules works a Manifest out, and builds it into that executable. There the interpreter
+// learns from it what cells can import, and the engine how to build jobs with the very same code.
+package required
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/gob"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/renoir-go/renoir/internal/gotool"
+)
+
+// A Manifest is complete in itself: it needs no file but those in Go's module cache.
+type Manifest struct {
+	// GoMod lacks the module's own name, and the place of Renoir's source.
+	GoMod, GoSum []byte
+	Tags         string // the user's -tags flag, or ""
+	// Snapshot holds the sources that came from folders, as they were then.
+	Snapshot gotool.Files
+	// Packages holds all that are linked, by import path.
+	Packages map[string]*Package
+}
+
+// A Package is one of a Manifest's.
+type Package struct {
+	Path, Name, Dir string
+	Module          string
+	GoVersion       string
+	// Digest identifies its code, and that of all that it imports.
+	Digest string
+	// Imports lists those that are in the Manifest too.
+	Imports []string
+	// Asked says that the user has named it or its module, and Importable that cells may use it.
+	Asked, Importable bool
+	InFolder          bool
+	Cgo               bool // it, or a package that it imports, has C code
+
+	// Symbols has an entry for each value that Table returns.
+	Symbols []Symbol
+	// Generics holds files with its generic members, and with bare declarations of all else that those refer to.
+	Generics []string
+	// Forwards holds, for each member of an internal package that is Importable, a file by which a Bridge offers it.
+	Forwards map[string]string
+	// Conducts says what its functions, and its methods "Type.Name", may do. The rest only compute.
+	Conducts map[string]Conduct
+}
+
+// A Symbol is a member of a package, or a lower-case method "Type.name".
+type Symbol struct{ Name, Kind string }
+
+// A Conduct is what a function may do, as far as its source tells.
+type Conduct struct {
+	// Writes has a bit for each argument through which it writes. A receiver is argument 0.
+	Writes uint16
+	Does   Deeds
+}
+
+// Deeds is a set of the things that a function may do.
+type Deeds uint8
+
+// The deeds.
+const (
+	Acts         Deeds = 1 << iota // on files, the network or other processes
+	Prints                         // to the standard files
+	Varies                         // from call to call
+	Observes                       // files, the clock or the environment
+	NeedsSession                   // it uses something that a job process lacks
+	CallsMethods                   // that its parameters' types do not list
+	Configures                     // its package, by setting a variable there
+	RunsJobs
+)
+
+// Encode returns the form that Install takes.
+func (m *Manifest) Encode() ([]byte, error) {
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(m)
+	return encoded.Bytes(), err
+}
+
+var installed struct {
+	manifest string
+	tables   map[string]func() []any
+}
+
+// Install is called as an executable with required packages starts. Each table lists the values of a package's Symbols.
+func Install(manifest string, tables map[string]func() []any) {
+	installed.manifest, installed.tables = manifest, tables
+}
+
+// Linked returns this executable's manifest, which is empty unless one was installed.
+func Linked() *Manifest { return linked() }
+
+var linked = sync.OnceValue(func() *Manifest {
+	m := new(Manifest)
+	if installed.manifest == "" {
+		return m
+	}
+	if err := gob.NewDecoder(strings.NewReader(installed.manifest)).Decode(m); err != nil {
+		panic(err) // the same source wrote it
+	}
+	return m
+})
+
+// Lookup returns the linked package at path, or nil.
+func Lookup(path string) *Package { return Linked().Packages[path] }
+
+// Table returns the values of a linked package's Symbols.
+func (p *Package) Table() []any {
+	if table := installed.tables[p.Path]; table != nil {
+		return table()
+	}
+	return nil
+}
+
+// Reach returns the packages at some paths, and all that they import, in the order of their paths.
+func (m *Manifest) Reach(paths ...string) (reached []*Package) {
+	found := map[string]*Package{}
+	var add func(paths []string)
+	add = func(paths []string) {
+		for _, path := range paths {
+			if p := m.Packages[path]; p != nil && found[path] == nil {
+				found[path] = p
+				add(p.Imports)
+			}
+		}
+	}
+	add(paths)
+	for _, path := range slices.Sorted(maps.Keys(found)) {
+		reached = append(reached, found[path])
+	}
+	return reached
+}
+
+// hosted matches the modules whose paths end where their hosts' repositories do.
+var hosted = regexp.MustCompile(
+	`^((github\.com|bitbucket\.org|codeberg\.org)/[^/]+|golang\.org/x|gonum\.org/v1|google\.golang\.org)/[^/]+(/v\d+\b)?`)
+
+// ModuleOf guesses at the module of a package from its path alone. Failing that it returns the path, which %require takes too.
+func ModuleOf(path string) string { return cmp.Or(hosted.FindString(path), path) }

@@ -1,0 +1,238 @@
+package effects
+
+import (
+	"go/token"
+	"go/types"
+	"regexp"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/renoir-go/renoir/internal/required"
+	"github.com/renoir-go/renoir/interp/internal/library"
+)
+
+// Origins says where the memory that a value refers to comes from: a bit for each parameter, and one for variables.
+type origins uint32
+
+const (
+	parameters      origins = 1<<16 - 1
+	packageVariable origins = 1 << 16
+)
+
+// A summary says which memory a function plainly writes to, and which it returns. It follows
+// pointers through the function's own variables and its calls, but not through new objects, closures or assembly.
+type summary struct {
+	writes, returns origins
+	setsVariable    bool
+}
+
+// settled returns a node's summary. For an indirect call, that is what all of its members do.
+func (n *node) settled() summary {
+	if len(n.members) == 0 {
+		return n.summary
+	}
+	common := n.members[0].settled()
+	for _, member := range n.members[1:] {
+		other := member.settled()
+		common = summary{writes: common.writes & other.writes, returns: common.returns & other.returns}
+	}
+	return common
+}
+
+var mutator = regexp.MustCompile(`^(reflect\.Value\.(Set.*|Clear|Grow)|reflect\.Copy|sort\.(Sort|Stable)|` +
+	`sync/atomic\.(\w+\.)?(Add|Store|Swap|CompareAndSwap|And|Or)\w*|sync\.Map\.(Store|Delete|Swap|Clear|LoadOrStore))$`)
+
+func standardSummary(fn *types.Func) (s summary) {
+	c := contractOf(fn)
+	if c.does&keeps == 0 || c.fills != every { // else nothing is known of it
+		s.writes = origins(c.writes | c.fills)
+	}
+	if mutator.MatchString(fn.Pkg().Path() + "." + library.MemberName(fn)) {
+		s.writes = 1
+	}
+	if fn.Pkg().Path() == "reflect" {
+		s.returns = 1
+	}
+	return s
+}
+
+// findWrites summarizes a package's functions.
+func (s *Survey) findWrites(p *required.Package, functions []*ssa.Function) {
+	tracings := make([]*tracing, len(functions))
+	for i, fn := range functions {
+		tracings[i] = &tracing{Survey: s, node: s.function(fn), found: map[any]origins{}, callees: map[any]*node{}}
+		for j, parameter := range fn.Params {
+			tracings[i].found[parameter] = 1 << min(j, 15)
+		}
+	}
+	for changed := true; changed; {
+		changed = false
+		for i, t := range tracings {
+			before := t.node.summary
+			t.run(functions[i])
+			changed = changed || t.node.summary != before
+		}
+	}
+	for _, t := range tracings {
+		if t.setsItself && p.InFolder {
+			t.node.does |= required.Configures
+		}
+	}
+}
+
+// A tracing follows origins through one function.
+type tracing struct {
+	*Survey
+	node *node
+	// found is by ssa.Value, and by localField.
+	found      map[any]origins
+	callees    map[any]*node
+	changed    bool
+	setsItself bool // a variable of a package
+}
+
+// A localField is a part of a function's own variable.
+type localField struct {
+	variable *ssa.Alloc
+	field    int // or wholeVariable or anyField
+}
+
+const wholeVariable, anyField = -1, -2
+
+// localAt returns the variable that an address lies in, if that is the function's own.
+func localAt(address ssa.Value) (localField, bool) {
+	switch address := address.(type) {
+	case *ssa.Alloc:
+		return localField{address, wholeVariable}, true
+	case *ssa.FieldAddr:
+		local, ok := localAt(address.X)
+		if local.field == wholeVariable {
+			local.field = address.Field
+		}
+		return local, ok
+	}
+	return localField{}, false
+}
+
+func (t *tracing) of(v ssa.Value) origins {
+	if _, isVariable := v.(*ssa.Global); isVariable {
+		return packageVariable
+	}
+	return t.found[v]
+}
+
+func (t *tracing) add(key any, more origins) {
+	if more&^t.found[key] != 0 {
+		t.found[key] |= more
+		t.changed = true
+	}
+}
+
+func (t *tracing) write(to origins) {
+	t.node.writes |= to & parameters
+	if to&packageVariable != 0 {
+		t.node.setsVariable, t.setsItself = true, true
+	}
+}
+
+func (t *tracing) run(fn *ssa.Function) {
+	for t.changed = true; t.changed; {
+		t.changed = false
+		for _, block := range fn.Blocks {
+			for _, instruction := range block.Instrs {
+				result := t.trace(instruction)
+				if v, ok := instruction.(ssa.Value); ok && result != 0 && mayRefer(v.Type()) {
+					t.add(v, result)
+				}
+			}
+		}
+	}
+}
+
+// trace returns the origins of an instruction's value, if it has one.
+func (t *tracing) trace(instruction ssa.Instruction) (result origins) {
+	switch in := instruction.(type) {
+	case *ssa.Store:
+		local, ok := localAt(in.Addr)
+		if !ok {
+			t.write(t.of(in.Addr))
+			break
+		}
+		t.add(local, t.of(in.Val))
+		t.add(localField{local.variable, anyField}, t.of(in.Val))
+	case *ssa.MapUpdate:
+		t.write(t.of(in.Map))
+	case *ssa.Return:
+		for _, v := range in.Results {
+			t.node.returns |= t.of(v) & parameters
+		}
+	case ssa.CallInstruction:
+		return t.call(in.Common())
+	case *ssa.UnOp:
+		local, ok := localAt(in.X)
+		switch {
+		case !ok || in.Op != token.MUL:
+			return t.of(in.X)
+		case local.field == wholeVariable:
+			return t.found[localField{local.variable, anyField}]
+		}
+		return t.found[local] | t.found[localField{local.variable, wholeVariable}]
+	case *ssa.Phi:
+		for _, edge := range in.Edges {
+			result |= t.of(edge)
+		}
+	case *ssa.FieldAddr, *ssa.Field, *ssa.IndexAddr, *ssa.Index, *ssa.Lookup, *ssa.Slice, *ssa.Range, *ssa.Next,
+		*ssa.Extract, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.MakeInterface, *ssa.TypeAssert, *ssa.Convert:
+		return t.of(*in.Operands(nil)[0])
+	}
+	return result
+}
+
+func (t *tracing) call(c *ssa.CallCommon) (result origins) {
+	arguments := c.Args
+	if builtin, ok := c.Value.(*ssa.Builtin); ok {
+		switch builtin.Name() {
+		case "copy", "clear", "delete":
+			t.write(t.of(arguments[0]))
+		case "append":
+			return t.of(arguments[0])
+		}
+		return 0
+	}
+	if c.IsInvoke() {
+		arguments = append([]ssa.Value{c.Value}, arguments...)
+	}
+	callee := t.calleeOf(c).settled()
+	t.node.setsVariable = t.node.setsVariable || callee.setsVariable
+	for i, argument := range arguments {
+		bit := origins(1) << min(i, 15)
+		if callee.writes&bit != 0 {
+			t.write(t.of(argument))
+		}
+		if callee.returns&bit != 0 {
+			result |= t.of(argument)
+		}
+	}
+	return result
+}
+
+func (t *tracing) calleeOf(c *ssa.CallCommon) *node {
+	if t.callees[c] == nil {
+		switch {
+		case c.IsInvoke():
+			t.callees[c] = t.callee(c.Method)
+		case c.StaticCallee() != nil:
+			t.callees[c] = t.function(c.StaticCallee())
+		default:
+			t.callees[c] = new(node)
+		}
+	}
+	return t.callees[c]
+}
+
+// mayRefer reports whether a value of a type can lead to memory that may be written.
+func mayRefer(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	isError := t == types.Universe.Lookup("error").Type()
+	return !isError && (!ok || basic.Kind() == types.UnsafePointer)
+}

@@ -1,0 +1,126 @@
+package modules
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"runtime"
+	"slices"
+
+	"golang.org/x/tools/go/gcexportdata"
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/renoir-go/renoir/internal/required"
+	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
+	"github.com/renoir-go/renoir/interp/internal/library"
+)
+
+// An examined is a required package with its source.
+type examined struct {
+	*required.Package
+	module *listedModule
+	types  *types.Package
+	info   *types.Info
+	fset   *token.FileSet
+	// files is empty if the source is too large to read.
+	files []*ast.File
+	texts map[*ast.File][]byte
+	// reached holds the members that generic code refers to, directly or not.
+	reached map[types.Object]bool
+}
+
+// mostSource is the size in bytes past which a package's source is not read. Only generated ones are that large.
+const mostSource = 4 << 20
+
+// examine fills in the Generics and Conducts of the manifest's packages.
+func (b *builder) examine(ctx context.Context, all []*listed) (packages []*examined, err error) {
+	compiled := &exportData{fset: token.NewFileSet(), files: map[string]string{}, read: map[string]*types.Package{}}
+	survey := effects.NewSurvey()
+	for _, p := range all {
+		compiled.files[p.ImportPath] = p.Export
+		if b.manifest.Packages[p.ImportPath] == nil {
+			continue
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		b.progress("reading " + p.ImportPath)
+		e := &examined{Package: b.manifest.Packages[p.ImportPath], module: p.Module, fset: compiled.fset}
+		if err := e.check(p, compiled); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", p.ImportPath, err)
+		}
+		survey.Add(e.Package, e.ssa())
+		packages = append(packages, e)
+	}
+	survey.Conclude()
+	extractGenerics(packages)
+	return packages, nil
+}
+
+func (e *examined) check(p *listed, compiled *exportData) (err error) {
+	texts, size := map[string][]byte{}, 0
+	for _, name := range p.CompiledGoFiles {
+		name = absolute(p.Dir, name)
+		if texts[name], err = os.ReadFile(name); err != nil {
+			return err
+		}
+		size += len(texts[name])
+	}
+	if size > mostSource {
+		e.types, err = compiled.Import(p.ImportPath)
+		return err
+	}
+	e.texts, e.info = map[*ast.File][]byte{}, library.NewInfo()
+	for _, name := range p.CompiledGoFiles {
+		name = absolute(p.Dir, name)
+		file, err := parser.ParseFile(e.fset, name, texts[name], parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		e.files, e.texts[file] = append(e.files, file), texts[name]
+	}
+	config := types.Config{
+		Importer: compiled, Sizes: types.SizesFor("gc", runtime.GOARCH), GoVersion: library.VersionOf(e.Package),
+	}
+	e.types, err = config.Check(p.ImportPath, e.fset, e.files, e.info)
+	return err
+}
+
+// ssa returns the package with its functions' code, which one that is too large lacks.
+func (e *examined) ssa() *ssa.Package {
+	program := ssa.NewProgram(e.fset, ssa.BuildSerially)
+	for _, imported := range e.types.Imports() {
+		program.CreatePackage(imported, nil, nil, true)
+	}
+	pkg := program.CreatePackage(e.types, slices.Clone(e.files), e.info, false)
+	pkg.Build()
+	return pkg
+}
+
+// exportData imports packages as the compiler has described them.
+type exportData struct {
+	fset  *token.FileSet
+	files map[string]string
+	read  map[string]*types.Package
+}
+
+func (d *exportData) Import(path string) (*types.Package, error) {
+	if pkg := d.read[path]; pkg != nil && pkg.Complete() || path == "unsafe" {
+		return cmp.Or(pkg, types.Unsafe), nil
+	}
+	file, err := os.Open(d.files[path])
+	if err != nil {
+		return nil, fmt.Errorf("%s has not been compiled: %w", path, err)
+	}
+	defer file.Close()
+	data, err := gcexportdata.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	return gcexportdata.Read(data, d.fset, d.read, path)
+}

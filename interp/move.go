@@ -1,0 +1,202 @@
+package interp
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/renoir-go/renoir/cluster"
+	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/required"
+	"github.com/renoir-go/renoir/internal/scratch"
+	"github.com/renoir-go/renoir/internal/view"
+	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/library"
+	"github.com/renoir-go/renoir/interp/internal/modules"
+	"github.com/renoir-go/renoir/interp/internal/program"
+)
+
+// A move takes the session to an executable that has more packages. It passes as an error through
+// the commands that are under way, and each adds what it has yet to run. Run then carries it out.
+type move struct {
+	estate
+	executable string
+	relink     program.Relink
+	// at and failure start the message if it fails.
+	at, failure string
+}
+
+func (m *move) Error() string { return "the session must move to " + m.executable }
+
+// An estate is what the next process starts from.
+type estate struct {
+	Required requirements
+	// Lines are the commands that have asked for the move, as %save writes them.
+	Lines []string
+	Notes []string
+	// Rest is what the running cell has yet to do.
+	Rest []Cell
+
+	Program *program.Inheritance
+	Sources []*catalog.Source
+	Mode    engine.Mode
+	Cores   int
+	Memory  engine.Size
+	Cluster cluster.Config
+	Folder  string
+	Env     []string
+}
+
+// leaveFor adds cells that are to run after the move, if err is one.
+func leaveFor(err error, cells ...Cell) {
+	if m, ok := errors.AsType[*move](err); ok {
+		m.Rest = append(m.Rest, cells...)
+	}
+}
+
+// prepareMove builds the executable for some requirements. It returns nil if this process has the same code.
+func (s *Session) prepareMove(ctx context.Context, next requirements, progress *buildProgress, cause string) (*move, error) {
+	if s.config.HandOver == nil {
+		return nil, errNoSupervisor
+	}
+	built, err := modules.Executable(ctx, next.Request, progress.show)
+	if err != nil {
+		return nil, err
+	}
+	m := &move{estate: estate{Required: next}, executable: built.Path, relink: program.Relink{Cause: cause}}
+	linked := required.Linked().Packages
+	for path, p := range linked {
+		if built.Digests[path] != p.Digest {
+			m.relink.Changed = append(m.relink.Changed, path)
+		}
+	}
+	if len(m.relink.Changed) == 0 && slices.Equal(next.Request.Packages, s.required.Request.Packages) {
+		return nil, nil
+	}
+	if progress.live != nil {
+		m.Notes = append(m.Notes, fmt.Sprintf("linked %s in %.1f s", progress.subject, time.Since(progress.started).Seconds()))
+	}
+	around, _ := modules.Around(ctx, next.Request.Home) // the build has read the same files
+	for _, r := range around {
+		selected := built.Versions[r.Module]
+		isNews := selected != "" && selected != r.Version && next.Lines[r.Module] == ""
+		if isNews && !isLinked(r.Module) {
+			m.Notes = append(m.Notes, fmt.Sprintf("this session has %s %s, not go.mod's %s, since Renoir or another module needs that",
+				r.Module, selected, r.Version))
+		}
+	}
+	return m, nil
+}
+
+// carryOut returns only if the session must stay.
+func (s *Session) carryOut(ctx context.Context, m *move) error {
+	folder := scratch.Folder{Prefix: "renoir-move-"}
+	defer folder.Close()
+	name, err := s.bequeath(m, &folder)
+	if err == nil {
+		err = s.config.HandOver(m.executable, name)
+	}
+	if ctx.Err() != nil || errors.Is(err, ErrInterrupted) {
+		return ErrInterrupted
+	}
+	return fmt.Errorf("%s:1: %s: %w", m.at, m.failure, err)
+}
+
+// bequeath returns the name of the file that it has written the estate to.
+func (s *Session) bequeath(m *move, folder *scratch.Folder) (name string, err error) {
+	m.relink.Cause += " at " + m.at
+	m.relink.Change = changeOf(m.relink.Changed) + " at " + m.at
+	if m.Program, err = s.program.Bequeath(m.relink); err != nil {
+		return "", err
+	}
+	if m.Program.Goroutines {
+		m.Notes = append(m.Notes, "the goroutines of earlier cells were stopped when "+m.relink.Cause)
+	}
+	if settings := library.ChangedSettings(); len(settings) > 0 {
+		m.Notes = append(m.Notes, "packages start afresh when one is added, so set again: "+strings.Join(settings, ", "))
+	}
+	m.Sources, m.Cluster, m.Env = s.sources, s.peers.Config(), os.Environ()
+	m.Mode, m.Cores, m.Memory = s.engine.Mode(), s.engine.Cores(), s.config.Memory
+	m.Folder, _ = os.Getwd() // it may be gone
+
+	path, err := folder.Path()
+	if err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(path, "estate")
+	if err != nil {
+		return "", err
+	}
+	return file.Name(), errors.Join(gob.NewEncoder(file).Encode(m.estate), file.Close())
+}
+
+// changeOf names the modules of some linked packages.
+func changeOf(paths []string) string {
+	var names []string
+	for _, path := range paths {
+		names = append(names, required.Lookup(path).Module)
+	}
+	slices.Sort(names)
+	return "the code of " + strings.Join(slices.Compact(names), " and ") + " has changed"
+}
+
+func readEstate(name string) (*estate, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	e := new(estate)
+	return e, gob.NewDecoder(bufio.NewReader(file)).Decode(e)
+}
+
+// inherit starts a session from an estate. It shows nothing, since the process before it is still in charge.
+func inherit(config Config, out view.Output) (*Session, error) {
+	e, err := readEstate(config.Estate)
+	if err != nil {
+		return nil, err
+	}
+	peerCores := config.Cores
+	config.Mode, config.Cores, config.Memory = e.Mode, e.Cores, e.Memory
+	peers, err := cluster.Connect(context.Background(), e.Cluster, peerCores, out.Note)
+	if err != nil {
+		return nil, fmt.Errorf("the peers cannot be reached again (%%leave lets the session go on without them): %w", err)
+	}
+	s, err := open(config, out, peers)
+	if err != nil {
+		return nil, err
+	}
+	ownScratch := os.Getenv(scratch.Variable)
+	os.Clearenv()
+	for _, entry := range append(e.Env, scratch.Variable+"="+ownScratch) {
+		key, value, _ := strings.Cut(entry, "=")
+		_ = os.Setenv(key, value) // Windows lists some that cannot be set
+	}
+	_ = os.Chdir(e.Folder)
+
+	notes, err := s.program.Inherit(context.Background(), e.Program)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.Remember(e.Lines)
+	s.required, s.sources = e.Required, e.Sources
+	s.arrival = &estate{Notes: append(e.Notes, notes...), Rest: e.Rest}
+	return s, nil
+}
+
+// Resume finishes the cell during which the session has come to this process.
+func (s *Session) Resume(ctx context.Context) error {
+	arrival := s.arrival
+	s.arrival = nil
+	for _, note := range arrival.Notes {
+		s.out.Note(note)
+	}
+	s.program.NoteStale(ctx)
+	return s.finish(ctx, s.runAll(ctx, arrival.Rest))
+}
