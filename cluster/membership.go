@@ -172,7 +172,7 @@ func (m *membership) await(ctx context.Context, count int, timeout time.Duration
 	var alive int
 	var refusal error
 	waitFor := func(limit time.Duration) error {
-		ctx, cancel := context.WithTimeout(ctx, limit)
+		ctx, cancel := link.WithTimeout(ctx, limit)
 		defer cancel()
 		return m.roster.Await(ctx, func(members []roster.Member) bool {
 			alive = 0

@@ -169,8 +169,12 @@ func TestPartitionBetweenPeersOnly(t *testing.T) {
 		}`)
 	l.ip("switch", "link set to-a type bridge_slave isolated on")
 	l.ip("switch", "link set to-b type bridge_slave isolated on")
-	if err := os.WriteFile(s.machine.folder+"/cut", nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	s.machine.write(t, "cut", "")
 	s.recovered().want(loopResult, `^note: lost peer [ab] \(peer [ab] cannot reach it at 10.77.0.[12]:7946: no answer for 7s\)`+goesOn)
+}
+
+func TestSuspendedSessionKeepsItsPeersOnOtherMachines(t *testing.T) {
+	t.Parallel()
+	s, _ := newLAN(t).threeHosts("interpret")
+	s.checkPause(t)
 }

@@ -57,6 +57,16 @@ func newMachine(t testing.TB) machine {
 	return machine{folder: t.TempDir(), temporary: t.TempDir()}
 }
 
+// write makes a file in the working folder, and returns its path.
+func (m machine) write(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(m.folder, name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
 type process struct {
 	t              testing.TB
 	machine        machine

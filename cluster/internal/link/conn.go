@@ -4,36 +4,18 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"io"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/yamux"
 )
 
-// Liveness comes from the data connection, because gossip takes 5 to 7 seconds
-// to notice even a killed process.
-//
-// The kernel closes the sockets of a killed process, which fails every stream
-// at once. A frozen or cut-off host just falls silent: so each side pings once
-// a second, and gives up when no byte of any kind has come for SilenceLimit.
-// Backpressure never looks like silence, as yamux always drains the socket and
-// stalls streams by their windows alone. yamux's own keep-alive is off: it waits
-// for the answer to one ping, which on a slow link queues behind data, and it
-// shares its time-out with ordinary writes.
-const (
-	SilenceLimit = 7 * time.Second
-	pingInterval = time.Second
+// streamWindow is the most that a stream buffers for a reader that has stalled.
+const streamWindow = 4 << 20
 
-	// The most that a stream buffers for a reader that has stalled.
-	streamWindow = 4 << 20
-)
-
-var (
-	errClosed = errors.New("the connection closed")
-	errSilent = fmt.Errorf("no answer for %v", SilenceLimit)
-)
+var errClosed = errors.New("the connection closed")
 
 // A Service says what a stream is for. It is the stream's first byte.
 type Service byte
@@ -53,7 +35,7 @@ type Conn struct {
 func multiplex(conn *tls.Conn, remote Identity, dialled bool) (*Conn, error) {
 	config := yamux.DefaultConfig()
 	config.EnableKeepAlive = false
-	config.ConnectionWriteTimeout = time.Hour
+	config.ConnectionWriteTimeout = math.MaxInt64 // a session may be suspended for any time
 	config.StreamOpenTimeout = 0
 	config.MaxStreamWindowSize = streamWindow
 	config.LogOutput = io.Discard
@@ -67,19 +49,8 @@ func multiplex(conn *tls.Conn, remote Identity, dialled bool) (*Conn, error) {
 		c.socket.Close()
 		return nil, err
 	}
-	go c.ping()
+	go c.watch(!dialled && remote.Address == "")
 	return c, nil
-}
-
-func (c *Conn) ping() {
-	for {
-		select {
-		case <-c.Done():
-			return
-		case <-time.After(pingInterval):
-			go func() { _, _ = c.mux.Ping() }() // the next one is due whether or not this has been answered
-		}
-	}
 }
 
 // Open starts a stream. That waits for room in the socket, unless ctx ends.

@@ -3,6 +3,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -82,7 +83,7 @@ func NewEndpoint(key secret.Key, self Identity) (*Endpoint, error) {
 
 // Dial connects to the peer at address. Its errors do not repeat the address.
 func (e *Endpoint) Dial(ctx context.Context, address string) (*Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	ctx, cancel := WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	conn, err := e.dialTLS(ctx, address, dataProtocol)
 	if err != nil {
@@ -99,7 +100,7 @@ func (e *Endpoint) DialGossip(ctx context.Context, address string) (net.Conn, er
 func (e *Endpoint) dialTLS(ctx context.Context, address, protocol string) (*tls.Conn, error) {
 	raw, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
-		return nil, Plain(err)
+		return nil, plainIn(ctx, err)
 	}
 	config := e.tls.Clone()
 	config.NextProtos = []string{protocol}
@@ -112,7 +113,7 @@ func (e *Endpoint) dialTLS(ctx context.Context, address, protocol string) (*tls.
 		if errors.Is(err, secret.ErrWrongKey) {
 			return nil, fmt.Errorf("%w: the peer holds a different one", err)
 		}
-		return nil, Plain(err)
+		return nil, plainIn(ctx, err)
 	}
 	return conn, nil
 }
@@ -120,7 +121,7 @@ func (e *Endpoint) dialTLS(ctx context.Context, address, protocol string) (*tls.
 // Accept shakes hands with whoever has connected, and closes raw if that fails.
 // It returns either a data connection or one for the membership protocol.
 func (e *Endpoint) Accept(ctx context.Context, raw net.Conn) (data *Conn, gossip net.Conn, err error) {
-	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	ctx, cancel := WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	conn := tls.Server(&batchedConn{Conn: raw}, e.tls)
 	if err := conn.HandshakeContext(ctx); err != nil {
@@ -129,7 +130,7 @@ func (e *Endpoint) Accept(ctx context.Context, raw net.Conn) (data *Conn, gossip
 		if opErr, ok := errors.AsType[*net.OpError](err); ok && opErr.Op == "remote error" {
 			return nil, nil, secret.ErrWrongKey
 		}
-		return nil, nil, Plain(err)
+		return nil, nil, plainIn(ctx, err)
 	}
 	if conn.ConnectionState().NegotiatedProtocol == gossipProtocol {
 		return nil, conn, nil
@@ -154,10 +155,13 @@ func (e *Endpoint) greet(ctx context.Context, conn *tls.Conn, dialled bool) (*Co
 	}
 	if err != nil {
 		abandon()
-		return nil, Plain(err)
+		return nil, plainIn(ctx, err)
 	}
 	return multiplex(conn, remote, dialled)
 }
+
+// plainIn is Plain for an operation that ctx may have cut short.
+func plainIn(ctx context.Context, err error) error { return Plain(cmp.Or(context.Cause(ctx), err)) }
 
 // Plain strips a network error of the operation and addresses that Go puts
 // before its cause, since callers name the host in their own words.
@@ -166,7 +170,7 @@ func Plain(err error) error {
 		return errors.New(dnsErr.Err)
 	}
 	if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
-		return errors.New("no answer")
+		return errNoAnswer
 	}
 	for _, closed := range []error{io.EOF, io.ErrUnexpectedEOF, net.ErrClosed, syscall.ECONNRESET, syscall.EPIPE} {
 		if errors.Is(err, closed) {

@@ -3,23 +3,20 @@ package link
 import (
 	"crypto/tls"
 	"encoding/binary"
-	"errors"
 	"net"
-	"os"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
-// A socket is the TLS connection as yamux sees it. It fails on silence, keeps
+// A socket is the TLS connection as yamux sees it. It notes signs of life, keeps
 // the first failure, and sends each yamux frame with a single system call.
 type socket struct {
 	tls     *tls.Conn
 	raw     *batchedConn
 	failure atomic.Pointer[error]
+	heard   atomic.Bool // something has come since the last look
 
-	extended time.Time // when the read deadline last moved; yamux has one reader
-	bodyNext bool      // a data frame's header is held back; yamux has one writer
+	bodyNext bool // a data frame's header is held back; yamux has one writer
 }
 
 func newSocket(conn *tls.Conn) *socket {
@@ -27,11 +24,8 @@ func newSocket(conn *tls.Conn) *socket {
 }
 
 func (s *socket) Read(p []byte) (int, error) {
-	if now := time.Now(); now.Sub(s.extended) > SilenceLimit/50 {
-		s.extended = now
-		_ = s.raw.SetReadDeadline(now.Add(SilenceLimit)) // fails only if closed, as the read then does
-	}
 	n, err := s.tls.Read(p)
+	s.heard.Store(true)
 	return n, s.record(err)
 }
 
@@ -56,15 +50,16 @@ func announcesBody(p []byte) bool {
 func (s *socket) Close() error { return s.raw.Close() }
 
 func (s *socket) record(err error) error {
-	if err == nil {
-		return nil
+	if err != nil {
+		s.failure.CompareAndSwap(nil, new(Plain(err)))
 	}
-	cause := Plain(err)
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		cause = errSilent
-	}
-	s.failure.CompareAndSwap(nil, &cause)
 	return err
+}
+
+// fail ends the connection, for a cause that its streams will give.
+func (s *socket) fail(cause error) {
+	s.failure.CompareAndSwap(nil, &cause)
+	s.Close()
 }
 
 // A batchedConn gathers the TLS records, of at most 16 KiB each, that are

@@ -61,7 +61,7 @@ func Start(ctx context.Context, key secret.Key, count, cores int, budget engine.
 	if os.Getenv(roleVariable) != "" {
 		return nil, errors.New("a local peer cannot start local peers: main must call RunChildRole first")
 	}
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := link.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	peers, failures := make(Peers, count), make([]error, count)
 	launch := func(i int, join ...string) {
@@ -117,7 +117,7 @@ func start(ctx context.Context, o orders) (*child, error) {
 	}()
 	switch {
 	case !abandon():
-		err = ctx.Err()
+		err = context.Cause(ctx)
 	case err != nil:
 		err = errors.New("it exited without a word")
 	case a.Error != "":
