@@ -6,15 +6,15 @@ package discover
 
 import (
 	"fmt"
-	"io"
-	"log"
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/mdns"
+	"github.com/miekg/dns"
 )
 
 // Interval is how long to pause between searches.
@@ -30,30 +30,60 @@ func CheckName(cluster string) error {
 
 func service(cluster string) string { return "_renoir-" + strings.ToLower(cluster) + "._tcp" }
 
+func question(cluster string) dns.Question {
+	return dns.Question{Name: service(cluster) + ".local.", Qtype: dns.TypePTR, Qclass: dns.ClassINET}
+}
+
+// answerGap is the least time between a peer's answers. Everybody hears one, so it serves all who have asked.
+const answerGap = answerTime / 3
+
 // Announce answers searches for cluster with address, until stop is called.
+//
+// The server in package mdns is not used: it never answers by multicast.
 func Announce(cluster, id string, address netip.AddrPort) (stop func(), err error) {
 	ip := net.IP(address.Addr().AsSlice())
 	zone, err := mdns.NewMDNSService(id, service(cluster), "", id+".local.", int(address.Port()), []net.IP{ip}, []string{"renoir"})
 	if err != nil {
 		return nil, err
 	}
-	server, err := mdns.NewServer(&mdns.Config{Zone: zone, Iface: interfaceWith(ip), Logger: log.New(io.Discard, "", 0)})
+	wanted := question(cluster)
+	message := dns.Msg{MsgHdr: dns.MsgHdr{Response: true, Authoritative: true}, Answer: zone.Records(wanted)}
+	answer, err := message.Pack()
 	if err != nil {
-		return nil, fmt.Errorf("-discover needs multicast: %w", err)
+		return nil, err
 	}
-	return func() { _ = server.Shutdown() }, nil
+	g, err := joinGroup(interfacesFor(ip))
+	if err != nil {
+		return nil, err
+	}
+	asked := make(chan struct{}, 1)
+	go func() {
+		defer close(asked)
+		g.receive(func(query *dns.Msg) {
+			if !query.Response && slices.Contains(query.Question, wanted) && len(asked) == 0 {
+				asked <- struct{}{}
+			}
+		})
+	}()
+	go func() {
+		for range asked {
+			_ = g.send(answer) // an interface that is down may come back
+			time.Sleep(answerGap)
+		}
+	}()
+	return g.close, nil
 }
 
-// interfaceWith returns nil, the system's choice, for an address behind NAT.
-func interfaceWith(ip net.IP) *net.Interface {
-	interfaces, _ := net.Interfaces()
+// interfacesFor returns the interface that has an address, or all for an address behind NAT.
+func interfacesFor(ip net.IP) []net.Interface {
+	interfaces := multicastInterfaces()
 	for _, candidate := range interfaces {
 		addresses, _ := candidate.Addrs()
 		for _, address := range addresses {
 			if network, ok := address.(*net.IPNet); ok && network.IP.Equal(ip) {
-				return &candidate
+				return []net.Interface{candidate}
 			}
 		}
 	}
-	return nil
+	return interfaces
 }
