@@ -22,6 +22,8 @@ func TestMain(m *testing.M) {
 	switch os.Getenv(roleVariable) {
 	case "peer":
 		os.Exit(cluster.PeerCommand(os.Args[1:], os.Stderr))
+	case "dns":
+		serveNames(os.Args[1:])
 	case "session":
 		if err := runSession(); err != nil {
 			fmt.Fprintln(os.Stderr, err)

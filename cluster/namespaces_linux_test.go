@@ -64,6 +64,20 @@ func (l *lan) add(name string) machine {
 	return m
 }
 
+// addBehindFirewall plugs in a machine that can send to the others only what the manual lists:
+// multicast, and anything to port 7946, with TCP's replies. Routing rules do that with no further tool.
+func (l *lan) addBehindFirewall(name string) machine {
+	l.t.Helper()
+	m := l.add(name)
+	for _, open := range []string{"udp dport 7946", "tcp dport 7946", "tcp sport 7946"} {
+		l.ip(name, "rule add priority 1 lookup main ipproto "+open)
+	}
+	l.ip(name, "rule add priority 2 to 10.77.0.0/24 ipproto udp blackhole")
+	l.ip(name, "rule add priority 2 to 10.77.0.0/24 ipproto tcp blackhole")
+	l.ip(name, "link set eth0 mtu 1200") // too little for IPv6, which would be a way round
+	return m
+}
+
 // threeHosts starts the peers a and b, on the default port, and a session.
 func (l *lan) threeHosts(mode string) (*session, []peer) {
 	needToolchain(l.t, mode)
@@ -75,15 +89,15 @@ func (l *lan) threeHosts(mode string) (*session, []peer) {
 	return l.add("s").startSession(l.t, joinFlags(mode, keyFile, peers)...), peers
 }
 
-func TestDiscoveryAcrossThreeHosts(t *testing.T) {
+func TestDiscoveryThroughFirewalls(t *testing.T) {
 	t.Parallel()
 	l, keyFile := newLAN(t), newKeyFile(t)
 	discoverable := func(name, keyFile, cluster string) peer {
-		return l.add(name).startPeer(t, keyFile, name, "-listen", "0.0.0.0", "-discover", cluster)
+		return l.addBehindFirewall(name).startPeer(t, keyFile, name, "-listen", "0.0.0.0", "-discover", cluster)
 	}
 	a := discoverable("a", keyFile, "lab")
 	discoverable("other", keyFile, "office")
-	s := l.add("s").startSession(t, "-mode", "interpret", "-key-file", keyFile, "-discover", "lab", "-wait-peers", "2")
+	s := l.addBehindFirewall("s").startSession(t, "-mode", "interpret", "-key-file", keyFile, "-discover", "lab", "-wait-peers", "2")
 	s.await(&s.stderr, "waiting .* 1 of 2")
 	b := discoverable("b", keyFile, "lab")
 	a.await(&a.stderr, "peer b at 10.77.0.4:7946 joined")
@@ -177,4 +191,75 @@ func TestSuspendedSessionKeepsItsPeersOnOtherMachines(t *testing.T) {
 	t.Parallel()
 	s, _ := newLAN(t).threeHosts("interpret")
 	s.checkPause(t)
+}
+
+func TestSessionDiscoversThePeersOfItsOwnMachine(t *testing.T) {
+	t.Parallel()
+	m, keyFile := newLAN(t).addBehindFirewall("m"), newKeyFile(t)
+	m.startPeer(t, keyFile, "a", "-discover", "lab", "-listen", "0.0.0.0:7946")
+	m.startPeer(t, keyFile, "b", "-discover", "lab", "-listen", "0.0.0.0:7947")
+	s := m.startSession(t, "-mode", "interpret", "-key-file", keyFile, "-discover", "lab", "-wait-peers", "2")
+	if got := s.run("renoir.Hosts()"); got.stdout != "3" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// withDNS starts a name server, and returns a function that plugs in a machine which uses it.
+// The server is 10.77.0.1, and answers with the same addresses for every name.
+func (l *lan) withDNS(hostsFile string, addresses ...string) (add func(name string) machine) {
+	server := l.add("dns").start(l.t, "dns", addresses...)
+	server.await(&server.stdout, "ready")
+	return func(name string) machine {
+		m := l.add(name)
+		m.etc = map[string]string{"resolv.conf": "nameserver 10.77.0.1\n", "hosts": hostsFile}
+		return m
+	}
+}
+
+func TestOneNameForAllPeers(t *testing.T) {
+	t.Parallel()
+	l, keyFile := newLAN(t), newKeyFile(t)
+	// The name lists a machine that is off, the peers a and b, and one of another cluster.
+	add := l.withDNS("", "10.77.0.10", "10.77.0.2", "10.77.0.3", "10.77.0.4")
+	flags := []string{"-listen", "0.0.0.0", "-join", "peers.test"}
+	first, second, third := add("a"), add("b"), add("x")
+	a := first.startPeer(t, keyFile, "a", flags...)
+	b := second.startPeer(t, keyFile, "b", flags...)
+	a.await(&a.stderr, "peer b at 10.77.0.3:7946 joined")
+
+	refused := third.launchPeer(t, newKeyFile(t), "x", flags...)
+	refused.await(&refused.stderr, "cannot join peers.test:7946 at 10.77.0.2:7946: wrong cluster key")
+	if refused.exitStatus() == 0 {
+		t.Error("a peer with the wrong key goes on")
+	}
+	third.startPeer(t, newKeyFile(t), "x", "-listen", "0.0.0.0")
+	b.kill()
+	b = second.startPeer(t, keyFile, "b", flags...)
+
+	s := add("s").startSession(t, "-mode", "interpret", "-key-file", keyFile, "-join", "peers.test")
+	s.run(whereCell).want(fmt.Sprintf("3 6 [a %d b %d]", a.pid(), b.pid()))
+	if listed := s.run("%peers").stdout; strings.Count(listed, "10.77.0.") != 2 {
+		t.Errorf("the peers are\n%s", listed)
+	}
+}
+
+func TestSessionFindsEveryPeerOfAName(t *testing.T) {
+	t.Parallel()
+	l, keyFile := newLAN(t), newKeyFile(t)
+	add := l.withDNS("", "10.77.0.2", "10.77.0.3")
+	add("a").startPeer(t, keyFile, "a", "-listen", "0.0.0.0")
+	add("b").startPeer(t, keyFile, "b", "-listen", "0.0.0.0") // it knows nothing of a
+	s := add("s").startSession(t, "-mode", "interpret", "-key-file", keyFile, "-join", "peers.test", "-wait-peers", "2")
+	if got := s.run("renoir.Range(0, 100).Shuffle().Count() * renoir.Hosts()"); got.stdout != "300" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestHostsFileComesBeforeDNS(t *testing.T) {
+	t.Parallel()
+	l, keyFile := newLAN(t), newKeyFile(t)
+	add := l.withDNS("10.77.0.2 first.test\n", "10.77.0.10")
+	a := add("a").startPeer(t, keyFile, "a", "-listen", "0.0.0.0")
+	add("b").startPeer(t, keyFile, "b", "-listen", "0.0.0.0", "-join", "first.test")
+	a.await(&a.stderr, "peer b at 10.77.0.3:7946 joined")
 }

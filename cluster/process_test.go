@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -51,6 +52,8 @@ type machine struct {
 	folder    string // the working folder
 	temporary string
 	env       []string
+	// etc holds files that take the place of those in /etc, by name. It needs a namespace.
+	etc map[string]string
 }
 
 func newMachine(t testing.TB) machine {
@@ -84,7 +87,11 @@ func (m machine) start(t testing.TB, role string, args ...string) *process {
 	}
 	p := &process{t: t, machine: m, cmd: exec.Command(executable, args...), exited: make(chan struct{})}
 	if m.namespace != "" {
-		p.cmd = exec.Command("ip", append([]string{"netns", "exec", m.namespace, executable}, args...)...)
+		script := `exec "$0" "$@"`
+		for name, content := range m.etc { // ip has given the process mounts of its own
+			script = fmt.Sprintf("/bin/mount --bind %q /etc/%s && %s", m.write(t, name, content), name, script)
+		}
+		p.cmd = exec.Command("ip", append([]string{"netns", "exec", m.namespace, "/bin/sh", "-c", script, executable}, args...)...)
 	}
 	p.cmd.Dir = m.folder
 	p.cmd.Env = append(os.Environ(), roleVariable+"="+role, "RENOIR_TMPDIR="+m.temporary, "RENOIR_CLUSTER_KEY=")

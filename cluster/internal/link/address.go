@@ -1,8 +1,11 @@
 package link
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -23,4 +26,24 @@ func WithPort(address string, port int) (string, error) {
 		return "", fmt.Errorf("%q is not an address: write HOST or HOST:PORT", address)
 	}
 	return net.JoinHostPort(host, portText), nil
+}
+
+// Resolve returns every IP address that a host:port stands for, with the port. Only these may be given to
+// serf, which has a resolver of its own that asks DNS before the hosts file.
+func Resolve(ctx context.Context, address string) ([]string, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := WithTimeout(ctx, resolveTimeout)
+	defer cancel()
+	addresses, err := net.DefaultResolver.LookupHost(ctx, cmp.Or(host, "127.0.0.1"))
+	if err != nil {
+		return nil, plainIn(ctx, err)
+	}
+	for i, ip := range addresses {
+		addresses[i] = net.JoinHostPort(ip, port)
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses), nil
 }

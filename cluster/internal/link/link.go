@@ -13,6 +13,7 @@ import (
 	"net"
 	"os"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -27,6 +28,8 @@ const (
 	gossipProtocol = "renoir-gossip"
 
 	handshakeTimeout = 5 * time.Second
+	// resolveTimeout lets the resolver try a second server, which it does after 5 seconds.
+	resolveTimeout = 12 * time.Second
 )
 
 // An Identity is what a host says of itself in its greeting.
@@ -90,6 +93,36 @@ func (e *Endpoint) Dial(ctx context.Context, address string) (*Conn, error) {
 		return nil, err
 	}
 	return e.greet(ctx, conn, true)
+}
+
+// DialAny dials all the addresses at once, and keeps the first connection that is made.
+// If there is none, it returns the error that says most.
+func (e *Endpoint) DialAny(ctx context.Context, addresses []string) (first *Conn, failure error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var mu sync.Mutex
+	var dials sync.WaitGroup
+	for _, address := range addresses {
+		dials.Go(func() {
+			conn, err := e.Dial(ctx, address)
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case err == nil && first == nil:
+				first = conn
+				cancel()
+			case err == nil:
+				conn.Close()
+			case failure == nil || Permanent(err):
+				failure = err
+			}
+		})
+	}
+	dials.Wait()
+	if first == nil {
+		return nil, failure
+	}
+	return first, nil
 }
 
 // DialGossip opens a connection for the membership protocol.

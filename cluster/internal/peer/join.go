@@ -57,36 +57,86 @@ type joiner struct {
 	reached sync.Map // address -> ID of the peer that last answered there
 }
 
+// An attempt is one to join the peer at an address.
+type attempt struct {
+	address string
+	err     error
+}
+
 func (j *joiner) joinAll(ctx context.Context) error {
-	addresses := slices.Clone(j.Join)
+	targets := slices.Clone(j.Join)
 	if j.Discover != "" {
 		found, err := discover.Search(ctx, j.Discover)
 		if err != nil && ctx.Err() == nil {
 			j.complaints.print(err.Error())
 		}
-		addresses = append(addresses, found...)
+		targets = append(targets, found...)
 	}
-	failures := make([]error, len(addresses))
-	var attempts sync.WaitGroup
-	for i, address := range addresses {
-		if !j.inCluster(address) {
-			attempts.Go(func() { failures[i] = j.join(ctx, address) })
-		}
+	attempts := make([][]attempt, len(targets))
+	var joining sync.WaitGroup
+	for i, target := range targets {
+		joining.Go(func() { attempts[i] = j.joinEach(ctx, target) })
 	}
-	attempts.Wait()
-	for i, err := range failures {
-		if err == nil || ctx.Err() != nil {
-			continue
+	joining.Wait()
+	if ctx.Err() != nil {
+		return nil
+	}
+	for i, target := range targets {
+		if err := j.judge(target, i < len(j.Join), attempts[i]); err != nil {
+			return err
 		}
-		failure := fmt.Errorf("cannot join %s: %w", addresses[i], err)
-		// Anyone can answer a search, so only a seed's refusal is final.
-		refused := j.starting && i < len(j.Join) && (link.Permanent(err) || errors.Is(err, errOnLoopback))
-		if taken, ok := errors.AsType[*nameTakenError](err); refused || ok && j.yieldsTo(taken.holder) {
-			return failure
-		}
-		j.complaints.print(failure.Error() + "; will keep trying")
 	}
 	return nil
+}
+
+// joinEach joins the peers at all the addresses that target stands for now. This peer may be one of them.
+func (j *joiner) joinEach(ctx context.Context, target string) []attempt {
+	addresses, err := link.Resolve(ctx, target)
+	if err != nil {
+		return []attempt{{target, err}}
+	}
+	attempts := make([]attempt, len(addresses))
+	var joining sync.WaitGroup
+	for i, address := range addresses {
+		attempts[i].address = address
+		if !j.inCluster(address) {
+			joining.Go(func() { attempts[i].err = j.join(ctx, address) })
+		}
+	}
+	joining.Wait()
+	return attempts
+}
+
+// judge logs the failures to join a target, and returns one that ends this peer.
+func (j *joiner) judge(target string, isSeed bool, attempts []attempt) error {
+	answered := slices.ContainsFunc(attempts, func(a attempt) bool { return a.err == nil })
+	admitted := slices.ContainsFunc(attempts, func(a attempt) bool { return a.err == nil && !j.isSelf(a.address) })
+	for _, a := range attempts {
+		if a.err == nil {
+			continue
+		}
+		where := target
+		if a.address != target {
+			where += " at " + a.address
+		}
+		failure := fmt.Errorf("cannot join %s: %w", where, a.err)
+		taken, isTaken := errors.AsType[*nameTakenError](a.err)
+		refused := link.Permanent(a.err) || errors.Is(a.err, errOnLoopback)
+		switch {
+		case isTaken && j.yieldsTo(taken.holder):
+			return failure
+		case refused && j.starting && isSeed && !admitted: // anyone can answer a search, so only a seed's refusal is final
+			return failure
+		case refused || isTaken || !answered: // a name may well list addresses that are not in use
+			j.complaints.print(failure.Error() + "; will keep trying")
+		}
+	}
+	return nil
+}
+
+func (j *joiner) isSelf(address string) bool {
+	id, _ := j.reached.Load(address)
+	return id == j.endpoint.Self.ID || address == j.endpoint.Self.Address
 }
 
 func (j *joiner) inCluster(address string) bool {

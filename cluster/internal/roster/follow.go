@@ -23,6 +23,7 @@ var errLeft = errors.New("it left the cluster")
 type entry struct {
 	Member
 	seed     bool
+	spare    bool            // one of a name's several addresses, of which nothing else is known
 	conn     *link.Conn      // while Alive
 	view     []link.Identity // the peer's latest, while Alive
 	lastSeen time.Time       // connected or mentioned
@@ -49,13 +50,13 @@ func (r *Roster) add(peer link.Identity) *entry {
 			r.followers.Go(func() { r.follow(life, e, peer.Address) })
 		}
 	}
-	e.lastSeen = time.Now()
+	e.lastSeen, e.spare = time.Now(), false
 	return e
 }
 
 func (r *Roster) follow(life context.Context, e *entry, address string) {
 	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
-		conn, err := r.endpoint.Dial(life, address)
+		conn, err := r.dial(life, address)
 		if err == nil {
 			stop := context.AfterFunc(life, func() { conn.Close() })
 			err = r.watch(life, e, conn)
@@ -77,6 +78,24 @@ func (r *Roster) follow(life context.Context, e *entry, address string) {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// dial connects to any one of the peers that a name stands for, and has the roster try the others.
+func (r *Roster) dial(life context.Context, name string) (*link.Conn, error) {
+	addresses, err := link.Resolve(life, name)
+	if err != nil {
+		return nil, err
+	}
+	if len(addresses) > 1 {
+		r.update(func() {
+			for _, address := range addresses {
+				if r.entries[address] == nil {
+					r.add(link.Identity{Address: address}).spare = true
+				}
+			}
+		})
+	}
+	return r.endpoint.DialAny(life, addresses)
 }
 
 // watch reads the peer's views until the connection ends, and says why it did.
@@ -101,6 +120,7 @@ func (r *Roster) watch(life context.Context, e *entry, conn *link.Conn) error {
 				return
 			}
 			e.Member, e.conn, e.view = Member{Identity: conn.Remote, Status: Alive}, conn, view.Alive
+			e.spare = false
 			r.learn(view.Alive)
 		})
 		if first != nil && first != conn {

@@ -14,6 +14,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/renoir-go/renoir/cluster/internal/link"
 )
@@ -110,7 +111,7 @@ func (r *Roster) Members() []Member {
 	r.mu.Lock()
 	var all []Member
 	for _, e := range r.entries {
-		if e.Status != alias {
+		if e.Status != alias && !e.spare {
 			all = append(all, e.Member)
 		}
 	}
@@ -156,13 +157,23 @@ func (r *Roster) Await(ctx context.Context, done func([]Member) bool) error {
 	}
 }
 
-// Settle returns once every known address has been tried.
+// Settle returns once every known address has been tried. Those that only a name has listed get a moment.
 func (r *Roster) Settle(ctx context.Context) error {
+	if err := r.settle(ctx, false); err != nil {
+		return err
+	}
+	moment, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = r.settle(moment, true)
+	return r.settle(ctx, false) // they may have told of others
+}
+
+func (r *Roster) settle(ctx context.Context, spares bool) error {
 	return r.Await(ctx, func([]Member) bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, e := range r.entries {
-			if e.Status == Connecting {
+			if e.Status == Connecting && (spares || !e.spare) {
 				return false
 			}
 		}
