@@ -20,8 +20,16 @@ import (
 // CopyBound returns, for each of the Request's Funcs that is session-bound and can have one, a closure
 // of the same type with the code and the values of this moment. The other entries are zero.
 func (b *Bundle) CopyBound() ([]reflect.Value, error) {
+	copies, err := b.copyRoots(b.canCopy)
+	if err != nil { // no source can name package display, say, but that is no reason to leave the others
+		return b.copyRoots(func(root int) bool { return b.canCopy(root) && b.roots[root].behaviour.Needs == "" })
+	}
+	return copies, nil
+}
+
+func (b *Bundle) copyRoots(isWanted func(root int) bool) ([]reflect.Value, error) {
 	copies := make([]reflect.Value, len(b.roots))
-	wanted := b.reach(b.canCopy)
+	wanted := b.reach(isWanted)
 	if len(wanted.closures) == 0 {
 		return copies, nil
 	}
@@ -38,7 +46,7 @@ func (b *Bundle) CopyBound() ([]reflect.Value, error) {
 		return copies, err
 	}
 	for i, r := range b.roots {
-		if b.canCopy(i) {
+		if isWanted(i) {
 			copies[i] = recast(closures[p.numbers[identity(r.fn)]], r.fn.Type())
 		}
 	}
