@@ -82,7 +82,8 @@ func (c *call) function(f any, forms ...string) (fn reflect.Value, form int) {
 func (c *call) argument(role string, f any, forms ...string) (fn reflect.Value, form int) {
 	fn = reflect.ValueOf(f)
 	if fn.Kind() == reflect.Func && !fn.IsNil() {
-		if form = slices.IndexFunc(forms, func(form string) bool { return c.types.Match(form, fn.Type()) }); form >= 0 {
+		form = slices.IndexFunc(forms, func(form string) bool { return c.types.Match(form, fn.Type()) })
+		if form >= 0 {
 			return fn, form
 		}
 	}

@@ -56,7 +56,8 @@ func Try(f func()) (err error) {
 		switch failure := recover().(type) {
 		case nil:
 		case error:
-			if err = failure; errors.Is(err, job.ErrInterrupted) || isFatal(err) {
+			err = failure
+			if errors.Is(err, job.ErrInterrupted) || isFatal(err) {
 				panic(failure)
 			}
 		default:

@@ -66,7 +66,8 @@ func LastLoop() *Loop {
 //	earlier := renoir.LoadLoop("descent.jsonl", Model{})
 func LoadLoop(path string, like any, options ...Option) *Loop {
 	c := newCall("LoadLoop")
-	if c.options(options); like == nil {
+	c.options(options)
+	if like == nil {
 		c.refuse("takes a value of the state's type after the path, such as Model{}; this is nil")
 	}
 	c.types["S"] = reflect.TypeOf(like)
@@ -92,7 +93,8 @@ func (s *Stream) Tap(name string) *Stream {
 	if loop.Taps == nil {
 		loop.Taps = map[string]*plan.Node{}
 	}
-	if loop.Taps[name] = c.in; len(c.scope.bodies) > 1 {
+	loop.Taps[name] = c.in
+	if len(c.scope.bodies) > 1 {
 		loop.Taps[name] = nil
 	}
 	return s

@@ -129,7 +129,8 @@ func (r *Reader) Read(v reflect.Value) Number {
 
 // Exact returns a copy of v or, for a text, of the number or time that it spells.
 func (r *Reader) Exact(v reflect.Value) any {
-	if v = Indirect(v); v.Kind() == reflect.String {
+	v = Indirect(v)
+	if v.Kind() == reflect.String {
 		if n, parsed := r.parse(v.String()); n.Unit.IsNumber() {
 			return kept(reflect.ValueOf(parsed))
 		}

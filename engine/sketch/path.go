@@ -75,7 +75,8 @@ func Indirect(v reflect.Value) reflect.Value {
 
 // kept returns what v is or points to, as a value that outlives its batch.
 func kept(v reflect.Value) any {
-	if v = Indirect(v); !v.IsValid() {
+	v = Indirect(v)
+	if !v.IsValid() {
 		return nil
 	}
 	return v.Interface()
@@ -87,7 +88,8 @@ func Identity(v any) string { return string(appendIdentity(nil, reflect.ValueOf(
 // appendIdentity appends bytes that are equal for equal values, and that sort as numbers, times and strings do.
 func appendIdentity(dst []byte, v reflect.Value, depth int) []byte {
 	const deepest, longest, sign = 8, 1000, 1 << 63
-	if v = Indirect(v); !v.IsValid() || depth == deepest || len(dst) > longest {
+	v = Indirect(v)
+	if !v.IsValid() || depth == deepest || len(dst) > longest {
 		return append(dst, 0)
 	}
 	dst = append(dst, byte(v.Kind()))

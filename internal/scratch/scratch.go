@@ -43,10 +43,12 @@ func (f *Folder) Path() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if f.path, err = os.MkdirTemp(parent, f.Prefix); err != nil {
+	f.path, err = os.MkdirTemp(parent, f.Prefix)
+	if err != nil {
 		return "", err
 	}
-	if f.lock, err = createLocked(filepath.Join(f.path, lockName)); err != nil {
+	f.lock, err = createLocked(filepath.Join(f.path, lockName))
+	if err != nil {
 		Remove(f.path)
 	}
 	return f.path, err

@@ -107,7 +107,8 @@ func (b binding) markAliases(candidates []*variable) {
 		set.seal()
 		all = append(all, *set...)
 	}
-	if all.seal(); len(all) == 0 {
+	all.seal()
+	if len(all) == 0 {
 		return
 	}
 	for _, v := range candidates {

@@ -115,7 +115,8 @@ func (t *trace) indirect(v reflect.Value, rest linkage.Path) {
 			t.reachesState = true
 			return
 		}
-		if target = targetOf(v); !belongsToEngine(v.Type().Elem()) { // running jobs change what is in those
+		target = targetOf(v)
+		if !belongsToEngine(v.Type().Elem()) { // running jobs change what is in those
 			t.follow(v.Elem(), rest)
 		}
 	case reflect.Slice:

@@ -117,7 +117,8 @@ func (t *tail) take(ctx context.Context) (*stretch, error) {
 func (t *tail) peek(ctx context.Context) (int, error) {
 	for more := true; more; {
 		var err error
-		if more, err = t.read(); err != nil {
+		more, err = t.read()
+		if err != nil {
 			return 0, err
 		}
 		if len(t.input.Files) == 0 && t.wholeRecords() > 0 {
@@ -200,7 +201,8 @@ func (t *tail) decode() error {
 	lines := t.raw[:end]
 	if t.encoding != "" {
 		var err error
-		if lines, err = io.ReadAll(t.encoding.Decode(bytes.NewReader(lines))); err != nil {
+		lines, err = io.ReadAll(t.encoding.Decode(bytes.NewReader(lines)))
+		if err != nil {
 			return files.Cannot("read", t.name, err)
 		}
 	}

@@ -164,7 +164,8 @@ func text(v reflect.Value) string {
 	if !v.IsValid() {
 		return "none"
 	}
-	if v = reflection.Exposed(v); isOpaque(v.Type()) {
+	v = reflection.Exposed(v)
+	if isOpaque(v.Type()) {
 		return fmt.Sprint(v.Addr().Interface()) // its methods may be on the pointer
 	}
 	if v.Kind() == reflect.Pointer && !v.IsNil() {

@@ -76,7 +76,8 @@ func (c *Client) Release(partitions string) {
 	defer c.mu.Unlock()
 	for _, a := range c.attachments {
 		go func() {
-			if <-a.made; a.err == nil {
+			<-a.made
+			if a.err == nil {
 				_ = a.stream.out.Send(control(notice{Subject: release, Text: partitions})) // or else all is removed
 			}
 		}()
@@ -211,7 +212,8 @@ func (c *Client) openHost(ctx context.Context, o opening, number int, request Re
 	if request.Program != nil {
 		o.Program = &request.Program.Hash
 	}
-	if o.Attachment, err = c.attach(ctx, request.Peer); err != nil {
+	o.Attachment, err = c.attach(ctx, request.Peer)
+	if err != nil {
 		return nil, err
 	}
 	ch, err := c.open(ctx, request.Peer, o, request.Program)

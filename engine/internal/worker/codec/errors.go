@@ -211,7 +211,8 @@ func (e *encoder) errorValue(p *plan, ptr unsafe.Pointer) {
 	e.string(errorNames().nameOf(p, ptr))
 	// The survey of the value stopped at this error, so what it wraps is a
 	// message of its own. Its depth goes on, which ends a cycle through it.
-	if e.errorDepth++; e.errorDepth > maxInlineDepth {
+	e.errorDepth++
+	if e.errorDepth > maxInlineDepth {
 		fail("an error wraps itself, or more than %d others", maxInlineDepth)
 	}
 	inner := encoder{out: e.out, hooks: e.hooks, sortMaps: e.sortMaps, errorDepth: e.errorDepth, objects: e.objects}

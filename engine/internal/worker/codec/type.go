@@ -42,7 +42,8 @@ func (t Type) Append(dst []byte, values unsafe.Pointer, n int, types Types) (out
 			return found != nil
 		}
 	}
-	if e.number(n); t.plan.inert {
+	e.number(n)
+	if t.plan.inert {
 		e.values(span{values, t.plan, n})
 		return e.out, nil
 	}

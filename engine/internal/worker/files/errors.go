@@ -75,7 +75,8 @@ func (b *BadRows) Report(describe func() error) error {
 	if !b.Skip {
 		return describe()
 	}
-	if b.Count++; b.Count == 1 {
+	b.Count++
+	if b.Count == 1 {
 		b.First = describe()
 	}
 	return nil

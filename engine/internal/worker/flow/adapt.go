@@ -89,7 +89,8 @@ func (p *parameter) convert(arg reflect.Value) reflect.Value {
 	case t.Kind() == reflect.Pointer && t.Elem() == anyType:
 		return p.lend((*any)(arg.UnsafePointer()))
 	case t.Kind() == reflect.Func:
-		if p.emit = arg; !p.relay.IsValid() {
+		p.emit = arg
+		if !p.relay.IsValid() {
 			p.relay = reflect.MakeFunc(p.real, func(emitted []reflect.Value) []reflect.Value { return p.emit.Call(emitted) })
 		}
 		return p.relay

@@ -94,7 +94,8 @@ var errLateEmit = errors.New("emit was called after the function that got it had
 
 func (b *boundClosure) call(args []reflect.Value) []reflect.Value {
 	if last := len(args) - 1; last >= 0 && args[last].Kind() == reflect.Func {
-		if b.emit = args[last]; !b.holding.IsValid() {
+		b.emit = args[last]
+		if !b.holding.IsValid() {
 			b.holding = reflect.MakeFunc(b.emit.Type(), b.hold)
 		}
 		args[last] = b.holding
@@ -128,7 +129,8 @@ func (b *boundClosure) hold(args []reflect.Value) (results []reflect.Value) {
 	}
 	if yields || len(b.held) == mostHeld {
 		b.release()
-		if b.emitHeld(); yields {
+		b.emitHeld()
+		if yields {
 			results = b.emit.Call(args)
 		}
 		b.acquire()

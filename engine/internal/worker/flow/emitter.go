@@ -71,7 +71,8 @@ func (e *Emitter[T]) Copy(value T) {
 	if e.clone != nil {
 		value = e.clone(value)
 	}
-	if e.Emit(value); e.clone == nil && !e.derives {
+	e.Emit(value)
+	if e.clone == nil && !e.derives {
 		e.quick = min(e.limit-1, cap(e.values))
 	}
 	e.busy = false

@@ -58,7 +58,8 @@ func (f Failure) withPanic(value any) Failure {
 	frames := runtime.CallersFrames(stack[:runtime.Callers(0, stack[:])])
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); path.Base(frame.File) == BundleFile {
+		frame, more = frames.Next()
+		if path.Base(frame.File) == BundleFile {
 			f.BundleLines = append(f.BundleLines, frame.Line)
 		}
 	}

@@ -69,7 +69,8 @@ type Tally struct {
 func AddTally(tallies []Tally, t Tally) []Tally {
 	for i := range tallies {
 		if sum := &tallies[i]; sum.Format == t.Format {
-			if sum.Count += t.Count; t.Replica < sum.Replica {
+			sum.Count += t.Count
+			if t.Replica < sum.Replica {
 				sum.Example, sum.Replica = t.Example, t.Replica
 			}
 			return tallies
@@ -153,7 +154,8 @@ func (p *reporter) send(last bool) {
 
 	report.Last = last
 	report.Sources = p.job.Sources()
-	if p.over = last; last {
+	p.over = last
+	if last {
 		for _, r := range p.job.replicas {
 			report.Replicas = append(report.Replicas, r.stats())
 		}

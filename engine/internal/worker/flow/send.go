@@ -187,7 +187,8 @@ func (s *sender) add(o *outlet, b *batch.Batch) {
 // room returns the number of elements that the outlet's pending batch can still take.
 func (s *sender) room(o *outlet) int {
 	if o.pending == nil {
-		if o.pending = s.shape.New(); o.busy {
+		o.pending = s.shape.New()
+		if o.busy {
 			o.pending.Values.Reserve(s.size)
 			o.pending.Keys.Reserve(s.size)
 		}
@@ -296,7 +297,8 @@ func (s *sender) encode(to address, b *batch.Batch, end bool) {
 	s.encoded = to.append(s.encoded[:0], flag)
 	if b != nil {
 		var err error
-		if s.encoded, err = b.Encode(s.encoded, s.from.job.names); err != nil {
+		s.encoded, err = b.Encode(s.encoded, s.from.job.names)
+		if err != nil {
 			s.from.At = None
 			s.from.Fail(fmt.Errorf("an element cannot leave its process: %w", err))
 		}

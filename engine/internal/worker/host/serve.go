@@ -107,7 +107,8 @@ func (s *server) deploy(payload []byte) error {
 	if deployment.OnPeer {
 		h.Files = relay.Access(s.ask)
 	}
-	if s.job, err = flow.NewJob(&deployment.Spec, program, h); err != nil {
+	s.job, err = flow.NewJob(&deployment.Spec, program, h)
+	if err != nil {
 		return err
 	}
 	s.job.Start(context.Background())

@@ -85,12 +85,14 @@ func (m *asyncMap) push(b *batch.Batch) {
 	a := &asyncBatch{input: m.c.InputShape(0).Empty(), results: batch.NewColumn(m.c.Shape().Value), done: make([]atomic.Bool, b.Len())}
 	a.input.Append(b)
 	a.results.Extend(b.Len())
-	if m.queue = append(m.queue, a); m.tasks == nil {
+	m.queue = append(m.queue, a)
+	if m.tasks == nil {
 		m.tasks = make(chan asyncTask, tasksPerWorker*m.most)
 	}
 	for at := range b.Len() {
 		m.awaitFewerThan(cap(m.tasks))
-		if m.unfinished++; m.workers < min(m.most, m.unfinished) {
+		m.unfinished++
+		if m.workers < min(m.most, m.unfinished) {
 			m.startWorker(m.tasks)
 		}
 		m.tasks <- asyncTask{a, at}
@@ -144,7 +146,8 @@ func (m *asyncMap) emitDone() {
 		if a.emitted < len(a.done) {
 			return
 		}
-		if m.queue[0], m.queue = nil, m.queue[1:]; a.input.Mark.Set {
+		m.queue[0], m.queue = nil, m.queue[1:]
+		if a.input.Mark.Set {
 			m.c.EmitWatermark(a.input.Mark.Time)
 		}
 	}

@@ -42,7 +42,8 @@ func Flatten(c *flow.Context) flow.Operator {
 				for derives && len(origins) < out.Len() {
 					origins = append(origins, int32(i))
 				}
-				if rest = rest.Slice(n, rest.Len()); out.Len() == size {
+				rest = rest.Slice(n, rest.Len())
+				if out.Len() == size {
 					flush()
 				}
 			}

@@ -55,7 +55,8 @@ func reducing[T any](c *flow.Context, merge func(*inline.Fold[T, T])) flow.Opera
 	l := &inline.Fold[T, T]{At: &c.At, Acc: &t.value}
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			if l.In, l.First = batch.Values[T](&b.Values), 0; !t.seen {
+			l.In, l.First = batch.Values[T](&b.Values), 0
+			if !t.seen {
 				t.value, t.seen, l.First = l.In[0], true, 1
 			}
 			merge(l)

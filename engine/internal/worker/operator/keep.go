@@ -84,7 +84,8 @@ func (p *pace) kept(round int, now time.Time, bytes int64, encoding time.Duratio
 }
 
 func (k *keeper) begin() {
-	if k.rounds++; k.Rounds {
+	k.rounds++
+	if k.Rounds {
 		k.Key = k.c.Round()
 	}
 	k.keeping, k.next, k.bytes, k.cost = k.rounds == 1 || k.Key%k.stride == 0, flow.Chunk{Key: k.Key}, 0, 0
@@ -104,7 +105,8 @@ func (k *keeper) add(b *batch.Batch) {
 		k.keeping, k.next, k.stride = false, flow.Chunk{}, min(16*k.stride, 1<<30)
 		return
 	}
-	if k.next.Data, k.next.Elements = data, k.next.Elements+int64(b.Len()); len(data) >= chunkSize {
+	k.next.Data, k.next.Elements = data, k.next.Elements+int64(b.Len())
+	if len(data) >= chunkSize {
 		k.c.Keep(k.next)
 		k.next, k.bytes = flow.Chunk{Key: k.Key}, k.bytes+int64(len(data))
 	}

@@ -104,7 +104,8 @@ func (t *emitTurn) allow(allowed bool) {
 }
 
 func (t *emitTurn) take(c *flow.Context) {
-	if t.Lock(); !t.allowed {
+	t.Lock()
+	if !t.allowed {
 		c.Refuse("its function called emit after it had returned; it must wait for the goroutines that it starts")
 	}
 }

@@ -19,7 +19,8 @@ func (w *windows) addCounted(slot int32, b *batch.Batch, i int) {
 	}
 	switch p.count++; {
 	case w.Kind == LastKWindows:
-		if w.emitCovered(p, b, i); p.count >= w.Size {
+		w.emitCovered(p, b, i)
+		if p.count >= w.Size {
 			p.discard(1)
 		}
 	case w.overlap && p.count == w.Size:

@@ -129,7 +129,8 @@ func windowBest[V any](c *flow.Context, beats func(value, best V) bool) flow.Ope
 			&best,
 			func(b *batch.Batch) {
 				for i, value := range batch.Values[V](&b.Values) {
-					if c.At = i; best == nil || beats(value, best[0]) {
+					c.At = i
+					if best == nil || beats(value, best[0]) {
 						best = append(best[:0], value)
 					}
 				}

@@ -358,7 +358,8 @@ func (e *encoder) addText(optional bool) error {
 }
 
 func (e *encoder) add(quote bool) {
-	if e.cells++; e.cells > 1 {
+	e.cells++
+	if e.cells > 1 {
 		e.line = append(e.line, e.separator...)
 	}
 	if !quote && !bytes.Contains(e.cell, e.separator) {

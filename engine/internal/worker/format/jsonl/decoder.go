@@ -63,7 +63,8 @@ func (d *Decoder) Decode(dst unsafe.Pointer, text []byte) error {
 	if err := d.root(dst); err != nil {
 		return err
 	}
-	if d.peek(); d.at < len(text) {
+	d.peek()
+	if d.at < len(text) {
 		return d.unexpected("the end of the line")
 	}
 	return nil
@@ -311,7 +312,8 @@ func (d *Decoder) listDecoder(t reflect.Type) decodeFunc {
 			list.Set(reflect.MakeSlice(t, 0, 0))
 		}
 		err := d.eachItem(func() error {
-			if n++; isSlice {
+			n++
+			if isSlice {
 				list.Grow(1)
 				list.SetLen(n)
 			} else if n > list.Len() {

@@ -97,7 +97,8 @@ var errCycle = errors.New("a value contains itself, or is nested more than 5000 
 
 // Append appends the JSON for v.
 func (e *Encoder) Append(dst []byte, v reflect.Value) ([]byte, error) {
-	if e.depth++; e.depth > 5000 {
+	e.depth++
+	if e.depth > 5000 {
 		return dst, errCycle
 	}
 	if !v.CanAddr() {

@@ -70,7 +70,8 @@ func (s *scanner) accept(c byte) bool {
 func (s *scanner) more(first bool, closing byte) (bool, error) {
 	if first {
 		s.at++
-		if s.depth++; s.depth > maxDepth {
+		s.depth++
+		if s.depth > maxDepth {
 			return false, errDeep
 		}
 	}

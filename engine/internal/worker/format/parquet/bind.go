@@ -177,7 +177,8 @@ func (r *Rows) bindList(n *node, t reflect.Type) (readFunc, error) {
 		if t.Kind() == reflect.Slice {
 			list.Set(reflect.MakeSlice(t, items.Len(), items.Len()))
 		}
-		if reflect.Copy(list, items); list.Len() != items.Len() {
+		reflect.Copy(list, items)
+		if list.Len() != items.Len() {
 			r.blame(n, fmt.Errorf("the list has %s, but the field is a %s", files.Count(items.Len(), "item"), gotype.Name(t)))
 		}
 	}, err
