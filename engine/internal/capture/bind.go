@@ -119,7 +119,8 @@ func (b binding) markAliases(candidates []*variable) {
 			for _, w := range order {
 				if w != v && written[w].overlaps(r) && !slices.Contains(b.aliases[v], w) {
 					b.aliases[v] = append(b.aliases[v], w)
-					b.reasons[v] = cmp.Or(b.reasons[v], fmt.Sprintf("shares memory with %s, which a closure writes to", w.Name))
+					b.reasons[v] = cmp.Or(b.reasons[v],
+						fmt.Sprintf("shares memory with %s, which a closure writes to", w.Name))
 				}
 			}
 		}

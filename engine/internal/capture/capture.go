@@ -44,7 +44,8 @@ type Facts struct {
 	Cause string
 	// Assigns says that it may write to a captured variable, other than a channel, a file or the like.
 	Assigns bool
-	// Shared says why a bound closure would race with later cells, if it would, and Uncopied why it would unless CopyBound copies it.
+	// Shared says why a bound closure would race with later cells, if it would, and
+	// Uncopied why it would unless CopyBound copies it.
 	Shared, Uncopied string
 	// OnlyChannels says that nothing else binds it, so that its calls need not take turns.
 	OnlyChannels bool

@@ -80,7 +80,9 @@ func (p *packer) load() (closures []reflect.Value, err error) {
 			from, to = append(from, address), append(to, target)
 		}
 	}
-	values, _, err := codec.AppendVars(nil, from, codec.Hooks{Types: unpack.TypeNames(p.linker.Types()), Extern: p.extern})
+	values, _, err := codec.AppendVars(nil, from, codec.Hooks{
+		Types: unpack.TypeNames(p.linker.Types()), Extern: p.extern,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -123,15 +125,20 @@ func (b *Bundle) canCopy(root int) bool {
 			crossing = append(crossing, t)
 		}
 	}
-	boxesOwnTypes := slices.ContainsFunc(b.graph.linker.Boxed(), func(t reflect.Type) bool { return hasPart(t, isCells) })
-	return !boxesOwnTypes || !slices.ContainsFunc(crossing, func(t reflect.Type) bool { return mayBox(t, map[reflect.Type]bool{}) })
+	boxesOwnTypes := slices.ContainsFunc(b.graph.linker.Boxed(), func(t reflect.Type) bool {
+		return hasPart(t, isCells)
+	})
+	return !boxesOwnTypes || !slices.ContainsFunc(crossing, func(t reflect.Type) bool {
+		return mayBox(t, map[reflect.Type]bool{})
+	})
 }
 
 func isCells(t reflect.Type) bool { return t.PkgPath() == "main" }
 
 func isLibrarys(t reflect.Type) bool { return t.PkgPath() != "" && !isCells(t) }
 
-// embedsObject reports whether a value holds a library's object itself, as a sync.WaitGroup variable does, and no pointer to it.
+// embedsObject reports whether a value holds a library's object itself, as a
+// sync.WaitGroup variable does, and no pointer to it.
 func embedsObject(t reflect.Type) bool {
 	switch {
 	case t.Kind() == reflect.Array:
@@ -139,7 +146,9 @@ func embedsObject(t reflect.Type) bool {
 	case t.Kind() != reflect.Struct || t == reflect.TypeFor[time.Time]():
 		return false
 	}
-	return isLibrarys(t) || slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return embedsObject(f.Type) })
+	return isLibrarys(t) || slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool {
+		return embedsObject(f.Type)
+	})
 }
 
 // mayBox reports whether cells can put their values into interfaces, and take them out, by way of a value of type t.

@@ -146,7 +146,8 @@ func isLive(t reflect.Type) bool {
 		return false
 	}
 	switch top, _, _ := strings.Cut(t.PkgPath(), "/"); top {
-	case "os", "net", "io", "sync", "time", "context", "regexp", "log", "database", "reflect", "runtime", "internal", "text", "html":
+	case "os", "net", "io", "sync", "time", "context", "regexp", "log", "database",
+		"reflect", "runtime", "internal", "text", "html":
 		return true
 	}
 	return false

@@ -21,7 +21,8 @@ import (
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
-// Unlike fingerprints, these digests are stored. They hold no address and no seed, and must not change between releases.
+// Unlike fingerprints, these digests are stored.
+// They hold no address and no seed, and must not change between releases.
 
 // Identity has a digest for each function, constant and variable that the closures use, and one for
 // their own code. It fails for closures whose results depend on more than those can tell.

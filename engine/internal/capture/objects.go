@@ -56,7 +56,9 @@ func MayPoint(t reflect.Type) bool {
 // roles returns a function for codec.Hooks, or nil if no element can point to captured memory.
 func (b *Bundle) roles() func(reflect.Type) codec.Role {
 	shared := slices.ContainsFunc(b.Facts, func(f Facts) bool { return f.SharesCaptured })
-	given := slices.ContainsFunc(b.request.Data, func(v reflect.Value) bool { return v.IsValid() && MayPoint(v.Type()) })
+	given := slices.ContainsFunc(b.request.Data, func(v reflect.Value) bool {
+		return v.IsValid() && MayPoint(v.Type())
+	})
 	if b.code == nil || !shared && !given {
 		return nil
 	}

@@ -28,7 +28,8 @@ func (r *Record) lastingAfter(q *request, round int, next *plan.Loop) (lastingSt
 		}
 	}
 	alike := func(a, b plan.Lasting) bool {
-		return a.Final.Value == b.Final.Value && a.Final.Key == b.Final.Key && a.Final.Replication == b.Final.Replication
+		return a.Final.Value == b.Final.Value && a.Final.Key == b.Final.Key &&
+			a.Final.Replication == b.Final.Replication
 	}
 	if !slices.EqualFunc(r.loop.Loop.Lasting, next.Lasting, alike) {
 		return nil, errors.New("the states that KeepState has kept do not fit the body as it is now; Fork from round 0")

@@ -59,7 +59,9 @@ func newSession(config job.Config) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	archive := &record.Archive{Budget: record.DefaultBudget, HostBudget: runner.Memory().Size, NewPath: runner.TempPaths()}
+	archive := &record.Archive{
+		Budget: record.DefaultBudget, HostBudget: runner.Memory().Size, NewPath: runner.TempPaths(),
+	}
 	return &Session{Runner: runner, archive: archive}, nil
 }
 

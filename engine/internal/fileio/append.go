@@ -34,7 +34,8 @@ func (a Appending) Plan(row reflect.Type) (connector.Writing, error) {
 	path, err := filepath.Abs(files.ExpandHome(a.Pattern))
 	info, statErr := os.Stat(path)
 	if bucket.IsAddress(a.Pattern) || a.InParts() || a.IsGzip() || statErr == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("cannot Append to %s: that takes one ordinary file on this machine, without compression", a.Pattern)
+		err = fmt.Errorf("cannot Append to %s: that takes one ordinary file on this machine, without compression",
+			a.Pattern)
 	}
 	return connector.Writing{Output: appendedFile{a, path}, OneReplica: true, InSession: true}, err
 }

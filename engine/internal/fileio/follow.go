@@ -94,7 +94,8 @@ func (in *followedInput) Open(r connector.Replica) (connector.Reader, error) {
 
 const (
 	pollEvery = 25 * time.Millisecond
-	// lingering is how long a file that has lost its name may be idle before it is closed. Its writer may not have noticed yet.
+	// lingering is how long a file that has lost its name may be idle before it is closed.
+	// Its writer may not have noticed yet.
 	lingering = time.Minute
 )
 

@@ -95,7 +95,8 @@ func (t *tail) closeIfSpent() bool {
 
 func (t *tail) noteUnfinished() {
 	if rest := slices.Concat(t.text, t.raw); len(t.raw) > 0 || t.wholeRecords() < len(t.text) {
-		t.note(fmt.Sprintf("%s: a row that had not been finished is left out: %s", t.name, files.Quote(rest[t.wholeRecords():])))
+		t.note(fmt.Sprintf("%s: a row that had not been finished is left out: %s",
+			t.name, files.Quote(rest[t.wholeRecords():])))
 	}
 }
 
@@ -215,7 +216,8 @@ func (t *tail) decode() error {
 
 func (t *tail) detectEncoding() error {
 	if compression := compressionOf(t.raw); compression != nil {
-		return fmt.Errorf("cannot Follow %s: it is compressed with %v; use a pattern that leaves it out", t.name, compression)
+		return fmt.Errorf("cannot Follow %s: it is compressed with %v; use a pattern that leaves it out",
+			t.name, compression)
 	}
 	switch {
 	case bytes.HasPrefix(t.raw, []byte("\ufeff")):

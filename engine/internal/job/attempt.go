@@ -113,7 +113,9 @@ func (a *attempt) joinBudget() {
 }
 
 func (j *Job) sessionProgram() *flow.Program {
-	program := &flow.Program{Types: j.plan.Types, Funcs: j.plan.sessionFuncs(), Names: codec.Local, Objects: j.plan.objects()}
+	program := &flow.Program{
+		Types: j.plan.Types, Funcs: j.plan.sessionFuncs(), Names: codec.Local, Objects: j.plan.objects(),
+	}
 	for _, n := range j.plan.Nodes {
 		constructor := n.Local
 		if constructor == nil {

@@ -83,7 +83,8 @@ func (j *Job) openPeers(hosts map[int]int, compiled bool) ([]*link, error) {
 		return nil, nil
 	}
 	if packages := j.plan.program.Required(); !compiled && len(packages) > 0 {
-		j.audience.note("running this job without the peers, because they get " + packages[0].Path + " only with a compiled job")
+		j.audience.note("running this job without the peers, because they get " +
+			packages[0].Path + " only with a compiled job")
 		return nil, nil
 	}
 	programs := map[build.Platform]*remote.Piece{}
@@ -170,7 +171,9 @@ func (a *attempt) answer(l *link, number int, payload []byte) error {
 		return err
 	}
 	go func() {
-		answer := host.Numbered[relay.Answer]{Number: question.Number, Content: a.inputs.Answer(a.job.ctx, question.Content)}
+		answer := host.Numbered[relay.Answer]{
+			Number: question.Number, Content: a.inputs.Answer(a.job.ctx, question.Content),
+		}
 		_ = l.out.Send(wire.Frame{Kind: wire.Answer, To: number, Payload: flow.Encode(answer)})
 	}()
 	return nil

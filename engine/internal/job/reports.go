@@ -170,7 +170,8 @@ func (a *attempt) stats() *Stats {
 			replicas[i].Host = a.hostName(place.Host)
 		}
 		stats.Blocks = append(stats.Blocks, BlockStats{
-			Operators: j.plan.Schedule.Labels(block), Unread: j.plan.Nodes[block.Nodes[0]].Unread.Summary, Replicas: replicas,
+			Operators: j.plan.Schedule.Labels(block),
+			Unread:    j.plan.Nodes[block.Nodes[0]].Unread.Summary, Replicas: replicas,
 		})
 	}
 	for _, r := range a.replicas {

@@ -183,7 +183,8 @@ func (j *Job) noteObstacle(obstacle error) {
 	switch {
 	case obstacle == nil || j.ctx.Err() != nil:
 	case !errors.Is(obstacle, build.ErrNoToolchain):
-		j.audience.note(fmt.Sprintf("interpreting this job, which is slow, because it cannot be compiled: %v", obstacle))
+		j.audience.note(fmt.Sprintf("interpreting this job, which is slow, because it cannot be compiled: %v",
+			obstacle))
 	case !j.runner.missedToolchain.Swap(true):
 		j.audience.note(obstacle.Error() + ", so large jobs are interpreted, which is often 50 times slower; " +
 			"install Go to have them compiled")

@@ -47,7 +47,8 @@ type Node struct {
 	// from a closure, so that other hosts know the types inside their interfaces.
 	Holds []reflect.Value
 
-	// Reads, if not nil, lists the only fields of its input's elements that the operator looks at, apart from its closures.
+	// Reads, if not nil, lists the only fields of its input's elements that
+	// the operator looks at, apart from its closures.
 	// It hands none of the elements on.
 	Reads []int
 
@@ -60,7 +61,8 @@ type Node struct {
 	Publishes bool
 	// Size estimates the elements of a source. It is 0 if that is not known.
 	Size int64
-	// Recorded says that the node is a source of a loop's results, which a job that is stopped still reads to their end.
+	// Recorded says that the node is a source of a loop's results, which a
+	// job that is stopped still reads to their end.
 	Recorded bool
 	// Notes are shown when a job starts.
 	Notes []string
@@ -73,7 +75,8 @@ type Node struct {
 	Narrow func(n *Node, demand files.Demand)
 	Unread Unread
 
-	// Examine, if not nil, is for a source whose input may change between jobs, such as files, or a sink that depends on one.
+	// Examine, if not nil, is for a source whose input may change between jobs,
+	// such as files, or a sink that depends on one.
 	// It is called before each is planned, for a node's inputs first, and returns the node as it is then.
 	Examine func(ctx context.Context, n Node) (*Node, error)
 	// Origin is the source that Examine looks at, as the user gave it.

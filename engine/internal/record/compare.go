@@ -59,7 +59,8 @@ type targets struct {
 
 // isOpaque reports whether t is a library's struct, whose fields mean nothing to its user.
 func isOpaque(t reflect.Type) bool {
-	return t.Kind() == reflect.Struct && t.Name() != "" && gotype.IsStandard(t.PkgPath()) && t.NumField() > 0 && !t.Field(0).IsExported()
+	return t.Kind() == reflect.Struct && t.Name() != "" && gotype.IsStandard(t.PkgPath()) &&
+		t.NumField() > 0 && !t.Field(0).IsExported()
 }
 
 // isSameType allows for a cell's type having been made anew, when it gained a method.
@@ -77,7 +78,8 @@ func (d *differ) compare(path string, a, b reflect.Value) {
 	}
 	switch a, b = reflection.Exposed(a), reflection.Exposed(b); {
 	case isOpaque(a.Type()):
-		if x, isTime := a.Interface().(time.Time); isTime && !x.Equal(b.Interface().(time.Time)) || !isTime && text(a) != text(b) {
+		if x, isTime := a.Interface().(time.Time); isTime && !x.Equal(b.Interface().(time.Time)) ||
+			!isTime && text(a) != text(b) {
 			d.report(path, a, b)
 		}
 	case a.Kind() == reflect.Struct:
@@ -124,7 +126,8 @@ func (d *differ) equal(a, b reflect.Value) bool {
 			tolerance *= 1000
 		}
 		// What should cancel to zero has no relative error to speak of.
-		return x == y || math.IsNaN(x) && math.IsNaN(y) || !math.IsInf(x-y, 0) && math.Abs(x-y) <= tolerance*max(math.Abs(x), math.Abs(y), tolerance)
+		return x == y || math.IsNaN(x) && math.IsNaN(y) ||
+			!math.IsInf(x-y, 0) && math.Abs(x-y) <= tolerance*max(math.Abs(x), math.Abs(y), tolerance)
 	case a.CanComplex():
 		x, y := a.Complex(), b.Complex()
 		return x == y || cmplx.IsNaN(x) && cmplx.IsNaN(y) || cmplx.Abs(x-y) <= d.tolerance*cmplx.Abs(x)

@@ -49,7 +49,9 @@ func (loop *Saved) write(out io.Writer, round func(int) (Round, error)) error {
 		if err != nil {
 			return err
 		}
-		l := line{Round: &number, Seconds: json.Number(fmt.Sprintf("%.9f", r.Took.Seconds())), State: e.plain(r.State, 0)}
+		l := line{
+			Round: &number, Seconds: json.Number(fmt.Sprintf("%.9f", r.Took.Seconds())), State: e.plain(r.State, 0),
+		}
 		if len(r.Metrics) > 0 {
 			l.Metrics = e.plain(reflect.ValueOf(r.Metrics), 0)
 		}

@@ -39,7 +39,10 @@ type job struct {
 }
 
 func newJob(dialer Dialer, w *workspace, session *channel, o opening) *job {
-	j := &job{opening: o, dialer: dialer, workspace: w, session: session, started: make(chan struct{}), ties: map[int]*tie{}, release: func() {}}
+	j := &job{
+		opening: o, dialer: dialer, workspace: w, session: session, started: make(chan struct{}),
+		ties: map[int]*tie{}, release: func() {},
+	}
 	j.tied, j.untie = context.WithCancel(w.life)
 	for number := range o.Peers {
 		if number != o.Host {
@@ -79,7 +82,8 @@ func (j *job) Write(lines []byte) (int, error) {
 func (j *job) run(cmd *exec.Cmd, pool *memory.Pool) error {
 	child, err := process.Start(cmd, j)
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("it cannot start the job process: %w (is that folder mounted noexec? %s names another)", err, flow.TempFolderVariable)
+		return fmt.Errorf("it cannot start the job process: %w (is that folder mounted noexec? %s names another)",
+			err, flow.TempFolderVariable)
 	} else if err != nil {
 		return fmt.Errorf("it cannot start the job process: %w", err)
 	}

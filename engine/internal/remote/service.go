@@ -52,7 +52,10 @@ func NewService(dialer Dialer, interpreter func() *exec.Cmd, budget state.Size) 
 	if _, err := folder.Path(); err != nil {
 		return nil, fmt.Errorf("cannot make the peer's temporary folder: %w", err)
 	}
-	s := &Service{dialer: dialer, interpreter: interpreter, folder: folder, workspaces: map[string]*workspace{}, jobs: map[string]*job{}}
+	s := &Service{
+		dialer: dialer, interpreter: interpreter, folder: folder,
+		workspaces: map[string]*workspace{}, jobs: map[string]*job{},
+	}
 	s.memory.Resize(budget)
 	s.life, s.stop = context.WithCancel(context.Background())
 	return s, nil

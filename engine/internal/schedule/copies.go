@@ -16,7 +16,8 @@ func (s *Schedule) findWrites() {
 		changed = false
 		for id := len(s.steps) - 1; id >= 0; id-- {
 			t := &s.steps[id]
-			t.outputWritten = codec.NeedsCopy(t.Value) && slices.ContainsFunc(t.consumers, func(id int) bool { return s.steps[id].writes })
+			t.outputWritten = codec.NeedsCopy(t.Value) &&
+				slices.ContainsFunc(t.consumers, func(id int) bool { return s.steps[id].writes })
 			writes := t.outputWritten || t.closuresWrite() || t.Role == plan.Shelves && s.shelfWritten(t.Serves)
 			changed = changed || writes != t.writes
 			t.writes = writes

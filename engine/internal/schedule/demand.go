@@ -42,13 +42,17 @@ func (s *Schedule) isRead(from *step, field int, seen map[*step]bool) bool {
 		return false
 	}
 	seen[from] = true
-	return len(from.consumers) == 0 || slices.Contains(s.job.Roots, from.Node) || slices.ContainsFunc(from.consumers, func(id int) bool {
+	if len(from.consumers) == 0 || slices.Contains(s.job.Roots, from.Node) {
+		return true
+	}
+	return slices.ContainsFunc(from.consumers, func(id int) bool {
 		t := &s.steps[id]
 		if t.Reads != nil {
 			return slices.Contains(t.Reads, field) || t.closuresRead(from.Value, field)
 		}
 		passesOn := t.Value == from.Value && t.Operator != op.ForEach
-		return !t.Operator.IsOpaque() || t.Serves != nil || t.closuresRead(from.Value, field) || passesOn && s.isRead(t, field, seen)
+		return !t.Operator.IsOpaque() || t.Serves != nil || t.closuresRead(from.Value, field) ||
+			passesOn && s.isRead(t, field, seen)
 	})
 }
 

@@ -60,7 +60,8 @@ func (s *Schedule) Graph(layout Layout) (*Graph, error) {
 	for to, block := range spec.Blocks {
 		head := &s.steps[block.Nodes[0]]
 		g.Blocks = append(g.Blocks, Block{
-			Operators: s.Labels(block), Replication: head.Replication.String(), Replicas: len(block.Places), Depth: s.depth(block.Loop),
+			Operators: s.Labels(block), Replication: head.Replication.String(),
+			Replicas: len(block.Places), Depth: s.depth(block.Loop),
 			Unread:    head.Unread.Summary,
 			InSession: slices.ContainsFunc(block.Nodes, func(id int) bool { return s.steps[id].bound() }),
 		})
@@ -89,7 +90,9 @@ func (s *Schedule) loopExchanges(spec *flow.Spec, to int) (exchanges []Exchange)
 		switch from := spec.Nodes[id].Block; {
 		case t.Serves == nil || t.Serves != head.Serves:
 		case t.Role == plan.Shelves && (head.Role == plan.Feeds || head.Role == plan.After):
-			exchanges = append(exchanges, Exchange{From: from, To: to, Kind: "items", Feedback: head.Role == plan.Feeds})
+			exchanges = append(exchanges, Exchange{
+				From: from, To: to, Kind: "items", Feedback: head.Role == plan.Feeds,
+			})
 		case t.Role == plan.Leads && (head.Role == plan.Feeds || head.Role == plan.Inside && len(head.Funcs) == 0):
 			exchanges = append(exchanges, Exchange{From: from, To: to, Kind: "state", Feedback: true})
 		}

@@ -110,7 +110,8 @@ func (s *Schedule) findLimitedChannels() {
 			}
 			way = append(way, t)
 		}
-		if source := way[len(way)-1]; len(source.Inputs) == 0 && source.Effects && source.Local != nil && source.Examine == nil {
+		if source := way[len(way)-1]; len(source.Inputs) == 0 && source.Effects &&
+			source.Local != nil && source.Examine == nil {
 			for _, t := range way {
 				t.oneByOne = true
 			}

@@ -13,7 +13,8 @@ func Convert(v any, t reflect.Type) (converted reflect.Value, ok bool) {
 	switch {
 	case v == nil:
 		kind := t.Kind()
-		return converted, kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface
+		return converted, kind == reflect.Pointer || kind == reflect.Slice ||
+			kind == reflect.Map || kind == reflect.Interface
 	case value.Type().AssignableTo(t):
 		converted.Set(value)
 	case isReal(value) && isReal(converted):

@@ -170,7 +170,8 @@ func fractional(t, field reflect.Type) reflect.Type {
 	return reflect.TypeFor[float64]()
 }
 
-// holds reports whether a field, or what it points to, can take values of type t. Whether an integer fits is seen later.
+// holds reports whether a field, or what it points to, can take values of type t.
+// Whether an integer fits is seen later.
 func holds(field, t reflect.Type) bool {
 	switch field = target(field); {
 	case t == durationType:

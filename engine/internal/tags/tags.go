@@ -60,7 +60,8 @@ func (p *parser) field(f reflect.StructField) error {
 	case isResult:
 		return p.result(f, function)
 	case !isKey && ownTag.MatchString(string(f.Tag)):
-		return fmt.Errorf("its tag `%s` is not well formed; write it as `agg:\"mean(Price)\"` or `by:\"Price,10\"`", f.Tag)
+		return fmt.Errorf("its tag `%s` is not well formed; write it as `agg:\"mean(Price)\"` or `by:\"Price,10\"`",
+			f.Tag)
 	}
 	name, step, hasStep := strings.Cut(by, ",")
 	if strings.TrimSpace(name) == "" {
@@ -124,7 +125,8 @@ var (
 	functions = strings.Fields("count distinct sum mean std min max first last median quantile")
 	// otherNames are those by which SQL and pandas know the functions.
 	otherNames = map[string]string{
-		"avg": "mean", "average": "mean", "stddev": "std", "nunique": "distinct", "size": "count", "percentile": "quantile",
+		"avg": "mean", "average": "mean",
+		"stddev": "std", "nunique": "distinct", "size": "count", "percentile": "quantile",
 	}
 	callForm = regexp.MustCompile(`^\s*(\w+)\s*(?:\((.*)\))?\s*$`)
 )
@@ -150,7 +152,8 @@ func (p *parser) result(f reflect.StructField, tag string) error {
 		var err error
 		output.Fraction, err = strconv.ParseFloat(strings.TrimSpace(fraction), 64)
 		if err != nil || !(output.Fraction >= 0 && output.Fraction <= 1) {
-			return fmt.Errorf("quantile takes a field and a fraction from 0 to 1, as in quantile(Price, 0.95), not %s", tag)
+			return fmt.Errorf("quantile takes a field and a fraction from 0 to 1, as in quantile(Price, 0.95), not %s",
+				tag)
 		}
 	case hasFraction:
 		return fmt.Errorf("%s takes one field, not %s", function, match[2])
@@ -186,10 +189,12 @@ func (p *parser) apply(f reflect.StructField, output summary.Output, function st
 	case "median", "quantile":
 		output.Function, kind, natural = summary.Quantile, summary.Numbers, fractional(t, f.Type)
 	case "min", "max":
-		output.Function, kind = summary.Pick, map[string]summary.Kind{"min": summary.Least, "max": summary.Greatest}[function]
+		output.Function = summary.Pick
+		kind = map[string]summary.Kind{"min": summary.Least, "max": summary.Greatest}[function]
 		wanted, fits = "numbers, strings, bools or times", fits || IsOrdered(t) || t.Kind() == reflect.Bool
 	default:
-		output.Function, kind = summary.Pick, map[string]summary.Kind{"first": summary.Earliest, "last": summary.Latest}[function]
+		output.Function = summary.Pick
+		kind = map[string]summary.Kind{"first": summary.Earliest, "last": summary.Latest}[function]
 		fits = true
 	}
 	if !fits {
@@ -216,7 +221,9 @@ func sumOrMean(function string, t, field reflect.Type) (summary.Function, summar
 }
 
 // add gives an output its part, which it may share with others.
-func (p *parser) add(f reflect.StructField, output summary.Output, kind summary.Kind, from source, natural reflect.Type) error {
+func (p *parser) add(
+	f reflect.StructField, output summary.Output, kind summary.Kind, from source, natural reflect.Type,
+) error {
 	if !holds(f.Type, natural) {
 		return mustBe(natural, f)
 	}
@@ -225,7 +232,8 @@ func (p *parser) add(f reflect.StructField, output summary.Output, kind summary.
 	})
 	if output.From < 0 {
 		output.From = len(p.Parts)
-		p.Parts, p.parts = append(p.Parts, summary.Part{Kind: kind, Path: from.path}), append(p.parts, kind.Type(from.typ))
+		p.Parts = append(p.Parts, summary.Part{Kind: kind, Path: from.path})
+		p.parts = append(p.parts, kind.Type(from.typ))
 	}
 	p.Outputs = append(p.Outputs, output)
 	return nil

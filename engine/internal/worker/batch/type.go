@@ -109,13 +109,15 @@ func gatherBytes(to, from Column, picks []int32) {
 	}
 }
 
-// gatherWithPointers first assigns the pointers, so that the collector learns of them. Copying bytes changes none after that.
+// gatherWithPointers first assigns the pointers, so that the collector learns of them.
+// Copying bytes changes none after that.
 func gatherWithPointers(to, from Column, picks []int32) {
 	size := to.typ.size
 	for _, target := range to.typ.targets {
 		dst, src := unsafe.Add(to.data, target.offset), unsafe.Add(from.data, target.offset)
 		for i, pick := range picks {
-			*(*unsafe.Pointer)(unsafe.Add(dst, uintptr(i)*size)) = *(*unsafe.Pointer)(unsafe.Add(src, uintptr(pick)*size))
+			pointer := *(*unsafe.Pointer)(unsafe.Add(src, uintptr(pick)*size))
+			*(*unsafe.Pointer)(unsafe.Add(dst, uintptr(i)*size)) = pointer
 		}
 	}
 	gatherBytes(to, from, picks)

@@ -17,7 +17,8 @@ func CheckElement(t reflect.Type) error {
 	if culprit == nil {
 		return nil
 	}
-	return fmt.Errorf("%s cannot be an element: %s %s, which cannot be copied", gotype.Name(t), subject(t, path, culprit), culprit.what)
+	return fmt.Errorf("%s cannot be an element: %s %s, which cannot be copied",
+		gotype.Name(t), subject(t, path, culprit), culprit.what)
 }
 
 // CheckKey returns why values of type t cannot be keys, or nil.

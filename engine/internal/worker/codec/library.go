@@ -59,7 +59,8 @@ func planLibraryType(p *plan) bool {
 		p.kind, p.what = kindRefused, describeOpaque(t)
 	case owner == "":
 		return false
-	case plainPackages[owner] || owner == "bytes" && t.Name() == "Buffer" || owner == "strings" && t.Name() != "Builder" && t.Name() != "Reader":
+	case plainPackages[owner] || owner == "bytes" && t.Name() == "Buffer" ||
+		owner == "strings" && t.Name() != "Builder" && t.Name() != "Reader":
 		p.layout = layoutOf(t)
 		return false
 	case pointer.Implements(reflect.TypeFor[error]()) && strings.HasSuffix(t.Name(), "Error"):

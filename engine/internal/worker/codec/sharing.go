@@ -112,7 +112,8 @@ func (s span) holds(offset uintptr, part *plan, count int) bool {
 
 // sameLayout reports whether Go lets a pointer to a be converted to a pointer to b.
 func sameLayout(a, b *plan) bool {
-	return a == b || a.size == b.size && a.typ.Kind() == b.typ.Kind() && a.kind != kindInterface && a.typ.ConvertibleTo(b.typ)
+	return a == b || a.size == b.size && a.typ.Kind() == b.typ.Kind() &&
+		a.kind != kindInterface && a.typ.ConvertibleTo(b.typ)
 }
 
 func (s *survey) findSharedMaps() {

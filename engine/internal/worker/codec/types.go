@@ -71,7 +71,8 @@ var builtinTypes = sync.OnceValue(func() *Table {
 		uintptr(0), float32(0), float64(0), complex64(0), complex128(0), struct{}{},
 		time.Time{}, time.Second, time.January, time.Sunday, time.UTC, time.ParseError{},
 		io.EOF, fmt.Errorf("%w", io.EOF), fmt.Errorf("%w%w", io.EOF, io.EOF), errors.Join(io.EOF),
-		strconv.NumError{}, fs.PathError{}, os.LinkError{}, os.SyscallError{}, syscall.Errno(0), context.DeadlineExceeded,
+		strconv.NumError{}, fs.PathError{}, os.LinkError{}, os.SyscallError{},
+		syscall.Errno(0), context.DeadlineExceeded,
 		privateError{}, json.Number(""),
 	} {
 		table.Add(reflect.TypeOf(v).String(), reflect.TypeOf(v))
@@ -241,7 +242,9 @@ func (d *decoder) spelledType(tag int, part func() reflect.Type) reflect.Type {
 	case typeStruct:
 		var fields []reflect.StructField
 		for range d.number() {
-			fields = append(fields, reflect.StructField{Name: d.string(), PkgPath: d.string(), Tag: reflect.StructTag(d.string()), Type: part()})
+			fields = append(fields, reflect.StructField{
+				Name: d.string(), PkgPath: d.string(), Tag: reflect.StructTag(d.string()), Type: part(),
+			})
 		}
 		if t := structOf(fields); t != nil && t.Size() <= maxTypeSize {
 			return t
@@ -262,5 +265,7 @@ func lookUp(types Types, name string) reflect.Type {
 			return t
 		}
 	}
-	panic(failure{fmt.Errorf("a value of type %s arrived inside an interface, but the job does not know that type", name)})
+	panic(failure{
+		fmt.Errorf("a value of type %s arrived inside an interface, but the job does not know that type", name),
+	})
 }

@@ -91,7 +91,9 @@ func (p *parameter) convert(arg reflect.Value) reflect.Value {
 	case t.Kind() == reflect.Func:
 		p.emit = arg
 		if !p.relay.IsValid() {
-			p.relay = reflect.MakeFunc(p.real, func(emitted []reflect.Value) []reflect.Value { return p.emit.Call(emitted) })
+			p.relay = reflect.MakeFunc(p.real, func(emitted []reflect.Value) []reflect.Value {
+				return p.emit.Call(emitted)
+			})
 		}
 		return p.relay
 	}

@@ -41,7 +41,8 @@ func (c *Context) drainIfAsked() {
 const silence = 200 * time.Millisecond
 
 // DrainIfSilent is for a source whose closure keeps the replica's goroutine, and holds turn while it emits. Such a
-// source would otherwise learn of Drain only from its next batch. The result must be called when the closure has returned.
+// source would otherwise learn of Drain only from its next batch.
+// The result must be called when the closure has returned.
 func (c *Context) DrainIfSilent(turn sync.Locker) (returned func()) {
 	if !c.node.Drains || len(c.replica.loops) > 0 {
 		return func() {}

@@ -15,7 +15,8 @@ func (c *Context) beforeEffect() {
 		return
 	}
 	state := &c.job.effects
-	if state.Load() != effectsMade && !state.CompareAndSwap(noEffectYet, effectsMade) && state.Load() == effectsForbidden {
+	if state.Load() != effectsMade && !state.CompareAndSwap(noEffectYet, effectsMade) &&
+		state.Load() == effectsForbidden {
 		<-c.job.ctx.Done()
 		runtime.Goexit()
 	}

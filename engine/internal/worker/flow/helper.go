@@ -15,7 +15,9 @@ func (c *Context) With(b *batch.Batch, work func()) {
 func (c *Context) Go(run func(helper *Context)) {
 	j, r := c.job, c.replica
 	// Its failure names the rounds that it started in, wherever the replica has got to since.
-	frozen := &replica{job: j, block: r.block, index: r.index, entered: r.entered, rounds: append([]int(nil), r.rounds...)}
+	frozen := &replica{
+		job: j, block: r.block, index: r.index, entered: r.entered, rounds: append([]int(nil), r.rounds...),
+	}
 	helper := &Context{At: None, job: j, replica: frozen, id: c.id, node: c.node}
 	frozen.active = helper
 	j.running.Add(1) // the job has not stalled while the replica waits for it

@@ -59,7 +59,10 @@ func (r *replica) connectInputs() {
 	j, head := r.job, r.head()
 	for number, edge := range head.node.Inputs {
 		from := &j.spec.Nodes[edge.From]
-		p := &port{replica: r, number: number, shape: j.shapes[edge.From], depth: j.depth(from), places: j.spec.Blocks[from.Block].Places}
+		p := &port{
+			replica: r, number: number, shape: j.shapes[edge.From], depth: j.depth(from),
+			places: j.spec.Blocks[from.Block].Places,
+		}
 		p.outlets, p.independent = make([]*outlet, len(p.places)), edge.Independent
 		for sender := range p.places {
 			if edge.Route != Forward || sender == r.index {

@@ -88,7 +88,8 @@ type ReplicaStats struct {
 
 const (
 	reportEvery = 50 * time.Millisecond
-	// mostUnreported bounds the bytes of states and chunks that wait for the next report, so that most fit in one frame.
+	// mostUnreported bounds the bytes of states and chunks that wait for the
+	// next report, so that most fit in one frame.
 	mostUnreported = 512 << 10
 )
 

@@ -119,7 +119,10 @@ func (r *replica) newSender(from *Context, node, port int) *sender {
 		if route == Forward && receiver != r.index {
 			continue
 		}
-		o := &outlet{address: address{node, port, r.index, receiver}, owner: r, host: place.Host, local: j.located[to.Block][receiver]}
+		o := &outlet{
+			address: address{node, port, r.index, receiver}, owner: r, host: place.Host,
+			local: j.located[to.Block][receiver],
+		}
 		window := j.spec.Limits.Window
 		if o.local != nil {
 			window = 0

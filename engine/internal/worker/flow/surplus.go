@@ -40,7 +40,8 @@ func (r *replica) fail(at *Context, failure Failure) {
 	r.job.fail(failure)
 }
 
-// deliverBefore hands what was made before a failure to a node that Publishes, if all that the replica does leads there.
+// deliverBefore hands what was made before a failure to a node that
+// Publishes, if all that the replica does leads there.
 // Only the first replica does so: a later one's elements might never get their turn.
 func (r *replica) deliverBefore(at *Context) {
 	if r.index > 0 || len(r.loops) > 0 {

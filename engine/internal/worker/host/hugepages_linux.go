@@ -7,8 +7,9 @@ import (
 
 // askForHugePages spares large tables most of their page faults and misses in the address cache.
 //
-// Many systems give huge pages only where a program asks for them, and Go's runtime never does. So this
-// asks for a stretch of the heap and frees it untouched. The request stays with the addresses, which the heap fills first.
+// Many systems give huge pages only where a program asks for them, and Go's runtime never does.
+// So this asks for a stretch of the heap and frees it untouched.
+// The request stays with the addresses, which the heap fills first.
 func askForHugePages() {
 	const most = 1 << 30
 	var system syscall.Sysinfo_t

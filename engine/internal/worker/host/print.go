@@ -48,7 +48,8 @@ func (w *LineWriter) Flush() {
 	}
 }
 
-// Entering returns a flow.Host's Enter. It gives each goroutine its own writer, so that replicas do not mix their lines.
+// Entering returns a flow.Host's Enter.
+// It gives each goroutine its own writer, so that replicas do not mix their lines.
 func Entering(enter func(context.Context, io.Writer), print func(lines []byte)) func(context.Context) (leave func()) {
 	if enter == nil {
 		return nil
@@ -89,7 +90,9 @@ func (s *SharedLines) Write(text []byte) (int, error) {
 	i := s.find(id)
 	if i < 0 {
 		i = len(s.unfinished)
-		s.unfinished = append(s.unfinished, unfinishedLine{id, &LineWriter{Print: func(lines []byte) { _, _ = os.Stdout.Write(lines) }}})
+		s.unfinished = append(s.unfinished, unfinishedLine{id, &LineWriter{Print: func(lines []byte) {
+			_, _ = os.Stdout.Write(lines)
+		}}})
 	}
 	n, err := s.unfinished[i].Write(text)
 	if len(s.unfinished[i].partial) == 0 {
@@ -98,7 +101,8 @@ func (s *SharedLines) Write(text []byte) (int, error) {
 	return n, err
 }
 
-// Use stands around each mention of the variable os.Stdout, so that no write to that overtakes a line that is held back.
+// Use stands around each mention of the variable os.Stdout, so that no
+// write to that overtakes a line that is held back.
 func (s *SharedLines) Use(stdout **os.File) **os.File {
 	id := flow.GoroutineID()
 	s.mu.Lock()

@@ -102,7 +102,9 @@ func (s *server) deploy(payload []byte) error {
 		}
 		s.drain = drain
 	}
-	h := flow.Host{Number: int(s.number.Load()), Send: s.out.Send, Report: s.report, Enter: Entering(s.options.Enter, s.print)}
+	h := flow.Host{
+		Number: int(s.number.Load()), Send: s.out.Send, Report: s.report, Enter: Entering(s.options.Enter, s.print),
+	}
 	h.Files = relay.Beside{Access: s.ask}
 	if deployment.OnPeer {
 		h.Files = relay.Access(s.ask)

@@ -82,7 +82,10 @@ func newAsyncMap(c *flow.Context, newWorker func(*flow.Context) func(*batch.Batc
 }
 
 func (m *asyncMap) push(b *batch.Batch) {
-	a := &asyncBatch{input: m.c.InputShape(0).Empty(), results: batch.NewColumn(m.c.Shape().Value), done: make([]atomic.Bool, b.Len())}
+	a := &asyncBatch{
+		input: m.c.InputShape(0).Empty(), results: batch.NewColumn(m.c.Shape().Value),
+		done: make([]atomic.Bool, b.Len()),
+	}
 	a.input.Append(b)
 	a.results.Extend(b.Len())
 	m.queue = append(m.queue, a)

@@ -134,7 +134,8 @@ func FinalValues(c *flow.Context) flow.Operator {
 	return flow.Operator{Run: func() { loop.AwaitFinal(finalShelf).Drain(c.Emit) }}
 }
 
-// LeadDelta is a delta loop's leader. The state is the sum of the counts from its first input, and ends the loop if it is 0.
+// LeadDelta is a delta loop's leader.
+// The state is the sum of the counts from its first input, and ends the loop if it is 0.
 func LeadDelta(c *flow.Context) flow.Operator {
 	loop, changes := c.Loop(), 0
 	var metrics meter

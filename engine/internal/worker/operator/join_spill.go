@@ -25,7 +25,8 @@ func (j *join) bytes() int64 { return j.tables[left].Bytes() + j.tables[right].B
 func (j *join) makeRoom() {
 	if j.pinned != "" || j.level == state.Levels || j.tables[j.built].Index.Len() == 1 {
 		j.c.At = flow.None
-		j.c.Check(j.account.Require(j.bytes, cmp.Or(j.pinned, "the side that it holds has too many elements with one key")))
+		j.c.Check(j.account.Require(j.bytes,
+			cmp.Or(j.pinned, "the side that it holds has too many elements with one key")))
 		return
 	}
 	if j.account.MustSpill(j.bytes) {

@@ -34,7 +34,10 @@ const (
 // In a loop each replica chooses its own rounds, and a checkpoint needs them all. They agree
 // often enough because each takes the multiples of a power of two, which only grows.
 func Keep(c *flow.Context) flow.Operator {
-	k := &keeper{c: c, KeepParams: flow.Params[KeepParams](c), names: codec.Recorder{Types: c.TypeNames()}, pace: pace{stride: 1, since: time.Now()}}
+	k := &keeper{
+		c: c, KeepParams: flow.Params[KeepParams](c), names: codec.Recorder{Types: c.TypeNames()},
+		pace: pace{stride: 1, since: time.Now()},
+	}
 	return flow.Operator{
 		Begin: k.begin,
 		Push: func(b *batch.Batch) {

@@ -45,7 +45,9 @@ func KeyBySelf(c *flow.Context) flow.Operator {
 
 // KeyByNothing gives every element the same key, of a type with no size.
 func KeyByNothing(c *flow.Context) flow.Operator {
-	return keying(c, func(b *batch.Batch) batch.Column { return batch.ColumnOf(c.Shape().Key, make([]struct{}, b.Len())) })
+	return keying(c, func(b *batch.Batch) batch.Column {
+		return batch.ColumnOf(c.Shape().Key, make([]struct{}, b.Len()))
+	})
 }
 
 // MapKeyed emits its closure's result for each key and value, with the key if its output has keys.

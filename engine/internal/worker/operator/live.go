@@ -171,7 +171,10 @@ func (h *handover) stopTimer() {
 // SendTo returns a sink, for the session, that sends copies of its elements to a channel and then calls end.
 func SendTo(channel reflect.Value, end func()) flow.Constructor {
 	return func(c *flow.Context) flow.Operator {
-		cases := []reflect.SelectCase{{Dir: reflect.SelectSend, Chan: channel}, {Dir: reflect.SelectRecv, Chan: reflect.ValueOf(c.Context().Done())}}
+		cases := []reflect.SelectCase{
+			{Dir: reflect.SelectSend, Chan: channel},
+			{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(c.Context().Done())},
+		}
 		own := c.Shape().New()
 		return flow.Operator{
 			// It has a block to itself and emits nothing, so it holds nothing back by blocking.

@@ -114,7 +114,8 @@ func FilterMap[T, U any](c *flow.Context) flow.Operator {
 
 // FlatMap emits the elements of the slices that its closure returns.
 func FlatMap[T, U any](c *flow.Context) flow.Operator {
-	run, l := inline.Runner(c, (*inline.FlatMap[T, U]).Run), &inline.FlatMap[T, U]{At: &c.At, Out: flow.NewEmitter[U](c)}
+	run := inline.Runner(c, (*inline.FlatMap[T, U]).Run)
+	l := &inline.FlatMap[T, U]{At: &c.At, Out: flow.NewEmitter[U](c)}
 	return flow.Operator{Push: func(b *batch.Batch) {
 		l.In = batch.Values[T](&b.Values)
 		run(l)
@@ -136,7 +137,8 @@ func FlatMapOrFail[T, U any](c *flow.Context) flow.Operator {
 
 // FlatMapEmit emits what its closure does.
 func FlatMapEmit[T, U any](c *flow.Context) flow.Operator {
-	run, l := inline.Runner(c, (*inline.FlatMapEmit[T, U]).Run), &inline.FlatMapEmit[T, U]{At: &c.At, Out: flow.NewEmitter[U](c)}
+	run := inline.Runner(c, (*inline.FlatMapEmit[T, U]).Run)
+	l := &inline.FlatMapEmit[T, U]{At: &c.At, Out: flow.NewEmitter[U](c)}
 	return flow.Operator{Push: func(b *batch.Batch) {
 		l.In = batch.Values[T](&b.Values)
 		run(l)

@@ -11,7 +11,8 @@ import (
 // These operators hold a state by its pointer, a P, so that it stays at one address in every mode, as a strings.Builder
 // must. What their closures return may refer to the state, which the next call changes. So it is copied at once.
 
-// newStates returns a function that makes a state: a copy of the node's initial value if it has one, and otherwise zero.
+// newStates returns a function that makes a state: a copy of the node's
+// initial value if it has one, and otherwise zero.
 func newStates(c *flow.Context) func() (pointer any) {
 	if c.Inits() == 0 {
 		t := c.ClosureType(0).In(0).Elem()

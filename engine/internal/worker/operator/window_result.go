@@ -24,7 +24,8 @@ func (a *counter) result(batch.Column, renoir.Span) batch.Column {
 	return batch.ColumnOf(a.typ, a.count[:])
 }
 
-// WindowSum emits the sum of what its closure returns for each window's values: numbers, or pointers to them that may be nil.
+// WindowSum emits the sum of what its closure returns for each window's
+// values: numbers, or pointers to them that may be nil.
 func WindowSum[V, N any](c *flow.Context) flow.Operator {
 	value, t := flow.Closure[func(V) N](c, 0), batch.TypeOf(c.ClosureType(0).Out(0))
 	var numbers []N

@@ -29,7 +29,8 @@ func (s *Size) Set(text string) error {
 	amount, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	bytes := amount * map[string]float64{"K": 1 << 10, "M": megabytes, "G": 1 << 30, "T": 1 << 40}[unit]
 	if err != nil || !(bytes >= float64(LeastBudget) && bytes < 1<<60) {
-		return fmt.Errorf("a memory budget is a size of at least %v, such as 256MB or 4GB; this is %q", LeastBudget, text)
+		return fmt.Errorf("a memory budget is a size of at least %v, such as 256MB or 4GB; this is %q",
+			LeastBudget, text)
 	}
 	*s = Size(bytes) / megabytes * megabytes
 	return nil

@@ -32,7 +32,9 @@ func Finish(c *flow.Context) flow.Operator {
 	f.fields, f.piles = slices.Collect(in.Value.Real.Fields()), make([]*pile, len(f.Parts))
 	for i, part := range f.Parts {
 		if part.Kind.isList() {
-			f.piles[i] = &pile{c: c, account: c.NewAccount(), values: batch.NewColumn(batch.TypeOf(f.fields[i].Type.Elem()))}
+			f.piles[i] = &pile{
+				c: c, account: c.NewAccount(), values: batch.NewColumn(batch.TypeOf(f.fields[i].Type.Elem())),
+			}
 		}
 		f.merges = append(f.merges, f.newMerge(i))
 	}

@@ -20,7 +20,8 @@ type Name string
 func (name Name) Known() bool {
 	encoding, err := htmlindex.Get(string(name))
 	usual, _ := htmlindex.Name(encoding)
-	return err == nil && usual != "replacement" // browsers refuse some encodings, and read any text in them as one U+FFFD
+	// Browsers refuse some encodings, and read any text in them as one U+FFFD.
+	return err == nil && usual != "replacement"
 }
 
 // Decode returns the text as UTF-8. A byte-order mark outranks the name, which must be Known.

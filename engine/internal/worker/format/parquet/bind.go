@@ -80,7 +80,8 @@ func (r *Rows) mismatch(n *node, t reflect.Type) error {
 		return fmt.Errorf("%s has %s, so its rows need a struct, not %s; %%schema FILE prints one",
 			r.file.Name, files.Count(len(n.children), "column"), gotype.Name(t))
 	}
-	return fmt.Errorf("%s: the column %s holds %s, which cannot be read as %s", r.file.Name, n.path, n.describe(), gotype.Name(t))
+	return fmt.Errorf("%s: the column %s holds %s, which cannot be read as %s",
+		r.file.Name, n.path, n.describe(), gotype.Name(t))
 }
 
 func (r *Rows) bindLeaf(n *node, t reflect.Type) (readFunc, error) {
@@ -161,7 +162,8 @@ func (r *Rows) bindList(n *node, t reflect.Type) (readFunc, error) {
 	first := len(r.cursors)
 	readItem, err := r.bind(n.children[0], t.Elem())
 	cursors := r.cursorsFrom(first)
-	if item := n.children[0]; err == nil && t.Kind() == reflect.Slice && item.kind == leafNode && !item.column.HasTexts() && isVerbatim(item, t.Elem()) {
+	if item := n.children[0]; err == nil && t.Kind() == reflect.Slice && item.kind == leafNode &&
+		!item.column.HasTexts() && isVerbatim(item, t.Elem()) {
 		return readWords(n, cursors, readItem), nil
 	}
 	items := reflect.New(reflect.SliceOf(t.Elem())).Elem()
@@ -179,7 +181,8 @@ func (r *Rows) bindList(n *node, t reflect.Type) (readFunc, error) {
 		}
 		reflect.Copy(list, items)
 		if list.Len() != items.Len() {
-			r.blame(n, fmt.Errorf("the list has %s, but the field is a %s", files.Count(items.Len(), "item"), gotype.Name(t)))
+			r.blame(n, fmt.Errorf("the list has %s, but the field is a %s",
+				files.Count(items.Len(), "item"), gotype.Name(t)))
 		}
 	}, err
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/renoir-go/renoir/internal/common/condition"
 )
 
-// ownerOf returns the index of the struct's own field that is, or embeds, one that files see. It is -1 behind a pointer.
+// ownerOf returns the index of the struct's own field that is, or embeds, one that files see.
+// It is -1 behind a pointer.
 func ownerOf(row reflect.Type, f rowtype.Field) int {
 	offset, direct := f.Offset()
 	if !direct || row.Kind() != reflect.Struct {
@@ -25,7 +26,9 @@ func ownerOf(row reflect.Type, f rowtype.Field) int {
 }
 
 // GroupsToSkip implements files.Columnar, by the row groups' statistics.
-func (Format) GroupsToSkip(whole files.Share, row reflect.Type, rows condition.Condition) (skipped []int, all int, err error) {
+func (Format) GroupsToSkip(
+	whole files.Share, row reflect.Type, rows condition.Condition,
+) (skipped []int, all int, err error) {
 	defer recoverDamage(whole.Name, &err)
 	file, err := open(whole)
 	if err != nil || !rowtype.IsStruct(row) {
@@ -34,7 +37,8 @@ func (Format) GroupsToSkip(whole files.Share, row reflect.Type, rows condition.C
 	columns := map[int]*node{} // by field
 	for _, f := range rowtype.Fields(row, "parquet") {
 		found, owner := rowtype.Match(f.Name, file.root.childNames()), ownerOf(row, f)
-		if len(found) == 1 && owner >= 0 && !f.IsPath() && row.Field(owner).Type == f.Type && isOrderedAs(file.root.children[found[0]], f.Type) {
+		if len(found) == 1 && owner >= 0 && !f.IsPath() && row.Field(owner).Type == f.Type &&
+			isOrderedAs(file.root.children[found[0]], f.Type) {
 			columns[owner] = file.root.children[found[0]]
 		}
 	}
@@ -60,7 +64,8 @@ func isOrderedAs(n *node, t reflect.Type) bool {
 	return false
 }
 
-// bounds is a condition.Bounds for a column, which may be nil. A null would become a zero value or an error, so it must have none.
+// bounds is a condition.Bounds for a column, which may be nil.
+// A null would become a zero value or an error, so it must have none.
 func (group *rowGroup) bounds(n *node) (least, greatest any) {
 	if n == nil {
 		return nil, nil

@@ -138,7 +138,8 @@ func writeFooter(out io.Writer, f *footer) (int, error) {
 	return out.Write(append(data, magic...))
 }
 
-// recoverDamage turns a reader's panic into an error. That never wraps an io.EOF, which would be taken for the end of the rows.
+// recoverDamage turns a reader's panic into an error.
+// That never wraps an io.EOF, which would be taken for the end of the rows.
 func recoverDamage(name string, err *error) {
 	switch cause := recover().(type) {
 	case nil:

@@ -47,7 +47,8 @@ func (Format) Open(in *files.Input, share files.Share, row reflect.Type, bad *fi
 
 func (Format) CheckOutput(request files.Request, row reflect.Type) (inOnePart bool, err error) {
 	if request.IsGzip() {
-		return false, errors.New("cannot write " + request.Pattern + ": Parquet compresses its columns itself, so leave out .gz")
+		return false, errors.New("cannot write " + request.Pattern +
+			": Parquet compresses its columns itself, so leave out .gz")
 	}
 	return false, rowtype.CheckColumns(row)
 }

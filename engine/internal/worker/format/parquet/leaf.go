@@ -73,7 +73,9 @@ func storedLeaf(n *node) leaf {
 		l.whole = signed // an integer field gets the count, as in Arrow
 		return l
 	case stored == format.Boolean:
-		return leaf{kind: scalar.Bool, goType: "bool", text: func(dst []byte, v value) []byte { return strconv.AppendBool(dst, v.word != 0) }}
+		return leaf{kind: scalar.Bool, goType: "bool", text: func(dst []byte, v value) []byte {
+			return strconv.AppendBool(dst, v.word != 0)
+		}}
 	case stored == format.Int32 || stored == format.Int64:
 		return leaf{kind: scalar.Int, goType: "int", whole: signed,
 			text: func(dst []byte, v value) []byte { return strconv.AppendInt(dst, signed(v), 10) }}
@@ -141,7 +143,7 @@ func julianTime(v value) time.Time {
 }
 
 func durationLeaf(duration func(value) (time.Duration, error)) leaf {
-	return leaf{kind: scalar.Duration, goType: "time.Duration", duration: duration, text: func(dst []byte, v value) []byte {
+	text := func(dst []byte, v value) []byte {
 		d, err := duration(v)
 		switch {
 		case err == nil:
@@ -151,7 +153,8 @@ func durationLeaf(duration func(value) (time.Duration, error)) leaf {
 		}
 		months, days, millis := intervalParts(v)
 		return fmt.Appendf(dst, "%d months %d days %v", months, days, time.Duration(millis)*time.Millisecond)
-	}}
+	}
+	return leaf{kind: scalar.Duration, goType: "time.Duration", duration: duration, text: text}
 }
 
 var errLongDuration = errors.New("is longer than the 292 years that a time.Duration can hold; read it as a string")

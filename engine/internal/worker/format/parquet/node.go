@@ -91,7 +91,10 @@ func (f *openFile) readSchema() *node {
 func (f *openFile) newNode(e *element, path string, defined, repetition int32) *node {
 	if e.is(format.Repeated) {
 		item := f.presentNode(e, path, defined+1, repetition+1)
-		return &node{kind: listNode, name: e.Name, path: path, children: []*node{item}, defined: defined, repetition: repetition + 1}
+		return &node{
+			kind: listNode, name: e.Name, path: path, children: []*node{item},
+			defined: defined, repetition: repetition + 1,
+		}
 	}
 	if e.is(format.Required) {
 		return f.presentNode(e, path, defined, repetition)
@@ -106,14 +109,17 @@ func (f *openFile) presentNode(e *element, path string, defined, repetition int3
 	n := &node{name: e.Name, path: path, defined: defined, repetition: repetition + 1}
 	if len(e.children) == 0 && e.Type.Valid {
 		n.element, n.index = e, len(f.leaves)
-		n.column = page.Column{Type: e.Type.V, Length: int(e.TypeLength.V), MaxDefinition: defined, MaxRepetition: repetition}
+		n.column = page.Column{
+			Type: e.Type.V, Length: int(e.TypeLength.V), MaxDefinition: defined, MaxRepetition: repetition,
+		}
 		f.leaves = append(f.leaves, n)
 		return n
 	}
 	_, isList := e.LogicalType.Value.(*format.ListType)
 	_, isMap := e.LogicalType.Value.(*format.MapType)
 	isMap = isMap || e.converted(deprecated.Map) || e.converted(deprecated.MapKeyValue)
-	if len(e.children) != 1 || !e.children[0].is(format.Repeated) || !isMap && !isList && !e.converted(deprecated.List) {
+	if len(e.children) != 1 || !e.children[0].is(format.Repeated) ||
+		!isMap && !isList && !e.converted(deprecated.List) {
 		return f.structNode(e, path, defined, repetition)
 	}
 	entry := e.children[0]
@@ -137,7 +143,8 @@ func (f *openFile) presentNode(e *element, path string, defined, repetition int3
 func (f *openFile) structNode(e *element, path string, defined, repetition int32) *node {
 	n := &node{kind: structNode, name: e.Name, path: path, defined: defined}
 	for _, part := range e.children {
-		n.children = append(n.children, f.newNode(part, strings.TrimPrefix(path+"."+part.Name, "."), defined, repetition))
+		partPath := strings.TrimPrefix(path+"."+part.Name, ".")
+		n.children = append(n.children, f.newNode(part, partPath, defined, repetition))
 	}
 	return n
 }

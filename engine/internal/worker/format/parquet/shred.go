@@ -17,7 +17,6 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
-	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet/page"
 )
 
 // A shredFunc adds the value at src to the columns below it, starting at a repetition level.
@@ -54,7 +53,8 @@ func (e *encoder) annotate(logical format.LogicalTypeValue, old deprecated.Conve
 
 // describe adds the elements and columns for a t, and returns its shredFunc.
 func (e *encoder) describe(name string, t reflect.Type, at place) shredFunc {
-	nullable := slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface}, t.Kind())
+	kind := t.Kind()
+	nullable := kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface
 	if !nullable && scalar.KindToWrite(t) != scalar.Time {
 		return e.present(t, e.enter(name, format.Required, at))
 	}
@@ -82,7 +82,8 @@ func (e *encoder) placeholder(first int, defined int32) shredFunc {
 
 // present writes what Parquet has no type for, such as an interface or a recursive type, as JSON.
 func (e *encoder) present(t reflect.Type, at place) shredFunc {
-	if scalar.KindToWrite(t) != scalar.None || holdsBytes(t) || slices.Contains(at.outer, t) || len(at.path) > deepestSchema-2 {
+	if scalar.KindToWrite(t) != scalar.None || holdsBytes(t) ||
+		slices.Contains(at.outer, t) || len(at.path) > deepestSchema-2 {
 		return e.leaf(t, at)
 	}
 	at.outer = append(slices.Clip(at.outer), t)
@@ -90,7 +91,9 @@ func (e *encoder) present(t reflect.Type, at place) shredFunc {
 	case reflect.Pointer:
 		if t.Elem().Kind() != reflect.Pointer {
 			shred := e.present(t.Elem(), at)
-			return func(src unsafe.Pointer, repetition int32) error { return shred(*(*unsafe.Pointer)(src), repetition) }
+			return func(src unsafe.Pointer, repetition int32) error {
+				return shred(*(*unsafe.Pointer)(src), repetition)
+			}
 		}
 	case reflect.Struct:
 		if fields := rowtype.Fields(t, "parquet"); len(fields) > 0 {
@@ -181,7 +184,8 @@ func (e *encoder) mapping(t reflect.Type, at place) shredFunc {
 }
 
 func (e *encoder) leaf(t reflect.Type, at place) shredFunc {
-	c := &column{path: at.path, Writer: page.Writer{Column: page.Column{MaxDefinition: at.defined, MaxRepetition: at.repetition}}}
+	c := &column{path: at.path}
+	c.MaxDefinition, c.MaxRepetition = at.defined, at.repetition
 	e.columns = append(e.columns, c)
 	var shred shredFunc
 	switch kind := scalar.KindToWrite(t); kind {
@@ -215,7 +219,8 @@ func (e *encoder) integer(c *column, width int, signed bool) (format.Type, shred
 	if signed {
 		old = deprecated.Int8
 	}
-	e.annotate(&format.IntType{BitWidth: int8(width), IsSigned: signed}, old+deprecated.ConvertedType(bits.Len(uint(width/16))))
+	e.annotate(&format.IntType{BitWidth: int8(width), IsSigned: signed},
+		old+deprecated.ConvertedType(bits.Len(uint(width/16))))
 	c.Unsigned = !signed
 	switch {
 	case width == 64:
@@ -246,7 +251,9 @@ func (e *encoder) instant(c *column, options []string) (format.Type, shredFunc) 
 			return c.addMicros(repetition, *(*time.Time)(src))
 		}
 	}
-	return format.Int64, func(src unsafe.Pointer, repetition int32) error { return c.addTime(repetition, *(*time.Time)(src)) }
+	return format.Int64, func(src unsafe.Pointer, repetition int32) error {
+		return c.addTime(repetition, *(*time.Time)(src))
+	}
 }
 
 func (e *encoder) text(c *column, t reflect.Type) shredFunc {

@@ -65,7 +65,8 @@ func (r *Rows) storeFor(l leaf, n *node, t reflect.Type) storeFunc {
 		return func(dst unsafe.Pointer, v value) error { *(*bool)(dst) = v.word != 0; return nil }
 	case isBytes && kind == scalar.None && !isJSON && holdsBytes(t):
 		return storeBytes(t)
-	case isBytes && (kind == scalar.None && (isJSON || l.kind == scalar.String && t.Kind() != reflect.Interface) || isJSON && kind != scalar.String):
+	case isBytes && (kind == scalar.None && (isJSON || l.kind == scalar.String && t.Kind() != reflect.Interface) ||
+		isJSON && kind != scalar.String):
 		decoder := jsonl.NewDecoder(t, r.layout, &r.arena)
 		return func(dst unsafe.Pointer, v value) error {
 			text = append(text[:0], v.text...)

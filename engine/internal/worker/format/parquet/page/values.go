@@ -213,7 +213,8 @@ func checkDeltaCount(data []byte, slots int) {
 	}
 }
 
-// completeTexts takes texts after their lengths. If they have prefixes, each leaves out the start that it shares with the one before.
+// completeTexts takes texts after their lengths.
+// If they have prefixes, each leaves out the start that it shares with the one before.
 func (v *values) completeTexts(c Column, data []byte, prefixes bool, slots int) []byte {
 	checkDeltaCount(data, slots)
 	decode := new(delta.LengthByteArrayEncoding).DecodeByteArray

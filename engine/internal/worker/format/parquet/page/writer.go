@@ -152,7 +152,8 @@ func (w *Writer) writePage(out io.Writer, from, to position, chunk *ChunkMetadat
 }
 
 func appendLevels(page, levels []byte, highest int32) []byte {
-	encoded, _ := (&rle.Encoding{BitWidth: levelWidth(highest)}).EncodeLevels(nil, levels) // fails only for more than 8 bits
+	// It fails only for more than 8 bits.
+	encoded, _ := (&rle.Encoding{BitWidth: levelWidth(highest)}).EncodeLevels(nil, levels)
 	return append(binary.LittleEndian.AppendUint32(page, uint32(len(encoded))), encoded...)
 }
 
