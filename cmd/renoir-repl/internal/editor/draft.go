@@ -22,10 +22,11 @@ const (
 // A draft is the dialogue in which a cell is written.
 type draft struct {
 	buffer
-	screen   *console.Screen
-	prompt   string
-	language Language
-	history  func() []string
+	screen    *console.Screen
+	prompt    string
+	language  Language
+	history   func() []string
+	clipboard *string // what was last cut, in this cell or an earlier one
 
 	err        error // why the cell is not to be run
 	undo       []buffer
@@ -62,7 +63,7 @@ func (d *draft) dispatch(key rune, text string) verdict {
 	if d.search != nil && d.pressInSearch(key, text) || d.menu != nil && d.pressInMenu(key, text) {
 		return handled
 	}
-	if d.pressForHistory(key) || d.crossLines(key) {
+	if d.pressForHistory(key) || d.crossLines(key) || d.pressForWords(key) {
 		return handled
 	}
 	indented := d.autoIndent
@@ -94,9 +95,7 @@ func (d *draft) dispatch(key rune, text string) verdict {
 			d.buffer, d.undo, d.typing = d.undo[last], d.undo[:last], false
 		}
 	case readline.CharLineStart, readline.CharLineEnd, readline.CharBackward, readline.CharForward,
-		readline.MetaBackward, readline.MetaForward, readline.CharBackspace, readline.CharCtrlH,
-		readline.CharKill, readline.CharCtrlU, readline.CharCtrlW, readline.MetaBackspace,
-		readline.MetaDelete, readline.CharCtrlY, readline.CharTranspose:
+		readline.CharBackspace, readline.CharCtrlH, readline.CharTranspose:
 		return forReadline
 	default:
 		d.write(text, indented)

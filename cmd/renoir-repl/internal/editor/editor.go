@@ -2,7 +2,7 @@
 //
 // Package readline owns the terminal's mode, reads the keys, and edits the line
 // that the cursor is on. It knows nothing of other lines, so the keys that
-// cross them, whole-cell history, the completion menu and all drawing are here.
+// cross them, words, whole-cell history, the completion menu and all drawing are here.
 //
 // readline calls filter with each key, on a goroutine of its own. If the current
 // dialogue deals with the key, readline is given one that does nothing. Either
@@ -80,11 +80,12 @@ type Editor struct {
 	lines    *readline.Instance
 	input    *input
 
-	busy     sync.Mutex // held for the length of a dialogue
-	mu       sync.Mutex
-	dialogue dialogue // nil once finished
-	ended    bool     // the keyboard is gone
-	raw      bool
+	busy      sync.Mutex // held for the length of a dialogue
+	mu        sync.Mutex
+	dialogue  dialogue // nil once finished
+	ended     bool     // the keyboard is gone
+	raw       bool
+	clipboard string
 }
 
 const (
@@ -132,7 +133,7 @@ func (e *Editor) SetUnread(keys []byte) { e.input.unread, e.input.pasting = keys
 func (e *Editor) ReadCell(prompt string, language Language, history func() []string) (string, error) {
 	e.busy.Lock()
 	defer e.busy.Unlock()
-	d := &draft{screen: e.screen, prompt: prompt, language: language, history: history}
+	d := &draft{screen: e.screen, prompt: prompt, language: language, history: history, clipboard: &e.clipboard}
 	if !e.hold(d) {
 		return "", io.EOF
 	}
