@@ -24,7 +24,7 @@ type command struct {
 
 func commands() []command {
 	return []command{
-		{"%help", "", "list these commands", (*Session).help},
+		{"%help", "[NAME]", "list these commands, or do as %doc NAME", (*Session).help},
 		{"%doc", "[NAME]", "show the signature and an example of any name", (*Session).showDoc},
 		{"%vars", "", "list what the cells have declared", (*Session).listNames},
 		{"%stale", "", "list the results that edits have left out of date", (*Session).listStale},
@@ -97,7 +97,10 @@ func (s *Session) say(format string, arguments ...any) {
 	s.out.Show(present.Prose(fmt.Sprintf(format, arguments...)))
 }
 
-func (s *Session) help(context.Context, string) error {
+func (s *Session) help(ctx context.Context, name string) error {
+	if name != "" {
+		return s.showDoc(ctx, name)
+	}
 	var text strings.Builder
 	text.WriteString("A cell is Go: imports, declarations and statements, in any order.\nIts last expression is shown. ")
 	text.WriteString("Packages renoir, display and the standard\nlibrary need no import. Try: renoir.Range(0, 10)\n\n")

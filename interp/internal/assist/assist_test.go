@@ -168,6 +168,7 @@ func TestInspect(t *testing.T) {
 		"numbers.Map(func() { f(1) }, ‸": {"func (s *Stream) Map("},
 		"renoir.Range(nothing":           {"func Range(lo, hi int"},
 		"%lo‸ad x":                       {"%load FILE\n\nruns a file"},
+		"Map":                            {"func (s *Stream) Map("},
 		"nothing":                        nil,
 		"1 + ":                           nil,
 	} {

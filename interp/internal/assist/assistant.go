@@ -80,14 +80,14 @@ func closed(text string) string {
 			copy(code[l.Start:], strings.Repeat(" ", l.End-l.Start))
 		}
 	}
-	open, _ := openBrackets(tokens)
+	open, _ := lex.OpenBrackets(tokens)
 	end := len(tokens)
 	for _, i := range slices.Backward(append([]int{-1}, open...)) {
 		if lacksBody(tokens[i+1 : end]) {
 			code = append(code, " {}"...)
 		}
 		if i >= 0 {
-			code, end = append(code, closerOf[tokens[i].Kind].String()...), i
+			code, end = append(code, lex.CloserOf[tokens[i].Kind].String()...), i
 		}
 	}
 	return string(code)
@@ -97,8 +97,8 @@ func closed(text string) string {
 func lacksBody(tokens []lex.Token) bool {
 	depth := 0
 	for i, l := range slices.Backward(tokens) {
-		switch _, opens := closerOf[l.Kind]; {
-		case isCloser(l.Kind):
+		switch _, opens := lex.CloserOf[l.Kind]; {
+		case lex.IsCloser(l.Kind):
 			depth++
 		case opens:
 			depth--

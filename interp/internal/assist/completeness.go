@@ -22,7 +22,7 @@ const (
 // suggests the indentation of the next line.
 func IsComplete(text string) (state Completeness, indent string) {
 	tokens := lex.Cell(text)
-	open, paired := openBrackets(tokens)
+	open, paired := lex.OpenBrackets(tokens)
 	if !paired {
 		return Malformed, ""
 	}
@@ -54,7 +54,7 @@ func IsComplete(text string) (state Completeness, indent string) {
 }
 
 func continuesExpression(last token.Token) bool {
-	_, opens := closerOf[last]
+	_, opens := lex.CloserOf[last]
 	return !opens && last != token.SEMICOLON && last != token.COMMA && last != token.COLON
 }
 
@@ -62,32 +62,4 @@ func continuesExpression(last token.Token) bool {
 func indentation(text string, offset int) string {
 	line := text[lex.LineStart(text, offset):offset]
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-}
-
-var closerOf = map[token.Token]token.Token{
-	token.LPAREN: token.RPAREN,
-	token.LBRACK: token.RBRACK,
-	token.LBRACE: token.RBRACE,
-}
-
-func isCloser(kind token.Token) bool {
-	return kind == token.RPAREN || kind == token.RBRACK || kind == token.RBRACE
-}
-
-// openBrackets returns the indices of the brackets that tokens leave open,
-// outermost first, and whether all the others are properly paired.
-func openBrackets(tokens []lex.Token) (open []int, paired bool) {
-	paired = true
-	for i, l := range tokens {
-		switch _, opens := closerOf[l.Kind]; {
-		case opens:
-			open = append(open, i)
-		case !isCloser(l.Kind):
-		case len(open) > 0 && closerOf[tokens[open[len(open)-1]].Kind] == l.Kind:
-			open = open[:len(open)-1]
-		default:
-			paired = false
-		}
-	}
-	return open, paired
 }

@@ -36,13 +36,13 @@ func (a *Assistant) Inspect(text string, cursor int) string {
 			before++
 		}
 	}
-	open, _ := openBrackets(tokens[:before])
+	open, _ := lex.OpenBrackets(tokens[:before])
 	for _, i := range slices.Backward(open) {
 		if tokens[i].Kind == token.LPAREN && i > 0 && tokens[i-1].Kind == token.IDENT {
 			return a.describeAt(text, tokens[i-1])
 		}
 	}
-	return ""
+	return describeProduct(strings.TrimSpace(text)) // a name alone, as in Jupyter's "Map?"
 }
 
 func (a *Assistant) describeAt(text string, name lex.Token) string {

@@ -3,11 +3,14 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"go/token"
 	"go/types"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
@@ -50,12 +53,28 @@ func (b *builder) isHarmless(failure types.Error) bool {
 
 // syntaxError does not blame the brace that closes the statements, which the user did not write.
 func syntaxError(at catalog.Position, message string) *catalog.Error {
+	if closer, ok := missingCloser(at); ok && strings.HasPrefix(message, "missing ',' before newline") {
+		message = fmt.Sprintf("expected '%s'", closer)
+	}
 	if end := len(strings.TrimRight(at.Source.Text, " \t\r\n")); at.Offset >= end {
 		at.Offset = end
 		expected, _, _ := strings.Cut(message, ", found ")
 		return at.Errorf("the cell ends too soon: %s", expected)
 	}
 	return at.Errorf("%s", message)
+}
+
+// missingCloser returns what would close the innermost bracket around a place, if nothing later in the cell does.
+func missingCloser(at catalog.Position) (closer token.Token, missing bool) {
+	tokens := lex.Cell(at.Source.Text)
+	before := sort.Search(len(tokens), func(i int) bool { return tokens[i].Start >= at.Offset })
+	around, _ := lex.OpenBrackets(tokens[:before])
+	if len(around) == 0 {
+		return token.ILLEGAL, false
+	}
+	innermost := around[len(around)-1]
+	unclosed, _ := lex.OpenBrackets(tokens)
+	return lex.CloserOf[tokens[innermost].Kind], slices.Contains(unclosed, innermost)
 }
 
 func isUnusedValue(failure types.Error) bool { return strings.HasSuffix(failure.Msg, " is not used") }
