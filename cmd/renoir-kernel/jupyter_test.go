@@ -60,6 +60,11 @@ func TestJupyterClientLifecycle(t *testing.T) {
 	}
 }
 
+func TestJupyterConsoleSeesALoopsEndAndGetsHelp(t *testing.T) {
+	t.Parallel()
+	output(t, python(t, "testdata/console.py"))
+}
+
 func TestJupyterExportsEveryChartAndHeading(t *testing.T) {
 	t.Parallel()
 	output(t, python(t, "testdata/export.py"))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -43,6 +44,10 @@ func (e executeRequest) check() error {
 	return nil
 }
 
+// pythonMessageID is how jupyter_client numbers messages. The protocol has no word for what a front end can show,
+// but those that use this library and offer input are consoles, which cannot redraw.
+var pythonMessageID = regexp.MustCompile(`_\d+_\d+$`)
+
 func (k *Kernel) execute(r request, e executeRequest) object {
 	// The context outlives the cell, for the goroutines that do.
 	ctx, cancel := context.WithCancel(context.Background())
@@ -57,6 +62,9 @@ func (k *Kernel) execute(r request, e executeRequest) object {
 	} else {
 		k.publish(r, "execute_input", object{"code": *e.Code, "execution_count": count})
 		k.area.Begin(count, func(msgType string, content any) { k.publish(r, msgType, content) })
+		if e.AllowStdin && pythonMessageID.MatchString(r.ID) {
+			k.area.EchoFinalFrames()
+		}
 	}
 
 	payload, failure := k.run(ctx, r, e, numbered)

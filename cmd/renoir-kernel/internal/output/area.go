@@ -32,6 +32,7 @@ type Area struct {
 	count   int             // the cell's execution count
 	sent    int
 	muted   bool
+	echoing bool // see EchoFinalFrames
 	result  Data
 
 	streams [2]stream
@@ -56,7 +57,16 @@ func (a *Area) Begin(count int, publish Publish) {
 		send(publish)
 	}
 	a.publish, a.early, a.count, a.sent, a.result = publish, nil, count, 0, nil
+	a.echoing = false
 	a.streams, a.displays = [2]stream{}, displays{}
+}
+
+// EchoFinalFrames is for a cell whose front end may ignore updates, and so show only a live display's first frame.
+// The last is then also sent as a display of its own, which an update erases wherever updates do work.
+func (a *Area) EchoFinalFrames() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.echoing = true
 }
 
 // Mute discards output until End.

@@ -162,3 +162,27 @@ func TestNoteStaysText(t *testing.T) {
 		t.Errorf("got %s", html)
 	}
 }
+
+func TestFinalFrameReachesAConsoleAndShowsOnceInANotebook(t *testing.T) {
+	a, notebook := newPage()
+	var console []string
+	a.Begin(1, func(msgType string, content any) {
+		notebook.publish(msgType, content)
+		if msgType == "display_data" {
+			console = append(console, content.(displayContent).Data["text/plain"])
+		}
+	})
+	a.EchoFinalFrames()
+	for live := range 2 {
+		a.Apply(Event{Action: Draw, Live: live, Data: plain("first;")})
+		a.Apply(Event{Action: Draw, Live: live, Data: plain("second;")})
+		a.Apply(Event{Action: Finish, Live: live, Data: plain(fmt.Sprint("last ", live, ";"))})
+	}
+	a.End()
+	if got := strings.Join(console, ""); got != "first;last 0;last 1;" {
+		t.Errorf("the console shows %s", got)
+	}
+	if got := strings.Join(notebook.outputs, ""); got != "last 0;last 1;" {
+		t.Errorf("the notebook shows %s", got)
+	}
+}

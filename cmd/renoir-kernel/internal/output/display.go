@@ -131,6 +131,10 @@ func (a *Area) Apply(e Event) {
 		a.show(e)
 	case id != "" && e.Action == Remove:
 		a.erase(id)
+	case id != "" && e.Action == Finish && a.echoing && !a.muted:
+		a.settleText()
+		a.erase(a.open(plain(e.Data["text/plain"])))
+		a.redraw(id, e.Data)
 	case id != "":
 		a.redraw(id, e.Data)
 	case e.Action == Finish:
