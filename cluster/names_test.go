@@ -13,7 +13,7 @@ func serveNames(addresses []string) {
 	dns.HandleFunc(".", func(w dns.ResponseWriter, query *dns.Msg) {
 		reply := new(dns.Msg).SetReply(query)
 		reply.Authoritative = true
-		if asked := query.Question[0]; asked.Qtype == dns.TypeA {
+		if asked := query.Question[0]; asked.Qtype == dns.TypeA || asked.Qtype == dns.TypeANY {
 			header := dns.RR_Header{Name: asked.Name, Rrtype: dns.TypeA, Class: dns.ClassINET}
 			for _, address := range addresses {
 				reply.Answer = append(reply.Answer, &dns.A{Hdr: header, A: net.ParseIP(address)})
