@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/host"
 )
 
 // ValueHooks carry what the engine's encoding of values cannot.
@@ -26,3 +27,9 @@ func DecodeValues(data []byte, addresses []reflect.Value, hooks ValueHooks) erro
 	_, err := codec.DecodeVars(data, addresses, hooks)
 	return err
 }
+
+// LibrarySettings holds what cells may have changed in the standard library, and another process can be given.
+type LibrarySettings = host.Settings
+
+// CurrentLibrarySettings returns this process's.
+func CurrentLibrarySettings() *LibrarySettings { return host.CurrentSettings() }

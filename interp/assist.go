@@ -1,8 +1,12 @@
 package interp
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -66,9 +70,24 @@ func (s *Session) suggestNames(list check.Errors) {
 	defer recoverQuietly()
 	for _, e := range list[:min(len(list), mostErrors)] {
 		if e.Source != nil && unknownName.MatchString(e.Message) {
-			e.Message += s.assistant().Suggest(e.Source.Text, e.Offset)
+			missing := s.suggestImport(e.Source.Text[e.Offset:], e.Message)
+			e.Message += cmp.Or(missing, s.assistant().Suggest(e.Source.Text, e.Offset))
 		}
 	}
+}
+
+// suggestImport takes the text from the unknown name on.
+func (s *Session) suggestImport(text, message string) string {
+	name := strings.TrimPrefix(message, "undefined: ")
+	if !strings.HasPrefix(text, name+".") {
+		return ""
+	}
+	for _, path := range slices.Sorted(maps.Keys(s.importable())) {
+		if strings.HasSuffix("/"+path, "/"+name) {
+			return fmt.Sprintf("; import %q to have that package", path)
+		}
+	}
+	return ""
 }
 
 func (s *Session) doc(name string) (string, error) {
@@ -87,7 +106,9 @@ func (s *Session) assistant() *assist.Assistant {
 	a.Importable = sync.OnceValue(s.importable)
 	manuals := map[string]string{"%require": requireManual, "%sh": shellManual}
 	for _, c := range commands() {
-		a.Commands = append(a.Commands, assist.Command{Name: c.name, Arguments: c.usage, Summary: c.summary, Manual: manuals[c.name]})
+		a.Commands = append(a.Commands, assist.Command{
+			Name: c.name, Arguments: c.usage, Summary: c.summary, Manual: manuals[c.name],
+		})
 	}
 	return a
 }

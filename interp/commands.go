@@ -38,7 +38,7 @@ func commands() []command {
 		{"%schema", "FILE [ENCODING]", "show a file's first rows, and a struct to read them into", (*Session).showSchema},
 		{"%load", "FILE", "run a file of cells", (*Session).load},
 		{"%save", "FILE", "write what has run, for %load or to run as a script", (*Session).save},
-		{"%require", "[MODULE]", "add MODULE[@VERSION] or MODULE => DIR for cells to import, or list them", (*Session).listRequirements},
+		{"%require", "[MODULE]", "add a Go module for cells to import, or list them", (*Session).listRequirements},
 		{"%sh", "COMMAND", "run a shell command", (*Session).shell},
 		{"%reset", "", "forget all that the cells have declared", (*Session).reset},
 		{"%join", "ADDR", "join the cluster that a peer belongs to", (*Session).join},
@@ -51,7 +51,8 @@ func (s *Session) runCommand(ctx context.Context, p part) error {
 	name, argument := p.command()
 	err := s.dispatch(ctx, name, argument)
 	if err == nil {
-		if name == "%rerun" || name == "%sh" || argument != "" && (name == "%mode" || name == "%cores" || name == "%memory") {
+		chooses := argument != "" && (name == "%mode" || name == "%cores" || name == "%memory")
+		if chooses || name == "%rerun" || name == "%sh" {
 			s.program.Journal().AddText(strings.TrimSpace(p.Text))
 		}
 		return nil

@@ -62,7 +62,9 @@ func (s *Session) require(ctx context.Context, commands, following []part) error
 		if err != nil {
 			return placeFailure(ctx, p, err)
 		}
-		lines, notes, names = append(lines, next.Lines[found.Module]), append(notes, requiredNote(found)), append(names, found.Module)
+		lines = append(lines, next.Lines[found.Module])
+		notes = append(notes, requiredNote(found))
+		names = append(names, found.Module)
 		relinks = relinks || isLinked(found.Module)
 	}
 	if len(following) > 0 && !following[0].isCommand {
@@ -70,7 +72,7 @@ func (s *Session) require(ctx context.Context, commands, following []part) error
 		next.Request = next.Request.WithPackages(wanted...)
 	}
 	if relinks || !slices.Equal(next.Request.Packages, s.required.Request.Packages) {
-		progress.subject = strings.Join(names, ", ")
+		progress.subject = inBrief(names)
 		move, err := s.prepareMove(ctx, next, progress, names[0]+" was required")
 		if err != nil {
 			return placeFailure(ctx, commands[0], fmt.Errorf("cannot require %s: %w", progress.subject, err))
@@ -87,6 +89,13 @@ func (s *Session) require(ctx context.Context, commands, following []part) error
 		s.out.Note(notes[i])
 	}
 	return nil
+}
+
+func inBrief(names []string) string {
+	if len(names) > 2 {
+		return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
+	}
+	return strings.Join(names, " and ")
 }
 
 func isLinked(module string) bool {
@@ -159,7 +168,7 @@ func (s *Session) linkImports(ctx context.Context, cell Cell) error {
 	if err != nil || len(wanted) == 0 {
 		return err
 	}
-	subject := strings.Join(wanted, ", ")
+	subject := inBrief(wanted)
 	progress := &buildProgress{out: s.out, subject: subject}
 	defer progress.end()
 	next := requirements{s.required.Request.WithPackages(wanted...), s.required.Lines}
@@ -196,7 +205,8 @@ func (r *requirements) hasPackage(ctx context.Context, path string) (bool, error
 	if _, there := holder.FolderOf(path); there || holder.Dir == "" {
 		return true, nil
 	}
-	return false, fmt.Errorf("%s has no such package; if it is a module of its own, first say %%require %s", holder.Module, path)
+	return false, fmt.Errorf("%s has no such package; if it is a module of its own, first say %%require %s",
+		holder.Module, path)
 }
 
 func (s *Session) listRequirements(ctx context.Context, _ string) error {
@@ -237,7 +247,7 @@ func (s *Session) importable() map[string]string {
 			folders[r.Module] = ""
 			continue
 		}
-		for _, path := range r.Packages(nil) {
+		for _, path := range r.Packages() {
 			if r.InFolder() || !required.IsInternal(path) {
 				folders[path], _ = r.FolderOf(path)
 			}

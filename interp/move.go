@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -34,6 +35,10 @@ type move struct {
 
 func (m *move) Error() string { return "the session must move to " + m.executable }
 
+func (m *move) note(format string, arguments ...any) {
+	m.Notes = append(m.Notes, fmt.Sprintf(format, arguments...))
+}
+
 // An estate is what the next process starts from.
 type estate struct {
 	Required requirements
@@ -51,6 +56,7 @@ type estate struct {
 	Cluster cluster.Config
 	Folder  string
 	Env     []string
+	Library *engine.LibrarySettings
 }
 
 // leaveFor adds cells that are to run after the move, if err is one.
@@ -61,7 +67,9 @@ func leaveFor(err error, cells ...Cell) {
 }
 
 // prepareMove builds the executable for some requirements. It returns nil if this process has the same code.
-func (s *Session) prepareMove(ctx context.Context, next requirements, progress *buildProgress, cause string) (*move, error) {
+func (s *Session) prepareMove(
+	ctx context.Context, next requirements, progress *buildProgress, cause string,
+) (*move, error) {
 	if s.config.HandOver == nil {
 		return nil, errNoSupervisor
 	}
@@ -80,15 +88,15 @@ func (s *Session) prepareMove(ctx context.Context, next requirements, progress *
 		return nil, nil
 	}
 	if progress.live != nil {
-		m.Notes = append(m.Notes, fmt.Sprintf("linked %s in %.1f s", progress.subject, time.Since(progress.started).Seconds()))
+		m.note("linked %s in %.1f s", progress.subject, time.Since(progress.started).Seconds())
 	}
 	around, _ := modules.Around(ctx, next.Request.Home) // the build has read the same files
 	for _, r := range around {
 		selected := built.Versions[r.Module]
 		isNews := selected != "" && selected != r.Version && next.Lines[r.Module] == ""
 		if isNews && !isLinked(r.Module) {
-			m.Notes = append(m.Notes, fmt.Sprintf("this session has %s %s, not go.mod's %s, since Renoir or another module needs that",
-				r.Module, selected, r.Version))
+			m.note("this session has %s %s, not go.mod's %s, since Renoir or another module needs that",
+				r.Module, selected, r.Version)
 		}
 	}
 	return m, nil
@@ -116,13 +124,18 @@ func (s *Session) bequeath(m *move, folder *scratch.Folder) (name string, err er
 		return "", err
 	}
 	if m.Program.Goroutines {
-		m.Notes = append(m.Notes, "the goroutines of earlier cells were stopped when "+m.relink.Cause)
+		m.note("the goroutines of earlier cells were stopped when %s", m.relink.Cause)
 	}
-	if settings := library.ChangedSettings(); len(settings) > 0 {
-		m.Notes = append(m.Notes, "packages start afresh when one is added, so set again: "+strings.Join(settings, ", "))
+	settings := library.ChangedSettings()
+	if flag.Parsed() || hasFlags() {
+		settings = append(settings, "the flags")
+	}
+	if len(settings) > 0 {
+		m.note("packages start afresh when one is added, so set again: %s", strings.Join(settings, ", "))
 	}
 	m.Sources, m.Cluster, m.Env = s.sources, s.peers.Config(), os.Environ()
 	m.Mode, m.Cores, m.Memory = s.engine.Mode(), s.engine.Cores(), s.config.Memory
+	m.Library = engine.CurrentLibrarySettings()
 	m.Folder, _ = os.Getwd() // it may be gone
 
 	path, err := folder.Path()
@@ -134,6 +147,11 @@ func (s *Session) bequeath(m *move, folder *scratch.Folder) (name string, err er
 		return "", err
 	}
 	return file.Name(), errors.Join(gob.NewEncoder(file).Encode(m.estate), file.Close())
+}
+
+func hasFlags() (has bool) {
+	flag.VisitAll(func(*flag.Flag) { has = true })
+	return has
 }
 
 // changeOf names the modules of some linked packages.
@@ -162,11 +180,14 @@ func inherit(config Config, out view.Output) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := e.Library.Apply(); err != nil {
+		return nil, err
+	}
 	peerCores := config.Cores
 	config.Mode, config.Cores, config.Memory = e.Mode, e.Cores, e.Memory
 	peers, err := cluster.Connect(context.Background(), e.Cluster, peerCores, out.Note)
 	if err != nil {
-		return nil, fmt.Errorf("the peers cannot be reached again (%%leave lets the session go on without them): %w", err)
+		return nil, fmt.Errorf("the peers cannot be reached again, so try after %%leave: %w", err)
 	}
 	s, err := open(config, out, peers)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/fstest"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kerneltest"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/protocol"
@@ -219,4 +220,28 @@ program.Run()`
 
 	id = k.Shell.Send("execute_request", kerneltest.Object{"code": code, "allow_stdin": false})
 	k.expect(k.Finish(id), "ok", "hello .")
+}
+
+func TestTheSessionGoesOnWithARequiredPackage(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	must(t, os.CopyFS(folder, fstest.MapFS{
+		"go.mod":   {Data: []byte("module units\n\ngo 1.26\n")},
+		"units.go": {Data: []byte("package units\n// Dozens counts in twelves.\nfunc Dozens(n int) int { return 12*n }")},
+	}))
+	k := start(t, "GOPROXY=off", "RENOIR_CACHE="+t.TempDir())
+	k.expect(k.Execute("n := 3"), "ok")
+	k.expect(k.Execute("%require units => "+folder+"\nunits.Dozens(n)"), "ok", "required units", "36")
+	k.expect(k.Execute("%doc units.Dozens\n%sh echo hello"), "ok", "counts in twelves", "hello")
+	completion := k.Shell.Call("complete_request", kerneltest.Object{"code": "units.Do", "cursor_pos": 8})
+	if matches := fmt.Sprint(completion.Field("matches")); matches != "[Dozens]" {
+		t.Errorf("it offers %s", matches)
+	}
+	id := k.Start(`fmt.Println("begun"); time.Sleep(time.Hour)`)
+	k.Await(id, "stream")
+	k.Control.Call("interrupt_request", nil)
+	k.expect(k.Finish(id), "error", "interrupted")
+	k.expect(k.Execute("n"), "ok", "3")
+	must(t, k.cmd.Process.Signal(syscall.SIGTERM))
+	k.expectNothingLeft()
 }

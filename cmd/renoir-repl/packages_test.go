@@ -46,7 +46,8 @@ func newTeam(t *testing.T) team {
 	published, _ := fs.Glob(files, "published/*/*@*")
 	for _, folder := range published {
 		path, version, _ := strings.Cut(strings.TrimPrefix(folder, "published/"), "@")
-		publish(t, filepath.Join(proxy, path, "@v"), module.Version{Path: path, Version: version}, filepath.Join(tm.work, folder))
+		m := module.Version{Path: path, Version: version}
+		publish(t, filepath.Join(proxy, path, "@v"), m, filepath.Join(tm.work, folder))
 	}
 	// Renoir's own modules must come from the usual cache, or all of it would be compiled again. So the published
 	// ones go there too, and are taken out afterwards.
@@ -72,7 +73,9 @@ func publish(t *testing.T, folder string, m module.Version, source string) {
 	must(t, zip.CreateFromDir(archive, m, source))
 	must(t, archive.Close())
 	for name, text := range map[string]string{
-		"list": m.Version, m.Version + ".mod": "module " + m.Path + "\n\ngo 1.23\n", m.Version + ".info": `{"Version":"` + m.Version + `"}`,
+		"list":              m.Version,
+		m.Version + ".mod":  "module " + m.Path + "\n\ngo 1.23\n",
+		m.Version + ".info": `{"Version":"` + m.Version + `"}`,
 	} {
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
@@ -135,6 +138,7 @@ scaled := renoir.Slice(lines).Map(func(l Line) int { return l.Cents * k })
 cached := scaled.Cache()
 count := cached.Count()
 ready := make(chan int, 1)
+zero := math.Copysign(0, -1)
 os.Setenv("KEPT", "yes")
 fmt.Println("an effect")`
 
@@ -143,9 +147,9 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 	before := digestOfFiles(t, filepath.Join(tm.work, "shop"))
 	run(t, tm.command(t, "shop", "-mode", "interpret", "-cores", "2", "-local-peers", "1"),
 		step{earlierWork},
-		step{`import ("shop/pricing"; "shop/flows"; "shop/internal/fast"; "renoir.test/sets")
-			fmt.Println(lines, first == &lines[0], lines[0].Tag == Half{}, next(), count, os.Getenv("KEPT"))`,
-			`^\[line 100 line 250\] true true 2 2 yes$`, `cached is stale.*%rerun`, `ready is stale.*a channel`,
+		step{`import ("shop/pricing"; "shop/flows"; _ "shop/plugin"; "shop/internal/fast"; "renoir.test/sets")
+			fmt.Println(lines, first == &lines[0], lines[0].Tag == Half{}, next(), count, zero, os.Getenv("KEPT"))`,
+			`^\[line 100 line 250\] true true 2 2 -0 yes$`, `cached is stale.*%rerun`, `ready is stale.*a channel`,
 			`!an effect`, `!(count|scaled|next) .*stale`},
 		step{`k = 2; var all []int; scaled.Collect(&all); fmt.Println(all)`, `^\[200 500\]$`, `!stale`},
 		step{"k = 3\n%rerun", `ran again what made cached and ready$`},
@@ -157,11 +161,14 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			fmt.Println(total.Taxed(), pricing.ApplyAll(total, Half{}), fast.Double(4), fast.Pair("a"))`,
 			`^385c 1c 8 \[a a\]$`},
 		step{`currencies, halves := pricing.Currencies(), sets.Of(Half{})
-			fmt.Printf("%v %v %T %v\n", slices.Sorted(currencies.All()), halves, halves, any(currencies).(*sets.Set[string]))`,
+			same := any(currencies).(*sets.Set[string])
+			fmt.Printf("%v %v %T %v\n", slices.Sorted(currencies.All()), halves, halves, same)`,
 			`^\[EUR USD\] 1 members \*sets.Set\[main.Half\] 2 members$`},
-		step{`flows.Squares(4).Collect(&all); fmt.Println(all)`, `^\[0 1 4 9\]$`},
+		step{`flows.Squares(4).Collect(&all); fmt.Println(all)`, `^\[0 1 4 9\]$`, `!in the session`},
+		step{`flows.Above(flows.Squares(4), 1).Count()`, `^2$`},
+		step{`units.Cent`, `undefined: units; import "units" to have that package`},
 		step{`%doc pricing.Cents`, `func Cents\(n int\) Money`, `makes an amount`},
-		step{`%require`, `^renoir.test/sets +v1.0.0 +sets$`, `^shop +=> .*shop +flows fast pricing$`},
+		step{`%require`, `^renoir.test/sets +v1.0.0 +sets$`, `^shop +=> .*shop +flows fast plugin pricing$`},
 
 		step{`table := pricing.NewTable()
 			renoir.Range(0, 4).Map(func(n int) pricing.Money { return table.Price(n) }).Count()`,
@@ -171,23 +178,33 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			var sum pricing.Money
 			renoir.Range(0, 8).Map(func(n int) pricing.Money {
 				pricing.Log(log)
-				if !currencies.Has("EUR") || !halves.Has(Half{}) { panic("a set has lost its members") }
+				if !currencies.Has("EUR") || !halves.Has(Half{}) || len(pricing.Plugins) != 1 {
+					panic("something is missing")
+				}
 				return table.Price(1).Plus(pricing.Cents(fast.Double(fast.Pair(n)[1])))
 			}).Shuffle().ReduceAssoc(pricing.Money.Plus).Last(&sum)
 			calls, _ := os.ReadFile(log)
 			fmt.Println(sum, len(calls))`, `^96c 8$`, `compiled this job`, `!in the session`, `!without the peers`},
+		step{`tally := new(pricing.Tally)
+			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
+			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},
+		step{`bumps.Count(); tally.N`, `tally may be written`, `^8$`},
 		step{"%mode interpret\n%leave\n" + `renoir.Range(0, 4).ForEach(func(n int) { table.Put(n, pricing.Cents(n)) })
 			table.Price(3)`, `table may be written by pricing.Table.Put`, `3c`},
 		step{`pricing.SetDiscount(3)
-			renoir.Range(0, 1).Map(func(int) int { return pricing.Discount() }).Count()`, `pricing.SetDiscount.*in the session`},
+			renoir.Range(0, 1).Map(func(int) int { return pricing.Discount() }).Count()`,
+			`pricing.SetDiscount.*in the session`},
 
 		step{`taxed := renoir.Slice(lines).Map(func(l Line) string { return pricing.Cents(l.Cents).Taxed().String() })
 			func tax() int { return pricing.Tax }`},
 		step{"%require shop", `cannot require shop: .*pricing`},
-		step{"%sh rm pricing/other.go; sed -e '$d' -e 's/Tax = 10/Rate = 50/; s/+ Tax/+ Rate/' pricing/pricing.go > x; mv x pricing/pricing.go\n" +
-			"%require shop", `total are stale: the code of shop has changed`, `tax is set aside.*pricing.Tax`,
+		step{"%sh rm pricing/other.go\n" +
+			"%sh cd pricing; sed -e '$d' -e 's/Tax = 10/Rate = 50/; s/+ Tax/+ Rate/' *.go > x; mv x pricing.go\n" +
+			"%require shop",
+			`total are stale: the code of shop has changed`, `tax is set aside.*pricing.Tax`,
 			`set again: what pricing.SetDiscount sets`, `!(lines|count|next).* stale:`},
-		step{`var texts []string; taxed.Collect(&texts); fmt.Println(texts, total)`, `^\[150c 375c\] 350c$`, `total is stale`},
+		step{`var texts []string; taxed.Collect(&texts); fmt.Println(texts, total)`,
+			`^\[150c 375c\] 350c$`, `total is stale`},
 		step{"%rerun\nfmt.Println(total.Taxed(), next())", `^525c 3$`},
 	)
 	if digestOfFiles(t, filepath.Join(tm.work, "shop")) != before {
@@ -229,7 +246,8 @@ func TestASavedScriptNamesExactVersions(t *testing.T) {
 	tm.env = append(tm.env, "GOPROXY=off")
 	cmd := tm.command(t, "", "outer.cells")
 	output, _ := cmd.CombinedOutput()
-	if !strings.HasSuffix(string(output), "true\n2\n") || strings.Contains(string(output), "linked") || cmd.ProcessState.ExitCode() != 1 {
+	ranAll, built := strings.HasSuffix(string(output), "true\n2\n"), strings.Contains(string(output), "linked")
+	if !ranAll || built || cmd.ProcessState.ExitCode() != 1 {
 		t.Errorf("a later session, in which a cell fails first, ends with %v after:\n%s", cmd.ProcessState, output)
 	}
 }

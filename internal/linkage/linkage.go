@@ -84,6 +84,9 @@ const (
 	FactoryPrefix = "renoir_closure"
 	// TypePrefix and a type's index make an alias that a Source declares.
 	TypePrefix = "renoir_type"
+	// WholePackage starts a line with the path of a required package, of whose code the program must lack
+	// nothing. Values of its private types may arrive, which the Source itself would never make.
+	WholePackage = "//renoir:whole "
 	// RenoirPath is the import path under which a Source expects the PortableNames.
 	RenoirPath = "github.com/renoir-go/renoir/engine/renoir"
 )

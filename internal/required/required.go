@@ -34,9 +34,10 @@ type Package struct {
 	Module          string
 	GoVersion       string
 	// Digest identifies its code, and that of all that it imports.
-	Digest string
-	// Imports lists those that are in the Manifest too.
+	Digest  string
 	Imports []string
+	// RegistersWith lists the packages that its init changes, as a driver's does database/sql.
+	RegistersWith []string
 	// Asked says that the user has named it or its module, and Importable that cells may use it.
 	Asked, Importable bool
 	InFolder          bool
@@ -48,7 +49,8 @@ type Package struct {
 	Generics []string
 	// Forwards holds, for each member of an internal package that is Importable, a file by which a Bridge offers it.
 	Forwards map[string]string
-	// Conducts says what its functions, and its methods "Type.Name", may do. The rest only compute.
+	// Conducts says what its functions, its methods "Type.Name", and what its variables hold, may do.
+	// Those that it lacks only compute.
 	Conducts map[string]Conduct
 }
 
@@ -139,8 +141,9 @@ func (m *Manifest) Reach(paths ...string) (reached []*Package) {
 }
 
 // hosted matches the modules whose paths end where their hosts' repositories do.
-var hosted = regexp.MustCompile(
-	`^((github\.com|bitbucket\.org|codeberg\.org)/[^/]+|golang\.org/x|gonum\.org/v1|google\.golang\.org)/[^/]+(/v\d+\b)?`)
+var hosted = regexp.MustCompile(`^((github\.com|bitbucket\.org|codeberg\.org)/[^/]+|` +
+	`golang\.org/x|gonum\.org/v1|google\.golang\.org)/[^/]+(/v\d+\b)?`)
 
-// ModuleOf guesses at the module of a package from its path alone. Failing that it returns the path, which %require takes too.
+// ModuleOf guesses at the module of a package from its path alone.
+// Failing that it returns the path, which %require takes too.
 func ModuleOf(path string) string { return cmp.Or(hosted.FindString(path), path) }

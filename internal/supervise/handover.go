@@ -84,7 +84,8 @@ func (p *process) whyNotReady() error {
 		return errors.New(p.refusal)
 	}
 	if frame := initFrame.FindStringSubmatch(p.exit.Report); frame != nil {
-		return fmt.Errorf("the init of %s panicked at %s: %s", frame[1], frame[2], strings.TrimPrefix(p.exit.Reason, "panic: "))
+		value := strings.TrimPrefix(p.exit.Reason, "panic: ")
+		return fmt.Errorf("the init of %s panicked at %s: %s", frame[1], frame[2], value)
 	}
 	return fmt.Errorf("as its packages were starting, the process %s", p.exit)
 }

@@ -62,8 +62,8 @@ func (s service) update(change func(*State)) error {
 }
 
 func (s service) Greet(_ Nothing, reply *Greeting) error {
-	state := s.child.State()
-	*reply = Greeting{Past: state.Past, Folder: s.process.folder, Inherited: s.process.inherited, Running: state.Running}
+	state, p := s.child.State(), s.process
+	*reply = Greeting{Past: state.Past, Folder: p.folder, Inherited: p.inherited, Running: state.Running}
 	return nil
 }
 

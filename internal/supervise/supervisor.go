@@ -74,7 +74,8 @@ func (s *Supervisor) Start(config Config) (*Child, error) {
 		}
 	}
 	child, err := startChild(config, past, func() string {
-		folder, _ := s.scratch.MakeInside("files-") // if there is nowhere to write, the jobs that need files will say so
+		// If there is nowhere to write, the jobs that need files will say so.
+		folder, _ := s.scratch.MakeInside("files-")
 		return folder
 	})
 	if err != nil {

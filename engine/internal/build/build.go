@@ -68,7 +68,7 @@ func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool
 	if err != nil {
 		return exe, false, err
 	}
-	way := slices.Concat([]string{EngineDigest()}, p.settings(platform), buildArguments())
+	way := slices.Concat([]string{EngineDigest()}, p.requiredDigests(), p.settings(platform), buildArguments())
 	name := gotool.ProgramPrefix + p.files().Digest(way...)
 	toolchain, err := b.toolchainKey(folder)
 	if errors.Is(err, ErrNoToolchain) { // then any Go's program is better than none

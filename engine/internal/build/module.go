@@ -41,5 +41,6 @@ func (m module) mount(work string) error {
 	}
 	goMod := bytes.Replace(m.files["go.mod"], []byte(modulePath), []byte(modulePath+"/"+jobFolder), 1)
 	goMod = fmt.Appendf(goMod, "\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", modulePath, root)
-	return errors.Join(gotool.Files{"go.mod": goMod, "go.sum": m.files["go.sum"]}.Write(work), overlay.WriteOverlay(work))
+	files := gotool.Files{"go.mod": goMod, "go.sum": m.files["go.sum"]}
+	return errors.Join(files.Write(work), overlay.WriteOverlay(work))
 }

@@ -36,6 +36,9 @@ func (g *graph) analyze(funcs []reflect.Value, body bool) []root {
 			globals = nil // it has no code that could name them
 		}
 		r.reach = reachOf([]*closure{r.closure}, globals)
+		if r.behaviour != nil {
+			r.behaviour.Accesses = g.accessesOf(*r)
+		}
 	}
 	return roots
 }

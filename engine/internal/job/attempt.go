@@ -35,6 +35,7 @@ type attempt struct {
 	failed      chan error
 	stalled     chan struct{}
 	ignoreDrain func() bool
+	alteredHere func() []int
 
 	mu       sync.Mutex
 	onTrial  bool     // then what it has to say is held back
@@ -43,6 +44,7 @@ type attempt struct {
 	sources  map[int][]flow.SourceProgress // by host
 	tallies  []flow.Tally
 	replicas []flow.ReplicaStats
+	altered  []int // of the variables that are lent to packages
 }
 
 // start deploys the job on the session's host and on the far ends of links, which it takes over.
@@ -85,6 +87,7 @@ func (j *Job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 		}
 		go l.serve(a, i+1)
 	}
+	a.watchLent()
 	a.joinBudget()
 	a.deploy()
 	a.local.Start(j.ctx)
@@ -211,6 +214,7 @@ func (a *attempt) finish(outcome error) error {
 	}
 	if outcome == nil {
 		a.noteMissingReports()
+		outcome = a.checkLent()
 	}
 	a.noteTallies()
 	a.job.stats = a.stats()

@@ -83,8 +83,10 @@ func (j *Job) openPeers(hosts map[int]int, compiled bool) ([]*link, error) {
 		return nil, nil
 	}
 	if packages := j.plan.program.Required(); !compiled && len(packages) > 0 {
-		j.audience.note("running this job without the peers, because they get " +
-			packages[0].Path + " only with a compiled job")
+		if j.plan.Schedule.Compilable() { // else they would have next to nothing to do
+			j.audience.note("running this job without the peers, because they get " +
+				packages[0].Path + " only with a compiled job")
+		}
 		return nil, nil
 	}
 	programs := map[build.Platform]*remote.Piece{}
@@ -141,12 +143,12 @@ func (a *attempt) deploy() {
 	var forPeers *remote.Deployment // they all get the same
 	for i, l := range a.links {
 		if l.remote == nil {
-			payload := flow.Encode(a.job.plan.deployment(a.spec, l))
+			payload := flow.Encode(a.deployment(l))
 			_ = l.out.Send(wire.Frame{Kind: wire.Deploy, To: i + 1, Payload: payload})
 			continue
 		}
 		if forPeers == nil {
-			forPeers = remote.NewDeployment(flow.Encode(a.job.plan.deployment(a.spec, l)))
+			forPeers = remote.NewDeployment(flow.Encode(a.deployment(l)))
 		}
 		_ = l.out.Send(l.remote.Deploy(forPeers))
 	}

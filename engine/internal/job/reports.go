@@ -51,6 +51,7 @@ func (a *attempt) receiveReport(host int, report flow.Report) {
 		a.tallies = flow.AddTally(a.tallies, tally)
 	}
 	a.replicas = append(a.replicas, report.Replicas...)
+	a.altered = append(a.altered, report.Altered...)
 	for _, note := range report.Notes {
 		a.tell(len(note), func() { audience.note(note) })
 	}

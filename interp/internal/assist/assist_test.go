@@ -40,7 +40,8 @@ func newAssistant(t *testing.T) *Assistant {
 		Catalog: p.Catalog(),
 		Preview: func(e *catalog.Entity) string { return "value of " + e.Name },
 		Commands: []Command{
-			{"%doc", "NAME", "explains", ""}, {"%load", "FILE", "runs a file", ""}, {"%mode", "[auto|native]", "sets the mode", ""}, {"%time", "", "times", ""},
+			{"%doc", "NAME", "explains", ""}, {"%load", "FILE", "runs a file", ""},
+			{"%mode", "[auto|native]", "sets the mode", ""}, {"%time", "", "times", ""},
 		},
 	}
 }

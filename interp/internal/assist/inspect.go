@@ -68,7 +68,8 @@ func (a *Assistant) describeAt(text string, name lex.Token) string {
 func (a *Assistant) Doc(topic string) (string, error) {
 	topic = strings.TrimSuffix(strings.Trim(topic, " \t\""), "()")
 	topic = cmp.Or(topic, "renoir")
-	for _, find := range []func(string) string{a.describeCode, describeProduct, describePath, a.describeCommand, a.describeUnlinked} {
+	ways := []func(string) string{a.describeCode, describeProduct, describePath, a.describeCommand, a.describeUnlinked}
+	for _, find := range ways {
 		if doc := find(topic); doc != "" {
 			return doc, nil
 		}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/check"
@@ -49,7 +50,7 @@ func (l *linker) addRequiredImplementers(iface reflect.Type) {
 		return
 	}
 	for _, name := range pkg.Scope().Names() {
-		t := realtype.Linked(iface.PkgPath(), name)
+		t := reflection.Linked(iface.PkgPath(), name)
 		if t != nil && reflect.PointerTo(t).Implements(iface) {
 			_, _ = l.AddType(t) // the codec reports a value whose type is missing
 		}

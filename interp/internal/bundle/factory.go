@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -14,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
+	"github.com/renoir-go/renoir/interp/internal/library"
 	"github.com/renoir-go/renoir/interp/internal/vm"
 )
 
@@ -59,7 +61,7 @@ func (l *linker) AddFunc(fn reflect.Value) (linkage.Closure, error) {
 			l.codes = append(l.codes, code)
 			return l.recipe(code.Unit, code.SSA)
 		})
-	} else if object := l.program.LibraryFunc(fn); object != nil {
+	} else if object := cmp.Or(l.program.LibraryFunc(fn), library.RequiredFunc(fn)); object != nil {
 		f = l.factory(object, func() recipe { return recipe{value: l.member(object)} })
 	} else {
 		return linkage.Closure{}, errCompiled

@@ -27,6 +27,8 @@ type linker struct {
 	packages map[[2]string]*symbol // by path and name
 	groups   map[string]*chunk     // of constants
 	exit     *symbol
+	// whole holds the paths for linkage.WholePackage.
+	whole []string
 	// admitted holds the chunks whose globals and methods have been gathered.
 	admitted map[*chunk]bool
 	// codes holds the functions that may put values into interfaces.
@@ -134,11 +136,28 @@ func (l *linker) AddType(t reflect.Type) (int, error) {
 	spelled := l.spellReal(t)
 	s := l.survey(spelled)
 	if s.fault != nil {
+		l.addMakers(t)
 		return 0, s.fault
 	}
 	l.admit(s)
 	l.types = append(l.types, tableType{t, spelled})
 	return len(l.types) - 1, nil
+}
+
+// addMakers asks for all code that can make values of a required package's private type.
+func (l *linker) addMakers(t reflect.Type) {
+	manifest := required.Linked()
+	owner := manifest.Packages[t.PkgPath()]
+	if owner == nil {
+		return
+	}
+	for path, p := range manifest.Packages {
+		isFront := !owner.Importable && p.Module == owner.Module
+		isMaker := p == owner || isFront && slices.Contains(manifest.Reach(path), owner)
+		if isMaker && p.Importable && !slices.Contains(l.whole, path) {
+			l.whole = append(l.whole, path)
+		}
+	}
 }
 
 func (l *linker) Types() []reflect.Type {

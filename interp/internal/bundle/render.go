@@ -67,6 +67,9 @@ func (l *linker) render(forJob bool) *file {
 			fmt.Fprintf(&out, "import %s %q\n", names[s], s.path)
 		}
 	}
+	for _, path := range slices.Sorted(slices.Values(l.whole)) {
+		out.WriteString(linkage.WholePackage + path + "\n")
+	}
 	f := &file{chunks: content.chunks}
 	for _, s := range content.symbols {
 		if s.isType && names[s] != s.name {

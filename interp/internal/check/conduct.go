@@ -145,11 +145,13 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 
 // requiredConduct is that of a required package's function.
 func requiredConduct(name string, fn *types.Func, surveyed required.Conduct) conduct {
-	c := conduct{name: name, changesFirst: surveyed.Writes&1 != 0, fills: surveyed.Writes != 0 || fills.MatchString("."+fn.Name())}
+	c := conduct{name: name, changesFirst: surveyed.Writes&1 != 0}
+	c.fills = surveyed.Writes != 0 || fills.MatchString("."+fn.Name())
 	switch does := surveyed.Does; {
 	case does&required.RunsJobs != 0:
 		c.acts, c.fills = []catalog.ActKind{catalog.Job}, true
-	case does&(required.Acts|required.Prints|required.Configures) != 0, does&(required.Observes|required.Varies) == required.Observes:
+	case does&(required.Acts|required.Prints|required.Configures) != 0,
+		does&(required.Observes|required.Varies) == required.Observes:
 		c.acts = []catalog.ActKind{catalog.Effect}
 	case does&required.Varies != 0:
 		c.acts = []catalog.ActKind{catalog.Chance}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
@@ -32,14 +33,15 @@ func (u *universe) instance(t reflect.Type) types.Type {
 		}
 		return "unknown"
 	}
-	text := refer(u.generic(t.PkgPath(), name)) + "[" + qualifiedType.ReplaceAllStringFunc(arguments, func(match string) string {
+	arguments = qualifiedType.ReplaceAllStringFunc(arguments, func(match string) string {
 		parts := qualifiedType.FindStringSubmatch(match)
 		path, _ := url.PathUnescape(parts[1])
-		if compiled := realtype.Linked(path, parts[2]); compiled != nil {
+		if compiled := reflection.Linked(path, parts[2]); compiled != nil {
 			return refer(types.NewTypeName(token.NoPos, nil, "", u.typeOf(compiled)))
 		}
 		return refer(u.generic(path, parts[2]))
 	})
+	text := refer(u.generic(t.PkgPath(), name)) + "[" + arguments
 	evaluated, err := types.Eval(token.NewFileSet(), scratch, token.NoPos, text)
 	if err != nil {
 		return nil
@@ -62,7 +64,7 @@ func CompiledInstance(path, name string) reflect.Type {
 	if required.Lookup(path) == nil {
 		return nil
 	}
-	if t := realtype.Linked(path, name); t != nil && realtype.HasAllMethods(t) {
+	if t := reflection.Linked(path, name); t != nil && realtype.HasAllMethods(t) {
 		return t
 	}
 	return nil

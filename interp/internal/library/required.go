@@ -2,11 +2,13 @@ package library
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"net/url"
 	"reflect"
 	"runtime"
 	"slices"
@@ -107,7 +109,11 @@ func (u *universe) checkGenerics(p *required.Package) (*Generics, error) {
 		var faults []types.Error
 		config := types.Config{
 			Importer: importerFunc(u.load), GoVersion: VersionOf(p), Sizes: types.SizesFor("gc", runtime.GOARCH),
-			Error: func(err error) { faults = append(faults, err.(types.Error)) }, //nolint:errorlint // it gives no other
+			Error: func(err error) {
+				if fault, ok := errors.AsType[types.Error](err); ok {
+					faults = append(faults, fault)
+				}
+			},
 		}
 		generics.Pkg, _ = config.Check(p.Path, genericPositions, files, generics.Info)
 		if !again || !replaceFaulty(generics, faults) {
@@ -125,7 +131,8 @@ func replaceFaulty(generics *Generics, faults []types.Error) (replaced bool) {
 				continue
 			}
 			if reason := faultIn(fn.Body, generics.Info, faults); reason != "" {
-				message := fmt.Sprintf("%s.%s cannot be interpreted, but runs in %%mode native: %s", file.Name, fn.Name, reason)
+				message := fmt.Sprintf("%s.%s cannot be interpreted, but runs in %%mode native: %s",
+					file.Name, fn.Name, reason)
 				text := &ast.BasicLit{ValuePos: fn.Body.Pos(), Kind: token.STRING, Value: strconv.Quote(message)}
 				call := &ast.CallExpr{Fun: &ast.Ident{NamePos: fn.Body.Pos(), Name: "panic"}, Args: []ast.Expr{text}}
 				fn.Body.List, replaced = []ast.Stmt{&ast.ExprStmt{X: call}}, true
@@ -207,4 +214,20 @@ func WhyMissing(path string) string {
 		return "it is internal to its module"
 	}
 	return "first say %require " + required.ModuleOf(path)
+}
+
+// RequiredFunc returns the exported function of a required package that a func value is, or nil.
+func RequiredFunc(fn reflect.Value) *types.Func {
+	name := runtime.FuncForPC(fn.Pointer()).Name()
+	dot := strings.LastIndexByte(name, '.')
+	path, _ := url.PathUnescape(name[:max(dot, 0)])
+	if required.Lookup(path) == nil || !token.IsExported(name[dot+1:]) {
+		return nil
+	}
+	pkg, err := Importer().Import(path)
+	if err != nil {
+		return nil
+	}
+	found, _ := pkg.Scope().Lookup(name[dot+1:]).(*types.Func)
+	return found
 }

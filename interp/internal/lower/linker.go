@@ -82,7 +82,8 @@ func (l *Linker) Literal(at catalog.Position) *vm.Function {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, function := range l.functions {
-		if code := function.Code(); code != nil && code.SSA.Parent() != nil && code.Unit.Position(code.SSA.Pos()) == at {
+		code := function.Code()
+		if code != nil && code.SSA.Parent() != nil && code.Unit.Position(code.SSA.Pos()) == at {
 			return function
 		}
 	}

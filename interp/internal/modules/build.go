@@ -38,7 +38,7 @@ const sessionFolder = "/session"
 
 // Executable returns the program for a request, which it builds unless the cache has it.
 func Executable(ctx context.Context, r Request, progress Progress) (*Built, error) {
-	s, err := newSetup(ctx, r)
+	b, err := newBuilder(ctx, r, progress)
 	if err != nil {
 		return nil, err
 	}
@@ -46,17 +46,15 @@ func Executable(ctx context.Context, r Request, progress Progress) (*Built, erro
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{setup: s, request: r, manifest: s.manifest(), progress: progress, selected: map[string]string{}}
 	name := filepath.Join(folder, gotool.ProgramPrefix+b.key())
 	if built := readReceipt(name + ".json"); built != nil {
 		return built, nil
 	}
 
-	if b.work, err = newWork(); err != nil {
+	if err := b.openWork(); err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(b.work)
-	b.tool = s.settings.goIn(b.work, progress)
 	made, err := b.build(ctx)
 	if err != nil {
 		return nil, err
@@ -96,7 +94,7 @@ func readReceipt(name string) *Built {
 	return &r.Built
 }
 
-// stateOf returns a digest of the files' contents, as far as the snapshot does not have them, and of the folders' names.
+// stateOf returns a digest of the files' contents and the folders' names. A file in the snapshot counts as it is there.
 func stateOf(paths []string, snapshot gotool.Files) string {
 	state := gotool.Files{}
 	for _, path := range paths {
@@ -124,11 +122,26 @@ type builder struct {
 	tool     gotool.Command
 }
 
+func newBuilder(ctx context.Context, r Request, progress Progress) (*builder, error) {
+	s, err := newSetup(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return &builder{setup: s, request: r, manifest: s.manifest(), progress: progress, selected: map[string]string{}}, nil
+}
+
+func (b *builder) openWork() (err error) {
+	b.work, err = newWork()
+	b.tool = b.settings.goIn(b.work, b.progress)
+	return err
+}
+
 func (b *builder) key() string {
 	s := b.settings
 	way := append(gotool.Settings(runtime.GOOS, runtime.GOARCH), required.ProductDigest(), b.request.Command,
 		s.GOVERSION, s.flag("tags"), s.CGO_ENABLED, s.CC, s.CGO_CFLAGS, s.CGO_CXXFLAGS, s.CGO_LDFLAGS)
-	return gotool.Files{"go.mod": b.manifest.GoMod, "go.sum": b.manifest.GoSum}.Digest(append(way, b.request.Packages...)...)
+	files := gotool.Files{"go.mod": b.manifest.GoMod, "go.sum": b.manifest.GoSum}
+	return files.Digest(append(way, b.request.Packages...)...)
 }
 
 func (b *builder) mount(added gotool.Files) error {
@@ -156,7 +169,7 @@ func (b *builder) build(ctx context.Context) (*receipt, error) {
 		return nil, err
 	}
 	b.progress("linking")
-	build := slices.Concat([]string{"build", "-v", "-ldflags=-s -w", "-o", outputName}, b.manifest.Flags(), []string{"."})
+	build := append([]string{"build", "-v", "-ldflags=-s -w", "-o", outputName}, b.manifest.Flags()...)
 	if _, err := b.tool.Run(ctx, build...); err != nil {
 		return nil, b.explainBuild(ctx, err)
 	}

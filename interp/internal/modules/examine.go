@@ -93,7 +93,7 @@ func (e *examined) check(p *listed, compiled *exportData) (err error) {
 
 // ssa returns the package with its functions' code, which one that is too large lacks.
 func (e *examined) ssa() *ssa.Package {
-	program := ssa.NewProgram(e.fset, ssa.BuildSerially)
+	program := ssa.NewProgram(e.fset, ssa.BuildSerially|ssa.BareInits)
 	for _, imported := range e.types.Imports() {
 		program.CreatePackage(imported, nil, nil, true)
 	}

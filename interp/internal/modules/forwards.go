@@ -72,5 +72,6 @@ func forwardGeneric(object types.Object, parameters *types.TypeParamList) string
 	for result := range signature.Results().Variables() {
 		results, returns = results+spell(result.Type())+",", "return"
 	}
-	return fmt.Sprintf("%sfunc %s(%s) (%s) { %s %s(%s) }", strings.Join(imports, ""), own, taken, results, returns, inner, passed)
+	return fmt.Sprintf("%sfunc %s(%s) (%s) { %s %s(%s) }",
+		strings.Join(imports, ""), own, taken, results, returns, inner, passed)
 }

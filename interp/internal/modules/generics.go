@@ -73,8 +73,10 @@ func newExtraction(p *examined, wanted map[string][]string) *extraction {
 				case *ast.TypeSpec:
 					declare(spec, spec.Name)
 				case *ast.ValueSpec:
-					if declare(spec, spec.Names...); group.Tok == token.CONST {
+					if group.Tok == token.CONST {
 						declare(group, spec.Names...)
+					} else {
+						declare(spec, spec.Names...)
 					}
 				}
 			}

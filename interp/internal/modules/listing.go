@@ -53,7 +53,8 @@ func (b *builder) list(ctx context.Context, arguments ...string) (all []*listed,
 
 func (b *builder) fault(p *listed) error {
 	if b.settings.CGO_ENABLED != "1" && p.needsCgo() {
-		return fmt.Errorf("%s needs cgo, which is off: install a C compiler, and do not set CGO_ENABLED=0", p.ImportPath)
+		return fmt.Errorf("%s needs cgo, which is off: install a C compiler, and do not set CGO_ENABLED=0",
+			p.ImportPath)
 	}
 	if strings.HasPrefix(p.Error.Err, "# ") {
 		return fmt.Errorf("%s does not compile:\n%w", p.ImportPath, complaint(b.absolutePaths(p.Error.Err)))
@@ -116,7 +117,8 @@ func (b *builder) load(ctx context.Context) ([]*listed, error) {
 	// What is imported by way of Renoir's packages alone is not the user's.
 	reached := map[string]bool{}
 	for _, p := range slices.Backward(all) {
-		reached[p.ImportPath] = p.isThirdParty() && (reached[p.ImportPath] || slices.Contains(b.request.Packages, p.ImportPath))
+		asked := slices.Contains(b.request.Packages, p.ImportPath)
+		reached[p.ImportPath] = p.isThirdParty() && (asked || reached[p.ImportPath])
 		for _, path := range p.Imports {
 			reached[path] = reached[path] || reached[p.ImportPath]
 		}
@@ -160,13 +162,15 @@ func (b *builder) checkModules(all []*listed) error {
 func (b *builder) add(p *listed) error {
 	added := &required.Package{
 		Path: p.ImportPath, Name: p.Name, Dir: p.Dir, Module: p.Module.Path, GoVersion: p.Module.GoVersion,
-		Asked: slices.Contains(b.request.Packages, p.ImportPath), InFolder: p.Module.inFolder(), Cgo: len(p.CgoFiles) > 0,
+		Imports:  p.Imports,
+		Asked:    slices.Contains(b.request.Packages, p.ImportPath),
+		InFolder: p.Module.inFolder(), Cgo: len(p.CgoFiles) > 0,
 	}
 	added.Importable = !required.IsInternal(added.Path) || added.InFolder && added.Asked
 	identity := []string{added.Path, added.GoVersion, b.manifest.Tags}
 	for _, path := range p.Imports {
 		if imported := b.manifest.Packages[path]; imported != nil {
-			added.Imports, identity = append(added.Imports, path), append(identity, imported.Digest)
+			identity = append(identity, imported.Digest)
 			added.Cgo = added.Cgo || imported.Cgo
 		}
 	}

@@ -53,8 +53,8 @@ type Request struct {
 
 // With returns a request in which a requirement takes the place of any for the same module.
 func (r Request) With(added Requirement) Request {
-	others := slices.DeleteFunc(slices.Clone(r.Requirements), func(old Requirement) bool { return old.Module == added.Module })
-	r.Requirements = append(others, added)
+	isSame := func(old Requirement) bool { return old.Module == added.Module }
+	r.Requirements = append(slices.DeleteFunc(slices.Clone(r.Requirements), isSame), added)
 	return r
 }
 
@@ -85,7 +85,8 @@ func settingsIn(ctx context.Context, dir string) (settings goSettings, err error
 	return settings, json.Unmarshal([]byte(text), &settings)
 }
 
-// flag returns one of the user's GOFLAGS, or "". Only a few are passed on, since others could make jobs differ from the session.
+// flag returns one of the user's GOFLAGS, or "".
+// Only a few are passed on, since others could make jobs differ from the session.
 func (s goSettings) flag(name string) (flag string) {
 	for field := range strings.FieldsSeq(s.GOFLAGS) {
 		if given, _, _ := strings.Cut(strings.TrimLeft(field, "-"), "="); given == name {

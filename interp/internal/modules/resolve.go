@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"go/build"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
@@ -51,9 +53,8 @@ func Resolve(ctx context.Context, r Request, q Query, progress Progress) (Requir
 	if err != nil {
 		return found, nil, err
 	}
-	all := found.Packages(func(c *build.Context) { c.CgoEnabled = s.settings.CGO_ENABLED == "1" })
-	all = slices.DeleteFunc(all, required.IsInternal)
 	const mostAtOnce = 20
+	all := slices.DeleteFunc(found.packages(s.settings.CGO_ENABLED == "1", mostAtOnce), required.IsInternal)
 	switch {
 	case q.Path != found.Module:
 		return found, []string{q.Path}, nil
@@ -108,7 +109,8 @@ type listedModule struct {
 func (m *listedModule) inFolder() bool { return m.Replace != nil && m.Replace.Version == "" }
 
 func (s *setup) download(ctx context.Context, r Request, q Query, progress Progress) (Requirement, error) {
-	if own := ownVersion(q.Path); semver.Canonical(q.Version) == q.Version && q.Version != "" && semver.Compare(q.Version, own) < 0 {
+	isExact := q.Version != "" && semver.Canonical(q.Version) == q.Version
+	if own := ownVersion(q.Path); isExact && semver.Compare(q.Version, own) < 0 {
 		return Requirement{}, Requirement{Module: q.Path, Version: q.Version}.conflict(own)
 	}
 	work, err := newWork()
@@ -177,12 +179,25 @@ func (r Requirement) conflict(selected string) error {
 		"require that or a later one", r.Module, r.Version, selected)
 }
 
-// Packages lists those of the module that can be imported on this platform. The context may be adjusted.
-func (r Requirement) Packages(adjust func(*build.Context)) (paths []string) {
-	platform := build.Default
-	if adjust != nil {
-		adjust(&platform)
+// published holds the answers of Packages that cannot change, by folder.
+var published sync.Map
+
+// Packages lists those of the module that can be imported on this platform.
+func (r Requirement) Packages() []string {
+	if known, ok := published.Load(r.Dir); ok {
+		return known.([]string)
 	}
+	paths := r.packages(true, math.MaxInt)
+	if !r.InFolder() {
+		published.Store(r.Dir, paths)
+	}
+	return paths
+}
+
+// packages stops once it has found more than so many that are not internal.
+func (r Requirement) packages(cgo bool, most int) (paths []string) {
+	platform := build.Default
+	platform.CgoEnabled = cgo
 	_ = fs.WalkDir(os.DirFS(r.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() { // what cannot be read holds no package
 			return nil
@@ -194,6 +209,12 @@ func (r Requirement) Packages(adjust func(*build.Context)) (paths []string) {
 		pkg, _ := platform.ImportDir(dir, 0) // the compiler will say what is wrong with it
 		if pkg.Name != "main" && len(pkg.GoFiles)+len(pkg.CgoFiles) > 0 {
 			paths = append(paths, path.Join(r.Module, name))
+			if !required.IsInternal(name) {
+				most--
+			}
+		}
+		if most < 0 {
+			return fs.SkipAll
 		}
 		return nil
 	})

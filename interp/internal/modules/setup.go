@@ -184,7 +184,8 @@ func absolute(dir, path string) string {
 // folderOf returns the folder that takes a module's place, or "".
 func (s *setup) folderOf(path string) string {
 	for _, version := range []string{s.known[path], ""} {
-		if replacement, ok := s.replaced[module.Version{Path: path, Version: version}]; ok && replacement.Version == "" {
+		replacement, ok := s.replaced[module.Version{Path: path, Version: version}]
+		if ok && replacement.Version == "" {
 			return replacement.Path
 		}
 	}
@@ -197,8 +198,8 @@ func (s *setup) manifest() *required.Manifest {
 	for path, version := range s.versions {
 		lines = append(lines, fmt.Sprintf("require %q %s\n", path, version))
 	}
-	for old, replacement := range s.replaced {
-		lines = append(lines, fmt.Sprintf("replace %q %s => %q %s\n", old.Path, old.Version, replacement.Path, replacement.Version))
+	for from, to := range s.replaced {
+		lines = append(lines, fmt.Sprintf("replace %q %s => %q %s\n", from.Path, from.Version, to.Path, to.Version))
 	}
 	slices.Sort(lines)
 	goMod := "go " + productModule().Go.Version + "\n" + strings.Join(lines, "")

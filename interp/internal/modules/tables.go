@@ -2,7 +2,6 @@ package modules
 
 import (
 	"fmt"
-	"go/token"
 	"go/types"
 	"os"
 	"path/filepath"
@@ -71,7 +70,8 @@ func (t *tables) add(p *examined) error {
 	if err != nil {
 		return fmt.Errorf("copying %s: %w", p.Module, err)
 	}
-	t.added[filepath.Join(patched.Dir, "renoir_table.go")] = []byte(header + "package " + p.Name + "\nfunc " + tableFunc + body)
+	file := header + "package " + p.Name + "\nfunc " + tableFunc + body
+	t.added[filepath.Join(patched.Dir, "renoir_table.go")] = []byte(file)
 	fmt.Fprintf(&t.imports, "import %s %q\n", alias, patched.Bridge(t.added, forwardValue("var", tableFunc)))
 	fmt.Fprintf(&t.entries, "%q: %s.%s,\n", p.Path, alias, tableFunc)
 	return nil
@@ -104,7 +104,7 @@ func spell(member types.Object) (name, expression string) {
 		return member.Name(), member.Name()
 	}
 	receiver := types.TypeString(method.Signature().Recv().Type(), func(*types.Package) string { return "" })
-	return strings.TrimPrefix(receiver, token.MUL.String()) + "." + method.Name(), "(" + receiver + ")." + method.Name()
+	return strings.TrimPrefix(receiver, "*") + "." + method.Name(), "(" + receiver + ")." + method.Name()
 }
 
 // patchable returns the package at a place where files can be added to it.

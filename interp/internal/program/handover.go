@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/journal"
@@ -97,7 +98,7 @@ func (p *Program) Inherit(ctx context.Context, left *Inheritance) (notes []strin
 	}
 	hooks := bequestHooks()
 	hooks.Resolve = func(i int, _ reflect.Type) (reflect.Value, error) {
-		if compiled := realtype.Linked(left.Hidden[i][0], left.Hidden[i][1]); compiled != nil {
+		if compiled := reflection.Linked(left.Hidden[i][0], left.Hidden[i][1]); compiled != nil {
 			return reflect.ValueOf(library.TypeOf(compiled)), nil
 		}
 		return reflect.ValueOf(unknownType), nil
@@ -143,7 +144,8 @@ func (p *Program) declareAll(b *bequest) (notes []string, err error) {
 	entities := p.catalog.All(roots...)
 	drop := func(faulty func(*catalog.Definition) bool, reason string) {
 		for _, e := range dependents(entities, faulty) {
-			switch wasCurrent := p.catalog.Drop(e); {
+			wasCurrent := p.catalog.Drop(e)
+			switch {
 			case e.Kind == catalog.Var:
 				p.journal.Lose(e, b.cause("its type is gone"))
 				continue
@@ -178,7 +180,8 @@ func dependents(entities []*catalog.Entity, faulty func(*catalog.Definition) boo
 	for before := -1; before != len(found); {
 		before = len(found)
 		for _, e := range entities {
-			if !slices.Contains(found, e) && (faulty(e.Definition) || slices.ContainsFunc(e.Definition.Refs, usesFound)) {
+			d := e.Definition
+			if !slices.Contains(found, e) && (faulty(d) || slices.ContainsFunc(d.Refs, usesFound)) {
 				found = append(found, e)
 			}
 		}

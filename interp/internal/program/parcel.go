@@ -15,6 +15,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/common/gotype"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
@@ -77,7 +78,8 @@ func (list *typeList) TypeOf(name string) (reflect.Type, bool) {
 
 // isLock reports whether a value can be left out, since no goroutine that may hold it comes along.
 func isLock(t reflect.Type) bool {
-	return t == reflect.TypeFor[sync.Mutex]() || t == reflect.TypeFor[sync.RWMutex]() || t == reflect.TypeFor[sync.WaitGroup]()
+	return t == reflect.TypeFor[sync.Mutex]() || t == reflect.TypeFor[sync.RWMutex]() ||
+		t == reflect.TypeFor[sync.WaitGroup]()
 }
 
 // pack fills in the bequest's parcels and obstacles, and returns the parcels' values.
@@ -105,7 +107,7 @@ func (p *Program) pack(b *bequest, amidGoroutines bool) (values [][]byte) {
 			continue
 		}
 		switch w := p.newWrapping(addresses, slot); {
-		case address.Elem().IsZero(): // it needs no parcel
+		case isBlank(address): // it needs no parcel, whatever becomes of its type
 		case w.obstacle != "":
 			b.obstacles[slot] = "it holds " + w.obstacle
 		case w.dependsOn(b.changes):
@@ -140,6 +142,12 @@ func (p *Program) pack(b *bequest, amidGoroutines bool) (values [][]byte) {
 		}
 	}
 	return values
+}
+
+// isBlank reports whether a variable is as it was made. Package reflect would say so of a negative zero too.
+func isBlank(address reflect.Value) bool {
+	memory := unsafe.Slice((*byte)(address.UnsafePointer()), address.Type().Elem().Size())
+	return !slices.ContainsFunc(memory, func(b byte) bool { return b != 0 })
 }
 
 // A wrapping is a parcel with what its names stand for in this process.
@@ -197,7 +205,7 @@ func (w *wrapping) addClosure(fn reflect.Value) {
 		return
 	}
 	for _, address := range closure.Bound {
-		i := slices.IndexFunc(w.addresses[len(w.slots):], func(known reflect.Value) bool { return known.Equal(address) })
+		i := slices.IndexFunc(w.addresses[len(w.slots):], address.Equal)
 		if i < 0 {
 			i, w.addresses = w.captured, append(w.addresses, address)
 			w.captured++
@@ -251,7 +259,7 @@ func (w *wrapping) addType(t reflect.Type) {
 		}
 		name.sample.Definition = d
 	case t.Name() != "":
-		if realtype.Linked(name.path, name.name) != t {
+		if reflection.Linked(name.path, name.name) != t {
 			return
 		}
 	case kind == reflect.Struct:
@@ -363,7 +371,7 @@ func (p *Program) unwrap(c *parcel, addresses []reflect.Value, data []byte) erro
 		w.addresses = append(w.addresses, addresses[slot])
 	}
 	for _, name := range c.types {
-		t := realtype.Linked(name.path, name.name)
+		t := reflection.Linked(name.path, name.name)
 		if name.sample != nil {
 			t = name.sample.Address.Type().Elem()
 		}

@@ -111,3 +111,18 @@ func Dispatch(i reflect.Value, index int, compiled reflect.Type) (fn, receiver r
 	// A func value points to a word that holds the address of its code.
 	return fromWord(compiled, unsafe.Pointer(code)), reflect.ValueOf(value.data)
 }
+
+// HasAllMethods reports whether the linker has kept the code of a compiled type's exported methods.
+// It drops that of a type whose values enter no interface.
+func HasAllMethods(t reflect.Type) bool {
+	u := headerOf(reflect.PointerTo(t)).uncommon()
+	if u == nil {
+		return true
+	}
+	for _, m := range u.methods()[:u.exported] {
+		if m.viaInterface == unreachable {
+			return false
+		}
+	}
+	return true
+}

@@ -151,7 +151,7 @@ func (e *encoder) spellType(t reflect.Type) {
 // inside an interface: t itself, or what it points to. It is nil if there is none.
 func NamedPart(t reflect.Type) reflect.Type {
 	switch _, builtin := builtinTypes().NameOf(t); {
-	case builtin:
+	case builtin, IsPackagesOwn(t):
 		return nil
 	case t.Name() != "":
 		return t
@@ -163,6 +163,13 @@ func NamedPart(t reflect.Type) reflect.Type {
 
 // spellByName prefers the caller's name for t to what reflect could build.
 func (e *encoder) spellByName(t reflect.Type) {
+	if IsPackagesOwn(t) {
+		e.number(typeBuiltin)
+		e.string(byPath)
+		e.string(t.PkgPath())
+		e.string(t.Name())
+		return
+	}
 	if e.hooks.Types != nil {
 		if name, ok := e.hooks.Types.NameOf(t); ok {
 			e.number(typeNamed)
@@ -224,7 +231,10 @@ func (d *decoder) typeAtDepth(depth int) reflect.Type {
 func (d *decoder) spelledType(tag int, part func() reflect.Type) reflect.Type {
 	switch tag {
 	case typeBuiltin:
-		return lookUp(builtinTypes(), d.string())
+		if name := d.string(); name != byPath {
+			return lookUp(builtinTypes(), name)
+		}
+		return d.packagesOwn()
 	case typeNamed:
 		return lookUp(d.hooks.Types, d.string())
 	case typePointer:

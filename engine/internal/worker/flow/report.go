@@ -19,6 +19,8 @@ type Report struct {
 	// Last marks the only report that has the following.
 	Last     bool
 	Replicas []ReplicaStats
+	// Altered lists the captured variables that were only to be read, and have changed.
+	Altered []int
 }
 
 // SourceProgress says how far one replica of a source has got.

@@ -20,6 +20,8 @@ type Deployment struct {
 	Source []byte
 	// Values holds the captured values.
 	Values []byte
+	// Lent lists the captured variables that must be the same after the job.
+	Lent []int
 	// Types has the bundle's index for each of the job's types.
 	Types []int
 	// Names has the session's name for each of the bundle's types.
@@ -33,20 +35,21 @@ type Deployment struct {
 // A Loader returns a deployment's closures, and a constructor for each node that may run outside the session.
 type Loader func(*Deployment) (unpack.Table, []flow.Constructor, error)
 
-func (d *Deployment) program(load Loader) (*flow.Program, error) {
-	if err := d.Settings.apply(); err != nil {
-		return nil, err
+// program also returns a function that lists those of Lent which have changed.
+func (d *Deployment) program(load Loader) (_ *flow.Program, altered func() []int, _ error) {
+	if err := d.Settings.Apply(); err != nil {
+		return nil, nil, err
 	}
 	table, operators, err := load(d)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	loaded, err := unpack.Load(table, d.Values)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(loaded.Types) != len(d.Names) {
-		return nil, fmt.Errorf("the program has %d types where the job has %d", len(loaded.Types), len(d.Names))
+		return nil, nil, fmt.Errorf("the program has %d types where the job has %d", len(loaded.Types), len(d.Names))
 	}
 	names := new(codec.Table)
 	for i, name := range d.Names {
@@ -61,5 +64,9 @@ func (d *Deployment) program(load Loader) (*flow.Program, error) {
 	for _, fn := range loaded.Funcs {
 		program.Funcs = append(program.Funcs, reflect.ValueOf(fn))
 	}
-	return program, nil
+	var lent []reflect.Value
+	for _, i := range d.Lent {
+		lent = append(lent, loaded.Variables[i])
+	}
+	return program, codec.Watch(lent), nil
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
@@ -29,7 +30,7 @@ const StopTimeout = 200 * time.Millisecond
 // Serve runs one job. It returns nil when the session has stopped that, and has had the last report.
 // The caller closes the stream.
 func Serve(stream io.ReadWriter, options Options) error {
-	s := &server{options: options, out: wire.NewWriter(stream), drain: func() {}}
+	s := &server{options: options, out: wire.NewWriter(stream), drain: func() {}, altered: codec.Watch(nil)}
 	defer s.out.Close()
 	defer s.stop()
 	in := bufio.NewReaderSize(stream, 64<<10)
@@ -65,6 +66,7 @@ type server struct {
 	failed  bool
 	asking  questions
 	drain   func()
+	altered func() []int
 
 	reporting sync.Mutex
 	encoded   []byte // reports with a loop's elements are large, and many
@@ -91,10 +93,11 @@ func (s *server) deploy(payload []byte) error {
 	if err != nil {
 		return err
 	}
-	program, err := deployment.program(s.options.Load)
+	program, altered, err := deployment.program(s.options.Load)
 	if err != nil {
 		return err
 	}
+	s.altered = altered
 	if s.options.Capture != nil {
 		drain, err := s.options.Capture(s.print)
 		if err != nil {
@@ -138,6 +141,7 @@ func (s *server) print(lines []byte) { s.send(wire.Print, lines) }
 func (s *server) report(report flow.Report) {
 	if report.Last {
 		s.drain()
+		report.Altered = s.altered()
 		report.Notes = append(report.Notes, strayFiles()...)
 	}
 	s.reporting.Lock()

@@ -18,7 +18,8 @@ type Settings struct {
 // CurrentSettings returns this process's.
 func CurrentSettings() *Settings { return &Settings{codec.LocalZone(), log.Flags(), log.Prefix()} }
 
-func (s *Settings) apply() error {
+// Apply makes them this process's, unless s is nil.
+func (s *Settings) Apply() error {
 	if s == nil {
 		return nil
 	}

@@ -39,6 +39,8 @@ type Loaded struct {
 	Types []reflect.Type
 	// Objects is the captured memory that elements may point to.
 	Objects *codec.Objects
+	// Variables points to the captured ones.
+	Variables []reflect.Value
 }
 
 // Load makes the closures and gives them their captured values.
@@ -86,6 +88,7 @@ func Load(table Table, values []byte) (*Loaded, error) {
 		}
 		return values[id].Convert(t), nil
 	}
+	loaded.Variables = variables
 	hooks := codec.Hooks{Types: TypeNames(loaded.Types), Resolve: resolve}
 	loaded.Objects, err = codec.DecodeVars(values, variables, hooks)
 	return loaded, err

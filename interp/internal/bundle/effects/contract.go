@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/required"
 )
 
 // A contract says what a library function may do. Whatever it says, the function
@@ -145,6 +146,9 @@ func conventionalMethod(name string) (contract, bool) {
 
 // variableContract says what using a library's variable implies.
 func variableContract(path, name string) contract {
+	if p := required.Lookup(path); p != nil {
+		return requiredContract(p.Conducts[name])
+	}
 	switch qualified := path + "." + name; {
 	case qualified == "os.Stdout" || qualified == "os.Stderr":
 		return contract{does: printsAtOnce}

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"fmt"
 	"go/token"
 	"go/types"
 	"regexp"
@@ -63,8 +64,7 @@ func (s *Survey) member(fn *types.Func) *node {
 
 // method stands for the methods of a name. It ignores their types, which generic code spells in many ways.
 func (s *Survey) method(m *types.Func) *node {
-	signature := m.Signature()
-	return s.node(m.Name() + strings.Repeat(",", signature.Params().Len()) + strings.Repeat(";", signature.Results().Len()))
+	return s.node(fmt.Sprint(m.Name(), ":", m.Signature().Params().Len(), m.Signature().Results().Len()))
 }
 
 // funcType stands for the functions of a type that are used as values.
@@ -117,7 +117,8 @@ func contractOf(fn *types.Func) contract {
 
 // harmless matches the functions whose packages' contracts are too severe for the way in which libraries use them.
 var harmless = regexp.MustCompile(`^(runtime(/debug)?\..*|log\.(Panic|Fatal).*|os\.(Getpagesize|NewSyscallError)|` +
-	`(net|os|syscall|database/sql)\.\w*(Error|Errno|Addr)\..*|database/sql\.Null.*|net/(mail|textproto)\.(Parse|Canonical).*)$`)
+	`(net|os|syscall|database/sql)\.\w*(Error|Errno|Addr)\..*|` +
+	`database/sql\.Null.*|net/(mail|textproto)\.(Parse|Canonical).*)$`)
 
 func standardDeeds(fn *types.Func) required.Deeds {
 	path := fn.Pkg().Path()
@@ -130,6 +131,8 @@ func standardDeeds(fn *types.Func) required.Deeds {
 		return required.NeedsSession | required.RunsJobs
 	case strings.HasPrefix(path, required.Product+"/"):
 		return 0
+	case path == "os" && strings.HasPrefix(library.MemberName(fn), "File.Write"): // it may have been opened long before
+		return required.Acts
 	}
 	return deedsOf(contractOf(fn))
 }
@@ -190,6 +193,11 @@ func (s *Survey) Add(p *required.Package, code *ssa.Package) {
 		switch member := member.(type) {
 		case *ssa.Function:
 			add(member)
+		case *ssa.Global:
+			if token.IsExported(member.Name()) {
+				s.addVariable(s.node(p.Path+" "+member.Name()), member.Object())
+				p.Conducts[member.Name()] = required.Conduct{}
+			}
 		case *ssa.Type:
 			for _, method := range s.addType(p, member) {
 				add(code.Prog.FuncValue(method))
@@ -208,6 +216,33 @@ func (s *Survey) Add(p *required.Package, code *ssa.Package) {
 		s.addCalls(n, fn)
 	}
 	s.findWrites(p, functions)
+	for _, fn := range functions {
+		if fn.Signature.Recv() == nil && (fn.Name() == "init" || strings.HasPrefix(fn.Name(), "init#")) {
+			s.findRegistrations(p, fn, map[*ssa.Function]bool{})
+		}
+	}
+}
+
+// findRegistrations lists the packages that an init function changes.
+func (s *Survey) findRegistrations(p *required.Package, fn *ssa.Function, seen map[*ssa.Function]bool) {
+	seen[fn] = true
+	for _, block := range fn.Blocks {
+		for _, instruction := range block.Instrs {
+			site, ok := instruction.(*ssa.Call)
+			if !ok || site.Call.StaticCallee() == nil || seen[site.Call.StaticCallee()] {
+				continue
+			}
+			switch callee := site.Call.StaticCallee(); {
+			case callee.Pkg == fn.Pkg:
+				s.findRegistrations(p, callee, seen)
+			case callee.Object() == nil || callee.Object().Pkg() == nil:
+			case s.function(callee).setsVariable || strings.HasPrefix(callee.Name(), "Register"):
+				p.RegistersWith = append(p.RegistersWith, callee.Object().Pkg().Path())
+			}
+		}
+	}
+	slices.Sort(p.RegistersWith)
+	p.RegistersWith = slices.Compact(p.RegistersWith)
 }
 
 // addType returns the methods that have code.
@@ -264,6 +299,7 @@ func (n *node) standFor(member *node) {
 
 func (s *Survey) addCalls(n *node, fn *ssa.Function) {
 	calls := func(callee *node, passes required.Deeds) { callee.callers = append(callee.callers, call{n, passes}) }
+	once := runOnce(fn)
 	for _, block := range fn.Blocks {
 		for _, instruction := range block.Instrs {
 			var common *ssa.CallCommon
@@ -277,11 +313,13 @@ func (s *Survey) addCalls(n *node, fn *ssa.Function) {
 			for _, operand := range instruction.Operands(nil) {
 				switch used := (*operand).(type) {
 				case *ssa.Global:
-					if path := used.Object(); path != nil && !strings.HasPrefix(path.Pkg().Path(), required.Product) {
-						n.does |= deedsOf(variableContract(path.Pkg().Path(), used.Name()))
-					}
+					s.addVariable(n, used.Object())
 				case *ssa.Function: // to take its value counts as a call
-					calls(s.function(used), passedOn(used, fn))
+					if slices.Contains(once, *operand) {
+						calls(s.function(used), allDeeds&^required.Configures)
+					} else {
+						calls(s.function(used), allDeeds)
+					}
 					if common == nil || common.Value != used {
 						s.funcType(used.Signature).standFor(s.function(used))
 					}
@@ -291,24 +329,52 @@ func (s *Survey) addCalls(n *node, fn *ssa.Function) {
 	}
 }
 
-// passedOn leaves out what a function sets on its first call only, as each process will.
-func passedOn(callee, caller *ssa.Function) required.Deeds {
-	for _, block := range caller.Blocks {
+// addVariable notes a function's use of a package's variable, which is nil for one that the compiler adds.
+func (s *Survey) addVariable(n *node, variable types.Object) {
+	switch {
+	case variable == nil || strings.HasPrefix(variable.Pkg().Path(), required.Product):
+	case !s.has(variable.Pkg().Path()):
+		n.does |= deedsOf(variableContract(variable.Pkg().Path(), variable.Name()))
+	case mayAct(variable):
+		initial := s.initial(variable.Pkg())
+		initial.callers = append(initial.callers, call{n, fromInitial})
+	}
+}
+
+// runOnce returns the functions that fn gives to a sync.Once. What those set, each process sets for itself.
+func runOnce(fn *ssa.Function) (functions []ssa.Value) {
+	for _, block := range fn.Blocks {
 		for _, instruction := range block.Instrs {
 			site, ok := instruction.(*ssa.Call)
-			if !ok || site.Call.StaticCallee() == nil || site.Call.StaticCallee().Name() != "Do" || len(site.Call.Args) != 2 {
+			if !ok || site.Call.StaticCallee() == nil {
 				continue
 			}
-			once := site.Call.Args[1]
-			if closure, ok := once.(*ssa.MakeClosure); ok {
-				once = closure.Fn
+			if name := site.Call.StaticCallee().String(); name != "(*sync.Once).Do" {
+				continue
 			}
-			if once == callee {
-				return allDeeds &^ required.Configures
+			if closure, ok := site.Call.Args[1].(*ssa.MakeClosure); ok {
+				functions = append(functions, closure.Fn)
+			} else {
+				functions = append(functions, site.Call.Args[1])
 			}
 		}
 	}
-	return allDeeds
+	return functions
+}
+
+// initial returns the node of what a package's variables start with, such as a hook or a file to log to.
+func (s *Survey) initial(pkg *types.Package) *node { return s.node(pkg.Path() + ".init") }
+
+// fromInitial is what the use of such a variable is taken to do.
+const fromInitial = required.Acts | required.Prints
+
+// mayAct reports whether a variable can hold something that has effects when it is used.
+func mayAct(variable types.Object) bool {
+	switch t := variable.Type(); t.Underlying().(type) {
+	case *types.Signature, *types.Pointer, *types.Interface, *types.Map:
+		return mayRefer(t)
+	}
+	return false
 }
 
 func (s *Survey) addIndirect(n *node, c *ssa.CallCommon, calls func(*node, required.Deeds)) {
@@ -359,7 +425,8 @@ func (s *Survey) Conclude() {
 			if !p.InFolder && n.setsVariable && setter.MatchString(name) {
 				c.Does |= required.Configures
 			}
-			if p.Conducts[name] = c; c == (required.Conduct{}) {
+			p.Conducts[name] = c
+			if c == (required.Conduct{}) {
 				delete(p.Conducts, name)
 			}
 		}

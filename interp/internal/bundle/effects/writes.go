@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"go/types"
 	"regexp"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -19,11 +20,17 @@ const (
 	packageVariable origins = 1 << 16
 )
 
+func position(i int) origins { return 1 << min(i, 15) }
+
 // A summary says which memory a function plainly writes to, and which it returns. It follows
-// pointers through the function's own variables and its calls, but not through new objects, closures or assembly.
+// pointers through the function's own variables, its closures and its calls, but not through new objects or assembly.
+// A closure's captured variables count as parameters after its own.
 type summary struct {
 	writes, returns origins
 	setsVariable    bool
+	// publishes says that its write is an atomic store.
+	// In an argument that is how a cache is filled, so it does not count.
+	publishes bool
 }
 
 // settled returns a node's summary. For an indirect call, that is what all of its members do.
@@ -50,6 +57,7 @@ func standardSummary(fn *types.Func) (s summary) {
 	if mutator.MatchString(fn.Pkg().Path() + "." + library.MemberName(fn)) {
 		s.writes = 1
 	}
+	s.publishes = fn.Pkg().Path() == "sync/atomic" && !strings.HasPrefix(fn.Name(), "Add")
 	if fn.Pkg().Path() == "reflect" {
 		s.returns = 1
 	}
@@ -62,7 +70,10 @@ func (s *Survey) findWrites(p *required.Package, functions []*ssa.Function) {
 	for i, fn := range functions {
 		tracings[i] = &tracing{Survey: s, node: s.function(fn), found: map[any]origins{}, callees: map[any]*node{}}
 		for j, parameter := range fn.Params {
-			tracings[i].found[parameter] = 1 << min(j, 15)
+			tracings[i].found[parameter] = position(j)
+		}
+		for j, captured := range fn.FreeVars {
+			tracings[i].hold(localField{captured, wholeVariable}, position(len(fn.Params)+j))
 		}
 	}
 	for changed := true; changed; {
@@ -93,7 +104,7 @@ type tracing struct {
 
 // A localField is a part of a function's own variable.
 type localField struct {
-	variable *ssa.Alloc
+	variable ssa.Value
 	field    int // or wholeVariable or anyField
 }
 
@@ -102,7 +113,7 @@ const wholeVariable, anyField = -1, -2
 // localAt returns the variable that an address lies in, if that is the function's own.
 func localAt(address ssa.Value) (localField, bool) {
 	switch address := address.(type) {
-	case *ssa.Alloc:
+	case *ssa.Alloc, *ssa.FreeVar:
 		return localField{address, wholeVariable}, true
 	case *ssa.FieldAddr:
 		local, ok := localAt(address.X)
@@ -126,6 +137,11 @@ func (t *tracing) add(key any, more origins) {
 		t.found[key] |= more
 		t.changed = true
 	}
+}
+
+func (t *tracing) hold(local localField, more origins) {
+	t.add(local, more)
+	t.add(localField{local.variable, anyField}, more)
 }
 
 func (t *tracing) write(to origins) {
@@ -158,8 +174,14 @@ func (t *tracing) trace(instruction ssa.Instruction) (result origins) {
 			t.write(t.of(in.Addr))
 			break
 		}
-		t.add(local, t.of(in.Val))
-		t.add(localField{local.variable, anyField}, t.of(in.Val))
+		t.hold(local, t.of(in.Val))
+	case *ssa.MakeClosure:
+		literal := in.Fn.(*ssa.Function)
+		for j, binding := range in.Bindings {
+			if t.function(literal).writes&position(len(literal.Params)+j) != 0 {
+				t.write(t.found[localField{binding, anyField}])
+			}
+		}
 	case *ssa.MapUpdate:
 		t.write(t.of(in.Map))
 	case *ssa.Return:
@@ -205,8 +227,10 @@ func (t *tracing) call(c *ssa.CallCommon) (result origins) {
 	callee := t.calleeOf(c).settled()
 	t.node.setsVariable = t.node.setsVariable || callee.setsVariable
 	for i, argument := range arguments {
-		bit := origins(1) << min(i, 15)
-		if callee.writes&bit != 0 {
+		bit := position(i)
+		if callee.writes&bit != 0 && callee.publishes {
+			t.write(t.of(argument) & packageVariable)
+		} else if callee.writes&bit != 0 {
 			t.write(t.of(argument))
 		}
 		if callee.returns&bit != 0 {

@@ -1,4 +1,4 @@
-package realtype
+package reflection
 
 import (
 	"reflect"
@@ -15,7 +15,8 @@ var linkedTypes = sync.OnceValue(func() map[[2]string]reflect.Type {
 	sections, offsets := typelinks()
 	for i, section := range sections {
 		for _, offset := range offsets[i] {
-			t := (*header)(unsafe.Add(section, offset)).reflectType()
+			boxed := [2]unsafe.Pointer{unsafe.Add(section, offset)} // an interface starts with its type
+			t := reflect.TypeOf(*(*any)(unsafe.Pointer(&boxed)))
 			if t.Kind() != reflect.Pointer || t.Elem().PkgPath() == "" {
 				continue
 			}
@@ -30,20 +31,5 @@ var linkedTypes = sync.OnceValue(func() map[[2]string]reflect.Type {
 	return found
 })
 
-// Linked returns the one type of a package that this program has under a name, or nil.
+// Linked returns the one type of a package that this program was compiled with under a name, or nil.
 func Linked(pkgPath, name string) reflect.Type { return linkedTypes()[[2]string{pkgPath, name}] }
-
-// HasAllMethods reports whether the linker has kept the code of a compiled type's exported methods.
-// It drops that of a type whose values enter no interface.
-func HasAllMethods(t reflect.Type) bool {
-	u := headerOf(reflect.PointerTo(t)).uncommon()
-	if u == nil {
-		return true
-	}
-	for _, m := range u.methods()[:u.exported] {
-		if m.viaInterface == unreachable {
-			return false
-		}
-	}
-	return true
-}

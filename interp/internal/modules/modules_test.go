@@ -1,0 +1,144 @@
+package modules
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/renoir-go/renoir/internal/gotool"
+	"github.com/renoir-go/renoir/internal/required"
+)
+
+// examineIn does all of a build that comes before linking, for a session that starts in a folder of the archive.
+func examineIn(t *testing.T, archive, home string, packages ...string) *required.Manifest {
+	t.Helper()
+	if _, err := gotool.Path(); err != nil {
+		t.Skip(err)
+	}
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Setenv(gotool.CacheVariable, t.TempDir())
+	t.Setenv("GOPROXY", "off")
+	t.Setenv("GOWORK", "")
+	root := t.TempDir()
+	files, err := txtar.FS(txtar.Parse([]byte(archive)))
+	check(err)
+	check(os.CopyFS(root, files))
+
+	b, err := newBuilder(t.Context(), Request{
+		Command: "cmd/renoir-repl", Home: filepath.Join(root, home), Packages: packages,
+	}, func(string) {})
+	check(err)
+	check(b.openWork())
+	all, err := b.load(t.Context())
+	check(err)
+	_, err = b.examine(t.Context(), all)
+	check(err)
+	return b.manifest
+}
+
+func TestAWorkspaceAndItsReplacementsCount(t *testing.T) {
+	manifest := examineIn(t, `
+-- go.work --
+go 1.26
+use ./a
+use ./b
+replace c.test/c => ./fork
+-- a/go.mod --
+module a.test/a/v2
+go 1.26
+require c.test/c v1.0.0
+replace c.test/c => ../nowhere
+-- a/notebooks/empty --
+-- a/a.go --
+package a
+import (_ "b"; _ "c.test/c")
+-- b/go.mod --
+module b
+-- b/b.go --
+package b
+-- fork/go.mod --
+module c.test/c
+-- fork/c.go --
+package c
+`, "a/notebooks", "a.test/a/v2")
+	for path, folder := range map[string]string{"a.test/a/v2": "a", "b": "b", "c.test/c": "fork"} {
+		if p := manifest.Packages[path]; p == nil || filepath.Base(p.Dir) != folder {
+			t.Errorf("%s is %+v", path, p)
+		}
+	}
+}
+
+func TestAFunctionsConductIsReadFromItsSource(t *testing.T) {
+	p := examineIn(t, `
+-- go.mod --
+module p
+go 1.26
+-- p.go --
+package p
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+)
+
+type Matrix struct{ data []float64 }
+
+func (m *Matrix) At(i int) float64     { return m.data[i] }
+func (m *Matrix) Set(i int, x float64) { m.row()[i] = x }
+func (m *Matrix) row() []float64       { return m.data }
+func (m Matrix) Sort()                 { slices.Sort(m.data) }
+func (m *Matrix) Sorted() *Matrix      { c := &Matrix{slices.Clone(m.data)}; c.Sort(); return c }
+func Copy(from, to *Matrix)            { copy(to.data, from.data) }
+func Clear(m *Matrix) {
+	for i := range slices.All(m.data) {
+		m.data[i] = 0
+	}
+}
+
+type Store interface{ Save() }
+type disk struct{}
+
+func (disk) Save()       { os.Remove("x") }
+func SaveAll(s Store)    { s.Save() }
+func Each[T any](_ []T)  { fmt.Println() }
+func Age() time.Duration { return time.Since(time.Time{}) }
+func Home() string       { return os.Getenv("HOME") }
+
+var Hook = func(string, int) { os.Remove("x") }
+
+func Fire() { Hook("", 0) }
+
+var (
+	count int
+	once  sync.Once
+	table []int
+)
+
+func Next() int   { count++; return count }
+func Lookup() int { once.Do(func() { table = []int{1} }); return table[0] }
+`, ".", "p").Packages["p"]
+	const acts = required.Acts | required.Varies
+	for name, want := range map[string]required.Conduct{
+		"Matrix.At": {}, "Matrix.Sorted": {}, "Lookup": {},
+		"Matrix.Set": {Writes: 1}, "Matrix.Sort": {Writes: 1}, "Clear": {Writes: 1}, "Copy": {Writes: 2},
+		"Store.Save": {Does: acts}, "SaveAll": {Does: acts}, "Fire": {Does: acts}, "Hook": {Does: required.Acts},
+		"Each": {Does: required.Prints},
+		"Age":  {Does: required.Varies | required.Observes},
+		"Home": {Does: required.NeedsSession | required.Observes},
+		"Next": {Does: required.Configures},
+	} {
+		if got := p.Conducts[name]; got != want {
+			t.Errorf("%s has %+v, want %+v", name, got, want)
+		}
+	}
+}
