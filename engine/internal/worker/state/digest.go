@@ -20,9 +20,9 @@ const (
 )
 
 // place need only be the same within a process, and so can be cheaper than the hash that exchanges use.
-func (d digest) place() uint64 {
+func (d digest) place() uint32 {
 	hi, lo := bits.Mul64(d.low^0x9e3779b97f4a7c15, bits.RotateLeft64(d.high*0xc2b2ae3d27d4eb4f, 31)^0xd6e8feb86659fd93)
-	return (hi ^ lo) * 0x9e3779b97f4a7c15 >> 32
+	return uint32((hi ^ lo) * 0x9e3779b97f4a7c15 >> 32)
 }
 
 // digestBytes is for keys of at most digestSize bytes.
@@ -31,6 +31,12 @@ func digestBytes(keys *batch.Column, digests []digest) {
 	if size == 8 {
 		for i, key := range batch.Underlying[[8]byte](keys) {
 			digests[i] = digest{low: binary.LittleEndian.Uint64(key[:])}
+		}
+		return
+	}
+	if size == digestSize {
+		for i, key := range batch.Underlying[[digestSize]byte](keys) {
+			digests[i] = digestOf(&key)
 		}
 		return
 	}

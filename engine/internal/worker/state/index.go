@@ -3,6 +3,7 @@ package state
 import (
 	"math/bits"
 	"reflect"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -18,7 +19,8 @@ import (
 // processor overlaps the misses. Keys that are small integers simply index the cells.
 type Index struct {
 	keys batch.Column
-	// A cell holds a slot plus one, or 0. Unless the cells are direct, known has each key's digest at that number.
+	// A cell holds a slot plus one, or 0. Unless the cells are direct, known has each key's digest at that number, and
+	// the bits that no slot needs hold those of the key's place that no cell's index needs. So probing seldom leaves the cells.
 	cells []int32
 	known []digest
 
@@ -191,13 +193,20 @@ func (x *Index) makeHashed(count int) {
 		digestBytes(&x.keys, x.known[1:])
 	}
 	x.cells = batch.Zeros[int32](1 << bits.Len(uint(cellsPerKey*count)))
-	mask := uint64(len(x.cells) - 1)
-	for i, d := range x.known[1:] {
-		at := d.place() & mask
-		for x.cells[at] != 0 {
-			at = (at + 1) & mask
+	cells, mask, filled := x.cells, uint32(len(x.cells)-1), uint32(0)
+	var scratch [256]int32
+	for digests := range slices.Chunk(x.known[1:], len(scratch)) {
+		places := scratch[:len(digests)]
+		place(digests, places)
+		prefetchCells(cells, places)
+		for _, home := range places {
+			at := uint32(home) & mask
+			for cells[at] != 0 {
+				at = (at + 1) & mask
+			}
+			filled++
+			cells[at] = int32(uint32(home)&^mask | filled)
 		}
-		x.cells[at] = int32(i + 1)
 	}
 }
 
@@ -213,12 +222,18 @@ func (x *Index) lookUp(keys *batch.Column, insert bool) {
 	}
 }
 
-// tryFirstCells sets the slots of the keys whose digest is in their first cell, and lists the others as pending.
+// tryFirstCells sets the slots of the keys whose digest is in one of their first two cells, and lists the others as pending.
 func (x *Index) tryFirstCells() {
 	slots, pending, n := x.slots[:len(x.digests)], x.pending, 0
-	place(x.digests, slots, uint64(len(x.cells)-1))
+	large := x.Len() >= ManyKeys
+	place(x.digests, slots)
+	if large {
+		prefetchCells(x.cells, slots)
+	}
 	fetchCells(x.cells, slots)
-	prefetchDigests(x.known, slots)
+	if large {
+		prefetchDigests(x.known, slots)
+	}
 	known := x.known
 	for i, d := range x.digests {
 		there := known[slots[i]+1]
@@ -232,18 +247,36 @@ func (x *Index) tryFirstCells() {
 // The shorter a loop, the more of its cache misses overlap. Out of line, these keep all in registers.
 
 //go:noinline
-func place(digests []digest, places []int32, mask uint64) {
+func place(digests []digest, places []int32) {
 	for i, d := range digests[:len(places)] {
-		places[i] = int32(d.place() & mask)
+		places[i] = int32(d.place())
 	}
 }
 
-// fetchCells turns places into slots.
+//go:noinline
+func prefetchCells(cells, places []int32) (sum int32) {
+	mask := uint32(len(cells) - 1)
+	for _, home := range places {
+		sum += cells[uint32(home)&mask]
+	}
+	return sum
+}
+
+// fetchCells turns places into the slots that they probably have.
 //
 //go:noinline
 func fetchCells(cells, places []int32) {
-	for i, at := range places {
-		places[i] = cells[uint32(at)] - 1
+	mask := uint32(len(cells) - 1)
+	for i, home := range places {
+		rest := uint32(home) &^ mask
+		first, second := uint32(cells[uint32(home)&mask])^rest, uint32(cells[uint32(home+1)&mask])^rest
+		if second > mask {
+			second = 0
+		}
+		if first > mask {
+			first = second
+		}
+		places[i] = int32(first) - 1
 	}
 }
 
@@ -273,19 +306,21 @@ func (x *Index) verify(keys *batch.Column) {
 
 // probe returns the slot of the batch's key i.
 func (x *Index) probe(keys *batch.Column, i int32, exact, insert bool) int32 {
-	d, mask := x.digests[i], uint64(len(x.cells)-1)
-	at := d.place() & mask
+	d, mask := x.digests[i], uint32(len(x.cells)-1)
+	at, rest := d.place()&mask, d.place()&^mask
 	for ; x.cells[at] != 0; at = (at + 1) & mask {
-		if slot := x.cells[at] - 1; x.known[slot+1] == d && (exact || x.holds(slot, keys, i)) {
-			return slot
+		number := uint32(x.cells[at]) ^ rest
+		if number <= mask && x.known[number] == d && (exact || x.holds(int32(number-1), keys, i)) {
+			return int32(number - 1)
 		}
 	}
 	if !insert {
 		return Missing
 	}
-	x.cells[at] = int32(len(x.known))
+	number := len(x.known)
+	x.cells[at] = int32(rest | uint32(number))
 	x.known, x.added = append(x.known, d), append(x.added, i)
-	return x.cells[at] - 1
+	return int32(number - 1)
 }
 
 // holds compares a batch's key with that of a slot, which may have come from the same batch.
