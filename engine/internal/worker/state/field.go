@@ -109,14 +109,23 @@ func floatDigits(x float64) uint64 {
 // textDigits takes the eight bytes after those with which all the strings start.
 func (f *field) textDigits(picks []int32, numbers []uint64) {
 	common := *(*string)(f.at(picks[0]))
-	for _, pick := range picks {
-		for text := *(*string)(f.at(pick)); !strings.HasPrefix(text, common); {
+	f.eachText(picks, func(_ int, text string) {
+		for !strings.HasPrefix(text, common) {
 			common = common[:min(len(common)-1, len(text))]
 		}
-	}
-	for i, pick := range picks {
+	})
+	f.eachText(picks, func(i int, text string) {
 		var padded [8]byte
-		copy(padded[:], (*(*string)(f.at(pick)))[len(common):])
+		copy(padded[:], text[len(common):])
 		numbers[i] = binary.BigEndian.Uint64(padded[:])
+	})
+}
+
+func (f *field) eachText(picks []int32, visit func(i int, text string)) {
+	for i, pick := range picks {
+		if i%prefetched == 0 && len(picks) > prefetched {
+			f.column.PrefetchAt(picks[i:min(i+prefetched, len(picks))])
+		}
+		visit(i, *(*string)(f.at(pick)))
 	}
 }

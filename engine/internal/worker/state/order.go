@@ -32,6 +32,18 @@ func (o Order) goesByField(b *batch.Batch) bool {
 	return found
 }
 
+// roughlyHolds reports whether a batch's elements seem to lie near their places in the order.
+func (o Order) roughlyHolds(b *batch.Batch) bool {
+	const steps = 16
+	view, step := o.View(b), int32(b.Len()-1)/steps
+	for i := range int32(steps) {
+		if o.Compare(view, i*step, view, (i+1)*step) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 var stampType = batch.TypeOf(reflect.TypeFor[int64]())
 
 func (o Order) radixSort(b *batch.Batch) *radixSort {

@@ -70,7 +70,7 @@ func (r *radixSort) guess(picks []int32) (best field, mask uint64, found bool) {
 	return best, mask, found
 }
 
-// sort takes picks that rise.
+// sort is quickest for picks that rise.
 func (r *radixSort) sort(picks []int32) {
 	if len(picks) < leastGuessed || !slices.IsSortedFunc(picks, r.compare) && !r.sortByGuess(picks) {
 		slices.SortFunc(picks, r.compare)
@@ -80,29 +80,34 @@ func (r *radixSort) sort(picks []int32) {
 // sortByGuess reports whether it has sorted the picks. If not, it may have rearranged them.
 func (r *radixSort) sortByGuess(picks []int32) bool {
 	f, mask, found := r.guess(picks)
-	if !found {
-		return false
-	}
-	numbers := make([]uint64, len(picks))
+	return found && r.sortByField(&f, mask, picks, make([]uint64, len(picks)))
+}
+
+// sortByField is sortByGuess for one guess. It has a number for each pick to work with.
+func (r *radixSort) sortByField(f *field, mask uint64, picks []int32, numbers []uint64) bool {
 	f.digits(picks, numbers)
 	for i := range numbers {
 		numbers[i] ^= mask
 	}
-	numbers = sortByLeadingDigits(numbers, picks)
+	numbers, whole := sortByLeadingDigits(numbers, picks)
 	if numbers[0] == numbers[len(numbers)-1] {
 		return false
 	}
-	fetched := 0
+	hasMoreDigits, fetched := !whole || f.typ.Kind() == reflect.String, 0
 	for lo, hi := 0, 1; lo < len(picks); lo, hi = hi, hi+1 {
-		if lo >= fetched {
-			fetched = min(lo+prefetched, len(picks))
-			f.column.PrefetchAt(picks[lo:fetched])
-		}
 		for hi < len(picks) && numbers[hi] == numbers[lo] {
 			hi++
 		}
-		if hi-lo > 1 {
-			r.sort(picks[lo:hi])
+		if hi > fetched && len(picks) > prefetched {
+			start := max(lo, fetched)
+			fetched = min(start+prefetched, len(picks))
+			f.column.PrefetchAt(picks[start:fetched])
+		}
+		switch tied := picks[lo:hi]; {
+		case len(tied) == 1:
+		case hasMoreDigits && len(tied) >= leastByDigits && r.sortByField(f, mask, tied, numbers[lo:hi]):
+		default:
+			r.sort(tied)
 		}
 		if lo > 0 && r.compare(picks[lo-1], picks[lo]) > 0 {
 			return false
@@ -114,11 +119,13 @@ func (r *radixSort) sortByGuess(picks []int32) bool {
 const (
 	digitBits  = 11
 	prefetched = 256
+	// From leastByDigits on, numbers are sorted sooner than the order is asked; from leastCounted on, by counting digits.
+	leastByDigits, leastCounted = 8, 512
 )
 
-// sortByLeadingDigits sorts picks stably by the leading bits in which their numbers differ. It returns those bits
-// in the new order, perhaps in the memory of numbers. Each pick travels in the low half of its number.
-func sortByLeadingDigits(numbers []uint64, picks []int32) []uint64 {
+// sortByLeadingDigits sorts picks stably by the leading bits in which their numbers differ. It returns those bits in the
+// new order, perhaps in the memory of numbers, and whether they are all. Each pick travels in the low half of its number.
+func sortByLeadingDigits(numbers []uint64, picks []int32) (leading []uint64, whole bool) {
 	const half = 32
 	least := slices.Min(numbers)
 	span := bits.Len64(slices.Max(numbers) - least)
@@ -126,8 +133,23 @@ func sortByLeadingDigits(numbers []uint64, picks []int32) []uint64 {
 	for i, number := range numbers {
 		numbers[i] = (number-least)>>(span-kept)<<half | uint64(picks[i])
 	}
+	switch {
+	case kept == 0:
+	case len(numbers) < leastCounted:
+		slices.Sort(numbers)
+	default:
+		numbers = sortByCounting(numbers, half, half+kept)
+	}
+	for i, number := range numbers {
+		picks[i], numbers[i] = int32(number), number>>half
+	}
+	return numbers, kept == span
+}
+
+// sortByCounting sorts stably by the bits from one up to another.
+func sortByCounting(numbers []uint64, from, to int) []uint64 {
 	spare := make([]uint64, len(numbers))
-	for shift := half; shift < half+kept; shift += digitBits {
+	for shift := from; shift < to; shift += digitBits {
 		var next [1<<digitBits + 1]int32
 		for _, number := range numbers {
 			next[number>>shift%(1<<digitBits)+1]++
@@ -141,9 +163,6 @@ func sortByLeadingDigits(numbers []uint64, picks []int32) []uint64 {
 			*place++
 		}
 		numbers, spare = spare, numbers
-	}
-	for i, number := range numbers {
-		picks[i], numbers[i] = int32(number), number>>half
 	}
 	return numbers
 }

@@ -38,9 +38,9 @@ type run struct {
 }
 
 const (
-	// runBatches is the length of a run, unless the budget cuts it short.
-	// Comparing is quickest within the cache, whereas sorting by digits allows the longestRun.
-	runBatches, longestRun = 256, 1 << 23
+	// These are the lengths of runs, unless the budget cuts them short. Input that is roughly in order merges
+	// at little cost, and comparing is quickest within the cache, whereas sorting by digits allows the longestRun.
+	firstBatches, comparedBatches, longestRun = 32, 256, 1 << 23
 	// sortingBytes is what sorting needs for each element.
 	sortingBytes = 20
 	// headBytes bounds the batches of a run, since merging holds one of each.
@@ -50,7 +50,7 @@ const (
 // NewSorter returns an empty sorter.
 func (a *Account) NewSorter(shape *batch.Shape, by Order, batchSize int) *Sorter {
 	s := &Sorter{order: by, account: a, spare: a.budget.NewBuffer(shape, a.owner), batchSize: batchSize, shape: shape}
-	s.unsorted, s.mixed, s.drained, s.length = shape.Empty(), shape.Empty(), shape.New(), runBatches*batchSize
+	s.unsorted, s.mixed, s.drained, s.length = shape.Empty(), shape.Empty(), shape.New(), firstBatches*batchSize
 	s.runs.Before = func(a, b *run) bool {
 		sign := by.Compare(a.view, a.at, b.view, b.at)
 		return sign < 0 || sign == 0 && a.serial < b.serial
@@ -61,8 +61,11 @@ func (a *Account) NewSorter(shape *batch.Shape, by Order, batchSize int) *Sorter
 // Add takes shallow copies of a batch's elements.
 func (s *Sorter) Add(b *batch.Batch) {
 	s.unsorted.Append(b)
-	if s.unsorted.Len() >= s.length && s.length < longestRun && s.order.goesByField(s.unsorted) {
-		s.length = longestRun
+	if s.unsorted.Len() >= s.length && s.length < longestRun && !s.order.roughlyHolds(s.unsorted) {
+		s.length = comparedBatches * s.batchSize
+		if s.order.goesByField(s.unsorted) {
+			s.length = longestRun
+		}
 	}
 	if s.account.MustSpill(s.bytes) {
 		s.seal()
@@ -91,8 +94,10 @@ func (s *Sorter) seal() {
 		sorted.Add(b)
 	}
 	s.unsorted.Values.Clear()
+	s.unsorted.Keys.Clear()
 	s.unsorted.Reset()
 	s.AddRun(sorted)
+	s.length = max(s.length, s.runs.Len()*s.batchSize) // since each run holds a batch in memory
 }
 
 // AddRun takes over a buffer of sorted elements, which is not empty.
@@ -146,6 +151,10 @@ func (s *Sorter) takeOverlapping(last int64) (runs []*run, bound *run) {
 // mergeMore fills mixed and next with as many of the elements that are due as it can without reading more batches.
 func (s *Sorter) mergeMore(last int64) {
 	runs, bound := s.takeOverlapping(last)
+	if len(runs) == 0 && s.unsorted.Values.Cap() == 0 {
+		s.mixed = s.shape.Empty()
+		s.account.Release()
+	}
 	starts := make([]int, 0, len(runs)+1)
 	s.mixed.Reset()
 	for _, r := range runs {
@@ -170,6 +179,10 @@ func (s *Sorter) mergeMore(last int64) {
 // Take moves the next elements that are due to out, until that holds limit, and reports whether it does.
 // Nothing may be added until it has reported false.
 func (s *Sorter) Take(out *batch.Batch, limit int, last int64) (full bool) {
+	if s.runs.Len() == 0 && s.unsorted.Len() > 0 && last == batch.EndOfTime { // there is nothing to merge
+		s.next = s.order.Sort(s.unsorted, nil)
+		s.mixed, s.unsorted = s.unsorted, s.shape.Empty()
+	}
 	s.seal()
 	for out.Len() < limit {
 		if len(s.next) == 0 {
