@@ -146,6 +146,13 @@ func (g *generator) sorting(ordered bool) step {
 	return ordering(ordered).then(pick(g.Rand,
 		step{"§.SortedBy(" + compare + ")", stably, true},
 		step{"§.SortedLimitBy(" + compare + ", 9)", func(in []int) []int { return stably(in)[:min(9, len(in))] }, true},
+		step{"§.SortedBy(" + compare + ").Limit(4)", func(in []int) []int { return stably(in)[:min(4, len(in))] }, true},
+		step{"§.GroupBy(func(n int) int { return mod(n, 7) }).SortedLimitBy(" + compare + ", 3).DropKey()", func(in []int) (out []int) {
+			for _, values := range groups(in, func(n int) int { return mod(n, 7) }) {
+				out = append(out, stably(values)[:min(3, len(values))]...)
+			}
+			return out
+		}, false},
 		step{"§.Shuffle().Unique()", func(in []int) []int { return slices.Compact(sorted(in)) }, false},
 		step{"§.UniqueBy(func(n int) int { return mod(n, 5) })", func(in []int) (out []int) {
 			for _, n := range in {
@@ -186,16 +193,38 @@ func (g *generator) numbering(ordered bool) step {
 	))
 }
 
-// windowing returns a step that digests windows, with or without keys. The model cuts one key's values.
+type windowResult struct {
+	code string
+	of   func([]int) int
+}
+
+// windowResult shows ties, as sorting does.
+func (g *generator) windowResult() windowResult {
+	const compare = "(func(a, b int) int { return mod(a, 4) - mod(b, 4) })"
+	byRemainder := func(a, b int) int { return mod(a, 4) - mod(b, 4) }
+	return pick(g.Rand,
+		windowResult{"Map(" + fmt.Sprintf(digestCode, "_ renoir.Span, ") + ")", digest},
+		windowResult{"Fold(0, func(h *int, n int) { *h = mod(*h*31+n, 1009) })", digest},
+		windowResult{"Count()", func(values []int) int { return len(values) }},
+		windowResult{"Sum(func(n int) int { return n })", func(values []int) int { return summing(values)[0] }},
+		windowResult{"First()", func(values []int) int { return values[0] }},
+		windowResult{"Last()", func(values []int) int { return values[len(values)-1] }},
+		windowResult{"Min" + compare, func(values []int) int { return slices.MinFunc(values, byRemainder) }},
+		windowResult{"Max" + compare, func(values []int) int { return slices.MaxFunc(values, byRemainder) }},
+	)
+}
+
+// windowing returns a step with a result for each window, with or without keys. The model cuts one key's values.
 func (g *generator) windowing(window string, cut func([]int) [][]int) step {
 	keys, start := 1, "§.WindowAll("
 	if g.IntN(2) == 0 {
 		keys, start = 3, "§."+pick(g.Rand, "GroupBy", "KeyBy")+"(func(n int) int { return mod(n, 3) }).Window("
 	}
-	return step{start + window + ").Map(" + fmt.Sprintf(digestCode, "_ renoir.Span, ") + ").DropKey()", func(in []int) (out []int) {
+	result := g.windowResult()
+	return step{start + window + ")." + result.code + ".DropKey()", func(in []int) (out []int) {
 		for _, values := range groups(in, func(n int) int { return mod(n, keys) }) {
 			for _, window := range cut(values) {
-				out = append(out, digest(window))
+				out = append(out, result.of(window))
 			}
 		}
 		return out

@@ -129,6 +129,24 @@ func (c *call) firsts(keyed *plan.Node) *Stream {
 	return newStream(values)
 }
 
+// asMany returns a stream with as many elements as n, which is quicker to compute if they are distinct ones.
+// Keys that are only counted need no order, and so no single replica.
+func (c *call) asMany(n *plan.Node) *plan.Node {
+	if n.Operator != op.Pass || len(n.Inputs) != 1 || n.Endless || n.Inputs[0].From.Operator != op.FirstByKey {
+		return n
+	}
+	firsts := n.Inputs[0].From
+	keyed := firsts.Inputs[0].From
+	if keyed.Operator != op.FirstByKey { // it has one replica anyway
+		return n
+	}
+	local := aggregate(c.after(keyed.Inputs[0].From, op.CountByKey))
+	local.Value = reflect.TypeFor[int]()
+	counts := c.totals(local, local.Value)
+	local.Label, local.At, counts.Label, counts.At = firsts.Label, firsts.At, firsts.Label, firsts.At
+	return counts
+}
+
 // Map replaces each value with the result of a func(K, V) U, and keeps its key.
 //
 //	counts.Map(func(_ string, n int) float64 { return float64(n) / total })

@@ -56,6 +56,7 @@ func (c *call) join(other *Stream, leftKey, rightKey, pair any, unmatched [2]boo
 	_, broadcast := options[BroadcastRight.name]
 	_, sortMerge := options[SortMerge.name]
 	left, right := c.keyedSides(other, leftKey, rightKey)
+	left, right = minor(c.after(left, op.Narrow)), minor(c.after(right, op.Narrow))
 
 	params := [2]string{"L", "R"}
 	for side, letter := range params {

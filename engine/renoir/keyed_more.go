@@ -118,10 +118,14 @@ func (k *Keyed) SortedLimitBy(compare any, n int) *Keyed {
 	c := k.call("SortedLimitBy")
 	c.atLeast(0, n, "a count")
 	fn, _ := c.function(compare, "func(V, V) int")
-	thinned := minor(aggregate(c.applying(fn, c.grouped(c.in), op.ThinByKey, "V")))
+	values := beforeExchange(c.in)
+	if values.Replication == plan.One || c.in.Replication == plan.One {
+		values = c.in
+	}
+	thinned := minor(aggregate(c.applying(fn, values, op.ThinByKey, "V")))
 	thinned.Params, thinned.WantsOrder = flow.Encode(n), true
-	least := c.applying(fn, thinned, op.LeastByKey, "V")
-	least.Params = thinned.Params
+	least := c.applying(fn, c.grouped(thinned), op.LeastByKey, "V")
+	least.Params, least.WantsOrder = thinned.Params, true
 	if n == 0 {
 		return newKeyed(plan.Empty(c.name, c.at, least.Output))
 	}

@@ -64,7 +64,7 @@ func (s *Stream) FlatMap(f any) *Stream {
 func (s *Stream) Limit(n int) *Stream {
 	c := s.call("Limit")
 	c.atLeast(0, n, "a count")
-	return newStream(c.in.Limited(c.name, c.at, n))
+	return newStream(c.limited(c.in, n))
 }
 
 // Skip drops the first n elements, in the stream's order if it has one.

@@ -64,12 +64,12 @@ func (s *Stream) Last(target any) {
 //	renoir.Lines("notes.txt").Count()
 func (s *Stream) Count() (count int) {
 	c := s.call("Count")
-	local := aggregate(c.after(c.in, op.Count))
+	local := aggregate(c.after(c.asMany(c.in), op.Count))
 	if c.in.Operator == op.Stored {
 		local = aggregate(new(*c.in))
 		local.Operator = op.CountStored
 	}
-	local.Value = reflect.TypeFor[int]()
+	local.Value, local.Key = reflect.TypeFor[int](), nil
 	var counts batch.Column
 	c.sinkNow(plan.Sink{Node: c.collecting(local, &counts)})
 	for _, n := range batch.Values[int](&counts) {

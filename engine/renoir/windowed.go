@@ -139,7 +139,7 @@ func (w *Windowed) String() string {
 func (w *Windowed) Count() *Keyed {
 	c := w.call("Count")
 	c.types["int"] = reflect.TypeFor[int]()
-	return newKeyed(c.byPanes(c.perWindow(op.WindowCount, nil, "int", "V")))
+	return newKeyed(c.summedByPanes(c.perWindow(op.WindowCount, nil, "int", "V")))
 }
 
 // Sum gives the sum of the numbers that a func(V) N returns for each window's values.
@@ -155,7 +155,7 @@ func (w *Windowed) Sum(value any) *Keyed {
 	if !signature.IsNumber(c.types["N"]) {
 		c.refuse("takes a function that returns a number, or a pointer to one; this is %s", c.describe(value))
 	}
-	return newKeyed(c.byPanes(c.perWindow(op.WindowSum, []reflect.Value{fn}, "N", "V", "R")))
+	return newKeyed(c.summedByPanes(c.perWindow(op.WindowSum, []reflect.Value{fn}, "N", "V", "R")))
 }
 
 // Min gives each window's least value, and of several the first, by a func(a, b V) int such as slices.SortFunc takes.
@@ -170,21 +170,23 @@ func (w *Windowed) Max(compare any) *Keyed { return w.call("Max").best(op.Window
 
 func (c *call) best(kind *op.Operator, compare any) *Keyed {
 	fn, _ := c.function(compare, "func(V, V) int")
-	return newKeyed(c.perWindow(kind, []reflect.Value{fn}, "V", "V"))
+	return newKeyed(c.pickedByPanes(c.perWindow(kind, []reflect.Value{fn}, "V", "V")))
 }
 
 // First gives each window's first value.
 //
 //	trades.GroupBy(symbol).Window(daily).First() // the opening trades
 func (w *Windowed) First() *Keyed {
-	return newKeyed(w.call("First").perWindow(op.WindowFirst, nil, "V", "V"))
+	c := w.call("First")
+	return newKeyed(c.pickedByPanes(c.perWindow(op.WindowFirst, nil, "V", "V")))
 }
 
 // Last gives each window's last value.
 //
 //	trades.GroupBy(symbol).Window(daily).Last() // the closing trades
 func (w *Windowed) Last() *Keyed {
-	return newKeyed(w.call("Last").perWindow(op.WindowLast, nil, "V", "V"))
+	c := w.call("Last")
+	return newKeyed(c.pickedByPanes(c.perWindow(op.WindowLast, nil, "V", "V")))
 }
 
 // Fold folds each window's values into a copy of init with a func(*A, V).
@@ -195,7 +197,7 @@ func (w *Windowed) Fold(init, fold any) *Keyed {
 	fn, _ := c.function(fold, "func(*A, V)")
 	n := c.perWindow(op.WindowFold, []reflect.Value{fn}, "A", "A", "V")
 	n.Inits = []reflect.Value{c.initial(init, "A")}
-	return newKeyed(n)
+	return newKeyed(c.narrowed(n))
 }
 
 // FoldMap is Fold with a func(*A, V), and then a func(Span, A) U that is told the window's time.
@@ -208,7 +210,7 @@ func (w *Windowed) FoldMap(init, fold, finish any) *Keyed {
 	finishFn, _ := c.argument("last function", finish, "func(Span, A) U")
 	n := c.perWindow(op.WindowFoldMap, []reflect.Value{foldFn, finishFn}, "U", "A", "V", "U")
 	n.Inits = []reflect.Value{c.initial(init, "A")}
-	return newKeyed(n)
+	return newKeyed(c.narrowed(n))
 }
 
 // Map gives the result of a func(Span, []V) U for each window. The function may change or keep the slice.

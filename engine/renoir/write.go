@@ -3,6 +3,7 @@ package renoir
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/internal/fileio"
@@ -54,6 +55,9 @@ func (c *call) write(format files.Writable, path string, options []Option, allow
 	var file connector.Sink = fileio.Sink{Request: request}
 	if Append.isIn(options) {
 		file = fileio.Appending{Request: request, Header: c.in.Header}
+	}
+	if !strings.Contains(path, "*") && !Append.isIn(options) { // the replicas' parts make one file, in their order
+		c.in = sortedRanges(c.in)
 	}
 	sink := c.to(file)
 	sink.Node.Inputs[0].From.Publishes = Append.isIn(options)

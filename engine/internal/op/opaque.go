@@ -8,7 +8,9 @@ var opaque = []*Operator{
 	Pass, Limit, Count, CountByKey, Filter, FilterKeyed, FilterMap, Inspect, ForEach, Route,
 	Map, MapOrFail, MapReplica, MapKeyed, FlatMap, FlatMapOrFail, FlatMapEmit, FlatMapKeyedEmit,
 	RichMap, RichFilterMap, RichFlatMap, RichFlatMapEmit, RichMapKeyed,
-	Fold, FoldByKey, KeyBy, KeyByNothing, ExtremeByKey, Sort, MergeSorted, Least, Join, Zip,
+	Fold, FoldByKey, KeyBy, KeyByNothing, ExtremeByKey, Sort, PickSamples, KeyByRange, Least, Join, Zip,
+	FirstByKey, ThinByKey, LeastByKey, AsOfJoin, Narrow, Widen, Reorder,
+	SumByPane, PickByPane, BestByPane, WindowFirst, WindowLast, WindowMin, WindowMax,
 	Stamp, IntervalJoin, WindowCount, WindowSum, WindowFold, WindowFoldMap,
 }
 

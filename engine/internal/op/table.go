@@ -90,9 +90,12 @@ var (
 	Batch           = add(operator.Batch)
 
 	Sort        = add(operator.Sort[any])
-	MergeSorted = add(operator.MergeSorted[any])
+	PickSamples = add(operator.PickSamples)
+	KeyByRange  = add(operator.KeyByRange[any])
 	Least       = add(operator.Least[any])
 	Join        = add(operator.Join[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
+	Narrow      = add(operator.Narrow)
+	Widen       = add(operator.Widen)
 	Zip         = add(operator.Zip[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
 
 	Seq            = add(operator.Seq[any])
@@ -107,6 +110,8 @@ var (
 	WindowCount   = add(operator.WindowCount[any])
 	WindowSum     = add(operator.WindowSum[any, any])
 	SumByPane     = add(operator.SumByPane)
+	PickByPane    = add(operator.PickByPane)
+	BestByPane    = add(operator.BestByPane[any])
 	WindowTotal   = add(operator.WindowTotal)
 	WindowFirst   = add(operator.WindowFirst[any])
 	WindowLast    = add(operator.WindowLast[any])

@@ -92,7 +92,7 @@ func (s *Schedule) node(id int, batching plan.Batching) (flow.Node, error) {
 	}
 	node := flow.Node{
 		Operator: t.Operator.Name(), Label: t.Label,
-		Value: s.typeID(t.Value), Key: s.typeID(t.Key), Stamped: t.Stamped,
+		Value: s.typeID(t.Value), Key: s.typeID(t.Key), Stamped: t.Stamped, Kept: s.keptFields(t),
 		Exits: t.Role == plan.Leads, Sink: slices.Contains(s.job.Roots, t.Node),
 		Effects: t.hasEffects(), Writes: t.writes, OutputWritten: t.outputWritten, ClosuresWrite: t.closuresWrite(),
 		Params: t.Params, Serves: s.loopID(t.Serves), Publishes: t.Publishes,

@@ -127,10 +127,20 @@ func (b *Batch) Decode(src []byte, names codec.Types) error {
 	return nil
 }
 
+// ValueBytes returns the part of what Encode wrote, for a batch with no keys, stamps or mark,
+// that its values take. Those of several batches mostly add up to what one with all the values has.
+func ValueBytes(encoded []byte) []byte {
+	const stampCountSize = 4
+	_, countSize := binary.Uvarint(encoded)
+	return encoded[countSize : len(encoded)-stampCountSize]
+}
+
 // A Shape describes one stream's batches, and keeps spare ones.
 type Shape struct {
 	Value, Key *Type
 	Stamped    bool
+	// Narrowing, if not nil, says what the values stand for.
+	Narrowing *Narrowing
 
 	spare sync.Pool
 }

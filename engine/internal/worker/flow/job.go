@@ -112,6 +112,10 @@ func (j *Job) addNode(node *Node) {
 	if node.Key != None {
 		shape.Key = j.types[node.Key]
 	}
+	if len(node.Kept) > 0 {
+		shape.Narrowing = batch.NewNarrowing(shape.Value, node.Kept)
+		shape.Value = shape.Narrowing.Narrow.Among(j.program.Objects)
+	}
 	j.shapes = append(j.shapes, shape)
 	if node.Sink {
 		j.sinks.Add(int32(len(j.spec.Blocks[node.Block].Places)))

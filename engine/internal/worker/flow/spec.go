@@ -35,6 +35,8 @@ type Node struct {
 	// Value and Key index the program's Types, and describe the node's output.
 	Value, Key int
 	Stamped    bool
+	// Kept, if not empty, lists the only fields of the values that the output's batches hold.
+	Kept []int
 	// Exits says that the output belongs to the loop around the node's own.
 	Exits bool
 	// Sink says that the job goes on until the node has ended. Sinks are in the session.

@@ -16,6 +16,7 @@ import (
 func FirstByKey(c *flow.Context) flow.Operator {
 	index, leeway := state.NewIndex(c.Shape().Key), c.Leeway()
 	s := &spiller{index: index, bytes: index.Bytes, end: index.Reset, free: index.Free, partial: leeway.Partial}
+	s.pass = c.Emit
 	s.numbering = leeway.Ordered && !leeway.Partial && !leeway.Live && !c.Shape().Stamped
 	if !s.numbering {
 		s.pinned = whyPinned(c)
@@ -115,6 +116,10 @@ func keepingExtremes(c *flow.Context, numbersOf func(*batch.Batch) batch.Column)
 		column := numbersOf(b)
 		numbers, elements, best := column.Reflect(), b.Values.Reflect(), t.Values.Reflect()
 		ranks = append(ranks[:t.Len()-len(t.Added())], make([]rank, len(t.Added()))...)
+		if t.Len() >= state.ManyKeys {
+			all := batch.FromUnderlying(rankType, ranks)
+			all.PrefetchAt(slots)
+		}
 		for i, slot := range slots {
 			if r := rankOf(reflect.Indirect(numbers.Index(i))); r.beats(ranks[slot], greatest) {
 				ranks[slot] = r
@@ -135,11 +140,16 @@ type rank struct {
 	text   string
 }
 
+var rankType = batch.TypeOf(reflect.TypeFor[rank]())
+
 func (r rank) beats(other rank, greatest bool) bool {
 	if r.class != other.class {
 		return r.class > other.class
 	}
-	order := cmp.Or(cmp.Compare(r.number, other.number), cmp.Compare(r.nanos, other.nanos), cmp.Compare(r.text, other.text))
+	if r.number != other.number {
+		return r.number > other.number == greatest
+	}
+	order := cmp.Or(cmp.Compare(r.nanos, other.nanos), cmp.Compare(r.text, other.text))
 	return greatest && order > 0 || !greatest && order < 0
 }
 

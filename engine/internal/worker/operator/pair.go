@@ -46,6 +46,9 @@ type pairSide struct {
 	gathered batch.Column
 	// pointer is the type that the closure takes, if the side's row may be state.Missing.
 	pointer *batch.Type
+	// narrowing, if not nil, turns the rows into wide ones for the closure.
+	narrowing *batch.Narrowing
+	wide      batch.Column
 }
 
 func newPairer(c *flow.Context, call pairCall, optional [2]bool) *pairer {
@@ -53,6 +56,10 @@ func newPairer(c *flow.Context, call pairCall, optional [2]bool) *pairer {
 	for side := range p.sides {
 		t := c.InputShape(side).Value
 		p.sides[side].gathered = batch.NewColumn(t)
+		if narrowing := c.InputShape(side).Narrowing; narrowing != nil {
+			t = narrowing.Wide
+			p.sides[side].narrowing, p.sides[side].wide = narrowing, batch.NewColumn(t)
+		}
 		if optional[side] {
 			p.sides[side].pointer = batch.TypeOf(reflect.PointerTo(t.Real))
 		}
@@ -138,14 +145,15 @@ func (p *pairer) gatherKeys(key *batch.Type) {
 // arguments returns the picked rows as the closure takes them. A row can be in many pairs, and in many rounds.
 func (s *pairSide) arguments(deep bool) batch.Column {
 	if s.pointer == nil && !deep && isRun(s.picks) {
-		return s.from.Values.Slice(int(s.picks[0]), int(s.picks[0])+len(s.picks))
+		return s.widened(s.from.Values.Slice(int(s.picks[0]), int(s.picks[0])+len(s.picks)))
 	}
 	if s.pointer == nil {
 		s.gathered.Truncate(0)
 		s.gather(s.picks, deep)
-		return s.gathered
+		return s.widened(s.gathered)
 	}
-	s.gathered = batch.NewColumn(s.gathered.Type()) // results may keep the pointers
+	// Results may keep the pointers.
+	s.gathered, s.wide = batch.NewColumn(s.gathered.Type()), batch.NewColumn(s.wide.Type())
 	present := make([]int32, 0, len(s.picks))
 	for _, pick := range s.picks {
 		if pick != state.Missing {
@@ -153,14 +161,22 @@ func (s *pairSide) arguments(deep bool) batch.Column {
 		}
 	}
 	s.gather(present, deep)
-	pointers, next := make([]unsafe.Pointer, len(s.picks)), 0
+	rows, pointers, next := s.widened(s.gathered), make([]unsafe.Pointer, len(s.picks)), 0
 	for i, pick := range s.picks {
 		if pick != state.Missing {
-			pointers[i] = s.gathered.Pointer(next)
+			pointers[i] = rows.Pointer(next)
 			next++
 		}
 	}
 	return batch.FromUnderlying(s.pointer, pointers)
+}
+
+func (s *pairSide) widened(rows batch.Column) batch.Column {
+	if s.narrowing == nil {
+		return rows
+	}
+	s.narrowing.Unpack(&s.wide, &rows)
+	return s.wide
 }
 
 func isRun(picks []int32) bool {

@@ -14,7 +14,7 @@ import (
 // SortByKey emits a replica's elements in the order of their keys, and those of one key as they came.
 func SortByKey(c *flow.Context) flow.Operator { return sorting(c, state.ByKey(c.Shape().Key)) }
 
-// MergeByKey is MergeSorted for the order of keys.
+// MergeByKey is SortByKey for senders that it takes in order, and that have each sorted their own elements.
 func MergeByKey(c *flow.Context) flow.Operator {
 	return mergingSorted(c, state.ByKey(c.InputShape(0).Key))
 }
@@ -76,15 +76,23 @@ func thinning(c *flow.Context, by state.Order) flow.Operator {
 		*t = thinner{by: by, limit: t.limit, index: state.NewIndex(shape.Key), held: shape.Empty()}
 		account.Release()
 	}
-	var picks []int32
+	var picks, bars []int32
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
-			view := by.View(b)
+			view, slots := by.View(b), t.index.Insert(&b.Keys)
+			bars = batch.Resize(bars, len(slots))
+			for i, slot := range slots {
+				bars[i] = state.Missing
+				if int(slot) < len(t.bars) {
+					bars[i] = t.bars[slot]
+				}
+			}
+			t.held.Values.PrefetchAt(bars)
 			picks = picks[:0]
-			for i, slot := range t.index.Insert(&b.Keys) {
+			for i, bar := range bars {
 				c.At = i
-				if int(slot) >= len(t.bars) || t.bars[slot] == state.Missing || by.Compare(view, int32(i), t.view, t.bars[slot]) < 0 {
-					picks, t.slots = append(picks, int32(i)), append(t.slots, slot)
+				if bar == state.Missing || by.Compare(view, int32(i), t.view, bar) < 0 {
+					picks, t.slots = append(picks, int32(i)), append(t.slots, slots[i])
 				}
 			}
 			c.At = flow.None
@@ -103,26 +111,30 @@ func thinning(c *flow.Context, by state.Order) flow.Operator {
 func (t *thinner) bytes() int64 { return t.index.Bytes() + state.BatchBytes(t.held) }
 
 func (t *thinner) trim(shape *batch.Shape) {
-	bySlot := state.Order{
-		View:    func(*batch.Batch) any { return nil },
-		Compare: func(_ any, i int32, _ any, j int32) int { return int(t.slots[i] - t.slots[j]) },
-	}
+	order, ends := state.BySlot(t.slots, t.index.Len())
+	view := t.by.View(t.held)
+	compare := func(i, j int32) int { return t.by.Compare(view, i, view, j) }
 	var picks, slots []int32
 	t.bars = slices.Repeat([]int32{state.Missing}, t.index.Len())
-	count := 0
-	for _, i := range bySlot.Then(t.by).Sort(t.held, nil) {
-		if len(slots) == 0 || slots[len(slots)-1] != t.slots[i] {
-			count = 0
+	start, fetched := int32(0), int32(0)
+	for slot, end := range ends {
+		if end > fetched {
+			fetched = min(end+256, int32(len(order)))
+			t.held.Values.PrefetchAt(order[start:fetched])
 		}
-		count++
-		if count == t.limit {
-			t.bars[t.slots[i]] = int32(len(picks))
+		own := order[start:end]
+		slices.SortStableFunc(own, compare)
+		for _, i := range own[:min(len(own), t.limit)] {
+			picks, slots = append(picks, i), append(slots, int32(slot))
 		}
-		if count <= t.limit {
-			picks, slots = append(picks, i), append(slots, t.slots[i])
+		if len(own) >= t.limit {
+			t.bars[slot] = int32(len(picks) - 1)
 		}
+		start = end
 	}
 	kept := shape.Empty()
+	kept.Values.Reserve(2 * len(picks))
+	kept.Keys.Reserve(2 * len(picks))
 	kept.Gather(t.held, picks)
 	t.held, t.slots, t.kept, t.view = kept, slots, len(picks), t.by.View(kept)
 }

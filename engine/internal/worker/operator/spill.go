@@ -63,7 +63,7 @@ func whyPinned(c *flow.Context) string {
 
 func (s *spiller) operator(c *flow.Context) flow.Operator {
 	s.c, s.account = c, c.NewAccount()
-	if c.Leeway().InTurn {
+	if c.Leeway().InTurn && s.evict != nil { // an aggregate's results take less room than its input, if that must wait
 		s.pass = nil
 	}
 	return flow.Operator{Push: s.add, End: s.finish}

@@ -44,6 +44,7 @@ const moreLateness = "; to wait for them, give AddTimestamps more lateness"
 func stamping(c *flow.Context, timesOf func(*batch.Batch) []time.Time) flow.Operator {
 	params := flow.Params[StampParams](c)
 	watermark, emitted := int64(math.MinInt64), int64(math.MinInt64)
+	earliest, latest := earliestTime.Unix(), latestTime.Unix()
 	var stamped, part batch.Batch
 	emit := func(lo, hi int) {
 		part = stamped.Slice(lo, hi)
@@ -58,7 +59,7 @@ func stamping(c *flow.Context, timesOf func(*batch.Batch) []time.Time) flow.Oper
 			stamped = batch.Batch{Values: b.Values, Stamps: batch.Resize(stamped.Stamps, b.Len())}
 			first := 0
 			for i, t := range timesOf(b) {
-				if t.Before(earliestTime) || !t.Before(latestTime) {
+				if second := t.Unix(); second < earliest || second >= latest {
 					c.At = i
 					c.Fail(fmt.Errorf("its time, %s, is outside %s", t.Format(time.RFC3339), stampRange))
 				}

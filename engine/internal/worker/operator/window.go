@@ -58,7 +58,6 @@ type pane struct {
 
 	count      int64 // values since the open window began
 	start, end int64 // of the next window to close
-	due        int64 // when to look at it again, which for a session may be before its end
 	serial     int
 }
 
@@ -77,7 +76,7 @@ type windows struct {
 	panes  []*pane // by slot; nil for a key with no open window
 	opened int     // panes so far
 	live   int
-	closes state.Queue[*pane]
+	closes closingQueue // a session may be due there before its end
 
 	shown   batch.Batch
 	results *batch.Batch
@@ -107,7 +106,6 @@ func newWindows(c *flow.Context, newAccumulator func() accumulator) *windows {
 	}
 	w.overlap = w.Holds || w.Kind == LastKWindows || (w.Kind == CountWindows || w.Kind == TimeWindows) && w.Slide < w.Size
 	w.periods.Calendar = w.Calendar
-	w.closes.Before = func(a, b *pane) bool { return a.due < b.due || a.due == b.due && a.serial < b.serial }
 	return w
 }
 

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"math"
 	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -8,17 +9,133 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
+// A finite stream's windows of time need only one value from each replica for each key and pane, if their results
+// can be merged. The replicas that have the elements find those, and far fewer are exchanged and sorted.
+
 // PaneParams describes the stretches of time that no window's start or end divides.
 type PaneParams struct {
+	// Length is 1 for sessions, whose panes are instants.
 	Length int64
-	// Calendar, if set, takes Length's place.
+	// Calendar, if set, takes its place.
 	Calendar Calendar
 	// Counts says that each element adds 1, whatever its value.
 	Counts bool
+	// Greatest asks for the last or the greatest value, rather than the first or the least.
+	Greatest bool
 }
 
-// SumByPane adds up a finite stream's real numbers for each key and pane, and emits their WideType
-// with the pane's start as the stamp. Windows then sort and add those, which are often far fewer.
+// A keyedPane is a key's slot and a pane's start.
+type keyedPane = [2]int64
+
+// A paneTable has a value for each key and pane.
+type paneTable struct {
+	PaneParams
+	*state.Table // by keyedPane
+	c            *flow.Context
+	keys         *state.Index
+	periods      periods
+	// The pane of the latest element reaches from start up to end.
+	start, end int64
+	// Since an element was last older than the two newest panes, which start at these, newer ones have come that many times.
+	previous, newest int64
+	moves            int
+
+	panes []keyedPane
+	slots []int32
+	out   batch.Batch
+	held  batch.Batch // the values in a batch's slots
+}
+
+func newPaneTable(c *flow.Context) *paneTable {
+	p := &paneTable{PaneParams: flow.Params[PaneParams](c), c: c, keys: state.NewIndex(c.Shape().Key), newest: math.MinInt64}
+	p.Table = &state.Table{
+		Index: state.NewIndex(batch.TypeOf(reflect.TypeFor[keyedPane]())), Values: batch.NewColumn(c.Shape().Value),
+	}
+	p.periods.Calendar, p.out.Keys = p.Calendar, batch.NewColumn(c.Shape().Key)
+	p.held.Values = batch.NewColumn(c.Shape().Value)
+	return p
+}
+
+// operator takes functions that add a batch to the values in its slots, pass one on as it is, and emit all values.
+func (p *paneTable) operator(add func(b *batch.Batch, slots []int32), pass func(*batch.Batch), emit func()) flow.Operator {
+	if p.Length == 1 {
+		return flow.Operator{Push: pass}
+	}
+	s := &spiller{index: p.Index, pass: pass, partial: true}
+	s.bytes = func() int64 { return p.keys.Bytes() + p.Bytes() + 8*int64(p.Len()) }
+	s.end = func() {
+		emit()
+		p.keys.Reset()
+		p.Reset()
+		p.newest, p.moves, s.aggregated = math.MinInt64, 0, 0
+	}
+	s.free = func() {
+		p.keys.Free()
+		p.Free()
+	}
+	s.push = func(b *batch.Batch) {
+		add(b, p.insert(b))
+		// Input mostly comes in the order of time. Then the old panes are done, and a small table stays in the cache.
+		const leastMoves = 16
+		if p.Len() >= state.ManyKeys && p.moves >= leastMoves {
+			s.end()
+		}
+	}
+	return s.operator(p.c)
+}
+
+func (p *paneTable) insert(b *batch.Batch) []int32 {
+	p.panes = batch.Resize(p.panes, b.Len())
+	for i, slot := range p.keys.Insert(&b.Keys) {
+		if stamp := b.Stamps[i]; stamp < p.start || stamp >= p.end {
+			p.moveTo(stamp)
+		}
+		p.panes[i] = keyedPane{int64(slot), p.start}
+	}
+	known := p.Keys()
+	panes := batch.FromUnderlying(known.Type(), p.panes)
+	return p.Insert(&panes)
+}
+
+func (p *paneTable) moveTo(stamp int64) {
+	if p.Calendar.Location != nil {
+		p.start, p.end = p.periods.around(stamp)
+	} else {
+		past := modulo(stamp, p.Length)
+		p.start, p.end = shift(stamp, -past), shift(stamp, p.Length-past)
+	}
+	switch {
+	case p.start > p.newest:
+		p.previous, p.newest = p.newest, p.start
+		p.moves++
+	case p.start < p.previous:
+		p.moves = 0
+	}
+}
+
+// emit gives each value its pane's key, and the pane's start unless there are stamps.
+func (p *paneTable) emit(panes []keyedPane, values batch.Column, stamps []int64) {
+	p.out.Reset()
+	p.slots = p.slots[:0]
+	for _, pane := range panes {
+		p.slots, p.out.Stamps = append(p.slots, int32(pane[0])), append(p.out.Stamps, pane[1])
+	}
+	copy(p.out.Stamps, stamps)
+	keys := p.keys.Keys()
+	p.out.Keys.Gather(&keys, p.slots)
+	p.out.Values = values
+	p.c.Emit(&p.out)
+}
+
+// emitAll takes nil, or a stamp for each slot.
+func (p *paneTable) emitAll(stamps []int64) {
+	p.c.At = flow.None
+	inBatches(p.c, batch.Batch{Keys: p.Keys(), Values: p.Values, Stamps: stamps}, func(b *batch.Batch) {
+		p.emit(batch.Underlying[keyedPane](&b.Keys), b.Values, b.Stamps)
+	})
+}
+
+// SumByPane adds up real numbers for each key and pane, and emits their WideType with a stamp in the pane.
 func SumByPane(c *flow.Context) flow.Operator {
 	if c.Shape().Value.Real.Kind() == reflect.Float64 {
 		return summingPanes[float64](c)
@@ -26,89 +143,86 @@ func SumByPane(c *flow.Context) flow.Operator {
 	return summingPanes[int64](c)
 }
 
-// A keyedPane is a key's slot and a pane's start.
-type keyedPane = [2]int64
-
-type paneSums[N wide] struct {
-	PaneParams
-	c     *flow.Context
-	keys  *state.Index
-	sums  *state.Table // by keyedPane
-	panes []keyedPane
-	terms []N
-	slots []int32
-	out   *batch.Batch
-
-	periods periods
-}
-
 func summingPanes[N wide](c *flow.Context) flow.Operator {
-	p := &paneSums[N]{PaneParams: flow.Params[PaneParams](c), c: c, keys: state.NewIndex(c.Shape().Key), out: c.Shape().New()}
-	p.periods.Calendar = p.Calendar
-	p.sums = state.NewTable[N](batch.TypeOf(reflect.TypeFor[keyedPane]()))
-	s := &spiller{index: p.sums.Index, push: p.push, end: p.end, partial: true}
-	s.bytes = func() int64 { return p.keys.Bytes() + p.sums.Bytes() }
-	s.free = func() {
-		p.keys.Free()
-		p.sums.Free()
-	}
-	return s.operator(c)
-}
-
-func (p *paneSums[N]) startOf(stamp int64) int64 {
-	if p.Length > 0 {
-		return shift(stamp, -modulo(stamp, p.Length))
-	}
-	start, _ := p.periods.around(stamp)
-	return start
-}
-
-func (p *paneSums[N]) push(b *batch.Batch) {
-	p.panes = batch.Resize(p.panes, b.Len())
-	for i, slot := range p.keys.Insert(&b.Keys) {
-		p.panes[i] = keyedPane{int64(slot), p.startOf(b.Stamps[i])}
-	}
-	known := p.sums.Keys()
-	panes := batch.FromUnderlying(known.Type(), p.panes)
-	slots := p.sums.Insert(&panes)
-	sums := state.ValuesOf[N](p.sums)
-	if p.Counts {
-		for _, slot := range slots {
-			sums[slot]++
+	p := newPaneTable(c)
+	var scratch []N
+	termsOf := func(b *batch.Batch) []N {
+		if !p.Counts {
+			return widen(&b.Values, &scratch)
 		}
-		return
+		for len(scratch) < b.Len() {
+			scratch = append(scratch, 1)
+		}
+		return scratch[:b.Len()]
 	}
-	for i, term := range widen(&b.Values, &p.terms) {
-		sum := &sums[slots[i]]
-		if overflows(*sum, term, *sum+term) {
-			p.emit(p.panes[i:i+1], []N{term})
-		} else {
-			*sum += term
+	add := func(b *batch.Batch, slots []int32) {
+		sums := state.ValuesOf[N](p.Table)
+		for i, term := range termsOf(b) {
+			sum := &sums[slots[i]]
+			if overflows(*sum, term, *sum+term) {
+				p.emit(p.panes[i:i+1], batch.FromUnderlying(c.Shape().Value, []N{term}), nil)
+			} else {
+				*sum += term
+			}
 		}
 	}
+	pass := func(b *batch.Batch) { c.Derive(batch.FromUnderlying(c.Shape().Value, termsOf(b)), nil) }
+	return p.operator(add, pass, func() { p.emitAll(nil) })
 }
 
-func (p *paneSums[N]) emit(panes []keyedPane, sums []N) {
-	p.out.Reset()
-	p.slots = p.slots[:0]
-	for _, pane := range panes {
-		p.slots, p.out.Stamps = append(p.slots, int32(pane[0])), append(p.out.Stamps, pane[1])
+// PickByPane keeps each key's first or last element in each pane.
+func PickByPane(c *flow.Context) flow.Operator { return pickingByPane(c, nil) }
+
+// BestByPane keeps each key's least or greatest element in each pane, in its closure's order, and of several the first.
+func BestByPane[V any](c *flow.Context) flow.Operator { return pickingByPane(c, new(byClosure[V](c))) }
+
+func pickingByPane(c *flow.Context, by *state.Order) flow.Operator {
+	p := newPaneTable(c)
+	var stamps []int64 // by slot
+	// Within a batch, a slot's pick so far is the element that leaders has for it, or else the table's value.
+	var leaders, changed []int32
+	add := func(b *batch.Batch, slots []int32) {
+		known := p.Len() - len(p.Added())
+		stamps, leaders = batch.Reserve(stamps[:known], p.Len())[:p.Len()], batch.Reserve(leaders[:known], p.Len())[:p.Len()]
+		changed = changed[:0]
+		for _, i := range p.Added() {
+			stamps[slots[i]], leaders[slots[i]], changed = b.Stamps[i], i, append(changed, slots[i])
+		}
+		beats := p.judge(by, b, slots, stamps, leaders)
+		for i, slot := range slots {
+			if leaders[slot] == int32(i) || !beats(int32(i), slot) {
+				continue
+			}
+			if leaders[slot] == state.Missing {
+				changed = append(changed, slot)
+			}
+			stamps[slot], leaders[slot] = b.Stamps[i], int32(i)
+		}
+		picked, elements := p.Values.Reflect(), b.Values.Reflect()
+		for _, slot := range changed {
+			picked.Index(int(slot)).Set(elements.Index(int(leaders[slot])))
+			leaders[slot] = state.Missing
+		}
 	}
-	keys := p.keys.Keys()
-	p.out.Keys.Gather(&keys, p.slots)
-	p.out.Values.Append(batch.FromUnderlying(p.c.Shape().Value, sums))
-	p.c.Emit(p.out)
+	return p.operator(add, c.Emit, func() { p.emitAll(stamps[:p.Len()]) })
 }
 
-func (p *paneSums[N]) end() {
-	inBatches(p.c, batch.Batch{Keys: p.sums.Keys(), Values: p.sums.Values}, func(b *batch.Batch) {
-		p.emit(batch.Underlying[keyedPane](&b.Keys), batch.Underlying[N](&b.Values))
-	})
-	p.keys.Reset()
-	p.sums.Reset()
-}
-
-// WindowTotal is WindowSum for what SumByPane has emitted.
-func WindowTotal(c *flow.Context) flow.Operator {
-	return newWindows(c, addingWindows(c, func(b *batch.Batch) batch.Column { return b.Values })).operator()
+// judge returns a function that reports whether a batch's element i is to replace its slot's pick.
+func (p *paneTable) judge(by *state.Order, b *batch.Batch, slots []int32, stamps []int64, leaders []int32) func(i, slot int32) bool {
+	if by == nil {
+		return func(i, slot int32) bool { return b.Stamps[i] < stamps[slot] != p.Greatest }
+	}
+	// A view of the whole table would be costly where values are boxed.
+	p.held.Reset()
+	p.held.Values.Gather(&p.Values, slots)
+	own, theirs := by.View(b), by.View(&p.held)
+	return func(i, slot int32) bool {
+		view, leader := own, leaders[slot]
+		if leader == state.Missing {
+			view, leader = theirs, i
+		}
+		p.c.At = int(i)
+		sign := by.Compare(own, i, view, leader)
+		return sign == 0 && b.Stamps[i] < stamps[slot] || sign != 0 && sign > 0 == p.Greatest
+	}
 }

@@ -33,8 +33,8 @@ func (w *windows) byClock() flow.Operator {
 	started, timer := time.Now(), time.AfterFunc(math.MaxInt64, w.c.Alarm)
 	clock := func() int64 { return started.UnixNano() + int64(time.Since(started)) } // which never goes back
 	setAlarm := func() {
-		if w.closes.Len() > 0 {
-			timer.Reset(time.Duration(w.closes.Items[0].due - clock()))
+		if len(w.closes) > 0 {
+			timer.Reset(time.Duration(w.closes[0].due - clock()))
 		}
 	}
 	return flow.Operator{
@@ -66,8 +66,7 @@ func (w *windows) addAt(stamp int64, slot int32, b *batch.Batch, i int) {
 	p, isNew := w.paneAt(slot)
 	if isNew {
 		p.start, p.end = start, w.endOf(start)
-		p.due = p.end
-		w.closes.Add(p)
+		w.closes.add(p, p.end)
 	} else if w.Kind == SessionWindows {
 		p.start, p.end = min(p.start, stamp), max(p.end, shift(stamp, w.Size))
 	}
@@ -148,18 +147,17 @@ func (w *windows) firstStart(stamp int64) int64 {
 
 func (w *windows) closeUntil(time int64) {
 	w.clock = max(w.clock, time)
-	for w.closes.Len() > 0 && w.closes.Items[0].due <= time {
-		p := w.closes.Items[0]
-		if p.due == p.end {
+	for len(w.closes) > 0 && w.closes[0].due <= time {
+		p := w.closes[0].pane
+		if w.closes[0].due == p.end {
 			w.emit(p, spanOf(p.start, p.end), p.end-1)
 			if !w.overlap || w.Kind != TimeWindows || !w.slide(p) {
-				w.closes.DropFirst()
+				w.closes.dropFirst()
 				w.drop(p)
 				continue
 			}
 		}
-		p.due = p.end
-		w.closes.FixFirst()
+		w.closes.replaceFirst(closing{p.end, p.serial, p})
 	}
 }
 

@@ -24,10 +24,10 @@ func (w *windows) openUntil(stamp int64, slot int32, b *batch.Batch, i int) {
 		return
 	}
 	p, _ := w.paneAt(slot)
-	p.start, p.end, p.due = stamp, end, end
+	p.start, p.end = stamp, end
 	w.addStamped(p, stamp, b, i)
 	if end > stamp {
-		w.closes.Add(p)
+		w.closes.add(p, end)
 		return
 	}
 	w.emit(p, spanOf(stamp, stamp+1), stamp)

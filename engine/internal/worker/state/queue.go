@@ -14,9 +14,6 @@ func (q *Queue[T]) Add(item T) { heap.Push(q, item) }
 // DropFirst removes the least item.
 func (q *Queue[T]) DropFirst() { heap.Pop(q) }
 
-// FixFirst follows a change to the first item.
-func (q *Queue[T]) FixFirst() { heap.Fix(q, 0) }
-
 // The rest is for package heap.
 
 func (q *Queue[T]) Len() int           { return len(q.Items) }

@@ -56,24 +56,29 @@ func (t *Rows) Seal() {
 	if !t.Whole || t.Unique() {
 		return
 	}
-	t.starts = batch.Resize(t.starts, t.Index.Len()+1)
-	clear(t.starts)
-	for _, slot := range t.unsorted {
-		t.starts[slot]++
-	}
-	for slot := range t.Index.Len() {
-		t.starts[slot+1] += t.starts[slot]
-	}
-	// Each entry is now the end of its slot's rows, and is counted down to their start.
-	order := make([]int32, len(t.unsorted))
-	for row := len(order) - 1; row >= 0; row-- {
-		start := &t.starts[t.unsorted[row]]
-		*start--
-		order[*start] = int32(row)
-	}
+	order, ends := BySlot(t.unsorted, t.Index.Len())
+	t.starts = append(append(t.starts[:0], 0), ends...)
 	sorted := batch.NewColumn(t.Batch.Values.Type())
 	sorted.Gather(&t.Batch.Values, order)
 	t.Batch.Values, t.unsorted = sorted, nil
+}
+
+// BySlot sorts the indices of slots, which are less than count, stably by their slot.
+// It also returns where each slot's indices end.
+func BySlot(slots []int32, count int) (order, ends []int32) {
+	ends = make([]int32, count+1) // at first the starts
+	for _, slot := range slots {
+		ends[slot+1]++
+	}
+	for slot := range count {
+		ends[slot+1] += ends[slot]
+	}
+	order = make([]int32, len(slots))
+	for i, slot := range slots {
+		order[ends[slot]] = int32(i)
+		ends[slot]++
+	}
+	return order, ends[:count]
 }
 
 // First returns a key's first run of adjacent rows: from row up to end.

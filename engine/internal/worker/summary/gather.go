@@ -256,22 +256,11 @@ func (l *list) keepDistinct(r *reader, element *batch.Type) {
 // emit hands on the values in partial results that hold nothing else.
 func (l *list) emit(c *flow.Context, keys *batch.Column) {
 	slots, unsorted := l.entries()
-	ends := make([]int32, keys.Len()+1) // at first the starts, one place later
-	for _, slot := range slots {
-		ends[slot+1]++
-	}
-	for slot := range keys.Len() {
-		ends[slot+1] += ends[slot]
-	}
-	order := make([]int32, len(slots))
-	for i, slot := range slots {
-		order[ends[slot]] = int32(i)
-		ends[slot]++
-	}
+	order, ends := state.BySlot(slots, keys.Len())
 	out, start := c.Shape().Empty(), 0
 	values, slab := batch.NewColumn(unsorted.Type()), batch.NewColumn(unsorted.Type())
 	chunk := values.Reflect() // it follows values
-	for slot, end := range ends[:keys.Len()] {
+	for slot, end := range ends {
 		for ; start < int(end); start += values.Len() {
 			at := start % listSlab
 			if at == 0 {
