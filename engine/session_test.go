@@ -59,6 +59,8 @@ type session struct {
 
 	mu    sync.Mutex
 	notes []string
+	// onNote, if not nil, hears each note as it comes.
+	onNote func(string)
 }
 
 // startSession also sees to it that the session leaves no goroutine, process or temporary file.
@@ -112,6 +114,9 @@ func (s *session) Note(message string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.notes = append(s.notes, message)
+	if s.onNote != nil {
+		s.onNote(message)
+	}
 }
 
 // An outcome is all that a cell has given.

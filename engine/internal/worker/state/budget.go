@@ -54,7 +54,7 @@ func (b *Budget) HasRoom(bytes int64) bool {
 
 func (b *Budget) createFile(owner string) *File {
 	temporary, err := os.CreateTemp(b.Folder, "renoir-spill-")
-	b.check(err)
+	b.check(owner, err)
 	// Where an open file can lose its name, not even a killed process leaves it behind.
 	f, named := &File{file: temporary}, os.Remove(temporary.Name()) != nil
 	b.mu.Lock()
@@ -71,9 +71,10 @@ func (b *Budget) createFile(owner string) *File {
 	return f
 }
 
-func (b *Budget) check(err error) {
+func (b *Budget) check(owner string, err error) {
 	if err != nil {
-		b.Fail(fmt.Errorf("elements that do not fit in memory cannot be kept on disk: %w", err))
+		const advice = "%memory can raise the budget, and RENOIR_TMPDIR can name another folder"
+		b.Fail(fmt.Errorf("%s's elements do not fit in memory, and cannot be kept on disk: %w; %s", owner, err, advice))
 	}
 }
 

@@ -134,20 +134,20 @@ func (q *Buffer) dropFirst() {
 
 func (d *disk) write(b *batch.Batch) (offset int64) {
 	encoded, err := b.Encode(d.scratch[:0], codec.WithinJob{Types: codec.Local})
-	d.budget.check(err)
+	d.budget.check(d.owner, err)
 	if d.file == nil {
 		d.file = d.budget.createFile(d.owner)
 	}
 	d.scratch, offset = encoded, d.file.Size()
-	d.budget.check(d.file.Append(encoded))
+	d.budget.check(d.owner, d.file.Append(encoded))
 	d.batches++
 	return offset
 }
 
 func (d *disk) read(offset int64, b *batch.Batch) {
 	encoded, _, err := d.file.Read(offset, d.scratch)
-	d.budget.check(err)
-	d.budget.check(b.Decode(encoded, codec.WithinJob{Types: codec.Local}))
+	d.budget.check(d.owner, err)
+	d.budget.check(d.owner, b.Decode(encoded, codec.WithinJob{Types: codec.Local}))
 	d.scratch = encoded
 }
 
