@@ -1,7 +1,10 @@
 package engine_test
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -77,5 +80,78 @@ func TestWhatCannotSpillFailsUntilTheBudgetIsRaised(t *testing.T) {
 	s.run("%memory 1GB")
 	if got := s.run(job); got.output != "3000" || len(got.notes) > 0 {
 		t.Errorf("with more memory the job gives %+v", got)
+	}
+}
+
+func TestLoopsOfASweepShareTheirInputAndTable(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	s.run(`
+table := make([]byte, 16<<20)
+rand.NewChaCha8([32]byte{}).Read(table)
+input := renoir.Range(0, 64).Map(func(n int) string { return strings.Repeat("x", n<<12) }) // 8 MB
+sweep := func(rates ...int) []*renoir.Loop {
+	return renoir.Sweep(rates, func(rate int) *renoir.Stream {
+		states, _ := input.Replay(1, 0,
+			func(s *renoir.Stream, _ *int) *renoir.Stream {
+				return s.Map(func(text string) int { return rate*len(text) + int(table[len(text)]) })
+			},
+			func(d *int, n int) { *d += n }, func(sum *int, d int) { *sum += d }, func(*int) bool { return true })
+		return states
+	})
+}
+first := sweep(1)`)
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before := heap()
+	s.run("more := sweep(2, 3, 4, 5, 6, 7)")
+	if grown := heap() - before; grown > 24<<20 {
+		t.Errorf("six more loops take %d MB, where copies of the input alone would take 48", grown>>20)
+	}
+	const again = `
+var recorded, sum int
+more[5].State(1, &recorded)
+clear(table)
+more[5].Items(1).ReduceAssoc(func(a, b int) int { return a + b }).Last(&sum)
+sum == recorded && sum > 7*8000000`
+	if got := s.run(again); got.output != "true" {
+		t.Errorf("running a round again gives %+v", got)
+	}
+}
+
+func TestRowsThatWaitHoldOnlyTheFieldsThatAreRead(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	s.run(fmt.Sprintf("const path = %q", filepath.Join(t.TempDir(), "rows.parquet")))
+	s.run(`
+type Row struct {
+	ID                                             int
+	A, B, C, D, E, F, G, H, I, J, K, L, M, N, O, P string
+	Small                                          int8
+	Tip                                            *int
+}
+made := renoir.Range(0, 30000).Map(func(n int) Row { return Row{ID: n, A: fmt.Sprint(n % 7), Small: int8(n), Tip: &n} })
+made.WriteParquet(path)
+jobs := func(rows *renoir.Stream) (sums [2]int) {
+	id, twice := func(r Row) int { return r.ID }, func(r Row) int { return 2 * r.ID }
+	add := func(a, b int) int { return a + b }
+	rows.LeftJoin(rows, twice, id, func(l Row, r *Row) int {
+		if r == nil {
+			return int(l.Small)
+		}
+		return *r.Tip
+	}).ReduceAssoc(add).Last(&sums[0])
+	rows.AddTimestamps(func(r Row) time.Time { return time.Unix(int64(r.ID*37%1000), 0) }, 0).
+		GroupBy(func(r Row) string { return r.A }).Window(renoir.EventTimeWindow(time.Minute, time.Minute)).
+		Fold(0, func(h *int, r Row) { *h = (*h*31 + r.ID + int(r.Small)) % 1009 }).DropKey().ReduceAssoc(add).Last(&sums[1])
+	return sums
+}`)
+	s.run("%memory 16MB")
+	whole, pruned := s.run("jobs(made)"), s.run("jobs(renoir.Parquet(path, Row{}))")
+	if whole.output != pruned.output || len(whole.notes) == 0 || len(pruned.notes) > 0 {
+		t.Errorf("whole rows, which should spill, give %+v; pruned ones give %+v", whole, pruned)
 	}
 }

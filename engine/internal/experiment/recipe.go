@@ -36,6 +36,7 @@ type recipe struct {
 // newRecipe must be called before the plan runs.
 func (s *Session) newRecipe(subject string, p *job.Plan) *recipe {
 	_ = p.Pack() // Part reports a failure
+	p.ShareValues()
 	r := &recipe{session: s, subject: subject, plan: p, placement: s.Place()}
 	for i, fn := range p.Funcs {
 		if p.Facts[i].Bound {

@@ -182,7 +182,7 @@ func (s *segment) resultElements() *record.Elements {
 func (s *segment) hearChunk(chunk flow.Chunk) (note string) {
 	elements, known := s.kept[chunk.Key]
 	if !known {
-		elements = s.session.archive.NewElements()
+		elements = s.newElements(chunk.Key)
 		s.kept[chunk.Key] = elements
 	}
 	if elements == nil {
@@ -217,10 +217,19 @@ func (s *segment) hearChunk(chunk flow.Chunk) (note string) {
 	case chunk.Key <= firstDrawKey:
 		s.draws[firstDrawKey-chunk.Key].elements.Store(elements)
 	default:
-		s.record.setCheckpoint(chunk.Key, elements)
+		s.record.setCheckpoint(chunk.Key, elements.Shared())
 		s.forgetUpTo(chunk.Key)
 	}
 	return note
+}
+
+func (s *segment) newElements(key int) *record.Elements {
+	if key == inputKey {
+		if input := s.loop.Head.Inputs[0].From; input.Key == nil && !input.Stamped {
+			return s.session.archive.NewInput(input.Value)
+		}
+	}
+	return s.session.archive.NewElements()
 }
 
 // forgetUpTo drops the checkpoints that only some replicas have sent: these send in order.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"unique"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/capture"
@@ -43,6 +44,8 @@ type Plan struct {
 type packed struct {
 	*capture.Packed
 	whole *Plan
+	// shared takes the place of Values after ShareValues.
+	shared []unique.Handle[string]
 }
 
 // NewPlan examines the closures of some nodes, as they are now.
@@ -79,7 +82,7 @@ func (p *Plan) Pack() error {
 		p.obstacle = err
 		return err
 	}
-	p.use(&packed{bundle, p})
+	p.use(&packed{Packed: bundle, whole: p})
 	p.program = build.Program{Bundle: bundle.Source.Text, Instances: p.instances, Packages: p.packages(), Loops: map[int]string{}}
 	if p.Running > 0 {
 		p.program.Instances = slices.Concat(p.instances, loopOperators)
@@ -152,7 +155,7 @@ func (p *Plan) objects() *codec.Objects {
 	case p.packed == nil:
 		return p.bundle.Objects()
 	case p.Detached:
-		return p.packed.DetachedObjects()
+		return p.packed.withValues().DetachedObjects()
 	}
 	return p.packed.Objects
 }
@@ -173,7 +176,7 @@ func (p *Plan) Digest() (digest [sha256.Size]byte, valid bool) {
 	}
 	h := sha256.New()
 	h.Write(p.packed.Source.Text)
-	h.Write(p.packed.Values)
+	h.Write(p.packed.withValues().Values)
 	return [sha256.Size]byte(h.Sum(nil)), true
 }
 
@@ -218,7 +221,7 @@ func isSubset[T comparable](part, whole []T) bool {
 
 // deployment describes a packed plan to the host at the far end of a link.
 func (p *Plan) deployment(spec *flow.Spec, l *link) host.Deployment {
-	d := host.Deployment{Spec: *spec, Instances: p.instances, Values: p.packed.Values}
+	d := host.Deployment{Spec: *spec, Instances: p.instances, Values: p.packed.withValues().Values}
 	d.Spec.Nodes = renumbered(spec.Nodes, p.Funcs, p.packed.whole.Funcs)
 	for _, t := range p.Types {
 		d.Types = append(d.Types, slices.Index(p.packed.Types, t))

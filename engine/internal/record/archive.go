@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
@@ -32,6 +33,9 @@ type Archive struct {
 	NewPath func() (string, error)
 
 	memory, disk atomic.Int64
+
+	mu     sync.Mutex
+	inputs map[inputKey]weak.Pointer[Elements]
 }
 
 // Overfull reports whether the files exceed their budget.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"hash"
 	"reflect"
 	"slices"
 
@@ -16,6 +17,9 @@ type Elements struct {
 	ended  int       // replicas
 	types  []string
 	length int64
+	// digests go by replica, if the elements are an input.
+	digests []hash.Hash
+	input   reflect.Type
 }
 
 type piece struct {
@@ -32,6 +36,7 @@ func (e *Elements) Add(c flow.Chunk) (err error) {
 		e.parts = make([][]piece, c.Replicas)
 	}
 	if c.Elements > 0 {
+		e.digest(c)
 		var number int
 		number, err = e.log.add(c.Data)
 		e.parts[c.Replica], e.length = append(e.parts[c.Replica], piece{number, c.Elements}), e.length+c.Elements

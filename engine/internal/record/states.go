@@ -51,14 +51,19 @@ func (s *States) Took(i int) time.Duration { return s.took[i] }
 // Largest returns the size in bytes of the largest state.
 func (s *States) Largest() int { return s.largest }
 
-// Add appends the encoding of a column with one state.
+// Add appends the encoding of a column with one state, and takes that over.
 func (s *States) Add(encoded []byte, took time.Duration) {
-	s.starts, s.took, s.open = append(s.starts, uint32(len(s.open))), append(s.took, took), append(s.open, encoded...)
+	s.starts, s.took = append(s.starts, uint32(len(s.open))), append(s.took, took)
 	s.largest = max(s.largest, len(encoded))
-	if len(s.open) >= pageSize {
-		s.pages[len(s.pages)-1].chunk, _ = s.log.add(slices.Clone(s.open)) // on a full disk, states stay in memory
-		s.pages, s.open = append(s.pages, page{first: s.Len(), chunk: -1}), s.open[:0]
+	if len(s.open)+len(encoded) < pageSize {
+		s.open = append(s.open, encoded...)
+		return
 	}
+	if len(s.open) > 0 {
+		encoded = slices.Concat(s.open, encoded)
+	}
+	s.pages[len(s.pages)-1].chunk, _ = s.log.add(encoded) // on a full disk, states stay in memory
+	s.pages, s.open = append(s.pages, page{first: s.Len(), chunk: -1}), s.open[:0]
 }
 
 // AddValue is Add for a state that is not encoded.

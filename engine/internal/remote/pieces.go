@@ -39,21 +39,24 @@ var gear = sync.OnceValue(func() (table [256]uint64) {
 	return table
 })
 
-// cut divides data at places that depend only on the 64 bytes before them.
-// So a large value gives the same pieces, but for its first and last, wherever
+// Cut divides data at places that depend only on the 64 bytes before them.
+// So a large value gives the same parts, but for its first and last, wherever
 // it lies in a deployment and whatever else has changed there.
-func cut(data []byte) []Piece {
+func Cut(data []byte) (parts [][]byte) {
 	table := gear()
-	var sizes []int
-	for rest := data; len(rest) > 0; rest = rest[sizes[len(sizes)-1]:] {
-		sizes = append(sizes, firstCut(rest, &table))
+	for len(data) > 0 {
+		size := firstCut(data, &table)
+		parts, data = append(parts, data[:size]), data[size:]
 	}
-	pieces := make([]Piece, len(sizes))
+	return parts
+}
+
+func cut(data []byte) []Piece {
+	parts := Cut(data)
+	pieces := make([]Piece, len(parts))
 	var hashing sync.WaitGroup
-	for i, size := range sizes {
-		part := data[:size]
+	for i, part := range parts {
 		hashing.Go(func() { pieces[i] = NewPiece(part) })
-		data = data[size:]
 	}
 	hashing.Wait()
 	return pieces

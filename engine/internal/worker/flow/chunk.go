@@ -53,10 +53,19 @@ func AppendBatch(data []byte, b *batch.Batch, names codec.Types) ([]byte, error)
 
 // NextBatch fills b from what AppendBatch wrote at the start of data.
 func NextBatch(data []byte, b *batch.Batch, names codec.Types) (rest []byte, err error) {
+	encoded, rest, err := CutBatch(data)
+	if err != nil {
+		return nil, err
+	}
+	b.Reset()
+	return rest, b.Decode(encoded, names)
+}
+
+// CutBatch is NextBatch without decoding.
+func CutBatch(data []byte) (encoded, rest []byte, err error) {
 	if len(data) < batchLengthSize || binary.LittleEndian.Uint64(data) > uint64(len(data)-batchLengthSize) {
-		return nil, io.ErrUnexpectedEOF
+		return nil, nil, io.ErrUnexpectedEOF
 	}
 	end := batchLengthSize + int(binary.LittleEndian.Uint64(data))
-	b.Reset()
-	return data[end:], b.Decode(data[batchLengthSize:end], names)
+	return data[batchLengthSize:end], data[end:], nil
 }

@@ -128,25 +128,30 @@ func readFrame(r io.Reader, router *Router) (Frame, error) {
 
 // An Assembler joins the frames that are addressed to one host. Its zero value is ready.
 type Assembler struct {
-	partial map[int][]byte // by sender
+	partial map[int][][]byte // by sender
 }
 
 // Add returns the message that f completes, if it does.
 func (a *Assembler) Add(f Frame) (message Frame, whole bool, err error) {
-	if start, ok := a.partial[f.From]; ok {
-		if len(start)+len(f.Payload) > MaxMessage {
-			return Frame{}, false, errTooLong
-		}
-		f.Payload = append(start, f.Payload...)
-		delete(a.partial, f.From)
-	}
-	if !f.More {
+	earlier, goesOn := a.partial[f.From]
+	if !goesOn && !f.More {
 		return f, true, nil
 	}
-	if a.partial == nil {
-		a.partial = map[int][]byte{}
+	parts, size := append(earlier, f.Payload), 0
+	for _, part := range parts {
+		size += len(part)
 	}
-	a.partial[f.From] = f.Payload
+	switch {
+	case size > MaxMessage:
+		return Frame{}, false, errTooLong
+	case !f.More:
+		delete(a.partial, f.From)
+		f.Payload = slices.Concat(parts...)
+		return f, true, nil
+	case a.partial == nil:
+		a.partial = map[int][][]byte{}
+	}
+	a.partial[f.From] = parts
 	return Frame{}, false, nil
 }
 

@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"io"
+	"slices"
 	"sync"
 )
 
@@ -42,6 +43,7 @@ func (w *Writer) Send(f Frame) error {
 	if w.err != nil {
 		return w.err
 	}
+	w.queued = slices.Grow(w.queued, len(f.Payload)+HeaderSize*(1+len(f.Payload)/MaxFrame))
 	for ; len(f.Payload) > MaxFrame; f.Payload = f.Payload[MaxFrame:] {
 		w.queued = AppendFrame(w.queued, Frame{f.Kind, f.From, f.To, true, f.Payload[:MaxFrame]})
 	}
