@@ -124,12 +124,18 @@ func (j *job) Progress(p engine.Progress) {
 	j.progress = p
 }
 
+// largestListed is the size of a state beyond which a running loop's table lists only the latest.
+const largestListed = 8 << 20
+
 func (j *job) Round(r engine.Round) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	i := slices.IndexFunc(j.loops, func(l *loop) bool { return l.id == r.Loop })
 	if i < 0 {
 		i, j.loops = len(j.loops), append(j.loops, &loop{id: r.Loop, log: rounds.NewLog(r.Max)})
+	}
+	if r.Bytes > largestListed {
+		j.loops[i].log.DropStates()
 	}
 	j.loops[i].log.Add(r.Number, r.State, r.Took)
 	for _, measure := range r.Metrics {

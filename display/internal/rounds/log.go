@@ -30,6 +30,7 @@ type Log struct {
 	limit         int
 	first, last   []round // last is a ring
 	count         int
+	dropped       int // the count at the last DropStates
 	took          time.Duration
 	fields        []field
 	metrics       []field
@@ -110,7 +111,7 @@ func (l *Log) Add(number int, state reflect.Value, took time.Duration) {
 	case len(l.last) < cap(l.last):
 		l.last = append(l.last, r)
 	default:
-		l.last[(l.count-firstRounds)%len(l.last)] = r
+		l.last[(l.count-l.dropped-firstRounds)%len(l.last)] = r
 	}
 	l.count++
 	l.took += took
@@ -130,6 +131,12 @@ func (l *Log) Add(number int, state reflect.Value, took time.Duration) {
 			l.broken = fault{f.Name, number}
 		}
 	}
+}
+
+// DropStates takes the rounds so far out of the table. They stay in the curves.
+func (l *Log) DropStates() {
+	clear(l.last)
+	l.first, l.last, l.dropped = nil, l.last[:0], l.count
 }
 
 // Measure records a metric's mean in a round. NaN leaves a gap in its curve.

@@ -110,7 +110,7 @@ func (a *audience) round(reported flow.Round) error {
 	}
 	a.follower.Round(Round{
 		Loop: loop, Number: reported.Number, Max: a.job.plan.Rounds[loop].Max,
-		Took: reported.Took, State: state.Reflect().Index(0), Stop: reported.Stop,
+		Took: reported.Took, State: state.Reflect().Index(0), Bytes: len(reported.State), Stop: reported.Stop,
 		Metrics: a.job.plan.Loops[loop].Measures(reported.Metrics),
 	})
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
 
@@ -77,6 +78,7 @@ func (l *link) receive(a *attempt, number int, frame wire.Frame) error {
 	case message.Kind == wire.Print:
 		a.receivePrint(l.peer, message.Payload)
 	case message.Kind == wire.Report:
+		defer state.CollectAfter(len(message.Payload))
 		var report flow.Report
 		report, err = flow.Decode[flow.Report](message.Payload)
 		if err == nil {

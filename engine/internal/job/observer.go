@@ -67,6 +67,8 @@ type Round struct {
 	Took        time.Duration
 	// State is a copy of the state after the round, for observers to keep but not to change.
 	State reflect.Value
+	// Bytes is about the memory that State takes.
+	Bytes int
 	// Stop is "condition" or "max" in the loop's last round, and otherwise empty.
 	Stop    string
 	Metrics []plan.Measure

@@ -161,6 +161,7 @@ func (t *trial) stay(obstacle error) error {
 // restart abandons the trial for the compiled program.
 func (t *trial) restart() error {
 	t.attempt.stop()
+	t.attempt = nil // it holds copies of the loops' states
 	return t.compile()
 }
 

@@ -160,6 +160,9 @@ func (j *Job) depth(node *Node) int {
 // Start sets the replicas going. Closures get a context that is derived from
 // ctx, but only Stop ends the job.
 func (j *Job) Start(ctx context.Context) {
+	for _, l := range j.spec.Loops {
+		state.CollectAfter(len(l.Init.Data))
+	}
 	j.ctx, j.cancel = context.WithCancel(ctx)
 	j.running.Store(int32(len(j.replicas)))
 	j.reporter.start(j)

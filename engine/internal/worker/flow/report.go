@@ -3,6 +3,8 @@ package flow
 import (
 	"sync"
 	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
 // A Report is what a host tells the session: now and then, at a failure, and at the end.
@@ -121,6 +123,7 @@ func (p *reporter) add(change func(*Report)) {
 }
 
 func (p *reporter) round(round Round) {
+	defer state.CollectAfter(len(round.State))
 	p.mu.Lock()
 	p.next.Rounds = append(p.next.Rounds, round)
 	p.weight += len(round.State)

@@ -11,6 +11,7 @@ package state
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -92,5 +93,14 @@ func (b *Budget) discard(f *File) {
 func (b *Budget) Close() {
 	for f := range b.files {
 		b.discard(f)
+	}
+}
+
+// CollectAfter follows the sending or receiving of so many bytes at once, such as a loop's state. If those are
+// very many, the collector would let the copies that this has left pile up to as much as all that is in use.
+func CollectAfter(bytes int) {
+	const many = 32 << 20
+	if bytes >= many {
+		runtime.GC()
 	}
 }
