@@ -21,7 +21,8 @@ func (s *Stream) SortedBy(compare any) *Stream {
 	return newStream(c.sorted(fn))
 }
 
-// SortedLimitBy is SortedBy with a func(a, b T) int, and then Limit(n). Unless n is large, the rest is neither held nor sorted.
+// SortedLimitBy is SortedBy with a func(a, b T) int, and then Limit(n).
+// Unless n is large, the rest is neither held nor sorted.
 //
 //	counts.SortedLimitBy(func(a, b Count) int { return b.N - a.N }, 10) // the top ten
 func (s *Stream) SortedLimitBy(compare any, n int) *Stream {

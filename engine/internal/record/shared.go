@@ -46,7 +46,8 @@ func (e *Elements) digest(c flow.Chunk) {
 	}
 }
 
-// Shared takes complete elements that nothing reads yet. If they are an input that another record has too, it frees them and returns that.
+// Shared takes complete elements that nothing reads yet.
+// If they are an input that another record has too, it frees them and returns that.
 func (e *Elements) Shared() *Elements {
 	if e.input == nil || e.length == 0 {
 		return e

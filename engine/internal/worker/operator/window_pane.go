@@ -36,28 +36,27 @@ type paneTable struct {
 	periods      periods
 	// The pane of the latest element reaches from start up to end.
 	start, end int64
-	// Since an element was last older than the two newest panes, which start at these, newer ones have come that many times.
+	// These are the starts of the two newest panes. Moves counts newer ones, since an element was last older than both.
 	previous, newest int64
 	moves            int
 
 	panes []keyedPane
 	slots []int32
 	out   batch.Batch
-	held  batch.Batch // the values in a batch's slots
 }
 
 func newPaneTable(c *flow.Context) *paneTable {
-	p := &paneTable{PaneParams: flow.Params[PaneParams](c), c: c, keys: state.NewIndex(c.Shape().Key), newest: math.MinInt64}
+	p := &paneTable{PaneParams: flow.Params[PaneParams](c), c: c, newest: math.MinInt64}
+	p.keys = state.NewIndex(c.Shape().Key)
 	p.Table = &state.Table{
 		Index: state.NewIndex(batch.TypeOf(reflect.TypeFor[keyedPane]())), Values: batch.NewColumn(c.Shape().Value),
 	}
 	p.periods.Calendar, p.out.Keys = p.Calendar, batch.NewColumn(c.Shape().Key)
-	p.held.Values = batch.NewColumn(c.Shape().Value)
 	return p
 }
 
 // operator takes functions that add a batch to the values in its slots, pass one on as it is, and emit all values.
-func (p *paneTable) operator(add func(b *batch.Batch, slots []int32), pass func(*batch.Batch), emit func()) flow.Operator {
+func (p *paneTable) operator(add func(*batch.Batch, []int32), pass func(*batch.Batch), emit func()) flow.Operator {
 	if p.Length == 1 {
 		return flow.Operator{Push: pass}
 	}
@@ -176,53 +175,64 @@ func PickByPane(c *flow.Context) flow.Operator { return pickingByPane(c, nil) }
 // BestByPane keeps each key's least or greatest element in each pane, in its closure's order, and of several the first.
 func BestByPane[V any](c *flow.Context) flow.Operator { return pickingByPane(c, new(byClosure[V](c))) }
 
-func pickingByPane(c *flow.Context, by *state.Order) flow.Operator {
-	p := newPaneTable(c)
-	var stamps []int64 // by slot
+// panePicks has an element for each key and pane.
+type panePicks struct {
+	*paneTable
+	by     *state.Order // nil to go by time alone
+	stamps []int64      // by slot
 	// Within a batch, a slot's pick so far is the element that leaders has for it, or else the table's value.
-	var leaders, changed []int32
-	add := func(b *batch.Batch, slots []int32) {
-		known := p.Len() - len(p.Added())
-		stamps, leaders = batch.Reserve(stamps[:known], p.Len())[:p.Len()], batch.Reserve(leaders[:known], p.Len())[:p.Len()]
-		changed = changed[:0]
-		for _, i := range p.Added() {
-			stamps[slots[i]], leaders[slots[i]], changed = b.Stamps[i], i, append(changed, slots[i])
-		}
-		beats := p.judge(by, b, slots, stamps, leaders)
-		for i, slot := range slots {
-			if leaders[slot] == int32(i) || !beats(int32(i), slot) {
-				continue
-			}
-			if leaders[slot] == state.Missing {
-				changed = append(changed, slot)
-			}
-			stamps[slot], leaders[slot] = b.Stamps[i], int32(i)
-		}
-		picked, elements := p.Values.Reflect(), b.Values.Reflect()
-		for _, slot := range changed {
-			picked.Index(int(slot)).Set(elements.Index(int(leaders[slot])))
-			leaders[slot] = state.Missing
-		}
-	}
-	return p.operator(add, c.Emit, func() { p.emitAll(stamps[:p.Len()]) })
+	leaders, changed []int32
+	// held has the table's values for a batch's slots. A view of them all would be costly where values are boxed.
+	held        batch.Batch
+	own, theirs any // views of the batch and of held
 }
 
-// judge returns a function that reports whether a batch's element i is to replace its slot's pick.
-func (p *paneTable) judge(by *state.Order, b *batch.Batch, slots []int32, stamps []int64, leaders []int32) func(i, slot int32) bool {
-	if by == nil {
-		return func(i, slot int32) bool { return b.Stamps[i] < stamps[slot] != p.Greatest }
+func pickingByPane(c *flow.Context, by *state.Order) flow.Operator {
+	p := &panePicks{paneTable: newPaneTable(c), by: by, held: batch.Batch{Values: batch.NewColumn(c.Shape().Value)}}
+	return p.operator(p.add, c.Emit, func() { p.emitAll(p.stamps[:p.Len()]) })
+}
+
+func (p *panePicks) add(b *batch.Batch, slots []int32) {
+	known := p.Len() - len(p.Added())
+	p.stamps, p.leaders, p.changed = p.stamps[:known], p.leaders[:known], p.changed[:0]
+	for _, i := range p.Added() {
+		p.stamps, p.leaders, p.changed = append(p.stamps, b.Stamps[i]), append(p.leaders, i), append(p.changed, slots[i])
 	}
-	// A view of the whole table would be costly where values are boxed.
-	p.held.Reset()
-	p.held.Values.Gather(&p.Values, slots)
-	own, theirs := by.View(b), by.View(&p.held)
-	return func(i, slot int32) bool {
-		view, leader := own, leaders[slot]
-		if leader == state.Missing {
-			view, leader = theirs, i
+	if p.by != nil {
+		p.held.Reset()
+		p.held.Values.Gather(&p.Values, slots)
+		p.own, p.theirs = p.by.View(b), p.by.View(&p.held)
+	}
+	for i, slot := range slots {
+		if p.leaders[slot] == int32(i) || !p.beats(int32(i), b.Stamps[i], slot) {
+			continue
 		}
-		p.c.At = int(i)
-		sign := by.Compare(own, i, view, leader)
-		return sign == 0 && b.Stamps[i] < stamps[slot] || sign != 0 && sign > 0 == p.Greatest
+		if p.leaders[slot] == state.Missing {
+			p.changed = append(p.changed, slot)
+		}
+		p.stamps[slot], p.leaders[slot] = b.Stamps[i], int32(i)
 	}
+	picked, elements := p.Values.Reflect(), b.Values.Reflect()
+	for _, slot := range p.changed {
+		picked.Index(int(slot)).Set(elements.Index(int(p.leaders[slot])))
+		p.leaders[slot] = state.Missing
+	}
+}
+
+// beats reports whether the batch's element i is to replace its slot's pick.
+func (p *panePicks) beats(i int32, stamp int64, slot int32) bool {
+	earlier := stamp < p.stamps[slot]
+	if p.by == nil {
+		return earlier != p.Greatest
+	}
+	view, leader := p.own, p.leaders[slot]
+	if leader == state.Missing {
+		view, leader = p.theirs, i
+	}
+	p.c.At = int(i)
+	sign := p.by.Compare(p.own, i, view, leader)
+	if sign == 0 {
+		return earlier
+	}
+	return sign > 0 == p.Greatest
 }

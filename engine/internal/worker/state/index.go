@@ -20,7 +20,8 @@ import (
 type Index struct {
 	keys batch.Column
 	// A cell holds a slot plus one, or 0. Unless the cells are direct, known has each key's digest at that number, and
-	// the bits that no slot needs hold those of the key's place that no cell's index needs. So probing seldom leaves the cells.
+	// the bits that no slot needs hold those of the key's place that no cell's index needs.
+	// So probing seldom leaves the cells.
 	cells []int32
 	known []digest
 
@@ -222,7 +223,8 @@ func (x *Index) lookUp(keys *batch.Column, insert bool) {
 	}
 }
 
-// tryFirstCells sets the slots of the keys whose digest is in one of their first two cells, and lists the others as pending.
+// tryFirstCells sets the slots of the keys whose digest is in one of their first two cells,
+// and lists the others as pending.
 func (x *Index) tryFirstCells() {
 	slots, pending, n := x.slots[:len(x.digests)], x.pending, 0
 	large := x.Len() >= ManyKeys

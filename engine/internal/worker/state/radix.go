@@ -119,12 +119,14 @@ func (r *radixSort) sortByField(f *field, mask uint64, picks []int32, numbers []
 const (
 	digitBits  = 11
 	prefetched = 256
-	// From leastByDigits on, numbers are sorted sooner than the order is asked; from leastCounted on, by counting digits.
+	// From leastByDigits on, numbers are sorted sooner than the order is asked.
+	// From leastCounted on, that is by counting digits.
 	leastByDigits, leastCounted = 8, 512
 )
 
-// sortByLeadingDigits sorts picks stably by the leading bits in which their numbers differ. It returns those bits in the
-// new order, perhaps in the memory of numbers, and whether they are all. Each pick travels in the low half of its number.
+// sortByLeadingDigits sorts picks stably by the leading bits in which their numbers differ.
+// It returns those bits in the new order, perhaps in the memory of numbers, and whether they are all.
+// Each pick travels in the low half of its number.
 func sortByLeadingDigits(numbers []uint64, picks []int32) (leading []uint64, whole bool) {
 	const half = 32
 	least := slices.Min(numbers)
