@@ -237,7 +237,7 @@ func (c *Chart) Only(fields ...string) *Chart {
 	return c.with(func(c *Chart) { c.plots = plots })
 }
 
-// Save writes the chart to a file, as SVG or PNG according to its extension.
+// Save writes the chart to a file, as SVG or PNG according to its extension. It makes missing folders.
 // A cell that ends in it does not show the chart as well.
 //
 //	display.Scatter(rows, "Flipper", "Mass", "Species").Save("penguins.png")
@@ -251,7 +251,12 @@ func (c *Chart) Save(path string) *Chart {
 	default:
 		refuse("Chart.Save", fmt.Errorf("the file's name must end in .svg or .png; this is %q", path))
 	}
-	if err := replace.File(path, data); err != nil {
+	file := engine.ExpandHome(path)
+	err := replace.MakeFolder(file)
+	if err == nil {
+		err = replace.File(file, data)
+	}
+	if err != nil {
 		refuse("Chart.Save", fmt.Errorf("cannot write %s: %w", path, err))
 	}
 	return c.with(func(c *Chart) { c.savedIn = engine.Context() })

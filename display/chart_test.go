@@ -163,9 +163,25 @@ func TestSave(t *testing.T) {
 		t.Errorf("28 points colour only %d pixels", coloured)
 	}
 
-	missing := filepath.Join(dir, "missing", "chart.svg")
-	message := failure(func() { c.Save(missing) })
-	if entries, _ := os.ReadDir(dir); len(entries) != 2 || !strings.Contains(message, "cannot write "+missing) || strings.Contains(message, ".tmp") {
+	blocked := filepath.Join(dir, "chart.svg", "chart.svg")
+	message := failure(func() { c.Save(blocked) })
+	if entries, _ := os.ReadDir(dir); len(entries) != 2 || !strings.Contains(message, "cannot write "+blocked) || strings.Contains(message, ".tmp") {
+		t.Errorf("got %q, and the folder holds %v", message, entries)
+	}
+}
+
+func TestSaveMakesLocalFolders(t *testing.T) {
+	home := t.TempDir()
+	t.Chdir(home)
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	c := display.Bar([]int{1}, "Index", "Value")
+	c.Save("~/report/charts/a.svg")
+	if _, err := os.Stat("report/charts/a.svg"); err != nil {
+		t.Error(err)
+	}
+	message := failure(func() { c.Save("s3://bucket/a.svg") })
+	if entries, _ := os.ReadDir(home); len(entries) != 1 || !strings.Contains(message, "only a local file") {
 		t.Errorf("got %q, and the folder holds %v", message, entries)
 	}
 }

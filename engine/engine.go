@@ -8,6 +8,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/schema"
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
@@ -67,6 +68,9 @@ func (e *Engine) Close() error {
 	defer bucket.CloseIdle()
 	return e.Session.Close()
 }
+
+// ExpandHome replaces a leading ~/ with the user's home folder, as sources and writers do.
+func ExpandHome(path string) string { return files.ExpandHome(path) }
 
 // A FileSchema holds a file's first rows, and a cell that reads the file into a struct that suits it.
 type FileSchema = schema.Schema

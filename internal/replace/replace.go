@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/renoir-go/renoir/internal/common/oserror"
@@ -39,6 +40,14 @@ func With(path string, fill func(io.Writer) error) error {
 		}
 	}
 	return nil
+}
+
+// MakeFolder makes the folder for a file at path, if that is missing.
+func MakeFolder(path string) error {
+	if strings.Contains(path, "://") {
+		return errors.New("only a local file can be saved")
+	}
+	return oserror.Cause(os.MkdirAll(filepath.Dir(path), 0o777))
 }
 
 // A Staged file is written beside its target, under a name that globs skip, and then renamed over it.

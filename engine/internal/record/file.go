@@ -39,7 +39,11 @@ type Round struct {
 
 // Save writes a line for each round from 0. An earlier file is replaced only by a complete one.
 func Save(path string, loop Saved, round func(int) (Round, error)) error {
-	return replace.With(files.ExpandHome(path), func(out io.Writer) error { return loop.write(out, round) })
+	path = files.ExpandHome(path)
+	if err := replace.MakeFolder(path); err != nil {
+		return err
+	}
+	return replace.With(path, func(out io.Writer) error { return loop.write(out, round) })
 }
 
 func (loop *Saved) write(out io.Writer, round func(int) (Round, error)) error {

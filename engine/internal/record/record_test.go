@@ -75,7 +75,7 @@ func saveHistory[S any](path string, states []S) error {
 }
 
 func TestSaveReplacesAFileOnlyOnSuccess(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "loop.jsonl")
+	path := filepath.Join(t.TempDir(), "new", "loop.jsonl")
 	if err := saveHistory(path, history); err != nil {
 		t.Fatal(err)
 	}
