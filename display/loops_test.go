@@ -62,6 +62,11 @@ func TestMetricsAreCurves(t *testing.T) {
 		func(*int, int) {}, func(*int, int) {}, func(sum *int) bool { *sum += 10; return true })
 	loop := states.Loop()
 	contains(t, plain(shown(t, loop)), "test error", "0.5 → 20.5")
+	for _, data := range []any{loop, states} {
+		contains(t, timeless(display.Bar(data, "Round", "TestError").String()), "1 0.5 ", "2 10.5 ", "3 20.5 ")
+		contains(t, display.Line(data, "Round", "State", "test error").String(), "test error")
+		contains(t, failure(func() { display.Line(data, "Round", "loss") }), `no field "loss"`, "the metrics are test error")
+	}
 	compared := display.Compare(loop, descend(2, 0.1).Loop(), loop).Only("Test Error")
 	got := timeless(plain(shown(t, compared)))
 	contains(t, got, "loop 1 3 max T 20.5", `"loop 3" has the same code and values as "loop 1"`)

@@ -14,12 +14,18 @@ import (
 
 // A Row is an element with its key: that of a map or a keyed stream, the round
 // of a state, or else its index.
-type Row struct{ Key, Value reflect.Value }
+type Row struct {
+	Key, Value reflect.Value
+	// Metrics are those of a loop's round.
+	Metrics []float64
+}
 
 // A Path leads to a part of every row.
 type Path struct {
 	InKey bool
-	Steps []Step
+	// InMetrics says that the steps start at the row's metrics.
+	InMetrics bool
+	Steps     []Step
 }
 
 // A Step leads into a struct or a list by index, or into a map by key.
@@ -34,6 +40,8 @@ func (p *Path) In(row Row) reflect.Value {
 	v := row.Value
 	if p.InKey {
 		v = row.Key
+	} else if p.InMetrics {
+		v = reflect.ValueOf(row.Metrics)
 	}
 	for _, s := range p.Steps {
 		switch v = Indirect(v); {

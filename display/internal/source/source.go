@@ -103,7 +103,12 @@ func (s *Source) Scan(limit int, visit func(value.Row) error) error {
 		if limit != All {
 			h.Times = h.Times[:min(len(h.Times), limit)]
 		}
-		return ScanStates(h, visit)
+		return ScanStates(h, func(row value.Row) error {
+			for _, metric := range h.Metrics {
+				row.Metrics = append(row.Metrics, metric.Values[row.Key.Int()-1])
+			}
+			return visit(row)
+		})
 	}
 	var failure error
 	position := 0

@@ -143,7 +143,7 @@ func (s Schema) Lookup(name string) (Field, error) {
 			path []string
 		}
 		starts := []start{{whole, path}}
-		if sameName(path[0], s.KeyName) {
+		if SameName(path[0], s.KeyName) {
 			// A map's or a loop's key comes first; an index yields to a field of its name.
 			at := 0
 			if s.KeyName == Index {
@@ -151,7 +151,7 @@ func (s Schema) Lookup(name string) (Field, error) {
 			}
 			starts = slices.Insert(starts, at, start{s.key(), path[1:]})
 		}
-		if sameName(path[0], "Value") || s.KeyName == Round && sameName(path[0], "State") {
+		if SameName(path[0], "Value") || s.KeyName == Round && SameName(path[0], "State") {
 			at := len(starts)
 			if Pointee(s.Value).Kind() == reflect.Map {
 				at = 0
@@ -191,7 +191,7 @@ func descend(f Field, path []string) (Field, bool) {
 		case reflect.Struct:
 			member, ok := t.FieldByName(name)
 			if !ok {
-				member, ok = t.FieldByNameFunc(func(other string) bool { return sameName(name, other) })
+				member, ok = t.FieldByNameFunc(func(other string) bool { return SameName(name, other) })
 			}
 			if !ok {
 				return f, false
@@ -228,8 +228,8 @@ func parseKey(name string, t reflect.Type) (key any, ok bool) {
 
 var separators = strings.NewReplacer(" ", "", "_", "", "-", "")
 
-// sameName matches names as CSV headers are matched.
-func sameName(a, b string) bool {
+// SameName matches names as CSV headers are matched.
+func SameName(a, b string) bool {
 	return strings.EqualFold(separators.Replace(a), separators.Replace(b))
 }
 
