@@ -41,6 +41,11 @@ func KeygenCommand(args []string, stdout, stderr io.Writer) int {
 	if status, ok := parse(flags, args, stderr, "keygen > FILE\n\nPrints a new cluster key. Whoever has it can run code on the cluster's peers."); !ok {
 		return status
 	}
+	if file, ok := stdout.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			_ = file.Chmod(0o600) // if this fails, whoever loads the key is told
+		}
+	}
 	if _, err := fmt.Fprintln(stdout, secret.Generate().Text()); err != nil {
 		fmt.Fprintln(stderr, "renoir-repl keygen:", err)
 		return statusFailed

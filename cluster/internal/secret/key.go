@@ -116,6 +116,10 @@ func readFile(path string) (string, error) {
 	var content []byte
 	if err == nil {
 		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && openToOthers(info) {
+			return "", fmt.Errorf("other users can read or change the cluster key in %s, whose mode is %04o: "+
+				"run `chmod 600 %[1]s`, or make a new key if they may have seen this one", path, info.Mode().Perm())
+		}
 		content, err = io.ReadAll(io.LimitReader(file, maxFileBytes))
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
