@@ -4,11 +4,9 @@ package gotool
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -17,18 +15,6 @@ import (
 
 	"github.com/renoir-go/renoir/internal/procgroup"
 )
-
-// ErrMissing says that nothing can be built on this machine.
-var ErrMissing = errors.New("there is no go command on the PATH")
-
-// Path returns that of the go command.
-func Path() (string, error) {
-	command, err := exec.LookPath("go")
-	if err != nil {
-		return "", ErrMissing
-	}
-	return command, nil
-}
 
 // Settings returns the variables that change what compiled code computes. None is left to the user's
 // environment, so that it computes what this program's own code would.
@@ -82,9 +68,20 @@ func (c Command) Run(ctx context.Context, arguments ...string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	cmd := exec.CommandContext(ctx, path, arguments...)
+	if c.Scratch != "" {
+		path = chosenFor(ctx, path, c.Dir)
+	}
+	line := append([]string{path}, arguments...)
+	if arguments[0] == "build" {
+		line = privately(line)
+	}
+	var cacheSettings []string
+	if c.Scratch != "" && arguments[0] != "env" {
+		cacheSettings = c.cacheSettings(ctx)
+	}
+	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	cmd.Dir = c.Dir
-	cmd.Env = slices.Concat(cmd.Environ(), c.Env, c.conveniences())
+	cmd.Env = slices.Concat(cmd.Environ(), cacheSettings, c.Env, c.conveniences())
 	complaints := &lineWriter{take: c.Progress}
 	cmd.Stderr = complaints
 	procgroup.Isolate(cmd)
@@ -110,9 +107,6 @@ func (c Command) conveniences() (env []string) {
 	}
 	if c.Scratch == "" {
 		return env
-	}
-	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {
-		env = append(env, "GOCACHE="+filepath.Join(filepath.Dir(c.Scratch), "go-build"))
 	}
 	return append(env, "GOTMPDIR="+c.Scratch)
 }

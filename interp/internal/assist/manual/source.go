@@ -9,13 +9,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	sources "github.com/renoir-go/renoir"
+	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/internal/required"
 )
 
@@ -23,10 +23,7 @@ import (
 var goRoot = sync.OnceValue(func() string {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "go", "env", "GOROOT")
-	cmd.Env = append(os.Environ(), "GOTOOLCHAIN=local") // never download one for this
-	out, _ := cmd.Output()
-	return strings.TrimSpace(string(out))
+	return gotool.Root(ctx)
 })
 
 // sourceOf returns the folder of a package's Go files, or nil.
