@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kernelspec"
+	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -39,6 +40,13 @@ func install(args []string) error {
 		Name:        *name,
 		DisplayName: "Go (Renoir)",
 		Command:     append([]string{program, "run", kernelspec.ConnectionFile}, sessionFlags(config)...),
+		Env:         map[string]string{},
+	}
+	goCommand, missing := gotool.Path()
+	if missing == nil {
+		spec.Env[gotool.PathVariable] = goCommand
+		// A version manager's go command runs other programs, and so does cgo.
+		spec.Env["PATH"] = "${PATH}" + string(os.PathListSeparator) + os.Getenv("PATH")
 	}
 	if *name != defaultName {
 		spec.DisplayName = fmt.Sprintf("Go (%s)", *name)
@@ -48,6 +56,10 @@ func install(args []string) error {
 		return err
 	}
 	fmt.Printf("Installed the kernel %s in %s.\nJupyter lists it as %q.\n", spec.Name, folder, spec.DisplayName)
+	if missing != nil {
+		fmt.Fprintf(os.Stderr, "note: %v, so large jobs will be slow unless Jupyter's has one; "+
+			"install again once Go is there\n", missing)
+	}
 	return nil
 }
 

@@ -65,6 +65,13 @@ func TestJupyterConsoleSeesALoopsEndAndGetsHelp(t *testing.T) {
 	output(t, python(t, "testdata/console.py"))
 }
 
+func TestJupyterCompilesWithoutGoOnItsPathAndPassesParameters(t *testing.T) {
+	t.Parallel()
+	cmd := python(t, "testdata/unattended.py")
+	cmd.Env = append(cmd.Env, "RENOIR_CACHE="+t.TempDir())
+	output(t, cmd)
+}
+
 func TestJupyterExportsEveryChartAndHeading(t *testing.T) {
 	t.Parallel()
 	output(t, python(t, "testdata/export.py"))

@@ -29,6 +29,8 @@ type Spec struct {
 	Name        string
 	DisplayName string
 	Command     []string
+	// Env is added to Jupyter's environment, whose variables it may quote as ${NAME}.
+	Env map[string]string
 }
 
 // Install writes the spec, replacing one of the same name, and returns its
@@ -47,6 +49,7 @@ func Install(spec Spec, prefix string) (string, error) {
 	text, err := json.MarshalIndent(map[string]any{
 		"argv":           spec.Command,
 		"display_name":   spec.DisplayName,
+		"env":            spec.Env,
 		"language":       "go",
 		"interrupt_mode": "message",
 		"metadata":       map[string]bool{"debugger": false},
