@@ -5,12 +5,13 @@ TESTFLAGS ?=
 
 .PHONY: build install demo test bench lab notebooks conformance generate clean
 
+# Without cgo the binaries are static, so they can be copied to any host.
 build:
-	$(GO) build -o bin/ ./cmd/...
+	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/...
 
 # Into GOBIN, by default ~/go/bin.
 install:
-	$(GO) install ./cmd/...
+	CGO_ENABLED=0 $(GO) install ./cmd/...
 
 demo: build
 	bin/renoir-repl cmd/renoir-repl/demo.cells
