@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/renoir-go/renoir/internal/gotool"
-	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // A Platform is what a program is built for.
@@ -29,7 +29,8 @@ type Executable struct {
 
 // A Builder builds programs and keeps them. It is safe for concurrent use, also by several processes.
 type Builder struct {
-	cache *gotool.Cache
+	cache      *gotool.Cache
+	coldBuilds atomic.Int32
 
 	mu        sync.Mutex
 	goVersion string              // as a digest; empty until the go command has been asked
@@ -111,7 +112,7 @@ func (b *Builder) Build(ctx context.Context, p Program, platform Platform) (Exec
 	if err != nil {
 		return exe, err
 	}
-	if _, err := runGo(ctx, work, env, arguments...); err != nil {
+	if err := b.compile(ctx, work, env, arguments); err != nil {
 		if len(exe.Unlinked) > 0 || !b.findUnlinked(ctx, work, p, platform, exe.Path) {
 			return exe, err
 		}
@@ -143,19 +144,8 @@ const outputName = "job.out"
 const noFusing = "-d=fmahash=qn"
 
 func buildArguments(more ...string) []string {
-	always := []string{"build", "-gcflags=" + profileFlag + " " + noFusing, "-ldflags=-s -w", "-o", outputName}
+	always := []string{"build", "-v", "-gcflags=" + profileFlag + " " + noFusing, "-ldflags=-s -w", "-o", outputName}
 	return slices.Concat(always, more, []string{"."})
-}
-
-// blank is a program with no closures.
-var blank = Program{Bundle: []byte(header + "package main\n\nfunc " + linkage.TableFunc +
-	"() (factories []func() (any, []any), globals, types []any) { return }\n")}
-
-// Warm has the go command compile and cache what all programs have in common, unless
-// that has been done. It takes seconds, which the first job would otherwise wait for.
-func (b *Builder) Warm(ctx context.Context) error {
-	_, err := b.Build(ctx, blank, Here)
-	return err
 }
 
 // Close removes the programs, if they had to be kept in a temporary folder.

@@ -1,7 +1,11 @@
 package build
 
 import (
+	"bytes"
 	"debug/buildinfo"
+	"debug/elf"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,7 +13,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -147,5 +153,81 @@ func ` + linkage.TableFunc + `() (factories []func() (any, []any), globals, type
 	output, err := exec.CommandContext(t.Context(), exe.Path).CombinedOutput()
 	if got := strings.Fields(string(output)); !slices.Equal(got, []string{"true", "true"}) {
 		t.Errorf("rounds twice, and checks bounds: %q, %v", got, err)
+	}
+}
+
+func TestGosCacheIsWarmedAgainOnceItHasLostAFile(t *testing.T) {
+	b := newTestBuilder(t)
+	warm := func() (receipt string) {
+		t.Helper()
+		if err := b.Warm(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		folder, _ := b.cache.Open()
+		found, _ := filepath.Glob(filepath.Join(folder, "program-*"))
+		if len(found) != 1 || !allExist(found[0]) {
+			t.Fatalf("the receipts are %q", found)
+		}
+		return found[0]
+	}
+	// The test must not remove files from a cache that others use, so it has the receipt list one of its own.
+	receipt, file := warm(), filepath.Join(t.TempDir(), "compiled")
+	if err := errors.Join(os.WriteFile(file, nil, 0o600), os.WriteFile(receipt, []byte(file), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if text, _ := os.ReadFile(warm()); string(text) != file {
+		t.Error("a warm cache was warmed again")
+	}
+	if err := os.Remove(file); err != nil {
+		t.Fatal(err)
+	}
+	warm()
+}
+
+func TestABuildIsColdOnlyIfItCompilesOtherPackages(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for the go command is a shell script")
+	}
+	for compiled, cold := range map[string]bool{modulePath + "/" + jobFolder: false, "runtime": true} {
+		// It complains at more length than a pipe holds, so that its first line has been read when it waits.
+		const script = `#!/bin/sh
+[ "$1" = build ] || exit 0
+echo %s >&2; printf '#%%0200000d\n' 0 >&2
+: > "$0.waits"
+while [ -e "$0.waits" ]; do sleep 0.01; done`
+		command := filepath.Join(t.TempDir(), "go")
+		if err := os.WriteFile(command, fmt.Appendf(nil, script, compiled), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv(gotool.PathVariable, command)
+		b, work, done := newTestBuilder(t), t.TempDir(), make(chan error, 1)
+		go func() { done <- b.compile(t.Context(), work, nil, buildArguments()) }()
+		for len(done) == 0 && !gotool.Touch(command+".waits") {
+			time.Sleep(time.Millisecond)
+		}
+		if b.IsCold() != cold {
+			t.Errorf("compiling %s, cold is %v", compiled, !cold)
+		}
+		if err := errors.Join(os.Remove(command+".waits"), <-done); err != nil || b.IsCold() {
+			t.Errorf("afterwards, cold is %v: %v", b.IsCold(), err)
+		}
+	}
+}
+
+func TestAProgramIsStaticAndCarriesTimeZones(t *testing.T) {
+	p := blank
+	p.Bundle = bytes.Replace(p.Bundle, []byte("package main\n"), []byte("package main\nimport _ \"os/user\"\n"), 1)
+	exe, err := newTestBuilder(t).Build(t.Context(), p, Here)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if content, _ := os.ReadFile(exe.Path); !bytes.Contains(content, []byte("Europe/Rome")) {
+		t.Error("it has no time zones")
+	}
+	if file, err := elf.Open(exe.Path); err == nil { // other systems always link a library of theirs
+		defer file.Close()
+		if libraries, _ := file.ImportedLibraries(); len(libraries) > 0 {
+			t.Errorf("it needs %q", libraries)
+		}
 	}
 }
