@@ -131,9 +131,12 @@ func TestWithoutAToolchain(t *testing.T) {
 		t.Error("native mode opened with nothing to compile")
 	}
 	s := startSession(t, interp.Config{Cores: 2})
-	if got := s.try("%mode native"); got.err == nil || !strings.Contains(got.err.Error(), "needs a Go toolchain") {
-		t.Errorf("%%mode native gave %v", got.err)
+	s.run("%mode native")
+	got := s.try("renoir.Range(0, 2).Map(func(n int) int { return n + 48151623 }).Count()")
+	if got.err == nil || !strings.Contains(got.err.Error(), "needs a Go toolchain") {
+		t.Errorf("a job that has never been built gave %v", got.err)
 	}
+	s.run("%mode auto")
 	var notes []string
 	for range 2 {
 		got := s.run(`fmt.Println(renoir.Range(0, 2).Map(func(n int) int { time.Sleep(300 * time.Millisecond); return n }).Count())`)

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,7 +20,11 @@ func (j *Job) runNative() error {
 	}
 	b := j.startBuild()
 	defer b.cancel()
-	if err := j.await(b); err != nil {
+	err := j.await(b)
+	if errors.Is(err, build.ErrNoToolchain) {
+		return fmt.Errorf("native mode needs a Go toolchain for a job that has not been built before, but %w", err)
+	}
+	if err != nil {
 		return fmt.Errorf("this job cannot be compiled: %w", err)
 	}
 	return j.runCompiled(b.exe)
@@ -78,8 +83,8 @@ func (j *Job) await(b *pendingBuild) error {
 func (j *Job) showBuild(b *pendingBuild, p Progress) {
 	p.Compiling = true
 	j.audience.progress(p)
-	if j.mode == Auto && time.Since(b.started) > build.Long {
-		j.audience.note("compiling this job; the first build on a machine takes longest")
+	if j.mode == Auto && time.Since(b.started) > build.Long && j.runner.builder.IsCold() {
+		j.audience.note("compiling this job; a first build takes longest, until Go's cache has its packages")
 	}
 }
 

@@ -173,13 +173,8 @@ func (r *Runner) SetMode(mode Mode) error {
 	if err := new(Mode).Set(mode.String()); err != nil {
 		return err
 	}
-	if mode == Native {
-		if r.code == nil {
-			return errors.New("native mode needs the source of the cells' closures")
-		}
-		if _, err := build.Toolchain(); err != nil {
-			return fmt.Errorf("native mode needs a Go toolchain, but %w", err)
-		}
+	if mode == Native && r.code == nil {
+		return errors.New("native mode needs the source of the cells' closures")
 	}
 	r.change(func(s *settings) { s.mode = mode })
 	return nil
