@@ -97,7 +97,8 @@ func TestDiscoveryThroughFirewalls(t *testing.T) {
 	}
 	a := discoverable("a", keyFile, "lab")
 	discoverable("other", keyFile, "office")
-	s := l.addBehindFirewall("s").startSession(t, "-mode", "interpret", "-key-file", keyFile, "-discover", "lab", "-wait-peers", "2")
+	flags := []string{"-mode", "interpret", "-key-file", keyFile, "-discover", "lab", "-wait-peers", "2"}
+	s := l.addBehindFirewall("s").startSession(t, flags...)
 	s.await(&s.stderr, "waiting .* 1 of 2")
 	b := discoverable("b", keyFile, "lab")
 	a.await(&a.stderr, "peer b at 10.77.0.4:7946 joined")

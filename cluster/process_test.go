@@ -91,7 +91,8 @@ func (m machine) start(t testing.TB, role string, args ...string) *process {
 		for name, content := range m.etc { // ip has given the process mounts of its own
 			script = fmt.Sprintf("/bin/mount --bind %q /etc/%s && %s", m.write(t, name, content), name, script)
 		}
-		p.cmd = exec.Command("ip", append([]string{"netns", "exec", m.namespace, "/bin/sh", "-c", script, executable}, args...)...)
+		inside := []string{"netns", "exec", m.namespace, "/bin/sh", "-c", script, executable}
+		p.cmd = exec.Command("ip", append(inside, args...)...)
 	}
 	p.cmd.Dir = m.folder
 	p.cmd.Env = append(os.Environ(), roleVariable+"="+role, "RENOIR_TMPDIR="+m.temporary, "RENOIR_CLUSTER_KEY=")

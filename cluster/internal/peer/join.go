@@ -125,7 +125,8 @@ func (j *joiner) judge(target string, isSeed bool, attempts []attempt) error {
 		switch {
 		case isTaken && j.yieldsTo(taken.holder):
 			return failure
-		case refused && j.starting && isSeed && !admitted: // anyone can answer a search, so only a seed's refusal is final
+		case refused && j.starting && isSeed && !admitted:
+			// Anyone can answer a search, so only a seed's refusal is final.
 			return failure
 		case refused || isTaken || !answered: // a name may well list addresses that are not in use
 			j.complaints.print(failure.Error() + "; will keep trying")

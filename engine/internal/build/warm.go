@@ -25,7 +25,8 @@ func (b *Builder) Warm(ctx context.Context) error {
 	if err != nil || exe.Path == "" {
 		return err
 	}
-	receipt := filepath.Join(filepath.Dir(exe.Path), gotool.ProgramPrefix+gotool.Files{}.Digest(exe.Path, os.Getenv("GOCACHE")))
+	key := gotool.Files{}.Digest(exe.Path, os.Getenv("GOCACHE"))
+	receipt := filepath.Join(filepath.Dir(exe.Path), gotool.ProgramPrefix+key)
 	if allExist(receipt) {
 		return nil
 	}
