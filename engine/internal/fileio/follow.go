@@ -94,7 +94,7 @@ func (in *followedInput) Open(r connector.Replica) (connector.Reader, error) {
 
 const (
 	pollEvery = 25 * time.Millisecond
-	// lingering is how long a file that has lost its name may be idle before it is closed.
+	// lingering is how long a file may be both idle and without its name before it is closed.
 	// Its writer may not have noticed yet.
 	lingering = time.Minute
 )
@@ -113,6 +113,12 @@ type follower struct {
 }
 
 func (f *follower) Read(rows any) (int, error) {
+	// A pass may take long, and a file that comes and goes meanwhile must be opened while it has its name.
+	if len(f.pass) > 0 && !f.isLast {
+		if err := f.lookIfDue(); err != nil {
+			return 0, err
+		}
+	}
 	switch {
 	case f.rows != nil:
 		n, err := f.rows.Read(rows)
@@ -155,12 +161,8 @@ func (f *follower) nextPass() error {
 	default:
 	}
 	f.tails = slices.DeleteFunc(f.tails, (*tail).closeIfSpent)
-	// Searching a large tree takes at most a tenth of the time.
-	if start := time.Now(); f.isLast || start.After(f.nextLook) {
-		if err := f.look(); err != nil {
-			return err
-		}
-		f.nextLook = start.Add(10 * time.Since(start))
+	if err := f.lookIfDue(); err != nil {
+		return err
 	}
 	// A file is measured after its successor, so that all of it is read first if that has any rows.
 	for _, t := range slices.Backward(f.tails) {
@@ -172,12 +174,26 @@ func (f *follower) nextPass() error {
 	return nil
 }
 
-// look finds out which files match the pattern now.
-func (f *follower) look() error {
+// lookIfDue spends at most a tenth of the time on searching folders.
+func (f *follower) lookIfDue() error {
+	start := time.Now()
+	if !f.isLast && start.Before(f.nextLook) {
+		return nil
+	}
+	names, searched := matching(f.replica.Context(), f.source.Pattern)
+	err := f.look(names)
+	if searched {
+		f.nextLook = start.Add(10 * time.Since(start))
+	}
+	return err
+}
+
+// look takes the names that match the pattern now.
+func (f *follower) look(names []string) error {
 	for _, t := range f.tails {
 		t.matches = false
 	}
-	for _, name := range matching(f.replica.Context(), f.source.Pattern) {
+	for _, name := range names {
 		info, err := os.Stat(name)
 		if err != nil || !info.Mode().IsRegular() || f.claim(info) {
 			continue
@@ -215,13 +231,13 @@ func (f *follower) add(t *tail) {
 }
 
 // matching is Find for a tree that is changing. What it misses for a fault, the next search finds.
-func matching(ctx context.Context, pattern string) []string {
+func matching(ctx context.Context, pattern string) (names []string, searched bool) {
 	path, s := files.ExpandHome(pattern), search{ctx: ctx}
 	switch info, err := os.Stat(path); {
 	case err == nil && info.IsDir():
 		s.folders = []string{path}
 	case err == nil || !isGlob(path):
-		return []string{path}
+		return []string{path}, false
 	default:
 		_ = s.glob(path)
 	}
@@ -231,7 +247,7 @@ func matching(ctx context.Context, pattern string) []string {
 		}
 	}
 	slices.Sort(s.names)
-	return s.names
+	return s.names, true
 }
 
 func (f *follower) Close() error {

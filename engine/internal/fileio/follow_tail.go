@@ -27,10 +27,10 @@ type tail struct {
 	file     *os.File
 	identity fs.FileInfo
 
-	size      int64 // when it was last measured
-	grown     time.Time
-	matches   bool  // the source's pattern
-	successor *tail // the next file to have had its name
+	size      int64     // when it was last measured
+	active    time.Time // when it last grew or matched
+	matches   bool      // the source's pattern
+	successor *tail     // the next file to have had its name
 	// ended says that its writer has left it, so that its last line is whole even without a line end.
 	ended bool
 	spent bool
@@ -66,7 +66,7 @@ func openTail(source *Source, name string, note func(string)) (*tail, error) {
 		return nil, files.Cannot("read", name, err)
 	}
 	t := &tail{source: source, name: name, note: note, file: file, identity: info}
-	t.size, t.grown, t.matches = info.Size(), time.Now(), true
+	t.size, t.active, t.matches = info.Size(), time.Now(), true
 	return t, nil
 }
 
@@ -75,13 +75,13 @@ func (t *tail) measure() error {
 	if err != nil {
 		return files.Cannot("read", t.name, err)
 	}
-	if info.Size() != t.size {
-		t.size, t.grown = info.Size(), time.Now()
+	if info.Size() != t.size || t.matches {
+		t.size, t.active = info.Size(), time.Now()
 	}
 	if t.successor != nil && t.successor.size > 0 {
 		t.ended = true
 	}
-	t.spent = !t.matches && time.Since(t.grown) > lingering
+	t.spent = !t.matches && time.Since(t.active) > lingering
 	return nil
 }
 
