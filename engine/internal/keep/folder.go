@@ -20,6 +20,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/renoir-go/renoir/internal/common/oserror"
 	"github.com/renoir-go/renoir/internal/replace"
@@ -101,7 +102,7 @@ func Open(folder, kind string, id Identity) (_ *Entry, err error) {
 	if err := os.MkdirAll(e.path, 0o777); err != nil {
 		return nil, err
 	}
-	e.lock, err = lockFile(filepath.Join(e.path, lockName))
+	e.lock, err = awaitLock(filepath.Join(e.path, lockName))
 	if errors.Is(err, errLocked) {
 		return nil, fmt.Errorf("another job or session is running the same %s in %s; wait for it, or stop it",
 			kind, e.path)
@@ -116,6 +117,17 @@ func Open(folder, kind string, id Identity) (_ *Entry, err error) {
 }
 
 var errLocked = errors.New("locked")
+
+// awaitLock gives a session that has just been killed or restarted the time to store its last rounds and leave.
+func awaitLock(path string) (*os.File, error) {
+	const timeout, pause = 2 * time.Second, 20 * time.Millisecond
+	for start := time.Now(); ; time.Sleep(pause) {
+		lock, err := lockFile(path)
+		if !errors.Is(err, errLocked) || time.Since(start) > timeout {
+			return lock, err
+		}
+	}
+}
 
 // claim makes sure that a folder is of this format, and marks one that is new or empty.
 func claim(folder string) error {
