@@ -181,3 +181,41 @@ func TestKeepTellsCodeValuesAndInputApart(t *testing.T) {
 		}
 	}
 }
+
+func TestKeepLeavesOutARunWhoseInputWasCutShort(t *testing.T) {
+	const loops = `
+		func add(sum *int, n int) { *sum += n }
+		func always(*int) bool    { return true }
+		func total(s *renoir.Stream, rounds int) *renoir.Stream {
+			same := func(s *renoir.Stream, _ *int) *renoir.Stream { return s }
+			states, _ := s.Replay(rounds, 0, same, add, func(s *int, sum int) { *s = sum }, always,
+				renoir.SumDeltas, renoir.Keep(dir))
+			return states
+		}
+		_, items := renoir.Range(0, 2).Iterate(3, 0, func(s *renoir.Stream, _ *int) *renoir.Stream {
+			return s.Map(func(n int) int { return n + 1 })
+		}, add, add, always)
+		chained := total(items, 2)
+		live := total(renoir.Seq(func(yield func(int) bool) {
+			for n := 0; n < 100 && yield(1); n++ {
+				time.Sleep(2 * time.Millisecond)
+			}
+		}), 1)
+		var sums, others []int`
+	setUp := fmt.Sprintf("dir := %q", t.TempDir()) + loops
+	t.Run("stopped", func(t *testing.T) {
+		s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+		s.run(setUp)
+		got := s.run(`renoir.Start(func() { chained.Collect(&sums); renoir.Range(0, 5000).Collect(&others) }).Stop()
+			renoir.Start(func() { live.Collect(&sums) }).Stop()
+			fmt.Println(len(others))`)
+		if got.output != "5000" {
+			t.Errorf("beside a loop that was stopped, a source gave %+v", got)
+		}
+	})
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+	s.run(setUp)
+	if got := s.run("chained.Collect(&sums); live.Collect(&others); fmt.Println(sums, others)"); got.output != "[7 7] [100]" {
+		t.Errorf("the next session got %+v", got)
+	}
+}

@@ -26,6 +26,8 @@ type Background struct {
 	observer job.BackgroundObserver
 	drain    context.Context
 	stop     context.CancelFunc
+	// completing says that the job which reads the loops' results is to run to its end, despite Stop.
+	completing bool
 
 	// loops are those that must run before the job itself.
 	loops []pendingLoop
@@ -118,12 +120,19 @@ func (b *Background) postpone(rec *Recorder, f *fill) error {
 func (b *Background) reuse(r *Record) { b.loop.Store(new(func() *Record { return r })) }
 
 func (b *Background) run(q *request, p *job.Plan) (err error) {
+	unfinished := false
 	for _, pending := range b.loops {
 		if err == nil {
+			if unfinished {
+				pending.fill.record.cutShort.Store(true)
+			}
 			err = b.runLoop(pending)
+			unfinished = unfinished || !pending.fill.record.finished()
 		}
 		pending.recorder.endTurn()
 	}
+	// Stop has been served by the loops. What is made of their results needs all of its other input.
+	b.completing = len(b.loops) > 0 && b.drain.Err() != nil && !isLive(p)
 	b.loops = nil
 	if err == nil {
 		_, err = q.run(p, job.Options{})

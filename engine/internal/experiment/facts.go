@@ -47,6 +47,10 @@ func factsOf(p *job.Plan, nodes []*plan.Node) (facts []capture.Facts) {
 	return facts
 }
 
+func isLive(p *job.Plan) bool {
+	return slices.ContainsFunc(p.Nodes, func(n *plan.Node) bool { return n.Endless })
+}
+
 func haveEffects(p *job.Plan, nodes []*plan.Node) bool {
 	return slices.ContainsFunc(nodes, func(n *plan.Node) bool { return n.Effects }) ||
 		slices.ContainsFunc(factsOf(p, nodes), func(f capture.Facts) bool { return f.Effects })

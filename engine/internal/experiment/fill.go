@@ -49,6 +49,7 @@ func (rec *Recorder) newFill(q *request, last int, wantItems bool) (_ *fill, err
 		states: q.session.archive.NewStates(f.rounds.Init.Type()),
 		max:    rec.rounds.Max, stop: stop, tag: rec.tag, differs: rec.differs,
 	}
+	f.record.cutShort.Store(rec.parent != nil && rec.parent.cutShort.Load())
 	return f, nil
 }
 
@@ -179,12 +180,20 @@ func (f *fill) hearRound(round flow.Round) {
 	f.changing.Lock()
 	defer f.changing.Unlock()
 	if r := f.record; round.Number == r.Rounds()+1 {
+		if round.Number == r.from+1 && f.hasDrainedInput() {
+			r.cutShort.Store(true)
+		}
 		r.states.Add(round.State, round.Took)
 		r.stop = cmp.Or(round.Stop, r.stop)
 		for _, measure := range f.loop.Loop.Measures(round.Metrics) {
 			r.measure(measure.Name, measure.Value)
 		}
 	}
+}
+
+// hasDrainedInput reports whether Stop has told any source to end. A loop's finite sources ignore it.
+func (f *fill) hasDrainedInput() bool {
+	return f.detached && f.background.drain.Err() != nil && isLive(f.plan)
 }
 
 // PastEffects reports whether only the loop's input has any, and that has been kept.

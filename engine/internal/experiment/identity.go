@@ -118,5 +118,8 @@ func (rec *Recorder) identity(q *request) (string, error) {
 		return "", err
 	}
 	r := q.records[rec]
+	if r.cutShort.Load() {
+		return "", errors.New("its input comes from a loop whose own input Stop has cut short")
+	}
 	return resultDigest(id, r.recipe.plan, rec.keptRun), nil
 }

@@ -146,6 +146,9 @@ func (f *fill) keepStoring(entry *keep.Entry) (finish func()) {
 	return func() {
 		close(ended)
 		storing.Wait()
+		if f.record.cutShort.Load() {
+			f.note("Keep leaves this run out, since Stop has cut its input short")
+		}
 		if err := s.store(f.record); err != nil {
 			f.noteNotKept(filepath.Dir(entry.Path()), err)
 		}
@@ -161,7 +164,7 @@ func (s *storer) store(r *Record) error {
 	} else {
 		m.Rounds = s.resumableRound(r)
 	}
-	if m.Rounds <= s.entry.Rounds {
+	if m.Rounds <= s.entry.Rounds || s.record.cutShort.Load() {
 		return nil
 	}
 	if output := r.keptOutput(m.Rounds); output != nil {

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/record"
@@ -52,6 +53,8 @@ type Record struct {
 	keptIn string
 	// resumes says that it completes its parent's run.
 	resumes bool
+	// cutShort says that Stop may have left it only a part of its input, so that Keep must not take it for the whole.
+	cutShort atomic.Bool
 
 	mu sync.Mutex
 	// checkpoints holds the loop's input at 0 and, for Iterate, the output of some rounds.

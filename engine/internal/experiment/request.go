@@ -160,7 +160,7 @@ func (q *request) planFor(roots []*plan.Node) (*job.Plan, error) {
 // run runs one of the request's jobs to its end.
 func (q *request) run(p *job.Plan, options job.Options) (*job.Job, error) {
 	options.Repair, options.Observer = q.repairCaches, q.observer()
-	if q.detached {
+	if q.detached && !q.background.completing {
 		options.Drain = q.background.drain
 	}
 	j := q.session.Start(q.ctx, p, options)
