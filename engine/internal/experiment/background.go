@@ -62,6 +62,10 @@ func (s *Session) StartInBackground(at linkage.Position, sinks []plan.Sink) (*Ba
 	b.follow(b.observer.Status)
 	b.drain, b.stop = context.WithCancel(context.Background())
 	q.detached = true
+	for _, pending := range b.loops {
+		b.noteNow(pending.fill.plan)
+	}
+	b.noteNow(p)
 	go func() {
 		defer end()
 		s.Enter(q.ctx)
@@ -70,6 +74,14 @@ func (s *Session) StartInBackground(at linkage.Position, sinks []plan.Sink) (*Ba
 		err = b.settle(sinks, b.run(q, p))
 	}()
 	return b, nil
+}
+
+// noteNow gives a plan's notes to the cell that they are about. When its job starts, another may be running.
+func (b *Background) noteNow(p *job.Plan) {
+	for _, note := range p.Notes {
+		b.observer.Note(note)
+	}
+	p.Notes = nil
 }
 
 func (b *Background) plan(sinks []plan.Sink) (planned *request, p *job.Plan, err error) {
