@@ -182,6 +182,34 @@ func TestKeepTellsCodeValuesAndInputApart(t *testing.T) {
 	}
 }
 
+func TestKeepSeesWhatOnlyAnotherSessionCanChange(t *testing.T) {
+	const cells = `
+		type Small int%[2]d
+		type Tagged struct{ N int "json:\"n%[2]d\"" }
+		zone := time.FixedZone("here", %[2]d*3600)
+		for _, f := range []func(int) string{
+			func(n int) string { return fmt.Sprint(int(Small(n))) },
+			func(n int) string { text, _ := json.Marshal(Tagged{n}); return string(text) },
+			func(n int) string { return time.Unix(0, 0).In(zone).Format("15") },
+		} {
+			renoir.Range(200, 201).Map(f).Cache(renoir.Keep(%[1]q)).ForEach(func(s string) { fmt.Println(s) })
+		}
+		_ = renoir.Range(0, 1).Map(func(int) int { return len(os.Args) }).Cache(renoir.Keep(%[1]q))`
+	dir := t.TempDir()
+	for i, c := range []struct {
+		bits int
+		want string
+	}{{8, `-56 {"n8":200} 08`}, {16, `200 {"n16":200} 16`}} {
+		t.Run(fmt.Sprint(c.bits), func(t *testing.T) {
+			s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 1})
+			got := s.run(fmt.Sprintf(cells, dir, c.bits))
+			if strings.ReplaceAll(got.output, "\n", " ") != c.want || hasNote(got, "Keep cannot see") != (i > 0) {
+				t.Errorf("got %+v", got)
+			}
+		})
+	}
+}
+
 func TestKeepLeavesOutARunWhoseInputWasCutShort(t *testing.T) {
 	const loops = `
 		func add(sum *int, n int) { *sum += n }

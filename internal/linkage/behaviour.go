@@ -41,6 +41,8 @@ type Behaviour struct {
 	Globals []int // the top-level variables that it uses
 	// Declarations lists the functions, methods and constants that it uses.
 	Declarations []Declaration
+	// Types lists the cells' types that it uses. They cannot change under a closure, but may in another session.
+	Types []Declaration
 
 	// Needs names something that it uses and only the session has, as in "display.Show".
 	Needs string

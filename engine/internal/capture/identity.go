@@ -19,12 +19,13 @@ import (
 	"github.com/renoir-go/renoir/internal/common/keyorder"
 	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/required"
 )
 
 // Unlike fingerprints, these digests are stored.
 // They hold no address and no seed, and must not change between releases.
 
-// Identity has a digest for each function, constant and variable that the closures use, and one for
+// Identity has a digest for each function, type, constant and variable that the closures use, and one for
 // their own code. It fails for closures whose results depend on more than those can tell.
 func (b *Bundle) Identity() (map[string]string, error) {
 	if b.graph == nil && len(b.request.Funcs) > 0 {
@@ -41,7 +42,7 @@ func (b *Bundle) Identity() (map[string]string, error) {
 			}
 		}
 		parts["code"] = append(parts["code"], r.Text)
-		for _, declaration := range r.behaviour.Declarations {
+		for _, declaration := range slices.Concat(r.behaviour.Declarations, r.behaviour.Types) {
 			parts[declaration.Name] = append(parts[declaration.Name], declaration.Text)
 		}
 	}
@@ -104,6 +105,9 @@ func TypeShape(t reflect.Type) string {
 	var shape strings.Builder
 	for _, part := range linkage.Parts(t) {
 		fmt.Fprint(&shape, part, " ", part.Kind(), ";")
+		if p := required.Lookup(part.PkgPath()); p != nil { // its fields, and the methods that parse or summarize it
+			shape.WriteString(p.Digest)
+		}
 		if part.Kind() == reflect.Struct && part.PkgPath() == "main" {
 			for field := range part.Fields() {
 				fmt.Fprint(&shape, field.Name, " ", field.Type, " ", field.Tag, ";")
@@ -182,7 +186,7 @@ func (d *stableDigester) fields(v reflect.Value) {
 	case *time.Time:
 		d.text(library.Format(time.RFC3339Nano) + library.Location().String())
 	case *time.Location:
-		d.text(library.String())
+		d.text(library.String() + time.Unix(0, 0).In(library).Format("Z07:00:00")) // a fixed zone's name is arbitrary
 	case *regexp.Regexp:
 		d.text(library.String())
 	default:

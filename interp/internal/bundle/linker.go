@@ -236,6 +236,12 @@ func (l *linker) addDeclarations(b *linkage.Behaviour, root *chunk, called []*ch
 			b.Declarations = append(b.Declarations, linkage.Declaration{Name: c.title, Text: l.expand(c.whole()).String()})
 		}
 	}
+	for _, t := range s.symbols {
+		if t.isType {
+			text := l.expand(t.chunk.whole()).String()
+			b.Types = append(b.Types, linkage.Declaration{Name: "type " + t.name, Text: text})
+		}
+	}
 }
 
 func (l *linker) Source() (linkage.Source, error) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
 
@@ -38,6 +39,9 @@ func (l *linker) Parsers(t reflect.Type) (declarations []linkage.Declaration, va
 	for _, symbol := range l.survey(parsers).symbols {
 		if e := symbol.entity; e != nil && e.Kind == catalog.Var {
 			variables = append(variables, linkage.Variable{Name: e.Name, Address: e.Address})
+		}
+		if p := required.Lookup(symbol.path); p != nil {
+			declarations = append(declarations, linkage.Declaration{Name: "package " + p.Path, Text: p.Digest})
 		}
 	}
 	return declarations, variables

@@ -153,7 +153,7 @@ func variableContract(path, name string) contract {
 	case qualified == "os.Stdout" || qualified == "os.Stderr":
 		return contract{does: printsAtOnce}
 	case qualified == "os.Stdin" || qualified == "os.Args" || path == "flag":
-		return contract{does: needsSession}
+		return contract{does: needsSession | observes}
 	case qualified == "crypto/rand.Reader":
 		return contract{does: varies}
 	case strings.HasPrefix(path, "github.com/renoir-go/renoir/"):

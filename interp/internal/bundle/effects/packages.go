@@ -164,7 +164,7 @@ var packages = map[string]packageContract{
 	}},
 	"crypto/rand": {others: varies},
 	"reflect":     {others: callsAny, exceptions: map[string]contract{"DeepEqual TypeOf TypeFor": {does: generic}}},
-	"flag":        {others: needsSession},
+	"flag":        {others: needsSession | observes},
 	"log": {trusted: true, others: printsAtOnce, exceptions: map[string]contract{
 		"Fatal* Panic*":                    {does: prints}, // the job ends there
 		"Set* Default Flags Prefix Writer": {does: needsSession},
