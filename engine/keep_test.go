@@ -234,16 +234,24 @@ func TestKeepLeavesOutARunWhoseInputWasCutShort(t *testing.T) {
 	t.Run("stopped", func(t *testing.T) {
 		s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
 		s.run(setUp)
-		got := s.run(`renoir.Start(func() { chained.Collect(&sums); renoir.Range(0, 5000).Collect(&others) }).Stop()
-			renoir.Start(func() { live.Collect(&sums) }).Stop()
+		s.run("renoir.Start(func() { chained.Collect(&sums) }).Stop(); renoir.Start(func() { live.Collect(&sums) }).Stop()")
+		got := s.run(`long := total(renoir.Range(0, 1), math.MaxInt)
+			renoir.Start(func() { long.Collect(&sums); renoir.Range(0, 5000).Collect(&others) }).Stop()
 			fmt.Println(len(others))`)
 		if got.output != "5000" {
 			t.Errorf("beside a loop that was stopped, a source gave %+v", got)
 		}
+		got = s.run(`endless := total(renoir.Seq(func(yield func(int) bool) { for yield(1) {} }), 1)
+			renoir.Start(func() { endless.Collect(&sums) }).Stop()
+			endless.Count()`)
+		if !hasNote(got, "only the input that came before Stop") {
+			t.Errorf("the record of a part of the input gave %+v", got)
+		}
 	})
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
 	s.run(setUp)
-	if got := s.run("chained.Collect(&sums); live.Collect(&others); fmt.Println(sums, others)"); got.output != "[7 7] [100]" {
+	got := s.run("chained.Collect(&sums); live.Collect(&others); fmt.Println(sums, others)")
+	if got.output != "[7 7] [100]" {
 		t.Errorf("the next session got %+v", got)
 	}
 }

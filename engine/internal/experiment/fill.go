@@ -159,6 +159,8 @@ func (f *fill) complete(outcome error) {
 		r.stop, r.failure, r.pause = stopFailed, outcome, "its last run lost a peer"
 	case outcome != nil:
 		r.stop, r.failure = stopFailed, outcome
+	case r.stop == flow.StopDrained && r.cutShort.Load():
+		r.pause = "Stop ended its last run, and the rounds go on with only the input that had come by then"
 	case r.stop == flow.StopDrained:
 		r.pause = "Stop ended its last run"
 	case r.stop == flow.StopMax && r.Rounds() < r.max:

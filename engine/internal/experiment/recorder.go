@@ -242,6 +242,9 @@ func reuseNote(r *Record) string {
 	if r.keptIn != "" {
 		return note + ", which is kept in " + r.keptIn
 	}
+	if r.cutShort.Load() {
+		return note + ", which had only the input that came before Stop: run its cell again for the rest"
+	}
 	facts := r.recipe.plan.Facts
 	if call := cmp.Or(firstCall(facts, reads), firstCall(facts, varies)); call != "" {
 		note += "; its functions use " + call + ", which may give something else today: run its cell again for that"
