@@ -119,7 +119,7 @@ func digestOfFiles(t *testing.T, folder string) string {
 	must(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && filepath.Ext(path) != ".go" {
 			content, _ := os.ReadFile(path) // a folder has none
-			fmt.Fprintln(h, path, content)
+			fmt.Fprintln(h, path, string(content))
 		}
 		return err
 	}))

@@ -174,7 +174,7 @@ func TestCutConnectionsLoseAndRepeatNothing(t *testing.T) {
 	brokers, c := start(t)
 	for _, request := range []kmsg.Key{kmsg.Produce, kmsg.Fetch} {
 		var seen atomic.Int32
-		brokers.ControlKey(int16(request), func(kmsg.Request) (kmsg.Response, error, bool) { //nolint:staticcheck // kfake's order
+		brokers.ControlKey(int16(request), func(kmsg.Request) (kmsg.Response, error, bool) {
 			if seen.Add(1) != 2 {
 				return nil, nil, false
 			}

@@ -118,7 +118,7 @@ func (d *exportData) Import(path string) (*types.Package, error) {
 		return nil, fmt.Errorf("%s has not been compiled: %w", path, err)
 	}
 	defer file.Close()
-	data, err := gcexportdata.NewReader(file)
+	data, err := gcexportdata.NewReader(file) //nolint:staticcheck // before Go 1.28, go list -export names archives
 	if err != nil {
 		return nil, err
 	}

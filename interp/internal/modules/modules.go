@@ -70,7 +70,7 @@ type Progress func(doing string)
 // goSettings are the user's, in one folder.
 type goSettings struct {
 	GOVERSION, GOMOD, GOWORK, GOFLAGS                      string
-	CGO_ENABLED, CC, CGO_CFLAGS, CGO_CXXFLAGS, CGO_LDFLAGS string //nolint:staticcheck // the go command's names
+	CGO_ENABLED, CC, CGO_CFLAGS, CGO_CXXFLAGS, CGO_LDFLAGS string
 }
 
 func settingsIn(ctx context.Context, dir string) (settings goSettings, err error) {
