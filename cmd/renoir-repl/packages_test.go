@@ -185,6 +185,10 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			}).Shuffle().ReduceAssoc(pricing.Money.Plus).Last(&sum)
 			calls, _ := os.ReadFile(log)
 			fmt.Println(sum, len(calls))`, `^96c 8$`, `compiled this job`, `!in the session`, `!without the peers`},
+		step{`type Sums struct{ Cents int "agg:\"sum(Price.InCents)\"" }
+			type Sale struct{ Price pricing.Money }
+			renoir.Range(0, 4).Map(func(n int) Sale { plugin.Logger.Print(n); return Sale{pricing.Cents(n)} }).
+				Summarize(Sums{})`, `^ +6$`, `^plugin: 3$`, `!plugin starts`, `!in the session`},
 		step{`tally := new(pricing.Tally)
 			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
 			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},
@@ -199,13 +203,16 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			func tax() int { return pricing.Tax }`},
 		step{"%require shop", `cannot require shop: .*pricing`},
 		step{"%sh rm pricing/other.go\n" +
-			"%sh cd pricing; sed -e '$d' -e 's/Tax = 10/Rate = 50/; s/+ Tax/+ Rate/' *.go > x; mv x pricing.go\n" +
+			"%sh cd pricing; sed -e '$d' -e 's/Tax = 10/Rate = 50/; s/+ Tax/+ Rate/' *.go > x\n" +
+			"%sh cd pricing; sed 's/N int/M, N int/' x > pricing.go; rm x\n" +
 			"%require shop",
 			`total are stale: the code of shop has changed`, `tax is set aside.*pricing.Tax`,
+			`tally is stale.*its type or its code has changed`,
 			`set again: what pricing.SetDiscount sets`, `!(lines|count|next).* stale:`},
 		step{`var texts []string; taxed.Collect(&texts); fmt.Println(texts, total)`,
 			`^\[150c 375c\] 350c$`, `total is stale`},
 		step{"%rerun\nfmt.Println(total.Taxed(), next())", `^525c 3$`},
+		step{"%sh echo 'const Tax = 7' >> pricing/pricing.go\n%require shop\ntax()", `^7$`},
 	)
 	if digestOfFiles(t, filepath.Join(tm.work, "shop")) != before {
 		t.Error("the module's files have changed")

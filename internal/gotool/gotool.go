@@ -27,6 +27,9 @@ func Settings(goos, goarch string) []string {
 	}
 }
 
+// HasCgo reports whether this program was built with cgo.
+func HasCgo() bool { return ownSetting("CGO_ENABLED", "0") == "1" }
+
 var ownBuild = sync.OnceValues(debug.ReadBuildInfo)
 
 // ownSetting returns a setting with which this program was built.

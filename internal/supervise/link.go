@@ -71,9 +71,10 @@ func Attach() (*Link, error) {
 	// Catching differs from ignoring in that it is not inherited.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGHUP)
 
-	l := &Link{Files: files[firstExtraFile:], standard: []*os.File{os.Stdin, os.Stderr}, onLoss: func() {}}
+	crashReports := *os.Stderr
+	l := &Link{Files: files[firstExtraFile:], standard: []*os.File{os.Stdin, &crashReports}, onLoss: func() {}}
 	l.client = rpc.NewClient(duplex{files[repliesFile], files[callsFile]})
-	os.Stderr = files[stderrFile]
+	*os.Stderr = *files[stderrFile] // in place, since a package may have kept the pointer, as a logger does
 	var greeting Greeting
 	if err := l.client.Call(supervisorService+".Greet", Nothing{}, &greeting); err != nil {
 		return nil, fmt.Errorf("the supervisor is gone: %w", err)

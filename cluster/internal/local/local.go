@@ -24,6 +24,7 @@ import (
 	"github.com/renoir-go/renoir/cluster/internal/peer"
 	"github.com/renoir-go/renoir/cluster/internal/secret"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/preamble"
 	"github.com/renoir-go/renoir/internal/procgroup"
 )
 
@@ -108,7 +109,11 @@ func start(ctx context.Context, o orders) (*child, error) {
 	c := &child{process: cmd.Process, stdin: stdin, exited: make(chan struct{})}
 	abandon := context.AfterFunc(ctx, func() { _ = c.process.Kill() })
 	var a answer
-	if err = link.WriteMessage(stdin, o); err == nil {
+	err = link.WriteMessage(stdin, o)
+	if err == nil {
+		err = preamble.Skip(stdout)
+	}
+	if err == nil {
 		err = link.ReadMessage(stdout, &a)
 	}
 	go func() {
@@ -167,6 +172,7 @@ func RunChildRole() {
 		return
 	}
 	os.Unsetenv(roleVariable)
+	preamble.End(os.Stdout)
 	if err := serve(); err != nil {
 		_ = link.WriteMessage(os.Stdout, answer{Error: err.Error()})
 		os.Exit(1)

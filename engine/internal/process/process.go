@@ -11,16 +11,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/renoir-go/renoir/internal/common/preamble"
 	"github.com/renoir-go/renoir/internal/crash"
 	"github.com/renoir-go/renoir/internal/procgroup"
 )
 
-// A Process is a child whose standard input and output form a byte stream.
+// A Process is a child whose standard input and output form a byte stream, after a preamble.
 type Process struct {
 	io.Writer
 
 	cmd       *exec.Cmd
 	output    io.Reader
+	begun     bool // the preamble has been read
 	pipes     []*os.File
 	exited    chan struct{}
 	exit      crash.Exit // set before exited is closed
@@ -65,6 +67,12 @@ func Start(cmd *exec.Cmd, stderr io.Writer) (*Process, error) {
 
 func (p *Process) Read(buffer []byte) (int, error) {
 	defer p.heard.Store(true)
+	if !p.begun {
+		if err := preamble.Skip(p.output); err != nil {
+			return 0, err
+		}
+		p.begun = true
+	}
 	return p.output.Read(buffer)
 }
 

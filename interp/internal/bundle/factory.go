@@ -63,6 +63,8 @@ func (l *linker) AddFunc(fn reflect.Value) (linkage.Closure, error) {
 		})
 	} else if object := cmp.Or(l.program.LibraryFunc(fn), library.RequiredFunc(fn)); object != nil {
 		f = l.factory(object, func() recipe { return recipe{value: l.member(object)} })
+	} else if method, ok := methodOf(fn); ok {
+		f = l.factory(method, func() recipe { return l.methodRecipe(method) })
 	} else {
 		return linkage.Closure{}, errCompiled
 	}

@@ -139,7 +139,8 @@ func (b *builder) openWork() (err error) {
 func (b *builder) key() string {
 	s := b.settings
 	way := append(gotool.Settings(runtime.GOOS, runtime.GOARCH), required.ProductDigest(), b.request.Command,
-		s.GOVERSION, s.flag("tags"), s.CGO_ENABLED, s.CC, s.CGO_CFLAGS, s.CGO_CXXFLAGS, s.CGO_LDFLAGS)
+		s.GOVERSION, s.flag("tags"), s.CGO_ENABLED, s.CC, s.CGO_CFLAGS, s.CGO_CXXFLAGS, s.CGO_LDFLAGS,
+		fmt.Sprint(gotool.HasCgo()))
 	files := gotool.Files{"go.mod": b.manifest.GoMod, "go.sum": b.manifest.GoSum}
 	return files.Digest(append(way, b.request.Packages...)...)
 }

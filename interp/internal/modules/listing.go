@@ -32,6 +32,8 @@ const listedFields = "-json=ImportPath,Name,Dir,Export,Module,Imports,Error," +
 
 func (p *listed) isThirdParty() bool { return p.Module != nil && p.Module.Path != required.Product }
 
+func (p *listed) hasOwnC() bool { return p.isThirdParty() && len(p.CgoFiles) > 0 }
+
 // list returns some packages and all that they import, each after its imports. It fails if any is at fault.
 func (b *builder) list(ctx context.Context, arguments ...string) (all []*listed, err error) {
 	text, err := b.tool.Run(ctx, slices.Concat([]string{"list", "-e", "-deps"}, b.manifest.Flags(), arguments)...)
@@ -97,7 +99,7 @@ func (b *builder) load(ctx context.Context) ([]*listed, error) {
 		return nil, err
 	}
 	// A job's build cannot complete go.mod, so that must list the module of every package, Renoir's too.
-	const fewFields = "-json=ImportPath,Name,Dir,Module,Error,IgnoredGoFiles"
+	const fewFields = "-json=ImportPath,Name,Dir,Module,Error,CgoFiles,IgnoredGoFiles"
 	command := required.Product + "/" + b.request.Command
 	whole, err := b.list(ctx, append([]string{fewFields, command}, b.request.Packages...)...)
 	if err != nil {
@@ -105,6 +107,9 @@ func (b *builder) load(ctx context.Context) ([]*listed, error) {
 	}
 	if err := cmp.Or(b.checkModules(whole), requireAll(b.work, whole)); err != nil {
 		return nil, err
+	}
+	if !gotool.HasCgo() && !slices.ContainsFunc(whole, (*listed).hasOwnC) {
+		b.tool.Env = append(b.tool.Env, "CGO_ENABLED=0") // as this program was built, so Go's cache has its packages
 	}
 	all, err := b.list(ctx, append([]string{listedFields, "-export", "-compiled", "-v"}, b.request.Packages...)...)
 	if err != nil {

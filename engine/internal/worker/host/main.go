@@ -11,6 +11,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/unpack"
+	"github.com/renoir-go/renoir/internal/common/preamble"
 )
 
 // Main is a compiled job's main function. Its operators are keyed as in Deployment.Instances.
@@ -33,13 +34,16 @@ func Main(table unpack.Table, operators map[string]flow.Constructor) {
 // ServeParent serves one job over the process's standard input and output, and returns
 // the exit status. It gives closures other files in their place, and so sets Capture.
 func ServeParent(options Options) (status int) {
+	// The files are replaced in place, since a package may have kept a pointer to one, as a logger does.
+	in, out := *os.Stdin, *os.Stdout
 	stream := struct {
 		io.Reader
 		io.Writer
-	}{os.Stdin, os.Stdout}
+	}{&in, &out}
 	if null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0); err == nil {
-		os.Stdin, os.Stdout = null, null
+		*os.Stdin, *os.Stdout = *null, *null
 	}
+	preamble.End(stream)
 	options.Capture = captureStdout
 	if err := Serve(stream, options); err != nil {
 		if !errors.Is(err, io.EOF) { // otherwise the parent has gone, or has no more interest
@@ -55,7 +59,7 @@ func captureStdout(print func(lines []byte)) (drain func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	os.Stdout = w
+	*os.Stdout = *w
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
