@@ -13,6 +13,8 @@ type Cell struct {
 	// Line is the line of File on which Text starts.
 	Line int
 	Text string
+	// Path is the absolute one of the script or notebook that it was read from, if any.
+	Path string
 }
 
 const separator = "// %%"
@@ -38,7 +40,8 @@ func (c Cell) appendPiece(cells []Cell, start, end int) []Cell {
 	if strings.TrimSpace(c.Text[start:end]) == "" {
 		return cells
 	}
-	return append(cells, Cell{File: c.File, Line: max(c.Line, 1) + strings.Count(c.Text[:start], "\n"), Text: c.Text[start:end]})
+	c.Line, c.Text = max(c.Line, 1)+strings.Count(c.Text[:start], "\n"), c.Text[start:end]
+	return append(cells, c)
 }
 
 // A part of a cell is one command, or the code between commands.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -40,17 +38,16 @@ func (s *Session) save(_ context.Context, path string) error {
 type placedError struct{ error }
 
 func (s *Session) load(ctx context.Context, path string) error {
-	text, err := os.ReadFile(path)
+	cells, err := Load{From: s.script, File: path}.Read()
 	if err != nil {
-		return fmt.Errorf("cannot load %s: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("cannot load %s: %w", path, err)
 	}
-	absolute, _ := filepath.Abs(path)
-	if slices.Contains(s.loading, absolute) {
+	s.loading = append(s.loading, s.script)
+	defer func() { s.loading = s.loading[:len(s.loading)-1] }()
+	if len(cells) > 0 && slices.Contains(s.loading, cells[0].Path) {
 		return fmt.Errorf("%s loads itself", path)
 	}
-	s.loading = append(s.loading, absolute)
-	defer func() { s.loading = s.loading[:len(s.loading)-1] }()
-	if err := s.runAll(ctx, SplitCells(path, string(text))); err != nil {
+	if err := s.runAll(ctx, cells); err != nil {
 		return placedError{err}
 	}
 	return nil

@@ -42,7 +42,8 @@ type Config struct {
 	Memory engine.Size
 	// Args becomes os.Args.
 	Args []string
-	// Script makes os.Exit end the run with an ExitError. Otherwise it only fails the cell.
+	// Script makes os.Exit end the run with an ExitError, where it would only fail the cell.
+	// It also makes a cell fail that ends in an error.
 	Script  bool
 	Cluster cluster.Config
 
@@ -82,7 +83,8 @@ type Session struct {
 	// sources are the cells that errors may point into.
 	sources  []*catalog.Source
 	lastTook time.Duration
-	loading  []string // the files that %load is in the middle of
+	script   string   // the Path of the latest command
+	loading  []string // the scripts whose %load is under way
 	required requirements
 	arrival  *estate // what Resume has yet to do
 
@@ -129,7 +131,7 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
 	flag.CommandLine.Usage = func() { flag.Usage() }
 	s.program = program.New(program.Options{
-		Show:  present.ShowResult,
+		Show:  s.showResult,
 		Note:  s.out.Note,
 		Stray: func(err error) { s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil)) },
 	})
@@ -188,6 +190,7 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 		return ErrInterrupted
 	}
 	if p.isCommand {
+		s.script = p.Path
 		return s.runCommand(ctx, p)
 	}
 	source := &catalog.Source{File: p.File, Line: max(p.Line, 1), Text: p.Text}

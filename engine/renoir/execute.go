@@ -7,6 +7,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/engine/internal/plan"
+	"github.com/renoir-go/renoir/internal/caught"
 )
 
 // Execute runs the sinks that f calls together, as one job, when f returns. What they
@@ -47,6 +48,7 @@ func (c *call) gather(f func()) (sinks []plan.Sink) {
 }
 
 // Try calls f, and returns the failure that would have ended the cell, or nil. An interrupt still ends it.
+// A script goes on after a cell that ends in this error, whereas any other would fail it.
 //
 //	if err := renoir.Try(func() { lines.Map(strconv.Atoi).Collect(&numbers) }); err != nil {
 //		fmt.Println("not all numbers:", err)
@@ -55,6 +57,7 @@ func Try(f func()) (err error) {
 	defer func() {
 		switch failure := recover().(type) {
 		case nil:
+			return
 		case error:
 			err = failure
 			if errors.Is(err, job.ErrInterrupted) || isFatal(err) {
@@ -63,6 +66,7 @@ func Try(f func()) (err error) {
 		default:
 			err = fmt.Errorf("panic: %v", failure)
 		}
+		caught.Add(err)
 	}()
 	f()
 	return nil

@@ -3,11 +3,8 @@ package repl
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"io"
 	"os"
-	"runtime"
-	"runtime/debug"
 
 	"golang.org/x/term"
 
@@ -16,7 +13,7 @@ import (
 
 const usage = `Usage:
   renoir-repl [flags]                   a prompt, or run the cells piped in
-  renoir-repl [flags] FILE [ARG...]     run a script; "// %%" separates cells
+  renoir-repl [flags] FILE [ARG...]     run a notebook, or a script; "// %%" separates its cells
   renoir-repl [flags] -e CODE [ARG...]  run CODE
   renoir-repl peer [flags]              lend cores to a cluster; see peer -h
   renoir-repl keygen                    print a new cluster key
@@ -78,12 +75,4 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	}
 	o.session.Script = o.code != nil || len(rest) > 0 || !term.IsTerminal(int(os.Stdin.Fd()))
 	return o, o.session.Validate()
-}
-
-func version() string {
-	release := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		release = info.Main.Version
-	}
-	return fmt.Sprintf("%s %s %s %s/%s", programName, release, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

@@ -15,32 +15,40 @@ import (
 // A script delivers each cell as soon as its end has been read, so that another
 // program can pipe cells in and wait for their results.
 type script struct {
-	name  string
 	piped bool // it is read from standard input
 	cells chan interp.Cell
 	err   atomic.Pointer[error]
 }
 
 func openScript(o options) (*script, error) {
-	name, text := fromStdin, io.Reader(os.Stdin)
 	switch {
 	case o.code != nil:
-		name, text = fromFlag, strings.NewReader(*o.code)
+		return scriptOf(interp.SplitCells(fromFlag, *o.code)), nil
 	case o.file != "":
-		whole, err := os.ReadFile(o.file)
-		if err != nil {
-			return nil, err
-		}
-		name, text = o.file, strings.NewReader(string(whole))
+		cells, err := interp.ReadScript(o.file)
+		return scriptOf(cells), err
 	}
-	s := &script{name: name, piped: o.code == nil && o.file == "", cells: make(chan interp.Cell)}
+	return pipedScript(), nil
+}
+
+func scriptOf(cells []interp.Cell) *script {
+	s := &script{cells: make(chan interp.Cell, len(cells))}
+	for _, cell := range cells {
+		s.cells <- cell
+	}
+	close(s.cells)
+	return s
+}
+
+func pipedScript() *script {
+	s := &script{piped: true, cells: make(chan interp.Cell)}
 	go func() {
 		defer close(s.cells)
-		if err := s.split(bufio.NewReader(text)); err != nil {
+		if err := s.split(bufio.NewReader(os.Stdin)); err != nil {
 			s.err.Store(&err)
 		}
 	}()
-	return s, nil
+	return s
 }
 
 // A scriptService hands a child one cell at a time, so that no unread cell dies with it.
@@ -80,7 +88,7 @@ func (s *script) split(text *bufio.Reader) error {
 		}
 		pending.WriteString(line)
 		if err != nil || strings.Contains(line, "%%") && endsInSeparator(pending.String()) {
-			for _, cell := range interp.SplitCells(s.name, pending.String()) {
+			for _, cell := range interp.SplitCells(fromStdin, pending.String()) {
 				cell.Line += before
 				s.cells <- cell
 			}
