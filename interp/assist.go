@@ -100,7 +100,7 @@ func narrowTabs(doc string) string { return strings.ReplaceAll(doc, "\t", "    "
 
 func (s *Session) assistant() *assist.Assistant {
 	a := &assist.Assistant{
-		Catalog: s.program.Catalog(),
+		Catalog: s.declared(),
 		Preview: func(variable *catalog.Entity) string { return preview(context.Background(), variable) },
 	}
 	a.Importable = sync.OnceValue(s.importable)

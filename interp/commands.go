@@ -91,6 +91,9 @@ func (s *Session) dispatch(ctx context.Context, name, argument string) error {
 	if unquoted, err := strconv.Unquote(argument); err == nil && name != "%sh" {
 		argument = unquoted
 	}
+	if s.onlyChecks() {
+		return s.checkCommand(ctx, c, argument)
+	}
 	return c.run(s, ctx, argument)
 }
 
@@ -128,6 +131,9 @@ func (s *Session) timed(ctx context.Context, code string, line part, rest []part
 			line.Text, rest = blanked+rest[0].Text, rest[1:]
 		}
 		rest = append(splitCommands(line.Cell), rest...)
+	}
+	if s.onlyChecks() {
+		return s.runAll(ctx, cellsOf(rest))
 	}
 	if len(rest) == 0 {
 		s.say("the last cell took %v", rounded(s.lastTook))

@@ -46,6 +46,8 @@ type Config struct {
 	// It also makes a cell fail that ends in an error.
 	Script  bool
 	Cluster cluster.Config
+	// Check, if set, keeps the session from running code. It only type-checks that, and gives each error to Check.
+	Check func(error)
 
 	// HandOver, if set, lets the session require packages. It starts an executable that was built from Command,
 	// the folder of a main package of Renoir's. That must open a session with the Estate, and Resume it.
@@ -79,6 +81,7 @@ type Session struct {
 	peers   *cluster.Client
 	program *program.Program
 	engine  *engine.Engine
+	checker *program.Checker // nil until a session that only checks needs it
 
 	// sources are the cells that errors may point into.
 	sources  []*catalog.Source
@@ -97,6 +100,9 @@ type Session struct {
 func New(config Config, out view.Output) (*Session, error) {
 	if config.Estate != "" {
 		return inherit(config, out)
+	}
+	if config.Check != nil {
+		config.Mode, config.Cluster = engine.Interpret, cluster.Config{}
 	}
 	config.Cluster.LocalMemory = config.Memory
 	peers, err := cluster.Connect(context.Background(), config.Cluster, config.Cores, out.Note)
@@ -135,7 +141,7 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 		Note:  s.out.Note,
 		Stray: func(err error) { s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil)) },
 	})
-	s.sources = nil
+	s.sources, s.checker = nil, nil
 	s.engine, err = engine.Open(engine.Config{
 		Mode: mode, Cores: cores, Memory: s.config.Memory,
 		Code: bundle.New(s.program), Cells: cells{}, Observer: present.Observer(), Network: s.peers,
@@ -180,6 +186,7 @@ func (s *Session) run(ctx context.Context, cell Cell) (err error) {
 		} else {
 			err, parts = s.runPart(ctx, parts[0]), parts[1:]
 		}
+		err = s.reportIfChecking(err)
 	}
 	leaveFor(err, cellsOf(parts)...)
 	return err
@@ -194,6 +201,9 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 		return s.runCommand(ctx, p)
 	}
 	source := &catalog.Source{File: p.File, Line: max(p.Line, 1), Text: p.Text}
+	if s.onlyChecks() {
+		return s.checkCode(ctx, p, source)
+	}
 	if err := s.linkImports(ctx, p.Cell); err != nil {
 		return placeFailure(ctx, p, err)
 	}

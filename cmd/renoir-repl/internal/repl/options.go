@@ -5,6 +5,8 @@ import (
 	"flag"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"golang.org/x/term"
 
@@ -15,6 +17,7 @@ const usage = `Usage:
   renoir-repl [flags]                   a prompt, or run the cells piped in
   renoir-repl [flags] FILE [ARG...]     run a notebook, or a script; "// %%" separates its cells
   renoir-repl [flags] -e CODE [ARG...]  run CODE
+  renoir-repl -check FILE               type-check a script, and run nothing
   renoir-repl peer [flags]              lend cores to a cluster; see peer -h
   renoir-repl keygen                    print a new cluster key
 
@@ -32,6 +35,7 @@ type options struct {
 	session   interp.Config
 	keepGoing bool
 	version   bool
+	check     bool
 	code      *string // of -e
 	file      string  // the script's path, if it has one
 }
@@ -44,6 +48,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	o.session.AddFlags(flags)
 	flags.BoolVar(&o.keepGoing, "keep-going", false, "run a script's later cells after one has failed")
 	flags.BoolVar(&o.version, "version", false, "print the version and exit")
+	flags.BoolVar(&o.check, "check", false, "report all of a script's errors, and run none of its cells")
 	flags.Func("e", "run `CODE` instead of a file", func(code string) error {
 		if o.code != nil {
 			code = *o.code + "\n// %%\n" + code
@@ -74,5 +79,19 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 		}
 	}
 	o.session.Script = o.code != nil || len(rest) > 0 || !term.IsTerminal(int(os.Stdin.Fd()))
-	return o, o.session.Validate()
+	return o, o.validate()
+}
+
+func (o options) validate() error {
+	switch {
+	case o.check && !o.session.Script:
+		return errors.New("-check needs a FILE")
+	case o.check && slices.ContainsFunc(o.session.Args[1:], namesScript):
+		return errors.New("-check takes one FILE at a time")
+	}
+	return o.session.Validate()
+}
+
+func namesScript(path string) bool {
+	return filepath.Ext(path) == ".cells" || filepath.Ext(path) == ".ipynb"
 }

@@ -47,6 +47,9 @@ func (f *frontEnd) serve(o options) (status int, err error) {
 	f.link.OnLoss(f.closeTerminal)
 	f.keepPlace()
 	config := f.link.Configure(o.session, "cmd/"+programName)
+	if o.check {
+		config.Check = f.reportError
+	}
 	err = f.link.Open(func() (supervise.Session, error) { return interp.New(config, f.output) })
 	if err != nil {
 		return failed, err
@@ -127,6 +130,12 @@ func (f *frontEnd) run(cell interp.Cell) error {
 	return err
 }
 
+// reportError fails the script, which goes on.
+func (f *frontEnd) reportError(err error) {
+	f.printError(err)
+	f.place.Failed = true
+}
+
 func (f *frontEnd) printError(err error) {
 	if f.drawing == nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -150,17 +159,13 @@ func (f *frontEnd) say(text string) {
 const secondInterruptWindow = time.Second
 
 func (f *frontEnd) runScript(keepGoing bool) int {
-	status := succeeded
-	if f.place.Failed {
-		status = failed
-	}
 	var lastInterrupt time.Time
 	for {
 		var cell interp.Cell
 		if f.link.Unfinished != nil {
 			cell = *f.link.Unfinished
 		} else if f.link.Call("NextCell", supervise.Nothing{}, &cell) != nil {
-			return status
+			break
 		}
 		err := f.run(cell)
 		if err == nil {
@@ -169,15 +174,19 @@ func (f *frontEnd) runScript(keepGoing bool) int {
 		if exit, ok := errors.AsType[*interp.ExitError](err); ok {
 			return exit.Code
 		}
-		status, f.place.Failed = failed, true
+		f.place.Failed = true
 		if !keepGoing {
-			return status
+			break
 		}
 		if errors.Is(err, interp.ErrInterrupted) {
 			if time.Since(lastInterrupt) < secondInterruptWindow {
-				return status
+				break
 			}
 			lastInterrupt = time.Now()
 		}
 	}
+	if f.place.Failed {
+		return failed
+	}
+	return succeeded
 }
