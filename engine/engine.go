@@ -41,6 +41,9 @@ type Size = state.Size
 // Config describes an engine. Its zero value runs compiled closures on every core.
 type Config = job.Config
 
+// Programs ties an engine to a packed script, or to one that is being packed.
+type Programs = job.Programs
+
 // An Engine runs jobs. Its methods may be called from any goroutine, and
 // settings apply from the next job on.
 type Engine struct{ *experiment.Session }

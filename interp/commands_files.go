@@ -38,7 +38,11 @@ func (s *Session) save(_ context.Context, path string) error {
 type placedError struct{ error }
 
 func (s *Session) load(ctx context.Context, path string) error {
-	cells, err := Load{From: s.script, File: path}.Read()
+	read := Load.Read
+	if s.config.Load != nil {
+		read = s.config.Load
+	}
+	cells, err := read(Load{From: s.script, File: path})
 	if err != nil {
 		return fmt.Errorf("cannot load %s: %w", path, err)
 	}

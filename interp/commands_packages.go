@@ -50,6 +50,12 @@ func countRequires(parts []part) (n int) {
 
 // require carries out such commands, or returns a *move. One build serves them all, and the imports that follow.
 func (s *Session) require(ctx context.Context, commands, following []part) error {
+	if s.config.Linked {
+		for _, p := range commands {
+			s.program.Journal().AddText(strings.TrimSpace(p.Text))
+		}
+		return nil
+	}
 	progress := &buildProgress{out: s.out}
 	defer progress.end()
 	next := requirements{s.required.Request, map[string]string{}}
@@ -210,6 +216,10 @@ func (r *requirements) hasPackage(ctx context.Context, path string) (bool, error
 }
 
 func (s *Session) listRequirements(ctx context.Context, _ string) error {
+	if s.config.Linked {
+		s.say("a packed script has its modules built in")
+		return nil
+	}
 	all, err := s.required.modules(ctx)
 	if err != nil {
 		return err

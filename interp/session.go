@@ -49,6 +49,12 @@ type Config struct {
 	// Check, if set, keeps the session from running code. It only type-checks that, and gives each error to Check.
 	Check func(error)
 
+	// Load, if set, takes the place of Load.Read.
+	Load func(Load) ([]Cell, error)
+	// Linked says that this executable has all that the cells require and import, so %require has nothing to do.
+	Linked   bool
+	Programs engine.Programs
+
 	// HandOver, if set, lets the session require packages. It starts an executable that was built from Command,
 	// the folder of a main package of Renoir's. That must open a session with the Estate, and Resume it.
 	// HandOver returns only if that fails.
@@ -143,7 +149,7 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	})
 	s.sources, s.checker = nil, nil
 	s.engine, err = engine.Open(engine.Config{
-		Mode: mode, Cores: cores, Memory: s.config.Memory,
+		Mode: mode, Cores: cores, Memory: s.config.Memory, Programs: s.config.Programs,
 		Code: bundle.New(s.program), Cells: cells{}, Observer: present.Observer(), Network: s.peers,
 	})
 	return err

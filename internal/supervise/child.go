@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/rpc"
@@ -69,7 +70,7 @@ func startChild(config Config, past Past, newFolder func() string) (*Child, erro
 	c := &Child{config: config, newFolder: newFolder, state: State{Past: past}, done: make(chan struct{})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.current, err = c.start(program, nil)
+	c.current, err = c.start(cmp.Or(config.Program, program), nil)
 	return c, err
 }
 

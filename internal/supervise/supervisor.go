@@ -33,6 +33,8 @@ import (
 
 // Config says how to start a child.
 type Config struct {
+	// Program is the executable to run. The default is this one.
+	Program string
 	// Args is the command line with which this program is run again, to call Attach. The default is os.Args.
 	Args []string
 	// Stdin may be nil. Stderr becomes the child's os.Stderr.

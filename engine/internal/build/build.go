@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -29,6 +30,9 @@ type Executable struct {
 
 // A Builder builds programs and keeps them. It is safe for concurrent use, also by several processes.
 type Builder struct {
+	// Packed, if set before the first use, holds programs that need no build. See Executable.CopyTo.
+	Packed fs.FS
+
 	cache      *gotool.Cache
 	coldBuilds atomic.Int32
 
@@ -71,6 +75,10 @@ func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool
 	}
 	way := slices.Concat([]string{EngineDigest()}, p.requiredDigests(), p.settings(platform), buildArguments())
 	name := gotool.ProgramPrefix + p.files().Digest(way...)
+	exe.Path, err = b.unpack(folder, name, platform)
+	if exe.Path != "" || err != nil {
+		return exe, err == nil, err
+	}
 	toolchain, err := b.toolchainKey(folder)
 	if errors.Is(err, ErrNoToolchain) { // then any Go's program is better than none
 		for _, e := range gotool.Entries(folder, name) {

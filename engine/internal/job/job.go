@@ -140,6 +140,9 @@ func (j *Job) run() error {
 			j.audience.note(note)
 		}
 	}
+	if err := j.rehearse(); err != nil {
+		return err
+	}
 	return j.runDespiteLosses()
 }
 

@@ -54,6 +54,7 @@ type Config struct {
 	Cells    Cells
 	Observer Observer // nil sends notes to standard error, and prints to standard output
 	Network  Network  // nil means no peers
+	Programs Programs
 }
 
 // Tuning holds the sizes that change a job's speed and memory, but never its result.
@@ -77,6 +78,7 @@ type Runner struct {
 	cells    Cells
 	observer Observer
 	builder  *build.Builder
+	programs Programs
 	store    *store
 	memory   *memory.Pool
 
@@ -110,6 +112,7 @@ func NewRunner(config Config) (*Runner, error) {
 		cells:    config.Cells,
 		observer: cmp.Or[Observer](config.Observer, console{}),
 		builder:  build.NewBuilder(),
+		programs: config.Programs,
 		store:    &store{Folder: scratch.Folder{Prefix: "renoir-store-"}},
 		memory:   new(memory.Pool),
 		settings: settings{tuning: DefaultTuning},
@@ -117,6 +120,7 @@ func NewRunner(config Config) (*Runner, error) {
 	if err := errors.Join(r.SetCores(config.Cores), r.SetMode(config.Mode)); err != nil {
 		return nil, err
 	}
+	r.builder.Packed = config.Programs.Packed
 	r.memory.Resize(config.Memory)
 	r.SetNetwork(config.Network)
 	r.ctx, r.stop = context.WithCancel(context.Background())

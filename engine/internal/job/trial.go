@@ -183,6 +183,8 @@ func (t *trial) compile() error {
 func (j *Job) noteObstacle(obstacle error) {
 	switch {
 	case obstacle == nil || j.ctx.Err() != nil:
+	case j.wasNotPacked(obstacle):
+		j.noteNotPacked(obstacle)
 	case !errors.Is(obstacle, build.ErrNoToolchain):
 		j.audience.note(fmt.Sprintf("interpreting this job, which is slow, because it cannot be compiled: %v",
 			obstacle))

@@ -13,7 +13,7 @@ const warmAfter = 500 * time.Millisecond
 func (r *Runner) startWarming() {
 	ctx, stop := context.WithCancel(r.ctx)
 	r.stopWarming = stop
-	if r.code == nil {
+	if r.code == nil || r.programs.Packed != nil {
 		return
 	}
 	r.work.Go(func() {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/renoir-go/renoir/cluster"
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
+	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/packed"
 	"github.com/renoir-go/renoir/internal/supervise"
 	"github.com/renoir-go/renoir/internal/view"
 )
@@ -27,7 +28,11 @@ const (
 
 // Main runs the program and returns its exit status.
 func Main(args []string) int {
-	if len(args) > 0 {
+	archive, err := packed.Own()
+	if err != nil {
+		return complain(err)
+	}
+	if len(args) > 0 && archive == nil {
 		switch args[0] {
 		case "peer":
 			return cluster.PeerCommand(args[1:], os.Stderr)
@@ -39,13 +44,19 @@ func Main(args []string) int {
 	if err != nil {
 		return complain(err)
 	}
-	o, err := parseOptions(args, os.Stdout)
+	o, err := parseOptions(args, archive, os.Stdout)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		return succeeded
+	case err != nil && archive != nil:
+		complain(fmt.Errorf("%w\nThe script's own flags go after --. Run %s -h for the usage", err, os.Args[0]))
+		return misused
 	case err != nil:
 		complain(fmt.Errorf("%w\nRun %s -h for the usage", err, programName))
 		return misused
+	case o.version && archive != nil:
+		fmt.Println(archive.Version)
+		return succeeded
 	case o.version:
 		fmt.Println(version())
 		return succeeded

@@ -22,6 +22,8 @@ type script struct {
 
 func openScript(o options) (*script, error) {
 	switch {
+	case o.archive != nil:
+		return scriptOf(o.archive.Cells), nil
 	case o.code != nil:
 		return scriptOf(interp.SplitCells(fromFlag, *o.code)), nil
 	case o.file != "":
@@ -53,8 +55,9 @@ func pipedScript() *script {
 
 // A scriptService hands a child one cell at a time, so that no unread cell dies with it.
 type scriptService struct {
-	script *script
-	child  *supervise.Child
+	script  *script
+	child   *supervise.Child
+	packing *packing
 }
 
 // NextCell fails at the script's end.

@@ -47,8 +47,15 @@ func (f *frontEnd) serve(o options) (status int, err error) {
 	f.link.OnLoss(f.closeTerminal)
 	f.keepPlace()
 	config := f.link.Configure(o.session, "cmd/"+programName)
-	if o.check {
+	switch {
+	case o.check:
 		config.Check = f.reportError
+	case o.archive != nil:
+		configurePacked(&config, o.archive)
+	case o.pack != "":
+		if err := f.joinPacking(&config); err != nil {
+			return failed, err
+		}
 	}
 	err = f.link.Open(func() (supervise.Session, error) { return interp.New(config, f.output) })
 	if err != nil {

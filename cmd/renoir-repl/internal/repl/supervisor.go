@@ -29,6 +29,8 @@ type parent struct {
 	options    options
 	supervisor *supervise.Supervisor
 	script     *script         // nil at a prompt
+	program    string          // the sessions' executable, if it is not this one
+	packing    *packing        // nil without -pack
 	screen     *console.Screen // where the child draws, or nil
 	modes      *term.State     // of the terminal at a prompt, or nil
 
@@ -38,21 +40,34 @@ type parent struct {
 
 func runSupervisor(o options) int {
 	p := &parent{options: o, screen: findScreen(o), signals: make(chan os.Signal, 4)}
-	if o.session.Script {
-		var err error
-		if p.script, err = openScript(o); err != nil {
-			return complain(err)
-		}
-	} else {
+	switch {
+	case o.pack != "":
+		return p.pack()
+	case !o.session.Script:
 		p.modes, _ = term.GetState(int(os.Stdin.Fd()))
+		return p.run(nil, "")
 	}
+	script, err := openScript(o)
+	if err != nil {
+		return complain(err)
+	}
+	return p.run(script, "")
+}
+
+// run runs a script, or the prompt, in a program or else in this one. It returns the exit status.
+func (p *parent) run(script *script, program string) int {
+	p.script, p.program = script, program
+	p.catchSignals()
+	p.supervisor = supervise.New()
+	defer p.supervisor.Close()
+	return p.runSessions()
+}
+
+func (p *parent) catchSignals() {
 	signal.Notify(p.signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(p.signals, syscall.SIGHUP)
 	}
-	p.supervisor = supervise.New()
-	defer p.supervisor.Close()
-	return p.runSessions()
 }
 
 // findScreen returns where the session will draw, or nil. A script's progress never goes to standard output.
@@ -106,6 +121,7 @@ func (p *parent) runSessions() int {
 // runSession runs one session to its end.
 func (p *parent) runSession() (*supervise.Child, error) {
 	config := supervise.Config{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Log: os.Stderr}
+	config.Program = p.program
 	config.LogCrashes = os.Getenv("GOTRACEBACK") != ""
 	if p.script != nil && p.script.piped {
 		config.Stdin = nil
@@ -126,7 +142,7 @@ func (p *parent) runSession() (*supervise.Child, error) {
 	if err != nil {
 		return nil, err
 	}
-	child.Serve(scriptService{p.script, child})
+	child.Serve(scriptService{p.script, child, p.packing})
 	p.passSignals(child)
 	if child.State().Leaving {
 		return child, nil
