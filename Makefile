@@ -2,16 +2,19 @@ GO ?= go
 JUPYTER ?= jupyter
 JUPYTER_PYTHON ?= python3
 TESTFLAGS ?=
+# For -version. The go command records no commit under GOFLAGS=-buildvcs=false.
+COMMIT ?= $(shell test -e .git && git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
+STAMP = -ldflags '-X github.com/renoir-go/renoir/cmd/renoir-repl/internal/repl.commit=$(COMMIT)'
 
 .PHONY: build install demo test bench lab notebooks conformance generate clean
 
 # Without cgo the binaries are static, so they can be copied to any host.
 build:
-	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/...
+	CGO_ENABLED=0 $(GO) build $(STAMP) -o bin/ ./cmd/...
 
 # Into GOBIN, by default ~/go/bin.
 install:
-	CGO_ENABLED=0 $(GO) install ./cmd/...
+	CGO_ENABLED=0 $(GO) install $(STAMP) ./cmd/...
 
 demo: build
 	bin/renoir-repl cmd/renoir-repl/demo.cells

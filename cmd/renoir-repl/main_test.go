@@ -21,7 +21,8 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(folder)
 	binary = filepath.Join(folder, "renoir-repl.exe") // Windows needs the ending, and the others do not mind
-	if out, err := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary).CombinedOutput(); err != nil {
+	const linking = "-ldflags=-s -w -X github.com/renoir-go/renoir/cmd/renoir-repl/internal/repl.commit=0123abc"
+	if out, err := exec.Command("go", "build", "-buildvcs=false", linking, "-o", binary).CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, out))
 	}
 	m.Run()

@@ -40,7 +40,7 @@ func TestPack(t *testing.T) {
 	h.writeAll(t, map[string]string{"job/a.cells": nightly, "job/lib.cells": "func isOdd(i int) bool { return i%2 == 1 }"})
 	cmd := h.command(t, "-mode", "interpret", "-pack", "out", "job/a.cells")
 	cmd.Env = append(cmd.Env, "SECRET="+secret, "RENOIR_KEY="+key)
-	expectRun(t, cmd, 0, "1\n.*", `note: packed job/a.cells into out, with the programs of its jobs \(1\)\n`)
+	expectRun(t, cmd, 0, "1\n.*", `note: packed job/a.cells into out, with its compiled programs \(1\)\n`)
 	must(t, os.RemoveAll(filepath.Join(h.work, "job")))
 	out := filepath.Join(h.work, "out")
 

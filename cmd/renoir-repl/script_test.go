@@ -46,6 +46,7 @@ func TestScripts(t *testing.T) {
 		"bad flag":     {args: []string{"-mode", "fast"}, status: 2, stderr: `renoir-repl: invalid value "fast".*-h.*`},
 		"bad cores":    {args: []string{"-cores", "-1", "-e", "1"}, status: 2, stderr: `renoir-repl: -cores cannot be -1\n.*-h.*`},
 		"help":         {args: []string{"-h"}, stdout: `Usage:.*-keep-going.*`},
+		"version":      {args: []string{"-version"}, stdout: `renoir-repl \S+ commit 0123abc go\S+ \w+/\w+\n`},
 		"keygen":       {args: []string{"keygen"}, stdout: `\S{32,}\n`},
 		"death": {
 			stdin: cells("x := 1", fatalCell, "2"), status: 1, stdout: "last words\n",

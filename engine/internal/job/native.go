@@ -21,6 +21,10 @@ func (j *Job) runNative() error {
 	b := j.startBuild()
 	defer b.cancel()
 	err := j.await(b)
+	if j.wasNotPacked(err) {
+		j.noteNotPacked(err)
+		return j.runInterpreted()
+	}
 	if errors.Is(err, build.ErrNoToolchain) {
 		return fmt.Errorf("native mode needs a Go toolchain for a job that has not been built before, but %w", err)
 	}

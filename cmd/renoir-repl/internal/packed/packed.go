@@ -1,7 +1,7 @@
 // Package packed writes and reads packed scripts.
 //
 // One is a copy of a session's executable, followed by a zip archive of the script and of its jobs' programs.
-// Only that very executable reads the archive, so the format needs no version.
+// The archive's comment, which ends the file, gives the format's version.
 package packed
 
 import (
@@ -34,8 +34,9 @@ type Archive struct {
 
 const (
 	scriptName = "script.gob"
-	// trailer is the archive's comment, and so ends the file.
-	trailer = "a script packed by renoir-repl"
+	// The archive's comment is the trailer, and then the format's version in two digits.
+	trailer = "a script packed by renoir-repl, format "
+	format  = "01"
 )
 
 // mark ends in 1 in a packed executable. One that has lost its archive would otherwise run no cells, and succeed.
@@ -55,8 +56,10 @@ func Write(w io.Writer, executable []byte, script Script, programs fs.FS) error 
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		gob.NewEncoder(entry).Encode(script), archive.AddFS(programs), archive.SetComment(trailer), archive.Close())
+	if err := gob.NewEncoder(entry).Encode(script); err != nil {
+		return err
+	}
+	return errors.Join(archive.AddFS(programs), archive.SetComment(trailer+format), archive.Close())
 }
 
 // Own returns the archive of the running executable, or nil if that is not packed.
@@ -99,9 +102,14 @@ func read(file *os.File) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	end := make([]byte, len(trailer))
-	if _, err := file.ReadAt(end, info.Size()-int64(len(end))); err != nil || string(end) != trailer {
+	end := make([]byte, len(trailer+format))
+	_, err = file.ReadAt(end, info.Size()-int64(len(end)))
+	found, ok := bytes.CutPrefix(end, []byte(trailer))
+	if err != nil || !ok {
 		return nil, errNoArchive
+	}
+	if string(found) != format {
+		return nil, fmt.Errorf("its format is %s, and this program reads %s; pack it again", found, format)
 	}
 	files, err := zip.NewReader(file, info.Size())
 	if err != nil {

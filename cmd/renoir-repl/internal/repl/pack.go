@@ -63,7 +63,7 @@ func (p *parent) pack() int {
 		return complain(fmt.Errorf("cannot write %s: %w", out, oserror.Cause(err)))
 	}
 	programs, _ := os.ReadDir(k.programs)
-	tell(fmt.Sprintf("note: packed %s into %s, with the programs of its jobs (%d)\n", file, out, len(programs)))
+	tell(fmt.Sprintf("note: packed %s into %s, with its compiled programs (%d)\n", file, out, len(programs)))
 	return succeeded
 }
 
