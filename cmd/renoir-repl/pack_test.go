@@ -3,6 +3,7 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/rand"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -35,11 +36,15 @@ func TestPack(t *testing.T) {
 		t.Skip("no program runs there with an empty environment")
 	}
 	t.Parallel()
-	const secret, key = "a-captured-secret", "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
 	h := newHome(t)
+	// A literal would be found, since the binary embeds this file.
+	secret := rand.Text()
+	key, err := h.command(t, "keygen").Output()
+	must(t, err)
+	key = bytes.TrimSpace(key)
 	h.writeAll(t, map[string]string{"job/a.cells": nightly, "job/lib.cells": "func isOdd(i int) bool { return i%2 == 1 }"})
 	cmd := h.command(t, "-mode", "interpret", "-pack", "out", "job/a.cells")
-	cmd.Env = append(cmd.Env, "SECRET="+secret, "RENOIR_KEY="+key)
+	cmd.Env = append(cmd.Env, "SECRET="+secret, "RENOIR_CLUSTER_KEY="+string(key))
 	expectRun(t, cmd, 0, "1\n.*", `note: packed job/a.cells into out, with its compiled programs \(1\)\n`)
 	must(t, os.RemoveAll(filepath.Join(h.work, "job")))
 	out := filepath.Join(h.work, "out")
@@ -56,7 +61,7 @@ func TestPack(t *testing.T) {
 	whole, err := os.ReadFile(out)
 	must(t, err)
 	for name, content := range unzipped(t, whole) {
-		if bytes.Contains(content, []byte(secret)) || bytes.Contains(content, []byte(key)) {
+		if bytes.Contains(content, []byte(secret)) || bytes.Contains(content, key) {
 			t.Errorf("%s holds a secret", name)
 		}
 	}
