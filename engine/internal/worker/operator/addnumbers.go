@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"unsafe"
@@ -8,9 +9,18 @@ import (
 	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
-// AddNumbers adds each number in from to the one at the same place in sum, which takes over the parts that it lacks.
+// deepestDelta is the nesting at which a delta is taken to have a cycle.
+const deepestDelta = 100_000
+
+// AddNumbers adds each number in from to the one at the same place in sum, which gets new memory for the parts that it lacks.
 // Both must be addressable, and consist of numbers, structs, arrays, slices, maps and pointers.
-func AddNumbers(sum, from reflect.Value) error {
+// No two places in sum may share memory, which holds if it has started from zero.
+func AddNumbers(sum, from reflect.Value) error { return addNumbers(sum, from, 0) }
+
+func addNumbers(sum, from reflect.Value, depth int) error {
+	if depth++; depth > deepestDelta {
+		return errors.New("the deltas cannot be added up, since one leads back to itself; use MergeDeltas")
+	}
 	t := sum.Type()
 	sum, from = reflection.Exposed(sum), reflection.Exposed(from) // lower-case fields too
 	switch kind := t.Kind(); {
@@ -32,28 +42,35 @@ func AddNumbers(sum, from reflect.Value) error {
 		sum.SetUint(total)
 	case kind == reflect.Struct:
 		for i := range t.NumField() {
-			if err := AddNumbers(sum.Field(i), from.Field(i)); err != nil {
+			if err := addNumbers(sum.Field(i), from.Field(i), depth); err != nil {
 				return err
 			}
 		}
 	case kind == reflect.Array:
-		return addElements(sum, from)
+		return addElements(sum, from, depth)
 	case from.IsNil():
-	case sum.IsNil():
-		sum.Set(from)
 	case kind == reflect.Slice:
-		both := min(sum.Len(), from.Len())
-		sum.Set(reflect.AppendSlice(sum, from.Slice(both, from.Len())))
-		return addElements(sum, from.Slice(0, both))
+		if sum.IsNil() || sum.Len() < from.Len() {
+			longer := reflect.MakeSlice(t, from.Len(), from.Len())
+			reflect.Copy(longer, sum)
+			sum.Set(longer)
+		}
+		return addElements(sum, from, depth)
 	case kind == reflect.Map:
-		return addEntries(sum, from)
+		if sum.IsNil() {
+			sum.Set(reflect.MakeMapWithSize(t, from.Len()))
+		}
+		return addEntries(sum, from, depth)
 	default:
-		return AddNumbers(sum.Elem(), from.Elem())
+		if sum.IsNil() {
+			sum.Set(reflect.New(t.Elem()))
+		}
+		return addNumbers(sum.Elem(), from.Elem(), depth)
 	}
 	return nil
 }
 
-func addElements(sum, from reflect.Value) error {
+func addElements(sum, from reflect.Value, depth int) error {
 	if sum.Type().Elem().Kind() == reflect.Float64 && from.Len() > 0 { // a gradient may have millions
 		sums := unsafe.Slice((*float64)(sum.Index(0).Addr().UnsafePointer()), from.Len())
 		for i, x := range unsafe.Slice((*float64)(from.Index(0).Addr().UnsafePointer()), from.Len()) {
@@ -62,14 +79,14 @@ func addElements(sum, from reflect.Value) error {
 		return nil
 	}
 	for i := range from.Len() {
-		if err := AddNumbers(sum.Index(i), from.Index(i)); err != nil {
+		if err := addNumbers(sum.Index(i), from.Index(i), depth); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func addEntries(sum, from reflect.Value) error {
+func addEntries(sum, from reflect.Value, depth int) error {
 	total, part := reflect.New(sum.Type().Elem()).Elem(), reflect.New(sum.Type().Elem()).Elem()
 	for key, value := range from.Seq2() {
 		total.SetZero()
@@ -77,7 +94,7 @@ func addEntries(sum, from reflect.Value) error {
 			total.Set(known)
 		}
 		part.Set(value)
-		if err := AddNumbers(total, part); err != nil {
+		if err := addNumbers(total, part, depth); err != nil {
 			return err
 		}
 		sum.SetMapIndex(key, total)

@@ -116,12 +116,14 @@ func (l *leader) merge() {
 	}
 	deltas := l.deltas.Reflect()
 	if l.sums {
-		l.deltas.Detach(0) // they may share memory with elements
-	}
-	for i := 1; i < l.deltas.Len(); i++ {
-		if l.sums {
-			l.c.Check(AddNumbers(deltas.Index(0), deltas.Index(i)))
-		} else {
+		// The sum is new, since a delta's parts may share memory with elements, and with each other.
+		sum := reflect.New(deltas.Type().Elem()).Elem()
+		for i := range l.deltas.Len() {
+			l.c.Check(AddNumbers(sum, deltas.Index(i)))
+		}
+		deltas.Index(0).Set(sum)
+	} else {
+		for i := 1; i < l.deltas.Len(); i++ {
 			l.closures[mergeDeltas]([]reflect.Value{deltas.Index(0).Addr(), deltas.Index(i)})
 		}
 	}
