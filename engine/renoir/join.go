@@ -46,7 +46,7 @@ var (
 	// It makes no difference to OuterJoin, which needs all of a key's elements in one place.
 	BroadcastRight = Option{name: "BroadcastRight"}
 	// SortMerge lets a join spill to disk where it otherwise could not: with BroadcastRight, whose order
-	// it gives up, and after Seq or Chan, whose end it waits for.
+	// it gives up, and on a live stream, whose end it waits for.
 	SortMerge = Option{name: "SortMerge"}
 )
 

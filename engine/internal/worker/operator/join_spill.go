@@ -15,7 +15,7 @@ func (j *join) whyPinned() string {
 	case j.c.Leeway().Ordered:
 		return "BroadcastRight keeps the left stream's order; leave that option out, or add SortMerge"
 	case (j.Endless[left] || j.Endless[right]) && !j.SortMerge:
-		return "its results cannot wait for the end of a stream from Seq or Chan; if they can, add the option SortMerge"
+		return "its results cannot wait for the end of a live stream; if they can, add the option SortMerge"
 	}
 	return ""
 }

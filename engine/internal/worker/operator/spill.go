@@ -54,7 +54,7 @@ type spiller struct {
 func whyPinned(c *flow.Context) string {
 	switch leeway := c.Leeway(); {
 	case leeway.Live:
-		return "its results cannot wait for the end of a stream from Seq or Chan"
+		return "its results cannot wait for the end of a live stream"
 	case leeway.Ordered:
 		return "its results must keep their order"
 	}
