@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
@@ -48,26 +49,51 @@ func (b binding) writtenBy(r root) string {
 		return ""
 	}
 	for _, access := range r.behaviour.Accesses {
+		if strings.HasPrefix(access.Through, "http.Client.") { // made to be shared, though it need hold no lock
+			continue
+		}
 		draws := strings.HasPrefix(access.Through, "rand.")
 		byLibrary := access.Through != "" && access.Through != linkage.Append && !draws
 		for _, v := range b.graph.variablesAt(r, access.Slot) {
-			if !isOnChannel(v, access) && (v.uncopyable == "" || !byLibrary) {
+			switch {
+			case isOnChannel(v, access):
+			case draws:
+				return "it writes to " + v.Name + ", which would race with later cells; " +
+					"make the generator inside the closure"
+			case !byLibrary:
 				return "it writes to " + v.Name + ", which would race with later cells; " +
 					"collect a result, or send to a channel"
+			case v.isData():
+				return access.Through + " may write to " + v.Name + ", which would race with later cells; " +
+					"make " + v.Name + " inside the closure, or collect a result"
 			}
 		}
 	}
 	return ""
 }
 
+// isData reports whether a variable holds only values, and no object that is made to be shared.
+func (v *variable) isData() bool {
+	return v.uncopyable == "" || v.uncopyable == "a strings.Builder" || v.uncopyable == "a list.List"
+}
+
 func (b binding) readBy(r root, cause string) string {
 	for _, v := range r.variables {
 		if v.global && v.uncopyable == "" && v.Address.Elem().Kind() != reflect.Func {
-			return cause + ", so it stays in the session, where it can have no copy of " + v.Name + "; " +
-				"use " + v.Name + " in another operator, or make it a constant"
+			return cause + ", so it stays in the session, where it can have no copy of " + v.Name + "; " + wayToCopy(r, v)
 		}
 	}
 	return ""
+}
+
+// wayToCopy says what would let a bound closure do without the session's own variable.
+func wayToCopy(r root, read *variable) string {
+	for _, v := range r.variables {
+		if t := v.Address.Type().Elem(); v.uncopyable != "" && embedsObject(t) {
+			return "make " + v.Name + " a pointer, as in " + v.Name + " := new(" + gotype.Name(t) + ")"
+		}
+	}
+	return "use " + read.Name + " in another operator, or make it a constant"
 }
 
 // isOnChannel reports whether an access is a send, a receive or the like, on a channel that a variable leads to.
