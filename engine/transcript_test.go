@@ -3,6 +3,7 @@ package engine_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -56,6 +57,8 @@ func runTranscripts(t *testing.T, folder string, configurations []configuration)
 	}
 }
 
+var unasked = regexp.MustCompile(` stale: | made again: |a call of it is long| is interpreted, which is slow`)
+
 // faults compares a cell's outcome with its comments.
 func faults(cell string, got outcome) (found []string) {
 	if want := strings.Join(comments(cell, "output"), "\n"); got.output != want {
@@ -81,7 +84,8 @@ func faults(cell string, got outcome) (found []string) {
 	}
 	for _, note := range got.notes {
 		// These cells use their names again freely, so what the session says of edits is left out.
-		if !strings.Contains(note, " stale: ") && !strings.Contains(note, " made again: ") {
+		// So is what it says of long statements, which depends on the machine's speed.
+		if !unasked.MatchString(note) {
 			found = append(found, "it has another note: "+note)
 		}
 	}

@@ -30,6 +30,7 @@ import (
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp/internal/bundle"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/longcall"
 	"github.com/renoir-go/renoir/interp/internal/modules"
 	"github.com/renoir-go/renoir/interp/internal/program"
 )
@@ -142,8 +143,10 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	}
 	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
 	flag.CommandLine.Usage = func() { flag.Usage() }
+	calls := &longcall.Compiler{Note: s.out.Note}
 	s.program = program.New(program.Options{
 		Show:  s.showResult,
+		Speed: calls.Watch,
 		Note:  s.out.Note,
 		Stray: func(err error) { s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil)) },
 	})
@@ -152,6 +155,7 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 		Mode: mode, Cores: cores, Memory: s.config.Memory, Programs: s.config.Programs,
 		Code: bundle.New(s.program), Cells: cells{}, Observer: present.Observer(), Network: s.peers,
 	})
+	calls.Engine = s.engine
 	return err
 }
 

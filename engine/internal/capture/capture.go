@@ -23,6 +23,8 @@ type Request struct {
 	// Data holds values that the engine sends itself. The types in their interfaces join the table.
 	// A channel stands for any value that could come out of it.
 	Data []reflect.Value
+	// Exact is for a call, whose results must refer to the session's own memory wherever they would have there.
+	Exact bool
 }
 
 // Facts says how the engine must treat one closure.

@@ -73,6 +73,9 @@ func (b *Bundle) Pack() (*Packed, error) {
 		return nil, err
 	}
 	hooks := codec.Hooks{Types: unpack.TypeNames(packed.Types), Extern: p.extern, Role: b.roles()}
+	if b.request.Exact {
+		hooks.Exact, hooks.Role = true, func(reflect.Type) codec.Role { return codec.Constant }
+	}
 	packed.variables = p.variables
 	packed.Values, packed.Objects, err = codec.AppendVars(flow.Encode(p.manifest), p.variables, hooks)
 	if err != nil {

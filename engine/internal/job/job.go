@@ -39,6 +39,9 @@ type Options struct {
 	Checkpoints Checkpoints
 	// Repair is called before such a job runs again. It may change its sources' Params, and where pinned replicas run.
 	Repair func(*Plan) error
+
+	// compiled makes the job run as in native mode.
+	compiled bool
 }
 
 // Checkpoints knows how far a job's loop has got.
@@ -160,6 +163,8 @@ func (j *Job) finish() {
 
 func (j *Job) runInMode() error {
 	switch {
+	case j.options.compiled:
+		return j.runNative()
 	case j.mode == Interpret || j.runner.code == nil || !j.plan.Schedule.Compilable():
 		return j.runInterpreted()
 	case j.mode == Native:

@@ -9,6 +9,7 @@ import (
 var (
 	Range       = add(operator.Range)
 	Generate    = add(operator.Generate[any])
+	Call        = add(operator.Call)
 	Empty       = add(operator.Empty)
 	Read        = add(operator.Read)
 	Write       = add(operator.Write)

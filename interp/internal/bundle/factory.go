@@ -52,6 +52,9 @@ var (
 )
 
 func (l *linker) AddFunc(fn reflect.Value) (linkage.Closure, error) {
+	if call, ok := vm.CallOf(fn); ok {
+		return l.addCall(call)
+	}
 	var f *factory
 	var variables []linkage.Variable
 	if closure, ok := vm.ClosureOf(fn); ok {

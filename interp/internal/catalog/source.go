@@ -40,6 +40,9 @@ func (p Position) Where() (file string, line, column int) {
 
 func (p Position) String() string {
 	file, line, column := p.Where()
+	if column == 0 { // compiled code knows only its lines
+		return fmt.Sprintf("%s:%d", file, line)
+	}
 	return fmt.Sprintf("%s:%d:%d", file, line, column)
 }
 

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
@@ -40,7 +41,7 @@ func runAsCell(path string) error {
 	if err != nil {
 		return err
 	}
-	session, err := interp.New(interp.Config{Script: true}, view.Writers(os.Stdout, os.Stderr))
+	session, err := interp.New(interp.Config{Mode: engine.Interpret, Script: true}, view.Writers(os.Stdout, os.Stderr))
 	if err != nil {
 		return err
 	}

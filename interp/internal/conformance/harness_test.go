@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
@@ -21,7 +22,7 @@ func interpreted(t *testing.T, cells ...string) (output string, failure error) {
 		t.Fatal(err)
 	}
 	defer printed.Close()
-	session, err := interp.New(interp.Config{}, view.Writers(printed, io.Discard))
+	session, err := interp.New(interp.Config{Mode: engine.Interpret}, view.Writers(printed, io.Discard))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -147,6 +147,9 @@ func (r *Recording) use(e *catalog.Entity, access catalog.Access) {
 	t.inputs = append(t.inputs, in)
 }
 
+// IsRemaking reports whether the statement follows an edit, without the user's asking.
+func (r *Recording) IsRemaking() bool { return r.remaking }
+
 // Repeats returns the files that the statement had read, if it is being run again.
 func (r *Recording) Repeats() (files []string, again bool) {
 	if r.earlier == nil {

@@ -25,6 +25,9 @@ type Options struct {
 	Note func(string)
 	// Stray receives the panic of a goroutine whose cell has ended.
 	Stray func(error)
+	// Speed is called on a cell's goroutine before its statements. It may have their calls run elsewhere,
+	// and tells skipping of those.
+	Speed func(skipping func(*vm.Call)) (stop func())
 }
 
 // A Program runs one cell at a time. Its other methods may be called from any goroutine meanwhile.
@@ -182,6 +185,10 @@ func (p *Program) record(ctx context.Context, cell *linkedCell, recording *journ
 	spared, err := p.execute(ctx, recording.UsesChannelVariable, func() {
 		if files, again := recording.Repeats(); again {
 			vm.Repeat(files)
+		}
+		// What is made again unasked must be watched to its end, for what it may not do.
+		if p.options.Speed != nil && !recording.IsRemaking() {
+			defer p.options.Speed(recording.Skip)()
 		}
 		stop := vm.Watch(entering)
 		defer stop()

@@ -5,6 +5,9 @@ import "unsafe"
 // StackUsed returns how many bytes of its stack the calling goroutine is using.
 func StackUsed() uintptr
 
+// Goroutine tells the calling goroutine from all others that are alive.
+func Goroutine() uintptr
+
 // A Label is a value that a goroutine carries and passes on to the goroutines that it starts.
 // It sits where the profiler keeps its labels, and to the runtime it looks like a slice of one of them.
 type Label[Pair, T any] struct {

@@ -20,3 +20,7 @@ TEXT ·StackUsed(SB), NOSPLIT, $0-8
 	SUB  R1, R0
 	MOVD R0, ret+0(FP)
 	RET
+
+TEXT ·Goroutine(SB), NOSPLIT, $0-8
+	MOVD g, ret+0(FP)
+	RET

@@ -9,6 +9,7 @@ import (
 
 // wait is a blocking select that an interrupt ends.
 func wait(cases ...reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
+	bindCalls("it waits")
 	interrupt := reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(currentTask().done)}
 	if chosen, received, ok = reflect.Select(append(cases, interrupt)); chosen == len(cases) {
 		runtime.Goexit()

@@ -5,18 +5,30 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // fileStandIns note the files that a statement reads, on which its outcome depends.
 var fileStandIns = map[string]any{
 	"os.Open": func(name string) (*os.File, error) {
-		ReadsFile(name)
+		opens(name)
 		return os.Open(name)
 	},
 	"os.ReadFile": func(name string) ([]byte, error) {
-		ReadsFile(name)
+		opens(name)
 		return os.ReadFile(name)
 	},
+}
+
+func opens(name string) {
+	ReadsFile(name)
+	if currentTask().pacer == nil {
+		return
+	}
+	info, err := os.Stat(name)
+	if err == nil && (!info.Mode().IsRegular() && !info.IsDir() || strings.HasPrefix(name, "/dev/")) {
+		bindCalls("it reads " + name + ", which cannot be read twice")
+	}
 }
 
 // mostFiles bounds the list of a task whose cell has ended, such as a server's, which nobody takes.

@@ -39,6 +39,7 @@ type Frame struct {
 	// doom is a fatal panic that has left a call made for this frame. A library between them may have recovered it.
 	doom       atomic.Pointer[Panic]
 	stackLimit uintptr
+	origin     origin // set only in a task that is paced
 }
 
 func newFrame(task *Task, at *Site) *Frame {
@@ -60,8 +61,12 @@ func currentFrame() *Frame {
 
 func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Value {
 	caller := currentFrame()
+	caller.pace()
 	caller.task.poll()
 	f := newFrame(caller.task, caller.At)
+	if p := f.task.pacer; p != nil {
+		f.origin.caller, f.origin.since, f.origin.closure, f.origin.arguments = caller, p.latest.Load(), c, arguments
+	}
 	f.code, f.deferrer, f.stackLimit = c.Function.Code(), deferrer, caller.stackLimit
 	if deferrer == nil && caller.doom.Load() != nil {
 		f.stackLimit = doomedStack
@@ -78,11 +83,17 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 		results = f.code.compiled()(in)
 	})
 	if returned && len(f.deferred) == 0 {
-		caller.Wear()
+		f.returnTo(caller)
 		return results
 	}
 	f.unwind()
-	caller.Wear()
+	f.returnTo(caller)
+	if e := f.panicking.ending(); e != nil && e.frame == f {
+		if e.failure == nil {
+			return e.results
+		}
+		f.panicking = e.failure
+	}
 	if f.panicking != nil {
 		if f.panicking.fatal {
 			caller.doom.Store(f.panicking)
@@ -92,12 +103,18 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 	return f.finalResults(results, c.Function.signature)
 }
 
+func (f *Frame) returnTo(caller *Frame) {
+	f.origin.arguments = nil // a goroutine that a library has started may keep the frame
+	caller.Wear()
+}
+
 // poll is called on each round of a loop, and after compiled code has returned.
 func (f *Frame) poll() {
 	f.task.poll()
 	if p := f.doom.Load(); p != nil {
 		panic(p)
 	}
+	f.pace()
 }
 
 // guard reports whether work returned. If it panicked, f is now panicking.
@@ -141,7 +158,7 @@ func (f *Frame) position() catalog.Position {
 
 // unwind runs the deferred calls that are left.
 func (f *Frame) unwind() {
-	for len(f.deferred) > 0 && !f.panicking.isExit() {
+	for len(f.deferred) > 0 && !f.panicking.isExit() && f.panicking.ending() == nil {
 		f.panicking.announce(f.task)
 		f.guard(f.runLastDeferred)
 	}

@@ -68,6 +68,7 @@ func sleep(d time.Duration) {
 }
 
 func inTask(f func()) func() {
+	bindCalls("it starts goroutines")
 	t := currentTask().forGoroutines()
 	return func() { t.Run(f) }
 }

@@ -30,6 +30,7 @@ func newStarted() *started {
 
 // asGoroutine returns what a new goroutine must call to do work in the caller's task.
 func asGoroutine(work func()) func() {
+	bindCalls("it starts goroutines")
 	f := currentFrame()
 	t, at := f.task.forGoroutines(), f.position()
 	if t.inJob { // its goroutines end with the job, as in a job process, and no cell can wait for them

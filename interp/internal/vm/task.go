@@ -34,6 +34,7 @@ type Task struct {
 	draining atomic.Bool
 	// repeated is set by Repeat.
 	repeated *[]string
+	pacer    *pacer // set by Pace
 	*progress
 }
 

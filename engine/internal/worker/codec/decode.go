@@ -117,7 +117,11 @@ func (d *decoder) value(p *plan, ptr unsafe.Pointer) {
 			*(*unsafe.Pointer)(ptr) = d.pointer(tag, p)
 		}
 	case kindSlice:
-		if tag := d.byte(); tag != refNil {
+		switch tag := d.byte(); {
+		case tag == refNil:
+		case d.hooks.Exact:
+			*(*sliceHeader)(ptr) = d.exactSlice(tag, p)
+		default:
 			count := d.number()
 			*(*sliceHeader)(ptr) = sliceHeader{d.reference(tag, p.elem, count), count, count}
 		}
@@ -229,6 +233,8 @@ func (d *decoder) mapValue(p *plan) unsafe.Pointer {
 			damaged()
 		}
 		return shared.start
+	case refObject:
+		return d.givenMap(p)
 	case refOwn, refNew:
 	default:
 		damaged()
@@ -239,6 +245,7 @@ func (d *decoder) mapValue(p *plan) unsafe.Pointer {
 	}
 	d.claim(count, p.key.minBytes+p.elem.minBytes)
 	m := reflect.MakeMapWithSize(p.typ, count)
+	d.withRoles.addMap(p, m.UnsafePointer())
 	if tag == refNew {
 		d.numbered = append(d.numbered, span{m.UnsafePointer(), p, 0})
 	}

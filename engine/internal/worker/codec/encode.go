@@ -84,9 +84,12 @@ func (e *encoder) value(p *plan, ptr unsafe.Pointer) {
 			e.reference(p, span{word(ptr), p.elem, 1})
 		}
 	case kindSlice:
-		if s := (*sliceHeader)(ptr); s.data == nil {
+		switch s := (*sliceHeader)(ptr); {
+		case s.data == nil:
 			e.byte(refNil)
-		} else {
+		case e.hooks.Exact:
+			e.exactSlice(p, s)
+		default:
 			e.reference(p, span{s.data, p.elem, s.len})
 		}
 	case kindMap:
@@ -204,6 +207,11 @@ func (e *encoder) mapValue(p *plan, m unsafe.Pointer) {
 		e.byte(refNil)
 		return
 	}
+	if number := e.objects.mapNumber(m); number > 0 {
+		e.byte(refObject)
+		e.number(number)
+		return
+	}
 	tag := byte(refOwn)
 	shared := e.shared.sharedMaps[m]
 	if shared != nil {
@@ -214,6 +222,7 @@ func (e *encoder) mapValue(p *plan, m unsafe.Pointer) {
 		e.number(shared.id)
 		return
 	}
+	e.withRoles.addMap(p, m)
 	e.number(reflect.ValueOf(p.box(unsafe.Pointer(&m))).Len())
 	if e.tooDeep() {
 		e.postpone(func() { e.entries(p, m) })

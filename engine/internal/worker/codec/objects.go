@@ -16,6 +16,9 @@ import (
 type Objects struct {
 	numbered  []object
 	byAddress []object // without those that lie inside another
+	// Only a call's objects include maps.
+	maps       []span
+	mapNumbers map[unsafe.Pointer]int
 }
 
 type object struct {
@@ -78,20 +81,28 @@ func (o *Objects) Len() int {
 
 // find returns the object that a pointer of plan p points into, or nil.
 func (o *Objects) find(p *plan, target unsafe.Pointer) (_ *object, offset uintptr) {
-	if o.Len() == 0 {
+	found := o.at(target)
+	if found == nil {
 		return nil, 0
 	}
-	address := uintptr(target)
-	i := sort.Search(len(o.byAddress), func(i int) bool { return uintptr(o.byAddress[i].start) > address }) - 1
-	if i < 0 {
-		return nil, 0
-	}
-	found := &o.byAddress[i]
-	offset = address - uintptr(found.start)
+	offset = uintptr(target) - uintptr(found.start)
 	if !found.holds(offset, p.elem, 1) {
 		return nil, 0
 	}
 	return found, offset
+}
+
+// at returns the object that has a byte at an address, or nil.
+func (o *Objects) at(target unsafe.Pointer) *object {
+	if o.Len() == 0 {
+		return nil
+	}
+	address := uintptr(target)
+	i := sort.Search(len(o.byAddress), func(i int) bool { return uintptr(o.byAddress[i].start) > address }) - 1
+	if i < 0 || address >= o.byAddress[i].end() {
+		return nil
+	}
+	return &o.byAddress[i]
 }
 
 // keeps reports whether a deep copy within the job leaves a pointer as it is.
@@ -155,13 +166,18 @@ func (d *decoder) pointer(tag byte, p *plan) unsafe.Pointer {
 	case refNamed:
 		return d.errorValue(p)
 	case refObject:
-		number, offset := d.number(), uintptr(d.number())
-		if number >= d.objects.Len() || !d.objects.numbered[number].holds(offset, p.elem, 1) {
-			damaged()
-		}
-		return unsafe.Add(d.objects.numbered[number].start, offset)
+		return d.object(p.elem, 1)
 	}
 	return d.reference(tag, p.elem, 1)
+}
+
+// object reads where count values of plan elem lie among the objects.
+func (d *decoder) object(elem *plan, count int) unsafe.Pointer {
+	number, offset := d.number(), uintptr(d.number())
+	if number >= d.objects.Len() || !d.objects.numbered[number].holds(offset, elem, count) {
+		damaged()
+	}
+	return unsafe.Add(d.objects.numbered[number].start, offset)
 }
 
 // noteRole writes the role of some memory that variables hold, if roles are being written.

@@ -23,6 +23,36 @@ type Hooks struct {
 	Omits func(t reflect.Type) bool
 	// Role, if not nil, says which of the variables' memory is among the job's Objects.
 	Role func(t reflect.Type) Role
+	// Exact, which needs Role, is for the variables of a call: see results.go.
+	Exact bool
+}
+
+// The forms in which variables are written.
+const (
+	plainForm = iota
+	formWithRoles
+	exactForm
+)
+
+func (h Hooks) form() byte {
+	switch {
+	case h.Exact:
+		return exactForm
+	case h.Role != nil:
+		return formWithRoles
+	}
+	return plainForm
+}
+
+// inForm returns the objects, ready to be listed, or nil if the form has none.
+func (o *Objects) inForm(form byte) *Objects {
+	switch form {
+	case plainForm:
+		return nil
+	case exactForm:
+		o.mapNumbers = map[unsafe.Pointer]int{}
+	}
+	return o
 }
 
 // AppendVars appends the values of the variables that vars point to. What they
@@ -32,12 +62,9 @@ func AppendVars(dst []byte, vars []reflect.Value, h Hooks) (out []byte, _ *Objec
 	defer catch(&err)
 	objects := new(Objects)
 	e := encoder{out: dst, hooks: h, sortMaps: true, shared: surveyVars(vars, h)}
-	if h.Role == nil {
-		e.byte(0)
-	} else {
-		e.byte(1)
-		e.withRoles = objects
-	}
+	form := h.form()
+	e.byte(form)
+	e.withRoles = objects.inForm(form)
 	// Variables take the first numbers: the decoder knows them beforehand.
 	e.numbered = len(vars)
 	for i, v := range vars {
@@ -59,7 +86,7 @@ func AppendVars(dst []byte, vars []reflect.Value, h Hooks) (out []byte, _ *Objec
 }
 
 func surveyVars(vars []reflect.Value, h Hooks) (s survey) {
-	s.stopsAt = (*plan).hasName
+	s.stopsAt, s.exact = (*plan).hasName, h.Exact
 	if h.Extern != nil {
 		s.Pointer = func(p reflect.Value) bool {
 			_, extern := h.Extern(p)
@@ -78,9 +105,8 @@ func surveyVars(vars []reflect.Value, h Hooks) (s survey) {
 func DecodeVars(src []byte, vars []reflect.Value, h Hooks) (_ *Objects, err error) {
 	defer catch(&err)
 	d, objects := newDecoder(src, h), new(Objects)
-	if d.byte() != 0 {
-		d.withRoles = objects
-	}
+	form := d.byte()
+	d.withRoles, d.hooks.Exact = objects.inForm(form), form == exactForm
 	for _, v := range vars {
 		d.numbered = append(d.numbered, variableSpan(v))
 	}

@@ -43,6 +43,11 @@ type walker struct {
 	intoErrors bool
 	// stopsAt, if not nil, says which pointers are not copied with the value.
 	stopsAt func(p *plan, target unsafe.Pointer) bool
+	// exact includes slices' spare capacity. The walk does not enter the given objects.
+	exact bool
+	given *Objects
+	// entries, if not nil, is told the size of each map.
+	entries func(n int)
 	// spans and maps list what was reached, as often as it was reached.
 	record bool
 	spans  []span
@@ -88,7 +93,11 @@ func (w *walker) walk(p *plan, ptr unsafe.Pointer) {
 		}
 	case kindSlice:
 		s := (*sliceHeader)(ptr)
-		w.reach(span{s.data, p.elem, s.len})
+		if w.exact {
+			w.reach(span{s.data, p.elem, s.cap})
+		} else {
+			w.reach(span{s.data, p.elem, s.len})
+		}
 	case kindMap:
 		w.reachMap(p, word(ptr))
 	case kindInterface:
@@ -131,6 +140,11 @@ func (w *walker) reach(s span) {
 	if s.size() == 0 {
 		return
 	}
+	if w.given != nil {
+		if found, _ := w.given.holding(s); found != nil {
+			return
+		}
+	}
 	if w.record {
 		w.spans = append(w.spans, s)
 	}
@@ -155,8 +169,11 @@ func (w *walker) walkSpan(s span) {
 }
 
 func (w *walker) reachMap(p *plan, m unsafe.Pointer) {
-	if m == nil {
+	if m == nil || w.given.mapNumber(m) > 0 {
 		return
+	}
+	if w.entries != nil {
+		w.entries(p.copyOf(unsafe.Pointer(&m)).Len())
 	}
 	if w.record {
 		w.maps = append(w.maps, m)

@@ -1,0 +1,41 @@
+package flow
+
+import (
+	"reflect"
+	"runtime"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+)
+
+// An Ending says how a call has ended.
+type Ending struct {
+	// Panicked says that the one value that follows is the panic's. A run-time error has its Fault instead.
+	Panicked bool
+	Fault    string
+	// BundleLines are as in Failure.
+	BundleLines []int
+}
+
+// Call calls the node's closure, which takes nothing. It returns an Ending, followed by codec.AppendResults.
+func (c *Context) Call() []byte {
+	results, ending := callCatching(c.Reflected(0))
+	data, err := codec.AppendResults(Encode(ending), results, c.job.program.Names, c.job.program.Objects)
+	c.Check(err)
+	return data
+}
+
+func callCatching(call func([]reflect.Value) []reflect.Value) (results []reflect.Value, ending Ending) {
+	defer func() {
+		value := recover()
+		if value == nil {
+			return
+		}
+		ending = Ending{Panicked: true, BundleLines: Failure{}.withPanic(nil).BundleLines}
+		if fault, ok := value.(runtime.Error); ok {
+			ending.Fault = fault.Error()
+		} else {
+			results = []reflect.Value{reflect.ValueOf(&value).Elem()}
+		}
+	}()
+	return call(nil), ending
+}
