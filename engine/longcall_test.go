@@ -84,6 +84,12 @@ func TestLongCallsGiveWhatTheInterpreterWould(t *testing.T) {
 			func adder(k int) func(int) int { return func(n int) int { return n + k + table[0] } }
 			fmt.Println(apply(adder(10), 100))`,
 			"111"},
+		{"times as keys", `
+			func byDay(days []time.Time) map[time.Time]int { work(); return map[time.Time]int{days[0]: 1, days[1]: 2} }
+			days := []time.Time{time.Unix(0, 0).In(time.FixedZone("X", 60)), time.Unix(0, 0).In(time.FixedZone("X", 60))}
+			counts := byDay(days)
+			fmt.Println(counts[days[0]], counts[days[1]])`,
+			"1 2"},
 		{"a panic that is recovered", `
 			func fail(i int) int { work(); if i < 0 { panic(ErrOdd) }; return table[i] }
 			func caught(i int) (value any) { defer func() { value = recover() }(); fmt.Print(); fail(i); return }
@@ -134,11 +140,26 @@ func TestLongCallCanBeInterrupted(t *testing.T) {
 	}
 }
 
+// To read the map without its lock would end the process.
+func TestLongCallLeavesGuardedMemoryAlone(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Native})
+	s.run(`type Store struct{ Items map[int]any; sync.Mutex }
+		store := &Store{Items: map[int]any{}}
+		for i := range 50_000 { store.Items[i] = nil }
+		go func() { for { store.Lock(); maps.Copy(store.Items, store.Items); store.Unlock() } }()
+		func spin(sync.Locker) { for {} }`)
+	got := s.until("spin(store)", func() bool { return s.hasNote(isAdvice) })
+	if len(got.notes) == 0 || !strings.Contains(got.notes[0], "it holds a mutex") {
+		t.Errorf("the notes are %q", got.notes)
+	}
+}
+
 func TestOtherLongStatementsGetOneNote(t *testing.T) {
 	for cell, want := range map[string]string{
 		"for {}": "this statement is interpreted, which is slow; move its work into a function",
 		"func bump(xs []int) { for { xs[0]++ } }; bump([]int{0})": "bump is interpreted, which is slow, because it writes to xs",
 		"func talk() { for { fmt.Print() } }; talk()":             "because it prints",
+		"func hold(time.Time) { for {} }; hold(time.Now())":       "has a monotonic reading",
 		"func fork() { go func() {}(); for {} }; fork()":          "because it starts goroutines",
 	} {
 		t.Run(want, func(t *testing.T) {

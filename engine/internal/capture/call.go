@@ -1,18 +1,32 @@
 package capture
 
 import (
-	"reflect"
+	"fmt"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
-// Exceeds is codec.Exceeds for the captured values.
-func (b *Bundle) Exceeds(bytes int64) bool {
-	var variables []reflect.Value
-	for _, v := range b.reach(everyRoot).variables {
-		variables = append(variables, v.Address)
+// vet looks at a call's variables before they are walked. A lock in one may guard another, so all their types come first.
+func vet(vetter *codec.Vetter, variables []*variable) error {
+	for _, v := range variables {
+		if what := codec.Refused(v.Address.Type().Elem()); what != "" {
+			return cannotCopy(v, what)
+		}
 	}
-	return codec.Exceeds(variables, bytes)
+	for _, v := range variables {
+		what, err := vetter.Vet(v.Address)
+		if what != "" {
+			return cannotCopy(v, what)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func cannotCopy(v *variable, what string) error {
+	return fmt.Errorf("%s cannot be copied (it holds %s)", v.Name, what)
 }
 
 // Loan names a variable that a package's function gets and may write to, and that function, if there is one.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/internal/common/condition"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
@@ -23,8 +24,9 @@ type Request struct {
 	// Data holds values that the engine sends itself. The types in their interfaces join the table.
 	// A channel stands for any value that could come out of it.
 	Data []reflect.Value
-	// Exact is for a call, whose results must refer to the session's own memory wherever they would have there.
-	Exact bool
+	// Call is set for a call, whose results must refer to the session's own memory wherever they would have there.
+	// Capture fails if it does not pass the variables.
+	Call *codec.Vetter
 }
 
 // Facts says how the engine must treat one closure.
@@ -100,7 +102,11 @@ func Capture(code linkage.Code, request Request) (*Bundle, error) {
 		return b, nil
 	}
 	b.graph = newGraph(code, request.States)
+	b.graph.vetter = request.Call
 	b.graph.add(request.Funcs) // first, because a generic function's local types are named by way of its closures
+	if b.graph.refusal != nil {
+		return nil, b.graph.refusal
+	}
 	for _, t := range elementTypes(request) {
 		// The analysis needs those that it can name, for their methods. Pack reports the others.
 		_, _ = b.graph.linker.AddType(t)

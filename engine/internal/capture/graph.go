@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/linkage"
 )
@@ -18,6 +19,10 @@ type graph struct {
 	variables map[variableKey]*variable
 	globals   []*variable // in the linker's order
 	unwalked  []*variable
+
+	// vetter, if not nil, sees variables before they are walked. Its refusal leaves the graph unfinished.
+	vetter  *codec.Vetter
+	refusal error
 }
 
 // A closure is one func value.
@@ -90,6 +95,12 @@ func (g *graph) add(funcs []reflect.Value) []*closure {
 		}
 		batch := g.unwalked
 		g.unwalked = nil
+		if g.vetter != nil {
+			g.refusal = vet(g.vetter, batch)
+		}
+		if g.refusal != nil {
+			return added
+		}
 		for _, v := range batch {
 			g.walk(v)
 		}

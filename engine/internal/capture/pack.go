@@ -73,7 +73,7 @@ func (b *Bundle) Pack() (*Packed, error) {
 		return nil, err
 	}
 	hooks := codec.Hooks{Types: unpack.TypeNames(packed.Types), Extern: p.extern, Role: b.roles()}
-	if b.request.Exact {
+	if b.request.Call != nil {
 		hooks.Exact, hooks.Role = true, func(reflect.Type) codec.Role { return codec.Constant }
 	}
 	packed.variables = p.variables

@@ -29,7 +29,7 @@ type Call struct {
 }
 
 // ErrNotYet says that a call's values would take longer to send than the call has run so far.
-var ErrNotYet = errors.New("its values take too long to copy")
+var ErrNotYet = codec.ErrTooLarge
 
 // bytesPerSecond is about how fast values reach a job process.
 const bytesPerSecond = 500 << 20
@@ -40,7 +40,8 @@ func (r *Runner) NewCall(fn reflect.Value, budget time.Duration) (*Call, error) 
 	c := &Call{runner: r, results: slices.Collect(fn.Type().Outs())}
 	nodes := plan.NewJob([]*plan.Node{c.sinkOf(fn)}, nil)
 	request := nodes.Request()
-	request.Types, request.Exact = slices.Concat(request.Types, c.results), true
+	request.Types = slices.Concat(request.Types, c.results)
+	request.Call = &codec.Vetter{Bytes: int64(budget.Seconds() * bytesPerSecond)}
 	bundle, err := capture.Capture(r.code, request)
 	if err != nil {
 		return nil, err
@@ -50,9 +51,6 @@ func (r *Runner) NewCall(fn reflect.Value, budget time.Duration) (*Call, error) 
 	}
 	if variable, function := bundle.Loan(); variable != "" {
 		return nil, errors.New(variable + " may be written by " + function)
-	}
-	if bundle.Exceeds(int64(budget.Seconds() * bytesPerSecond)) {
-		return nil, ErrNotYet
 	}
 	c.plan = &Plan{Job: nodes, Facts: bundle.Facts, bundle: bundle}
 	if err := c.plan.schedule(true); err != nil {

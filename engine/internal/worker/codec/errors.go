@@ -216,7 +216,7 @@ func (e *encoder) errorValue(p *plan, ptr unsafe.Pointer) {
 		fail("an error wraps itself, or more than %d others", maxInlineDepth)
 	}
 	inner := encoder{out: e.out, hooks: e.hooks, sortMaps: e.sortMaps, errorDepth: e.errorDepth, objects: e.objects}
-	inner.shared.Pointer = e.shared.Pointer
+	inner.shared.Pointer, inner.shared.exact, inner.shared.given = e.shared.Pointer, e.shared.exact, e.shared.given
 	inner.element(p.elem, ptr)
 	e.out = inner.out
 	e.errorDepth--

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"sort"
+	"time"
 	"unsafe"
 )
 
@@ -16,7 +17,8 @@ import (
 type Objects struct {
 	numbered  []object
 	byAddress []object // without those that lie inside another
-	// Only a call's objects include maps.
+	// Only a call's objects include maps and locations.
+	zones      []*time.Location
 	maps       []span
 	mapNumbers map[unsafe.Pointer]int
 }

@@ -2,6 +2,8 @@ package codec
 
 import (
 	"reflect"
+	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/internal/common/gotype"
@@ -10,6 +12,7 @@ import (
 // A call that runs in another process must leave no sign of that. So, with Hooks.Exact, slices travel with their spare
 // capacity, and all the memory of the call's variables counts among the Objects. Whatever a result refers to in
 // that memory, by a pointer, a slice or a map, comes back as a reference to the session's original.
+// So does a time's location, since == and maps tell times apart by that.
 
 // AppendResults appends the results of a call, whose variables DecodeVars found to hold the given objects.
 // It fails for a value that would arrive as something else.
@@ -26,6 +29,7 @@ func AppendResults(dst []byte, results []reflect.Value, types Types, given *Obje
 	}
 	noExtern := func(reflect.Value) (int, bool) { return 0, false } // and so no stand-ins for private errors
 	e := encoder{out: dst, hooks: Hooks{Types: types, Extern: noExtern, Exact: true}, objects: given}
+	e.zones = given.zoneNumbers()
 	e.shared.exact, e.shared.given = true, given
 	e.element(planOf(all.Type().Elem()), all.UnsafePointer())
 	return e.out, nil
@@ -36,7 +40,7 @@ func DecodeResults(src []byte, held []reflect.Type, types Types, given *Objects)
 	defer catch(&err)
 	all := reflect.New(tupleOf(held))
 	d := newDecoder(src, Hooks{Types: types, Exact: true})
-	d.objects = given
+	d.objects, d.zones = given, slices.Clip(given.zones)
 	d.element(planOf(all.Type().Elem()), all.UnsafePointer())
 	for _, result := range all.Elem().Fields() {
 		results = append(results, result)
@@ -83,6 +87,18 @@ func (o *Objects) mapNumber(m unsafe.Pointer) int {
 	return o.mapNumbers[m]
 }
 
+// zoneNumbers lets an encoder go on from the locations of a call's variables.
+func (o *Objects) zoneNumbers() map[*time.Location]int {
+	numbers := map[*time.Location]int{}
+	for number, zone := range o.zones {
+		numbers[zone] = number
+	}
+	if len(numbers) < len(o.zones) { // time.FixedZone reuses some
+		fail("two time zones cannot be told apart")
+	}
+	return numbers
+}
+
 // exactSlice writes a slice that is not nil, with its spare capacity.
 func (e *encoder) exactSlice(p *plan, s *sliceHeader) {
 	whole := span{s.data, p.elem, s.cap}
@@ -117,28 +133,4 @@ func (d *decoder) givenMap(p *plan) unsafe.Pointer {
 		damaged()
 	}
 	return d.objects.maps[number-1].start
-}
-
-// costOfReference is the time that a pointer, a slice or a map's entry takes to send, in bytes of plain data.
-const costOfReference = 400
-
-// Exceeds reports whether to send some variables exactly would take longer than so many bytes of plain data do.
-// It looks no further than that.
-func Exceeds(vars []reflect.Value, bytes int64) (exceeds bool) {
-	var stopped error
-	defer func() { exceeds = stopped != nil }()
-	defer catch(&stopped)
-	spend := func(cost int64) {
-		bytes -= cost
-		if bytes < 0 {
-			fail("too large")
-		}
-	}
-	w := walker{exact: true, entries: func(n int) { spend(int64(n) * costOfReference) }}
-	w.Memory = func(_ unsafe.Pointer, size uintptr) { spend(int64(size) + costOfReference) }
-	for _, v := range vars {
-		w.reach(variableSpan(v))
-		w.drain()
-	}
-	return false
 }

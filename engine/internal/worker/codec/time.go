@@ -21,6 +21,9 @@ const (
 )
 
 func (e *encoder) time(t time.Time) {
+	if e.hooks.Exact && t != t.Round(0) { //nolint:staticcheck // Equal would not see the reading
+		fail("a time from time.Now has a monotonic reading, which Round(0) takes off")
+	}
 	e.out = binary.LittleEndian.AppendUint64(e.out, uint64(t.Unix()))
 	e.number(t.Nanosecond())
 	e.location(t.Location())
@@ -64,6 +67,9 @@ func (d *decoder) location() *time.Location {
 		return time.UTC
 	case tag == zoneLocal:
 		return time.Local
+	case tag == zoneNew && d.hooks.Exact:
+		d.zones = append(d.zones, locationFrom(d.bytes()))
+		return d.zones[len(d.zones)-1]
 	case tag == zoneNew:
 		d.zones = append(d.zones, zoneWithRules(d.bytes()).location)
 		return d.zones[len(d.zones)-1]

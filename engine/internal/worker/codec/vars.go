@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/internal/common/keyorder"
@@ -82,6 +83,12 @@ func AppendVars(dst []byte, vars []reflect.Value, h Hooks) (out []byte, _ *Objec
 		e.content(variableSpan(v))
 		e.drain()
 	}
+	if h.Exact {
+		objects.zones = make([]*time.Location, len(e.zones))
+		for zone, number := range e.zones {
+			objects.zones[number] = zone
+		}
+	}
 	return e.out, objects.sorted(), nil
 }
 
@@ -117,6 +124,9 @@ func DecodeVars(src []byte, vars []reflect.Value, h Hooks) (_ *Objects, err erro
 	}
 	if len(d.in) > 0 {
 		return nil, errDamaged
+	}
+	if d.hooks.Exact {
+		objects.zones = d.zones
 	}
 	return objects.sorted(), nil
 }
