@@ -3,7 +3,9 @@ package main
 import (
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
 	"crypto/rand"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -72,6 +74,26 @@ func TestPack(t *testing.T) {
 		must(t, os.Truncate(out, int64(len(whole)-1)))
 		expectRun(t, h.bare(t, out), 1, "", ".*cut short.*")
 	}
+}
+
+func TestAPackedJobReadsFilesThatAreStoredOtherwise(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("no program runs there with an empty environment")
+	}
+	t.Parallel()
+	h := newHome(t)
+	var gzipped bytes.Buffer
+	w := gzip.NewWriter(&gzipped)
+	_, err := w.Write([]byte("a\nb\na\n"))
+	must(t, errors.Join(err, w.Close()))
+	h.writeAll(t, map[string]string{
+		"a.cells":   "renoir.Lines(os.Args[1]).Filter(func(s string) bool { return s == `a` }).Count()",
+		"plain.txt": "a\n", "more/a.gz": gzipped.String(), "more/utf16.txt": "\xff\xfea\x00",
+	})
+	pack := exec.CommandContext(t.Context(), binary, "-pack", "out", "a.cells", "plain.txt") // a build may take minutes
+	pack.Dir, pack.Env = h.work, h.command(t).Env
+	expectRun(t, pack, 0, "1\n", `(note: compiling[^\n]*\n)?note: packed[^\n]*\n`)
+	expectRun(t, h.bare(t, filepath.Join(h.work, "out"), "-mode", "native", filepath.Join(h.work, "more")), 0, "3\n", "")
 }
 
 func unzipped(t *testing.T, whole []byte) map[string][]byte {

@@ -66,19 +66,23 @@ func (b *Builder) toolchainKey(folder string) (string, error) {
 	return b.goVersion, nil
 }
 
-// Find returns where a program belongs, and whether it has been built. Its name is a digest of the program, the
-// engine, the modules' versions and the way of building, followed by one of Go's version.
+// name is a digest of the program, the engine, the modules' versions and the way of building.
+func (p Program) name(platform Platform) string {
+	way := slices.Concat([]string{EngineDigest()}, p.requiredDigests(), p.settings(platform), buildArguments())
+	return gotool.ProgramPrefix + p.files().Digest(way...)
+}
+
+// Find returns where a program belongs, and whether it has been built. A digest of Go's version follows its name.
 func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool, err error) {
 	folder, err := b.cache.Open()
 	if err != nil {
 		return exe, false, err
 	}
-	way := slices.Concat([]string{EngineDigest()}, p.requiredDigests(), p.settings(platform), buildArguments())
-	name := gotool.ProgramPrefix + p.files().Digest(way...)
-	exe.Path, err = b.unpack(folder, name, platform)
+	exe.Path, err = b.findPacked(folder, p, platform)
 	if exe.Path != "" || err != nil {
 		return exe, err == nil, err
 	}
+	name := p.name(platform)
 	toolchain, err := b.toolchainKey(folder)
 	if errors.Is(err, ErrNoToolchain) { // then any Go's program is better than none
 		for _, e := range gotool.Entries(folder, name) {

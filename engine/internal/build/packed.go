@@ -6,10 +6,28 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/internal/gotool"
 )
+
+// storagePackages register the compressions and encodings. A program links only those that its job's files need.
+var storagePackages = []string{
+	internalPath + "files/charset",
+	internalPath + "files/compressed",
+	internalPath + "files/compressed/unxz",
+	internalPath + "files/compressed/unzstd",
+}
+
+// ForAnyFiles returns a program that also serves if its job is given files that are stored in another way.
+func (p Program) ForAnyFiles() Program {
+	if slices.Contains(p.Instances, op.Read.Name()) && slices.Contains(p.Packages, internalPath+"files") {
+		p.Packages = slices.Concat(p.Packages, storagePackages)
+	}
+	return p
+}
 
 // CopyTo puts a program into a folder that is to become a Builder's Packed files.
 // There its name leaves Go's version out, since the machine that runs it may have any Go, or none.
@@ -26,11 +44,20 @@ func (e Executable) CopyTo(folder string) error {
 	return install(program, target)
 }
 
-// unpack puts a packed program into the cache's folder. It returns its path, or "" if there is none of that name.
-func (b *Builder) unpack(folder, name string, platform Platform) (string, error) {
+// findPacked returns the path of a packed program that does all that p does, or "" if there is none.
+func (b *Builder) findPacked(folder string, p Program, platform Platform) (string, error) {
 	if b.Packed == nil {
 		return "", nil
 	}
+	path, err := b.unpack(folder, p.ForAnyFiles().name(platform), platform)
+	if path != "" || err != nil {
+		return path, err
+	}
+	return b.unpack(folder, p.name(platform), platform)
+}
+
+// unpack puts a packed program into the cache's folder. It returns its path, or "" if there is none of that name.
+func (b *Builder) unpack(folder, name string, platform Platform) (string, error) {
 	path := filepath.Join(folder, name+"-packed")
 	if platform.OS == "windows" {
 		path += ".exe"

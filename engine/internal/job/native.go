@@ -44,7 +44,9 @@ type pendingBuild struct {
 	took    time.Duration
 }
 
-func (j *Job) startBuild() *pendingBuild {
+func (j *Job) startBuild() *pendingBuild { return j.startBuildOf(j.plan.program) }
+
+func (j *Job) startBuildOf(program build.Program) *pendingBuild {
 	ctx, stop := context.WithCancel(j.ctx)
 	b := &pendingBuild{started: time.Now(), done: make(chan struct{}), stop: stop}
 	platforms := j.platforms()
@@ -53,10 +55,10 @@ func (j *Job) startBuild() *pendingBuild {
 		defer close(b.done)
 		for _, platform := range slices.Backward(platforms) { // this machine's last
 			var built bool
-			b.exe, built, b.err = j.runner.builder.Find(j.plan.program, platform)
+			b.exe, built, b.err = j.runner.builder.Find(program, platform)
 			if b.err == nil && !built {
 				started := time.Now()
-				b.exe, b.err = j.runner.builder.Build(ctx, j.plan.program, platform)
+				b.exe, b.err = j.runner.builder.Build(ctx, program, platform)
 				b.took += time.Since(started)
 			}
 			if b.err != nil {

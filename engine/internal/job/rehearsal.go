@@ -48,13 +48,17 @@ func (j *Job) buildAll() (executables []build.Executable, err error) {
 	if err := j.plan.Pack(); err != nil {
 		return nil, err
 	}
-	b := j.startBuild()
+	program := j.plan.program.ForAnyFiles()
+	b := j.startBuildOf(program)
 	defer b.cancel()
 	if err := j.await(b); err != nil {
 		return nil, err
 	}
 	for _, platform := range j.platforms() {
-		exe, err := j.runner.builder.Build(j.ctx, j.plan.program, platform)
+		exe, err := j.runner.builder.Build(j.ctx, program, platform)
+		if len(exe.Unlinked) > 0 { // the job itself may not need those
+			exe, err = j.runner.builder.Build(j.ctx, j.plan.program, platform)
+		}
 		if err != nil {
 			return nil, err
 		}
