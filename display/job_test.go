@@ -145,6 +145,42 @@ func TestACollectedLoopIsLiveButNoResult(t *testing.T) {
 	})
 }
 
+func TestALoopThatGoesOnTimesOnlyItsNewRounds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, job := record(t), present.Observer().Job()
+		job.Round(engine.Round{Number: 9, Max: 10, Took: time.Second, State: reflect.ValueOf(1)})
+		job.Round(engine.Round{Number: 10, Max: 10, Took: time.Second, State: reflect.ValueOf(2), Stop: "max"})
+		time.Sleep(time.Second)
+		job.End(nil)
+		contains(t, plain(r.last()), "10 rounds, the last 2 in 2.0 s, stopped at the max")
+	})
+}
+
+// anchored is the front end of a notebook.
+type anchored struct{ *recorder }
+
+func (anchored) Anchored() {}
+
+// By then other cells have run, and a second output would go under one of those.
+func TestABackgroundJobEndsInOneOutput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := record(t)
+		present.SetOutput(anchored{r})
+		job := present.Observer().Background(1)
+		runLoop(job, 350, nil)
+		job.Print("", []byte("a line\n"))
+		job.End("finished", nil)
+		outputs := view.Outputs(r.last())
+		if len(outputs) != 1 {
+			t.Fatalf("it leaves %d outputs", len(outputs))
+		}
+		contains(t, outputs[0]["text/html"], "job 1 finished", "350 rounds in", "a line")
+		if len(pictures(t, outputs[0]["text/html"])) != 1 {
+			t.Error("it leaves no curve")
+		}
+	})
+}
+
 func TestAllLiveItemsTogetherUpdateTenTimesASecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, done := record(t), make(chan bool)

@@ -99,9 +99,12 @@ func (b *Background) End(outcome string, err error) {
 	b.panes = nil
 	b.mu.Unlock()
 	for _, pane := range panes {
-		pane.Keep(func() view.Item { return screen.Salvage(b.ownPicture, b.headline()) })
+		pane.Keep(func() view.Item { return undivided{screen.Salvage(b.ownPicture, b.headline())} })
 	}
 }
+
+// undivided keeps an item from being a view.Composite, whose further outputs would go to whichever cell has run last.
+type undivided struct{ view.Item }
 
 // Show shows the job as it is now. In a notebook that goes on, unless the running cell has a display of it already.
 func (b *Background) Show(show func(view.Item)) {

@@ -17,6 +17,7 @@ import (
 type Report struct {
 	rounds        []round
 	limit         int
+	timed         int // how many rounds took is for: a loop that goes on has had earlier ones
 	took          time.Duration
 	curves        curves
 	uncharted     []string
@@ -27,7 +28,7 @@ type Report struct {
 // Report returns the log as it stands.
 func (l *Log) Report() Report {
 	return Report{
-		rounds: l.rounds(), limit: l.limit, took: l.took, curves: l.curves(),
+		rounds: l.rounds(), limit: l.limit, timed: l.count, took: l.took, curves: l.curves(),
 		uncharted: l.uncharted, broken: l.broken, countsChanges: l.countsChanges,
 	}
 }
@@ -88,6 +89,8 @@ func (r Report) Status(stop string) string {
 	done := text.Plural(r.latest(), "round") + " in " + text.Duration(r.took)
 	if r.latest() == 0 {
 		done = "0 rounds"
+	} else if r.timed < r.latest() {
+		done = text.Plural(r.latest(), "round") + ", the last " + text.Count(r.timed) + " in " + text.Duration(r.took)
 	}
 	switch stop {
 	case "", "running":
