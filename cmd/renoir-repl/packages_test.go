@@ -189,6 +189,11 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			type Sale struct{ Price pricing.Money }
 			renoir.Range(0, 4).Map(func(n int) Sale { plugin.Logger.Print(n); return Sale{pricing.Cents(n)} }).
 				Summarize(Sums{})`, `^ +6$`, `^plugin: 3$`, `!plugin starts`, `!in the session`},
+		step{`euro := pricing.Euro
+			renoir.Range(0, 3).Filter(func(int) bool { return euro == pricing.Euro }).Count()`,
+			`^3$`, `euro cannot be copied .it holds pricing.Euro`},
+		step{`func usual() *pricing.Currency { for start := time.Now(); time.Since(start) < 1500*time.Millisecond; {}; return pricing.Euro }
+			usual() == euro`, `^true$`, `pointers such as those of pricing.Euro`},
 		step{`tally := new(pricing.Tally)
 			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
 			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},

@@ -2,8 +2,10 @@ package capture
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // vet looks at a call's variables before they are walked. A lock in one may guard another, so all their types come first.
@@ -27,6 +29,23 @@ func vet(vetter *codec.Vetter, variables []*variable) error {
 
 func cannotCopy(v *variable, what string) error {
 	return fmt.Errorf("%s cannot be copied (it holds %s)", v.Name, what)
+}
+
+// Keeper names a package's variable that holds pointers of a type which the call may take or return, if there is one.
+// Copies of those would not equal the package's own.
+func (b *Bundle) Keeper() string {
+	types := slices.Concat(b.request.Types, b.graph.linker.Boxed())
+	for _, v := range b.reach(everyRoot).variables {
+		types = append(append(types, v.Address.Type().Elem()), v.types...)
+	}
+	for _, t := range types {
+		for _, part := range linkage.Parts(t) {
+			if name := keeperOf(part); name != "" {
+				return name
+			}
+		}
+	}
+	return ""
 }
 
 // Loan names a variable that a package's function gets and may write to, and that function, if there is one.
