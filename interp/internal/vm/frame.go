@@ -37,7 +37,9 @@ type Frame struct {
 	// results are the variables that hold what to return after a recovery.
 	results map[int]reflect.Value
 	// doom is a fatal panic that has left a call made for this frame. A library between them may have recovered it.
-	doom       atomic.Pointer[Panic]
+	doom atomic.Pointer[Panic]
+	// bare is the latest panic whose value alone went to a library that this frame had called.
+	bare       atomic.Pointer[Panic]
 	stackLimit uintptr
 	origin     origin // set only in a task that is paced
 }
@@ -98,7 +100,7 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 		if f.panicking.fatal {
 			caller.doom.Store(f.panicking)
 		}
-		panic(f.panicking)
+		panic(f.panicking.leavingFor(caller))
 	}
 	return f.finalResults(results, c.Function.signature)
 }
@@ -137,7 +139,7 @@ func (f *Frame) catch(failure any) {
 	if failure == "reflect.Value.Grow: slice overflow" { // Yaegi's append
 		failure = runtimeError("runtime error: growslice: len out of range")
 	}
-	p, ours := failure.(*Panic)
+	p, ours := f.rewrap(failure).(*Panic)
 	if !ours {
 		p = &Panic{Value: failure}
 	}

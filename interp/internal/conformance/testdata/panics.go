@@ -3,8 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
+	"sync"
+	"text/template"
 )
 
 type guard struct{ name string }
@@ -20,6 +23,25 @@ func try(f func()) {
 		fmt.Println(r, isFault)
 	}()
 	f()
+}
+
+type burst []int
+
+func (b burst) String() string { panic(guard{"in String"}) }
+
+// Libraries that recover a panic see its own value.
+func throughLibraries() {
+	once := sync.OnceFunc(func() { panic(burst{1}) })
+	for range 2 {
+		func() {
+			defer func() { fmt.Printf("%T\n", recover()) }()
+			once()
+		}()
+	}
+	fail := template.FuncMap{"fail": func() int { panic(io.EOF) }}
+	err := template.Must(template.New("t").Funcs(fail).Parse("{{fail}}")).Execute(io.Discard, nil)
+	fmt.Println(errors.Unwrap(errors.Unwrap(err)) == io.EOF)
+	fmt.Printf("%+v\n", burst{})
 }
 
 func named() (n int, err error) {
@@ -74,6 +96,7 @@ func main() {
 		try(f)
 	}
 	fmt.Println(named())
+	throughLibraries()
 	fmt.Println(deferredInRange())
 	done := make(chan bool)
 	go func() {
