@@ -22,13 +22,15 @@ func (r *Recording) noteConsumption() {
 	t.harmless = !t.byChance && !t.does(catalog.Spawn) && !slices.ContainsFunc(t.acts, func(act catalog.Act) bool {
 		return act.Kind == catalog.Effect && !opens.MatchString(act.Name)
 	})
-	for _, v := range r.journal.consumedBy(t.Statement) {
+	// The catalog does not yet have the variables of the running cell.
+	latest := func(name string) *Value { return r.journal.values[name] }
+	for _, v := range consumedBy(t.Statement, latest) {
 		v.declared.consumers = append(v.declared.consumers, t.Statement)
 	}
 }
 
 // consumedBy returns today's values of the variables that s may have moved on, directly or through others.
-func (j *Journal) consumedBy(s *Statement) (consumed []*Value) {
+func consumedBy(s *Statement, current func(name string) *Value) (consumed []*Value) {
 	if !s.advances {
 		return nil
 	}
@@ -46,7 +48,7 @@ func (j *Journal) consumedBy(s *Statement) (consumed []*Value) {
 		for _, maker := range v.makers {
 			moves[v] = moves[v] || holdsFunc && maker.encloses
 			for _, in := range maker.inputs {
-				moves[v] = visit(j.current(in.Entity.Name)) || moves[v]
+				moves[v] = visit(current(in.Entity.Name)) || moves[v]
 			}
 		}
 		if moves[v] {
@@ -55,7 +57,7 @@ func (j *Journal) consumedBy(s *Statement) (consumed []*Value) {
 		return moves[v]
 	}
 	for _, in := range s.inputs {
-		visit(j.current(in.Entity.Name))
+		visit(current(in.Entity.Name))
 	}
 	return consumed
 }
@@ -90,7 +92,8 @@ func isConsumable(t reflect.Type) bool {
 // rewind returns the values to make again so that s finds its generators and readers as a fresh session would.
 func (r *Rerun) rewind(s *Statement) (values []*Value) {
 	y := r.journal.survey()
-	consumed := slices.DeleteFunc(r.journal.consumedBy(s), func(v *Value) bool { return len(v.declared.consumers) == 0 })
+	consumed := consumedBy(s, r.journal.current)
+	consumed = slices.DeleteFunc(consumed, func(v *Value) bool { return len(v.declared.consumers) == 0 })
 	for _, v := range consumed {
 		origin := v.declared.by
 		if origin.byChance {
