@@ -123,6 +123,16 @@ func TestLongCallIsStaleOnceWhatItCalledChanges(t *testing.T) {
 	}
 }
 
+func TestLongCallWithTheSameResultMakesNothingStale(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Native})
+	s.run(work + "var quick bool\nfunc blanks() []string { if !quick { work() }; return make([]string, 1<<16) }")
+	s.runCompiled("all := blanks()")
+	s.run("one := all[7]; quick = true")
+	if got := s.run("all := blanks()"); len(got.notes) > 0 {
+		t.Errorf("the notes are %q", got.notes)
+	}
+}
+
 func TestLongCallCanBeInterrupted(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Native})
 	if _, err := os.Stat("/proc/self/task"); err != nil {

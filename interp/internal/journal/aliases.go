@@ -114,5 +114,9 @@ func (v *Value) hasChanged(byDigest bool) bool {
 	if v.outcome.sample != 0 && sample != v.outcome.sample {
 		return true
 	}
-	return byDigest && v.outcome.digest != 0 && digestOf(now) != v.outcome.digest
+	if !byDigest || v.outcome.digest == 0 {
+		return false
+	}
+	digest, _ := digestOf(now)
+	return digest != v.outcome.digest
 }

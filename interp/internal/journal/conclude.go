@@ -180,7 +180,8 @@ func (r *Recording) newValue(e *catalog.Entity, completed bool) *Value {
 	}
 	if !v.outcome.whole && !t.follows && !isError(e) {
 		v.outcome.recipe += hashFiles(t.files)
-		if r.journal.digested[v.outcome.identity()] && !r.spawned {
+		mayEqual := v.repeats && before.outcome.proof && before.outcome.sample == v.outcome.sample
+		if (mayEqual || r.journal.digested[v.outcome.identity()]) && !r.spawned {
 			r.journal.digest(v)
 		}
 	}

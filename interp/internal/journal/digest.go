@@ -57,7 +57,7 @@ func mayFill(fills []catalog.Act, e *catalog.Entity) bool {
 func (j *Journal) digest(v *Value) {
 	o, e := &v.outcome, v.Entity
 	if o.sample != 0 && !o.whole && o.digest == 0 && !j.shared[e] && !j.exposed[e] {
-		o.digest = digestOf(e.Address.Elem())
+		o.digest, o.proof = digestOf(e.Address.Elem())
 		j.digested[o.identity()] = true
 	}
 }
@@ -81,13 +81,14 @@ type reference struct {
 const mostLinks = 200_000
 
 // digestOf returns 0 for a value whose digest would depend on the order of a map.
-func digestOf(v reflect.Value) uint64 {
+func digestOf(v reflect.Value) (digest uint64, proof bool) {
 	full := &traversal{hashes: map[reference]uint64{}, leaves: map[reflect.Type]bool{}}
-	digest := (&sampler{full: full}).hash(v, 0)
+	s := &sampler{full: full}
+	digest = s.hash(v, 0)
 	if full.mapped && (full.cyclic || full.deep) {
-		return 0
+		return 0, false
 	}
-	return digest | 1
+	return digest | 1, !s.partial && !full.cyclic && !full.deep
 }
 
 // hashOnce takes a pointer, a slice or a map.

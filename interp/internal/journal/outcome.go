@@ -18,13 +18,16 @@ type outcome struct {
 	whole  bool
 	// digest is a hash of all of a large value, or 0. It is taken only when a comparison is coming: see digest.go.
 	digest uint64
+	// proof says that the digest has left nothing out, such as a library's object.
+	proof bool
 }
 
 func (o outcome) same(other outcome) bool {
 	if o.digest != 0 && other.digest != 0 && o.digest != other.digest {
 		return false
 	}
-	return o.sample == other.sample && (o.whole && other.whole || o.recipe == other.recipe)
+	// Recipes may differ for one value: what a compiled call has read is known less exactly than an interpreted one's.
+	return o.sample == other.sample && (o.whole && other.whole || o.proof && other.proof || o.recipe == other.recipe)
 }
 
 // identity is equal for outcomes that are the same.
