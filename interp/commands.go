@@ -202,7 +202,9 @@ func (s *Session) chooseMemory(_ context.Context, size string) error {
 func (s *Session) reset(context.Context, string) error {
 	mode, cores := s.engine.Mode(), s.engine.Cores()
 	s.program.Close()
-	err := errors.Join(s.engine.Close(), s.start(mode, cores))
+	err := s.engine.Close()
+	s.program.Catalog().Release()
+	err = errors.Join(err, s.start(mode, cores))
 	for _, r := range s.required.Request.Requirements { // they stay
 		s.program.Journal().AddText(s.required.Lines[r.Module])
 	}

@@ -184,6 +184,15 @@ func (c *Catalog) Variable(name, typeKey string) *Entity {
 // AddVariable makes e the Variable of its name and type.
 func (c *Catalog) AddVariable(e *Entity) { c.variables[[2]string{e.Name, e.TypeKey}] = e }
 
+// Release lets go of all variables. Types and their methods are never freed, and lead to the entities of their cells.
+func (c *Catalog) Release() {
+	for _, e := range c.variables {
+		if e.Address.IsValid() {
+			e.Address = reflect.New(e.Address.Type().Elem())
+		}
+	}
+}
+
 // Pin makes a variable the meaning of its name in a Clone.
 func (c *Catalog) Pin(e *Entity) { c.entities[e.Name] = e }
 
