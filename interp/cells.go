@@ -66,6 +66,9 @@ func cellsOf(parts []part) (cells []Cell) {
 }
 
 func splitCommands(cell Cell) []part {
+	if name, ok := lex.HelpRequest(cell.Text); ok {
+		cell.Text = "%doc " + name
+	}
 	var parts []part
 	add := func(start, end int, isCommand bool) {
 		for _, piece := range cell.appendPiece(nil, start, end) {

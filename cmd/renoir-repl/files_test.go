@@ -87,6 +87,7 @@ func TestNotebooksAreScripts(t *testing.T) {
 		"run":         {saved(good), "a.ipynb b", 0, `42 \[b\]\n`, ""},
 		"loaded":      {saved("\ufeff" + good), "a.cells", 0, `42 \[\]\n42\n`, ""},
 		"an error":    {saved(notebook("go", "1", "\nnothing")), "a.ipynb", 1, "1\n", `a.ipynb:cell 3:2:1: undefined.*`},
+		"with help":   {saved(notebook("go", "Map?")), "a.ipynb", 0, `func \(s \*Stream\) Map.*`, ""},
 		"in Python":   {saved(notebook("python", "1")), "a.ipynb", 1, "", `.*a.ipynb: .*"python", not Go\n`},
 		"cut short":   {saved(good[:50]), "a.ipynb", 1, "", `.*a.ipynb: it is not a notebook: .*`},
 		"other JSON":  {saved("{}"), "a.ipynb", 1, "", `.*a.ipynb: it is not a notebook of format 4.*`},

@@ -2,11 +2,10 @@ package kernel
 
 import (
 	"cmp"
-	"regexp"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -60,7 +59,7 @@ func (k *Kernel) inspect(_ request, c cursorRequest) object {
 }
 
 func (k *Kernel) checkComplete(_ request, c cursorRequest) object {
-	if _, ok := asksForHelp(c.Code); ok {
+	if _, ok := lex.HelpRequest(c.Code); ok {
 		return object{"status": "complete"}
 	}
 	switch state, indent := interp.IsComplete(c.Code); state {
@@ -70,14 +69,6 @@ func (k *Kernel) checkComplete(_ request, c cursorRequest) object {
 		return object{"status": "invalid"}
 	}
 	return object{"status": "complete"}
-}
-
-// helpRequest is Jupyter's custom of "name?" or "?name", which is never Go.
-var helpRequest = regexp.MustCompile(`^(\?+[\pL\pN_.]+|[\pL\pN_.]+\?+)$`)
-
-func asksForHelp(code string) (name string, ok bool) {
-	code = strings.TrimSpace(code)
-	return strings.Trim(code, "?"), helpRequest.MatchString(code)
 }
 
 func (k *Kernel) page(name string) object {

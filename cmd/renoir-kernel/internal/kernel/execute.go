@@ -11,6 +11,7 @@ import (
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -84,7 +85,7 @@ func (k *Kernel) execute(r request, e executeRequest) object {
 }
 
 func (k *Kernel) run(ctx context.Context, r request, e executeRequest, numbered bool) (payload []object, failure *session.Failure) {
-	if name, ok := asksForHelp(*e.Code); ok {
+	if name, ok := lex.HelpRequest(*e.Code); ok {
 		return []object{k.page(name)}, nil
 	}
 	ask := noInput

@@ -1,0 +1,14 @@
+package lex
+
+import (
+	"regexp"
+	"strings"
+)
+
+var helpRequest = regexp.MustCompile(`^(\?+[\pL\pN_.]+|[\pL\pN_.]+\?+)$`)
+
+// HelpRequest reports whether a cell follows Jupyter's custom of "name?" or "?name", which is never Go.
+func HelpRequest(cell string) (name string, ok bool) {
+	cell = strings.TrimSpace(cell)
+	return strings.Trim(cell, "?"), helpRequest.MatchString(cell)
+}
