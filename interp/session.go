@@ -143,7 +143,7 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	}
 	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
 	flag.CommandLine.Usage = func() { flag.Usage() }
-	calls := &longcall.Compiler{Note: s.out.Note}
+	calls := &longcall.Compiler{Note: s.out.Note, Rehearsing: s.config.Programs.Rehearsal != ""}
 	s.program = program.New(program.Options{
 		Show:  s.showResult,
 		Speed: calls.Watch,

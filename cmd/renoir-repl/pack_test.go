@@ -96,6 +96,23 @@ func TestAPackedJobReadsFilesThatAreStoredOtherwise(t *testing.T) {
 	expectRun(t, h.bare(t, filepath.Join(h.work, "out"), "-mode", "native", filepath.Join(h.work, "more")), 0, "3\n", "")
 }
 
+func TestACallThatWasShortInTheRehearsalIsPacked(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("no program runs there with an empty environment")
+	}
+	t.Parallel()
+	h := newHome(t)
+	h.write(t, "a.cells", cells(
+		"func fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }",
+		"func label(n int) string { return fmt.Sprint(`fib `, n) }",
+		"func report(n int) { fmt.Println(label(n), fib(n)) }",
+		"n, _ := strconv.Atoi(os.Args[1]); report(n)"))
+	pack := exec.CommandContext(t.Context(), binary, "-pack", "out", "a.cells", "1") // a build may take minutes
+	pack.Dir, pack.Env = h.work, h.command(t).Env
+	expectRun(t, pack, 0, "fib 1 1\n", `note: packed [^\n]*\(1\)\n`)
+	expectRun(t, h.bare(t, filepath.Join(h.work, "out"), "35"), 0, "fib 35 9227465\n", "") // else a note calls it slow
+}
+
 func unzipped(t *testing.T, whole []byte) map[string][]byte {
 	archive, err := zip.NewReader(bytes.NewReader(whole), int64(len(whole)))
 	must(t, err)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -65,6 +66,18 @@ func (j *Job) buildAll() (executables []build.Executable, err error) {
 		executables = append(executables, exe)
 	}
 	return executables, nil
+}
+
+// Rehearse builds and keeps the call's program.
+func (c *Call) Rehearse(ctx context.Context) error {
+	if err := c.Build(ctx); err != nil {
+		return err
+	}
+	exe, _, err := c.runner.builder.Find(c.plan.program, build.Here)
+	if err != nil {
+		return err
+	}
+	return exe.CopyTo(c.runner.programs.Rehearsal)
 }
 
 // wasNotPacked reports whether an obstacle to compiling is that of a job which a packed script has no program for.

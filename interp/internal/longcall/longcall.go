@@ -24,6 +24,8 @@ const noteAfter = time.Second
 type Compiler struct {
 	Engine *engine.Engine
 	Note   func(string)
+	// Rehearsing says that a script is being packed.
+	Rehearsing bool
 
 	advised bool
 }
@@ -34,6 +36,9 @@ func (c *Compiler) Watch(skipping func(*vm.Call)) (stop func()) {
 	ctx, cancel := context.WithCancel(vm.Context())
 	w := &watch{Compiler: c, ctx: ctx, skipping: skipping, functions: map[*vm.Code]*function{}}
 	stopPacing := vm.Pace(w.attend)
+	if c.Rehearsing {
+		vm.Preview((&rehearsal{Compiler: c, ctx: ctx, kept: map[*vm.Code]bool{}}).see)
+	}
 	return func() {
 		stopPacing()
 		cancel()

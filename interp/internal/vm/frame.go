@@ -74,6 +74,7 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 		f.stackLimit = doomedStack
 	}
 	f.task.announce(f.code)
+	f.preview()
 	in := append(make([]reflect.Value, 0, 1+len(c.Bound)+len(arguments)), reflect.ValueOf(f))
 	in = append(append(in, c.Bound...), arguments...)
 	f.Wear()

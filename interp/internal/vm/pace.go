@@ -31,6 +31,7 @@ type pacer struct {
 	waited    atomic.Bool // since the last stop
 	latest    atomic.Pointer[moment]
 	attend    func(worked time.Duration, calls []*Call) (goOn bool)
+	preview   func(*Call) (covers bool) // may be nil
 }
 
 // A moment is the end of a stop.
@@ -53,6 +54,19 @@ func Pace(attend func(worked time.Duration, calls []*Call) (goOn bool)) (stop fu
 		p.goroutine.Store(0)
 		p.timer.Stop()
 	}
+}
+
+// Preview has see called before each call of the goroutine that has just called Pace,
+// except inside the calls that it has covered.
+func Preview(see func(*Call) (covers bool)) { currentTask().pacer.preview = see }
+
+func (f *Frame) preview() {
+	p := f.task.pacer
+	if p == nil || p.preview == nil || realtype.Goroutine() != p.goroutine.Load() {
+		return
+	}
+	call := &Call{frame: f}
+	f.origin.covered = f.origin.caller.origin.covered || call.isOfCell() && p.preview(call)
 }
 
 // pace is called by f's goroutine wherever it would notice an interrupt.
@@ -108,6 +122,7 @@ type origin struct {
 	since     *moment
 	closure   *Closure
 	arguments []reflect.Value
+	covered   bool // see Preview
 	// bound says why the call cannot start again, if it has done something to prevent that.
 	bound atomic.Pointer[string]
 }
