@@ -33,8 +33,8 @@ func (w *windows) byClock() flow.Operator {
 	started, timer := time.Now(), time.AfterFunc(math.MaxInt64, w.c.Alarm)
 	clock := func() int64 { return started.UnixNano() + int64(time.Since(started)) } // which never goes back
 	setAlarm := func() {
-		if len(w.closes) > 0 {
-			timer.Reset(time.Duration(w.closes[0].due - clock()))
+		if next := w.closes.first(); next != nil {
+			timer.Reset(time.Duration(next.due - clock()))
 		}
 	}
 	return flow.Operator{
@@ -147,17 +147,17 @@ func (w *windows) firstStart(stamp int64) int64 {
 
 func (w *windows) closeUntil(time int64) {
 	w.clock = max(w.clock, time)
-	for len(w.closes) > 0 && w.closes[0].due <= time {
-		p := w.closes[0].pane
-		if w.closes[0].due == p.end {
+	for next := w.closes.first(); next != nil && next.due <= time; next = w.closes.first() {
+		p, due := next.pane, next.due
+		w.closes.dropFirst()
+		if due == p.end {
 			w.emit(p, spanOf(p.start, p.end), p.end-1)
 			if !w.overlap || w.Kind != TimeWindows || !w.slide(p) {
-				w.closes.dropFirst()
 				w.drop(p)
 				continue
 			}
 		}
-		w.closes.replaceFirst(closing{p.end, p.serial, p})
+		w.closes.add(p, p.end)
 	}
 }
 
