@@ -44,11 +44,11 @@ func (c *Column) PrefetchAt(picks []int32) (sum byte) {
 // A target is a pointer within a value.
 type target struct {
 	offset uintptr
-	// step is the size of an element, if the pointer is a slice's.
+	// step is the size of an element, if the pointer is a slice's or a string's.
 	step uintptr
 }
 
-// read also reads the end of a slice, where append will write.
+// read also reads the end of a string or a slice, which may lie in the next cache line.
 //
 //go:norace
 //go:nocheckptr
@@ -79,7 +79,9 @@ func appendTargets(targets []target, t reflect.Type, offset uintptr) []target {
 		return append(targets, target{offset: offset}, target{offset: offset + wordSize})
 	case reflect.Slice:
 		return append(targets, target{offset, t.Elem().Size()})
-	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Chan, reflect.Func, reflect.String:
+	case reflect.String:
+		return append(targets, target{offset, 1})
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Map, reflect.Chan, reflect.Func:
 		return append(targets, target{offset: offset})
 	}
 	return targets

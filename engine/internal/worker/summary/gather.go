@@ -16,6 +16,9 @@ const listChunk = 128
 // listSlab is the most values that lists share memory for. A list that waits keeps all of them alive, uncounted.
 const listSlab = 16 * listChunk
 
+// cachedNumbers is about how many a processor's cache holds, with their slots.
+const cachedNumbers = 1 << 16
+
 // A gatherer holds one replica's partial results.
 type gatherer struct {
 	c       *flow.Context
@@ -64,6 +67,13 @@ func (g *gatherer) push(b *batch.Batch) {
 	}
 	if g.account.MustSpill(g.bytes) {
 		g.flush()
+	}
+	// Numbers are divided by key soonest while they are in the cache, once there are enough to fill each key's lists.
+	for _, l := range g.lists {
+		if l.numbers >= max(cachedNumbers, 2*listChunk*g.table.Len()) {
+			g.c.At = flow.None
+			l.emit(g.c, new(g.table.Keys()))
+		}
 	}
 }
 
@@ -192,6 +202,7 @@ func picker(kind Kind, optional reflect.Type) func(part, value unsafe.Pointer) {
 // A list holds the values of a part that needs them all, with their slots, apart from the table.
 type list struct {
 	field   reflect.StructField
+	numbers int // held, if its kind is Numbers
 	add     adder
 	bytes   func() int64
 	entries func() (slots []int32, values batch.Column) // it forgets them
@@ -210,11 +221,15 @@ func newList(r *reader, kind Kind, field reflect.StructField) *list {
 		n.load(b, batchSlots)
 		slots = append(batch.Reserve(slots, len(slots)+len(n.slots)), n.slots...)
 		values = append(batch.Reserve(values, len(slots)), n.values...)
+		l.numbers = len(values)
 	}
 	l.bytes = func() int64 { return 24 * int64(len(slots)) } // with the copy that emit makes
 	l.entries = func() ([]int32, batch.Column) {
 		allSlots, all := slots, batch.FromUnderlying(element, values)
-		slots, values = nil, nil
+		slots, values, l.numbers = nil, nil, 0
+		if len(allSlots) <= 2*cachedNumbers { // emit copies them before more come
+			slots, values = allSlots[:0], batch.Underlying[float64](&all)[:0]
+		}
 		return allSlots, all
 	}
 	return l
