@@ -83,6 +83,64 @@ func TestWhatCannotSpillFailsUntilTheBudgetIsRaised(t *testing.T) {
 	}
 }
 
+// partsOfTexts has rows with a few bytes each of 64 MB of text. The last one notes by how much the heap has grown.
+const partsOfTexts = `
+type Row struct {
+	N    int
+	Word string
+}
+type Words struct {
+	N        int
+	Distinct int    ` + "`agg:\"distinct(Word)\"`" + `
+	Last     string ` + "`agg:\"last(Word)\"`" + `
+}
+heapMB := func() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc >> 20)
+}
+const count = 8192
+var before, grown int
+rows := renoir.Range(0, count).BatchMode(128, time.Second).Map(func(n int) Row {
+	switch n {
+	case 0:
+		before = heapMB()
+	case count - 1:
+		grown = heapMB() - before
+	}
+	return Row{n, strings.Repeat(fmt.Sprintf("%8d", n), 1<<10)[:8]}
+})
+number := func(r Row) int { return r.N }
+byWord := func(a, b Row) int { return strings.Compare(a.Word, b.Word) }
+stamped := rows.AddTimestamps(func(Row) time.Time { return time.Unix(0, 0) }, 0)
+hourly := renoir.EventTimeWindow(time.Hour, time.Hour)`
+
+func TestPartsOfTextsDoNotKeepTheRestAlive(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 1, Memory: 16 << 20})
+	s.run(partsOfTexts)
+	for _, job := range []string{
+		"rows.SortedBy(byWord)",
+		"rows.Unique()",
+		"renoir.Range(0, count).Join(rows, func(n int) int { return n }, number, func(_ int, r Row) Row { return r })",
+		"rows.GroupByReduce(number, func(a, _ Row) Row { return a })",
+		"rows.GroupBy(number).Fold([]string(nil), func(words *[]string, r Row) { *words = append(*words, r.Word) })",
+		"rows.GroupBy(number).RichMap(``, func(word *string, _ int, r Row) int { *word = r.Word; return 0 })",
+		"rows.GroupBy(number).SortedLimitBy(byWord, 1)",
+		"stamped.GroupBy(number).Window(hourly).Min(byWord)",
+		"rows.GroupBy(number).Window(renoir.LastKWindow(2)).First()",
+		"rows.Summarize(Words{})",
+	} {
+		var count, grown int
+		if _, err := fmt.Sscan(s.run("fmt.Println("+job+".Count(), grown)").output, &count, &grown); err != nil {
+			t.Fatal(err)
+		}
+		if count != 8192 || grown > 24 {
+			t.Errorf("%s has %d results, and takes %d MB", job, count, grown)
+		}
+	}
+}
+
 func TestLoopsOfASweepShareTheirInputAndTable(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
 	s.run(`

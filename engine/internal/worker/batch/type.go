@@ -20,6 +20,7 @@ type Type struct {
 	gather func(to, from Column, picks []int32)
 	// targets lists a value's pointers, unless the type is large.
 	targets []target
+	strings []uintptr // their offsets
 }
 
 // TypeOf returns nil for nil.
@@ -34,6 +35,7 @@ func TypeOf(t reflect.Type) *Type {
 	}
 	return &Type{
 		targets: targets,
+		strings: appendStrings(nil, t, 0),
 		Real:    t,
 		Shares:  codec.NeedsCopy(t),
 		slice:   reflect.SliceOf(t),

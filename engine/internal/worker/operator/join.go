@@ -163,7 +163,10 @@ func findPartners(index *state.Index, keys *batch.Column) []int32 {
 // store takes what probe has returned for the batch, if it was called.
 func (j *join) store(side int, b *batch.Batch, partners []int32) {
 	t := &j.tables[side]
+	rows, keys := t.Batch.Len(), t.Index.Len()
 	slots := t.Add(b)
+	j.account.Pack(&t.Batch.Values, rows)
+	j.account.PackKeys(t.Index, keys)
 	if j.Unmatched[side] {
 		t.matched = append(t.matched, make([]bool, t.Index.Len()-len(t.matched))...)
 		for i, partner := range partners {

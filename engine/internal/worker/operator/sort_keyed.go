@@ -79,7 +79,9 @@ func thinning(c *flow.Context, by state.Order) flow.Operator {
 	var picks, bars []int32
 	return flow.Operator{
 		Push: func(b *batch.Batch) {
+			known := t.index.Len()
 			view, slots := by.View(b), t.index.Insert(&b.Keys)
+			account.PackKeys(t.index, known)
 			bars = batch.Resize(bars, len(slots))
 			for i, slot := range slots {
 				bars[i] = state.Missing
@@ -97,11 +99,13 @@ func thinning(c *flow.Context, by state.Order) flow.Operator {
 			}
 			c.At = flow.None
 			t.held.Gather(b, picks)
+			t.pack(account, t.held.Len()-len(picks))
 			switch {
 			case account.MustSpill(t.bytes):
 				flush()
 			case t.held.Len() >= max(2*t.kept, leastToTrim):
 				t.trim(shape)
+				t.pack(account, 0)
 			}
 		},
 		End: flush,
@@ -109,6 +113,11 @@ func thinning(c *flow.Context, by state.Order) flow.Operator {
 }
 
 func (t *thinner) bytes() int64 { return t.index.Bytes() + state.BatchBytes(t.held) }
+
+func (t *thinner) pack(account *state.Account, start int) {
+	account.Pack(&t.held.Values, start)
+	account.Pack(&t.held.Keys, start)
+}
 
 func (t *thinner) trim(shape *batch.Shape) {
 	order, ends := state.BySlot(t.slots, t.index.Len())

@@ -33,6 +33,8 @@ type spiller struct {
 	dense func() bool
 	// pinned, if not empty, says why nothing can be put off.
 	pinned string
+	// keepsValues says that the state may come to hold strings from the values.
+	keepsValues bool
 	// numbering stamps the elements that are put off with their positions.
 	numbering bool
 
@@ -80,10 +82,20 @@ func (s *spiller) add(b *batch.Batch) {
 			s.reunite()
 		}
 	default:
-		s.push(b)
+		s.take(b)
 		s.aggregated += b.Len()
 		s.makeRoom()
 	}
+}
+
+// take pushes a batch, so that what stays of it holds no more memory than it counts for.
+func (s *spiller) take(b *batch.Batch) {
+	known := s.index.Len()
+	if s.keepsValues {
+		b = s.account.Separate(b)
+	}
+	s.c.With(b, func() { s.push(b) })
+	s.account.PackKeys(s.index, known)
 }
 
 // An aggregate that has met trialKeys keys, and hardly any twice, expects millions.
@@ -175,7 +187,7 @@ func (s *spiller) putOff(b *batch.Batch) {
 	}
 	s.input.Add(later)
 	if now := s.gather(b, known); now.Len() > 0 {
-		s.c.With(now, func() { s.push(now) })
+		s.take(now)
 		s.require()
 	}
 }

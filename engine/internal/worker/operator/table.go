@@ -18,7 +18,7 @@ func aggregating(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots
 func aggregate(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots []int32)) *spiller {
 	return &spiller{
 		index: t.Index, bytes: t.Bytes, free: t.Free, dense: t.Direct,
-		savedShape: c.Shape(), partial: c.Leeway().Partial,
+		savedShape: c.Shape(), partial: c.Leeway().Partial, keepsValues: !c.Shape().Value.Flat(),
 		push: func(b *batch.Batch) { add(b, t.Insert(&b.Keys)) },
 		end:  func() { emitTable(c, t) },
 		evict: func(visit func(*batch.Batch)) {
@@ -41,6 +41,7 @@ func aggregate(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots [
 // streaming returns an operator that has a value in a table for each key, and emits as it goes.
 func streaming(c *flow.Context, t *state.Table, pinned string, push func(*batch.Batch)) flow.Operator {
 	s := &spiller{index: t.Index, bytes: t.Bytes, push: push, end: t.Reset, free: t.Free, pinned: pinned}
+	s.keepsValues = !t.Values.Type().Flat()
 	return s.operator(c)
 }
 

@@ -60,7 +60,7 @@ func (p *paneTable) operator(add func(*batch.Batch, []int32), pass func(*batch.B
 	if p.Length == 1 {
 		return flow.Operator{Push: pass}
 	}
-	s := &spiller{index: p.Index, pass: pass, partial: true}
+	s := &spiller{index: p.Index, pass: pass, partial: true, keepsValues: !p.Values.Type().Flat()}
 	s.bytes = func() int64 { return p.keys.Bytes() + p.Bytes() + 8*int64(p.Len()) }
 	s.end = func() {
 		emit()
@@ -73,7 +73,9 @@ func (p *paneTable) operator(add func(*batch.Batch, []int32), pass func(*batch.B
 		p.Free()
 	}
 	s.push = func(b *batch.Batch) {
+		known := p.keys.Len()
 		add(b, p.insert(b))
+		s.account.PackKeys(p.keys, known)
 		// Input mostly comes in the order of time. Then the old panes are done, and a small table stays in the cache.
 		const leastMoves = 16
 		if p.Len() >= state.ManyKeys && p.moves >= leastMoves {

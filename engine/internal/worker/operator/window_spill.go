@@ -10,7 +10,7 @@ import (
 
 // spilling keeps the windows within the budget.
 func (w *windows) spilling(op flow.Operator) flow.Operator {
-	s := &spiller{index: w.index, bytes: w.bytes, push: op.Push, end: op.End, pinned: whyPinned(w.c)}
+	s := &spiller{index: w.index, bytes: w.bytes, push: op.Push, end: op.End, pinned: whyPinned(w.c), keepsValues: true}
 	s.free = func() {
 		w.index.Free()
 		w.panes = nil

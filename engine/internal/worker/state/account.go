@@ -1,12 +1,18 @@
 package state
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/batch"
+)
 
 // An Account is the part of a budget that one of an operator's tables takes. One goroutine uses it at a time.
 type Account struct {
 	budget *Budget
 	owner  string
 	bytes  int64
+
+	separated batch.Batch
 }
 
 // NewAccount takes the name by which the user knows the operator.

@@ -35,6 +35,9 @@ type Budget struct {
 	buffered, held atomic.Int64
 	holders        atomic.Int64 // accounts that hold anything
 
+	tight atomic.Bool
+	asked atomic.Int64 // counts the calls of isTight
+
 	// A sync.Map here would be compiled again with every job.
 	mu    sync.Mutex
 	noted []string       // owners
@@ -45,6 +48,7 @@ type Budget struct {
 func (b *Budget) Set(share Share) {
 	b.room.Store(int64(share.Job / 2))
 	b.host.Store(int64(share.Host))
+	b.tight.Store(false)
 }
 
 // HasRoom reports whether buffers could keep that many more bytes in memory.

@@ -57,6 +57,8 @@ func (q *Buffer) Add(b *batch.Batch) {
 	q.bytes += e.bytes
 	if q.disk.budget.HasRoom(e.bytes) {
 		q.disk.budget.buffered.Add(e.bytes)
+		q.disk.budget.pack(&b.Values, 0)
+		q.disk.budget.pack(&b.Keys, 0)
 	} else {
 		e.batch, e.offset = nil, q.disk.write(b)
 		q.shape.Recycle(b)

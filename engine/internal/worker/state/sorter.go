@@ -60,7 +60,10 @@ func (a *Account) NewSorter(shape *batch.Shape, by Order, batchSize int) *Sorter
 
 // Add takes shallow copies of a batch's elements.
 func (s *Sorter) Add(b *batch.Batch) {
+	held := s.unsorted.Len()
 	s.unsorted.Append(b)
+	s.account.Pack(&s.unsorted.Values, held)
+	s.account.Pack(&s.unsorted.Keys, held)
 	if s.unsorted.Len() >= s.length && s.length < longestRun && !s.order.roughlyHolds(s.unsorted) {
 		s.length = comparedBatches * s.batchSize
 		if s.order.goesByField(s.unsorted) {

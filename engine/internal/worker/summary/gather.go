@@ -30,6 +30,8 @@ type gatherer struct {
 	offsets []uintptr // of the adders' parts
 	lists   []*list
 	some    batch.Batch
+	// keepsLatest says that some part holds a string as it came. The others that pick one copy it.
+	keepsLatest bool
 }
 
 // An adder takes a batch into one part of the results in its elements' slots.
@@ -61,6 +63,9 @@ func Gather(c *flow.Context) flow.Operator {
 const stretch = 256
 
 func (g *gatherer) push(b *batch.Batch) {
+	if g.keepsLatest {
+		b = g.account.Separate(b)
+	}
 	for lo := 0; lo < b.Len(); lo += stretch {
 		g.some = b.Slice(lo, min(lo+stretch, b.Len()))
 		g.c.With(&g.some, func() { g.add(&g.some) })
@@ -83,7 +88,9 @@ func (g *gatherer) add(b *batch.Batch) {
 	for _, fill := range g.fillers {
 		fill(b, &g.keys)
 	}
+	known := g.table.Len()
 	slots := g.table.Insert(&g.keys)
+	g.account.PackKeys(g.table.Index, known)
 	if g.table.Len() >= state.ManyKeys {
 		g.table.Values.PrefetchAt(slots)
 	}
@@ -136,10 +143,11 @@ func (g *gatherer) newAdder(part Part, field reflect.StructField) adder {
 	case FloatSum, Spread:
 		return addingFloats(r, part.Kind)
 	case Numbers, Values:
-		l := newList(r, part.Kind, field)
+		l := newList(r, part.Kind, field, g.account)
 		g.lists = append(g.lists, l)
 		return l.add
 	}
+	g.keepsLatest = g.keepsLatest || part.Kind == Latest && batch.TypeOf(field.Type).HasStrings()
 	return eachValue(r.skipping(), picker(part.Kind, field.Type))
 }
 
@@ -208,10 +216,10 @@ type list struct {
 	entries func() (slots []int32, values batch.Column) // it forgets them
 }
 
-func newList(r *reader, kind Kind, field reflect.StructField) *list {
+func newList(r *reader, kind Kind, field reflect.StructField, account *state.Account) *list {
 	l, element := &list{field: field}, batch.TypeOf(field.Type.Elem())
 	if kind == Values {
-		l.keepDistinct(r.skipping(), element)
+		l.keepDistinct(r.skipping(), element, account)
 		return l
 	}
 	n := &numbers[float64]{reader: r}
@@ -236,7 +244,7 @@ func newList(r *reader, kind Kind, field reflect.StructField) *list {
 }
 
 // keepDistinct holds each pair of a slot and a value once.
-func (l *list) keepDistinct(r *reader, element *batch.Type) {
+func (l *list) keepDistinct(r *reader, element *batch.Type, account *state.Account) {
 	pair := batch.TypeOf(StructOf(reflect.TypeFor[int32](), element.Real))
 	offset, assign := pair.Real.Field(1).Offset, copierOf(element.Real)
 	index, pairs := state.NewIndex(pair), batch.NewColumn(pair)
@@ -252,7 +260,9 @@ func (l *list) keepDistinct(r *reader, element *batch.Type) {
 			}
 		}
 		pairs.Truncate(count)
+		known := index.Len()
 		index.Insert(&pairs)
+		account.PackKeys(index, known)
 	}
 	l.bytes = func() int64 { return 2 * index.Bytes() }
 	l.entries = func() ([]int32, batch.Column) {
