@@ -13,6 +13,7 @@ import (
 // One whose results are partial just emits them early. Any other starts to put its input aside in partitions, and
 // goes through those one by one when the round ends. An aggregate moves all its state there too, ahead of the input,
 // so it needs no way to merge. An operator that emits as it goes keeps the keys that it has, and puts the others off.
+// If those that it has keep growing, it parks them and puts all off.
 //
 // An aggregate also turns to partitions when it has very many keys, since small tables stay in the cache.
 // It goes back to one table if its input turns out to be more than memory holds.
@@ -43,6 +44,8 @@ type spiller struct {
 	partial      bool
 	level        int
 	saved, input *state.Partitions // nil until this level spills
+	parked       *parking          // nil if states cannot be parked
+	parkAbove    int64
 	// byChoice says that the partitions are there for speed, and chosen that this has been tried in the round.
 	byChoice, chosen bool
 	// aggregated and toPass count elements: since the table was empty, and until it is tried again.
@@ -134,6 +137,8 @@ func (s *spiller) divide() {
 		s.saved = s.account.NewPartitions(s.savedShape, s.level)
 		s.evict(s.saved.Add)
 		s.release()
+	} else {
+		s.parkAbove = s.bytes() * 5 / 4
 	}
 }
 
@@ -186,8 +191,13 @@ func (s *spiller) putOff(b *batch.Batch) {
 		s.position++
 	}
 	s.input.Add(later)
-	if now := s.gather(b, known); now.Len() > 0 {
-		s.take(now)
+	if len(known) == 0 {
+		return
+	}
+	s.take(s.gather(b, known))
+	if bytes := s.bytes(); s.parked != nil && bytes > s.parkAbove {
+		s.park(bytes)
+	} else {
 		s.require()
 	}
 }

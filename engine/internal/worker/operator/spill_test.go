@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
 )
 
 var partial = flow.Leeway{Partial: true}
@@ -54,6 +55,44 @@ func TestWindowsOfManyKeysSpill(t *testing.T) {
 	}
 	expectInAnyOrder(t, want, []stream{keyed(keys, positions).at(stamps...)},
 		listing(WindowParams{Kind: TimeWindows, Size: 2000, Slide: 2000}))
+}
+
+// All keys come before memory is short, and their states then grow to three times the host's budget.
+func TestStatesThatKeepGrowingSpill(t *testing.T) {
+	const rows, size = 3000, 4 << 10
+	keys, _ := randomRows(9, rows, 40)
+	texts, stamps := make([]string, rows), make([]int64, rows)
+	for i := range rows {
+		texts[i], stamps[i] = fmt.Sprint(i, strings.Repeat(" ", size)), int64(i)
+	}
+	numbers := func(_ renoir.Span, texts []string) []string { return strings.Fields(strings.Join(texts, "")) }
+	var stages []stage
+	for _, params := range []WindowParams{
+		{Kind: CountWindows, Size: 70, Slide: 70}, {Kind: TimeWindows, Size: 2900, Slide: 2900},
+		{Kind: TimeWindows, Size: 2800, Slide: 700}, {Kind: SessionWindows, Size: 200},
+	} {
+		stages = append(stages, stage{
+			typed: WindowMap[string, []string], like: keyedLike[string, []string]().at(),
+			funcs: []any{numbers}, params: flow.Encode(params),
+		})
+	}
+	stages = append(stages, stage{
+		typed: RichMapKeyed[*[]string, string, string, string], like: keyedLike[string, string](), inits: []any{[]string(nil)},
+		funcs: []any{func(seen *[]string, _, text string) string {
+			*seen = append(*seen, text)
+			return strings.TrimSpace((*seen)[len(*seen)/2])
+		}},
+	})
+	input := []stream{keyed(keys, texts).at(stamps...)}
+	for i, s := range stages {
+		want, _ := setting{batchSize: 50, memory: 1 << 30}.run(t, input, s)
+		got, failure := setting{batchSize: 50, memory: hostBudget / 2}.run(t, input, s)
+		slices.Sort(want)
+		slices.Sort(got)
+		if len(want) == 0 || !slices.Equal(got, want) {
+			t.Errorf("stage %d gives %d results, which differ from the %d with ample memory: %s", i, len(got), len(want), failure)
+		}
+	}
 }
 
 func TestOnlyWhatCannotSpillFails(t *testing.T) {

@@ -41,7 +41,10 @@ func aggregate(c *flow.Context, t *state.Table, add func(b *batch.Batch, slots [
 // streaming returns an operator that has a value in a table for each key, and emits as it goes.
 func streaming(c *flow.Context, t *state.Table, pinned string, push func(*batch.Batch)) flow.Operator {
 	s := &spiller{index: t.Index, bytes: t.Bytes, push: push, end: t.Reset, free: t.Free, pinned: pinned}
-	s.keepsValues = !t.Values.Type().Flat()
+	if !t.Values.Type().Flat() {
+		s.keepsValues = true
+		s.allowParking(func() batch.Column { return t.Values }, func(states batch.Column) { t.Values.Append(states) })
+	}
 	return s.operator(c)
 }
 

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"math/rand/v2"
+	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -13,14 +14,33 @@ func (w *windows) spilling(op flow.Operator) flow.Operator {
 	s := &spiller{index: w.index, bytes: w.bytes, push: op.Push, end: op.End, pinned: whyPinned(w.c), keepsValues: true}
 	s.free = func() {
 		w.index.Free()
-		w.panes = nil
+		w.panes, w.live, w.closes = nil, 0, closingQueue{}
 	}
+	s.allowParking(w.openPanes, w.reopen)
 	if w.Clocked {
 		s.pinned = "its windows go by the clock"
 	}
 	budgeted := s.operator(w.c)
 	op.Push, op.End = budgeted.Push, budgeted.End
 	return op
+}
+
+var paneType = batch.TypeOf(reflect.TypeFor[*pane]())
+
+func (w *windows) openPanes() batch.Column {
+	w.dropIdleKeys()
+	return batch.FromUnderlying(paneType, w.panes)
+}
+
+// reopen takes the panes of the index's latest keys.
+func (w *windows) reopen(panes batch.Column) {
+	for _, p := range batch.Underlying[*pane](&panes) {
+		p.slot = int32(len(w.panes))
+		w.panes, w.live = append(w.panes, p), w.live+1
+		if w.Kind == TimeWindows || w.Kind == SessionWindows || w.Kind == UntilWindows {
+			w.closes.add(p, p.end)
+		}
+	}
 }
 
 // bytes estimates the windows' memory from a few panes.

@@ -71,5 +71,8 @@ func (a *Account) set(bytes int64) {
 // HasRoom reports whether buffers could keep that many more bytes in memory.
 func (a *Account) HasRoom(bytes int64) bool { return a.budget.HasRoom(bytes) }
 
+// Hold takes the size of a table that neither grows nor can make room.
+func (a *Account) Hold(bytes int64) { a.set(bytes) }
+
 // Release says that the table has given its memory back.
 func (a *Account) Release() { a.set(0) }
