@@ -88,9 +88,10 @@ func (s *Sorter) seal() {
 	}
 	s.picks = s.order.Sort(s.unsorted, s.picks)
 	sorted := s.spare.sibling()
-	for picks := range slices.Chunk(s.picks, ElementsIn(headBytes, s.unsorted, s.batchSize)) {
-		b := s.shape.Empty() // a slow source makes many short runs
-		if 2*len(picks) > s.batchSize {
+	full := ElementsIn(headBytes, s.unsorted, s.batchSize)
+	for picks := range slices.Chunk(s.picks, full) {
+		b := s.shape.Empty()     // a slow source makes many short runs
+		if 2*len(picks) > full { // spilled batches become spare ones, and would pile up if not used again
 			b = s.shape.New()
 		}
 		b.Gather(s.unsorted, picks)
