@@ -82,6 +82,7 @@ const (
 	Seek             // its result depends on whether the method with this full Name is declared
 	Advance          // it draws from a generator, reads from a reader, or writes to a variable of an enclosing function
 	Enclose          // it has a variable that one of its closures advances
+	Wrap             // it makes a func by which a library advances something, as rng.Intn and iter.Pull do
 )
 
 // RefsIn returns the references within s.

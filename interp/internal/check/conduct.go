@@ -27,6 +27,7 @@ type conduct struct {
 	syncs        bool // with other goroutines, through its receiver or first argument
 	draws        bool // from the generator that is its receiver
 	consumes     bool // a generator's numbers or a reader's input
+	feeds        bool // its receiver or first argument, if that is a hash
 }
 
 func anyOf(patterns ...string) *regexp.Regexp {
@@ -58,9 +59,12 @@ var (
 	changesFirst = anyOf(
 		`slices\.(Sort(Stable)?(Func)?|Reverse)`, `sort\.(Ints|Float64s|Strings|Slice|SliceStable|Sort|Stable)`,
 		`maps\.(Copy|Insert|DeleteFunc)`, `container/\w+\.(Push|Pop|Insert|Remove|Move|Init|Fix)\w*`,
-		`(bytes|strings)\.(Write\w*|Reset)`, `math/big\.(Set\w*|Add|Sub|Mul|Quo|Div|Mod|Exp|Neg)`,
-		`sync(/atomic)?\.Store`, `sync/atomic\.Add`,
+		`(bytes|strings)\.(Write\w*|Reset|Truncate)`, `image(/draw)?\.(Set\w*|Draw\w*)`, `net/url\.(Set|Add|Del)`,
+		`math/big\.(Set\w*|Add|Sub|Mul\w*|Quo\w*|Div\w*|Mod|Mod[IS]\w+|Rem|Exp|Neg|Abs|Inv|Sqrt|GCD|[LR]sh|And\w*|Or|Xor|Not)`,
+		`sync(/atomic)?\.(Store|Swap|CompareAnd\w+|LoadOrStore|LoadAndDelete|Delete|Clear)`, `sync/atomic\.(Add|And|Or)`,
 	)
+	// feeds changes its receiver or first argument if that is a hash. Any other writer stands for the world outside.
+	feeds = anyOf(`(io|hash(/.+)?)\.(Write\w*|Reset|Copy\w*)`, `fmt\.Fprint\w*`, `encoding/binary\.Write`)
 )
 
 // calledMethods lists, by package, the methods of cells' types that its functions look for.
@@ -116,6 +120,7 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 		name: fn.Pkg().Name() + "." + fn.Name(), methods: calledMethods[pkg], seeks: soughtMethods(full),
 		fills: fills.MatchString(full), changesFirst: changesFirst.MatchString(full),
 		syncs: strings.HasPrefix(fn.FullName(), "(*sync.WaitGroup)"), consumes: consumes.MatchString(full),
+		feeds: feeds.MatchString(full),
 	}
 	if isMethod {
 		c.name = fn.Name()
@@ -135,6 +140,8 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 		c.draws, c.consumes = true, true
 	case isRandom && !strings.HasPrefix(fn.Name(), "New"), chance.MatchString(full):
 		c.acts = []catalog.ActKind{catalog.Chance}
+	case pkg == "iter":
+		c.acts = []catalog.ActKind{catalog.Wrap}
 	case spawns.MatchString(full):
 		c.acts = []catalog.ActKind{catalog.Spawn}
 	case waits.MatchString(full), !pure.MatchString(full):

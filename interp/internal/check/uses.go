@@ -57,6 +57,8 @@ func (d *describer) visit(node ast.Node) {
 		d.visitRange(node)
 	case *ast.CallExpr:
 		d.visitCall(node)
+	case *ast.SelectorExpr:
+		d.visitMethodValue(node)
 	case *ast.GoStmt:
 		d.act(node, catalog.Spawn, "a go statement")
 	case *ast.SendStmt:
@@ -66,6 +68,23 @@ func (d *describer) visit(node ast.Node) {
 			d.useChannel(node.X)
 		}
 	}
+}
+
+func (d *describer) visitMethodValue(selector *ast.SelectorExpr) {
+	name, receiver := d.callee(selector)
+	call, inCall := d.stack[len(d.stack)-1].(*ast.CallExpr)
+	if receiver == nil || inCall && call.Fun == selector {
+		return
+	}
+	if conductOf(d.Info.Uses[name], d.Pkg).consumes {
+		d.act(selector, catalog.Wrap, "")
+	}
+}
+
+func isHash(t types.Type) bool {
+	sum, _, _ := types.LookupFieldOrMethod(t, true, nil, "Sum")
+	size, _, _ := types.LookupFieldOrMethod(t, true, nil, "BlockSize")
+	return sum != nil && size != nil
 }
 
 func (d *describer) visitRange(loop *ast.RangeStmt) {
@@ -149,7 +168,7 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 			d.write(target, false, true)
 		case does.fills && target != operand:
 			d.write(target, true, false)
-		case does.changesFirst && i == 0:
+		case i == 0 && (does.changesFirst || does.feeds && isHash(d.Info.TypeOf(operand))):
 			d.write(target, true, false)
 		case does.sink && i > 0 && i == len(operands)-1:
 			d.deliver(operand)

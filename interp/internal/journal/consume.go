@@ -18,15 +18,57 @@ var opens = regexp.MustCompile(`^(os\.(Open|ReadFile)|\w+\.New\w*(Reader|Scanner
 // noteConsumption lists the running statement with the variables that it may have moved on.
 func (r *Recording) noteConsumption() {
 	t := r.running
-	t.advances, t.byChance = t.does(catalog.Advance), t.does(catalog.Chance)
+	unseen := slices.ContainsFunc(t.inputs, r.journal.movesUnseen)
+	t.wraps = t.does(catalog.Wrap) || unseen
+	t.advances, t.byChance = t.does(catalog.Advance) || unseen, t.does(catalog.Chance)
+	t.receives = t.ranJob || slices.ContainsFunc(t.acts, func(act catalog.Act) bool { return act.Name == catalog.AChannel })
 	t.harmless = !t.byChance && !t.does(catalog.Spawn) && !slices.ContainsFunc(t.acts, func(act catalog.Act) bool {
 		return act.Kind == catalog.Effect && !opens.MatchString(act.Name)
 	})
 	// The catalog does not yet have the variables of the running cell.
 	latest := func(name string) *Value { return r.journal.values[name] }
-	for _, v := range consumedBy(t.Statement, latest) {
+	for _, v := range slices.Concat(consumedBy(t.Statement, latest), channelsOf(t.Statement, latest)) {
 		v.declared.consumers = append(v.declared.consumers, t.Statement)
 	}
+}
+
+// movesUnseen reports whether a call through a variable may move something on, with no sign of that in the text.
+func (j *Journal) movesUnseen(in input) bool {
+	return in.by.wraps && hasPart(in.Entity, reflect.Func) || !j.shared[in.Entity] && hidesConsumable(in.Entity)
+}
+
+// hidesConsumable reports whether a variable is an interface of the cells' own, with a generator or a reader in it.
+func hidesConsumable(e *catalog.Entity) bool {
+	v := e.Address.Elem()
+	return v.Kind() == reflect.Interface && isOwn(v.Type()) && !v.IsNil() && isConsumable(v.Elem().Type())
+}
+
+// channelsOf returns today's values of the channels that s may have received from, directly or through streams.
+func channelsOf(s *Statement, current func(name string) *Value) (channels []*Value) {
+	if !s.receives {
+		return nil
+	}
+	seen := map[*Value]bool{}
+	var visit func(*Statement)
+	visit = func(s *Statement) {
+		for _, in := range s.inputs {
+			v := current(in.Entity.Name)
+			if v == nil || seen[v] {
+				continue
+			}
+			seen[v] = true
+			if v.Entity.Address.Elem().Kind() == reflect.Chan {
+				channels = append(channels, v)
+			}
+			if v.Entity.IsCode && !v.by.ranJob {
+				for _, maker := range v.makers {
+					visit(maker)
+				}
+			}
+		}
+	}
+	visit(s)
+	return channels
 }
 
 // consumedBy returns today's values of the variables that s may have moved on, directly or through others.
@@ -40,13 +82,14 @@ func consumedBy(s *Statement, current func(name string) *Value) (consumed []*Val
 		if known, seen := moves[v]; seen || v == nil {
 			return known
 		}
-		reads, holdsFunc := isConsumable(v.Entity.Address.Type().Elem()), v.Entity.IsCode || hasPart(v.Entity, reflect.Func)
+		reads := isConsumable(v.Entity.Address.Type().Elem()) || !v.by.amidGoroutines && hidesConsumable(v.Entity)
+		holdsFunc := v.Entity.IsCode || hasPart(v.Entity, reflect.Func)
 		moves[v] = reads
 		if !reads && (!holdsFunc || v.by.ranJob) { // a cache no longer calls its closures
 			return false
 		}
 		for _, maker := range v.makers {
-			moves[v] = moves[v] || holdsFunc && maker.encloses
+			moves[v] = moves[v] || holdsFunc && (maker.encloses || maker.wraps)
 			for _, in := range maker.inputs {
 				moves[v] = visit(current(in.Entity.Name)) || moves[v]
 			}
@@ -92,6 +135,15 @@ func isConsumable(t reflect.Type) bool {
 // rewind returns the values to make again so that s finds its generators and readers as a fresh session would.
 func (r *Rerun) rewind(s *Statement) (values []*Value) {
 	y := r.journal.survey()
+	for _, v := range channelsOf(s, r.journal.current) {
+		isRemade := s.Makes(v.Entity.Name) || y.staleValue(v) != ""
+		if slices.Contains(v.declared.consumers, s) && !isRemade {
+			r.note(s.place() + " was not run again: what it took from " + v.Entity.Name + " is gone; " +
+				"run " + v.declared.by.place() + " again first")
+			r.Fail(s)
+			return nil
+		}
+	}
 	consumed := consumedBy(s, r.journal.current)
 	consumed = slices.DeleteFunc(consumed, func(v *Value) bool { return len(v.declared.consumers) == 0 })
 	for _, v := range consumed {
