@@ -22,6 +22,7 @@ func job(step int) *renoir.Stream {
 	key := func(r *Row) int { inlined(); return r.n % 3 }
 	rows := renoir.Range(0, 100).
 		Filter(func(n int) bool { inlined(); return n >= step }).
+		AddTimestamps(func(n int) time.Time { inlined(); return time.Unix(0, 0) }, 0).DropTimestamps().
 		FlatMap(func(n int) []int { inlined(); return []int{n, step} }).
 		FlatMap(func(n int, emit func(int)) { inlined(); emit(n + step) }).
 		Map(func(n int) *Row { inlined(); return &Row{n + step} })

@@ -79,8 +79,9 @@ func substitute(t reflect.Type, typeArgs []reflect.Type) reflect.Type {
 			parts[i] = substitute(part, typeArgs)
 		}
 		return reflect.FuncOf(parts[:t.NumIn()], parts[t.NumIn():], false)
-	case reflect.Struct:
-		return typeArgs[slices.Index(placeholders, t)]
+	}
+	if i := slices.Index(placeholders, t); i >= 0 {
+		return typeArgs[i]
 	}
 	return t
 }

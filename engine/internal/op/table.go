@@ -104,7 +104,7 @@ var (
 	MapAsync       = add(operator.MapAsync[any, any])
 	MapAsyncOrFail = add(operator.MapAsyncOrFail[any, any])
 
-	Stamp         = add(operator.Stamp[any])
+	Stamp         = add(operator.Stamp[any]).inlining((*inline.Times[first]).Run)
 	Reorder       = add(operator.Reorder)
 	IntervalJoin  = add(operator.IntervalJoin[any, any, any]).inlining((*inline.MapPairs[first, second, third]).Run)
 	KeyByNothing  = add(operator.KeyByNothing)

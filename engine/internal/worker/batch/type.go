@@ -2,7 +2,6 @@ package batch
 
 import (
 	"reflect"
-	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
@@ -17,7 +16,7 @@ type Type struct {
 	size   uintptr
 	flat   bool // it holds no pointers
 	raw    codec.Type
-	gather func(to, from Column, picks []int32)
+	gather gatherFunc
 	// targets lists a value's pointers, unless the type is large.
 	targets []target
 	strings []uintptr // their offsets
@@ -70,64 +69,4 @@ func (t *Type) boxedAs(held reflect.Type) bool {
 		panic("batch: " + held.String() + " cannot stand for " + t.Real.String())
 	}
 	return held != t.Real
-}
-
-const wordSize = unsafe.Sizeof(uintptr(0))
-
-// gatherFor picks a way to copy values that the garbage collector can follow,
-// without compiling one for each of the users' types.
-func gatherFor(t reflect.Type, knownPointers bool) func(to, from Column, picks []int32) {
-	switch flat := codec.Flat(t); {
-	case t.Kind() == reflect.String:
-		return gatherAs[string]
-	case flat && t.Size() == 4 && t.Align() == 4:
-		return gatherAs[uint32]
-	case flat && t.Size() == 8 && t.Align() == 8:
-		return gatherAs[uint64]
-	case flat && t.Size() == 16 && t.Align() == 8:
-		return gatherAs[[2]uint64]
-	case flat && t.Size() == 24 && t.Align() == 8:
-		return gatherAs[[3]uint64]
-	case flat:
-		return gatherBytes
-	case knownPointers:
-		return gatherWithPointers
-	}
-	return gatherReflected
-}
-
-func gatherAs[T any](to, from Column, picks []int32) {
-	dst, src := Underlying[T](&to), Underlying[T](&from)
-	for i, pick := range picks {
-		dst[i] = src[pick]
-	}
-}
-
-func gatherBytes(to, from Column, picks []int32) {
-	size := int(to.typ.size)
-	dst, src := unsafe.Slice((*byte)(to.data), to.len*size), unsafe.Slice((*byte)(from.data), from.len*size)
-	for i, pick := range picks {
-		copy(dst[i*size:(i+1)*size], src[int(pick)*size:])
-	}
-}
-
-// gatherWithPointers first assigns the pointers, so that the collector learns of them.
-// Copying bytes changes none after that.
-func gatherWithPointers(to, from Column, picks []int32) {
-	size := to.typ.size
-	for _, target := range to.typ.targets {
-		dst, src := unsafe.Add(to.data, target.offset), unsafe.Add(from.data, target.offset)
-		for i, pick := range picks {
-			pointer := *(*unsafe.Pointer)(unsafe.Add(src, uintptr(pick)*size))
-			*(*unsafe.Pointer)(unsafe.Add(dst, uintptr(i)*size)) = pointer
-		}
-	}
-	gatherBytes(to, from, picks)
-}
-
-func gatherReflected(to, from Column, picks []int32) {
-	dst, src := to.Reflect(), from.Reflect()
-	for i, pick := range picks {
-		dst.Index(i).Set(src.Index(int(pick)))
-	}
 }

@@ -8,7 +8,11 @@
 // Every loop sets *At to the index of the element in hand, so that a failure can show it.
 package inline
 
-import "github.com/renoir-go/renoir/engine/internal/worker/flow"
+import (
+	"time"
+
+	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+)
 
 // A Func runs a loop with a closure that it makes itself. Given nil, it returns the closure instead.
 type Func[Loop any] func(*Loop) (closure any)
@@ -37,6 +41,18 @@ type Map[T, U any] struct {
 
 // Run runs the loop.
 func (l *Map[T, U]) Run(f func(T) U) {
+	at, in, out := l.At, l.In, l.Out[:len(l.In)]
+	for i := range in {
+		*at = i
+		out[i] = f(in[i])
+	}
+}
+
+// Times is Map under a name that does not mention package time, which a job's program may not import.
+type Times[T any] Map[T, time.Time]
+
+// Run runs the loop.
+func (l *Times[T]) Run(f func(T) time.Time) {
 	at, in, out := l.At, l.In, l.Out[:len(l.In)]
 	for i := range in {
 		*at = i

@@ -8,6 +8,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/engine/internal/worker/inline"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 )
 
@@ -20,11 +21,11 @@ type StampParams struct {
 
 // Stamp gives each element the time that its closure returns.
 func Stamp[T any](c *flow.Context) flow.Operator {
-	timeOf := flow.Closure[func(T) time.Time](c, 0)
-	var times []time.Time
+	run, l := inline.Runner(c, (*inline.Times[T]).Run), &inline.Times[T]{At: &c.At}
 	return stamping(c, func(b *batch.Batch) []time.Time {
-		times = apply(c, timeOf, b, times)
-		return times
+		l.In, l.Out = batch.Values[T](&b.Values), batch.Resize(l.Out, b.Len())
+		run(l)
+		return l.Out
 	})
 }
 
