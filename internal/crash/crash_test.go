@@ -48,6 +48,7 @@ func TestPositionIsThatOfTheFirstGoroutine(t *testing.T) {
 	const others = "\nmain.f()\n\ngoroutine 1 [sleep labels:{\"at\": \"cell 9:9:9\"}]:\n"
 	for header, want := range map[string]linkage.Position{
 		`[running labels:{"at": "cell 4:2:6"}]:`:      {File: "cell 4", Line: 2, Column: 6},
+		`[running labels:{"at": "cell 4:2"}]:`:        {File: "cell 4", Line: 2},
 		`[running] {at: "C:\\caf\u00e9.cells:12:1"}:`: {File: `C:\café.cells`, Line: 12, Column: 1},
 		`[running labels:{"at": "bundle.go:30:2"}]:`:  {},
 		`[running labels:{"at": ""}]:`:                {},
