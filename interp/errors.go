@@ -63,6 +63,9 @@ func describe(err error, sources []*catalog.Source) string {
 		return err.Error()
 	}
 	text := placed(failure, panicMessage(failure), sources)
+	if failure.PackagePlace() != "" {
+		text += "\nraised at " + failure.PackagePlace()
+	}
 	file, line, _ := failure.Where()
 	for _, caller := range failure.Trace {
 		if callerFile, callerLine, _ := caller.Where(); callerFile != file || callerLine != line {

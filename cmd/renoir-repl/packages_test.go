@@ -148,6 +148,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 	run(t, tm.command(t, "shop", "-mode", "interpret", "-cores", "2", "-local-peers", "1"),
 		step{earlierWork},
 		step{`import ("shop/pricing"; "shop/flows"; _ "shop/plugin"; "shop/internal/fast"; "renoir.test/sets")
+			import "shop/rates"
 			fmt.Println(lines, first == &lines[0], lines[0].Tag == Half{}, next(), count, zero, os.Getenv("KEPT"))`,
 			`^\[line 100 line 250\] true true 2 2 -0 yes$`, `cached is stale.*%rerun`, `ready is stale.*a channel`,
 			`!an effect`, `!(count|scaled|next) .*stale`},
@@ -165,10 +166,12 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			fmt.Printf("%v %v %T %v\n", slices.Sorted(currencies.All()), halves, halves, same)`,
 			`^\[EUR USD\] 1 members \*sets.Set\[main.Half\] 2 members$`},
 		step{`flows.Squares(4).Collect(&all); fmt.Println(all)`, `^\[0 1 4 9\]$`, `!in the session`},
-		step{`flows.Above(flows.Squares(4), 1).Count()`, `^2$`},
+		step{`flows.Above(flows.Squares(4), 1).Count()`, `^2$`, `made by compiled code, at .*flows.go:\d+`},
+		step{`type Ranked struct{ rates.Base }; rates.Rank(Ranked{rates.Base{4}})`, `^4$`},
+		step{`rates.NewVector(1).At(2)`, `index out of range`, `^raised at .*rates.go:8$`},
 		step{`units.Cent`, `undefined: units; import "units" to have that package`},
 		step{`%doc pricing.Cents`, `func Cents\(n int\) Money`, `makes an amount`},
-		step{`%require`, `^renoir.test/sets +v1.0.0 +sets$`, `^shop +=> .*shop +flows fast plugin pricing$`},
+		step{`%require`, `^renoir.test/sets +v1.0.0 +sets$`, `^shop +=> .*shop +flows fast plugin pricing rates$`},
 
 		step{`table := pricing.NewTable()
 			renoir.Range(0, 4).Map(func(n int) pricing.Money { return table.Price(n) }).Count()`,
@@ -194,12 +197,23 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			`^3$`, `euro cannot be copied .it holds pricing.Euro`},
 		step{`func usual() *pricing.Currency { for start := time.Now(); time.Since(start) < 1500*time.Millisecond; {}; return pricing.Euro }
 			usual() == euro`, `^true$`, `pointers such as those of pricing.Euro`},
+		step{`vector := rates.NewVector(1)
+			var boxed []any
+			renoir.Range(0, 2).Map(func(n int) any { rates.NewVector(1).Add(vector); return rates.Boxed(n) }).Collect(&boxed)
+			fmt.Println(boxed)`, `^\[\{0\} \{1\}\]$`, `!in the session`},
 		step{`tally := new(pricing.Tally)
 			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
 			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},
 		step{`bumps.Count(); tally.N`, `tally may be written`, `^8$`},
 		step{"%mode interpret\n%leave\n" + `renoir.Range(0, 4).ForEach(func(n int) { table.Put(n, pricing.Cents(n)) })
 			table.Price(3)`, `table may be written by pricing.Table.Put`, `3c`},
+		step{`renoir.Range(0, 4).ForEach(func(n int) { vector.Raw()[0]++ }); vector.At(0)`, `vector is written`, `^4$`},
+		step{`renoir.Range(1, 2).Map(vector.At).Count()`, `^raised at .*rates.go:8$`},
+		step{`renoir.Range(0, 4).ForEach(func(int) { rates.ByCity["Oslo"] *= 1 })`, `uses rates.ByCity, so`},
+		step{`rate := renoir.Range(0, 1).Map(func(int) int { return rates.Current().N + rates.ByCity["Oslo"] })
+			rate.Count()`, `!in the session`},
+		step{`rates.ByCity["Oslo"] = 2; rate.Count(); rates.ByCity["Oslo"] = 1`, `rates.ByCity, which a cell has changed`},
+		step{`rates.Current().N = 2; rate.Count()`, `rates.current, which a cell has changed`},
 		step{`pricing.SetDiscount(3)
 			renoir.Range(0, 1).Map(func(int) int { return pricing.Discount() }).Count()`,
 			`pricing.SetDiscount.*in the session`},

@@ -9,11 +9,13 @@ import (
 	"cmp"
 	"encoding/gob"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/gotool"
 )
 
@@ -38,6 +40,8 @@ type Package struct {
 	Imports []string
 	// RegistersWith lists the packages that its init changes, as a driver's does database/sql.
 	RegistersWith []string
+	// Exposed lists the private variables that its exported functions may return a way to. It is only for one InFolder.
+	Exposed []string
 	// Asked says that the user has named it or its module, and Importable that cells may use it.
 	Asked, Importable bool
 	InFolder          bool
@@ -61,7 +65,11 @@ type Symbol struct{ Name, Kind string }
 type Conduct struct {
 	// Writes has a bit for each argument through which it writes. A receiver is argument 0.
 	Writes uint16
-	Does   Deeds
+	// Returns has one for each argument whose memory its results may refer to.
+	Returns uint16
+	// MakesResults says that they are new memory, or else those arguments themselves.
+	MakesResults bool
+	Does         Deeds
 }
 
 // Deeds is a set of the things that a function may do.
@@ -113,12 +121,41 @@ var linked = sync.OnceValue(func() *Manifest {
 // Lookup returns the linked package at path, or nil.
 func Lookup(path string) *Package { return Linked().Packages[path] }
 
+// InFolders returns the first of some places, each written FILE:LINE, that lies in one of the user's folders, or "".
+func InFolders(places ...string) string {
+	for _, place := range places {
+		file := place[:max(strings.LastIndexByte(place, ':'), 0)]
+		if Linked().Snapshot[filepath.FromSlash(file)] != nil {
+			return place
+		}
+	}
+	return ""
+}
+
+// PanicPlace returns where a package in a folder has caused the panic that is under way, or "".
+func PanicPlace() string {
+	if len(Linked().Snapshot) == 0 {
+		return ""
+	}
+	return InFolders(reflection.Stack()...)
+}
+
 // Table returns the values of a linked package's Symbols.
 func (p *Package) Table() []any {
 	if table := installed.tables[p.Path]; table != nil {
 		return table()
 	}
 	return nil
+}
+
+// HasSetter reports whether any of its exported functions Configures.
+func (p *Package) HasSetter() bool {
+	for _, conduct := range p.Conducts {
+		if conduct.Does&Configures != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Reach returns the packages at some paths, and all that they import, in the order of their paths.

@@ -11,6 +11,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/internal/crash"
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/required"
 )
 
 // explain words a host's failure, as in "Map panicked on the element 617 in round 3: ...".
@@ -46,6 +47,9 @@ func (j *Job) explain(f *flow.Failure, peer string) error {
 		circumstances = " panicked" + circumstances
 	case circumstances != "":
 		circumstances = " failed" + circumstances
+	}
+	if place := required.InFolders(f.Stack...); place != "" {
+		f.Message += "\nraised at " + place
 	}
 	return plan.ErrorAt(at, "%s%s: %s", node.Label, circumstances, f.Message)
 }

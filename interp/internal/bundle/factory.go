@@ -69,7 +69,7 @@ func (l *linker) AddFunc(fn reflect.Value) (linkage.Closure, error) {
 	} else if method, ok := methodOf(fn); ok {
 		f = l.factory(method, func() recipe { return l.methodRecipe(method) })
 	} else {
-		return linkage.Closure{}, errCompiled
+		return linkage.Closure{}, compiledFault(fn)
 	}
 	variables = append(variables, variablesOf(f.globals)...)
 	return linkage.Closure{Factory: f.index, Variables: variables, Text: f.text, At: f.at}, f.fault

@@ -23,6 +23,7 @@ type universe struct {
 	compiled map[types.Type]reflect.Type
 	aliases  map[types.Type]*types.TypeName
 	settings map[string][]setting // by path
+	watched  map[string]bool      // the paths of the required packages among those
 	// configured holds, by path, a function by which cells have changed a required package.
 	configured map[string]string
 	// requiredGenerics lists the paths of the required packages among generics.
@@ -37,6 +38,8 @@ var shared = &universe{
 	compiled: map[types.Type]reflect.Type{},
 	aliases:  map[types.Type]*types.TypeName{},
 
+	settings:   map[string][]setting{},
+	watched:    map[string]bool{},
 	configured: map[string]string{},
 }
 

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/internal/required"
+	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
 // The packages that every cell can use without importing them.
@@ -146,6 +147,9 @@ func Value(object types.Object) (reflect.Value, bool) {
 		}
 		if isPointer {
 			t = reflect.PointerTo(t)
+		}
+		if !fn.Exported() { // a cell's type may embed it
+			return realtype.LowerCaseMethod(t, fn.Name())
 		}
 		method, found := t.MethodByName(fn.Name())
 		return method.Func, found

@@ -47,6 +47,7 @@ func (u *universe) loadRequired(p *required.Package) (*types.Package, error) {
 		return pkg, nil
 	}
 	pkg.MarkComplete()
+	u.watchRequired(p.Path)
 	symbols := requiredTable(p).symbols()
 	source := types.NewScope(nil, token.NoPos, token.NoPos, "")
 	if len(p.Generics) > 0 {
@@ -65,7 +66,7 @@ func (u *universe) loadRequired(p *required.Package) (*types.Package, error) {
 		}
 	}
 	for _, s := range symbols {
-		if s.kind != generic {
+		if s.kind != generic && !slices.Contains(p.Exposed, s.name) {
 			pkg.Scope().Insert(u.declare(pkg, s))
 		}
 	}

@@ -2,8 +2,8 @@ package library
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"go/token"
 	"go/types"
 	"log"
 	"log/slog"
@@ -17,8 +17,8 @@ import (
 
 // A setting is memory of a package that cells can change, with what it held before any could.
 type setting struct {
-	name          string
-	memory, first []byte
+	name       string
+	hasChanged func() bool
 }
 
 // watch notes a package's variable, given by its address, and the exported fields of a struct that it points to.
@@ -34,12 +34,30 @@ func (u *universe) watch(path, name string, variable reflect.Value) {
 			}
 		}
 	}
-	if u.settings == nil {
-		u.settings = map[string][]setting{}
-	}
 	for _, part := range parts {
 		memory := unsafe.Slice((*byte)(part.Addr().UnsafePointer()), part.Type().Size())
-		u.settings[path] = append(u.settings[path], setting{name, memory, slices.Clone(memory)})
+		first := slices.Clone(memory)
+		u.settings[path] = append(u.settings[path], setting{name, func() bool { return !bytes.Equal(memory, first) }})
+	}
+}
+
+// watchRequired notes all that the variables of a package, and of those that it imports, lead to.
+// Cells can reach those variables only once it is loaded.
+func (u *universe) watchRequired(path string) {
+	for _, p := range required.Linked().Reach(path) {
+		if u.watched[p.Path] {
+			continue
+		}
+		u.watched[p.Path] = true
+		for _, s := range requiredTable(p).symbols() {
+			if s.kind != variable || !token.IsExported(s.name) && !slices.Contains(p.Exposed, s.name) {
+				continue
+			}
+			address := reflect.ValueOf(s.value)
+			first := fingerprint(address)
+			hasChanged := func() bool { return fingerprint(address) != first }
+			u.settings[p.Path] = append(u.settings[p.Path], setting{p.Name + "." + s.name, hasChanged})
+		}
 	}
 }
 
@@ -61,16 +79,20 @@ func ChangedSetting(path string) string {
 	}
 	shared.Lock()
 	defer shared.Unlock()
-	changed := shared.changedSetting(path)
 	for _, p := range required.Linked().Reach(path) {
-		changed = cmp.Or(changed, shared.changedSetting(p.Path))
+		if changed := shared.changedSetting(p.Path); changed != "" {
+			return changed
+		}
 	}
-	return changed
+	if required.Lookup(path) != nil {
+		return ""
+	}
+	return shared.changedSetting(path)
 }
 
 func (u *universe) changedSetting(path string) string {
 	for _, s := range u.settings[path] {
-		if !bytes.Equal(s.memory, s.first) {
+		if s.hasChanged() {
 			return s.name
 		}
 	}
@@ -79,10 +101,16 @@ func (u *universe) changedSetting(path string) string {
 
 // NoteCall tells of a cell's use of a function, which may change a required package for all later calls.
 func NoteCall(fn *types.Func) {
-	if conduct, _ := ConductOf(fn); conduct.Does&required.Configures != 0 {
-		shared.Lock()
-		defer shared.Unlock()
-		shared.configured[fn.Pkg().Path()] = "what " + fn.Pkg().Name() + "." + MemberName(fn) + " sets"
+	conduct, _ := ConductOf(fn)
+	if conduct.Does&required.Configures == 0 {
+		return
+	}
+	shared.Lock()
+	defer shared.Unlock()
+	for _, p := range required.Linked().Reach(fn.Pkg().Path()) {
+		if p.Path == fn.Pkg().Path() || p.InFolder && p.HasSetter() { // which it may call
+			shared.configured[p.Path] = "what " + fn.Pkg().Name() + "." + MemberName(fn) + " sets"
+		}
 	}
 }
 

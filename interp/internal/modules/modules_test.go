@@ -3,6 +3,7 @@ package modules
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"golang.org/x/tools/txtar"
@@ -126,16 +127,49 @@ var (
 
 func Next() int   { count++; return count }
 func Lookup() int { once.Do(func() { table = []int{1} }); return table[0] }
+func Init(n int)  { once.Do(func() { table = []int{n} }) }
+
+var shared, hidden []int
+
+func Shared() []int { return get() }
+func get() []int    { return shared }
+func Reset()        { get()[0] = 0 }
+func Hidden() int   { return hidden[0] }
+
+func (m *Matrix) Raw() []float64 { return m.row() }
+func (m *Matrix) View() *Matrix  { return &Matrix{m.data} }
+func Fill(dst []int, n int) []int {
+	if dst == nil {
+		dst = make([]int, n)
+	}
+	return dst
+}
+func Scale(x []float64) { scale(2, x) }
+func Add(x, y []float64) { add(y, x) }
+func scale(by float64, x []float64)
+func add(from, dst []float64)
+-- p.s --
 `, ".", "p").Packages["p"]
+	if !slices.Equal(p.Exposed, []string{"shared"}) {
+		t.Errorf("the exposed variables are %v", p.Exposed)
+	}
+	for name, want := range map[string]required.Conduct{
+		"Matrix.Sorted": {MakesResults: true}, "Shared": {}, "Matrix.Raw": {Returns: 1},
+		"Matrix.View": {MakesResults: true, Returns: 1}, "Fill": {MakesResults: true, Returns: 1},
+	} {
+		if got := p.Conducts[name]; got != want {
+			t.Errorf("%s has %+v, want %+v", name, got, want)
+		}
+	}
 	const acts = required.Acts | required.Varies
 	for name, want := range map[string]required.Conduct{
-		"Matrix.At": {}, "Matrix.Sorted": {}, "Lookup": {},
+		"Matrix.At": {}, "Lookup": {}, "Scale": {Writes: 1}, "Add": {Writes: 1},
 		"Matrix.Set": {Writes: 1}, "Matrix.Sort": {Writes: 1}, "Clear": {Writes: 1}, "Copy": {Writes: 2},
 		"Store.Save": {Does: acts}, "SaveAll": {Does: acts}, "Fire": {Does: acts}, "Hook": {Does: required.Acts},
 		"Each": {Does: required.Prints},
 		"Age":  {Does: required.Varies | required.Observes},
 		"Home": {Does: required.NeedsSession | required.Observes},
-		"Next": {Does: required.Configures},
+		"Next": {Does: required.Configures}, "Init": {Does: required.Configures}, "Reset": {Does: required.Configures},
 	} {
 		if got := p.Conducts[name]; got != want {
 			t.Errorf("%s has %+v, want %+v", name, got, want)

@@ -77,13 +77,15 @@ func (t *tables) add(p *examined) error {
 	return nil
 }
 
-// members returns those that cells can name, and those that generic code needs compiled.
+// members returns those that cells can name or change, and those that generic code needs compiled.
 func (p *examined) members() (members []types.Object) {
 	for _, name := range p.types.Scope().Names() {
 		object := p.types.Scope().Lookup(name)
 		_, isConstant := object.(*types.Const)
 		needed := p.reached[object] && !isConstant && !symbols.IsGeneric(object)
-		if needed || p.Importable && object.Exported() {
+		_, isVariable := object.(*types.Var)
+		watched := isVariable && p.InFolder && (object.Exported() || slices.Contains(p.Exposed, name))
+		if needed || watched || p.Importable && object.Exported() {
 			members = append(members, object)
 		}
 		if named, ok := object.Type().(*types.Named); ok && needed && named.Obj() == object {

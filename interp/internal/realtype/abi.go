@@ -117,6 +117,9 @@ func resolveName(base unsafe.Pointer, off offset) unsafe.Pointer
 //go:linkname resolveType reflect.resolveTypeOff
 func resolveType(base unsafe.Pointer, off offset) unsafe.Pointer
 
+//go:linkname resolveCode reflect.resolveTextOff
+func resolveCode(base unsafe.Pointer, off offset) unsafe.Pointer
+
 func headerOf(t reflect.Type) *header { return (*header)((*words)(unsafe.Pointer(&t)).data) }
 
 func (h *header) reflectType() reflect.Type {

@@ -52,6 +52,23 @@ func MethodsOf(t reflect.Type) []Method {
 	return methods
 }
 
+// LowerCaseMethod returns one of a compiled type's as a func that takes the receiver first, unless the linker has
+// dropped its code. Package reflect gives only the exported ones.
+func LowerCaseMethod(t reflect.Type, name string) (fn reflect.Value, found bool) {
+	h := headerOf(t)
+	base := unsafe.Pointer(h)
+	for _, m := range h.uncommon().methods() {
+		if m.typ == unreachable || m.direct == unreachable || decodeName(resolveName(base, m.name)) != name {
+			continue
+		}
+		bare := (*header)(resolveType(base, m.typ)).reflectType()
+		in := slices.AppendSeq([]reflect.Type{t}, bare.Ins())
+		code := resolveCode(base, m.direct)
+		return fromWord(reflect.FuncOf(in, slices.Collect(bare.Outs()), bare.IsVariadic()), unsafe.Pointer(&code)), true
+	}
+	return fn, false
+}
+
 // SetMethods replaces the method sets of t, which Named or Struct made, and of *t.
 // As in Go, the second must include the first. If t has been in use, follow with Renew.
 func SetMethods(t reflect.Type, ofValue, ofPointer []Method) error {

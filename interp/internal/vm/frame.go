@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
@@ -142,7 +143,7 @@ func (f *Frame) catch(failure any) {
 	}
 	p, ours := f.rewrap(failure).(*Panic)
 	if !ours {
-		p = &Panic{Value: failure}
+		p = &Panic{Value: failure, packagePlace: required.PanicPlace()}
 	}
 	if f.panicking != nil && f.panicking.fatal {
 		return

@@ -19,6 +19,7 @@ type Panic struct {
 	// Trace lists distinct places in cells, innermost first.
 	Trace []catalog.Position
 
+	packagePlace string
 	// fatal marks what would end a compiled program. Cells cannot recover from it.
 	fatal bool
 	// pending is the task that expects this panic to be recovered or reported.
@@ -45,6 +46,9 @@ func (p *Panic) Where() (file string, line, column int) {
 	}
 	return "", 0, 0
 }
+
+// PackagePlace returns the FILE:LINE at which a package of the user's has caused it, or "".
+func (p *Panic) PackagePlace() string { return p.packagePlace }
 
 // Fatal reports whether the panic stands for what ends a compiled program, such as os.Exit. Whoever recovers it should raise it again.
 func (p *Panic) Fatal() bool { return p.fatal }

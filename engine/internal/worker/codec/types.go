@@ -151,7 +151,7 @@ func (e *encoder) spellType(t reflect.Type) {
 // inside an interface: t itself, or what it points to. It is nil if there is none.
 func NamedPart(t reflect.Type) reflect.Type {
 	switch _, builtin := builtinTypes().NameOf(t); {
-	case builtin, IsPackagesOwn(t):
+	case builtin, isPackagesOwn(t):
 		return nil
 	case t.Name() != "":
 		return t
@@ -163,11 +163,8 @@ func NamedPart(t reflect.Type) reflect.Type {
 
 // spellByName prefers the caller's name for t to what reflect could build.
 func (e *encoder) spellByName(t reflect.Type) {
-	if IsPackagesOwn(t) {
-		e.number(typeBuiltin)
-		e.string(byPath)
-		e.string(t.PkgPath())
-		e.string(t.Name())
+	if isPackagesOwn(t) {
+		e.spellByPath(t)
 		return
 	}
 	if e.hooks.Types != nil {
@@ -178,6 +175,8 @@ func (e *encoder) spellByName(t reflect.Type) {
 		}
 	}
 	switch {
+	case isRequired(t): // the package has put it there, so the bundle does not name it
+		e.spellByPath(t)
 	case t.Name() == "" && t.Kind() == reflect.Array && t.Size() <= maxTypeSize:
 		e.number(typeArray)
 		e.number(t.Len())
@@ -234,7 +233,7 @@ func (d *decoder) spelledType(tag int, part func() reflect.Type) reflect.Type {
 		if name := d.string(); name != byPath {
 			return lookUp(builtinTypes(), name)
 		}
-		return d.packagesOwn()
+		return d.typeByPath()
 	case typeNamed:
 		return lookUp(d.hooks.Types, d.string())
 	case typePointer:

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // A Failure ends a job.
@@ -29,6 +31,8 @@ type Failure struct {
 	Line, Column int
 	// BundleLines holds the lines of the bundle's source that a compiled one's stack passes, innermost first.
 	BundleLines []int
+	// Stack holds the FILE:LINE of a panic's calls, innermost first. The session looks for the user's packages there.
+	Stack []string
 }
 
 // BundleFile is the name of the file from which a job's closures are compiled.
@@ -53,6 +57,10 @@ func (f Failure) withPanic(value any) Failure {
 	var positioned interface{ Where() (string, int, int) }
 	if err, ok := value.(error); ok && errors.As(err, &positioned) {
 		f.File, f.Line, f.Column = positioned.Where()
+	}
+	f.Stack = reflection.Stack()
+	if interpreted, ok := value.(interface{ PackagePlace() string }); ok {
+		f.Stack = []string{interpreted.PackagePlace()}
 	}
 	var stack [128]uintptr
 	frames := runtime.CallersFrames(stack[:runtime.Callers(0, stack[:])])

@@ -16,7 +16,9 @@ type contract struct {
 	writes positions // arguments whose own elements or fields it may write
 	fills  positions // arguments through which it may write anywhere
 	doubts positions // arguments through which it is not known to write, nor known not to
-	does   conduct
+	// returns holds the arguments whose private memory a result may refer to. With copies, a result may be one of them.
+	returns positions
+	does    conduct
 }
 
 // positions is a set of arguments. A receiver is argument 0.

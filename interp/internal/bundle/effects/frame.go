@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/renoir-go/renoir/internal/linkage"
+	"github.com/renoir-go/renoir/internal/required"
 )
 
 // A frame is a function as reached by one chain of calls.
@@ -102,8 +103,12 @@ func (a *analysis) global(r *root, g *ssa.Global) *object {
 	}
 	if r.globals[g] == nil {
 		r.usePackage(g.Pkg.Pkg)
-		r.globals[g] = &object{}
-		a.put(set{{object: r.globals[g]}}, a.produce(newLibraryCall(), t))
+		maker := newLibraryCall()
+		if required.Lookup(g.Pkg.Pkg.Path()) != nil {
+			maker.variable = g.Pkg.Pkg.Name() + "." + g.Name()
+		}
+		r.globals[g] = &object{variable: maker.variable}
+		a.put(set{{object: r.globals[g]}}, a.produce(maker, t))
 		r.note(variableContract(g.Pkg.Pkg.Path(), g.Name()), g.Pkg.Pkg.Name()+"."+g.Name())
 	}
 	return r.globals[g]

@@ -27,6 +27,8 @@ type libraryCall struct {
 	made  typeutil.Map // underlying type -> *object
 	// secret is the func values, boxes and private fields that it makes.
 	secret *object
+	// variable names a required package's, if the call stands for the making of its value.
+	variable string
 }
 
 func newLibraryCall() *libraryCall {
@@ -97,6 +99,7 @@ func (a *analysis) callLibrary(at site, fn callee, params []types.Type, argument
 	}
 	c := at.frame.libraryCall(at, fn)
 	at.through = cmp.Or(at.through, fn.name)
+	var private set // of the arguments that it returns
 	if key := (activeCall{at.frame, at.instruction, fn.name, nil}); !a.active[key] {
 		a.active[key] = true
 		for i, argument := range arguments {
@@ -104,12 +107,20 @@ func (a *analysis) callLibrary(at site, fn callee, params []types.Type, argument
 			t.deep = (fn.fills | fn.doubts).has(i)
 			t.doubtful = t.deep && !fn.fills.has(i)
 			t.argument(params[i], argument, fn.writes.has(i))
+			if fn.returns.has(i) && fn.does&copies == 0 {
+				gather(&private, t.private)
+			}
 		}
 		delete(a.active, key)
 	}
 	var produced value
 	for result := range results.Variables() {
 		produced = append(produced, a.result(c, fn.contract, result.Type(), params, arguments)...)
+	}
+	for i, s := range a.layout(results) {
+		if s.typ != nil && pointee(s.typ) != nil {
+			gather(&produced[i], private)
+		}
 	}
 	return produced
 }
@@ -145,6 +156,11 @@ func (a *analysis) result(c *libraryCall, terms contract, t types.Type, params [
 	fresh := set{{object: a.made(c, t)}}
 	switch {
 	case terms.does&copies != 0:
+		for i, argument := range arguments {
+			if terms.returns.has(i) && len(argument) == 1 {
+				gather(&fresh, argument[0])
+			}
+		}
 		return value{fresh}
 	case terms.does&exposes != 0:
 		return value{slices.Concat(fresh, arguments[0][0])}
@@ -179,7 +195,7 @@ func (a *analysis) produce(c *libraryCall, t types.Type) value {
 func (a *analysis) made(c *libraryCall, t types.Type) *object {
 	o, ok := c.made.At(t.Underlying()).(*object)
 	if !ok {
-		o = &object{}
+		o = &object{variable: c.variable}
 		c.made.Set(t.Underlying(), o)
 	}
 	if o.filled != a.pass { // once a pass, which also ends the recursion

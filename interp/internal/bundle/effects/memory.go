@@ -19,6 +19,9 @@ type object struct {
 	maker *libraryCall  // of a func value or box that came from a library
 	input *input        // for memory that is older than the call
 
+	// variable names the required package's variable that leads to it, if one does.
+	variable string
+
 	filled int // the last pass in which its library call filled it
 }
 
@@ -119,11 +122,21 @@ func (a *analysis) put(addresses set, v value) {
 // write is put for the program's own stores.
 func (a *analysis) write(at site, addresses set, v value) {
 	a.access(at, linkage.Write, addresses)
+	if at.through == "" {
+		at.frame.root.changeVariables(addresses)
+	}
 	a.put(addresses, v)
 	if a.question.Body && slices.ContainsFunc(addresses, func(p pointer) bool { return p.object.isCaptured() }) {
 		for _, s := range v {
 			a.access(at, linkage.Keep, s)
 		}
+	}
+}
+
+// changeVariables keeps a root in the session if it writes to what a package's variable leads to.
+func (r *root) changeVariables(addresses set) {
+	for _, p := range addresses {
+		r.need(p.object.variable)
 	}
 }
 

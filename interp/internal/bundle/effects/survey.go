@@ -162,7 +162,10 @@ func deedsOf(c contract) (does required.Deeds) {
 
 // requiredContract returns that of a required package's function.
 func requiredContract(c required.Conduct) contract {
-	terms := contract{fills: positions(c.Writes), doubts: every, does: keeps | reflects}
+	terms := contract{fills: positions(c.Writes), doubts: every, returns: positions(c.Returns), does: keeps | reflects}
+	if c.MakesResults {
+		terms.does |= copies
+	}
 	for deed, conduct := range deedsAndConducts {
 		if c.Does&deed != 0 {
 			terms.does |= conduct
@@ -216,6 +219,7 @@ func (s *Survey) Add(p *required.Package, code *ssa.Package) {
 		s.addCalls(n, fn)
 	}
 	s.findWrites(p, functions)
+	p.Exposed = s.findExposed(functions)
 	for _, fn := range functions {
 		if fn.Signature.Recv() == nil && (fn.Name() == "init" || strings.HasPrefix(fn.Name(), "init#")) {
 			s.findRegistrations(p, fn, map[*ssa.Function]bool{})
@@ -341,7 +345,8 @@ func (s *Survey) addVariable(n *node, variable types.Object) {
 	}
 }
 
-// runOnce returns the functions that fn gives to a sync.Once. What those set, each process sets for itself.
+// runOnce returns the functions that fn gives to a sync.Once. What those set, each process sets for itself,
+// unless it comes from the arguments of a call such as Init(path), which a job's process does not see.
 func runOnce(fn *ssa.Function) (functions []ssa.Value) {
 	for _, block := range fn.Blocks {
 		for _, instruction := range block.Instrs {
@@ -352,14 +357,24 @@ func runOnce(fn *ssa.Function) (functions []ssa.Value) {
 			if name := site.Call.StaticCallee().String(); name != "(*sync.Once).Do" {
 				continue
 			}
-			if closure, ok := site.Call.Args[1].(*ssa.MakeClosure); ok {
-				functions = append(functions, closure.Fn)
-			} else {
+			switch closure, captures := site.Call.Args[1].(*ssa.MakeClosure); {
+			case !captures:
 				functions = append(functions, site.Call.Args[1])
+			case !slices.ContainsFunc(closure.Bindings, holdsArgument):
+				functions = append(functions, closure.Fn)
 			}
 		}
 	}
 	return functions
+}
+
+// holdsArgument reports whether a captured variable is set outside the closure, as a parameter is.
+func holdsArgument(variable ssa.Value) bool {
+	uses := variable.Referrers()
+	return uses != nil && slices.ContainsFunc(*uses, func(use ssa.Instruction) bool {
+		_, isSet := use.(*ssa.Store)
+		return isSet
+	})
 }
 
 // initial returns the node of what a package's variables start with, such as a hook or a file to log to.
@@ -422,6 +437,10 @@ func (s *Survey) Conclude() {
 		for name := range p.Conducts {
 			n := s.node(p.Path + " " + name)
 			c := required.Conduct{Writes: uint16(n.settled().writes & parameters), Does: n.does}
+			c.Returns = uint16(n.settled().returns & parameters)
+			if n.makesResults() && n.hasReferringResult {
+				c.Returns, c.MakesResults = uint16(n.results), true
+			}
 			if !p.InFolder && n.setsVariable && setter.MatchString(name) {
 				c.Does |= required.Configures
 			}

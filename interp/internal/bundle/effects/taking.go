@@ -19,6 +19,8 @@ type taking struct {
 	// formats says that it looks for methods such as String on all of it.
 	formats bool
 	seen    map[visit]bool
+	// private holds the memory that it has found behind private fields.
+	private set
 }
 
 var byteSlice = types.NewSlice(types.Typ[types.Byte])
@@ -102,6 +104,7 @@ func (t *taking) take(typ types.Type, v value) {
 
 func (t *taking) takeTarget(typ types.Type, p pointer) {
 	if typ == nil {
+		t.private = append(t.private, p)
 		t.takeSecret(p.object)
 		return
 	}
@@ -117,6 +120,9 @@ func (t *taking) takeTarget(typ types.Type, p pointer) {
 		t.access(t.at, linkage.Read, set{p})
 		if t.deep {
 			t.access(t.at, t.deepAccess(), set{p})
+			if t.doubts != 0 && !t.doubtful { // a required package's source shows the write
+				t.at.frame.root.changeVariables(set{p})
+			}
 			if p.object.input == nil {
 				t.put(set{p}, t.produce(t.call, target))
 			}

@@ -3,7 +3,9 @@ package effects
 import (
 	"go/token"
 	"go/types"
+	"math/bits"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -27,7 +29,11 @@ func position(i int) origins { return 1 << min(i, 15) }
 // A closure's captured variables count as parameters after its own.
 type summary struct {
 	writes, returns origins
-	setsVariable    bool
+	// results is what its results may be themselves, if resultsKnown. See results.go.
+	results            origins
+	resultsKnown       bool
+	hasReferringResult bool
+	setsVariable       bool
 	// publishes says that its write is an atomic store.
 	// In an argument that is how a cache is filled, so it does not count.
 	publishes bool
@@ -61,6 +67,7 @@ func standardSummary(fn *types.Func) (s summary) {
 	if fn.Pkg().Path() == "reflect" {
 		s.returns = 1
 	}
+	s.resultsKnown = c.does&copies != 0
 	return s
 }
 
@@ -69,6 +76,11 @@ func (s *Survey) findWrites(p *required.Package, functions []*ssa.Function) {
 	tracings := make([]*tracing, len(functions))
 	for i, fn := range functions {
 		tracings[i] = &tracing{Survey: s, node: s.function(fn), found: map[any]origins{}, callees: map[any]*node{}}
+		tracings[i].inFolder = p.InFolder
+		tracings[i].node.resultsKnown = len(fn.Blocks) > 0
+		if len(fn.Blocks) == 0 {
+			tracings[i].node.writes |= assemblyWrites(fn.Signature)
+		}
 		for j, parameter := range fn.Params {
 			tracings[i].found[parameter] = position(j)
 		}
@@ -91,6 +103,70 @@ func (s *Survey) findWrites(p *required.Package, functions []*ssa.Function) {
 	}
 }
 
+var destination = regexp.MustCompile(`^(dst|dest|out)$`)
+
+// assemblyWrites judges a function without a body by the custom for its parameters: it writes
+// to the one that is named as a destination, or else, if it returns nothing, to the only one that it can.
+func assemblyWrites(signature *types.Signature) origins {
+	var referring origins
+	for i := range signature.Params().Len() {
+		parameter := signature.Params().At(i)
+		if destination.MatchString(parameter.Name()) {
+			return position(i)
+		}
+		if mayRefer(parameter.Type()) {
+			referring |= position(i)
+		}
+	}
+	if signature.Results().Len() == 0 && bits.OnesCount32(uint32(referring)) == 1 {
+		return referring
+	}
+	return 0
+}
+
+// findExposed lists the private variables that a package's exported functions may return a way to.
+// It takes each function that returns any variable's memory to return that of all which it mentions.
+func (s *Survey) findExposed(functions []*ssa.Function) (names []string) {
+	seen := map[*ssa.Function]bool{}
+	var search func(fn *ssa.Function)
+	search = func(fn *ssa.Function) {
+		if seen[fn] || s.function(fn).returns&packageVariable == 0 {
+			return
+		}
+		seen[fn] = true
+		for _, operand := range operandsOf(fn) {
+			switch used := operand.(type) {
+			case *ssa.Function:
+				if used.Pkg == fn.Pkg {
+					search(used)
+				}
+			case *ssa.Global:
+				if used.Pkg == fn.Pkg && used.Object() != nil && !used.Object().Exported() {
+					names = append(names, used.Name())
+				}
+			}
+		}
+	}
+	for _, fn := range functions {
+		if token.IsExported(fn.Name()) {
+			search(fn)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func operandsOf(fn *ssa.Function) (operands []ssa.Value) {
+	for _, block := range fn.Blocks {
+		for _, instruction := range block.Instrs {
+			for _, operand := range instruction.Operands(nil) {
+				operands = append(operands, *operand)
+			}
+		}
+	}
+	return operands
+}
+
 // A tracing follows origins through one function.
 type tracing struct {
 	*Survey
@@ -98,6 +174,7 @@ type tracing struct {
 	// found is by ssa.Value, and by localField.
 	found      map[any]origins
 	callees    map[any]*node
+	inFolder   bool
 	changed    bool
 	setsItself bool // a variable of a package
 }
@@ -186,7 +263,11 @@ func (t *tracing) trace(instruction ssa.Instruction) (result origins) {
 		t.write(t.of(in.Map))
 	case *ssa.Return:
 		for _, v := range in.Results {
+			t.noteResult(v)
 			t.node.returns |= t.of(v) & parameters
+			if t.inFolder && mayRefer(v.Type()) { // what a published package shares is a constant or a cache
+				t.node.returns |= t.of(v) & packageVariable
+			}
 		}
 	case ssa.CallInstruction:
 		return t.call(in.Common())
@@ -237,7 +318,7 @@ func (t *tracing) call(c *ssa.CallCommon) (result origins) {
 			result |= t.of(argument)
 		}
 	}
-	return result
+	return result | callee.returns&packageVariable
 }
 
 func (t *tracing) calleeOf(c *ssa.CallCommon) *node {
