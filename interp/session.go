@@ -30,6 +30,7 @@ import (
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp/internal/bundle"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
+	"github.com/renoir-go/renoir/interp/internal/library"
 	"github.com/renoir-go/renoir/interp/internal/longcall"
 	"github.com/renoir-go/renoir/interp/internal/modules"
 	"github.com/renoir-go/renoir/interp/internal/program"
@@ -122,6 +123,7 @@ func New(config Config, out view.Output) (*Session, error) {
 func open(config Config, out view.Output, peers *cluster.Client) (*Session, error) {
 	s := &Session{config: config, out: out, peers: peers, outerArgs: os.Args, outerFlags: flag.CommandLine}
 	home, _ := os.Getwd() // without one there is no module around
+	library.ShareSingletons()
 	s.required.Request = modules.Request{Command: config.Command, Home: home}
 	if err := s.start(config.Mode, config.Cores); err != nil {
 		os.Args, flag.CommandLine = s.outerArgs, s.outerFlags

@@ -199,8 +199,17 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			usual() == euro`, `^true$`, `pointers such as those of pricing.Euro`},
 		step{`vector := rates.NewVector(1)
 			var boxed []any
-			renoir.Range(0, 2).Map(func(n int) any { rates.NewVector(1).Add(vector); return rates.Boxed(n) }).Collect(&boxed)
-			fmt.Println(boxed)`, `^\[\{0\} \{1\}\]$`, `!in the session`},
+			renoir.Range(0, 8).Map(rates.Check).Shuffle().FlatMap(func(err error) []any {
+				rates.NewVector(1).Add(vector)
+				if rates.IsHidden(err) == (err == rates.ErrOdd) {
+					panic("an error is not itself")
+				}
+				return []any{err, rates.Boxed(1), pricing.Euro}
+			}).Collect(&boxed)
+			times := map[any]int{}
+			for _, v := range boxed { times[v]++ }
+			fmt.Println(times[rates.Base{1}], times[rates.ErrOdd], times[rates.Check(0)], times[pricing.Euro])`,
+			`^8 4 4 8$`, `!in the session`},
 		step{`tally := new(pricing.Tally)
 			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
 			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},

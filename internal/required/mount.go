@@ -128,7 +128,7 @@ func (p *Package) Bridge(added gotool.Files, files ...string) string {
 		if outer < 0 {
 			return target
 		}
-		name := "renoir_bridge_" + gotool.Files{}.Digest(target)[:8]
+		name := "renoir_bridge_" + gotool.Files{}.Digest(append([]string{target}, files...)...)[:8]
 		dir = filepath.Join(dir, strings.Repeat("../", len(elements)-outer), name)
 		for i, text := range files {
 			text = "//go:build go1.24\n\npackage bridge\n" + strings.ReplaceAll(text, Inner, strconv.Quote(target))

@@ -42,6 +42,8 @@ type Package struct {
 	RegistersWith []string
 	// Exposed lists the private variables that its exported functions may return a way to. It is only for one InFolder.
 	Exposed []string
+	// Singletons lists its variables whose values are known by their addresses, as errors are.
+	Singletons []string
 	// Asked says that the user has named it or its module, and Importable that cells may use it.
 	Asked, Importable bool
 	InFolder          bool
@@ -146,6 +148,11 @@ func (p *Package) Table() []any {
 		return table()
 	}
 	return nil
+}
+
+// NeedsVariable reports whether a session needs one of its variables even if cells cannot name that.
+func (p *Package) NeedsVariable(name string) bool {
+	return slices.Contains(p.Exposed, name) || slices.Contains(p.Singletons, name)
 }
 
 // HasSetter reports whether any of its exported functions Configures.

@@ -129,6 +129,7 @@ func (p Program) write(work string) (arguments []string, err error) {
 			importThroughBridge(pkg, files, bridges)
 		}
 	}
+	files[singletonsName] = p.singletonsFile(bridges)
 	if err := required.Linked().Mount(work, jobFolder, bridges); err != nil {
 		return nil, err
 	}

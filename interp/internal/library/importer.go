@@ -124,7 +124,7 @@ func (u *universe) declare(pkg *types.Package, s symbol) types.Object {
 
 func (u *universe) addVariable(path, name string, address reflect.Value) {
 	u.watch(path, name, address)
-	if err, ok := reflect.TypeAssert[*error](address); ok && *err != nil {
+	if err, ok := reflect.TypeAssert[*error](address); ok && *err != nil && required.Lookup(path) == nil {
 		engine.AddSentinel(*err)
 	}
 }

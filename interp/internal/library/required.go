@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/required"
 )
 
@@ -34,6 +35,20 @@ func requiredTable(p *required.Package) table {
 		}
 		return symbols
 	}}
+}
+
+// ShareSingletons tells the engine of the required packages' singletons. It must come before any value is decoded.
+func ShareSingletons() {
+	for _, p := range required.Linked().Packages {
+		if len(p.Singletons) == 0 {
+			continue
+		}
+		for _, s := range requiredTable(p).symbols() {
+			if slices.Contains(p.Singletons, s.name) {
+				engine.ShareSingleton(p.Path+"."+s.name, reflect.ValueOf(s.value).Elem().Interface())
+			}
+		}
+	}
 }
 
 // VersionOf returns the version of the language that a package is written in.
@@ -66,7 +81,7 @@ func (u *universe) loadRequired(p *required.Package) (*types.Package, error) {
 		}
 	}
 	for _, s := range symbols {
-		if s.kind != generic && !slices.Contains(p.Exposed, s.name) {
+		if s.kind != generic && (token.IsExported(s.name) || !p.NeedsVariable(s.name)) {
 			pkg.Scope().Insert(u.declare(pkg, s))
 		}
 	}

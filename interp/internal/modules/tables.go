@@ -84,7 +84,7 @@ func (p *examined) members() (members []types.Object) {
 		_, isConstant := object.(*types.Const)
 		needed := p.reached[object] && !isConstant && !symbols.IsGeneric(object)
 		_, isVariable := object.(*types.Var)
-		watched := isVariable && p.InFolder && (object.Exported() || slices.Contains(p.Exposed, name))
+		watched := isVariable && p.InFolder && (object.Exported() || p.NeedsVariable(name))
 		if needed || watched || p.Importable && object.Exported() {
 			members = append(members, object)
 		}

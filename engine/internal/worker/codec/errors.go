@@ -27,7 +27,8 @@ import (
 // as the error lives there, which pointer has which name. An error that comes
 // home is thus the very one that left.
 //
-// That leaves the variables of other packages, which only the session can list.
+// A required package's variables get their names from ShareSingleton, in each process.
+// That leaves the variables of other standard packages, which only the session can list.
 // It recognises one that arrives by its text, and Walk keeps a closure that has
 // captured one in the session.
 //
@@ -115,6 +116,22 @@ func AddSentinel(err error) {
 	if reflect.TypeOf(err) == reflect.TypeOf(io.EOF) && r.common[err.Error()] == nil {
 		r.sentinels[err.Error()] = err
 	}
+}
+
+// ShareSingleton gives the pointer in a package's variable a name that other processes give to theirs.
+func ShareSingleton(name string, value any) {
+	v := reflect.ValueOf(value)
+	if v.Kind() != reflect.Pointer || v.IsNil() {
+		return
+	}
+	p := planOf(v.Type())
+	if p.kind != kindError && (p.kind != kindPointer || p.elem.size == 0) {
+		return
+	}
+	r := errorNames()
+	r.Lock()
+	defer r.Unlock()
+	r.remember(name, p, v.UnsafePointer())
 }
 
 // NameError makes an error that is a pointer keep its identity in jobs, caches and records, as one
