@@ -16,6 +16,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
+	"github.com/renoir-go/renoir/engine/internal/worker/format/csv"
 )
 
 // Appending is a connector.Sink that adds each batch to the end of a text file, from one replica in the session.
@@ -59,6 +60,7 @@ type appender struct {
 	rows    connector.Writer
 	pending bytes.Buffer
 	started bool
+	checked bool   // that the file does not end inside quotes
 	header  []byte // what a file starts with, once the writer has started
 }
 
@@ -164,11 +166,27 @@ func (a *appender) lead(file *os.File, size int64) ([]byte, error) {
 		return nil, fmt.Errorf("it starts with %s, but these rows have the header %s; "+
 			"use another file, or renoir.NoHeader if this one has none", files.Quote(theirs), files.Quote(ours))
 	}
+	if err := a.checkQuotes(file, size); err != nil {
+		return nil, err
+	}
 	var last [1]byte
 	if _, err := file.ReadAt(last[:], size-1); err != nil || last[0] == '\n' || last[0] == '\r' {
 		return nil, err
 	}
 	return []byte{'\n'}, nil
+}
+
+// checkQuotes looks only once, since it may have to read far back.
+func (a *appender) checkQuotes(file *os.File, size int64) error {
+	if a.checked || a.Format != (csv.Format{}) {
+		return nil
+	}
+	a.checked = true
+	open, err := csv.EndsInQuotes(file, size, a.Request)
+	if open {
+		return errors.New("it ends inside a cell's quotes, which would take in the new rows; mend or remove its last row")
+	}
+	return err
 }
 
 // sameHeadings ignores what a reader does when it matches a heading with a field.

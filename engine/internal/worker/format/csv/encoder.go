@@ -60,20 +60,24 @@ func (Format) NewEncoder(w io.Writer, out *files.Output, rowType reflect.Type, f
 	e := &encoder{w: w, order: out.Columns, Options: out.Options, shape: ShapeOf(rowType),
 		json: jsonl.NewEncoder(out.TimeLayout)}
 	e.NoHeader = e.NoHeader || !first
-	switch name := strings.TrimSuffix(strings.ToLower(out.Pattern), ".gz"); {
-	case filepath.Ext(name) == ".tsv":
-		e.Separator = cmp.Or(e.Separator, '\t')
-	case e.Decimal == scalar.Comma:
-		e.Separator = cmp.Or(e.Separator, ';')
-	default:
-		e.Separator = cmp.Or(e.Separator, ',')
-	}
+	e.Separator = writtenSeparator(out.Request)
 	e.separator = utf8.AppendRune(nil, e.Separator)
 	e.hasUsualSeparator = (e.Separator == ',' || e.Separator == '\t' || e.Separator == '|') && e.Decimal != scalar.Comma
 	if e.shape == ByField {
 		e.fields = rowtype.Columns(rowType)
 	}
 	return e, nil
+}
+
+func writtenSeparator(r files.Request) rune {
+	name := strings.TrimSuffix(strings.ToLower(r.Pattern), ".gz")
+	switch {
+	case filepath.Ext(name) == ".tsv":
+		return cmp.Or(r.Separator, '\t')
+	case r.Decimal == scalar.Comma:
+		return cmp.Or(r.Separator, ';')
+	}
+	return cmp.Or(r.Separator, ',')
 }
 
 func isSpreadSlice(f rowtype.Field) bool { return f.Spreads() && f.Type.Kind() == reflect.Slice }

@@ -2,6 +2,8 @@ package csv
 
 import (
 	"bytes"
+	"context"
+	"io"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 )
@@ -31,4 +33,11 @@ func WholeRecords(lines []byte, table *files.Table, o *files.Options) int {
 		least = min(least, end)
 	}
 	return least
+}
+
+// EndsInQuotes reports whether a file that is to be appended to ends in a cell whose quotes are still open.
+func EndsInQuotes(content io.ReaderAt, size int64, r files.Request) (bool, error) {
+	file := &files.File{Name: r.Pattern, Size: size}
+	end := files.Share{File: file, Content: content, From: size, To: size, Context: context.Background()}
+	return NewSplitter(string(writtenSeparator(r)), &r.Options).startsInside(end)
 }
