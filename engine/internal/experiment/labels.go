@@ -31,7 +31,15 @@ func (r *Record) Labelled() *Labelled { return &Labelled{r, r.tag} }
 
 // Swept returns the record as the run for a parameter.
 func (r *Record) Swept(param reflect.Value) *Labelled {
-	return &Labelled{r, tag{flow.Show(param), reflection.Copy(param)}}
+	return &Labelled{r, tag{flow.Show(param), copyParam(param)}}
+}
+
+// copyParam keeps later writes away from a record. A pointer stays itself, so that the caller can tell which it is.
+func copyParam(param reflect.Value) reflect.Value {
+	if !param.IsValid() || param.Kind() == reflect.Pointer {
+		return reflection.Copy(param)
+	}
+	return flow.DeepCopy(param)
 }
 
 // Record returns nil for a value that was never set.
@@ -42,8 +50,8 @@ func (l *Labelled) Record() *Record {
 	return l.record
 }
 
-// Param is not valid unless the loop comes from a sweep.
-func (l *Labelled) Param() reflect.Value { return l.param }
+// Param returns a copy, which is not valid unless the loop comes from a sweep.
+func (l *Labelled) Param() reflect.Value { return copyParam(l.param) }
 
 // History returns all of the record's rounds.
 func (l *Labelled) History() (History, error) {
