@@ -146,6 +146,23 @@ func TestABadFolderIsNamedAndLeftAlone(t *testing.T) {
 	refused(filepath.Join(dir, "notes.txt"), "mine", "holds other files than Keep's")
 }
 
+func TestKeepSaysWhenItReplacesFilesWithoutAManifest(t *testing.T) {
+	dir := copyOfKeepFixture(t)
+	manifests, _ := filepath.Glob(filepath.Join(dir, "*", "manifest.json"))
+	for _, path := range manifests {
+		if err := os.Remove(path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s := keptSession(t, dir, 2)
+	for _, isFirst := range []bool{true, false} {
+		got := s.run("short, _ := train(3); fmt.Println(short.Count())")
+		if !strings.HasSuffix(got.output, "3") || hasNote(got, "no manifest.json") != isFirst {
+			t.Errorf("got %+v, where the note is wanted: %v", got, isFirst)
+		}
+	}
+}
+
 func TestKeepTellsCodeValuesAndInputApart(t *testing.T) {
 	dir := t.TempDir()
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})

@@ -31,7 +31,10 @@ func (q *request) openEntry(folder, kind string, id keep.Identity) (*keep.Entry,
 	} else if err != nil {
 		return nil, err
 	}
-	if differences := entry.Differences(); entry.Run == "" && differences != nil {
+	if entry.LacksManifest() {
+		q.note("running the %s anew, in the place of the files in %s: those have no manifest.json, "+
+			"so it was removed, or their run ended before its first checkpoint", kind, entry.Path())
+	} else if differences := entry.Differences(); entry.Run == "" && differences != nil {
 		q.note("running the %s anew, because %s since the one that is kept in %s, which stays there",
 			kind, haveChanged(differences), folder)
 	}

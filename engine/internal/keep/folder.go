@@ -174,6 +174,12 @@ func (e *Entry) readManifest() error {
 	return nil
 }
 
+// LacksManifest reports whether the entry has frames of which no manifest tells.
+func (e *Entry) LacksManifest() bool {
+	files, _ := os.ReadDir(e.path) // it is only for a note
+	return e.Run == "" && slices.ContainsFunc(files, func(f fs.DirEntry) bool { return filepath.Ext(f.Name()) == Extension })
+}
+
 // Damaged returns the error for one of the entry's files.
 func (e *Entry) Damaged(file string) error {
 	return fmt.Errorf("%s is damaged or cut short, and is left as it is; remove %s to run anew",
