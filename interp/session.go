@@ -234,6 +234,9 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 func (s *Session) Close() error {
 	s.program.Close()
 	err := s.engine.Close()
+	if s.config.Script && s.engine.HasUnawaitedFailure() {
+		err = errors.Join(err, ErrJobFailed)
+	}
 	s.peers.Leave()
 	present.SetOutput(nil)
 	os.Args, flag.CommandLine = s.outerArgs, s.outerFlags

@@ -13,6 +13,8 @@ import (
 
 func TestScripts(t *testing.T) {
 	failing := cells(`fmt.Println("a")`, "\n1 + nothing", `fmt.Println("b")`)
+	const failingJob = `job := renoir.Start(func() { renoir.Range(0, 1).ForEach(func(n int) { _ = 1 / n }) })
+		for !job.Done() { time.Sleep(time.Millisecond) }`
 	for name, c := range map[string]struct {
 		args           []string
 		file, stdin    string
@@ -39,6 +41,10 @@ func TestScripts(t *testing.T) {
 		"exit":             {args: []string{"-keep-going", "-e", cells("os.Exit(7)", "1")}, status: 7},
 		"standard streams": {args: []string{"-e", `var s string; fmt.Scan(&s); fmt.Fprint(os.Stderr, s); log.SetFlags(0); log.Print("!")`}, stdin: "hello", stderr: "hello!\n"},
 		"job":              {args: []string{"-e", `renoir.Range(0, 100).Shuffle().Count()`}, stdout: "100\n"},
+		"a failure in the background": {
+			stdin: failingJob, status: 1, stderr: `.*job 1 \(stdin:1\) has failed: .*never waited for it\n`},
+		"a failure in the background that is handled": {
+			stdin: failingJob + "\njob.Wait() != nil", stdout: "true\n"},
 		"doc of a value that never prints": {
 			stdin:  "type T int\nfunc (T) String() string { for {} }\nvar slow T\nquick := 3\n%doc slow\n%doc quick",
 			stdout: "var slow T = …\nvar quick int = 3\n"},

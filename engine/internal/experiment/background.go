@@ -201,6 +201,7 @@ func (b *Background) end(q *request, err error) {
 // Outcome is for a job that has ended. If that has succeeded, it sets the sinks' targets, once.
 func (b *Background) Outcome() error {
 	b.reported.Store(true)
+	b.awaited.Store(true)
 	if b.err != nil {
 		return b.err
 	}

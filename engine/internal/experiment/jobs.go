@@ -18,6 +18,8 @@ type backgroundStatus struct {
 	progress atomic.Pointer[func() string]
 	// reported says that the user knows of its failure.
 	reported atomic.Bool
+	// awaited says that a cell has been given its outcome.
+	awaited atomic.Bool
 
 	done chan struct{}
 	// These are set before done is closed.
@@ -99,6 +101,13 @@ func (s *Session) NoteFailures() {
 			s.Note(fmt.Sprintf("%s has failed: %v", b.name(), b.err))
 		}
 	}
+}
+
+// HasUnawaitedFailure reports whether a job has failed in the background, and no Wait or Stop has returned its error.
+func (s *Session) HasUnawaitedFailure() bool {
+	return slices.ContainsFunc(s.backgroundJobs(), func(b *backgroundStatus) bool {
+		return b.Done() && b.outcome == "failed" && !b.awaited.Load()
+	})
 }
 
 // noteUnfinished is called before the session stops its jobs.

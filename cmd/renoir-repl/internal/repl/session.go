@@ -34,6 +34,9 @@ func runSession(o options, link *supervise.Link) int {
 	}
 	if err := link.Close(); err != nil {
 		f.printError(fmt.Errorf("%s: %w", programName, err))
+		if status == succeeded && errors.Is(err, interp.ErrJobFailed) {
+			status = failed
+		}
 	}
 	f.closeTerminal()
 	link.Exit(status)
