@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/record"
@@ -69,6 +70,9 @@ func LoadLoop(path string, like any, options ...Option) *Loop {
 	c.options(options)
 	if like == nil {
 		c.refuse("takes a value of the state's type after the path, such as Model{}; this is nil")
+	}
+	if bucket.IsAddress(path) {
+		c.refuse("takes a file on this machine; this is %s", bucket.Shown(path))
 	}
 	c.types["S"] = reflect.TypeOf(like)
 	r, err := experiment.Current().LoadRecord(path, c.element("S"))

@@ -3,6 +3,7 @@ package renoir
 import (
 	"path/filepath"
 
+	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 )
 
@@ -21,6 +22,9 @@ func (c *call) keepFolder(options map[string]any) string {
 	}
 	if dir == "" {
 		c.refuse("takes the name of a folder in Keep; this is empty")
+	}
+	if bucket.IsAddress(dir) {
+		c.refuse("takes a folder on this machine in Keep; this is %s", bucket.Shown(dir))
 	}
 	if _, both := options["KeepState"]; both {
 		c.refuse("takes Keep or KeepState, but not both: checkpoints do not hold the operators' states")
