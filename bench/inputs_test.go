@@ -29,7 +29,8 @@ func writeWords(w io.Writer, words int) {
 	var line []byte
 	for i := 1; i <= words; i++ {
 		line = strconv.AppendUint(line, (ranks.Uint64()+1)*2654435761%(1<<36), 36)
-		if line = append(line, ' '); i%10 == 0 {
+		line = append(line, ' ')
+		if i%10 == 0 {
 			fmt.Fprintf(w, "%s\n", line[:len(line)-1])
 			line = line[:0]
 		}

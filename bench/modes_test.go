@@ -70,7 +70,8 @@ func compareModes(b *testing.B, job jobKind, elements int) {
 	for b.Loop() {
 		for range samples {
 			for _, mode := range []string{"auto", "native", "interpret"} {
-				if run(b, session, "%mode "+mode); mode != "interpret" || elements <= mostInterpreted {
+				run(b, session, "%mode "+mode)
+				if mode != "interpret" || elements <= mostInterpreted {
 					times[mode] = append(times[mode], run(b, session, job.code(elements, time.Now().UnixNano())))
 				}
 			}

@@ -68,11 +68,13 @@ func (c *Client) Join(ctx context.Context, addresses string) error {
 	}
 	m := c.current.Load()
 	if m == nil {
-		if m, err = joinRemote(ctx, Config{Join: addresses, KeyFile: c.config.KeyFile}, c.note); err == nil {
+		m, err = joinRemote(ctx, Config{Join: addresses, KeyFile: c.config.KeyFile}, c.note)
+		if err == nil {
 			c.current.Store(m)
 		}
 		if errors.Is(err, secret.ErrNoKey) { // it is too late to give a flag
-			return errors.New("this session has no cluster key: start it again with -key-file FILE, which a notebook gets from `renoir-kernel install -key-file FILE`")
+			return errors.New("this session has no cluster key: start it again with -key-file FILE, " +
+				"which a notebook gets from `renoir-kernel install -key-file FILE`")
 		}
 		return err
 	}
@@ -148,7 +150,9 @@ func (c *Client) Peers() []engine.Peer {
 	var peers []engine.Peer
 	for _, m := range c.rows() {
 		if m.Status == roster.Alive {
-			peers = append(peers, engine.Peer{ID: m.ID, Name: m.Name, Address: m.Address, Cores: m.Cores, OS: m.OS, Arch: m.Arch})
+			peers = append(peers, engine.Peer{
+				ID: m.ID, Name: m.Name, Address: m.Address, Cores: m.Cores, OS: m.OS, Arch: m.Arch,
+			})
 		}
 	}
 	return peers

@@ -38,7 +38,8 @@ func RunChildRole() { local.RunChildRole() }
 // KeygenCommand is `renoir-repl keygen`. It returns the exit status.
 func KeygenCommand(args []string, stdout, stderr io.Writer) int {
 	flags := flag.NewFlagSet("keygen", flag.ContinueOnError)
-	if status, ok := parse(flags, args, stderr, "keygen > FILE\n\nPrints a new cluster key. Whoever has it can run code on the cluster's peers."); !ok {
+	const usage = "keygen > FILE\n\nPrints a new cluster key. Whoever has it can run code on the cluster's peers."
+	if status, ok := parse(flags, args, stderr, usage); !ok {
 		return status
 	}
 	if file, ok := stdout.(*os.File); ok {
@@ -59,15 +60,21 @@ func PeerCommand(args []string, stderr io.Writer) int {
 	config := peer.Config{Log: log.New(stderr, "", log.LstdFlags)}
 	var join, keyFile string
 	flags := flag.NewFlagSet("peer", flag.ContinueOnError)
-	flags.StringVar(&config.Listen, "listen", net.JoinHostPort("127.0.0.1", strconv.Itoa(link.DefaultPort)), "listen on `ADDR`, by TCP and UDP; 0.0.0.0 lets other machines in")
-	flags.StringVar(&config.Advertise, "advertise", "", "tell others to connect to `ADDR` (default: the address listened on)")
+	loopback := net.JoinHostPort("127.0.0.1", strconv.Itoa(link.DefaultPort))
+	flags.StringVar(&config.Listen, "listen", loopback,
+		"listen on `ADDR`, by TCP and UDP; 0.0.0.0 lets other machines in")
+	flags.StringVar(&config.Advertise, "advertise", "",
+		"tell others to connect to `ADDR` (default: the address listened on)")
 	flags.StringVar(&join, "join", "", "join the cluster of the peers at `ADDR,...`")
-	flags.StringVar(&config.Discover, "discover", "", "find and announce the cluster `NAME` on the local network, by mDNS")
+	flags.StringVar(&config.Discover, "discover", "",
+		"find and announce the cluster `NAME` on the local network, by mDNS")
 	flags.StringVar(&config.Name, "name", "", "call this peer `S` (default: the machine's name)")
 	flags.IntVar(&config.Cores, "cores", runtime.GOMAXPROCS(0), "offer `N` cores to each job")
-	flags.Var(&config.Memory, "memory", "keep all jobs together within `SIZE`, such as 4GB (default: half of the machine's)")
+	flags.Var(&config.Memory, "memory",
+		"keep all jobs together within `SIZE`, such as 4GB (default: half of the machine's)")
 	addKeyFlag(flags, &keyFile)
-	if status, ok := parse(flags, args, stderr, "peer [flags]\n\nOffers this machine's cores to sessions that have the cluster key."); !ok {
+	const usage = "peer [flags]\n\nOffers this machine's cores to sessions that have the cluster key."
+	if status, ok := parse(flags, args, stderr, usage); !ok {
 		return status
 	}
 	if err := completePeerConfig(&config, join); err != nil {
@@ -122,17 +129,20 @@ func completePeerConfig(config *peer.Config, join string) (err error) {
 	if config.Name == engine.SessionName {
 		return fmt.Errorf("-name %s: that is what each session calls its own machine", config.Name)
 	}
-	if config.Listen, err = link.WithPort(config.Listen, link.DefaultPort); err != nil {
+	config.Listen, err = link.WithPort(config.Listen, link.DefaultPort)
+	if err != nil {
 		return fmt.Errorf("-listen: %w", err)
 	}
-	if config.Join, err = splitAddresses(join); err != nil {
+	config.Join, err = splitAddresses(join)
+	if err != nil {
 		return fmt.Errorf("-join: %w", err)
 	}
 	return checkDiscover(config.Discover)
 }
 
 func runPeer(config peer.Config, keyFile string) (err error) {
-	if config.Key, err = secret.Load(keyFile); err != nil {
+	config.Key, err = secret.Load(keyFile)
+	if err != nil {
 		return err
 	}
 	os.Unsetenv(secret.Variable) // so that a job that prints its environment does not print the key

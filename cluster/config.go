@@ -35,7 +35,8 @@ func (c *Config) AddFlags(flags *flag.FlagSet) {
 	flags.StringVar(&c.Discover, "discover", c.Discover, "use the cluster `NAME`, found on the local network by mDNS")
 	flags.IntVar(&c.LocalPeers, "local-peers", c.LocalPeers, "start `N` peers on this machine, each with -cores cores")
 	flags.IntVar(&c.WaitPeers, "wait-peers", c.WaitPeers, "wait for `N` peers before the first cell")
-	flags.DurationVar(&c.WaitTimeout, "wait-timeout", c.WaitTimeout, "give up on -wait-peers after `TIME` (default 30s)")
+	flags.DurationVar(&c.WaitTimeout, "wait-timeout", c.WaitTimeout,
+		"give up on -wait-peers after `TIME` (default 30s)")
 	addKeyFlag(flags, &c.KeyFile)
 }
 
@@ -82,7 +83,8 @@ func (c Config) Validate() error {
 	case c.LocalPeers < 0 || c.WaitPeers < 0 || c.WaitTimeout < 0:
 		return errors.New("-local-peers, -wait-peers and -wait-timeout cannot be negative")
 	case c.LocalPeers > 0 && remote:
-		return errors.New("-local-peers cannot be combined with -join or -discover: other hosts could not reach the local peers")
+		return errors.New("-local-peers cannot be combined with -join or -discover: " +
+			"other hosts could not reach the local peers")
 	case c.WaitPeers > c.LocalPeers && !remote:
 		return fmt.Errorf("-wait-peers %d needs -join, -discover or -local-peers %[1]d", c.WaitPeers)
 	}
@@ -107,7 +109,8 @@ func splitAddresses(list string) ([]string, error) {
 	addresses := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 	for i, address := range addresses {
 		var err error
-		if addresses[i], err = link.WithPort(address, link.DefaultPort); err != nil {
+		addresses[i], err = link.WithPort(address, link.DefaultPort)
+		if err != nil {
 			return nil, err
 		}
 	}

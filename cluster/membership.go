@@ -47,7 +47,8 @@ func startLocal(ctx context.Context, count, cores int, budget engine.Size) (*mem
 	if err != nil {
 		return nil, err
 	}
-	if m.local, err = local.Start(ctx, key, count, cmp.Or(cores, runtime.GOMAXPROCS(0)), budget); err == nil {
+	m.local, err = local.Start(ctx, key, count, cmp.Or(cores, runtime.GOMAXPROCS(0)), budget)
+	if err == nil {
 		err = m.join(ctx, m.local.Addresses())
 	}
 	if err == nil {
@@ -165,7 +166,9 @@ func (m *membership) allFailed(seeds []string, counts func(error) bool) error {
 
 // await returns once count peers are alive. Seeds that are not up yet are
 // waited for, but not those that have refused.
-func (m *membership) await(ctx context.Context, count int, timeout time.Duration, seeds []string, note func(string)) error {
+func (m *membership) await(
+	ctx context.Context, count int, timeout time.Duration, seeds []string, note func(string),
+) error {
 	for _, seed := range seeds {
 		m.roster.Seed(seed)
 	}
@@ -197,7 +200,8 @@ func (m *membership) await(ctx context.Context, count int, timeout time.Duration
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
-		lines := []string{fmt.Sprintf("found only %d of %d peers in %v (-wait-timeout changes that)", alive, count, timeout)}
+		summary := fmt.Sprintf("found only %d of %d peers in %v (-wait-timeout changes that)", alive, count, timeout)
+		lines := []string{summary}
 		m.noteUnusable(func(line string) { lines = append(lines, line) })
 		return errors.New(strings.Join(lines, "\n"))
 	case refusal != nil:
@@ -212,7 +216,8 @@ func (m *membership) noteUnusable(note func(string)) {
 		case roster.Unreachable:
 			note(fmt.Sprintf("cannot use the peer at %s: %v", member.Address, member.Cause))
 		case roster.Duplicate:
-			note(fmt.Sprintf("cannot use the peer at %s: duplicate name; an older peer is called %s", member.Address, member.Name))
+			note(fmt.Sprintf("cannot use the peer at %s: duplicate name; an older peer is called %s",
+				member.Address, member.Name))
 		}
 	}
 }

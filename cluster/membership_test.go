@@ -230,7 +230,8 @@ func TestFlagsSurviveARoundTrip(t *testing.T) {
 	if err := flags.Parse(want.Args()); err != nil {
 		t.Fatal(err)
 	}
-	if want.KeyFile, _ = filepath.Abs("key"); got != want {
+	want.KeyFile, _ = filepath.Abs("key")
+	if got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	if args := (cluster.Config{}).Args(); args != nil {

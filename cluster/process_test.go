@@ -98,7 +98,8 @@ func (m machine) start(t testing.TB, role string, args ...string) *process {
 	p.cmd.Env = append(os.Environ(), roleVariable+"="+role, "RENOIR_TMPDIR="+m.temporary, "RENOIR_CLUSTER_KEY=")
 	p.cmd.Env = append(p.cmd.Env, m.env...)
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
-	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
+	p.stdin, err = p.cmd.StdinPipe()
+	if err != nil {
 		t.Fatal(err)
 	}
 	if err := p.cmd.Start(); err != nil {

@@ -174,7 +174,8 @@ func (c *Chart) Mark(x any, label string) *Chart {
 	}
 	at, unit := value.Number(reflect.ValueOf(x))
 	if !unit.IsNumber() || along.Join(unit) == sketch.Other || !sketch.Finite(at) {
-		wanted := cmp.Or(map[sketch.Unit]string{sketch.Time: "time", sketch.Duration: "duration"}[along], "finite number")
+		unitNames := map[sketch.Unit]string{sketch.Time: "time", sketch.Duration: "duration"}
+		wanted := cmp.Or(unitNames[along], "finite number")
 		given := value.Cell.String(reflect.ValueOf(x))
 		refuse("Chart.Mark", fmt.Errorf("x must be a %s, as on the chart's axis; this is %s", wanted, given))
 	}

@@ -30,8 +30,8 @@ func Heatmap(data any, fields ...string) *Chart {
 		return &Chart{plots: []chart.Plot{matrixOf(data).plot()}}
 	}
 	if len(fields) != 3 {
-		refuse("Heatmap", fmt.Errorf("it takes a matrix alone, or data and the three fields x, y and value; this has %s",
-			text.Plural(len(fields), "field")))
+		refuse("Heatmap", fmt.Errorf("it takes a matrix alone, or data and the three fields x, y and value; "+
+			"this has %s", text.Plural(len(fields), "field")))
 	}
 	r := newRecipe("Heatmap", data, sketch.Cells, drawCells)
 	r.labels, r.numbers = []string{fields[0], fields[1]}, []string{fields[2]}
@@ -185,7 +185,8 @@ func (m *matrix) plot() chart.Plot {
 	p := chart.Plot{Kind: chart.Heatmap, Y: chart.Axis{Unit: m.unit}}
 	for i, row := range m.rows {
 		p.Grid.Rows = append(p.Grid.Rows, strconv.Itoa(i))
-		p.Grid.Values = append(append(p.Grid.Values, row...), slices.Repeat([]float64{math.NaN()}, m.columns-len(row))...)
+		padding := slices.Repeat([]float64{math.NaN()}, m.columns-len(row))
+		p.Grid.Values = append(append(p.Grid.Values, row...), padding...)
 	}
 	for i := range m.columns {
 		p.Grid.Columns = append(p.Grid.Columns, strconv.Itoa(i))

@@ -22,7 +22,8 @@ func Histogram(data any, field string) *Chart {
 
 func drawBins(r *reading) chart.Plot {
 	if len(r.Groups) > chart.Colours {
-		refuse(r.function, fmt.Errorf("%s has more than %d values, too many for histograms", r.groups[0], chart.Colours))
+		refuse(r.function, fmt.Errorf("%s has more than %d values, too many for histograms",
+			r.groups[0], chart.Colours))
 	}
 	p := chart.Plot{Kind: chart.Histogram, X: r.axis(0), Y: chart.Axis{Name: "Count", Unit: sketch.Integer}}
 	switch {
@@ -48,7 +49,8 @@ func drawBins(r *reading) chart.Plot {
 	case r.Outside > 0 && r.logBins:
 		p.Notes = []string{text.Plural(r.Outside, "value") + " left out: " + chart.LogNote}
 	case r.Outside > 0:
-		p.Notes = []string{text.Plural(r.Outside, "value") + " left out: the data has changed since its range was found"}
+		const reason = "the data has changed since its range was found"
+		p.Notes = []string{text.Plural(r.Outside, "value") + " left out: " + reason}
 	}
 	return p
 }

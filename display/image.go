@@ -35,7 +35,8 @@ func Image(values any, width int) *Chart {
 			lists = append(lists, v.Index(i))
 		}
 	default:
-		refuse("Image", fmt.Errorf("it takes a list of numbers, or a list of such lists; this is %s", describeType(values)))
+		refuse("Image", fmt.Errorf("it takes a list of numbers, or a list of such lists; this is %s",
+			describeType(values)))
 	}
 	if width < 1 {
 		refuse("Image", fmt.Errorf("it takes a width of at least 1, not %d", width))
@@ -90,7 +91,8 @@ func greys(numbers []float64, width int, span sketch.Span) image.Image {
 	for i, x := range numbers {
 		var level uint8
 		if x > span.Low {
-			level = uint8(math.Round((x/2 - span.Low/2) / max(span.Half(), math.SmallestNonzeroFloat64) * math.MaxUint8))
+			fraction := (x/2 - span.Low/2) / max(span.Half(), math.SmallestNonzeroFloat64)
+			level = uint8(math.Round(fraction * math.MaxUint8))
 		}
 		colour := color.NRGBA{level, level, level, 0xff}
 		if math.IsNaN(x) {

@@ -104,7 +104,8 @@ func TestQuickJobsDrawNothing(t *testing.T) {
 		runLoop(present.Observer(), 50, nil)
 		job := present.Observer().Job()
 		time.Sleep(450 * time.Millisecond)
-		if job.End(nil); r.calls() != "" {
+		job.End(nil)
+		if r.calls() != "" {
 			t.Errorf("got %s", r.calls())
 		}
 	})
@@ -119,7 +120,8 @@ func TestSlowJobsGetABar(t *testing.T) {
 			time.Sleep(610 * time.Millisecond)
 			tr.add("bar", r.last())
 		}
-		if job.End(errors.New("failed")); r.calls() != "live update remove" {
+		job.End(errors.New("failed"))
+		if r.calls() != "live update remove" {
 			t.Errorf("got %s", r.calls())
 		}
 	})

@@ -45,7 +45,8 @@ func Frames(loop *renoir.Loop, draw any) *Content {
 		if f.Kind() == reflect.Func && f.IsNil() {
 			given = "nil"
 		}
-		refuse("Frames", fmt.Errorf("it takes a func(int, %s) *display.Chart here, because the loop's state is %s; this is %s", name, name, given))
+		refuse("Frames", fmt.Errorf("it takes a func(int, %s) *display.Chart here, "+
+			"because the loop's state is %s; this is %s", name, name, given))
 	}
 	if len(h.Times) == 0 {
 		return &Content{item.Caption("the loop has no rounds")}

@@ -110,7 +110,8 @@ func TestFrames(t *testing.T) {
 
 	rounds = nil
 	long := shown(t, display.Frames(descend(1000, 1e-4).Loop(), draw))
-	if contains(t, plain(long), "Round 1,000 of 1,000 (100 rounds have frames)"); len(rounds) != 100 || rounds[0] != 1 {
+	contains(t, plain(long), "Round 1,000 of 1,000 (100 rounds have frames)")
+	if len(rounds) != 100 || rounds[0] != 1 {
 		t.Errorf("frames of rounds %v", rounds)
 	}
 	contains(t, display.Frames(descend(0, 1).Loop(), draw).String(), "no rounds")

@@ -115,7 +115,8 @@ func (r *reading) check(fields []value.Field) error {
 		return fmt.Errorf("%s have more than %s pairs of values; round them first, as Summarize does",
 			strings.Join(r.labels, " and "), text.Count(mostCells))
 	case r.Overflow:
-		return fmt.Errorf("%s has more than %d values, too many to draw each", strings.Join(r.groups, " with "), mostGroups)
+		return fmt.Errorf("%s has more than %d values, too many to draw each",
+			strings.Join(r.groups, " with "), mostGroups)
 	case r.Rows == 0 && r.hadRows:
 		return errors.New("it reads the data again, and that is now empty; Collect it first")
 	}

@@ -197,7 +197,8 @@ func TestDescribe(t *testing.T) {
 	}))
 	words := make([]string, 60_000)
 	for i := range words {
-		if words[i] = fmt.Sprint(i); i%4 == 0 {
+		words[i] = fmt.Sprint(i)
+		if i%4 == 0 {
 			words[i] = "the"
 		}
 	}

@@ -70,7 +70,8 @@ func TestAWrongFieldIsRefusedBeforeAnythingRuns(t *testing.T) {
 	openEngine(t)
 	var ran atomic.Bool
 	s := renoir.Range(0, 9).Map(func(int) point { ran.Store(true); return point{} })
-	if contains(t, failure(func() { display.Line(s, "X", "Z") }), `no field "Z"`); ran.Load() {
+	contains(t, failure(func() { display.Line(s, "X", "Z") }), `no field "Z"`)
+	if ran.Load() {
 		t.Error("the stream ran")
 	}
 }

@@ -40,7 +40,8 @@ func TestCacheLastsAsLongAsItCanBeUsed(t *testing.T) {
 		var found []string
 		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 			runtime.GC()
-			if found, _ = filepath.Glob(filepath.Join(os.Getenv(flow.TempFolderVariable), "renoir-store-*", "[0-9]*")); len(found) == want {
+			found, _ = filepath.Glob(filepath.Join(os.Getenv(flow.TempFolderVariable), "renoir-store-*", "[0-9]*"))
+			if len(found) == want {
 				return
 			}
 		}

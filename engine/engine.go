@@ -35,7 +35,8 @@ var ErrInterrupted = job.ErrInterrupted
 // so that a job's copy of it is == to it when it reaches the session.
 func AddSentinel(err error) { codec.AddSentinel(err) }
 
-// ShareSingleton tells the engine of a required package's error, or other such pointer, under the name that jobs give it.
+// ShareSingleton tells the engine of a required package's error,
+// or other such pointer, under the name that jobs give it.
 func ShareSingleton(name string, value any) { codec.ShareSingleton(name, value) }
 
 // A Size is a memory budget. It is a flag.Value, written as 256MB or 4GB.

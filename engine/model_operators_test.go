@@ -23,7 +23,8 @@ func (g *generator) fork(ordered bool) (a, b step, diamond func(code string) str
 	branch := func() step {
 		return pick(g.Rand, (*generator).mapping, (*generator).filtering, (*generator).moving, (*generator).folding)(g, ordered)
 	}
-	if a, b = branch(), branch(); g.IntN(3) == 0 {
+	a, b = branch(), branch()
+	if g.IntN(3) == 0 {
 		b = g.source()
 	}
 	if g.IntN(2) == 0 {

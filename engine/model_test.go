@@ -119,7 +119,8 @@ func (g *generator) filtering(ordered bool) step {
 }
 
 func (g *generator) growing(ordered bool) step {
-	if g.growth++; g.growth > 1 || len(g.states) > 1 {
+	g.growth++
+	if g.growth > 1 || len(g.states) > 1 {
 		return g.mapping(ordered)
 	}
 	if len(g.states) == 0 && g.IntN(2) == 0 {
@@ -238,11 +239,13 @@ func (g *generator) looping(ordered bool) step {
 		"add, add, func(state *int) bool { *state = mod(*state, 1009); return *state%%7 != 0 })", method, rounds, init, depth, body.on("s"))
 	model := func(in []int) []int {
 		var states, items []int
-		if *state = init; feeds {
+		*state = init
+		if feeds {
 			items = in
 		}
 		for more := true; more && len(states) < rounds; more = *state%7 != 0 {
-			if items = body.model(in); feeds {
+			items = body.model(in)
+			if feeds {
 				in = items
 			}
 			*state = mod(summing(append([]int{*state}, items...))[0], 1009)

@@ -44,7 +44,8 @@ func TestAutoInterpretsWhatCompilingWouldNotSpeedUp(t *testing.T) {
 		`renoir.Range(0, 5_000_000).Shuffle().Count()`,
 		`total := 0; renoir.Range(0, 30_000).ForEach(func(n int) { total += n })`,
 	} {
-		if s.run(cell); lastStats().Mode != engine.Interpret {
+		s.run(cell)
+		if lastStats().Mode != engine.Interpret {
 			t.Errorf("this was compiled: %s", cell)
 		}
 	}
@@ -140,7 +141,8 @@ func TestWithoutAToolchain(t *testing.T) {
 	var notes []string
 	for range 2 {
 		got := s.run(`fmt.Println(renoir.Range(0, 2).Map(func(n int) int { time.Sleep(300 * time.Millisecond); return n }).Count())`)
-		if notes = append(notes, got.notes...); got.output != "2" {
+		notes = append(notes, got.notes...)
+		if got.output != "2" {
 			t.Errorf("the job printed %q", got.output)
 		}
 	}

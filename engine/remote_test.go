@@ -67,7 +67,8 @@ func even(r Row) bool { return r.ID%%2 == 0 }`, folder, server.URL))
 	}
 }
 
-// newBucket makes one on the server that .ci/run starts, and returns a function that puts an object there as another program would.
+// newBucket makes one on the server that .ci/run starts,
+// and returns a function that puts an object there as another program would.
 func newBucket(t *testing.T) (address string, put func(key, content string)) {
 	endpoint := os.Getenv("RENOIR_TEST_S3")
 	if endpoint == "" && os.Getenv("CI") == "" {

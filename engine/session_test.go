@@ -94,7 +94,8 @@ func startSession(t testing.TB, config interp.Config) *session {
 			t.Errorf("processes are left: %v", left)
 		}
 	})
-	if s.session, err = interp.New(config, s); err != nil {
+	s.session, err = interp.New(config, s)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return s

@@ -19,7 +19,8 @@ var goRunPath = regexp.MustCompile(`[/\\]go-build(\d+[/\\]b\d+[/\\]exe|[/\\][0-9
 
 func install(args []string) error {
 	flags := flag.NewFlagSet("renoir-kernel install", flag.ContinueOnError)
-	prefix := flags.String("prefix", "", "install under `DIR`/share/jupyter, such as a conda environment, not for the current user")
+	prefix := flags.String("prefix", "",
+		"install under `DIR`/share/jupyter, such as a conda environment, not for the current user")
 	name := flags.String("name", defaultName, "the kernel's `name`, to keep several with different flags")
 	config, err := parseFlags(flags, args)
 	if err != nil {
@@ -33,7 +34,8 @@ func install(args []string) error {
 		return err
 	}
 	if goRunPath.MatchString(program) {
-		return errors.New(`what "go run" builds does not last, so Jupyter could not start it; use "make build", then "bin/renoir-kernel install"`)
+		return errors.New(`what "go run" builds does not last, so Jupyter could not start it; ` +
+			`use "make build", then "bin/renoir-kernel install"`)
 	}
 
 	spec := kernelspec.Spec{

@@ -16,7 +16,8 @@ var buildFolder string
 
 func TestMain(m *testing.M) {
 	var err error
-	if buildFolder, err = os.MkdirTemp("", "renoir-kernel-test"); err == nil {
+	buildFolder, err = os.MkdirTemp("", "renoir-kernel-test")
+	if err == nil {
 		buildFolder, err = filepath.EvalSymlinks(buildFolder)
 	}
 	if err != nil {

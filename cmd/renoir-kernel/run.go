@@ -48,7 +48,8 @@ func serveJupyter(connectionFile string) error {
 		return err
 	}
 	if connection.Key == "" {
-		fmt.Fprintln(os.Stderr, "renoir-kernel: the connection file has no key, so anyone who can reach the kernel can run code")
+		fmt.Fprintln(os.Stderr,
+			"renoir-kernel: the connection file has no key, so anyone who can reach the kernel can run code")
 	}
 
 	interrupts := make(chan os.Signal, 1)

@@ -85,7 +85,8 @@ func skew(replicas []engine.ReplicaStats) string {
 	var total, most int64
 	busiest := 0
 	for i, r := range replicas {
-		if total += r.In; r.In > most {
+		total += r.In
+		if r.In > most {
 			busiest, most = i, r.In
 		}
 	}
@@ -93,5 +94,6 @@ func skew(replicas []engine.ReplicaStats) string {
 	if total < enough || times < tolerated {
 		return ""
 	}
-	return fmt.Sprintf("skewed: replica %d has %.0f%% of the elements, %.1f times its share", busiest, 100*float64(most)/float64(total), times)
+	return fmt.Sprintf("skewed: replica %d has %.0f%% of the elements, %.1f times its share",
+		busiest, 100*float64(most)/float64(total), times)
 }

@@ -70,7 +70,8 @@ func (c *call) bind(letter string, t reflect.Type, words string) {
 
 // explain gives the words for a letter that a function has bound.
 func (c *call) explain(letter, words string) {
-	c.causes = append(slices.DeleteFunc(c.causes, func(old cause) bool { return old.letter == letter }), cause{letter, words})
+	c.causes = slices.DeleteFunc(c.causes, func(old cause) bool { return old.letter == letter })
+	c.causes = append(c.causes, cause{letter, words})
 }
 
 // function checks that f has one of the forms, and binds their other letters.
@@ -121,7 +122,8 @@ func (c *call) describe(v any) string {
 	description := signature.Describe(v)
 	if v != nil {
 		if name := c.types.Redeclared(reflect.TypeOf(v)); name != "" {
-			return fmt.Sprintf("%s, with another %s: that was declared again, so run again the cells that use the old one", description, name)
+			return fmt.Sprintf("%s, with another %s: that was declared again, "+
+				"so run again the cells that use the old one", description, name)
 		}
 	}
 	return description
@@ -152,10 +154,12 @@ func (c *call) initial(init any, letter string) reflect.Value {
 		c.refuse("cannot start from %v: its functions work on %s, which cannot hold that exactly", init, name)
 	}
 	if !ok && reflect.TypeOf(init) == reflect.PointerTo(t) {
-		c.refuse("takes %s to start from, not a pointer to one; its functions get a pointer to a copy", gotype.WithArticle(name))
+		c.refuse("takes %s to start from, not a pointer to one; its functions get a pointer to a copy",
+			gotype.WithArticle(name))
 	}
 	if !ok {
-		c.refuse("takes %s to start from, because its functions work on *%s; this is %s", gotype.WithArticle(name), name, c.describe(init))
+		c.refuse("takes %s to start from, because its functions work on *%s; this is %s",
+			gotype.WithArticle(name), name, c.describe(init))
 	}
 	return flow.DeepCopy(value)
 }
@@ -168,7 +172,8 @@ func (c *call) atLeast(least, n int, what string) {
 
 // source returns a node with no input. The letters are its operator's type arguments.
 func (c *call) source(operator *op.Operator, value reflect.Type, letters ...string) *plan.Node {
-	n := &plan.Node{Label: c.name, At: c.at, Output: plan.Output{Value: value, Replication: plan.Unlimited, Ordered: true}}
+	output := plan.Output{Value: value, Replication: plan.Unlimited, Ordered: true}
+	n := &plan.Node{Label: c.name, At: c.at, Output: output}
 	return c.complete(n, operator, letters)
 }
 

@@ -54,7 +54,7 @@ func (c *call) from(source connector.Source) *plan.Node {
 			reading.Input = in.Portable()
 		}
 		n.Unversioned = reading.Version == "" && len(n.Files) == 0
-		if reading.InSession || !travel(&n, reading.Input) {
+		if reading.InSession || !encodeInto(&n, reading.Input) {
 			n.Operator, n.Local = nil, operator.ReadFrom(reading.Input)
 		}
 		return &n, nil
@@ -81,7 +81,7 @@ func (c *call) to(sink connector.Sink) plan.Sink {
 			out.Columns = n.Header.Order() // known only now that the source has been examined
 			output = out
 		}
-		if writing.InSession || !travel(&n, output) {
+		if writing.InSession || !encodeInto(&n, output) {
 			n.Operator, n.Local = nil, operator.WriteTo(output)
 		}
 		return &n, nil
@@ -92,12 +92,17 @@ func (c *call) to(sink connector.Sink) plan.Sink {
 		return plan.Sink{Node: deliver}
 	}
 	finish := func() error { return transaction.Finish(experiment.Current().Context()) }
-	return plan.Sink{Node: deliver, Check: c.atCall(finish), Commit: c.atCall(transaction.Commit), Abort: transaction.Abort}
+	return plan.Sink{
+		Node:   deliver,
+		Check:  c.atCall(finish),
+		Commit: c.atCall(transaction.Commit),
+		Abort:  transaction.Abort,
+	}
 }
 
-// travel gives a node an input or an output as data, and reports whether its type allows that.
-func travel[I any](n *plan.Node, half I) bool {
-	data, packages, err := codec.EncodeRegistered(half)
+// encodeInto stores an input or an output in a node, for other processes, and reports whether its type allows that.
+func encodeInto[I any](n *plan.Node, endpoint I) bool {
+	data, packages, err := codec.EncodeRegistered(endpoint)
 	if err == nil {
 		n.Params, n.Packages = flow.Encode(data), packages
 	}

@@ -133,7 +133,8 @@ func (s *Stream) MapMemo(capacity int, f any) *Stream {
 }
 
 // FoldScan maps each element with a func(T, A) U that also gets the whole stream's aggregate. That is made
-// as by FoldAssoc, from a neutral init, a func(*A, T) and a func(*A, A). Meanwhile the elements wait, on disk if need be.
+// as by FoldAssoc, from a neutral init, a func(*A, T) and a func(*A, A).
+// Meanwhile the elements wait, on disk if need be.
 //
 //	add := func(sum *float64, x float64) { *sum += x }
 //	weights.FoldScan(0, add, add, func(x, sum float64) float64 { return x / sum })

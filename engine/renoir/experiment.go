@@ -44,7 +44,8 @@ func (c *call) record() (*experiment.Record, error) {
 	case recorder == nil && c.in.StatesOf != nil:
 		c.refuse("finds no record: a loop in the body of another keeps none")
 	case recorder == nil:
-		c.refuse("needs the states that Iterate or Replay returns; this is another stream of %s", gotype.Name(c.in.Value))
+		c.refuse("needs the states that Iterate or Replay returns; this is another stream of %s",
+			gotype.Name(c.in.Value))
 	}
 	return experiment.Current().Record(recorder)
 }
@@ -204,7 +205,8 @@ func (l *Loop) Tapped(name string, round int) *Stream {
 	case len(taps) == 0:
 		c.refuse("finds no point named %q: the loop's body does not call Tap", name)
 	case !named:
-		c.refuse("finds no point named %q: the loop's body has %s", name, strings.Join(slices.Sorted(maps.Keys(taps)), ", "))
+		names := slices.Sorted(maps.Keys(taps))
+		c.refuse("finds no point named %q: the loop's body has %s", name, strings.Join(names, ", "))
 	case tap == nil:
 		c.refuse("cannot look at %q, which is in an inner loop", name)
 	}

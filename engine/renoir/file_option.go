@@ -33,7 +33,8 @@ var DecimalPoint = Option{name: "DecimalPoint"}
 //	renoir.CSV("survey.csv", Answer{}, renoir.SkipBadRows)
 var SkipBadRows = Option{name: "SkipBadRows"}
 
-// Separator gives the character between a CSV file's cells. A comma, a semicolon, a tab or a pipe is detected without it.
+// Separator gives the character between a CSV file's cells.
+// A comma, a semicolon, a tab or a pipe is detected without it.
 //
 //	renoir.CSV("edges.txt", Edge{}, renoir.Separator(' '))
 func Separator(r rune) Option { return Option{"Separator", r} }
@@ -50,7 +51,8 @@ func TimeLayout(layout string) Option { return Option{"TimeLayout", layout} }
 //	renoir.CSV("kunden.csv", Row{}, renoir.Encoding("windows-1252"))
 func Encoding(name string) Option { return Option{"Encoding", name} }
 
-// Missing gives further marks of a missing value, for columns of every type. They make a pointer nil, and a string empty.
+// Missing gives further marks of a missing value, for columns of every type.
+// They make a pointer nil, and a string empty.
 //
 //	renoir.CSV("census.csv", Row{}, renoir.Missing("?", "-999"))
 func Missing(marks ...string) Option { return Option{"Missing", slices.Clone(marks)} }
@@ -65,7 +67,8 @@ func Comment(r rune) Option { return Option{"Comment", r} }
 //	renoir.CSV("titles.tsv", Title{}, renoir.NoQuotes)
 var NoQuotes = Option{name: "NoQuotes"}
 
-// BackslashEscapes says that a CSV file writes a quote as \" and, inside quotes, a backslash as \\, as Spark and MySQL do.
+// BackslashEscapes says that a CSV file writes a quote as \" and,
+// inside quotes, a backslash as \\, as Spark and MySQL do.
 //
 //	renoir.CSV("export.csv", Row{}, renoir.BackslashEscapes)
 var BackslashEscapes = Option{name: "BackslashEscapes"}

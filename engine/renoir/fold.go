@@ -72,8 +72,10 @@ func (c *call) checkNeutral(init, merge reflect.Value) {
 		return // no job merges two that have both seen no element
 	}
 	if t.HashContent(merged.Addr().UnsafePointer()) != t.HashContent(init.Addr().UnsafePointer()) {
-		c.refuse("starts from init on every replica, so it would count once for each core: merging %s with itself gives %s; "+
-			"start from a neutral value, such as 0 for a sum, and add the rest afterwards", flow.Show(init), flow.Show(merged))
+		c.refuse("starts from init on every replica, so it would count once for each core: "+
+			"merging %s with itself gives %s; "+
+			"start from a neutral value, such as 0 for a sum, and add the rest afterwards",
+			flow.Show(init), flow.Show(merged))
 	}
 }
 
@@ -107,7 +109,9 @@ func isEmpty(v reflect.Value) bool {
 }
 
 // folding returns a node that folds from's elements into values of the first letter's type.
-func (c *call) folding(init any, fn reflect.Value, from *plan.Node, operator *op.Operator, letters ...string) *plan.Node {
+func (c *call) folding(
+	init any, fn reflect.Value, from *plan.Node, operator *op.Operator, letters ...string,
+) *plan.Node {
 	n := aggregate(c.after(from, operator, letters...))
 	n.Funcs, n.Inits = []reflect.Value{fn}, []reflect.Value{c.initial(init, letters[0])}
 	n.Value = n.Inits[0].Type()

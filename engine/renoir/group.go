@@ -75,7 +75,8 @@ func (c *call) extremes(key, value any, greatest bool) *Keyed {
 	keyed := c.keyedArgument(key)
 	fn, _ := c.argument("value", value, "func(T) *N", "func(T) N")
 	if !tags.IsOrdered(c.types["N"]) {
-		c.refuse("takes a function that returns a real number, a string or a time, or a pointer to one, as its value; this is %s",
+		c.refuse("takes a function that returns a real number, a string or a time, "+
+			"or a pointer to one, as its value; this is %s",
 			c.describe(value))
 	}
 	c.types["R"] = fn.Type().Out(0)
@@ -88,7 +89,8 @@ func (c *call) extremes(key, value any, greatest bool) *Keyed {
 func (c *call) realNumber(value any) {
 	c.argument("value", value, "func(T) *N", "func(T) N")
 	if n := c.types["N"]; !signature.IsNumber(n) || reflect.Zero(n).CanComplex() {
-		c.refuse("takes a function that returns a real number, or a pointer to one, as its value; this is %s", c.describe(value))
+		c.refuse("takes a function that returns a real number, or a pointer to one, as its value; this is %s",
+			c.describe(value))
 	}
 }
 

@@ -68,7 +68,11 @@ func (c *call) join(other *Stream, leftKey, rightKey, pair any, unmatched [2]boo
 	}
 	fn, _ := c.argument("last function", pair, "func("+params[0]+", "+params[1]+") T")
 	n := c.byKeys(c.applying(fn, left, op.Join, "L argument", "R argument", "T"), right)
-	n.Params = flow.Encode(operator.JoinParams{Unmatched: unmatched, Endless: [2]bool{left.Endless, right.Endless}, SortMerge: sortMerge})
+	n.Params = flow.Encode(operator.JoinParams{
+		Unmatched: unmatched,
+		Endless:   [2]bool{left.Endless, right.Endless},
+		SortMerge: sortMerge,
+	})
 	if broadcast && !unmatched[1] {
 		n.Inputs[0].Route, n.Inputs[1].Route, n.Replication = flow.Forward, flow.Broadcast, left.Replication
 		// The left stream flows through, unless it is the one that is stored.
@@ -125,10 +129,11 @@ func (s *Stream) Merge(other *Stream) *Stream {
 	c := s.call("Merge")
 	right := c.stream(other.node())
 	if right.Value != c.in.Value {
-		c.refuse("takes another stream of %s; this one's element is %s", gotype.Name(c.in.Value), c.describeType(right.Value))
+		c.refuse("takes another stream of %s; this one's element is %s",
+			gotype.Name(c.in.Value), c.describeType(right.Value))
 	}
 	if right.Stamped != c.in.Stamped {
-		c.refuse("takes two streams that both have timestamps, or that both have none; use AddTimestamps or DropTimestamps on one")
+		c.refuseMixedStamps()
 	}
 	n := c.after(c.in, op.Pass)
 	if right.Replication != n.Replication {

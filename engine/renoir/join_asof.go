@@ -21,8 +21,10 @@ func (s *Stream) AsOfJoin(other *Stream, leftKey, rightKey, leftTime, rightTime,
 	c := s.call("AsOfJoin")
 	left, right := c.keyedSides(other, leftKey, rightKey)
 	leftFn, _ := c.argument("left time", leftTime, "func(L) W")
-	if zero := reflect.Zero(c.types["W"]); zero.Type() != reflect.TypeFor[time.Time]() && !zero.CanInt() && !zero.CanUint() {
-		c.refuse("takes a function that returns a time.Time or an integer as its left time; this is %s", c.describe(leftTime))
+	zero := reflect.Zero(c.types["W"])
+	if zero.Type() != reflect.TypeFor[time.Time]() && !zero.CanInt() && !zero.CanUint() {
+		c.refuse("takes a function that returns a time.Time or an integer as its left time; this is %s",
+			c.describe(leftTime))
 	}
 	c.explain("W", "the left time is")
 	rightFn, _ := c.argument("right time", rightTime, "func(R) W")

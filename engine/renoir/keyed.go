@@ -102,7 +102,8 @@ func (c *call) keyedArgument(key any) *plan.Node {
 func (c *call) numbers(from *plan.Node, value any) *plan.Node {
 	fn, _ := c.argument("value", value, "func(T) *N", "func(T) N")
 	if !signature.IsNumber(c.types["N"]) {
-		c.refuse("takes a function that returns a number, or a pointer to one, as its value; this is %s", c.describe(value))
+		c.refuse("takes a function that returns a number, or a pointer to one, as its value; this is %s",
+			c.describe(value))
 	}
 	c.types["R"] = fn.Type().Out(0)
 	return minor(c.applying(fn, from, op.Map, "T", "R"))
@@ -120,7 +121,8 @@ func (k *Keyed) Fold(init, fold any) *Keyed {
 	return newKeyed(n)
 }
 
-// Reduce combines each key's values with a func(V, V) V, and gives one per key. It sees them in the order that Fold does.
+// Reduce combines each key's values with a func(V, V) V, and gives one per key.
+// It sees them in the order that Fold does.
 //
 //	words.GroupBy(initial).Reduce(func(a, b string) string { return min(a, b) })
 func (k *Keyed) Reduce(reduce any) *Keyed {

@@ -90,7 +90,8 @@ func (k *Keyed) Merge(other *Keyed) *Keyed {
 func (c *call) sameKeys(other *Keyed) *plan.Node {
 	right := c.stream(other.node())
 	if right.Key != c.in.Key {
-		c.refuse("takes another stream with keys of type %s; this one's key is %s", gotype.Name(c.in.Key), c.describeType(right.Key))
+		c.refuse("takes another stream with keys of type %s; this one's key is %s",
+			gotype.Name(c.in.Key), c.describeType(right.Key))
 	}
 	return right
 }
@@ -113,7 +114,8 @@ func (k *Keyed) Join(other *Keyed, pair any) *Keyed {
 // SortedLimitBy keeps each key's first n values in the order of a func(a, b V) int, and emits them in that order.
 // Equal values keep the order that Fold sees.
 //
-//	sales.GroupBy(shop).SortedLimitBy(func(a, b Sale) int { return cmp.Compare(b.Price, a.Price) }, 3) // each shop's top three
+//	// each shop's top three
+//	sales.GroupBy(shop).SortedLimitBy(func(a, b Sale) int { return cmp.Compare(b.Price, a.Price) }, 3)
 func (k *Keyed) SortedLimitBy(compare any, n int) *Keyed {
 	c := k.call("SortedLimitBy")
 	c.atLeast(0, n, "a count")

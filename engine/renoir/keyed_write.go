@@ -36,7 +36,8 @@ func (k *Keyed) WriteParquet(path string, options ...Option) {
 // rows returns a struct for each of the receiver's keys and values, in the order of the keys unless the stream is live.
 func (c *call) rows(options []Option) *Stream {
 	if c.in.Endless && !Append.isIn(options) {
-		c.refuse("sorts a keyed stream by its keys, so it could write nothing of one that may never end; Unkey it first, or pass renoir.Append")
+		c.refuse("sorts a keyed stream by its keys, so it could write nothing of one that may never end; " +
+			"Unkey it first, or pass renoir.Append")
 	}
 	var fields []reflect.StructField
 	if c.in.Key.Size() > 0 {

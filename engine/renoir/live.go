@@ -28,7 +28,8 @@ func Seq(seq any, options ...Option) *Stream {
 }
 
 // Live is Generate for a stream that may never end. Each replica calls a func(r Replica, emit func(T) bool), which
-// may wait between elements. When the job is stopping, emit takes no more and returns false, and the function should return.
+// may wait between elements.
+// When the job is stopping, emit takes no more and returns false, and the function should return.
 // After AddTimestamps each replica has a watermark of its own, and a window closes when all have passed it.
 //
 //	renoir.Live(func(r renoir.Replica, emit func(Reading) bool) {
@@ -82,7 +83,8 @@ func (c *call) refuseNil(channel reflect.Value) {
 func (s *Stream) CollectChan(ch any) {
 	c := s.call("CollectChan")
 	channel := reflect.ValueOf(ch)
-	if channel.Kind() != reflect.Chan || channel.Type().ChanDir()&reflect.SendDir == 0 || !c.in.Value.AssignableTo(channel.Type().Elem()) {
+	canSend := channel.Kind() == reflect.Chan && channel.Type().ChanDir()&reflect.SendDir != 0
+	if !canSend || !c.in.Value.AssignableTo(channel.Type().Elem()) {
 		c.refuse("takes a %s to send to%s; this is %s", c.types.Spell("chan T"), c.reasons("T"), c.describe(ch))
 	}
 	c.refuseNil(channel)

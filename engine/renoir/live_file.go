@@ -14,7 +14,8 @@ import (
 var Follow = Option{name: "Follow"}
 
 // Append makes [Stream.WriteCSV] or [Stream.WriteJSONLines] add to a file, and keep what that holds. Whole rows
-// reach it within a second, and stay if the job fails. A CSV file gets a header if it is empty, and must otherwise have the same.
+// reach it within a second, and stay if the job fails.
+// A CSV file gets a header if it is empty, and must otherwise have the same.
 //
 //	job := renoir.Start(func() { alerts.WriteCSV("alerts.csv", renoir.Append) })
 var Append = Option{name: "Append"}

@@ -124,7 +124,8 @@ func TestChanTakesNothingAfterItsJob(t *testing.T) {
 	ch <- 2
 	close(ch)
 	var got int
-	if renoir.Chan(ch).Last(&got); got != 2 {
+	renoir.Chan(ch).Last(&got)
+	if got != 2 {
 		t.Errorf("the second job got %d", got)
 	}
 }

@@ -39,7 +39,9 @@ import (
 //		func(state *int, delta int) { *state += delta },
 //		func(state *int) bool { return true },
 //	) // 33 96 189, and 30 31 32
-func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
+func (s *Stream) Iterate(
+	max int, init, body, localFold, globalFold, cond any, options ...Option,
+) (states, items *Stream) {
 	l := s.call("Iterate").newLoop(max, init, body)
 	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState", "Keep")
 	states, items = l.streams(l.build(func(l *loopCall) experiment.LoopNodes {
@@ -80,7 +82,9 @@ func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, o
 //		func(*float64) bool { return true },
 //		renoir.MergeDeltas(func(a *Mean, b Mean) { a.Sum += b.Sum; a.N += b.N }),
 //	)
-func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
+func (s *Stream) Replay(
+	max int, init, body, localFold, globalFold, cond any, options ...Option,
+) (states, items *Stream) {
 	l := s.call("Replay").newLoop(max, init, body)
 	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState", "Keep", "MiniBatches")
 	nodes := l.build(func(l *loopCall) experiment.LoopNodes {
@@ -291,7 +295,8 @@ func (l *loopCall) close(leader *plan.Node, shelves ...*plan.Node) {
 		leader.Inputs = append(leader.Inputs, plan.Input{From: shelf, Route: flow.Spread})
 	}
 	for _, lasting := range l.loop.Lasting { // they must run in every round, even on a branch that leads only to a Tap
-		leader.Inputs = append(leader.Inputs, plan.Input{From: minor(l.after(lasting.Node, op.Empty)), Route: flow.Spread})
+		empty := minor(l.after(lasting.Node, op.Empty))
+		leader.Inputs = append(leader.Inputs, plan.Input{From: empty, Route: flow.Spread})
 	}
 	for _, metric := range l.loop.Metrics {
 		leader.Inputs = append(leader.Inputs, plan.Input{From: metric.Node, Route: flow.InOrder})
@@ -306,7 +311,8 @@ func (l *loopCall) items(shelf *plan.Node) *plan.Node {
 	return n
 }
 
-// streams returns those of a closed loop. It keeps a record, unless it is in another's body and so runs anew in each round of that.
+// streams returns a closed loop's streams. The loop keeps a record,
+// unless it is in another's body and so runs anew in each round of that.
 func (l *loopCall) streams(nodes experiment.LoopNodes) (states, items *Stream) {
 	if len(l.scope.bodies) == 0 {
 		recorder := experiment.NewRecorder(&nodes)

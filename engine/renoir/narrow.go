@@ -32,13 +32,15 @@ func narrowing(ctx context.Context, whole files.Input) func(*plan.Node, files.De
 		}
 		n.Unread = plan.Unread{Fields: in.Unread, Summary: strings.Join(parts, " and ")}
 		if len(in.Files) > 0 {
-			travel[connector.Input](n, in.Portable())
+			encodeInto[connector.Input](n, in.Portable())
 		}
 	}
 }
 
 // skipGroups sets the files' Skipped, and says what that comes to, if to anything.
-func skipGroups(ctx context.Context, format files.Columnar, all []files.File, n *plan.Node, demand files.Demand) []string {
+func skipGroups(
+	ctx context.Context, format files.Columnar, all []files.File, n *plan.Node, demand files.Demand,
+) []string {
 	if len(all) == 0 {
 		return []string{"the row groups that Filter rules out"}
 	}

@@ -55,13 +55,14 @@ func sortedRanges(n *plan.Node) *plan.Node {
 	return n
 }
 
-// mostLeast is the most elements that are held apart from the budget, to spare sorting all.
-const mostLeast = 1 << 15
+// maxTopN is the largest limit for which the first elements are kept in memory,
+// outside the budget, without a full sort.
+const maxTopN = 1 << 15
 
 // limited returns a node with a stream's first elements. Those of a sorted one are found without sorting the rest.
 func (c *call) limited(n *plan.Node, limit int) *plan.Node {
 	sorted := sortedRanges(n)
-	if sorted.Operator != op.Sort || limit == 0 || limit > mostLeast {
+	if sorted.Operator != op.Sort || limit == 0 || limit > maxTopN {
 		return n.Limited(c.name, c.at, limit)
 	}
 	local := *sorted
@@ -165,7 +166,8 @@ func (s *Stream) RandomSplit(seed int, weights ...float64) []*Stream {
 	c := s.call("RandomSplit")
 	total := 0.0
 	for _, weight := range weights {
-		if total += weight; !(weight >= 0) || math.IsInf(total, 0) {
+		total += weight
+		if !(weight >= 0) || math.IsInf(total, 0) {
 			c.refuse("takes weights that are finite and not negative, not %v", weight)
 		}
 	}

@@ -41,7 +41,8 @@ func Lines(glob string, options ...Option) *Stream {
 func CSV(glob string, row any, options ...Option) *Stream {
 	return newCall("CSV").read(csv.Format{}, glob, row, options,
 		"Encoding", "NoHeader", "Separator", "DecimalComma", "DecimalPoint", "TimeLayout", "Missing", "Comment",
-		"NoQuotes", "BackslashEscapes", "Whitespace", "ShortRows", "RowNames", "KeepEmptyRows", "Verbatim", "SkipBadRows", "Follow")
+		"NoQuotes", "BackslashEscapes", "Whitespace", "ShortRows", "RowNames", "KeepEmptyRows", "Verbatim",
+		"SkipBadRows", "Follow")
 }
 
 // JSONLines returns the values of the files that a glob matches, one on each line, as values of
@@ -64,7 +65,8 @@ func JSONLines(glob string, row any, options ...Option) *Stream {
 //
 //	renoir.JSON("crops.json", Crop{})
 func JSON(glob string, row any, options ...Option) *Stream {
-	return newCall("JSON").read(jsonl.Document{}, glob, row, options, "Encoding", "TimeLayout", "Missing", "SkipBadRows")
+	return newCall("JSON").read(jsonl.Document{}, glob, row, options,
+		"Encoding", "TimeLayout", "Missing", "SkipBadRows")
 }
 
 // Parquet returns the rows of the files that a glob matches, as values of row's type. A field

@@ -19,7 +19,9 @@ import (
 //	renoir.Range(0, 5).Map(func(n int) int { return n * n }).Collect(&squares)
 func (s *Stream) Collect(target any) {
 	c := s.call("Collect")
-	slice := c.target(target, "*[]T", func(t reflect.Type) bool { return t.Kind() == reflect.Slice && t.Elem() == c.in.Value })
+	slice := c.target(target, "*[]T", func(t reflect.Type) bool {
+		return t.Kind() == reflect.Slice && t.Elem() == c.in.Value
+	})
 	var all batch.Column
 	c.sink(plan.Sink{
 		Node:    c.collecting(c.in, &all),
@@ -133,13 +135,15 @@ func checkDistinct(keys batch.Column) error {
 }
 
 func repeatedKey(key reflect.Value) error {
-	return fmt.Errorf("the key %s has more than one value, so they do not fit in a map; Fold or Reduce them first", flow.Show(key))
+	return fmt.Errorf("the key %s has more than one value, so they do not fit in a map; Fold or Reduce them first",
+		flow.Show(key))
 }
 
 func makeMap(t reflect.Type, keys, values reflect.Value) (reflect.Value, error) {
 	entries := reflect.MakeMapWithSize(t, keys.Len())
 	for i := range keys.Len() {
-		if entries.SetMapIndex(keys.Index(i), values.Index(i)); entries.Len() == i {
+		entries.SetMapIndex(keys.Index(i), values.Index(i))
+		if entries.Len() == i {
 			return entries, repeatedKey(keys.Index(i))
 		}
 	}

@@ -19,7 +19,8 @@ import (
 // elsewhere, and `by:"At,5m"` or `by:"Price,10"` rounds it down to a step. With no keys there is one row.
 //
 // A field tagged agg is a result: count, or of a field count, distinct, sum, mean, std, min, max, first, last,
-// median or quantile. They are exact, and skip nil and NaN. A pointer field is nil where there was nothing to summarize.
+// median or quantile. They are exact, and skip nil and NaN.
+// A pointer field is nil where there was nothing to summarize.
 // A tag may name a method that takes nothing in place of a field, and Value is the element itself.
 //
 //	type BySpecies struct {
@@ -32,7 +33,8 @@ import (
 func (s *Stream) Summarize(row any) *Stream {
 	c := s.call("Summarize")
 	if t := reflect.TypeOf(row); t == nil || t.Kind() != reflect.Struct || t.NumField() == 0 {
-		c.refuse("takes a struct whose fields are the keys and the results, such as BySpecies{}; this is %s", c.describe(row))
+		c.refuse("takes a struct whose fields are the keys and the results, such as BySpecies{}; this is %s",
+			c.describe(row))
 	}
 	c.types["S"] = reflect.TypeOf(row)
 	summary, err := tags.Parse(c.in.Value, c.element("S"), methodsOf)
@@ -70,7 +72,8 @@ func callMethods(n *plan.Node, methods []tags.Method) {
 			fn := method.Func(methodsOf)
 			if !fn.IsValid() || fn.Type() != checked[i].Type() {
 				name := gotype.Name(method.Receiver) + "." + method.Name
-				return nil, fmt.Errorf("the method %s has another signature by now; run the cell with Summarize again", name)
+				return nil, fmt.Errorf("the method %s has another signature by now; "+
+					"run the cell with Summarize again", name)
 			}
 			n.Funcs = append(n.Funcs, fn)
 		}

@@ -39,7 +39,8 @@ func (s *Stream) DropTimestamps() *Stream {
 	return newStream(unstamped(c.after(c.in, op.Pass)))
 }
 
-// Reorder puts elements in the order of their timestamps, on one replica. Each waits until the watermark has reached it.
+// Reorder puts elements in the order of their timestamps, on one replica.
+// Each waits until the watermark has reached it.
 // One that comes after the watermark has passed it is dropped, and a note counts those.
 //
 //	renoir.Chan(events).AddTimestamps(eventTime, time.Second).Reorder()
@@ -56,8 +57,11 @@ func (s *Stream) Reorder() *Stream {
 // func(L, R) T for the pairs whose right time is from before the left time until after it, both included.
 // A result has the left element's timestamp. Only elements that may still find a partner are held.
 //
-//	adverts.IntervalJoin(purchases, viewer, buyer, 0, time.Hour, func(a Advert, p Purchase) Sale { return Sale{a.ID, p.Price} })
-func (s *Stream) IntervalJoin(other *Stream, leftKey, rightKey any, before, after time.Duration, pair any, options ...Option) *Stream {
+//	adverts.IntervalJoin(purchases, viewer, buyer, 0, time.Hour,
+//		func(a Advert, p Purchase) Sale { return Sale{a.ID, p.Price} })
+func (s *Stream) IntervalJoin(
+	other *Stream, leftKey, rightKey any, before, after time.Duration, pair any, options ...Option,
+) *Stream {
 	c := s.call("IntervalJoin")
 	c.options(options)
 	c.outsideLoops("")
@@ -80,8 +84,14 @@ func (c *call) outsideLoops(with string) {
 	}
 }
 
+func (c *call) refuseMixedStamps() {
+	c.refuse("takes two streams that both have timestamps, or that both have none; " +
+		"use AddTimestamps or DropTimestamps on one")
+}
+
 func (c *call) needStamps(n *plan.Node, with, which string) {
 	if !n.Stamped {
-		c.refuse("%sneeds a stream with timestamps, and %s has none; call AddTimestamps first, and after any fold, sort or join", with, which)
+		c.refuse("%sneeds a stream with timestamps, and %s has none; "+
+			"call AddTimestamps first, and after any fold, sort or join", with, which)
 	}
 }

@@ -53,7 +53,8 @@ func CountWindow(size, slide int) Window {
 	c := newCall("CountWindow")
 	c.atLeast(1, size, "a size")
 	c.atLeast(1, slide, "a slide")
-	return Window{name: c.name, params: operator.WindowParams{Kind: operator.CountWindows, Size: int64(size), Slide: int64(slide)}}
+	params := operator.WindowParams{Kind: operator.CountWindows, Size: int64(size), Slide: int64(slide)}
+	return Window{name: c.name, params: params}
 }
 
 // LastKWindow makes a window for each value, of the last k values up to it. The first windows have fewer.
@@ -99,7 +100,12 @@ const (
 //	stampedSales.GroupBy(shop).Window(renoir.CalendarWindow(renoir.Day, rome)).Sum(price)
 func CalendarWindow(unit CalendarUnit, location *time.Location) Window {
 	c := newCall("CalendarWindow")
-	lengths := map[CalendarUnit]operator.Calendar{Day: {Days: 1}, Week: {Days: 7}, Month: {Months: 1}, Year: {Months: 12}}
+	lengths := map[CalendarUnit]operator.Calendar{
+		Day:   {Days: 1},
+		Week:  {Days: 7},
+		Month: {Months: 1},
+		Year:  {Months: 12},
+	}
 	calendar, ok := lengths[unit]
 	if !ok {
 		c.refuse("takes renoir.Day, Week, Month or Year, not %d", unit)
@@ -121,7 +127,10 @@ func ProcessingTimeWindow(size, slide time.Duration) Window {
 func (c *call) timeWindow(size, slide time.Duration, clocked bool) Window {
 	c.positive(size, "a size")
 	c.positive(slide, "a slide")
-	return Window{name: c.name, params: operator.WindowParams{Kind: operator.TimeWindows, Size: int64(size), Slide: int64(slide), Clocked: clocked}}
+	params := operator.WindowParams{
+		Kind: operator.TimeWindows, Size: int64(size), Slide: int64(slide), Clocked: clocked,
+	}
+	return Window{name: c.name, params: params}
 }
 
 // SessionWindow makes a window of values that follow each other closely: by timestamp if the stream has
@@ -148,7 +157,8 @@ func UntilWindow(closes any) Window {
 //
 //	lines.WindowAll(renoir.TransactionWindow(endOfOrder)).Map(parseOrder)
 func TransactionWindow(decide any) Window {
-	return Window{name: "TransactionWindow", params: operator.WindowParams{Kind: operator.TransactionWindows}, decide: decide}
+	params := operator.WindowParams{Kind: operator.TransactionWindows}
+	return Window{name: "TransactionWindow", params: params, decide: decide}
 }
 
 func (c *call) positive(d time.Duration, what string) {

@@ -14,7 +14,8 @@ import (
 // The values of both make up a session.
 //
 //	hourly := renoir.EventTimeWindow(time.Hour, time.Hour)
-//	views.GroupBy(viewer).Window(hourly).Join(sales.GroupBy(buyer).Window(hourly), func(v View, s Sale) string { return v.Page })
+//	views.GroupBy(viewer).Window(hourly).Join(sales.GroupBy(buyer).Window(hourly),
+//		func(v View, s Sale) string { return v.Page })
 func (w *Windowed) Join(other *Windowed, pair any) *Keyed {
 	c := w.call("Join")
 	right := c.sameKeys((*Keyed)(other))
@@ -37,16 +38,18 @@ func (c *call) commonWindow(left, right *plan.Node) Window {
 		c.refuse("cannot pair the windows of %s, since each stream would have its own; "+
 			"use windows of time, or Merge the streams first", left.Label)
 	case left.Label != right.Label:
-		c.refuse("takes another stream with the same windows; this one has %s, and the other %s", left.Label, right.Label)
+		c.refuse("takes another stream with the same windows; this one has %s, and the other %s",
+			left.Label, right.Label)
 	case params.Clocked != others.Clocked:
-		c.refuse("takes two streams that both have timestamps, or that both have none; use AddTimestamps or DropTimestamps on one")
+		c.refuseMixedStamps()
 	case params != others:
 		c.refuse("takes another stream with the same windows; the other's %s was given other arguments", right.Label)
 	}
 	return Window{name: left.Label, params: params}
 }
 
-// asEither returns the elements that a Windowed's node would get, before they are exchanged and sorted, as one side of a join.
+// asEither returns the elements that a Windowed's node would get,
+// before they are exchanged and sorted, as one side of a join.
 func (c *call) asEither(windows *plan.Node, either reflect.Type, side int) *plan.Node {
 	keyed := windows.Inputs[0].From
 	if !windowParams(windows).Clocked {

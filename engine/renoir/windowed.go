@@ -89,7 +89,8 @@ func (w *Windowed) call(name string) *call {
 	return c
 }
 
-// perWindow completes a Windowed's node. Its results have the first letter's type, and the others are the type arguments.
+// perWindow completes a Windowed's node.
+// Its results have the first letter's type, and the others are the type arguments.
 func (c *call) perWindow(kind *op.Operator, funcs []reflect.Value, result string, letters ...string) *plan.Node {
 	n := new(*c.in)
 	n.Label, n.At, n.Value, n.Funcs = c.in.Label+"'s "+c.name, c.at, c.element(result), append(funcs, n.Funcs...)
@@ -149,7 +150,8 @@ func (w *Windowed) Count() *Keyed {
 func (w *Windowed) Sum(value any) *Keyed {
 	c := w.call("Sum")
 	fn, _ := c.function(value, "func(V) N", "func(V) *N")
-	if c.types["R"] = c.types["N"]; c.types["R"].Kind() == reflect.Pointer {
+	c.types["R"] = c.types["N"]
+	if c.types["R"].Kind() == reflect.Pointer {
 		c.types["N"] = c.types["R"].Elem()
 	}
 	if !signature.IsNumber(c.types["N"]) {
@@ -202,7 +204,8 @@ func (w *Windowed) Fold(init, fold any) *Keyed {
 
 // FoldMap is Fold with a func(*A, V), and then a func(Span, A) U that is told the window's time.
 //
-//	hours.FoldMap(0, func(n *int, _ Click) { *n++ }, func(w renoir.Span, n int) Traffic { return Traffic{w.Start, n} })
+//	hours.FoldMap(0, func(n *int, _ Click) { *n++ },
+//		func(w renoir.Span, n int) Traffic { return Traffic{w.Start, n} })
 func (w *Windowed) FoldMap(init, fold, finish any) *Keyed {
 	c := w.call("FoldMap")
 	foldFn, _ := c.argument("fold", fold, "func(*A, V)")

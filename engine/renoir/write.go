@@ -62,7 +62,8 @@ func (c *call) write(format files.Writable, path string, options []Option, allow
 	sink := c.to(file)
 	sink.Node.Inputs[0].From.Publishes = Append.isIn(options)
 	target, _ := filepath.Abs(path) // if that fails, so will the writer
-	if sinks := c.scope.sinks; sinks != nil && slices.ContainsFunc(*sinks, func(other plan.Sink) bool { return other.Path == target && target != "" }) {
+	hasSamePath := func(other plan.Sink) bool { return other.Path == target && target != "" }
+	if sinks := c.scope.sinks; sinks != nil && slices.ContainsFunc(*sinks, hasSamePath) {
 		c.refuse("cannot write %s, as another sink of this Execute does; Merge the streams, or use two paths", path)
 	}
 	sink.Path = target

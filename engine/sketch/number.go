@@ -102,7 +102,8 @@ type Reader struct {
 
 // Read returns v as a number.
 func (r *Reader) Read(v reflect.Value) Number {
-	switch v = Indirect(v); {
+	v = Indirect(v)
+	switch {
 	case v.CanFloat():
 		return Number{X: Float(v), Unit: Real}
 	case v.CanInt() && v.Type() == durationType:

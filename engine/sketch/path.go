@@ -44,7 +44,8 @@ func (p *Path) In(row Row) reflect.Value {
 		v = reflect.ValueOf(row.Metrics)
 	}
 	for _, s := range p.Steps {
-		switch v = Indirect(v); {
+		v = Indirect(v)
+		switch {
 		case v.Kind() == reflect.Struct:
 			v = reflection.Field(v, s.Index)
 		case v.Kind() == reflect.Map:

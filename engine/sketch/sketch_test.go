@@ -56,7 +56,8 @@ func TestHistogramCountsExactly(t *testing.T) {
 					want++
 				}
 			}
-			if total += bin.Count; bin.Count != want {
+			total += bin.Count
+			if bin.Count != want {
 				t.Fatalf("trial %d: %+v should count %d", trial, bin, want)
 			}
 		}

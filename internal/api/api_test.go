@@ -22,7 +22,8 @@ const (
 
 var (
 	promised = []string{"engine/renoir", "engine/connector/...", "display"}
-	// joints are importable only because they lead into another folder's internal packages, or, at the root, hold go.mod.
+	// joints are importable only because they lead into another folder's internal packages,
+	// or, at the root, hold go.mod.
 	joints = []string{"", "cluster", "display/present", "engine", "engine/sketch", "interp"}
 
 	update = flag.Bool("update", false, "add new names to "+listing)

@@ -9,7 +9,8 @@ import (
 )
 
 var (
-	// The interpreter labels each goroutine with the place that it has reached. Go 1.26 quotes the key, and 1.27 does not.
+	// The interpreter labels each goroutine with the place that it has reached.
+	// Go 1.26 quotes the key, and 1.27 does not.
 	label      = regexp.MustCompile(`\{"?at"?: ("(?:[^"\\]|\\.)+")\}`)
 	labelText  = regexp.MustCompile(`^(.+?):(\d+)(?::(\d+))?$`)
 	bundleLine = regexp.MustCompile(regexp.QuoteMeta(linkage.SourceFile) + `:(\d+)`)

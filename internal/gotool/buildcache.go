@@ -16,8 +16,8 @@ import (
 
 const shell = "/bin/sh"
 
-// privately returns a command line that runs another so that only this user can read the files that it makes.
-func privately(line []string) []string {
+// withPrivateUmask returns a command line that runs another so that only this user can read the files that it makes.
+func withPrivateUmask(line []string) []string {
 	if !hasShell() {
 		return line
 	}

@@ -136,9 +136,9 @@ func (c *Cache) Trim(program string) {
 
 // removeWhole first takes an entry's name away, so that nobody finds half of it.
 func removeWhole(folder, name string) {
-	doomed := filepath.Join(folder, WorkPrefix+"-removed-"+name)
-	if os.Rename(filepath.Join(folder, name), doomed) == nil {
-		_ = os.RemoveAll(doomed)
+	renamed := filepath.Join(folder, WorkPrefix+"-removed-"+name)
+	if os.Rename(filepath.Join(folder, name), renamed) == nil {
+		_ = os.RemoveAll(renamed)
 	}
 }
 

@@ -76,7 +76,7 @@ func (c Command) Run(ctx context.Context, arguments ...string) (string, error) {
 	}
 	line := append([]string{path}, arguments...)
 	if arguments[0] == "build" {
-		line = privately(line)
+		line = withPrivateUmask(line)
 	}
 	var cacheSettings []string
 	if c.Scratch != "" && arguments[0] != "env" {
@@ -84,7 +84,7 @@ func (c Command) Run(ctx context.Context, arguments ...string) (string, error) {
 	}
 	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	cmd.Dir = c.Dir
-	cmd.Env = slices.Concat(cmd.Environ(), cacheSettings, c.Env, c.conveniences())
+	cmd.Env = slices.Concat(cmd.Environ(), cacheSettings, c.Env, c.toolSettings())
 	complaints := &lineWriter{take: c.Progress}
 	cmd.Stderr = complaints
 	procgroup.Isolate(cmd)
@@ -104,7 +104,7 @@ func (c Command) Run(ctx context.Context, arguments ...string) (string, error) {
 	return strings.TrimSpace(string(output)), err
 }
 
-func (c Command) conveniences() (env []string) {
+func (c Command) toolSettings() (env []string) {
 	if _, set := os.LookupEnv("GOGC"); !set {
 		env = append(env, "GOGC=400") // the tools are short-lived
 	}

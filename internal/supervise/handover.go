@@ -28,9 +28,9 @@ type Handover struct {
 
 // A Place is how far a front end has got.
 type Place struct {
-	Failed bool     // an earlier cell of the script has
-	Cells  []string // that were typed along with the running one
-	Keys   []byte   // that have been read, and not dealt with
+	Failed bool     // an earlier cell of the script has failed
+	Cells  []string // cells that were typed along with the running one
+	Keys   []byte   // keys that have been read, and not dealt with
 }
 
 // leaveTimeout is how long a process may take to stop its jobs, once its successor is ready.

@@ -42,7 +42,8 @@ const answerGap = answerTime / 3
 // The server in package mdns is not used: it never answers by multicast.
 func Announce(cluster, id string, address netip.AddrPort) (stop func(), err error) {
 	ip := net.IP(address.Addr().AsSlice())
-	zone, err := mdns.NewMDNSService(id, service(cluster), "", id+".local.", int(address.Port()), []net.IP{ip}, []string{"renoir"})
+	port := int(address.Port())
+	zone, err := mdns.NewMDNSService(id, service(cluster), "", id+".local.", port, []net.IP{ip}, []string{"renoir"})
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,9 @@ type Group struct {
 
 // Start makes a cluster of one, which takes over udp. It calls report with
 // "joined", "left" or "failed" when that happens to another peer.
-func Start(endpoint *link.Endpoint, key secret.Key, udp *net.UDPConn, report func(peer link.Identity, event string)) (*Group, error) {
+func Start(
+	endpoint *link.Endpoint, key secret.Key, udp *net.UDPConn, report func(peer link.Identity, event string),
+) (*Group, error) {
 	transport, err := newTransport(endpoint, udp)
 	if err != nil {
 		return nil, err
@@ -64,7 +66,8 @@ func Start(endpoint *link.Endpoint, key secret.Key, udp *net.UDPConn, report fun
 
 	g := &Group{transport: transport, changed: make(chan struct{})}
 	go g.follow(events, self.ID, report)
-	if g.serf, err = serf.Create(config); err != nil {
+	g.serf, err = serf.Create(config)
+	if err != nil {
 		return nil, errors.Join(err, transport.Shutdown())
 	}
 	return g, nil

@@ -45,7 +45,8 @@ func multiplex(conn *tls.Conn, remote Identity, dialled bool) (*Conn, error) {
 	}
 	c := &Conn{Remote: remote, socket: newSocket(conn)}
 	var err error
-	if c.mux, err = start(c.socket, config); err != nil {
+	c.mux, err = start(c.socket, config)
+	if err != nil {
 		c.socket.Close()
 		return nil, err
 	}

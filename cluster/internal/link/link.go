@@ -46,7 +46,14 @@ type Identity struct {
 
 // NewIdentity describes this process.
 func NewIdentity(name, version string) Identity {
-	return Identity{ID: rand.Text(), Name: name, OS: runtime.GOOS, Arch: runtime.GOARCH, Version: version, Started: time.Now().UnixNano()}
+	return Identity{
+		ID:      rand.Text(),
+		Name:    name,
+		OS:      runtime.GOOS,
+		Arch:    runtime.GOARCH,
+		Version: version,
+		Started: time.Now().UnixNano(),
+	}
 }
 
 // A VersionError reports a host that runs another version of Renoir.

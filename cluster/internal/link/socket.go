@@ -85,7 +85,8 @@ func (c *batchedConn) Write(p []byte) (int, error) {
 	if !c.holding {
 		return c.Conn.Write(p)
 	}
-	if c.held = append(c.held, p...); len(c.held) < maxHeld {
+	c.held = append(c.held, p...)
+	if len(c.held) < maxHeld {
 		return len(p), nil
 	}
 	return len(p), c.writeHeld()

@@ -1,7 +1,7 @@
 // Package local runs peers as child processes of a session.
 //
 // A child is the session's own executable, marked by an environment variable.
-// It reads its orders, key included, from standard input, answers with its
+// It reads its settings, key included, from standard input, answers with its
 // address on standard output, and exits when standard input ends, which the
 // system sees to however the session dies.
 package local
@@ -34,7 +34,7 @@ const (
 	stopTimeout  = 2 * time.Second
 )
 
-type orders struct {
+type settings struct {
 	Key    string
 	Name   string
 	Cores  int
@@ -67,11 +67,14 @@ func Start(ctx context.Context, key secret.Key, count, cores int, budget engine.
 	peers, failures := make(Peers, count), make([]error, count)
 	launch := func(i int, join ...string) {
 		name := "local-" + strconv.Itoa(i+1)
-		if peers[i], failures[i] = start(ctx, orders{Key: key.Text(), Name: name, Cores: cores, Memory: budget, Join: join}); failures[i] != nil {
+		s := settings{Key: key.Text(), Name: name, Cores: cores, Memory: budget, Join: join}
+		peers[i], failures[i] = start(ctx, s)
+		if failures[i] != nil {
 			failures[i] = fmt.Errorf("cannot start peer %s: %w", name, failures[i])
 		}
 	}
-	if launch(0); failures[0] != nil {
+	launch(0)
+	if failures[0] != nil {
 		return nil, failures[0]
 	}
 	var others sync.WaitGroup
@@ -86,7 +89,7 @@ func Start(ctx context.Context, key secret.Key, count, cores int, budget engine.
 	return peers, nil
 }
 
-func start(ctx context.Context, o orders) (*child, error) {
+func start(ctx context.Context, s settings) (*child, error) {
 	executable, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -109,7 +112,7 @@ func start(ctx context.Context, o orders) (*child, error) {
 	c := &child{process: cmd.Process, stdin: stdin, exited: make(chan struct{})}
 	abandon := context.AfterFunc(ctx, func() { _ = c.process.Kill() })
 	var a answer
-	err = link.WriteMessage(stdin, o)
+	err = link.WriteMessage(stdin, s)
 	if err == nil {
 		err = preamble.Skip(stdout)
 	}
@@ -181,11 +184,11 @@ func RunChildRole() {
 }
 
 func serve() error {
-	var o orders
-	if err := link.ReadMessage(os.Stdin, &o); err != nil {
+	var s settings
+	if err := link.ReadMessage(os.Stdin, &s); err != nil {
 		return err
 	}
-	key, err := secret.Parse(o.Key)
+	key, err := secret.Parse(s.Key)
 	if err != nil {
 		return err
 	}
@@ -196,7 +199,7 @@ func serve() error {
 		stop()
 	}()
 	return peer.Run(ctx, peer.Config{
-		Key: key, Listen: "127.0.0.1:0", Name: o.Name, Cores: o.Cores, Memory: o.Memory, Join: o.Join,
+		Key: key, Listen: "127.0.0.1:0", Name: s.Name, Cores: s.Cores, Memory: s.Memory, Join: s.Join,
 		Log:       log.New(io.Discard, "", 0),
 		Ready:     func(self link.Identity) { _ = link.WriteMessage(os.Stdout, answer{Address: self.Address}) },
 		NoGoodbye: true,

@@ -30,7 +30,8 @@ func (p *peer) stayJoined(ctx context.Context) error {
 		}
 		defer stop()
 	}
-	p.Log.Printf("peer %s is listening on %s (cores: %d, %s/%s)", self.Name, self.Address, self.Cores, self.OS, self.Arch)
+	p.Log.Printf("peer %s is listening on %s (cores: %d, %s/%s)",
+		self.Name, self.Address, self.Cores, self.OS, self.Arch)
 	if p.address.Addr().IsLoopback() {
 		p.Log.Printf("only this machine can reach it; for others, give -listen 0.0.0.0")
 	}
@@ -82,7 +83,7 @@ func (j *joiner) joinAll(ctx context.Context) error {
 		return nil
 	}
 	for i, target := range targets {
-		if err := j.judge(target, i < len(j.Join), attempts[i]); err != nil {
+		if err := j.reportFailures(target, i < len(j.Join), attempts[i]); err != nil {
 			return err
 		}
 	}
@@ -107,8 +108,8 @@ func (j *joiner) joinEach(ctx context.Context, target string) []attempt {
 	return attempts
 }
 
-// judge logs the failures to join a target, and returns one that ends this peer.
-func (j *joiner) judge(target string, isSeed bool, attempts []attempt) error {
+// reportFailures logs the failures to join a target, and returns one that ends this peer.
+func (j *joiner) reportFailures(target string, isSeed bool, attempts []attempt) error {
 	answered := slices.ContainsFunc(attempts, func(a attempt) bool { return a.err == nil })
 	admitted := slices.ContainsFunc(attempts, func(a attempt) bool { return a.err == nil && !j.isSelf(a.address) })
 	for _, a := range attempts {
@@ -170,12 +171,14 @@ func (j *joiner) join(ctx context.Context, address string) error {
 	return nil
 }
 
-var errOnLoopback = errors.New("it is on another machine, which cannot reach this peer on loopback: give -listen 0.0.0.0")
+var errOnLoopback = errors.New("it is on another machine, which cannot reach this peer on loopback: " +
+	"give -listen 0.0.0.0")
 
 type nameTakenError struct{ holder link.Identity }
 
 func (e *nameTakenError) Error() string {
-	return fmt.Sprintf("duplicate name: the peer at %s is already called %s; choose another with -name", e.holder.Address, e.holder.Name)
+	return fmt.Sprintf("duplicate name: the peer at %s is already called %s; choose another with -name",
+		e.holder.Address, e.holder.Name)
 }
 
 func (j *joiner) checkName(ctx context.Context, conn *link.Conn) error {

@@ -26,7 +26,8 @@ func listen(address string) (*net.TCPListener, *net.UDPConn, error) {
 		if err != nil {
 			return nil, nil, listenError(address, err)
 		}
-		udp, err := net.ListenUDP("udp", &net.UDPAddr{IP: wanted.IP, Zone: wanted.Zone, Port: tcp.Addr().(*net.TCPAddr).Port})
+		port := tcp.Addr().(*net.TCPAddr).Port
+		udp, err := net.ListenUDP("udp", &net.UDPAddr{IP: wanted.IP, Zone: wanted.Zone, Port: port})
 		if err == nil {
 			return tcp, udp, nil
 		}
@@ -63,7 +64,8 @@ func advertised(given string, bound netip.AddrPort, seeds []string) (netip.AddrP
 		return netip.AddrPort{}, fmt.Errorf("-advertise %s: %w", given, link.Plain(err))
 	}
 	if resolved.IP == nil || resolved.IP.IsUnspecified() || resolved.Port == 0 {
-		return netip.AddrPort{}, fmt.Errorf("-advertise %s: give an address at which other hosts can reach this one", given)
+		return netip.AddrPort{}, fmt.Errorf(
+			"-advertise %s: give an address at which other hosts can reach this one", given)
 	}
 	return netip.AddrPortFrom(resolved.AddrPort().Addr().Unmap(), uint16(resolved.Port)), nil
 }

@@ -64,7 +64,8 @@ func Run(ctx context.Context, config Config) error {
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	p.pool = link.NewPool(life, p.endpoint)
-	if p.jobs, err = engine.NewPeerService(p, config.Memory); err != nil {
+	p.jobs, err = engine.NewPeerService(p, config.Memory)
+	if err != nil {
 		return err
 	}
 	defer p.jobs.Close()
@@ -88,7 +89,8 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func (p *peer) identify(bound netip.AddrPort) (err error) {
-	if p.address, err = advertised(p.Advertise, bound, p.Join); err != nil {
+	p.address, err = advertised(p.Advertise, bound, p.Join)
+	if err != nil {
 		return err
 	}
 	if p.Name == "" {

@@ -115,7 +115,8 @@ func (r *Roster) watch(life context.Context, e *entry, conn *link.Conn) error {
 		}
 		var first *link.Conn
 		r.update(func() {
-			if first = r.connected(conn.Remote.ID); first != nil && first != conn {
+			first = r.connected(conn.Remote.ID)
+			if first != nil && first != conn {
 				e.Member = Member{Identity: conn.Remote, Status: alias}
 				return
 			}

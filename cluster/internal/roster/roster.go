@@ -123,7 +123,12 @@ func (r *Roster) Members() []Member {
 		return 1
 	}
 	slices.SortFunc(all, func(a, b Member) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), rank(a)-rank(b), cmp.Compare(a.Started, b.Started), cmp.Compare(a.Address, b.Address))
+		return cmp.Or(
+			cmp.Compare(a.Name, b.Name),
+			rank(a)-rank(b),
+			cmp.Compare(a.Started, b.Started),
+			cmp.Compare(a.Address, b.Address),
+		)
 	})
 	var members []Member
 	for i, m := range all {

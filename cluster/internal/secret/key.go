@@ -103,7 +103,8 @@ func Load(path string) (Key, error) {
 // before a message or a kernelspec can repeat it.
 func CheckArgument(what, value string) error {
 	if holdsKey(value) {
-		return fmt.Errorf("%s must not be the cluster key itself: keep the key in a file for -key-file, or in %s", what, Variable)
+		return fmt.Errorf("%s must not be the cluster key itself: "+
+			"keep the key in a file for -key-file, or in %s", what, Variable)
 	}
 	return nil
 }

@@ -132,7 +132,8 @@ func (p Plot) barColumn(s Series, rows int, y scale, numberWidth, width int, col
 	return cells
 }
 
-// withBinRules draws a histogram's rules across its last block of rows, each above the first bin that starts at or after it.
+// withBinRules draws a histogram's rules across its last block of rows,
+// each above the first bin that starts at or after it.
 func (p Plot) withBinRules(lines []string, bins int, style view.Style) []string {
 	if p.Kind != Histogram {
 		return lines

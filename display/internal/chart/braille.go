@@ -127,7 +127,8 @@ func (p Plot) brailleLines(x, y scale, style view.Style, rows int) (lines []stri
 	for _, t := range y.ticks(rows / 2) {
 		labels[c.locate(0, t.at).y/4], margin = t.label, max(margin, text.Width(t.label))
 	}
-	if c.columns = style.Width - margin - 2; c.columns < 4 {
+	c.columns = style.Width - margin - 2
+	if c.columns < 4 {
 		return noRoom(style)
 	}
 	c.cells = make([]cell, c.columns*rows)

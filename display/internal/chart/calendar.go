@@ -20,7 +20,8 @@ const (
 func clockStep(x float64) float64 {
 	for _, step := range []float64{
 		1, 2, 5, 10, 15, 30, minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 30 * minute,
-		hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day, 14 * day, month, 2 * month, 3 * month, 6 * month,
+		hour, 2 * hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day, 7 * day, 14 * day,
+		month, 2 * month, 3 * month, 6 * month,
 	} {
 		if step >= x {
 			return step

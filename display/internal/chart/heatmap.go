@@ -47,12 +47,15 @@ func (g Grid) Shrunk(rows, columns int) (shrunk Grid, note string) {
 	for _, block := range blocks {
 		shrunk.Values = append(shrunk.Values, block.Mean())
 	}
-	return shrunk, fmt.Sprintf("each cell is the mean of %s by %s", text.Plural(down, "row"), text.Plural(across, "column"))
+	return shrunk, fmt.Sprintf("each cell is the mean of %s by %s",
+		text.Plural(down, "row"), text.Plural(across, "column"))
 }
 
 // Both ramps change steadily in lightness, so that they read without colour vision too.
 var (
-	risingRamp = []color.NRGBA{{0x35, 0x28, 0x7a, 0xff}, {0x2a, 0x78, 0x9c, 0xff}, {0x3d, 0xb8, 0x7c, 0xff}, {0xf5, 0xe6, 0x4a, 0xff}}
+	risingRamp = []color.NRGBA{
+		{0x35, 0x28, 0x7a, 0xff}, {0x2a, 0x78, 0x9c, 0xff}, {0x3d, 0xb8, 0x7c, 0xff}, {0xf5, 0xe6, 0x4a, 0xff},
+	}
 	signedRamp = []color.NRGBA{{0x1f, 0x5c, 0xb0, 0xff}, {0xee, 0xee, 0xee, 0xff}, {0xc0, 0x2c, 0x2c, 0xff}}
 )
 

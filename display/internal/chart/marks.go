@@ -125,7 +125,8 @@ func (m marks) drawBars(c draw.Canvas, at place, series int) {
 	thickness := filled / float64(len(m.plot.Series))
 	for _, bar := range s.Points {
 		top := bar.X + (1-filled)/2 + float64(series)*thickness
-		base, tip := at(m.y.position(0), barPosition(top+thickness, rows)), at(m.y.position(bar.Y), barPosition(top, rows))
+		base := at(m.y.position(0), barPosition(top+thickness, rows))
+		tip := at(m.y.position(bar.Y), barPosition(top, rows))
 		c.SetColor(paint(s.Colour, 0xff))
 		c.Fill(vg.Rectangle{Min: base, Max: tip}.Path())
 		style, beside := aligned(m.style(min(labelSize, max(tip.Y-base.Y, 5))), draw.XLeft), vg.Length(3)
@@ -152,7 +153,8 @@ func (m marks) drawRules(c draw.Canvas, at place) {
 		if x > c.X(0.75) {
 			style.XAlign, beside = draw.XRight, -beside
 		}
-		c.FillText(style, vg.Point{X: x + beside, Y: c.Max.Y + 2 - vg.Length(i%4)*(labelSize+2)}, captioned(r.Label, "", 32))
+		corner := vg.Point{X: x + beside, Y: c.Max.Y + 2 - vg.Length(i%4)*(labelSize+2)}
+		c.FillText(style, corner, captioned(r.Label, "", 32))
 	}
 }
 

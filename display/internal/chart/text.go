@@ -112,7 +112,8 @@ func ruleNumber(i, n int) string {
 func (p Plot) ruleLines(along scale, style view.Style) []string {
 	var lines []string
 	for i, r := range p.Rules {
-		line := string(ruleChar) + ruleNumber(i, len(p.Rules)) + " " + captioned(r.Label, along.format(r.X), style.Width-4)
+		label := captioned(r.Label, along.format(r.X), style.Width-4)
+		line := string(ruleChar) + ruleNumber(i, len(p.Rules)) + " " + label
 		lines = append(lines, text.Cut(line, style.Width))
 	}
 	return lines

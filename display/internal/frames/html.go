@@ -59,7 +59,8 @@ func (b buttons) HTML() string {
 	}
 	// Without the last attribute, JupyterLab takes the arrow keys for its own commands.
 	stepper := fmt.Sprintf(`<div tabindex="0" title="click a round, then use ← and →" style="outline:none;%s" `+
-		`onclick="%s" onkeydown="%s" data-frame="%d" data-lm-suppress-shortcuts="true"><div>%s</div><div>%s</div></div>`,
+		`onclick="%s" onkeydown="%s" data-frame="%d" data-lm-suppress-shortcuts="true">`+
+		`<div>%s</div><div>%s</div></div>`,
 		onlyIfTrusted, html.EscapeString(onClick), html.EscapeString(onKey), last, &row, &frames)
 	return stepper + item.Block(onlyIfUntrusted,
 		"This is the last frame. To step through the others, open the notebook and trust it.")

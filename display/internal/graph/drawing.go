@@ -42,7 +42,10 @@ func (p diagram) drawing() picture.Drawing {
 	right := margin + width
 	labels := right + (l.lanes+1)*laneGap + 8
 	portY := func(at port) int { return tops[at.box] + padding + at.line*lineHeight + lineHeight/2 }
-	size := vg.Point{X: vg.Length(labels + l.labelWidth()*characterWidth + margin), Y: vg.Length(max(y-boxGap, 0) + margin)}
+	size := vg.Point{
+		X: vg.Length(labels + l.labelWidth()*characterWidth + margin),
+		Y: vg.Length(max(y-boxGap, 0) + margin),
+	}
 	paint := func(c draw.Canvas, _ bool) {
 		page := page{c}
 		for i, b := range l.boxes {

@@ -22,8 +22,10 @@ func Of(g *engine.Graph) view.Item {
 	if len(g.Blocks) <= most {
 		return diagram{g.Blocks, g.Exchanges}
 	}
-	exchanges := slices.DeleteFunc(slices.Clone(g.Exchanges), func(e engine.Exchange) bool { return max(e.From, e.To) >= most })
-	return item.Stack{diagram{g.Blocks[:most], exchanges}, item.Caption(text.Plural(len(g.Blocks)-most, "more block") + " left out")}
+	isLeftOut := func(e engine.Exchange) bool { return max(e.From, e.To) >= most }
+	exchanges := slices.DeleteFunc(slices.Clone(g.Exchanges), isLeftOut)
+	caption := item.Caption(text.Plural(len(g.Blocks)-most, "more block") + " left out")
+	return item.Stack{diagram{g.Blocks[:most], exchanges}, caption}
 }
 
 type diagram struct {
@@ -99,7 +101,8 @@ func (l *layout) route() {
 	used := make([]int, len(l.boxes))
 	take := func(p *port) {
 		b := &l.boxes[p.box]
-		if p.line = used[p.box]; p.line == len(b.lines) {
+		p.line = used[p.box]
+		if p.line == len(b.lines) {
 			b.lines = append(b.lines, "")
 		}
 		used[p.box]++
@@ -117,7 +120,8 @@ func (l *layout) route() {
 	}
 	for i := range slices.Backward(l.detours) {
 		top, bottom := ends(&l.detours[i])
-		if take(top); top.box == bottom.box {
+		take(top)
+		if top.box == bottom.box {
 			take(bottom)
 		}
 	}

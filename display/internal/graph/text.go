@@ -63,7 +63,8 @@ func (l layout) side(at port, isPort bool) string {
 		for i := range corner {
 			cells[i] = '─'
 		}
-		if cells[corner] = '┘'; at.before(d.from) || at.before(d.to) {
+		cells[corner] = '┘'
+		if at.before(d.from) || at.before(d.to) {
 			cells[corner] = '┐'
 		}
 		if at == d.from {

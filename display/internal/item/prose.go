@@ -19,7 +19,8 @@ func (p Prose) Text(style view.Style) string {
 	paragraphs := strings.Split(Plain(p).Text(style), "\n\n")
 	for i, paragraph := range paragraphs {
 		lines := strings.Split(paragraph, "\n")
-		if style.Width <= 0 || !slices.ContainsFunc(lines, func(line string) bool { return text.Width(line) > style.Width }) {
+		isTooWide := func(line string) bool { return text.Width(line) > style.Width }
+		if style.Width <= 0 || !slices.ContainsFunc(lines, isTooWide) {
 			continue
 		}
 		if !slices.ContainsFunc(lines, lead.MatchString) {
@@ -36,7 +37,8 @@ func (p Prose) Text(style view.Style) string {
 // lead matches the indentation of code, or the first column of a list.
 var lead = regexp.MustCompile(`^(?: +|\S+(?: \S+)?  +)`)
 
-// hang breaks a line under its lead. A word that is too long is left for the terminal to wrap, so that it can be copied.
+// hang breaks a line under its lead.
+// A word that is too long is left for the terminal to wrap, so that it can be copied.
 func hang(line string, width int) string {
 	if text.Width(line) <= width {
 		return line

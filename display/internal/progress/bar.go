@@ -68,7 +68,8 @@ func (b bar) Text(style view.Style) string {
 	from, to := b.filled()
 	start, end := int(from*float64(width)+0.5), int(to*float64(width)+0.5)
 	track := func(n int) string { return text.Faint.Paint(strings.Repeat("░", n), style.Colour) }
-	return track(start) + text.Accent.Paint(strings.Repeat("█", end-start), style.Colour) + track(width-end) + " " + caption
+	filled := text.Accent.Paint(strings.Repeat("█", end-start), style.Colour)
+	return track(start) + filled + track(width-end) + " " + caption
 }
 
 func (b bar) HTML() string {

@@ -178,7 +178,8 @@ func (j *job) rounds(unfinished string, full bool) item.Stack {
 	reports, stops := make([]rounds.Report, len(j.loops)), make([]string, len(j.loops))
 	main := len(j.loops) - 1
 	for i, l := range j.loops {
-		if reports[i], stops[i] = l.log.Report(), l.stop; l.stop == "" {
+		reports[i], stops[i] = l.log.Report(), l.stop
+		if l.stop == "" {
 			main, stops[i] = i, unfinished
 		}
 	}

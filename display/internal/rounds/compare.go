@@ -59,7 +59,9 @@ func (c *Comparison) Only(names []string) ([]chart.Plot, error) {
 	for i, r := range c.runs[:min(len(c.runs), mostLoops)] {
 		log, err := fromHistory(r.history, func(l *Log, last reflect.Value) {
 			var groups []value.Group
-			l.metrics = slices.DeleteFunc(l.metrics, func(f field) bool { return !slices.ContainsFunc(names, f.isCalled) })
+			l.metrics = slices.DeleteFunc(l.metrics, func(f field) bool {
+				return !slices.ContainsFunc(names, f.isCalled)
+			})
 			for j, name := range names {
 				found[j] = found[j] || slices.ContainsFunc(l.metrics, func(f field) bool { return f.isCalled(name) })
 				group, err := l.named(name, last)
@@ -96,7 +98,8 @@ func (l *Log) named(name string, state reflect.Value) (value.Group, error) {
 		return value.Group{}, err
 	}
 	if _, unit := value.Number(f.In(value.Row{Value: state})); f.InKey || !unit.IsNumber() {
-		return value.Group{}, fmt.Errorf("%s has no curve; name a number in the state, as in \"Loss\" or \"W[0]\"", name)
+		return value.Group{}, fmt.Errorf(
+			"%s has no curve; name a number in the state, as in \"Loss\" or \"W[0]\"", name)
 	}
 	return value.Group{Name: name, Fields: []value.Field{f}}, nil
 }
@@ -114,7 +117,12 @@ func (c *Comparison) plots(most int) []chart.Plot {
 					plots = append(plots, chart.Plot{X: rounds, Y: chart.Axis{Name: q.Name}})
 				}
 				p := &plots[at]
-				s := chart.Series{Name: r.name, Colour: i, Points: q.curve.Points(), Overflows: !sketch.Finite(q.latest)}
+				s := chart.Series{
+					Name:      r.name,
+					Colour:    i,
+					Points:    q.curve.Points(),
+					Overflows: !sketch.Finite(q.latest),
+				}
 				p.Series, p.Y.Unit = append(p.Series, s), p.Y.Unit.Join(q.unit)
 			}
 		}
@@ -160,7 +168,7 @@ func (c *Comparison) Table() view.Item {
 		}
 	}
 	columns := slices.Concat([]table.Column{names, counts, stops, times}, metricColumns(runs), stateColumns(finals))
-	stack := append(item.Stack{&table.Table{Columns: columns}}, twins(runs)...)
+	stack := append(item.Stack{&table.Table{Columns: columns}}, duplicateNotes(runs)...)
 	if more := len(c.runs) - len(runs); more > 0 {
 		stack = append(stack, item.Caption(text.Plural(more, "more loop")+" left out"))
 	}
@@ -188,8 +196,8 @@ func metricColumns(runs []run) (columns []table.Column) {
 	return columns
 }
 
-// twins has a line for each loop that is no other experiment than an earlier one.
-func twins(runs []run) (lines item.Stack) {
+// duplicateNotes has a line for each loop with the same code and values as an earlier one.
+func duplicateNotes(runs []run) (lines item.Stack) {
 	first := map[string]string{}
 	for _, r := range runs {
 		likeness := r.history.Likeness()
@@ -205,7 +213,8 @@ func twins(runs []run) (lines item.Stack) {
 // stateColumns spreads states out by field if they are all of one type.
 func stateColumns(states []value.Row) []table.Column {
 	first := states[0].Value
-	if !slices.ContainsFunc(states, func(r value.Row) bool { return !r.Value.IsValid() || r.Value.Type() != first.Type() }) {
+	differs := func(r value.Row) bool { return !r.Value.IsValid() || r.Value.Type() != first.Type() }
+	if !slices.ContainsFunc(states, differs) {
 		t, _ := table.FromRows(value.Rounds(first.Type()), states)
 		return t.Columns[1:] // without the round
 	}

@@ -32,7 +32,8 @@ func (l *Log) curves() curves {
 	for _, f := range l.drawn() {
 		p := chart.Plot{Title: f.name, X: chart.Axis{Name: value.Round, Unit: sketch.Integer, Include: rounds}}
 		for i, q := range f.quantities {
-			s := chart.Series{Name: strings.TrimPrefix(strings.TrimPrefix(q.Name, f.name), "."), Colour: i, Points: q.curve.Points()}
+			name := strings.TrimPrefix(strings.TrimPrefix(q.Name, f.name), ".")
+			s := chart.Series{Name: name, Colour: i, Points: q.curve.Points()}
 			if len(f.quantities) > chart.Colours {
 				s.Name = "" // a legend would be larger than the chart
 			}
@@ -67,7 +68,8 @@ func (c curves) Text(style view.Style) string {
 	width, withEnds := longest, true
 	if style.Width > 0 {
 		nameWidth = min(nameWidth, style.Width/2)
-		if width = min(style.Width-nameWidth-endWidth-4, longest); width < shortest {
+		width = min(style.Width-nameWidth-endWidth-4, longest)
+		if width < shortest {
 			width, withEnds = min(style.Width-nameWidth-2, longest), false
 		}
 	}

@@ -80,7 +80,8 @@ func FromHistory(h engine.History) (*Log, error) { return fromHistory(h, (*Log).
 func fromHistory(h engine.History, choose func(*Log, reflect.Value)) (*Log, error) {
 	const inFull = 20
 	l, n := NewLog(h.Max), len(h.Times)
-	if l.countsChanges = h.CountsChanges; n == 0 {
+	l.countsChanges = h.CountsChanges
+	if n == 0 {
 		return l, nil
 	}
 	if n <= inFull {

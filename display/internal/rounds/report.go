@@ -94,7 +94,8 @@ func (r Report) Status(stop string) string {
 	}
 	switch stop {
 	case "", "running":
-		return fmt.Sprintf("running: round %s of at most %s, %s so far", text.Count(r.latest()), text.Count(r.limit), text.Duration(r.took))
+		return fmt.Sprintf("running: round %s of at most %s, %s so far",
+			text.Count(r.latest()), text.Count(r.limit), text.Duration(r.took))
 	case "condition":
 		if r.countsChanges {
 			return done + ", stopped because nothing changed"
@@ -114,7 +115,8 @@ func (r Report) table() (t *table.Table, omitted int) {
 		times.Add(text.Duration(round.took))
 	}
 	t, omitted = table.FromRows(value.Rounds(r.rounds[0].state.Type()), rows)
-	if t.Columns[0].Type = ""; r.countsChanges {
+	t.Columns[0].Type = ""
+	if r.countsChanges {
 		t.Columns[1].Name, t.Columns[1].Type = changed, ""
 	}
 	t.Columns = append(t.Columns, times)

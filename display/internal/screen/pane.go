@@ -50,7 +50,7 @@ func (p *Pane) run(turns *schedule, delay time.Duration, picture func() view.Ite
 	const restPerWork = 9 // drawing takes at most a tenth of one core
 	for p.sleep(delay) && p.sleep(turns.next()) {
 		start := time.Now()
-		switch it := apart(picture, p.stop); {
+		switch it := drawWithTimeout(picture, p.stop); {
 		case it == nil:
 		case p.live == nil:
 			p.live = p.out.Live(it)
@@ -65,16 +65,16 @@ func (p *Pane) run(turns *schedule, delay time.Duration, picture func() view.Ite
 func Salvage(picture func() view.Item, fallback view.Item) view.Item {
 	now := make(chan struct{})
 	close(now)
-	if it := apart(picture, now); it != nil {
+	if it := drawWithTimeout(picture, now); it != nil {
 		return it
 	}
 	return fallback
 }
 
-// apart calls picture on a goroutine of its own, because it may call users'
+// drawWithTimeout calls picture on a goroutine of its own, because it may call users'
 // String methods: an interrupted cell's goroutines can no longer run them, and a
 // faulty one never returns. It gives up soon after hurry is closed.
-func apart(picture func() view.Item, hurry <-chan struct{}) view.Item {
+func drawWithTimeout(picture func() view.Item, hurry <-chan struct{}) view.Item {
 	const drawTimeout = 2 * Interval
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()

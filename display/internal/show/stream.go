@@ -38,7 +38,7 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 		most = limitedRows
 	}
 	err := src.Scan(most+1, func(row value.Row) error {
-		rows = append(rows, value.Row{Key: reflection.Copy(row.Key), Value: reflection.Copy(row.Value)})
+		rows = append(rows, copyRow(row))
 		return nil
 	})
 	if err != nil {
@@ -55,6 +55,10 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 	return nil
 }
 
+func copyRow(row value.Row) value.Row {
+	return value.Row{Key: reflection.Copy(row.Key), Value: reflection.Copy(row.Value)}
+}
+
 // states shows a loop. The rounds of one that did not finish are left on the screen, but are no result.
 func states(stream *engine.View, show func(view.Item)) error {
 	pane := progress.Reserve(nil)
@@ -68,7 +72,9 @@ func states(stream *engine.View, show func(view.Item)) error {
 	case failure == nil:
 		pane.Finish(report.Item(history.Stop), show)
 	case len(history.Times) > 0:
-		pane.Leave(screen.Salvage(func() view.Item { return report.Item(history.Stop) }, item.Caption(report.Status(history.Stop))))
+		full := func() view.Item { return report.Item(history.Stop) }
+		status := item.Caption(report.Status(history.Stop))
+		pane.Leave(screen.Salvage(full, status))
 	}
 	return failure
 }
@@ -95,7 +101,7 @@ func Watch(stream *engine.View, show func(view.Item)) error {
 func follow(stream *engine.View, limit, few int, show func(view.Item)) error {
 	src := source.OfStream(stream)
 	w := &window{schema: src.Schema, ring: make([]value.Row, few)}
-	pane := progress.Reserve(w.news)
+	pane := progress.Reserve(w.pictureIfChanged)
 	defer pane.Close()
 	err := src.Scan(limit, w.add)
 	rows, count := w.latest()
@@ -132,7 +138,7 @@ func (w *window) add(row value.Row) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if slot := &w.ring[w.count%len(w.ring)]; w.count < len(w.ring) {
-		*slot = value.Row{Key: reflection.Copy(row.Key), Value: reflection.Copy(row.Value)}
+		*slot = copyRow(row)
 	} else {
 		slot.Key.Set(row.Key)
 		slot.Value.Set(row.Value)
@@ -146,7 +152,7 @@ func (w *window) latest() (rows []value.Row, count int) {
 	defer w.mu.Unlock()
 	for i := max(w.count-len(w.ring), 0); i < w.count; i++ {
 		row := w.ring[i%len(w.ring)]
-		rows = append(rows, value.Row{Key: reflection.Copy(row.Key), Value: reflection.Copy(row.Value)})
+		rows = append(rows, copyRow(row))
 	}
 	return rows, w.count
 }
@@ -158,8 +164,8 @@ func (w *window) caption(count int) string {
 	return text.Plural(count, "row")
 }
 
-// news returns a picture of the window, or nil if nothing has come since the last.
-func (w *window) news() view.Item {
+// pictureIfChanged returns a picture of the window, or nil if nothing has come since the last.
+func (w *window) pictureIfChanged() view.Item {
 	rows, count := w.latest()
 	caption := w.caption(count) + " so far"
 	if late := progress.Late(); late > 0 {

@@ -54,7 +54,8 @@ func Value(x any) view.Item {
 }
 
 func hasColumns(element reflect.Type) bool {
-	return value.IsRecord(element) || value.Indexed(element).HasNamedEntries() && element.Elem().Kind() == reflect.String
+	return value.IsRecord(element) ||
+		value.Indexed(element).HasNamedEntries() && element.Elem().Kind() == reflect.String
 }
 
 func isScalar(t reflect.Type) bool { return value.IsQuantity(t) || t.Kind() == reflect.Bool }
@@ -90,7 +91,8 @@ func rows(v reflect.Value) view.Item {
 
 // fields shows a large struct with a row for each field.
 func fields(v reflect.Value) view.Item {
-	names, types, values := table.Column{Name: "Field"}, table.Column{Name: "Type"}, table.Column{Name: "Value", Pinned: true}
+	names, types := table.Column{Name: "Field"}, table.Column{Name: "Type"}
+	values := table.Column{Name: "Value", Pinned: true}
 	all := value.Indexed(v.Type()).Columns()
 	for _, f := range all[:min(len(all), table.MaxColumns)] {
 		names.Add(f.Name)

@@ -36,11 +36,13 @@ func Of(data any) (*Source, error) {
 	case reflect.Slice, reflect.Array:
 		return &Source{Schema: value.Indexed(v.Type().Elem()), collection: v}, nil
 	case reflect.Map:
-		return &Source{Schema: value.Schema{KeyName: value.Key, Key: v.Type().Key(), Value: v.Type().Elem()}, collection: v}, nil
+		schema := value.Schema{KeyName: value.Key, Key: v.Type().Key(), Value: v.Type().Elem()}
+		return &Source{Schema: schema, collection: v}, nil
 	case reflect.Invalid:
 		return nil, fmt.Errorf("the data must be a stream, a slice or a map; this is nil")
 	}
-	return nil, fmt.Errorf("the data must be a stream, a slice or a map; this is of type %s", gotype.Name(reflect.TypeOf(data)))
+	given := gotype.Name(reflect.TypeOf(data))
+	return nil, fmt.Errorf("the data must be a stream, a slice or a map; this is of type %s", given)
 }
 
 // OfStream returns a stream as a source.
@@ -96,7 +98,7 @@ func (s *Source) Sketch(request sketch.Request, fields []value.Field) (*sketch.S
 // All is the limit that reads every row.
 const All = -1
 
-// Scan visits up to limit rows, until visit fails. A row is valid only during the call: see value.Copy.
+// Scan visits up to limit rows, until visit fails. A row is valid only during the call: see reflection.Copy.
 func (s *Source) Scan(limit int, visit func(value.Row) error) error {
 	if s.loop != nil {
 		h := *s.loop

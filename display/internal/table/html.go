@@ -40,7 +40,9 @@ func (t *Table) HTML() string {
 	}
 	row("columnheader", underName, func(f fitted) (string, string) { return f.htmlText(f.Name, "b", "") })
 	if t.typed() {
-		row("columnheader", headerStyle, func(f fitted) (string, string) { return f.htmlText(f.Type, "span", faintStyle) })
+		row("columnheader", headerStyle, func(f fitted) (string, string) {
+			return f.htmlText(f.Type, "span", faintStyle)
+		})
 	}
 	for i := range t.rows() {
 		if i > 0 && i == t.Gap {

@@ -62,7 +62,12 @@ func entryFields(schema value.Schema, rows []value.Row) []value.Field {
 }
 
 func column(f value.Field, rows []value.Row, format value.Format) Column {
-	c := Column{Name: f.Name, Type: gotype.Name(f.Type), Numeric: value.IsQuantity(f.Type), Cells: make([]Cell, len(rows))}
+	c := Column{
+		Name:    f.Name,
+		Type:    gotype.Name(f.Type),
+		Numeric: value.IsQuantity(f.Type),
+		Cells:   make([]Cell, len(rows)),
+	}
 	var floats []float64
 	var floatRows []int
 	for i, row := range rows {

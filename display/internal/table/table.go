@@ -111,18 +111,19 @@ func (t *Table) fit(width int) (shown []fitted, hidden []string) {
 		shown = slices.Delete(shown, last, last+1)
 	}
 	for i := range t.Columns {
-		if c := &t.Columns[i]; c.Bars == nil && !slices.ContainsFunc(shown, func(f fitted) bool { return f.Column == c }) {
+		c := &t.Columns[i]
+		if c.Bars == nil && !slices.ContainsFunc(shown, func(f fitted) bool { return f.Column == c }) {
 			hidden = append(hidden, c.Name)
 		}
 	}
 	for excess := total(func(f fitted) int { return f.width }) - width; excess > 0; excess-- {
-		fattest := 0
+		largest := 0
 		for i, f := range shown {
-			if f.width > f.least && (f.width > shown[fattest].width || shown[fattest].width <= shown[fattest].least) {
-				fattest = i
+			if f.width > f.least && (f.width > shown[largest].width || shown[largest].width <= shown[largest].least) {
+				largest = i
 			}
 		}
-		shown[fattest].width--
+		shown[largest].width--
 	}
 	return shown, hidden
 }

@@ -73,7 +73,8 @@ func (p Precision) Floats(values []float64) []string {
 	needed = max(needed, p.decimals(largest, 6))
 	cells := make([]string, len(values))
 	for i, f := range values {
-		if cells[i] = p.Float(f); plain && len(strconv.FormatFloat(largest, 'f', needed, 64)) <= longest {
+		cells[i] = p.Float(f)
+		if plain && len(strconv.FormatFloat(largest, 'f', needed, 64)) <= longest {
 			cells[i] = strconv.FormatFloat(f, 'f', needed, 64)
 		}
 	}

@@ -74,7 +74,8 @@ func (s Schema) key() Field {
 // HasNamedEntries reports whether each element is a map from column names to
 // values, as from a CSV file that is read without a struct.
 func (s Schema) HasNamedEntries() bool {
-	return s.KeyName == Index && s.Value.Kind() == reflect.Map && s.Value.Key().Kind() == reflect.String && !HasText(s.Value)
+	hasStringKeys := s.Value.Kind() == reflect.Map && s.Value.Key().Kind() == reflect.String
+	return s.KeyName == Index && hasStringKeys && !HasText(s.Value)
 }
 
 // Entry is the field for one key of elements that have named entries.
@@ -112,7 +113,8 @@ func spread(f Field, exported bool, outer []reflect.Type) []Field {
 		if member.Anonymous && IsRecord(member.Type) && promotesAll(t, member) {
 			name = ""
 		}
-		leaves = append(leaves, spread(f.child(name, member.Type, sketch.Step{Index: member.Index[0]}), exported, append(outer, t))...)
+		child := f.child(name, member.Type, sketch.Step{Index: member.Index[0]})
+		leaves = append(leaves, spread(child, exported, append(outer, t))...)
 	}
 	return leaves
 }

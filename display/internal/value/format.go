@@ -244,8 +244,8 @@ func formatTime(t time.Time, brief bool) string {
 // ownText calls v's Error or String method, if it has one. A panic there
 // becomes the text, so that one bad value does not hide the others.
 func ownText(v reflect.Value) (s string, ok bool) {
-	if !speaks(v.Type()) {
-		if !speaks(reflect.PointerTo(v.Type())) {
+	if !isStringerOrError(v.Type()) {
+		if !isStringerOrError(reflect.PointerTo(v.Type())) {
 			return "", false
 		}
 		v = reflection.Exposed(v).Addr()

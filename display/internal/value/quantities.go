@@ -24,7 +24,8 @@ func Quantities(state reflect.Value) (groups []Group, bulky []Field) {
 		root.Name, tops = "", nil
 		for _, member := range visibleFields(t, true) {
 			if member.Anonymous && IsRecord(member.Type) && promotesAll(t, member) {
-				tops = append(tops, spread(root.child("", member.Type, sketch.Step{Index: member.Index[0]}), true, nil)...)
+				embedded := root.child("", member.Type, sketch.Step{Index: member.Index[0]})
+				tops = append(tops, spread(embedded, true, nil)...)
 			} else {
 				tops = append(tops, root.child(member.Name, member.Type, sketch.Step{Index: member.Index[0]}))
 			}
@@ -66,7 +67,8 @@ func quantities(f Field, row Row, depth int) (leaves []Field, complete bool) {
 		}
 	case kind == reflect.Map && v.Len() <= longestList:
 		for _, entry := range FirstEntries(v, longestList) {
-			parts = append(parts, f.child("["+Cell.String(entry.Key)+"]", v.Type().Elem(), sketch.Step{Key: entry.Key.Interface()}))
+			step := sketch.Step{Key: entry.Key.Interface()}
+			parts = append(parts, f.child("["+Cell.String(entry.Key)+"]", v.Type().Elem(), step))
 		}
 	default:
 		return nil, !holds(v.Type(), IsQuantity, depth)
@@ -84,7 +86,8 @@ func quantities(f Field, row Row, depth int) (leaves []Field, complete bool) {
 
 // holds reports whether values of t have parts of a wanted type.
 func holds(t reflect.Type, wanted func(reflect.Type) bool, depth int) bool {
-	switch t = Pointee(t); {
+	t = Pointee(t)
+	switch {
 	case wanted(t):
 		return true
 	case depth == deepest:
@@ -108,7 +111,8 @@ func HoldsFloats(t reflect.Type) bool {
 func AllFinite(v reflect.Value) bool { return allFinite(v, 0) }
 
 func allFinite(v reflect.Value, depth int) bool {
-	switch v = Indirect(v); {
+	v = Indirect(v)
+	switch {
 	case v.CanFloat():
 		return sketch.Finite(v.Float())
 	case depth == deepest:

@@ -22,13 +22,15 @@ var (
 	enginePath = reflect.TypeFor[engine.View]().PkgPath()
 )
 
-// speaks is asked anew every time: a type may gain methods in a later cell.
-func speaks(t reflect.Type) bool {
+// isStringerOrError keeps no cache: a type may gain methods in a later cell.
+func isStringerOrError(t reflect.Type) bool {
 	return t.NumMethod() > 0 && (t.Implements(errorType) || t.Implements(stringerType))
 }
 
 // HasText reports whether values of t, or pointers to them, have an Error or a String method.
-func HasText(t reflect.Type) bool { return speaks(t) || speaks(reflect.PointerTo(t)) }
+func HasText(t reflect.Type) bool {
+	return isStringerOrError(t) || isStringerOrError(reflect.PointerTo(t))
+}
 
 // IsRecord reports whether t is a struct, or a pointer to one, that is best seen
 // field by field. One with a String method is not, unless that may only be
@@ -110,7 +112,8 @@ func FirstEntries(m reflect.Value, n int) []Row {
 		if highest.IsValid() && keyorder.Compare(key, highest) >= 0 {
 			continue
 		}
-		if first = append(first, Row{Key: entry.Key(), Value: entry.Value()}); len(first) == 2*n {
+		first = append(first, Row{Key: entry.Key(), Value: entry.Value()})
+		if len(first) == 2*n {
 			trim()
 			highest = first[n-1].Key
 		}

@@ -55,7 +55,8 @@ func expectNumbers(t *testing.T, s *renoir.Stream, from, to int) {
 	var got, want []int
 	s.Map(number).Collect(&got)
 	renoir.Range(from, to).Collect(&want)
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %d numbers, want each from %d to %d once", len(got), from, to-1)
 	}
 }

@@ -137,7 +137,8 @@ func (b *Builder) Build(ctx context.Context, p Program, platform Platform) (Exec
 	return exe, nil
 }
 
-// findUnlinked follows a failed build. It remembers the packages whose imports cannot be loaded, and reports whether there are any.
+// findUnlinked follows a failed build.
+// It remembers the packages whose imports cannot be loaded, and reports whether there are any.
 func (b *Builder) findUnlinked(ctx context.Context, work string, p Program, platform Platform, path string) bool {
 	if len(p.Packages) == 0 || len(p.Required()) > 0 {
 		return false
@@ -152,7 +153,8 @@ func (b *Builder) findUnlinked(ctx context.Context, work string, p Program, plat
 
 const outputName = "job.out"
 
-// noFusing keeps x*y + z in closures rounded twice, as the interpreter has it, also on processors that can do it at once.
+// noFusing keeps x*y + z in closures rounded twice, as the interpreter has it,
+// also on processors that can do it at once.
 const noFusing = "-d=fmahash=qn"
 
 func buildArguments(more ...string) []string {

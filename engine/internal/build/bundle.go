@@ -47,7 +47,8 @@ func (p Program) compiledBundle() []byte {
 			insertions = append(insertions, insertion{spec.Path.Pos() + 1, internalPath + "leaf/"})
 			insertions = append(insertions, stdoutUses(file)...)
 		} else if spec.Path.Value == strconv.Quote(linkage.RenoirPath) {
-			insertions = append(insertions, insertion{spec.Path.End() - token.Pos(len(`renoir"`)), "internal/worker/leaf/"})
+			lastElement := spec.Path.End() - token.Pos(len(`renoir"`))
+			insertions = append(insertions, insertion{lastElement, "internal/worker/leaf/"})
 		}
 	}
 	slices.SortStableFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.at, b.at) })
@@ -60,7 +61,7 @@ func (p Program) compiledBundle() []byte {
 	return append(text, p.Bundle[copied:]...)
 }
 
-// stdoutUses makes each mention of os.Stdout first let out what that stand-in holds back.
+// stdoutUses makes each mention of os.Stdout first flush what the stand-in for fmt has buffered.
 func stdoutUses(file *ast.File) (insertions []insertion) {
 	const hostName = "renoir_stdout_host"
 	for node := range ast.Preorder(file) {
@@ -71,15 +72,21 @@ func stdoutUses(file *ast.File) (insertions []insertion) {
 		}
 	}
 	if len(insertions) > 0 {
-		insertions = append(insertions, insertion{file.Name.End(), fmt.Sprintf("; import %s %q", hostName, internalPath+"host")})
+		insertions = append(insertions, importOf(file, hostName, "host"))
 	}
 	return insertions
+}
+
+// importOf imports one of the worker's packages under a name.
+func importOf(file *ast.File, name, pkg string) insertion {
+	return insertion{file.Name.End(), fmt.Sprintf("; import %s %q", name, internalPath+pkg)}
 }
 
 // namesPackage relies on a bundle naming each of its imports.
 func namesPackage(file *ast.File, x ast.Expr, path string) bool {
 	name, ok := x.(*ast.Ident)
-	return ok && name.Obj == nil && slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool { // a local of that name has an Obj
+	// A local variable of that name has an Obj.
+	return ok && name.Obj == nil && slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool {
 		return spec.Path.Value == strconv.Quote(path) && spec.Name != nil && spec.Name.Name == name.Name
 	})
 }
@@ -98,7 +105,7 @@ func (p Program) inlining(file *ast.File) (insertions []insertion) {
 		}
 	}
 	if len(insertions) > 0 {
-		insertions = append(insertions, insertion{file.Name.End(), fmt.Sprintf("; import %s %q", inlineName, internalPath+"inline")})
+		insertions = append(insertions, importOf(file, inlineName, "inline"))
 	}
 	return insertions
 }

@@ -31,7 +31,8 @@ func hotProfile(bundle []byte) ([]byte, error) {
 	}
 	main := locate("main")
 	for _, name := range functionNames(bundle) {
-		p.Sample = append(p.Sample, &profile.Sample{Location: []*profile.Location{locate(name), main}, Value: []int64{1}})
+		stack := []*profile.Location{locate(name), main}
+		p.Sample = append(p.Sample, &profile.Sample{Location: stack, Value: []int64{1}})
 	}
 	var encoded bytes.Buffer
 	err := p.WriteUncompressed(&encoded)

@@ -17,7 +17,8 @@ func TestEveryStoragePackageIsListed(t *testing.T) {
 		}
 	}
 	slices.Sort(found)
-	if found = slices.Compact(found); !slices.Equal(found, storagePackages) {
+	found = slices.Compact(found)
+	if !slices.Equal(found, storagePackages) {
 		t.Errorf("these register types: %q", found)
 	}
 }

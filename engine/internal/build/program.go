@@ -31,7 +31,9 @@ type Program struct {
 }
 
 func (p Program) without(packages []string) Program {
-	p.Packages = slices.DeleteFunc(slices.Clone(p.Packages), func(path string) bool { return slices.Contains(packages, path) })
+	p.Packages = slices.DeleteFunc(slices.Clone(p.Packages), func(path string) bool {
+		return slices.Contains(packages, path)
+	})
 	return p
 }
 
@@ -52,7 +54,9 @@ func (p Program) files() gotool.Files {
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(p.Packages))) {
 		fmt.Fprintf(&main, "\t_ %q\n", path)
 	}
-	fmt.Fprintf(&main, ")\n\nfunc main() {\n\trenoir_host.Main(renoir_unpack.NewTable(%s()), map[string]renoir_flow.Constructor{\n", linkage.TableFunc)
+	main.WriteString(")\n\nfunc main() {\n")
+	fmt.Fprintf(&main, "\trenoir_host.Main(renoir_unpack.NewTable(%s()), map[string]renoir_flow.Constructor{\n",
+		linkage.TableFunc)
 	instances := append([]string{"Pass"}, p.Instances...) // so that the import is used
 	instances = slices.DeleteFunc(instances, func(instance string) bool { return instance == "" })
 	for _, instance := range slices.Compact(slices.Sorted(slices.Values(instances))) {

@@ -38,7 +38,9 @@ func (k *Kernel) complete(_ request, c cursorRequest) object {
 	matches, types := []string{}, []object{}
 	for _, candidate := range completion.Candidates {
 		matches = append(matches, candidate.Text)
-		types = append(types, object{"start": start, "end": end, "text": candidate.Text, "type": candidate.Kind, "signature": candidate.Detail})
+		types = append(types, object{
+			"start": start, "end": end, "text": candidate.Text, "type": candidate.Kind, "signature": candidate.Detail,
+		})
 	}
 	return object{
 		"status":       "ok",

@@ -84,7 +84,9 @@ func (k *Kernel) execute(r request, e executeRequest) object {
 	}
 }
 
-func (k *Kernel) run(ctx context.Context, r request, e executeRequest, numbered bool) (payload []object, failure *session.Failure) {
+func (k *Kernel) run(
+	ctx context.Context, r request, e executeRequest, numbered bool,
+) (payload []object, failure *session.Failure) {
 	if name, ok := lex.HelpRequest(*e.Code); ok {
 		return []object{k.page(name)}, nil
 	}

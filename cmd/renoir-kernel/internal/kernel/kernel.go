@@ -77,7 +77,8 @@ func New(ctx context.Context, c Config) (*Kernel, error) {
 	k.log = slog.New(slog.NewTextHandler(c.Log, nil)).With("kernel", "renoir")
 	k.life, k.shutDown = context.WithCancel(ctx)
 	var err error
-	if k.session, err = session.Start(k.life, c.SessionArgs, k.area, c.Log); err != nil {
+	k.session, err = session.Start(k.life, c.SessionArgs, k.area, c.Log)
+	if err != nil {
 		k.shutDown()
 		return nil, err
 	}

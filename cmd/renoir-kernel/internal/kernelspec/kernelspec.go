@@ -37,12 +37,14 @@ type Spec struct {
 // folder. That is under prefix or, if prefix is empty, among the user's own.
 func Install(spec Spec, prefix string) (string, error) {
 	if !validName.MatchString(spec.Name) {
-		return "", fmt.Errorf("%q cannot name a kernel: use lower-case letters, digits, dots, hyphens and underscores", spec.Name)
+		return "", fmt.Errorf("%q cannot name a kernel: "+
+			"use lower-case letters, digits, dots, hyphens and underscores", spec.Name)
 	}
 	data := filepath.Join(prefix, "share", "jupyter")
 	if prefix == "" {
 		var err error
-		if data, err = userData(runtime.GOOS, os.Getenv); err != nil {
+		data, err = userData(runtime.GOOS, os.Getenv)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -48,7 +48,8 @@ func Note(message string) Data {
 	return Data{
 		"text/plain": text,
 		// The classes keep MathJax from reading dollar signs as formulas.
-		"text/html": `<div class="tex2jax_ignore mathjax_ignore" style="opacity:0.7;font-size:0.9em;font-style:italic">` + html.EscapeString(text) + `</div>`,
+		"text/html": `<div class="tex2jax_ignore mathjax_ignore" style="opacity:0.7;font-size:0.9em;font-style:italic">` +
+			html.EscapeString(text) + `</div>`,
 	}
 }
 
@@ -117,7 +118,8 @@ func (a *Area) Apply(e Event) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if size := e.Data.size(); size > maxDisplaySize {
-		e.Data = plain(fmt.Sprintf("[… a display of %s left out: the limit is %d MiB …]", count(size, "byte"), maxDisplaySize>>20))
+		e.Data = plain(fmt.Sprintf("[… a display of %s left out: the limit is %d MiB …]",
+			count(size, "byte"), maxDisplaySize>>20))
 	}
 	if e.Action == Result {
 		a.result = e.Data

@@ -31,7 +31,8 @@ func ReadConnection(path string) (Connection, error) {
 		return Connection{}, fmt.Errorf("cannot read the connection file: %w", err)
 	}
 	c := Connection{Transport: "tcp", SignatureScheme: "hmac-sha256"}
-	if err = json.Unmarshal(text, &c); err == nil {
+	err = json.Unmarshal(text, &c)
+	if err == nil {
 		err = c.check()
 	}
 	if err != nil {
@@ -72,7 +73,13 @@ func (c Connection) Listen() (Listeners, error) {
 		}
 		opened = append(opened, l)
 	}
-	return Listeners{Shell: opened[0], Control: opened[1], Stdin: opened[2], IOPub: opened[3], Heartbeat: opened[4]}, nil
+	return Listeners{
+		Shell:     opened[0],
+		Control:   opened[1],
+		Stdin:     opened[2],
+		IOPub:     opened[3],
+		Heartbeat: opened[4],
+	}, nil
 }
 
 func (c Connection) listen(port int) (net.Listener, error) {

@@ -91,7 +91,9 @@ func NewCodec(scheme, key string) (*Codec, error) {
 
 // Encode makes a message and returns its id and frames. Parent is the header of
 // the request that caused it, or nil. Content must marshal to a JSON object.
-func (c *Codec) Encode(route [][]byte, msgType string, parent json.RawMessage, content any) (id string, frames [][]byte) {
+func (c *Codec) Encode(
+	route [][]byte, msgType string, parent json.RawMessage, content any,
+) (id string, frames [][]byte) {
 	if parent == nil {
 		parent = json.RawMessage("{}")
 	}
@@ -140,7 +142,14 @@ func (c *Codec) Decode(frames [][]byte) (Message, error) {
 	if own.ID == "" || own.Type == "" {
 		return Message{}, fmt.Errorf("%w: the header lacks msg_id or msg_type", ErrMalformed)
 	}
-	return Message{Route: frames[:at], ID: own.ID, Type: own.Type, Header: body[0], ParentID: parent.ID, Content: body[3]}, nil
+	return Message{
+		Route:    frames[:at],
+		ID:       own.ID,
+		Type:     own.Type,
+		Header:   body[0],
+		ParentID: parent.ID,
+		Content:  body[3],
+	}, nil
 }
 
 func (c *Codec) sign(body [][]byte) []byte {

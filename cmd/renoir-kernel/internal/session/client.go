@@ -47,10 +47,12 @@ func Start(ctx context.Context, args []string, area *output.Area, log io.Writer)
 	c = &Client{life: ctx, supervisor: supervise.New(), area: area}
 	// Without a group of its own, a SIGINT for the kernel's would end the programs that cells start.
 	c.config = supervise.Config{Args: args, Log: log, LogCrashes: true, Isolate: true}
-	if c.config.Stdout, err = c.capture(output.Stdout); err != nil {
+	c.config.Stdout, err = c.capture(output.Stdout)
+	if err != nil {
 		return nil, err
 	}
-	if c.config.Stderr, err = c.capture(output.Stderr); err != nil {
+	c.config.Stderr, err = c.capture(output.Stderr)
+	if err != nil {
 		return nil, err
 	}
 	_ = c.start() // if this fails, the first cell tries again and shows the reason

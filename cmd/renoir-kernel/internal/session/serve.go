@@ -56,7 +56,8 @@ func (s *server) serve(r Request) Reply {
 
 func (s *server) run(cell interp.Cell, number int) (err error) {
 	if s.stdin == nil || s.stdin.ended.Load() {
-		if s.stdin, err = replaceStdin(); err != nil {
+		s.stdin, err = replaceStdin()
+		if err != nil {
 			return err
 		}
 	}

@@ -68,7 +68,8 @@ func (c *client) shakeHands(kind zmq4.SocketType) (err error) {
 	if err := c.stream.SetDeadline(time.Now().Add(handshakeTimeout)); err != nil {
 		return err
 	}
-	if c.conn, err = zmq4.Open(c.stream, null.Security(), kind, nil, true, nil); err != nil {
+	c.conn, err = zmq4.Open(c.stream, null.Security(), kind, nil, true, nil)
+	if err != nil {
 		return err
 	}
 	c.stream.out = bufio.NewWriter(c.stream.Conn)

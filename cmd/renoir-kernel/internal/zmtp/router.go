@@ -21,7 +21,8 @@ type Router struct {
 func NewRouter(l net.Listener, log *slog.Logger, handle func(identity string, frames Frames)) *Router {
 	r := &Router{socket: newSocket(l, zmq4.Router, log)}
 	r.start(func(c *client) {
-		// A newcomer takes over an identity, since a client may reconnect before its old connection is known to be dead.
+		// A newcomer takes over an identity,
+		// since a client may reconnect before its old connection is known to be dead.
 		identity := cmp.Or(c.identity(), rand.Text())
 		r.clients.Store(identity, c)
 		defer r.clients.CompareAndDelete(identity, c)

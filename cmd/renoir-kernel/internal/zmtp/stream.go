@@ -76,7 +76,8 @@ func (s *stream) checkHeader() error {
 	}
 	size := uint64(header[1])
 	if header[0]&flagLong != 0 {
-		if header, err = s.in.Peek(longHeaderSize); err != nil {
+		header, err = s.in.Peek(longHeaderSize)
+		if err != nil {
 			return err
 		}
 		size = binary.BigEndian.Uint64(header[1:])

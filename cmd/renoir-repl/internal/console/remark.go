@@ -26,7 +26,8 @@ func fitRemark(text string, width int) [][]string {
 		switch line := lines[0]; {
 		case len(lines) > 1 && strings.HasPrefix(line, "\t") && caretLine.MatchString(lines[1]):
 			code, column := around(line[1:], len(lines[1])-len("\t^"), width-len(remarkIndent))
-			fitted = append(fitted, []string{remarkIndent + code}, []string{remarkIndent + strings.Repeat(" ", column) + "^"})
+			caret := strings.Repeat(" ", column) + "^"
+			fitted = append(fitted, []string{remarkIndent + code}, []string{remarkIndent + caret})
 			lines = lines[1:]
 		case len(line) > longestWrapped:
 			fitted = append(fitted, []string{line})

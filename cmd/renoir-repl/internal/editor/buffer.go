@@ -64,7 +64,8 @@ func (b *buffer) moveToLineOf(offset int) {
 	start := lex.LineStart(b.text, offset)
 	b.cursor = lineEnd(b.text, offset)
 	for _, g := range glyphs(b.text[start:b.cursor]) {
-		if want -= g.width; want < 0 {
+		want -= g.width
+		if want < 0 {
 			b.cursor = start + g.offset
 			return
 		}

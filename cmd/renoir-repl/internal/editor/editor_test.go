@@ -54,7 +54,8 @@ func (k *keyboard) Read(p []byte) (int, error) {
 		k.look()
 	}
 	n := copy(p, k.reads[0])
-	if k.reads[0] = k.reads[0][n:]; k.reads[0] == "" {
+	k.reads[0] = k.reads[0][n:]
+	if k.reads[0] == "" {
 		k.reads = k.reads[1:]
 	}
 	return n, nil

@@ -105,7 +105,8 @@ func (o *options) addScriptFlags(flags *flag.FlagSet) {
 		o.code = &code
 		return nil
 	})
-	flags.Func("pack", "run a script once, and write it to `OUT` as an executable that needs no Go", func(out string) error {
+	const packUsage = "run a script once, and write it to `OUT` as an executable that needs no Go"
+	flags.Func("pack", packUsage, func(out string) error {
 		if out == "" || namesScript(out) {
 			return errors.New("the executable's name comes first, and then the script's")
 		}

@@ -51,7 +51,8 @@ func (p *parent) pack() int {
 	defer staged.Discard()
 	folder := scratch.Folder{Prefix: "renoir-pack-"}
 	defer folder.Close()
-	if k.programs, err = folder.MakeInside("programs"); err != nil {
+	k.programs, err = folder.MakeInside("programs")
+	if err != nil {
 		return complain(err)
 	}
 
@@ -132,7 +133,8 @@ func (s scriptService) Load(load interp.Load, cells *[]interp.Cell) (err error) 
 		*cells = known
 		return nil
 	}
-	if *cells, err = load.Read(); err == nil {
+	*cells, err = load.Read()
+	if err == nil {
 		loads[load] = *cells
 	}
 	return err

@@ -80,7 +80,8 @@ func (t *Terminal) put(r rune) {
 }
 
 func (t *Terminal) newRow() {
-	if t.row, t.column = t.row+1, 0; t.row == len(t.rows) {
+	t.row, t.column = t.row+1, 0
+	if t.row == len(t.rows) {
 		t.rows = append(t.rows, nil)
 	}
 }
