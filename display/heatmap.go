@@ -15,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // Heatmap draws a grid of cells in colours that stand for their numbers, with the numbers where they fit.
@@ -31,7 +32,7 @@ func Heatmap(data any, fields ...string) *Chart {
 	}
 	if len(fields) != 3 {
 		refuse("Heatmap", fmt.Errorf("it takes a matrix alone, or data and the three fields x, y and value; "+
-			"this has %s", text.Plural(len(fields), "field")))
+			"this has %s", english.Plural(len(fields), "field")))
 	}
 	r := newRecipe("Heatmap", data, sketch.Cells, drawCells)
 	r.labels, r.numbers = []string{fields[0], fields[1]}, []string{fields[2]}
@@ -111,7 +112,7 @@ func shrunk(p chart.Plot) chart.Plot {
 	return p
 }
 
-var errTooManyCells = fmt.Errorf("it draws at most %s cells", text.Count(largestMatrix))
+var errTooManyCells = fmt.Errorf("it draws at most %s cells", english.Count(largestMatrix))
 
 // A matrix holds rows of numbers, which may differ in length.
 type matrix struct {
@@ -192,7 +193,7 @@ func (m *matrix) plot() chart.Plot {
 		p.Grid.Columns = append(p.Grid.Columns, strconv.Itoa(i))
 	}
 	if m.withoutNumber > 0 {
-		p.Notes = []string{text.Plural(m.withoutNumber, "missing, NaN or infinite value") + " left blank"}
+		p.Notes = []string{english.Plural(m.withoutNumber, "missing, NaN or infinite value") + " left blank"}
 	}
 	if m.columns == 0 {
 		return p

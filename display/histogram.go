@@ -3,11 +3,11 @@ package display
 import (
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/renoir-go/renoir/display/internal/chart"
-	"github.com/renoir-go/renoir/display/internal/text"
+	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // Histogram counts a field's values in bins of a round width. See [Line] for
@@ -47,10 +47,10 @@ func drawBins(r *reading) chart.Plot {
 	p.Series = chart.WithOthers(p.Series, nil)
 	switch {
 	case r.Outside > 0 && r.logBins:
-		p.Notes = []string{text.Plural(r.Outside, "value") + " left out: " + chart.LogNote}
+		p.Notes = []string{english.Plural(r.Outside, "value") + " left out: " + chart.LogNote}
 	case r.Outside > 0:
 		const reason = "the data has changed since its range was found"
-		p.Notes = []string{text.Plural(r.Outside, "value") + " left out: " + reason}
+		p.Notes = []string{english.Plural(r.Outside, "value") + " left out: " + reason}
 	}
 	return p
 }
@@ -99,15 +99,10 @@ func (r *recipe) binEdges() []float64 {
 			edges[i] = math.Exp(sketch.Between(math.Log(span.Low), math.Log(span.High), float64(i)/float64(n)))
 		}
 		// An edge that is 0.3 but for rounding must be the 0.3 of the data.
-		edges[i] = min(max(rounded(edges[i], 15), span.Low), span.High)
+		edges[i] = min(max(value.Rounded(edges[i], 15), span.Low), span.High)
 	}
 	edges[0], edges[n] = span.Low, span.High
 	return edges
-}
-
-func rounded(x float64, digits int) float64 {
-	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
-	return x
 }
 
 // decadeEdges covers positive values with round edges that grow by about one factor.
@@ -122,7 +117,7 @@ func decadeEdges(span sketch.Span) []float64 {
 	}
 	var edges []float64
 	for i := math.Floor(low/step) - 1; len(edges) < 2 || edges[len(edges)-1] <= span.High; i++ {
-		edge := max(rounded(math.Pow(10, i*step), 2), math.SmallestNonzeroFloat64)
+		edge := max(value.Rounded(math.Pow(10, i*step), 2), math.SmallestNonzeroFloat64)
 		switch {
 		case edge > math.MaxFloat64:
 			return append(edges, math.MaxFloat64)

@@ -12,6 +12,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 const (
@@ -45,7 +46,7 @@ func Image(values any, width int) *Chart {
 	numbers := make([][]float64, len(lists))
 	for i, list := range lists {
 		if list.Len()%width != 0 {
-			refuse("Image", fmt.Errorf("%s do not make whole rows of %d", text.Plural(list.Len(), "value"), width))
+			refuse("Image", fmt.Errorf("%s do not make whole rows of %d", english.Plural(list.Len(), "value"), width))
 		}
 		numbers[i] = brightnesses(list, &span)
 	}
@@ -116,7 +117,7 @@ func imagesChart(images []image.Image, count int) *Chart {
 		}
 	}
 	if count > len(images) {
-		p.Notes = []string{fmt.Sprintf("the first %d of %s", len(images), text.Plural(count, "image"))}
+		p.Notes = []string{fmt.Sprintf("the first %d of %s", len(images), english.Plural(count, "image"))}
 	}
 	return &Chart{plots: []chart.Plot{p}}
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/chart"
-	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // Line draws a line through the values of each field in ys, in the order of field x.
@@ -60,7 +60,7 @@ func drawLines(r *reading) chart.Plot {
 	p.Series = chart.WithOthers(p.Series, func(s chart.Series) int64 { return weights[s.Group] })
 	if drawn < count {
 		p.Notes = []string{fmt.Sprintf("%s of %s drawn: the highest and the lowest of each stretch",
-			text.Count(drawn), text.Plural(count, "point"))}
+			english.Count(drawn), english.Plural(count, "point"))}
 	}
 	return p
 }
@@ -83,7 +83,8 @@ func drawPoints(r *reading) chart.Plot {
 	}
 	p := chart.Plot{X: r.axis(0), Y: r.axis(1), Series: chart.Scattered(members)}
 	if r.Cloud.Count > sketch.CloudSize {
-		p.Notes = []string{"a sample of " + text.Count(sketch.CloudSize) + " of " + text.Plural(r.Cloud.Count, "point")}
+		all := english.Plural(r.Cloud.Count, "point")
+		p.Notes = []string{"a sample of " + english.Count(sketch.CloudSize) + " of " + all}
 	}
 	return p
 }
@@ -106,7 +107,7 @@ func drawBars(r *reading) chart.Plot {
 	p := chart.Plot{Kind: chart.Bars, X: chart.Axis{Name: axisName(r.labels[0])}, Y: r.axis(0)}
 	bars := r.Longest.Bars(most)
 	if r.Longest.Count > int64(most) {
-		p.Notes = append(p.Notes, fmt.Sprintf("the longest %d of %s", most, text.Plural(r.Longest.Count, "bar")))
+		p.Notes = append(p.Notes, fmt.Sprintf("the longest %d of %s", most, english.Plural(r.Longest.Count, "bar")))
 	} else if r.source.KeyName == value.Key { // keys come in no order of their own
 		slices.SortStableFunc(bars, func(a, b sketch.Bar) int { return compareLabels(a.Labels[0], b.Labels[0]) })
 	}

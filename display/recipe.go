@@ -13,6 +13,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/keyorder"
 )
@@ -113,7 +114,7 @@ func (r *reading) check(fields []value.Field) error {
 	switch {
 	case r.Overflow && r.kind == sketch.Cells:
 		return fmt.Errorf("%s have more than %s pairs of values; round them first, as Summarize does",
-			strings.Join(r.labels, " and "), text.Count(mostCells))
+			strings.Join(r.labels, " and "), english.Count(mostCells))
 	case r.Overflow:
 		return fmt.Errorf("%s has more than %d values, too many to draw each",
 			strings.Join(r.groups, " with "), mostGroups)
@@ -138,14 +139,14 @@ func (r *reading) notes() []string {
 	names := slices.Concat(r.numbers, r.labels, r.groups)
 	for i, f := range slices.Concat(r.Numbers, r.Labels) {
 		if f.Skipped > 0 {
-			missing = append(missing, text.Count(f.Skipped)+" of "+names[i])
+			missing = append(missing, english.Count(f.Skipped)+" of "+names[i])
 		}
 	}
 	if len(missing) > 0 {
 		notes = append(notes, "missing values skipped: "+value.List(missing))
 	}
 	if r.NotFinite > 0 {
-		notes = append(notes, text.Plural(r.NotFinite, "NaN or infinite value")+" skipped")
+		notes = append(notes, english.Plural(r.NotFinite, "NaN or infinite value")+" skipped")
 	}
 	return notes
 }

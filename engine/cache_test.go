@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine"
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -40,7 +40,7 @@ func TestCacheLastsAsLongAsItCanBeUsed(t *testing.T) {
 		var found []string
 		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 			runtime.GC()
-			found, _ = filepath.Glob(filepath.Join(os.Getenv(flow.TempFolderVariable), "renoir-store-*", "[0-9]*"))
+			found, _ = filepath.Glob(filepath.Join(os.Getenv(tempdir.Variable), "renoir-store-*", "[0-9]*"))
 			if len(found) == want {
 				return
 			}

@@ -67,9 +67,6 @@ func (e *Engine) Memory() Size { return e.Session.Memory().Size() }
 // SetMemory changes that budget, also for the jobs that are running.
 func (e *Engine) SetMemory(budget Size) { e.Session.Memory().Resize(budget) }
 
-// A JobStatus describes a job in the background.
-type JobStatus = experiment.Status
-
 // Close stops the running jobs and removes the engine's temporary files.
 func (e *Engine) Close() error {
 	defer bucket.CloseIdle()

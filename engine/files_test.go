@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/engine"
-	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -58,7 +58,7 @@ func TestRowsAreDecodedAndEncodedOnTheirReplicas(t *testing.T) {
 
 func TestWithoutModulesTheSessionReadsAndClosuresAreStillCompiled(t *testing.T) {
 	t.Setenv("GOMODCACHE", t.TempDir())
-	t.Setenv(build.CacheVariable, t.TempDir())
+	t.Setenv(gotool.CacheVariable, t.TempDir())
 	s := startSession(t, interp.Config{Mode: engine.Native, Cores: 2})
 	notes := s.run(convertCell(t.TempDir())).notes
 	if len(notes) != 1 || !strings.Contains(notes[0], "module cache") {

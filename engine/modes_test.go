@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine"
-	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/job"
+	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -30,7 +30,7 @@ func spin(n int) int {
 `
 
 func needToolchain(t *testing.T) {
-	if _, err := build.Toolchain(); err != nil {
+	if _, err := gotool.Path(); err != nil {
 		t.Skip(err)
 	}
 }

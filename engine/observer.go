@@ -2,7 +2,6 @@ package engine
 
 import (
 	"github.com/renoir-go/renoir/engine/internal/job"
-	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/schedule"
 )
 
@@ -18,8 +17,6 @@ type (
 	Progress = job.Progress
 	// A Round is one finished round of an outermost loop.
 	Round = job.Round
-	// A Measure is the mean of one of its metrics.
-	Measure = plan.Measure
 )
 
 // What a job has done.

@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/renoir-go/renoir/engine"
-	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/record"
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
+	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -82,7 +82,7 @@ func TestContinueAndForkRepeatTheWholeRun(t *testing.T) {
 }
 
 func programsBuilt(t *testing.T) int {
-	programs, err := filepath.Glob(filepath.Join(os.Getenv(build.CacheVariable), "jobs", "program-*"))
+	programs, err := filepath.Glob(filepath.Join(os.Getenv(gotool.CacheVariable), "jobs", "program-*"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +90,7 @@ func programsBuilt(t *testing.T) int {
 }
 
 func TestARecordRunsAgainWithoutABuild(t *testing.T) {
-	t.Setenv(build.CacheVariable, t.TempDir())
+	t.Setenv(gotool.CacheVariable, t.TempDir())
 	s := startSession(t, interp.Config{Mode: engine.Native, Cores: 2})
 	s.run(`step := 1
 		func add(sum *int, n int) { *sum += n }
@@ -245,7 +245,7 @@ func TestRecordsKeepToTheirBudget(t *testing.T) {
 	for range 3 { // each has 80 KB a round
 		thinned = hasNote(s.run("states, _ := counting(10_000, 2, always); loops = append(loops, states.Loop())"), "were thinned") || thinned
 	}
-	files, _ := filepath.Glob(filepath.Join(os.Getenv(flow.TempFolderVariable), "*", "*"))
+	files, _ := filepath.Glob(filepath.Join(os.Getenv(tempdir.Variable), "*", "*"))
 	if !thinned || len(files) == 0 {
 		t.Errorf("thinned: %v, spilled to: %v", thinned, files)
 	}
@@ -261,7 +261,7 @@ func TestRecordsKeepToTheirBudget(t *testing.T) {
 func TestALoopRunsWithoutRoomOnDisk(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
 	experiment.Current().LimitRecords(record.Budget{Memory: 1, Disk: 1 << 30, Checkpoint: 1 << 30})
-	t.Setenv(flow.TempFolderVariable, filepath.Join(t.TempDir(), "absent"))
+	t.Setenv(tempdir.Variable, filepath.Join(t.TempDir(), "absent"))
 	got := s.run(countingLoop + "\nstates, items := counting(10_000, 2, func(*int) bool { return true }); fmt.Println(states.Count(), sum(items))")
 	if got.output != "2 50015000" || strings.Count(fmt.Sprint(got.notes), "are not kept") != 1 {
 		t.Errorf("got %+v", got)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/renoir-go/renoir/cluster"
 	"github.com/renoir-go/renoir/engine"
-	"github.com/renoir-go/renoir/engine/internal/build"
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
+	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
@@ -42,8 +42,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(cache)
-	if os.Getenv(build.CacheVariable) == "" {
-		_ = os.Setenv(build.CacheVariable, cache)
+	if os.Getenv(gotool.CacheVariable) == "" {
+		_ = os.Setenv(gotool.CacheVariable, cache)
 	}
 	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE")) // or each job would wait a second for its peers' processes
 	m.Run()
@@ -66,11 +66,11 @@ type session struct {
 // startSession also sees to it that the session leaves no goroutine, process or temporary file.
 func startSession(t testing.TB, config interp.Config) *session {
 	t.Helper()
-	if _, err := build.Toolchain(); err != nil && config.Mode == engine.Native {
+	if _, err := gotool.Path(); err != nil && config.Mode == engine.Native {
 		t.Skip(err)
 	}
 	temporary := t.TempDir()
-	t.Setenv(flow.TempFolderVariable, temporary)
+	t.Setenv(tempdir.Variable, temporary)
 	stdout, err := os.Create(filepath.Join(t.TempDir(), "stdout"))
 	if err != nil {
 		t.Fatal(err)

@@ -71,9 +71,6 @@ func (v *View) Sketch(request sketch.Request, kept []reflect.Type) (*sketch.Sket
 // History holds the rounds that a loop has finished.
 type History = experiment.History
 
-// A Metric is one of a History's curves.
-type Metric = experiment.Metric
-
 // History runs the loop whose states the stream is. With the error of a loop
 // that failed or was interrupted, it returns the rounds up to there.
 func (v *View) History() (History, error) { return experiment.Current().History(v.node) }

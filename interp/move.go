@@ -14,6 +14,7 @@ import (
 
 	"github.com/renoir-go/renoir/cluster"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/internal/scratch"
 	"github.com/renoir-go/renoir/internal/view"
@@ -193,9 +194,9 @@ func inherit(config Config, out view.Output) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	ownScratch := os.Getenv(scratch.Variable)
+	ownScratch := os.Getenv(tempdir.Variable)
 	os.Clearenv()
-	for _, entry := range append(e.Env, scratch.Variable+"="+ownScratch) {
+	for _, entry := range append(e.Env, tempdir.Variable+"="+ownScratch) {
 		key, value, _ := strings.Cut(entry, "=")
 		_ = os.Setenv(key, value) // Windows lists some that cannot be set
 	}

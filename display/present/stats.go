@@ -10,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/table"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -37,7 +38,7 @@ func Stats(stats *engine.Stats) view.Item {
 		stack = append(stack, item.Space{})
 	}
 	if more := len(stats.Blocks) - mostBlocks; more > 0 {
-		stack = append(stack, item.Caption(text.Plural(more, "more block")+" left out"))
+		stack = append(stack, item.Caption(english.Plural(more, "more block")+" left out"))
 	}
 	total := "interpreted, " + text.Duration(stats.Took)
 	if stats.Mode == engine.Native {
@@ -66,8 +67,8 @@ func replicaTable(replicas []engine.ReplicaStats, withHosts bool, busiest time.D
 	for i, r := range replicas {
 		index.Add(strconv.Itoa(i))
 		host.Add(r.Host)
-		in.Add(text.Count(r.In))
-		out.Add(text.Count(r.Out))
+		in.Add(english.Count(r.In))
+		out.Add(english.Count(r.Out))
 		busy.Add(text.Duration(r.Busy))
 		inBar.Bars = append(inBar.Bars, float64(r.In)/float64(most))
 		busyBar.Bars = append(busyBar.Bars, float64(r.Busy)/float64(busiest))

@@ -125,3 +125,21 @@ func inReplicaOrder(n *plan.Node) *plan.Node {
 	}
 	return n
 }
+
+// FoldScan maps each element with a func(T, A) U that also gets the whole stream's aggregate. That is made
+// as by FoldAssoc, from a neutral init, a func(*A, T) and a func(*A, A).
+// Meanwhile the elements wait, on disk if need be.
+//
+//	add := func(sum *float64, x float64) { *sum += x }
+//	weights.FoldScan(0, add, add, func(x, sum float64) float64 { return x / sum })
+func (s *Stream) FoldScan(init, fold, merge, f any) *Stream {
+	c := s.call("FoldScan")
+	foldFn, mergeFn := c.foldAndMerge(fold, merge)
+	fn, _ := c.argument("last function", f, "func(T, A) U")
+	local := c.folding(init, foldFn, c.in, op.Fold, "A", "T")
+	c.checkNeutral(local.Inits[0], mergeFn)
+	total := inReplicaOrder(c.applying(mergeFn, local, op.Combine, "A"))
+	n := c.applying(fn, c.in, op.MapWithTotal, "T", "A", "U")
+	n.Inputs, n.Aliases = append(n.Inputs, plan.Input{From: total, Route: flow.Broadcast}), true
+	return newStream(n)
+}

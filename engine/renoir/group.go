@@ -12,14 +12,22 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
-// KeyBy gives each element the key that a func(T) K returns, and moves nothing.
-// A later operator that needs all of a key's values, such as Fold, brings them together itself.
+// GroupByFold gives each key, from a func(T) K, the fold of its elements. Each replica folds its
+// own into a copy of init with a func(*A, T) before the exchange, and a func(*A, A) merges
+// the results in replica order. So init must be neutral, as for FoldAssoc.
 //
-//	users.KeyBy(func(u User) int { return u.ID }).Collect(&byID)
-func (s *Stream) KeyBy(key any) *Keyed {
-	c := s.call("KeyBy")
-	fn, _ := c.function(key, "func(T) K")
-	return newKeyed(c.keyed(fn, c.in, "T"))
+//	words.GroupByFold(initial, 0,
+//		func(longest *int, w string) { *longest = max(*longest, len(w)) },
+//		func(longest *int, other int) { *longest = max(*longest, other) })
+func (s *Stream) GroupByFold(key, init, fold, merge any) *Keyed {
+	c := s.call("GroupByFold")
+	keyed := c.keyedArgument(key)
+	foldFn, mergeFn := c.foldAndMerge(fold, merge)
+	local := c.folding(init, foldFn, keyed, op.FoldByKey, "A", "T")
+	c.checkNeutral(local.Inits[0], mergeFn)
+	merged := c.applying(mergeFn, local, op.CombineByKey, "A").Across(flow.ByKey, plan.Unlimited)
+	merged.Inputs[0].InTurn = true
+	return newKeyed(merged)
 }
 
 // GroupByReduce gives each key, from a func(T) K, one element: its own, combined with a func(T, T) T.
@@ -38,6 +46,56 @@ func (c *call) onBothSides(local *plan.Node) *plan.Node {
 	again := new(*local)
 	again.Inputs = []plan.Input{{From: local, InTurn: local.Ordered}}
 	return again.Across(flow.ByKey, plan.Unlimited)
+}
+
+// GroupByCount gives each key, from a func(T) K, the number of its elements as an int.
+//
+//	var counts map[string]int
+//	words.GroupByCount(strings.ToLower).Collect(&counts)
+func (s *Stream) GroupByCount(key any) *Keyed {
+	c := s.call("GroupByCount")
+	fn, _ := c.function(key, "func(T) K")
+	local := aggregate(c.after(minor(c.keyed(fn, c.in, "T")), op.CountByKey))
+	local.Value = reflect.TypeFor[int]()
+	return newKeyed(c.totals(local, local.Value))
+}
+
+// GroupBySum gives each key, from a func(T) K, the sum of the numbers that a func(T) N
+// returns for its elements. With a func(T) *N, nil adds nothing. The job fails if a sum of
+// integers does not fit their type; only uint, uint64 and uintptr wrap around.
+//
+//	sales.GroupBySum(func(s Sale) string { return s.Shop }, func(s Sale) float64 { return s.Price })
+func (s *Stream) GroupBySum(key, value any) *Keyed {
+	c := s.call("GroupBySum")
+	local := aggregate(c.after(c.numbers(c.keyedArgument(key), value), op.SumByKey))
+	local.Value, local.Params = operator.WideType(local.Value), flow.Encode(false)
+	return newKeyed(c.totals(local, c.types["N"]))
+}
+
+// totals returns a node that adds up the replicas' sums for each key, as values of type t.
+func (c *call) totals(sums *plan.Node, t reflect.Type) *plan.Node {
+	n := c.addingUp(sums, op.SumByKey)
+	n.Value, n.Params = t, flow.Encode(true)
+	return n
+}
+
+// addingUp returns a node that gets all replicas' results for a key. Their order matters
+// only if equal keys may differ: the result has the first of them.
+func (c *call) addingUp(local *plan.Node, kind *op.Operator) *plan.Node {
+	n := c.after(local, kind).Across(flow.ByKey, plan.Unlimited)
+	n.Inputs[0].InTurn = local.Ordered && codec.EqualKeysMayDiffer(local.Key)
+	return n
+}
+
+// numbers binds N, and returns a node with the numbers that value finds in from's elements, or the pointers to them.
+func (c *call) numbers(from *plan.Node, value any) *plan.Node {
+	fn, _ := c.argument("value", value, "func(T) *N", "func(T) N")
+	if !signature.IsNumber(c.types["N"]) {
+		c.refuse("takes a function that returns a number, or a pointer to one, as its value; this is %s",
+			c.describe(value))
+	}
+	c.types["R"] = fn.Type().Out(0)
+	return minor(c.applying(fn, from, op.Map, "T", "R"))
 }
 
 // GroupByAvg gives each key, from a func(T) K, the mean of the numbers that a func(T) N returns for
@@ -94,111 +152,8 @@ func (c *call) realNumber(value any) {
 	}
 }
 
-// Unique keeps the first of each distinct element. Elements must be fit for keys; for others there is UniqueBy.
-// If the stream has an order, that is kept and what follows runs on one replica.
-//
-//	words.Unique().Count()
-func (s *Stream) Unique() *Stream {
-	c := s.call("Unique")
-	if err := codec.CheckKey(c.in.Value); err != nil {
-		c.refuse("compares whole elements, but %w; UniqueBy takes a function for the key", err)
-	}
-	keyed := minor(c.after(c.in, op.KeyBySelf))
-	keyed.Key = c.in.Value
-	return c.firsts(keyed)
-}
-
-// UniqueBy is Unique by the key that a func(T) K returns.
-//
-//	visits.UniqueBy(func(v Visit) string { return v.User })
-func (s *Stream) UniqueBy(key any) *Stream {
-	c := s.call("UniqueBy")
-	fn, _ := c.function(key, "func(T) K")
-	return c.firsts(minor(c.keyed(fn, c.in, "T")))
-}
-
-func (c *call) firsts(keyed *plan.Node) *Stream {
-	n := c.after(keyed, op.FirstByKey)
-	switch {
-	case n.Replication == plan.One:
-	case n.Ordered:
-		n = c.after(n, op.FirstByKey).Gathered()
-	default:
-		n = c.onBothSides(n)
-	}
-	values := minor(c.after(n, op.Pass))
-	values.Key = nil
-	return newStream(values)
-}
-
-// asMany returns a stream with as many elements as n, which is quicker to compute if they are distinct ones.
-// Keys that are only counted need no order, and so no single replica.
-func (c *call) asMany(n *plan.Node) *plan.Node {
-	if n.Operator != op.Pass || len(n.Inputs) != 1 || n.Endless || n.Inputs[0].From.Operator != op.FirstByKey {
-		return n
-	}
-	firsts := n.Inputs[0].From
-	keyed := firsts.Inputs[0].From
-	if keyed.Operator != op.FirstByKey { // it has one replica anyway
-		return n
-	}
-	local := aggregate(c.after(keyed.Inputs[0].From, op.CountByKey))
-	local.Value = reflect.TypeFor[int]()
-	counts := c.totals(local, local.Value)
-	local.Label, local.At, counts.Label, counts.At = firsts.Label, firsts.At, firsts.Label, firsts.At
-	return counts
-}
-
-// Map replaces each value with the result of a func(K, V) U, and keeps its key.
-//
-//	counts.Map(func(_ string, n int) float64 { return float64(n) / total })
-func (k *Keyed) Map(f any) *Keyed {
-	c := k.call("Map")
-	fn, _ := c.function(f, "func(K, V) U")
-	return newKeyed(c.applying(fn, c.in, op.MapKeyed, "K", "V", "U"))
-}
-
-// Filter keeps the keys and values for which a func(K, V) bool returns true.
-//
-//	counts.Filter(func(_ string, n int) bool { return n >= 10 })
-func (k *Keyed) Filter(keep any) *Keyed {
-	c := k.call("Filter")
-	fn, _ := c.function(keep, "func(K, V) bool")
-	return newKeyed(c.applying(fn, c.in, op.FilterKeyed, "K", "V"))
-}
-
-// FlatMap replaces each value with any number of others under the same key: those that
-// a func(K, V) []U returns, or that a func(key K, value V, emit func(U)) emits.
-//
-//	textsByAuthor.FlatMap(func(_, text string) []string { return strings.Fields(text) })
-func (k *Keyed) FlatMap(f any) *Keyed {
-	const emits = 1
-	c := k.call("FlatMap")
-	fn, form := c.function(f, "func(K, V) []U", "func(K, V, func(U))")
-	if form == emits {
-		return newKeyed(c.applying(fn, c.in, op.FlatMapKeyedEmit, "K", "V", "U"))
-	}
-	c.types["S"] = fn.Type().Out(0)
-	return newKeyed(minor(c.flattened(c.applying(fn, c.in, op.MapKeyed, "K", "V", "S"))))
-}
-
-// RichMap is Map for a func(*A, K, V) U with a state for each key, which starts as a copy of init.
-// It sees a key's values in the source's order, unless another exchange came before GroupBy.
-//
-//	payments.GroupBy(account).RichMap(0.0, func(balance *float64, _ string, p Payment) float64 {
-//		*balance += p.Amount
-//		return *balance
-//	})
-func (k *Keyed) RichMap(init, f any) *Keyed {
-	c := k.call("RichMap")
-	fn, _ := c.function(f, "func(*A, K, V) U")
-	return newKeyed(c.richKeyed(op.RichMapKeyed, init, fn, "U"))
-}
-
-// Shuffle is Unkey with a func(K, V) T, and then Shuffle. It evens out the work after keys of uneven weight.
-//
-//	pagesBySite.Shuffle(func(_ string, p Page) Page { return p }).Map(render)
-func (k *Keyed) Shuffle(f any) *Stream {
-	c := k.call("Shuffle")
-	return newStream(c.exchange(minor(c.unkeyed(f)), flow.Random, plan.Unlimited))
+// keyedArgument checks the key function of a call that takes others too, and applies it to the receiver.
+func (c *call) keyedArgument(key any) *plan.Node {
+	fn, _ := c.argument("key", key, "func(T) K")
+	return minor(c.keyed(fn, c.in, "T"))
 }

@@ -5,10 +5,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/signature"
-	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
-	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
 // GroupBy gives each element the key that a func(T) K returns, and brings equal keys to one replica.
@@ -20,61 +17,14 @@ func (s *Stream) GroupBy(key any) *Keyed {
 	return newKeyed(c.exchange(minor(c.keyed(fn, c.in, "T")), flow.ByKey, plan.Unlimited))
 }
 
-// GroupByFold gives each key, from a func(T) K, the fold of its elements. Each replica folds its
-// own into a copy of init with a func(*A, T) before the exchange, and a func(*A, A) merges
-// the results in replica order. So init must be neutral, as for FoldAssoc.
+// KeyBy gives each element the key that a func(T) K returns, and moves nothing.
+// A later operator that needs all of a key's values, such as Fold, brings them together itself.
 //
-//	words.GroupByFold(initial, 0,
-//		func(longest *int, w string) { *longest = max(*longest, len(w)) },
-//		func(longest *int, other int) { *longest = max(*longest, other) })
-func (s *Stream) GroupByFold(key, init, fold, merge any) *Keyed {
-	c := s.call("GroupByFold")
-	keyed := c.keyedArgument(key)
-	foldFn, mergeFn := c.foldAndMerge(fold, merge)
-	local := c.folding(init, foldFn, keyed, op.FoldByKey, "A", "T")
-	c.checkNeutral(local.Inits[0], mergeFn)
-	merged := c.applying(mergeFn, local, op.CombineByKey, "A").Across(flow.ByKey, plan.Unlimited)
-	merged.Inputs[0].InTurn = true
-	return newKeyed(merged)
-}
-
-// GroupByCount gives each key, from a func(T) K, the number of its elements as an int.
-//
-//	var counts map[string]int
-//	words.GroupByCount(strings.ToLower).Collect(&counts)
-func (s *Stream) GroupByCount(key any) *Keyed {
-	c := s.call("GroupByCount")
+//	users.KeyBy(func(u User) int { return u.ID }).Collect(&byID)
+func (s *Stream) KeyBy(key any) *Keyed {
+	c := s.call("KeyBy")
 	fn, _ := c.function(key, "func(T) K")
-	local := aggregate(c.after(minor(c.keyed(fn, c.in, "T")), op.CountByKey))
-	local.Value = reflect.TypeFor[int]()
-	return newKeyed(c.totals(local, local.Value))
-}
-
-// GroupBySum gives each key, from a func(T) K, the sum of the numbers that a func(T) N
-// returns for its elements. With a func(T) *N, nil adds nothing. The job fails if a sum of
-// integers does not fit their type; only uint, uint64 and uintptr wrap around.
-//
-//	sales.GroupBySum(func(s Sale) string { return s.Shop }, func(s Sale) float64 { return s.Price })
-func (s *Stream) GroupBySum(key, value any) *Keyed {
-	c := s.call("GroupBySum")
-	local := aggregate(c.after(c.numbers(c.keyedArgument(key), value), op.SumByKey))
-	local.Value, local.Params = operator.WideType(local.Value), flow.Encode(false)
-	return newKeyed(c.totals(local, c.types["N"]))
-}
-
-// totals returns a node that adds up the replicas' sums for each key, as values of type t.
-func (c *call) totals(sums *plan.Node, t reflect.Type) *plan.Node {
-	n := c.addingUp(sums, op.SumByKey)
-	n.Value, n.Params = t, flow.Encode(true)
-	return n
-}
-
-// addingUp returns a node that gets all replicas' results for a key. Their order matters
-// only if equal keys may differ: the result has the first of them.
-func (c *call) addingUp(local *plan.Node, kind *op.Operator) *plan.Node {
-	n := c.after(local, kind).Across(flow.ByKey, plan.Unlimited)
-	n.Inputs[0].InTurn = local.Ordered && codec.EqualKeysMayDiffer(local.Key)
-	return n
+	return newKeyed(c.keyed(fn, c.in, "T"))
 }
 
 // keyed returns a node that gives from's elements, of the letter's type, keys of type K.
@@ -90,23 +40,6 @@ func (c *call) grouped(from *plan.Node) *plan.Node {
 		return from
 	}
 	return minor(c.exchange(from, flow.ByKey, plan.Unlimited))
-}
-
-// keyedArgument checks the key function of a call that takes others too, and applies it to the receiver.
-func (c *call) keyedArgument(key any) *plan.Node {
-	fn, _ := c.argument("key", key, "func(T) K")
-	return minor(c.keyed(fn, c.in, "T"))
-}
-
-// numbers binds N, and returns a node with the numbers that value finds in from's elements, or the pointers to them.
-func (c *call) numbers(from *plan.Node, value any) *plan.Node {
-	fn, _ := c.argument("value", value, "func(T) *N", "func(T) N")
-	if !signature.IsNumber(c.types["N"]) {
-		c.refuse("takes a function that returns a number, or a pointer to one, as its value; this is %s",
-			c.describe(value))
-	}
-	c.types["R"] = fn.Type().Out(0)
-	return minor(c.applying(fn, from, op.Map, "T", "R"))
 }
 
 // Fold folds each key's values into a copy of init with a func(*A, V), and gives one A per key.
@@ -133,6 +66,29 @@ func (k *Keyed) Reduce(reduce any) *Keyed {
 	return newKeyed(n)
 }
 
+// SortedLimitBy keeps each key's first n values in the order of a func(a, b V) int, and emits them in that order.
+// Equal values keep the order that Fold sees.
+//
+//	// each shop's top three
+//	sales.GroupBy(shop).SortedLimitBy(func(a, b Sale) int { return cmp.Compare(b.Price, a.Price) }, 3)
+func (k *Keyed) SortedLimitBy(compare any, n int) *Keyed {
+	c := k.call("SortedLimitBy")
+	c.atLeast(0, n, "a count")
+	fn, _ := c.function(compare, "func(V, V) int")
+	values := beforeExchange(c.in)
+	if values.Replication == plan.One || c.in.Replication == plan.One {
+		values = c.in
+	}
+	thinned := minor(aggregate(c.applying(fn, values, op.ThinByKey, "V")))
+	thinned.Params, thinned.WantsOrder = flow.Encode(n), true
+	least := c.applying(fn, c.grouped(thinned), op.LeastByKey, "V")
+	least.Params, least.WantsOrder = thinned.Params, true
+	if n == 0 {
+		return newKeyed(plan.Empty(c.name, c.at, least.Output))
+	}
+	return newKeyed(least)
+}
+
 // Unkey makes an ordinary stream with a func(K, V) T.
 //
 //	counts.Unkey(func(word string, n int) Count { return Count{word, n} })
@@ -153,4 +109,12 @@ func (k *Keyed) DropKey() *Stream {
 	n := c.after(c.in, op.Pass)
 	n.Key = nil
 	return newStream(n)
+}
+
+// Shuffle is Unkey with a func(K, V) T, and then Shuffle. It evens out the work after keys of uneven weight.
+//
+//	pagesBySite.Shuffle(func(_ string, p Page) Page { return p }).Map(render)
+func (k *Keyed) Shuffle(f any) *Stream {
+	c := k.call("Shuffle")
+	return newStream(c.exchange(minor(c.unkeyed(f)), flow.Random, plan.Unlimited))
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
 )
 
@@ -95,20 +94,4 @@ func (s *Stream) CollectChan(ch any) {
 	n := c.after(c.in, nil).Gathered()
 	n.Local, n.Heads, n.Effects = operator.SendTo(channel, closeOnce), true, true
 	c.sink(plan.Sink{Node: n, Abort: closeOnce})
-}
-
-// MapAsync is Map for a func(T) U or a func(T) (U, error) that spends its time waiting, as for a server.
-// Each replica has up to n calls under way, and keeps the order of the elements.
-//
-//	urls.MapAsync(16, fetch)
-func (s *Stream) MapAsync(n int, f any) *Stream {
-	const most = 100_000
-	c := s.call("MapAsync")
-	if n < 1 || n > most {
-		c.refuse("takes a number of calls from 1 to %d, not %d", most, n)
-	}
-	fn, form := c.function(f, "func(T) U", "func(T) (U, error)")
-	node := c.applying(fn, c.in, []*op.Operator{op.MapAsync, op.MapAsyncOrFail}[form], "T", "U")
-	node.Params, node.Heads = flow.Encode(n), true
-	return newStream(node)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/engine/connector"
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // narrowing returns a plan.Node's Narrow for an input. Before a source has been examined, that has no files yet.
@@ -25,7 +26,8 @@ func narrowing(ctx context.Context, whole files.Input) func(*plan.Node, files.De
 		in.Unread, in.Files = demand.Unread, slices.Clone(whole.Files)
 		var parts []string
 		if len(in.Unread) > 0 {
-			parts = append(parts, fmt.Sprintf("%d of %s", len(in.Unread), files.Count(n.Value.NumField(), "field")))
+			all := english.PlainPlural(n.Value.NumField(), "field")
+			parts = append(parts, fmt.Sprintf("%d of %s", len(in.Unread), all))
 		}
 		if demand.Rows.RulesOut() {
 			parts = append(parts, skipGroups(ctx, format, in.Files, n, demand)...)
@@ -59,5 +61,5 @@ func skipGroups(
 	if skipped == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d of %s", skipped, files.Count(groups, "row group"))}
+	return []string{fmt.Sprintf("%d of %s", skipped, english.PlainPlural(groups, "row group"))}
 }

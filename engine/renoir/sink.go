@@ -186,3 +186,22 @@ func (c *call) awaiting(from *plan.Node) *plan.Node {
 	n.Local = func(*flow.Context) flow.Operator { return flow.Operator{} }
 	return n
 }
+
+// Count runs the keyed stream and returns the number of its values. After an aggregate, that is the number of keys.
+//
+//	words.GroupByCount(strings.ToLower).Count() // how many different words there are
+func (k *Keyed) Count() int {
+	c := k.call("Count")
+	values := minor(c.after(c.in, op.Pass))
+	values.Key = nil
+	return newStream(values).Count()
+}
+
+// ForEach runs the keyed stream and calls a func(K, V) for each key and value, as [Stream.ForEach] does.
+//
+//	counts.ForEach(func(word string, n int) { fmt.Println(word, n) })
+func (k *Keyed) ForEach(f any) {
+	c := k.call("ForEach")
+	fn, _ := c.function(f, "func(K, V)")
+	c.sink(plan.Sink{Node: c.awaiting(aggregate(c.applying(fn, c.in, op.ForEachKeyed, "K", "V")))})
+}

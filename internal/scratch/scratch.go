@@ -13,10 +13,9 @@ import (
 	"strings"
 	"sync"
 	"time"
-)
 
-// Variable is the environment variable that says where temporary files go, in the place of TMPDIR.
-const Variable = "RENOIR_TMPDIR"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
+)
 
 const lockName, outsidePrefix = "lock", ".renoir-"
 
@@ -61,7 +60,7 @@ func (f *Folder) Latest() string {
 	return f.path
 }
 
-func parentFolder() string { return cmp.Or(os.Getenv(Variable), os.TempDir()) }
+func parentFolder() string { return cmp.Or(os.Getenv(tempdir.Variable), os.TempDir()) }
 
 func (f *Folder) isIntact() bool {
 	locked, err := f.lock.Stat()
@@ -107,7 +106,7 @@ func (f *Folder) RemoveAbandoned() {
 }
 
 // NameOutside names a temporary file that must lie in another folder. It leaves a link
-// to it in the one that Variable names, so that Remove finds it if this process dies.
+// to it in the one that tempdir.Variable names, so that Remove finds it if this process dies.
 func NameOutside(folder string) (path string, remove func()) {
 	name := outsidePrefix + rand.Text()[:12] + ".tmp"
 	path, link := filepath.Join(folder, name), filepath.Join(parentFolder(), name+".link")

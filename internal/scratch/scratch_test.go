@@ -5,10 +5,12 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 func TestOnlyAbandonedFoldersAreRemoved(t *testing.T) {
-	t.Setenv(Variable, t.TempDir())
+	t.Setenv(tempdir.Variable, t.TempDir())
 	folder := func(prefix string, age time.Duration, locked bool) string {
 		f := &Folder{Prefix: prefix}
 		t.Cleanup(f.Close)
@@ -39,7 +41,7 @@ func TestOnlyAbandonedFoldersAreRemoved(t *testing.T) {
 }
 
 func TestFolderOutlivesACleaning(t *testing.T) {
-	t.Setenv(Variable, t.TempDir())
+	t.Setenv(tempdir.Variable, t.TempDir())
 	f := &Folder{Prefix: "ours-"}
 	defer f.Close()
 	first, err := f.Path()
@@ -56,7 +58,7 @@ func TestFolderOutlivesACleaning(t *testing.T) {
 
 func TestFilesOutsideGoWithTheFolder(t *testing.T) {
 	folder, outside := t.TempDir(), t.TempDir()
-	t.Setenv(Variable, folder)
+	t.Setenv(tempdir.Variable, folder)
 	users := filepath.Join(outside, "data.csv")
 	if err := os.Symlink(users, filepath.Join(folder, "link")); err != nil {
 		t.Skip("this system allows no links:", err)

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 	"github.com/renoir-go/renoir/internal/crash"
 	"github.com/renoir-go/renoir/internal/procgroup"
 	"github.com/renoir-go/renoir/internal/scratch"
@@ -133,7 +134,7 @@ func command(program string, config Config, folder string) *exec.Cmd {
 		cmd.Stdin = config.Stdin
 	}
 	if folder != "" {
-		cmd.Env = append(cmd.Env, scratch.Variable+"="+folder)
+		cmd.Env = append(cmd.Env, tempdir.Variable+"="+folder)
 	}
 	if config.Isolate {
 		procgroup.Isolate(cmd)

@@ -11,6 +11,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // palette holds colours that stand out on white and on black alike.
@@ -98,7 +99,7 @@ func WithOthers(series []Series, weight func(Series) int64) []Series {
 	slices.SortStableFunc(series, func(a, b Series) int { return cmp.Compare(weight(b), weight(a)) })
 	named, others := WithOthers(series[:grey], weight), series[grey:]
 	for i := range others {
-		others[i].Name, others[i].Group, others[i].Colour = text.Plural(len(others), "other"), nil, grey
+		others[i].Name, others[i].Group, others[i].Colour = english.Plural(len(others), "other"), nil, grey
 	}
 	return slices.Concat(others, named)
 }
@@ -149,7 +150,7 @@ func ranges(members []Member, unit sketch.Unit) []Series {
 		x := m.Group.Number
 		spread := members[len(members)-1].Group.Number - members[0].Group.Number
 		if unit == sketch.Real && spread > math.Abs(x)/20 {
-			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
+			x = value.Rounded(x, 3)
 		}
 		return value.Measure(x, unit)
 	}

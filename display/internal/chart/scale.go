@@ -10,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // A scale maps an axis's numbers to positions from 0 to 1. Both renderers draw
@@ -122,7 +123,7 @@ func (s scale) label(x, step float64) string {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', min(digits, 16), 64), 64)
 		return exponent(rounded)
 	case step >= 1 && size >= 1e4:
-		return text.Count(int64(x))
+		return english.Count(int64(x))
 	}
 	return strconv.FormatFloat(x, 'f', max(0, -int(math.Floor(log10(step)+1e-9))), 64)
 }

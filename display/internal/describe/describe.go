@@ -17,6 +17,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/view"
 )
@@ -79,7 +80,7 @@ func tables(columns []column, rows int64, more bool) view.Item {
 	counted.Columns[4].Pinned, counted.Columns[5].Numeric = false, false
 	var estimated, undercounted bool
 	for _, c := range columns {
-		cells := []string{c.name, gotype.Name(c.typ), text.Count(c.Count), text.Count(rows - c.Count)}
+		cells := []string{c.name, gotype.Name(c.typ), english.Count(c.Count), english.Count(rows - c.Count)}
 		into := measured
 		if c.isMeasured() {
 			cells = append(cells, c.measures()...)
@@ -102,15 +103,15 @@ func tables(columns []column, rows int64, more bool) view.Item {
 		}
 		stack = append(stack, counted)
 	}
-	caption := text.Plural(rows, "row")
+	caption := english.Plural(rows, "row")
 	if estimated {
-		caption += "; ≈ marks an estimate, from a sample of " + text.Count(sketch.SampleSize)
+		caption += "; ≈ marks an estimate, from a sample of " + english.Count(sketch.SampleSize)
 	}
 	if undercounted {
 		caption += "; ≥ marks a lower bound, where there were too many values to count each"
 	}
 	if more {
-		caption += "; fields after the first " + text.Count(mostFields) + " are left out"
+		caption += "; fields after the first " + english.Count(mostFields) + " are left out"
 	}
 	return append(stack, item.Caption(caption))
 }
@@ -199,9 +200,9 @@ func (c column) counts() []string {
 		v := reflect.ValueOf(tallied.Value)
 		counts[value.Format{Budget: longest}.String(v)] += tallied.Count
 	}
-	distinct, atLeast := text.Count(len(t.Counts)), ""
+	distinct, atLeast := english.Count(len(t.Counts)), ""
 	if t.Dropped > 0 {
-		distinct, atLeast = "≥"+text.Count(sketch.TallySize), "≥"
+		distinct, atLeast = "≥"+english.Count(sketch.TallySize), "≥"
 	}
 	labels := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b))
@@ -210,7 +211,7 @@ func (c column) counts() []string {
 	var parts []string
 	for i, label := range text.CutApart(labels, 24) {
 		if n := counts[labels[i]]; n > t.Dropped { // else a forgotten value may be commoner
-			parts = append(parts, label+" ("+atLeast+text.Count(n)+")")
+			parts = append(parts, label+" ("+atLeast+english.Count(n)+")")
 		}
 	}
 	return []string{distinct, cmp.Or(strings.Join(parts, ", "), "none stands out")}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/display/internal/chart"
-	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -37,7 +37,7 @@ func New(frames []Frame, rounds int) view.Stepper {
 	var plots []*chart.Plot
 	for i := range frames {
 		f := &frames[i].Figure
-		f.Caption = fmt.Sprintf("Round %s of %s", text.Count(frames[i].Round), text.Count(rounds))
+		f.Caption = fmt.Sprintf("Round %s of %s", english.Count(frames[i].Round), english.Count(rounds))
 		if len(frames) < rounds {
 			f.Caption += fmt.Sprintf(" (%d rounds have frames)", len(frames))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/renoir-go/renoir/display/internal/picture"
 	"github.com/renoir-go/renoir/display/internal/text"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // Sizes, in pixels.
@@ -63,7 +64,7 @@ func (p diagram) drawing() picture.Drawing {
 			page.write(labels, from+4, colourOf(d.feedback), 12, d.label)
 		}
 	}
-	description := "a job of " + text.Plural(len(l.boxes), "block")
+	description := "a job of " + english.Plural(len(l.boxes), "block")
 	return picture.Drawing{Size: size.Scale(picture.Pixel), Draw: paint, Description: description}
 }
 

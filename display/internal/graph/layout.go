@@ -13,6 +13,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/item"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -24,7 +25,7 @@ func Of(g *engine.Graph) view.Item {
 	}
 	isLeftOut := func(e engine.Exchange) bool { return max(e.From, e.To) >= most }
 	exchanges := slices.DeleteFunc(slices.Clone(g.Exchanges), isLeftOut)
-	caption := item.Caption(text.Plural(len(g.Blocks)-most, "more block") + " left out")
+	caption := item.Caption(english.Plural(len(g.Blocks)-most, "more block") + " left out")
 	return item.Stack{diagram{g.Blocks[:most], exchanges}, caption}
 }
 
@@ -141,12 +142,12 @@ func (d *detour) collides(other detour) bool {
 }
 
 func about(b engine.Block) string {
-	s := text.Plural(b.Replicas, "replica") + " (" + b.Replication + ")"
+	s := english.Plural(b.Replicas, "replica") + " (" + b.Replication + ")"
 	switch {
 	case b.Depth == 1:
 		s += ", in a loop"
 	case b.Depth > 1:
-		s += ", in " + text.Plural(b.Depth, "loop")
+		s += ", in " + english.Plural(b.Depth, "loop")
 	}
 	if b.InSession {
 		s += ", in the session"

@@ -12,6 +12,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/screen"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -151,7 +152,7 @@ func (b *Background) Picture() view.Item {
 		stack = append(stack, j.rounds(unfinished, true)...)
 	}
 	if dropped > 0 {
-		stack = append(stack, item.Caption(text.Plural(dropped, "earlier line")+" left out"))
+		stack = append(stack, item.Caption(english.Plural(dropped, "earlier line")+" left out"))
 	}
 	if lines != "" {
 		stack = append(stack, item.Plain(lines))

@@ -10,6 +10,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/screen"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -40,14 +41,14 @@ func (b bar) caption() string {
 	if b.Compiling {
 		parts = append(parts, "compiling")
 	} else {
-		parts = append(parts, text.Plural(b.Elements, "element")+" read")
+		parts = append(parts, english.Plural(b.Elements, "element")+" read")
 	}
 	if b.Late > 0 {
-		parts = append(parts, text.Count(b.Late)+" late")
+		parts = append(parts, english.Count(b.Late)+" late")
 	}
 	parts = append(parts, text.Duration(b.elapsed))
 	if b.Hosts > 1 {
-		parts = append(parts, text.Plural(b.Hosts, "host"))
+		parts = append(parts, english.Plural(b.Hosts, "host"))
 	}
 	if b.Slowest != "" {
 		parts = append(parts, "slowest: "+b.Slowest)

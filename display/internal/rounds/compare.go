@@ -15,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -134,10 +135,10 @@ func (c *Comparison) plots(most int) []chart.Plot {
 		}
 	}
 	if more := len(plots) - most; more > 0 {
-		plots, notes = plots[:most], append(notes, text.Plural(more, "more curve")+" left out; Only chooses them")
+		plots, notes = plots[:most], append(notes, english.Plural(more, "more curve")+" left out; Only chooses them")
 	}
 	if len(c.runs) > mostLoops {
-		notes = append(notes, "only the first "+text.Plural(mostLoops, "loop")+" are drawn")
+		notes = append(notes, "only the first "+english.Plural(mostLoops, "loop")+" are drawn")
 	}
 	if len(plots) == 0 {
 		return []chart.Plot{{Notes: notes}}
@@ -161,7 +162,7 @@ func (c *Comparison) Table() view.Item {
 	for i, r := range runs {
 		names.Add(r.name)
 		stops.Add(r.stop)
-		counts.Add(text.Count(r.log.count))
+		counts.Add(english.Count(r.log.count))
 		times.Add(text.Duration(r.log.took))
 		if kept := r.log.rounds(); len(kept) > 0 {
 			finals[i].Value = kept[len(kept)-1].state
@@ -170,7 +171,7 @@ func (c *Comparison) Table() view.Item {
 	columns := slices.Concat([]table.Column{names, counts, stops, times}, metricColumns(runs), stateColumns(finals))
 	stack := append(item.Stack{&table.Table{Columns: columns}}, duplicateNotes(runs)...)
 	if more := len(c.runs) - len(runs); more > 0 {
-		stack = append(stack, item.Caption(text.Plural(more, "more loop")+" left out"))
+		stack = append(stack, item.Caption(english.Plural(more, "more loop")+" left out"))
 	}
 	return stack
 }

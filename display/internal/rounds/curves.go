@@ -8,6 +8,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -90,7 +91,7 @@ func (c curves) Text(style view.Style) string {
 		lines = append(lines, line)
 	}
 	if more := len(c.lines) - len(shown); more > 0 {
-		lines = append(lines, item.Caption(text.Plural(more, "more curve")+" left out").Text(style))
+		lines = append(lines, item.Caption(english.Plural(more, "more curve")+" left out").Text(style))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/table"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -35,7 +36,8 @@ func (l *Log) Report() Report {
 
 // Position says which round the loop has finished last.
 func (l *Log) Position() string {
-	return fmt.Sprintf("round %s of at most %s", text.Count(Report{rounds: l.rounds()}.latest()), text.Count(l.limit))
+	latest := Report{rounds: l.rounds()}.latest()
+	return fmt.Sprintf("round %s of at most %s", english.Count(latest), english.Count(l.limit))
 }
 
 // Item shows the rounds, the curves and the status. Stop is why the loop ended,
@@ -53,14 +55,14 @@ func (r Report) Item(stop string) view.Item {
 		stack = append(stack, item.Caption(r.broken.String()))
 	}
 	if omitted > 0 {
-		stack = append(stack, item.Caption(text.Plural(omitted, "more column")+" left out"))
+		stack = append(stack, item.Caption(english.Plural(omitted, "more column")+" left out"))
 	}
 	if len(r.uncharted) > 0 {
 		stack = append(stack, item.Caption(unchartedNote(r.uncharted)))
 	}
 	status := r.Status(stop)
 	if hidden := r.latest() - len(r.rounds); rounds.Gap > 0 && stop != "" {
-		status += "; " + text.Plural(hidden, "round") + " not listed"
+		status += "; " + english.Plural(hidden, "round") + " not listed"
 	}
 	return append(stack, item.Caption(status))
 }
@@ -86,16 +88,17 @@ func (r Report) latest() int {
 
 // Status says in a line how far the loop has come, and why it stopped.
 func (r Report) Status(stop string) string {
-	done := text.Plural(r.latest(), "round") + " in " + text.Duration(r.took)
+	done := english.Plural(r.latest(), "round") + " in " + text.Duration(r.took)
 	if r.latest() == 0 {
 		done = "0 rounds"
 	} else if r.timed < r.latest() {
-		done = text.Plural(r.latest(), "round") + ", the last " + text.Count(r.timed) + " in " + text.Duration(r.took)
+		done = fmt.Sprintf("%s, the last %s in %s",
+			english.Plural(r.latest(), "round"), english.Count(r.timed), text.Duration(r.took))
 	}
 	switch stop {
 	case "", "running":
 		return fmt.Sprintf("running: round %s of at most %s, %s so far",
-			text.Count(r.latest()), text.Count(r.limit), text.Duration(r.took))
+			english.Count(r.latest()), english.Count(r.limit), text.Duration(r.took))
 	case "condition":
 		if r.countsChanges {
 			return done + ", stopped because nothing changed"

@@ -12,9 +12,9 @@ import (
 	"github.com/renoir-go/renoir/display/internal/screen"
 	"github.com/renoir-go/renoir/display/internal/source"
 	"github.com/renoir-go/renoir/display/internal/table"
-	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/keyorder"
 	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/view"
@@ -44,9 +44,9 @@ func Stream(stream *engine.View, show func(view.Item)) error {
 	if err != nil {
 		return err
 	}
-	caption := text.Plural(len(rows), "row")
+	caption := english.Plural(len(rows), "row")
 	if len(rows) > most {
-		rows, caption = rows[:most], "first "+text.Plural(most, "row")+"; there are more"
+		rows, caption = rows[:most], "first "+english.Plural(most, "row")+"; there are more"
 	}
 	if src.KeyName == value.Key { // keys come in no order of their own
 		slices.SortStableFunc(rows, func(a, b value.Row) int { return keyorder.Compare(a.Key, b.Key) })
@@ -159,9 +159,9 @@ func (w *window) latest() (rows []value.Row, count int) {
 
 func (w *window) caption(count int) string {
 	if count > len(w.ring) {
-		return "latest " + text.Count(len(w.ring)) + " of " + text.Plural(count, "row")
+		return "latest " + english.Count(len(w.ring)) + " of " + english.Plural(count, "row")
 	}
-	return text.Plural(count, "row")
+	return english.Plural(count, "row")
 }
 
 // pictureIfChanged returns a picture of the window, or nil if nothing has come since the last.
@@ -169,7 +169,7 @@ func (w *window) pictureIfChanged() view.Item {
 	rows, count := w.latest()
 	caption := w.caption(count) + " so far"
 	if late := progress.Late(); late > 0 {
-		caption += ", and " + text.Plural(late, "element") + " too late"
+		caption += ", and " + english.Plural(late, "element") + " too late"
 	}
 	if caption == w.drawn {
 		return nil

@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/table"
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/view"
 )
@@ -67,9 +68,9 @@ func rows(v reflect.Value) view.Item {
 		shown = Rows
 	}
 	if v.Kind() == reflect.Map {
-		caption := text.Plural(n, "key")
+		caption := english.Plural(n, "key")
 		if shown < n {
-			caption = "first " + text.Count(shown) + " of " + caption
+			caption = "first " + english.Count(shown) + " of " + caption
 		}
 		schema := value.Schema{KeyName: value.Key, Key: v.Type().Key(), Value: v.Type().Elem()}
 		return table.Of(schema, value.FirstEntries(v, shown), 0, caption)
@@ -82,9 +83,9 @@ func rows(v reflect.Value) view.Item {
 		}
 		picked = append(picked, value.Row{Value: v.Index(i)})
 	}
-	gap, caption := 0, text.Plural(n, "row")
+	gap, caption := 0, english.Plural(n, "row")
 	if shown < n {
-		gap, caption = shown-tail, caption+", "+text.Count(n-shown)+" not shown"
+		gap, caption = shown-tail, caption+", "+english.Count(n-shown)+" not shown"
 	}
 	return table.Of(value.Indexed(v.Type().Elem()), picked, gap, caption)
 }
@@ -101,7 +102,7 @@ func fields(v reflect.Value) view.Item {
 	}
 	stack := item.Stack{&table.Table{Columns: []table.Column{names, types, values}}}
 	if more := len(all) - len(names.Cells); more > 0 {
-		stack = append(stack, item.Caption(text.Plural(more, "more field")+" left out"))
+		stack = append(stack, item.Caption(english.Plural(more, "more field")+" left out"))
 	}
 	return stack
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/display/internal/item"
-	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/display/internal/value"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/view"
 )
@@ -22,7 +22,7 @@ func Of(schema value.Schema, rows []value.Row, gap int, caption string) view.Ite
 	t.Gap = gap
 	stack := item.Stack{t}
 	if omitted > 0 {
-		stack = append(stack, item.Caption(text.Plural(omitted, "more column")+" left out"))
+		stack = append(stack, item.Caption(english.Plural(omitted, "more column")+" left out"))
 	}
 	return append(stack, item.Caption(caption))
 }

@@ -7,23 +7,6 @@ import (
 	"time"
 )
 
-// Count writes n with separators: 1,234,567.
-func Count[N int | int64](n N) string {
-	s := strconv.FormatInt(int64(n), 10)
-	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
-		s = s[:i] + "," + s[i:]
-	}
-	return s
-}
-
-// Plural counts a regular noun: "1 row", "2,000 rows".
-func Plural[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return Count(n) + " " + noun + "s"
-}
-
 // A Precision is the most digits that a float may have and still be written
 // exactly. A longer one is rounded to six, though a large one keeps its whole
 // part and two decimals.

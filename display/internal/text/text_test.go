@@ -11,7 +11,6 @@ func TestWriting(t *testing.T) {
 	third := 1.0 / 3
 	column := func(values ...float64) string { return strings.Join(Data.Floats(values), " ") }
 	for _, c := range [][2]string{
-		{Count(0), "0"}, {Count(-123456), "-123,456"}, {Count(1234567), "1,234,567"},
 		{Data.Float(100), "100"}, {Data.Float(third), "0.333333"}, {Data.Float(40.712776), "40.712776"},
 		{Data.Float(1e7 + third), "10000000.33"}, {Data.Float(1e-7 * third), "3.33333e-08"}, {Data.Float(math.NaN()), "NaN"},
 		{column(18, 39.15, math.Inf(1)), "18.00 39.15 +Inf"},

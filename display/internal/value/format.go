@@ -15,6 +15,7 @@ import (
 	"github.com/renoir-go/renoir/display/internal/text"
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/engine/sketch"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 	"github.com/renoir-go/renoir/internal/common/reflection"
 )
@@ -140,7 +141,7 @@ func (p *printer) text(s string, mayQuote bool) {
 		p.write(shown)
 	}
 	if rest := len(s) - len(shown); rest > 0 {
-		p.write(text.Ellipsis + " (" + text.Plural(rest, "more byte") + ")")
+		p.write(text.Ellipsis + " (" + english.Plural(rest, "more byte") + ")")
 	}
 }
 
@@ -184,7 +185,7 @@ func (p *printer) parts(open, end string, n int, part func(i int)) {
 			p.write(" ")
 		}
 		if p.room() <= 0 {
-			p.write(text.Ellipsis + " " + text.Count(n-i) + " more")
+			p.write(text.Ellipsis + " " + english.Count(n-i) + " more")
 			break
 		}
 		part(i)

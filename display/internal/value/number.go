@@ -16,8 +16,7 @@ func Measure(x float64, unit sketch.Unit) string {
 	case unit == sketch.Time && math.Abs(x) < 1e15:
 		return formatTime(ToTime(x).Round(time.Millisecond), true)
 	case unit == sketch.Duration && math.Abs(x) < math.MaxInt64/1e9:
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 6, 64), 64)
-		return time.Duration(math.Round(rounded * 1e9)).String()
+		return time.Duration(math.Round(Rounded(x, 6) * 1e9)).String()
 	}
 	return text.Computed.Float(x)
 }
@@ -45,4 +44,10 @@ func IsQuantity(t reflect.Type) bool {
 	t = Pointee(t)
 	zero := reflect.Zero(t)
 	return zero.CanFloat() || t == durationType || (zero.CanInt() || zero.CanUint()) && !HasText(t)
+}
+
+// Rounded rounds x to so many significant digits.
+func Rounded(x float64, digits int) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
+	return x
 }

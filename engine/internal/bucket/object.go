@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 // An Object is a file on a server, as it was when it was found.
@@ -94,7 +94,7 @@ func (o *Object) describe(ctx context.Context) error {
 
 // download keeps the contents in a temporary file, for as long as the object is in use.
 func (o *Object) download(response *http.Response) error {
-	file, err := os.CreateTemp(os.Getenv(flow.TempFolderVariable), "renoir-download-")
+	file, err := os.CreateTemp(os.Getenv(tempdir.Variable), "renoir-download-")
 	if err != nil {
 		return final{err}
 	}

@@ -84,7 +84,7 @@ func (b *Builder) Find(p Program, platform Platform) (exe Executable, built bool
 	}
 	name := p.name(platform)
 	toolchain, err := b.toolchainKey(folder)
-	if errors.Is(err, ErrNoToolchain) { // then any Go's program is better than none
+	if errors.Is(err, gotool.ErrMissing) { // then any Go's program is better than none
 		for _, e := range gotool.Entries(folder, name) {
 			exe.Path = filepath.Join(folder, e.Name())
 			return exe, gotool.Touch(exe.Path), nil

@@ -25,10 +25,10 @@ const (
 )
 
 func newTestBuilder(t *testing.T) *Builder {
-	if _, err := Toolchain(); err != nil {
+	if _, err := gotool.Path(); err != nil {
 		t.Skip(err)
 	}
-	t.Setenv(CacheVariable, t.TempDir())
+	t.Setenv(gotool.CacheVariable, t.TempDir())
 	return NewBuilder()
 }
 

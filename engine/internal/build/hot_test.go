@@ -13,7 +13,7 @@ import (
 
 // A function starts on a cache line if its loops are aligned, and otherwise only half of the time.
 func TestLoopsAreAligned(t *testing.T) {
-	if _, err := Toolchain(); err != nil || runtime.GOARCH != "amd64" {
+	if _, err := gotool.Path(); err != nil || runtime.GOARCH != "amd64" {
 		t.Skip("aligning loops takes a compiler for amd64")
 	}
 	const copies, kinds = 6, 5

@@ -6,15 +6,6 @@ import (
 	"github.com/renoir-go/renoir/internal/gotool"
 )
 
-// ErrNoToolchain says that nothing can be built on this machine.
-var ErrNoToolchain = gotool.ErrMissing
-
-// Toolchain returns the path of the go command.
-func Toolchain() (string, error) { return gotool.Path() }
-
-// CacheVariable names the folder under which programs are kept.
-const CacheVariable = gotool.CacheVariable
-
 // settings returns every variable that changes what the go command builds.
 // A program is static, so that it runs on any peer, unless a package of its own needs C.
 func settings(platform Platform, cgo bool) []string {

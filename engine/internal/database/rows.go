@@ -9,10 +9,10 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/connector"
-	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/assign"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
@@ -86,7 +86,7 @@ func (r *reader) bind() error {
 	if !rowtype.IsStruct(row) || isScanner(row) {
 		if len(names) != 1 {
 			return fmt.Errorf("the query has %s, so its rows need a struct, not %s",
-				files.Count(len(names), "column"), gotype.Name(row))
+				english.PlainPlural(len(names), "column"), gotype.Name(row))
 		}
 		r.bindField(assigner, rowtype.Field{Type: row}, 0, columns[0])
 		return nil

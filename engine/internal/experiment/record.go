@@ -14,8 +14,8 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/record"
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
-	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // Why a loop stops, besides flow's reasons.
@@ -87,9 +87,9 @@ type History struct {
 // Summary counts the rounds, and says why there are no more.
 func (r *Record) Summary() string {
 	if r.finished() {
-		return files.Count(r.Rounds(), "round") + ", stopped by " + r.stop
+		return english.PlainPlural(r.Rounds(), "round") + ", stopped by " + r.stop
 	}
-	return files.Count(r.Rounds(), "round") + ", " + r.stop
+	return english.PlainPlural(r.Rounds(), "round") + ", " + r.stop
 }
 
 // Rounds returns the number of rounds that were finished.

@@ -11,8 +11,8 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/keep"
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/plan"
-	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // LoopNodes are the parts of a loop's plan that its record needs.
@@ -238,7 +238,8 @@ func (rec *Recorder) whyNot(q *request, earlier *Record) (string, error) {
 }
 
 func reuseNote(r *Record) string {
-	note := fmt.Sprintf("reusing the record of the %s (%s)", r.loop.Loop.Label, files.Count(r.Rounds(), "round"))
+	rounds := english.PlainPlural(r.Rounds(), "round")
+	note := fmt.Sprintf("reusing the record of the %s (%s)", r.loop.Loop.Label, rounds)
 	if r.keptIn != "" {
 		return note + ", which is kept in " + r.keptIn
 	}
@@ -258,7 +259,7 @@ func reuseNote(r *Record) string {
 }
 
 func adviceAfter(r *Record) string {
-	kept := "renoir.LastLoop() has the " + files.Count(r.Rounds(), "round") + " that finished"
+	kept := "renoir.LastLoop() has the " + english.PlainPlural(r.Rounds(), "round") + " that finished"
 	switch {
 	case r.Runnable() != nil:
 		return kept

@@ -13,7 +13,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 func findRemote(ctx context.Context, address string) ([]files.File, error) {
@@ -47,7 +47,7 @@ func (u *upload) Part(replica int) (io.Writer, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.local == nil {
-		folder, err := os.MkdirTemp(os.Getenv(flow.TempFolderVariable), "renoir-upload-")
+		folder, err := os.MkdirTemp(os.Getenv(tempdir.Variable), "renoir-upload-")
 		if err != nil {
 			return nil, files.Cannot("write", u.Pattern, err)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/build"
 	"github.com/renoir-go/renoir/engine/internal/process"
+	"github.com/renoir-go/renoir/internal/gotool"
 )
 
 // runNative compiles the job's closures, and runs them in job processes.
@@ -25,7 +26,7 @@ func (j *Job) runNative() error {
 		j.noteNotPacked(err)
 		return j.runInterpreted()
 	}
-	if errors.Is(err, build.ErrNoToolchain) {
+	if errors.Is(err, gotool.ErrMissing) {
 		return fmt.Errorf("native mode needs a Go toolchain for a job that has not been built before, but %w", err)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/internal/gotool"
 )
 
 // Programs ties a runner to a packed script, or to one that is being packed.
@@ -27,7 +28,7 @@ func (j *Job) rehearse() error {
 	switch {
 	case j.ctx.Err() != nil:
 		return ErrInterrupted
-	case errors.Is(err, build.ErrNoToolchain):
+	case errors.Is(err, gotool.ErrMissing):
 		return fmt.Errorf("packing needs a Go toolchain to compile this job, but %w", err)
 	case err != nil:
 		j.audience.note(fmt.Sprintf("the packed script will interpret this job, because it cannot be compiled: %v", err))
@@ -82,7 +83,7 @@ func (c *Call) Rehearse(ctx context.Context) error {
 
 // wasNotPacked reports whether an obstacle to compiling is that of a job which a packed script has no program for.
 func (j *Job) wasNotPacked(obstacle error) bool {
-	return j.runner.programs.Packed != nil && errors.Is(obstacle, build.ErrNoToolchain)
+	return j.runner.programs.Packed != nil && errors.Is(obstacle, gotool.ErrMissing)
 }
 
 func (j *Job) noteNotPacked(obstacle error) {

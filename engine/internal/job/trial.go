@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/internal/gotool"
 )
 
 // mostHeld bounds the bytes that a trial holds back.
@@ -122,7 +123,7 @@ func (t *trial) programReady() (bool, error) {
 	for _, platform := range j.platforms() {
 		_, built, err := j.runner.builder.Find(j.plan.program, platform)
 		if err == nil && !built {
-			_, err = build.Toolchain()
+			_, err = gotool.Path()
 		}
 		if !built {
 			return false, err
@@ -185,7 +186,7 @@ func (j *Job) noteObstacle(obstacle error) {
 	case obstacle == nil || j.ctx.Err() != nil:
 	case j.wasNotPacked(obstacle):
 		j.noteNotPacked(obstacle)
-	case !errors.Is(obstacle, build.ErrNoToolchain):
+	case !errors.Is(obstacle, gotool.ErrMissing):
 		j.audience.note(fmt.Sprintf("interpreting this job, which is slow, because it cannot be compiled: %v",
 			obstacle))
 	case !j.runner.missedToolchain.Swap(true):

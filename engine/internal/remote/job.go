@@ -17,6 +17,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 // A job is one process on this peer, and the routes to the job's other hosts.
@@ -83,7 +84,7 @@ func (j *job) run(cmd *exec.Cmd, pool *memory.Pool) error {
 	child, err := process.Start(cmd, j)
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("it cannot start the job process: %w (is that folder mounted noexec? %s names another)",
-			err, flow.TempFolderVariable)
+			err, tempdir.Variable)
 	} else if err != nil {
 		return fmt.Errorf("it cannot start the job process: %w", err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/host"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 	"github.com/renoir-go/renoir/internal/scratch"
 )
 
@@ -169,10 +170,10 @@ func (s *Service) runJob(ch *channel, o opening) error {
 	}
 	defer os.RemoveAll(scratch)
 	cmd.Dir = o.Folder
-	cmd.Env = append(cmd.Environ(), flow.TempFolderVariable+"="+scratch, flow.StoreVariable+"="+w.store)
+	cmd.Env = append(cmd.Environ(), tempdir.Variable+"="+scratch, flow.StoreVariable+"="+w.store)
 	if !canEnter(o.Folder) {
 		// It lies outside the peer's own folder, so that what closures write there outlasts the session and the peer.
-		cmd.Dir, err = os.MkdirTemp(os.Getenv(flow.TempFolderVariable), "renoir-files-")
+		cmd.Dir, err = os.MkdirTemp(os.Getenv(tempdir.Variable), "renoir-files-")
 		if err != nil {
 			return fmt.Errorf("it cannot make a working folder for the job: %w", err)
 		}

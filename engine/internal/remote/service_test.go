@@ -14,8 +14,8 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 // Jobs that run are tested on real peers, in packages cluster and engine.
@@ -31,7 +31,7 @@ func (p *pipes) Dial(context.Context, Peer) (io.ReadWriteCloser, error) {
 
 // newService returns one that cannot start an interpreter.
 func newService(t testing.TB, temporary string) *pipes {
-	t.Setenv(flow.TempFolderVariable, temporary)
+	t.Setenv(tempdir.Variable, temporary)
 	p := new(pipes)
 	var err error
 	if p.service, err = NewService(p, func() *exec.Cmd { return exec.Command(filepath.Join(temporary, "missing")) }, 0); err != nil {

@@ -23,6 +23,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/format/avro"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/lines"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/redact"
 )
 
@@ -161,11 +162,11 @@ func (r *reading) allNotes() []string {
 	}
 	if r.bad > 0 {
 		notes = append(notes, fmt.Sprintf("SkipBadRows leaves out %s; the first: %v",
-			files.Count(r.bad, "bad row"), r.firstBad))
+			english.PlainPlural(r.bad, "bad row"), r.firstBad))
 	}
 	if r.partial {
 		notes = append(notes, fmt.Sprintf("the types come from a sample, the first %s; later rows may need others",
-			files.Count(r.rows, "row")))
+			english.PlainPlural(r.rows, "row")))
 	}
 	return notes
 }

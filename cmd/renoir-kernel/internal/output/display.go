@@ -8,8 +8,7 @@ import (
 	"image/png"
 	"strings"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // A cell's budget for displays. Of those beyond it, only the last is shown.
@@ -44,13 +43,10 @@ type Event struct {
 
 // Note is the display of a remark. Standard error would look like a failure.
 func Note(message string) Data {
+	// The classes keep MathJax from reading dollar signs as formulas.
+	const start = `<div class="tex2jax_ignore mathjax_ignore" style="opacity:0.7;font-size:0.9em;font-style:italic">`
 	text := "note: " + message
-	return Data{
-		"text/plain": text,
-		// The classes keep MathJax from reading dollar signs as formulas.
-		"text/html": `<div class="tex2jax_ignore mathjax_ignore" style="opacity:0.7;font-size:0.9em;font-style:italic">` +
-			html.EscapeString(text) + `</div>`,
-	}
+	return Data{"text/plain": text, "text/html": start + html.EscapeString(text) + "</div>"}
 }
 
 func plain(text string) Data { return Data{"text/plain": text} }
@@ -119,7 +115,7 @@ func (a *Area) Apply(e Event) {
 	defer a.mu.Unlock()
 	if size := e.Data.size(); size > maxDisplaySize {
 		e.Data = plain(fmt.Sprintf("[… a display of %s left out: the limit is %d MiB …]",
-			count(size, "byte"), maxDisplaySize>>20))
+			english.Plural(size, "byte"), maxDisplaySize>>20))
 	}
 	if e.Action == Result {
 		a.result = e.Data
@@ -181,7 +177,7 @@ func (a *Area) sendDisplay(e Event) {
 func (a *Area) settleDisplays() {
 	d := &a.displays
 	if d.leftOut > 0 {
-		a.sendDisplay(Event{Data: plain(fmt.Sprintf("[… %s left out …]", count(d.leftOut, "display")))})
+		a.sendDisplay(Event{Data: plain(fmt.Sprintf("[… %s left out …]", english.Plural(d.leftOut, "display")))})
 	}
 	if d.last != nil {
 		a.sendDisplay(*d.last)
@@ -225,12 +221,4 @@ func (a *Area) erase(id string) {
 	if id == a.displays.bottom {
 		a.displays.vacant = true
 	}
-}
-
-// count writes 1 line, 2 lines, 1,000 lines.
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return message.NewPrinter(language.English).Sprintf("%d %s", n, noun)
 }

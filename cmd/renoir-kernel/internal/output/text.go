@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 	"unicode/utf8"
+
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // A cell shows the head of each stream and, of what is beyond it, the tail.
@@ -224,7 +226,8 @@ func (o *overflow) String() string {
 	case o.size == 0:
 		return string(o.tail)
 	case o.lines == 0:
-		return fmt.Sprintf("[… %s left out …]\n%s", count(o.size, "byte"), o.tail)
+		return fmt.Sprintf("[… %s left out …]\n%s", english.Plural(o.size, "byte"), o.tail)
 	}
-	return fmt.Sprintf("[… %s (%s) left out …]\n%s", count(o.lines, "line"), count(o.size, "byte"), o.tail)
+	return fmt.Sprintf("[… %s (%s) left out …]\n%s",
+		english.Plural(o.lines, "line"), english.Plural(o.size, "byte"), o.tail)
 }

@@ -103,11 +103,3 @@ func Quote[T string | []byte](text T) string {
 	}
 	return strconv.Quote(string(text[:end])) + "..."
 }
-
-// Count spells a number of things.
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return strconv.Itoa(n) + " " + thing + "s"
-}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // A Survey is the session's look at an Input, before a job reads it.
@@ -91,7 +92,7 @@ func (s *Survey) Finish() error {
 			return a.noColumn
 		}
 		s.Note("%s is nil in the rows of %s with no such column; the first is %s",
-			a.field.GoName, Count(a.files, "file"), a.first)
+			a.field.GoName, english.PlainPlural(a.files, "file"), a.first)
 	}
 	var fields []rowtype.Field
 	if rowtype.IsStruct(s.Row) {

@@ -17,6 +17,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 var seeds = flag.Int("seeds", 8, "the number of seeds for each test")
@@ -139,7 +140,7 @@ func (j *job) collect(input flow.Edge) *[]int {
 
 // start starts the hosts at different times, so that some get messages first.
 func (j *job) start() {
-	j.Setenv(flow.TempFolderVariable, j.TempDir())
+	j.Setenv(tempdir.Variable, j.TempDir())
 	j.network = newNetwork(j.random, hosts, func(f wire.Frame) {
 		if err := j.parts[f.To].Receive(f); err != nil {
 			j.Error(err)

@@ -104,9 +104,6 @@ func NewJob(spec *Spec, program *Program, host Host) (*Job, error) {
 	return j, nil
 }
 
-// TempFolderVariable names the folder for temporary files, if it is set.
-const TempFolderVariable = "RENOIR_TMPDIR"
-
 func (j *Job) addNode(node *Node) {
 	shape := &batch.Shape{Value: j.types[node.Value], Stamped: node.Stamped}
 	if node.Key != None {

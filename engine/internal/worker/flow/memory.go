@@ -7,6 +7,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 // Leeway says what an operator may do when its state outgrows the budget.
@@ -67,7 +68,7 @@ func MemoryFrame(host int, share state.Share) wire.Frame {
 }
 
 func (j *Job) openBudget() {
-	j.budget.Folder = os.Getenv(TempFolderVariable)
+	j.budget.Folder = os.Getenv(tempdir.Variable)
 	j.budget.Fail = func(err error) { j.abort(Failure{Node: None, Message: err.Error()}) }
 	j.budget.Note = func(note string) {
 		j.reporter.add(func(next *Report) { next.Notes = append(next.Notes, note) })

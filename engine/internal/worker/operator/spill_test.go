@@ -9,6 +9,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 var partial = flow.Leeway{Partial: true}
@@ -125,7 +126,7 @@ func TestATableThatIsDividedForSpeedNeedsNoDisk(t *testing.T) {
 			keys = append(keys, -key)
 		}
 	}
-	t.Setenv(flow.TempFolderVariable, filepath.Join(t.TempDir(), "missing"))
+	t.Setenv(tempdir.Variable, filepath.Join(t.TempDir(), "missing"))
 	input, ints := []stream{keyed(keys, slices.Repeat([]int{1}, len(keys)))}, keyedLike[int, int]()
 	stages := []stage{
 		{typed: SumByKey, params: flow.Encode(true), like: ints},

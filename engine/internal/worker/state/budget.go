@@ -15,6 +15,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/renoir-go/renoir/internal/common/tempdir"
 )
 
 // A Share is what one job may use, in one process, of its host's memory budget.
@@ -78,7 +80,7 @@ func (b *Budget) createFile(owner string) *File {
 
 func (b *Budget) check(owner string, err error) {
 	if err != nil {
-		const advice = "%memory can raise the budget, and RENOIR_TMPDIR can name another folder"
+		const advice = "%memory can raise the budget, and " + tempdir.Variable + " can name another folder"
 		b.Fail(fmt.Errorf("%s's elements do not fit in memory, and cannot be kept on disk: %w; %s", owner, err, advice))
 	}
 }

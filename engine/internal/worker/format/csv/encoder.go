@@ -22,6 +22,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 type encoder struct {
@@ -188,7 +189,7 @@ func (e *encoder) listRow(row []string) error {
 	}
 	if len(row) != len(e.names) || len(row) == 0 {
 		return fmt.Errorf("the first row has %s, but a row has %d: %q",
-			files.Count(len(e.names), "cell"), len(row), row)
+			english.PlainPlural(len(e.names), "cell"), len(row), row)
 	}
 	return e.texts(row)
 }
@@ -217,7 +218,7 @@ func (e *encoder) structRow(row unsafe.Pointer) error {
 	for _, s := range e.slices {
 		if n := itemsIn(s.field, row); n != s.length {
 			return fmt.Errorf("field %s: the first row has %s, each with a column, but a row has %d",
-				s.field.GoName, files.Count(s.length, "item"), n)
+				s.field.GoName, english.PlainPlural(s.length, "item"), n)
 		}
 	}
 	for i := range e.columns {

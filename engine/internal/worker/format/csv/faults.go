@@ -8,6 +8,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/textfile"
+	"github.com/renoir-go/renoir/internal/common/english"
 )
 
 // wholeRow is the column of a fault that is not one cell's.
@@ -84,8 +85,8 @@ func (r *Rows) reject(column int, cause error) error {
 		cells, advice := r.records.Cells, r.advice(column, cause)
 		if column == wholeRow {
 			return r.records.ErrorAt(0, "", fmt.Errorf("the row has %s, but the table has %s: %s%s",
-				files.Count(len(cells), "cell"),
-				files.Count(len(r.table.Columns),
+				english.PlainPlural(len(cells), "cell"),
+				english.PlainPlural(len(r.table.Columns),
 					"column"), files.Quote(bytes.TrimRight(r.records.Raw(), lineEndBytes)), advice))
 		}
 		where := fmt.Sprintf("column %d", column+1)

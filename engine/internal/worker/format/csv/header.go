@@ -9,6 +9,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
@@ -163,7 +164,7 @@ func (p *examiner) columnsFor(f *files.File, m *match, field rowtype.Field, head
 	switch {
 	case len(found) == 0 && !rowtype.IsStruct(p.Row):
 		return nil, fmt.Errorf("%s has %s, so its rows need a struct, not %s; %%schema FILE prints one",
-			f.Name, files.Count(len(headings), "column"), gotype.Name(p.Row))
+			f.Name, english.PlainPlural(len(headings), "column"), gotype.Name(p.Row))
 	case len(found) > 1 && (!slices.Contains(m.shown, field.Plain) || !field.Tagged):
 		return nil, fmt.Errorf("%s has several columns for the field %s; choose one with the tag `csv:%q` or `csv:%q`",
 			f.Name, field.GoName, m.shown[found[0]], m.shown[found[1]])
@@ -180,7 +181,7 @@ func (m *match) spread(f *files.File, field rowtype.Field) ([]int, error) {
 	found = slices.DeleteFunc(found, func(i int) bool { return len(m.table.Columns[i].Fields) > 0 })
 	if field.Type.Kind() == reflect.Array && len(found) > 0 && len(found) != field.Type.Len() {
 		return nil, fmt.Errorf("%s has %s that match %q, but the field %s is a %s",
-			f.Name, files.Count(len(found), "column"), field.Name, field.GoName, gotype.Name(field.Type))
+			f.Name, english.PlainPlural(len(found), "column"), field.Name, field.GoName, gotype.Name(field.Type))
 	}
 	return found, nil
 }

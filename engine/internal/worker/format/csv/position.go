@@ -8,6 +8,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
@@ -33,8 +34,8 @@ func (p *examiner) tableByPosition(f *files.File, layouts []layout, s sample) (*
 		width = max(width, len(positions))
 	}
 	if width < len(positions) {
-		return nil, 0, fmt.Errorf("%s has %s, but %s has %s. %s", f.Name, files.Count(width, "column"),
-			gotype.Name(p.Row), files.Count(len(positions), "field"), ifOtherSeparator)
+		return nil, 0, fmt.Errorf("%s has %s, but %s has %s. %s", f.Name, english.PlainPlural(width, "column"),
+			gotype.Name(p.Row), english.PlainPlural(len(positions), "field"), ifOtherSeparator)
 	}
 	table := &files.Table{Separator: l.separator, Columns: namedColumns(nil, width),
 		Required: max(extent, len(positions))}

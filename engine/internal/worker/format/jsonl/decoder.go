@@ -20,6 +20,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
@@ -326,7 +327,8 @@ func (d *Decoder) listDecoder(t reflect.Type) decodeFunc {
 			return nil
 		})
 		if err == nil && n != list.Len() {
-			return d.misfit(start, fmt.Errorf("has %s, but the field is a %s", files.Count(n, "item"), gotype.Name(t)))
+			items := english.PlainPlural(n, "item")
+			return d.misfit(start, fmt.Errorf("has %s, but the field is a %s", items, gotype.Name(t)))
 		}
 		return err
 	}

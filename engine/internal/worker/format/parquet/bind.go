@@ -11,6 +11,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/jsonl"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet/page"
+	"github.com/renoir-go/renoir/internal/common/english"
 	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
@@ -78,7 +79,7 @@ func (r *Rows) bindPresent(n *node, t reflect.Type) (readFunc, error) {
 func (r *Rows) mismatch(n *node, t reflect.Type) error {
 	if n == r.file.root {
 		return fmt.Errorf("%s has %s, so its rows need a struct, not %s; %%schema FILE prints one",
-			r.file.Name, files.Count(len(n.children), "column"), gotype.Name(t))
+			r.file.Name, english.PlainPlural(len(n.children), "column"), gotype.Name(t))
 	}
 	return fmt.Errorf("%s: the column %s holds %s, which cannot be read as %s",
 		r.file.Name, n.path, n.describe(), gotype.Name(t))
@@ -182,7 +183,7 @@ func (r *Rows) bindList(n *node, t reflect.Type) (readFunc, error) {
 		reflect.Copy(list, items)
 		if list.Len() != items.Len() {
 			r.blame(n, fmt.Errorf("the list has %s, but the field is a %s",
-				files.Count(items.Len(), "item"), gotype.Name(t)))
+				english.PlainPlural(items.Len(), "item"), gotype.Name(t)))
 		}
 	}, err
 }
