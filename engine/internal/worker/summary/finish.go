@@ -184,6 +184,11 @@ func store(field, v reflect.Value, known bool) bool {
 	case field.Kind() == reflect.Pointer && known:
 		field.Set(reflect.New(field.Type().Elem()))
 		return store(field.Elem(), v, true)
+	case field.CanFloat() && v.CanFloat(): // Convert would allocate
+		field.SetFloat(v.Float())
+	case field.CanInt() && v.CanInt() && known:
+		field.SetInt(v.Int())
+		return field.Int() == v.Int()
 	case field.CanFloat():
 		field.SetFloat(v.Convert(reflect.TypeFor[float64]()).Float())
 	case !known:
