@@ -34,8 +34,10 @@ func commands() []command {
 		{"%jobs", "", "list the jobs that renoir.Start has started", (*Session).listJobs},
 		{"%mode", "[auto|interpret|native]", "show or choose how jobs run", (*Session).chooseMode},
 		{"%cores", "[N]", "show or choose how many local cores jobs use", (*Session).chooseCores},
-		{"%memory", "[SIZE]", "show or choose the memory that jobs and records may take, such as 4GB", (*Session).chooseMemory},
-		{"%schema", "FILE [ENCODING]", "show a file's first rows, and a struct to read them into", (*Session).showSchema},
+		{"%memory", "[SIZE]", "show or choose the memory that jobs and records may take, such as 4GB",
+			(*Session).chooseMemory},
+		{"%schema", "FILE [ENCODING]", "show a file's first rows, and a struct to read them into",
+			(*Session).showSchema},
 		{"%load", "FILE", "run a file of cells", (*Session).load},
 		{"%save", "FILE", "write what has run, for %load or to run as a script", (*Session).save},
 		{"%require", "[MODULE]", "add a Go module for cells to import, or list them", (*Session).listRequirements},
@@ -106,10 +108,12 @@ func (s *Session) help(ctx context.Context, name string) error {
 		return s.showDoc(ctx, name)
 	}
 	var text strings.Builder
-	text.WriteString("A cell is Go: imports, declarations and statements, in any order.\nIts last expression is shown. ")
+	text.WriteString("A cell is Go: imports, declarations and statements, in any order.\n" +
+		"Its last expression is shown. ")
 	text.WriteString("Packages renoir, display and the standard\nlibrary need no import. Try: renoir.Range(0, 10)\n\n")
 	for _, c := range commands() {
-		fmt.Fprintf(&text, "%-12s  %s\n", strings.Replace(c.name+" "+c.usage, "auto|interpret|native", "MODE", 1), c.summary)
+		usage := strings.Replace(c.name+" "+c.usage, "auto|interpret|native", "MODE", 1)
+		fmt.Fprintf(&text, "%-12s  %s\n", usage, c.summary)
 	}
 	s.say("%s", strings.TrimSpace(text.String()))
 	return nil
@@ -127,7 +131,8 @@ func (s *Session) showDoc(_ context.Context, name string) error {
 func (s *Session) timed(ctx context.Context, code string, line part, rest []part) (err error) {
 	if code != "" { // blanks keep the columns
 		blanked := strings.Repeat(" ", len("%time")) + line.Text[len("%time"):]
-		if line.Text = blanked; len(rest) > 0 && !rest[0].isCommand {
+		line.Text = blanked
+		if len(rest) > 0 && !rest[0].isCommand {
 			line.Text, rest = blanked+rest[0].Text, rest[1:]
 		}
 		rest = append(splitCommands(line.Cell), rest...)

@@ -21,7 +21,9 @@ func (s *Session) listNames(ctx context.Context, _ string) error {
 		return nil
 	}
 	order := []catalog.Kind{catalog.Var, catalog.Const, catalog.Func, catalog.Type}
-	slices.SortStableFunc(entities, func(a, b *catalog.Entity) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	slices.SortStableFunc(entities, func(a, b *catalog.Entity) int {
+		return slices.Index(order, a.Kind) - slices.Index(order, b.Kind)
+	})
 	checked := check.Partial(s.program.Catalog(), "")
 	var rows [][]string
 	for _, e := range entities {

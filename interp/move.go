@@ -121,7 +121,8 @@ func (s *Session) carryOut(ctx context.Context, m *move) error {
 func (s *Session) bequeath(m *move, folder *scratch.Folder) (name string, err error) {
 	m.relink.Cause += " at " + m.at
 	m.relink.Change = changeOf(m.relink.Changed) + " at " + m.at
-	if m.Program, err = s.program.Bequeath(m.relink); err != nil {
+	m.Program, err = s.program.Bequeath(m.relink)
+	if err != nil {
 		return "", err
 	}
 	if m.Program.Goroutines {

@@ -8,7 +8,8 @@ import (
 	"github.com/renoir-go/renoir/internal/linkage"
 )
 
-// vet looks at a call's variables before they are walked. A lock in one may guard another, so all their types come first.
+// vet looks at a call's variables before they are walked.
+// A lock in one may guard another, so all their types come first.
 func vet(vetter *codec.Vetter, variables []*variable) error {
 	for _, v := range variables {
 		if what := codec.Refused(v.Address.Type().Elem()); what != "" {

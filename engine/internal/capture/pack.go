@@ -69,7 +69,8 @@ func (b *Bundle) Pack() (*Packed, error) {
 		packed.Factories = append(packed.Factories, factory)
 	}
 	p.addGlobals(mobile)
-	if packed.Source, err = p.linker.Source(); err != nil {
+	packed.Source, err = p.linker.Source()
+	if err != nil {
 		return nil, err
 	}
 	hooks := codec.Hooks{Types: unpack.TypeNames(packed.Types), Extern: p.extern, Role: b.roles()}
@@ -128,7 +129,8 @@ func (p *packer) addDynamic(t reflect.Type) {
 
 func (p *packer) addClosures(mobile reach) error {
 	// The order in which they were found may be a map's, which must not show in the source.
-	closures := slices.SortedStableFunc(slices.Values(mobile.closures), func(a, b *closure) int { return strings.Compare(a.Text, b.Text) })
+	byText := func(a, b *closure) int { return strings.Compare(a.Text, b.Text) }
+	closures := slices.SortedStableFunc(slices.Values(mobile.closures), byText)
 	for i, c := range closures {
 		linked, err := p.linker.AddFunc(c.fn)
 		if err != nil {

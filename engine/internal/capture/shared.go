@@ -80,7 +80,8 @@ func (v *variable) isData() bool {
 func (b binding) readBy(r root, cause string) string {
 	for _, v := range r.variables {
 		if v.global && v.uncopyable == "" && v.Address.Elem().Kind() != reflect.Func {
-			return cause + ", so it stays in the session, where it can have no copy of " + v.Name + "; " + wayToCopy(r, v)
+			return cause + ", so it stays in the session, where it can have no copy of " +
+				v.Name + "; " + wayToCopy(r, v)
 		}
 	}
 	return ""

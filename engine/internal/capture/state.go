@@ -36,7 +36,8 @@ func CheckBody(code linkage.Code, body reflect.Value, enclosing []reflect.Value)
 
 var bodyMessages = map[linkage.AccessKind]string{
 	linkage.Write: "the loop's body writes to its state%s; only the global fold and the condition may change the state",
-	linkage.Read: "the loop's body reads its state%s, but it runs only once, to build the loop, and would always see the initial value; " +
+	linkage.Read: "the loop's body reads its state%s, but it runs only once, to build the loop, " +
+		"and would always see the initial value; " +
 		"read the state inside an operator's closure",
 	linkage.Point: "the loop's body keeps a pointer into its state%s, which would go stale after a round; " +
 		"go through the state inside an operator's closure",
@@ -49,7 +50,8 @@ func (g *graph) checkState(r root) error {
 	for _, v := range r.variables {
 		if v.pointsIntoState {
 			return &Error{At: r.At, Message: fmt.Sprintf(
-				"%s points into a loop's state, and would go stale after a round; go through the state inside the closure", v.Name)}
+				"%s points into a loop's state, and would go stale after a round; "+
+					"go through the state inside the closure", v.Name)}
 		}
 	}
 	if r.behaviour == nil {
@@ -59,7 +61,8 @@ func (g *graph) checkState(r root) error {
 		switch {
 		case !g.meansState(r, access):
 		case access.Through == linkage.Append:
-			return refuse(r, access, "this closure may write to the loop's state%s, since all replicas share a slice's spare capacity; "+
+			return refuse(r, access, "this closure may write to the loop's state%s, "+
+				"since all replicas share a slice's spare capacity; "+
 				"write append(slices.Clip(xs), x), which copies")
 		default:
 			return refuse(r, access, "this closure writes to the loop's state%s, which all replicas share; "+

@@ -67,8 +67,11 @@ func (g *graph) overlapsState(r region) bool {
 // needsWalk reports whether a value of type t can hold anything but data. Large captured tables mostly cannot.
 func (g *graph) needsWalk(t reflect.Type) bool {
 	return codec.CheckElement(t) != nil || hasPart(t, func(part reflect.Type) bool {
-		return isInterface(part) || belongsToEngine(part) || mayBePackageObject(part) || part.Kind() == reflect.Pointer &&
-			slices.ContainsFunc(g.states, func(state reflect.Value) bool { return state.Type().Elem() == part.Elem() })
+		return isInterface(part) || belongsToEngine(part) || mayBePackageObject(part) ||
+			part.Kind() == reflect.Pointer &&
+				slices.ContainsFunc(g.states, func(state reflect.Value) bool {
+					return state.Type().Elem() == part.Elem()
+				})
 	})
 }
 

@@ -114,7 +114,8 @@ func (s *Session) HasUnawaitedFailure() bool {
 func (s *Session) noteUnfinished() {
 	for _, b := range s.backgroundJobs() {
 		if !b.Done() {
-			s.Note(b.name() + " is still running, and is stopped without results; its Wait or Stop would have kept them")
+			s.Note(b.name() + " is still running, and is stopped without results; " +
+				"its Wait or Stop would have kept them")
 		}
 	}
 }

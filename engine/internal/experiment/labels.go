@@ -109,7 +109,8 @@ func (r *Record) likeness() string {
 		fmt.Fprintln(h, r.parent.likeness())
 	}
 	for _, n := range r.recipe.plan.Nodes {
-		fmt.Fprintln(h, n.Label, n.Operator.Name(), n.Params, n.Versions) //nolint:staticcheck // as numbers, Params cannot run into the next field
+		//nolint:staticcheck // as numbers, Params cannot run into the next field
+		fmt.Fprintln(h, n.Label, n.Operator.Name(), n.Params, n.Versions)
 	}
 	for _, value := range r.recipe.plan.Request().Data {
 		encoded, err := record.Encode(value)

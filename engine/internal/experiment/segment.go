@@ -81,7 +81,9 @@ func (s *segment) nodes() (*plan.Job, error) {
 			inputs[l.Initial] = elementsNode(l.Initial, s.lasting[i])
 		}
 	}
-	nodes, err := resolveAll(roots, func(original *plan.Node) (*plan.Node, error) { return s.replace(original, inputs) })
+	nodes, err := resolveAll(roots, func(original *plan.Node) (*plan.Node, error) {
+		return s.replace(original, inputs)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -184,7 +184,8 @@ func (a *appender) checkQuotes(file *os.File, size int64) error {
 	a.checked = true
 	open, err := csv.EndsInQuotes(file, size, a.Request)
 	if open {
-		return errors.New("it ends inside a cell's quotes, which would take in the new rows; mend or remove its last row")
+		return errors.New("it ends inside a cell's quotes, which would take in the new rows; " +
+			"mend or remove its last row")
 	}
 	return err
 }

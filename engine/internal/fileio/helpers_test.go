@@ -65,7 +65,8 @@ func readWith[T any](t testing.TB, request files.Request, replicas int) (o outco
 				doubts = append(doubts, d)
 			}
 		}
-		if o.skipped += r.Bad.Count; errors.Is(o.err, io.EOF) {
+		o.skipped += r.Bad.Count
+		if errors.Is(o.err, io.EOF) {
 			o.err = nil
 		}
 	}

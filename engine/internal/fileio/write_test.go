@@ -143,7 +143,8 @@ func TestCSVWriterOptions(t *testing.T) {
 		"1,2340;25.03.2024\n":                  {Pattern: "out.csv", Options: files.Options{NoHeader: true, Decimal: scalar.Comma, TimeLayout: "02.01.2006"}},
 	} {
 		request.Format, request.Pattern = csvFormat, filepath.Join(t.TempDir(), request.Pattern)
-		if roundTrip(t, request, row{1.234, day(2024, 3, 25)}); contentOf(t, request.Pattern) != want {
+		roundTrip(t, request, row{1.234, day(2024, 3, 25)})
+		if contentOf(t, request.Pattern) != want {
 			t.Errorf("got %q, want %q", contentOf(t, request.Pattern), want)
 		}
 	}

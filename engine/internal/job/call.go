@@ -53,7 +53,8 @@ func (r *Runner) NewCall(fn reflect.Value, budget time.Duration) (*Call, error) 
 		return nil, errors.New(variable + " may be written by " + function)
 	}
 	if variable := bundle.Keeper(); variable != "" {
-		return nil, errors.New("it takes or returns pointers such as those of " + variable + ", whose addresses may count")
+		return nil, errors.New("it takes or returns pointers such as those of " + variable +
+			", whose addresses may count")
 	}
 	c.plan = &Plan{Job: nodes, Facts: bundle.Facts, bundle: bundle}
 	if err := c.plan.schedule(true); err != nil {

@@ -39,7 +39,8 @@ func TestInterruptDoesNotWaitForAFrozenStream(t *testing.T) {
 			t.Errorf("stopping took %v", waited)
 		}
 		close(thaw)
-		if <-l.ended; len(a.failed) > 0 {
+		<-l.ended
+		if len(a.failed) > 0 {
 			t.Errorf("a closed link has reported %v", <-a.failed)
 		}
 	})
@@ -66,7 +67,8 @@ func TestSlowReaderGetsTheLastPrints(t *testing.T) {
 			io.ReadCloser
 			io.Writer
 		}{io.NopCloser(bytes.NewReader(sent)), io.Discard}, reader)
-		if l.stop(t.Context(), 1); string(reader.shown) != "one\ntwo\n" || !l.complete {
+		l.stop(t.Context(), 1)
+		if string(reader.shown) != "one\ntwo\n" || !l.complete {
 			t.Errorf("shown %q; complete: %v", reader.shown, l.complete)
 		}
 	})

@@ -103,7 +103,8 @@ func (j *Job) keepInSession(unlinked []string) {
 		}
 		n.InSession = true
 		if !j.runner.missedModule.Swap(true) {
-			j.audience.note(n.Label + " runs in the session, which is slower, because Go's module cache lacks a module " +
+			j.audience.note(n.Label + " runs in the session, which is slower, " +
+				"because Go's module cache lacks a module " +
 				"that it needs; run `go mod download` in Renoir's source folder, and start a new session")
 		}
 	}

@@ -83,7 +83,12 @@ func (p *Plan) Pack() error {
 		return err
 	}
 	p.use(&packed{Packed: bundle, whole: p})
-	p.program = build.Program{Bundle: bundle.Source.Text, Instances: p.instances, Packages: p.packages(), Loops: map[int]string{}}
+	p.program = build.Program{
+		Bundle:    bundle.Source.Text,
+		Instances: p.instances,
+		Packages:  p.packages(),
+		Loops:     map[int]string{},
+	}
 	if p.Running > 0 {
 		p.program.Instances = slices.Concat(p.instances, loopOperators)
 	}

@@ -31,7 +31,8 @@ func (j *Job) rehearse() error {
 	case errors.Is(err, gotool.ErrMissing):
 		return fmt.Errorf("packing needs a Go toolchain to compile this job, but %w", err)
 	case err != nil:
-		j.audience.note(fmt.Sprintf("the packed script will interpret this job, because it cannot be compiled: %v", err))
+		j.audience.note(fmt.Sprintf("the packed script will interpret this job, "+
+			"because it cannot be compiled: %v", err))
 	}
 	for _, exe := range executables {
 		if len(exe.Unlinked) > 0 {
@@ -87,6 +88,7 @@ func (j *Job) wasNotPacked(obstacle error) bool {
 }
 
 func (j *Job) noteNotPacked(obstacle error) {
-	j.audience.note(fmt.Sprintf("this job is interpreted, which is slow, because the rehearsal never reached it and %v; "+
+	j.audience.note(fmt.Sprintf("this job is interpreted, which is slow, "+
+		"because the rehearsal never reached it and %v; "+
 		"pack the script again, with arguments that lead to it", obstacle))
 }

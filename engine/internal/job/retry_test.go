@@ -17,7 +17,8 @@ func TestLostSlotsGoToTheLeastLoaded(t *testing.T) {
 		{2, []int{0, 3, 0, 3}},
 		{3, []int{0, 0, 0, 0}},
 	} {
-		if p.lose(step.lost); !slices.Equal(p.machines, step.want) {
+		p.lose(step.lost)
+		if !slices.Equal(p.machines, step.want) {
 			t.Errorf("without slot %d, the runners are %v, not %v", step.lost, p.machines, step.want)
 		}
 	}

@@ -153,7 +153,8 @@ func claim(folder string) error {
 	case json.Unmarshal(text, &m) != nil || m.Version < 1:
 		return fmt.Errorf("%s is damaged, and the folder is left as it is", path)
 	case m.Version > version:
-		return fmt.Errorf("%s has version %d of Keep's format, and this release reads up to version %d: use a newer one",
+		return fmt.Errorf("%s has version %d of Keep's format, and this release reads up to version %d: "+
+			"use a newer one",
 			folder, m.Version, version)
 	}
 	return nil
@@ -177,7 +178,8 @@ func (e *Entry) readManifest() error {
 // LacksManifest reports whether the entry has frames of which no manifest tells.
 func (e *Entry) LacksManifest() bool {
 	files, _ := os.ReadDir(e.path) // it is only for a note
-	return e.Run == "" && slices.ContainsFunc(files, func(f fs.DirEntry) bool { return filepath.Ext(f.Name()) == Extension })
+	hasExtension := func(f fs.DirEntry) bool { return filepath.Ext(f.Name()) == Extension }
+	return e.Run == "" && slices.ContainsFunc(files, hasExtension)
 }
 
 // Damaged returns the error for one of the entry's files.

@@ -93,7 +93,8 @@ func (s *storage) add(data []byte) (int, error) {
 
 func (s *storage) spill() (err error) {
 	if s.path == "" {
-		if s.path, err = s.archive.NewPath(); err != nil {
+		s.path, err = s.archive.NewPath()
+		if err != nil {
 			return err
 		}
 	}

@@ -76,7 +76,8 @@ func (d *differ) compare(path string, a, b reflect.Value) {
 	if a.Type() != b.Type() {
 		b = b.Convert(a.Type())
 	}
-	switch a, b = reflection.Exposed(a), reflection.Exposed(b); {
+	a, b = reflection.Exposed(a), reflection.Exposed(b)
+	switch {
 	case isOpaque(a.Type()):
 		if x, isTime := a.Interface().(time.Time); isTime && !x.Equal(b.Interface().(time.Time)) ||
 			!isTime && text(a) != text(b) {

@@ -91,7 +91,8 @@ func (e *Elements) Samples() reflect.Value { return codec.Samples(e.types) }
 func (e *Elements) Source(c *flow.Context) flow.Operator {
 	return flow.Operator{Run: func() {
 		replica, pieces := c.Replica(), slices.Concat(e.parts...)
-		from, to := e.length*int64(replica.Index)/int64(replica.Count), e.length*int64(replica.Index+1)/int64(replica.Count)
+		from := e.length * int64(replica.Index) / int64(replica.Count)
+		to := e.length * int64(replica.Index+1) / int64(replica.Count)
 		if replica.Count == len(e.parts) {
 			pieces, from, to = e.parts[replica.Index], 0, 0
 			for _, p := range pieces {
@@ -115,7 +116,8 @@ func (e *Elements) emit(c *flow.Context, p piece, lo, hi int64) {
 	data, err := e.log.read(p.chunk)
 	b := c.Shape().New()
 	for at := int64(0); err == nil && len(data) > 0; at += int64(b.Len()) {
-		if data, err = flow.NextBatch(data, b, c.TypeNames()); err == nil && at < hi && at+int64(b.Len()) > lo {
+		data, err = flow.NextBatch(data, b, c.TypeNames())
+		if err == nil && at < hi && at+int64(b.Len()) > lo {
 			c.EmitAll(b.Slice(int(max(lo-at, 0)), int(min(hi-at, int64(b.Len())))))
 		}
 	}

@@ -127,7 +127,8 @@ func (c *Client) open(ctx context.Context, peer Peer, o opening, program *Piece)
 	defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
 	for err = ch.out.Send(control(o)); err == nil; {
 		var n notice
-		switch n, err = receive[notice](ch); {
+		n, err = receive[notice](ch)
+		switch {
 		case err != nil:
 		case n.Subject == ready:
 			return ch, nil

@@ -34,7 +34,8 @@ func newService(t testing.TB, temporary string) *pipes {
 	t.Setenv(tempdir.Variable, temporary)
 	p := new(pipes)
 	var err error
-	if p.service, err = NewService(p, func() *exec.Cmd { return exec.Command(filepath.Join(temporary, "missing")) }, 0); err != nil {
+	p.service, err = NewService(p, func() *exec.Cmd { return exec.Command(filepath.Join(temporary, "missing")) }, 0)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { p.service.Close() })

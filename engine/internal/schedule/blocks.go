@@ -33,7 +33,8 @@ func (s *Schedule) Spec(settings Settings) (*flow.Spec, error) {
 			return nil, err
 		}
 		for i, in := range s.steps[id].Inputs {
-			if in.Loose && sameNames(settings.Layout.Places(in.From.Replication), settings.Layout.Places(s.steps[id].Replication)) {
+			places := settings.Layout.Places
+			if in.Loose && sameNames(places(in.From.Replication), places(s.steps[id].Replication)) {
 				node.Inputs[i].Route = flow.Forward
 			}
 		}
@@ -60,7 +61,11 @@ func sameNames(a, b []flow.Place) bool {
 // place adds a node to its input's block if it can, and otherwise to a new one.
 func (s *Schedule) place(spec *flow.Spec, id int, inputs []flow.Edge, settings Settings) (block int) {
 	t := &s.steps[id]
-	own := flow.Block{Places: settings.Layout.Places(t.Replication), Loop: t.loop, Gated: settings.Gate && t.hasEffects()}
+	own := flow.Block{
+		Places: settings.Layout.Places(t.Replication),
+		Loop:   t.loop,
+		Gated:  settings.Gate && t.hasEffects(),
+	}
 	own.InTurn = len(own.Places) > 1 && t.bound() && t.seesOrder()
 	if t.inSession() {
 		for i := range own.Places {
@@ -68,7 +73,8 @@ func (s *Schedule) place(spec *flow.Spec, id int, inputs []flow.Edge, settings S
 		}
 	}
 	block = len(spec.Blocks)
-	if len(inputs) == 1 && inputs[0].Route == flow.Forward && !t.Heads && t.Role != plan.Leads && t.Inputs[0].From.Role != plan.Leads {
+	if len(inputs) == 1 && inputs[0].Route == flow.Forward && !t.Heads &&
+		t.Role != plan.Leads && t.Inputs[0].From.Role != plan.Leads {
 		before := spec.Nodes[inputs[0].From].Block
 		b := spec.Blocks[before]
 		// Other closures stay out of a block that goes in turn, so that they still run side by side.

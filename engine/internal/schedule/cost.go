@@ -76,7 +76,8 @@ func (s *Schedule) Untried() Untried {
 		if behind[id] && t.compilable() {
 			u.Any, u.Endless, u.Rounds = true, u.Endless || t.Endless, max(u.Rounds, rounds)
 			u.Calls += max(1, sizes[id]) * rounds
-			if t.hasEffects() || slices.ContainsFunc(t.Inputs, func(in plan.Input) bool { return behind[s.job.ID(in.From)] }) {
+			isBehind := func(in plan.Input) bool { return behind[s.job.ID(in.From)] }
+			if t.hasEffects() || slices.ContainsFunc(t.Inputs, isBehind) {
 				u.Loops = u.Loops || t.any(func(f capture.Facts) bool { return f.Loops })
 			}
 		}

@@ -151,7 +151,8 @@ func (s *Schedule) findLoops(analysed bool) error {
 	for _, root := range s.job.Roots {
 		if t := s.step(root); len(t.needs) > 0 {
 			l := s.job.Loops[innermost(t.needs)]
-			return plan.ErrorAt(root.At, "%s cannot use this stream: it belongs to the body of %s, and has elements only during a round; "+
+			return plan.ErrorAt(root.At, "%s cannot use this stream: it belongs to the body of %s, "+
+				"and has elements only during a round; "+
 				"use the states and items that %[2]s returns", root.Label, l.Label)
 		}
 	}

@@ -30,7 +30,8 @@ func expect(t *testing.T, name, rows, source string) {
 	if got := fmt.Sprint(s.Columns, s.Rows); got != rows {
 		t.Errorf("got rows %s\nwant     %s", got, rows)
 	}
-	if source = strings.ReplaceAll(source, "´", "`"); s.Source != source {
+	source = strings.ReplaceAll(source, "´", "`")
+	if s.Source != source {
 		t.Errorf("got\n%s\nwant\n%s", s.Source, source)
 	}
 }

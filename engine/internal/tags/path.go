@@ -173,7 +173,8 @@ func fractional(t, field reflect.Type) reflect.Type {
 // holds reports whether a field, or what it points to, can take values of type t.
 // Whether an integer fits is seen later.
 func holds(field, t reflect.Type) bool {
-	switch field = target(field); {
+	field = target(field)
+	switch {
 	case t == durationType:
 		return field == t || isFloat(field)
 	case isInteger(t):

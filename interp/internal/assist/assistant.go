@@ -52,7 +52,8 @@ func (a *Assistant) locate(text string, start, end int) iter.Seq[*site] {
 	return func(yield func(*site) bool) {
 		for _, whole := range slices.Compact([]string{closed(text), closed(text[:end])}) {
 			s := &site{Draft: check.Partial(a.Catalog, whole), catalog: a.Catalog}
-			if s.find(s.Pos(start)); s.ident != nil && !yield(s) {
+			s.find(s.Pos(start))
+			if s.ident != nil && !yield(s) {
 				return
 			}
 		}
@@ -184,7 +185,9 @@ func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode
 
 // wordAround returns the bounds of the identifier that touches offset; they are equal if none does.
 func wordAround(text string, offset int) (start, end int) {
-	return len(strings.TrimRightFunc(text[:offset], isWordRune)), len(text) - len(strings.TrimLeftFunc(text[offset:], isWordRune))
+	start = len(strings.TrimRightFunc(text[:offset], isWordRune))
+	end = len(text) - len(strings.TrimLeftFunc(text[offset:], isWordRune))
+	return start, end
 }
 
 // clamp moves a cursor into text, and to the start of a character.

@@ -116,7 +116,8 @@ func render(page manual.Page, object types.Object) string {
 	if page.Example != "" {
 		example = "Example:\n\n" + page.Example
 	}
-	if _, isType := object.(*types.TypeName); isType && borrowed.MatchString(page.Declaration) && isProduct(object.Pkg()) {
+	_, isType := object.(*types.TypeName)
+	if isType && borrowed.MatchString(page.Declaration) && isProduct(object.Pkg()) {
 		page.Declaration = ownDeclaration(object)
 	}
 	return paragraphs(page.Declaration, page.Text, example, methodList(object))
@@ -171,7 +172,8 @@ func describePackage(pkg *types.Package) string {
 		page.Declaration = "package " + pkg.Name() + ` // import "` + pkg.Path() + `"`
 	}
 	var funcs, typeNames, values, methodLists []string
-	for _, name := range slices.DeleteFunc(pkg.Scope().Names(), func(name string) bool { return !token.IsExported(name) }) {
+	isPrivate := func(name string) bool { return !token.IsExported(name) }
+	for _, name := range slices.DeleteFunc(pkg.Scope().Names(), isPrivate) {
 		switch object := pkg.Scope().Lookup(name).(type) {
 		case *types.Func:
 			funcs = append(funcs, name)

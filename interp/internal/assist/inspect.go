@@ -77,7 +77,8 @@ func (a *Assistant) Doc(topic string) (string, error) {
 	if hint := a.suggestTopic(topic); hint != "" {
 		return "", fmt.Errorf("nothing is called %s%s", topic, hint)
 	}
-	return "", fmt.Errorf("nothing is called %s; %%doc renoir and %%doc display list Renoir's names, and %%vars yours", topic)
+	return "", fmt.Errorf("nothing is called %s; "+
+		"%%doc renoir and %%doc display list Renoir's names, and %%vars yours", topic)
 }
 
 func (a *Assistant) describeCode(topic string) string {

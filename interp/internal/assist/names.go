@@ -65,7 +65,8 @@ func selectorNames(t types.Type) []string {
 	names, seen := map[string]bool{}, map[types.Type]bool{}
 	var visit func(types.Type)
 	visit = func(t types.Type) {
-		if t = pointee(t); seen[t] {
+		t = pointee(t)
+		if seen[t] {
 			return
 		}
 		seen[t] = true

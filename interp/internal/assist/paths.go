@@ -20,7 +20,8 @@ func completePath(text string, start int) (int, []Candidate) {
 	for _, entry := range entries {
 		name := entry.Name()
 		hidden := strings.HasPrefix(name, ".") && !strings.HasPrefix(prefix, ".")
-		if hidden || !strings.HasPrefix(strings.ToLower(name), strings.ToLower(prefix)) || strings.ContainsFunc(name, needsEscape) {
+		matches := strings.HasPrefix(strings.ToLower(name), strings.ToLower(prefix))
+		if hidden || !matches || strings.ContainsFunc(name, needsEscape) {
 			continue
 		}
 		switch info, err := os.Stat(filepath.Join(folder, name)); {

@@ -127,7 +127,8 @@ func (l *linker) addErrorTypes(unit *check.Unit, fn *ssa.Function) {
 		}
 		for _, name := range pkg.Scope().Names() {
 			named, ok := pkg.Scope().Lookup(name).(*types.TypeName)
-			isError := ok && strings.HasSuffix(name, "Error") && types.AssignableTo(types.NewPointer(named.Type()), errorType)
+			isError := ok && strings.HasSuffix(name, "Error") &&
+				types.AssignableTo(types.NewPointer(named.Type()), errorType)
 			if isError || ok && source == "net" && strings.HasSuffix(name, "Addr") { // which a net.OpError holds
 				l.addParts(unit, named.Type())
 			}

@@ -44,7 +44,8 @@ func (c *code) NewLinker() linkage.Linker { return newLinker(c) }
 
 // Load interprets a bundle's source as the only cell of a program of its own.
 func (c *code) Load(source linkage.Source) (linkage.Table, error) {
-	text := fmt.Sprintf("%s\nvar renoir_factories, renoir_globals, renoir_types = %s()\n", source.Text, linkage.TableFunc)
+	text := fmt.Sprintf("%s\nvar renoir_factories, renoir_globals, renoir_types = %s()\n",
+		source.Text, linkage.TableFunc)
 	loaded := program.New(program.Options{})
 	cell := &catalog.Source{File: linkage.SourceFile, Line: 1, Text: text, Origins: source.Lines}
 	if err := loaded.Run(context.Background(), cell); err != nil {
@@ -95,7 +96,8 @@ func remember[T any](c *code, cache map[string]T, key string, compute func() (T,
 			err = fmt.Errorf("internal error: %v", fault)
 		}
 	}()
-	if value, err = compute(); err == nil {
+	value, err = compute()
+	if err == nil {
 		if len(cache) >= maxRemembered {
 			clear(cache)
 		}

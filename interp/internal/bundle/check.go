@@ -28,7 +28,8 @@ type checkedFile struct {
 
 func checkFile(text []byte) (_ *checkedFile, err error) {
 	f := &checkedFile{fset: library.NewFileSet(), info: library.NewInfo()}
-	if f.syntax, err = parser.ParseFile(f.fset, linkage.SourceFile, text, parser.SkipObjectResolution); err != nil {
+	f.syntax, err = parser.ParseFile(f.fset, linkage.SourceFile, text, parser.SkipObjectResolution)
+	if err != nil {
 		return nil, err
 	}
 	config := types.Config{Importer: library.Importer(), Error: func(fault error) {

@@ -118,11 +118,14 @@ func (l *linker) spell(d *catalog.Definition, span catalog.Span) text {
 	for _, ref := range d.RefsIn(span) {
 		edits = append(edits, edit{Span: ref.Span})
 	}
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End)) })
+	slices.SortStableFunc(edits, func(a, b edit) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.End, a.End))
+	})
 	var spelled text
 	done := span.Start
 	copyTo := func(end int) {
-		spelled = append(spelled, piece{literal: d.Source.Text[done:end], at: catalog.Position{Source: d.Source, Offset: done}})
+		at := catalog.Position{Source: d.Source, Offset: done}
+		spelled = append(spelled, piece{literal: d.Source.Text[done:end], at: at})
 	}
 	for _, e := range edits {
 		if e.Start < done {
@@ -174,7 +177,9 @@ func (l *linker) qualified(path, packageName, name string) text {
 		l.packages[key] = &symbol{name: packageName, path: path}
 	}
 	t := join(l.packages[key], "."+name)
-	if strings.HasPrefix(path, productPath) && !strings.HasPrefix(path, productPath+"engine/connector") && (path != linkage.RenoirPath || !slices.Contains(linkage.PortableNames(), name)) {
+	isOurs := strings.HasPrefix(path, productPath) && !strings.HasPrefix(path, productPath+"engine/connector")
+	isPortable := path == linkage.RenoirPath && slices.Contains(linkage.PortableNames(), name)
+	if isOurs && !isPortable {
 		t[0].needs = packageName + "." + name
 	}
 	return t

@@ -99,7 +99,8 @@ func (l *linker) factory(code any, makeRecipe func() recipe) *factory {
 	f.chunk = &chunk{head: r.declare(linkage.FactoryPrefix + strconv.Itoa(f.index))}
 	l.byCode[code] = f
 	s := l.survey(f.chunk.head)
-	if f.fault = s.fault; f.fault == nil {
+	f.fault = s.fault
+	if f.fault == nil {
 		l.factories = append(l.factories, f)
 		l.admit(s)
 	}
@@ -129,7 +130,8 @@ func (r recipe) declare(name string) text {
 	if r.params == nil {
 		return join("func "+name, body)
 	}
-	return join("func "+name+"() (any, []any) { return "+name+"_", r.arguments, "() }\n\nfunc "+name+"_", r.params, body)
+	return join("func "+name+"() (any, []any) { return "+name+"_", r.arguments, "() }\n\n",
+		"func "+name+"_", r.params, body)
 }
 
 func (l *linker) recipe(unit *check.Unit, fn *ssa.Function) recipe {
@@ -142,11 +144,13 @@ func (l *linker) recipe(unit *check.Unit, fn *ssa.Function) recipe {
 	case fn.Signature.Recv() != nil:
 		return recipe{value: join("(", l.spellType(unit, fn.Signature.Recv().Type()), ").", l.methodName(unit, object))}
 	case object.Signature().Recv() != nil:
-		return recipe{value: join("(", l.spellType(unit, fn.Signature.Params().At(0).Type()), ").", l.methodName(unit, object))}
+		receiver := l.spellType(unit, fn.Signature.Params().At(0).Type())
+		return recipe{value: join("(", receiver, ").", l.methodName(unit, object))}
 	}
 	arguments := l.spellArguments(unit, fn.TypeArgs())
 	if e := unit.EntityOf(object); e != nil {
-		return recipe{value: join(l.nameOf(e), arguments), at: catalog.Position{Source: e.Definition.Source, Offset: e.Definition.Start}}
+		at := catalog.Position{Source: e.Definition.Source, Offset: e.Definition.Start}
+		return recipe{value: join(l.nameOf(e), arguments), at: at}
 	}
 	return recipe{value: join(l.member(object), arguments)}
 }

@@ -55,7 +55,8 @@ func newLinker(c *code) *linker {
 		edits:    map[*catalog.Source][]edit{},
 	}
 	l.exit = &symbol{name: exitFunc, chunk: &chunk{head: join(
-		"func "+exitFunc+`(code int) { panic("os.Exit(" + `, l.qualified("strconv", "strconv", "Itoa"), `(code) + ") was called") }`,
+		"func "+exitFunc+`(code int) { panic("os.Exit(" + `,
+		l.qualified("strconv", "strconv", "Itoa"), `(code) + ") was called") }`,
 	)}}
 	return l
 }
@@ -211,10 +212,11 @@ var (
 )
 
 func (l *linker) showsTypeNames(answer effects.Answer, f *file) bool {
-	return slices.Contains(answer.Packages, "reflect") || slices.ContainsFunc(f.chunksAt(answer.Calls), func(c *chunk) bool {
-		code := l.expand(c.whole()).String()
-		return typeVerb.MatchString(code) || formatCall.MatchString(fixedFormat.ReplaceAllString(code, ""))
-	})
+	return slices.Contains(answer.Packages, "reflect") ||
+		slices.ContainsFunc(f.chunksAt(answer.Calls), func(c *chunk) bool {
+			code := l.expand(c.whole()).String()
+			return typeVerb.MatchString(code) || formatCall.MatchString(fixedFormat.ReplaceAllString(code, ""))
+		})
 }
 
 // addDeclarations completes a behaviour with what the code that may run mentions.
@@ -233,7 +235,8 @@ func (l *linker) addDeclarations(b *linkage.Behaviour, root *chunk, called []*ch
 	}
 	for _, c := range s.chunks {
 		if c.title != "" {
-			b.Declarations = append(b.Declarations, linkage.Declaration{Name: c.title, Text: l.expand(c.whole()).String()})
+			declaration := linkage.Declaration{Name: c.title, Text: l.expand(c.whole()).String()}
+			b.Declarations = append(b.Declarations, declaration)
 		}
 	}
 	for _, t := range s.symbols {

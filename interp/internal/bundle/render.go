@@ -146,7 +146,9 @@ func (content *layout) place(c *chunk) {
 
 // signatureOf returns a method's head without its own name, which would lead to its body.
 func (l *linker) signatureOf(method *chunk) text {
-	return slices.DeleteFunc(l.expand(method.head), func(p piece) bool { return p.symbol != nil && p.symbol.chunk == method })
+	return slices.DeleteFunc(l.expand(method.head), func(p piece) bool {
+		return p.symbol != nil && p.symbol.chunk == method
+	})
 }
 
 func (content *layout) canHold(t text) bool {
@@ -165,7 +167,8 @@ func (content *layout) chooseNames() map[*symbol]string {
 			case s.isType != forTypes || s == content.exit:
 			case s.chunk != nil && s.chunk.isMethod && !s.rename:
 				names[s] = s.name
-			case s.rename || taken[s.name] || types.Universe.Lookup(s.name) != nil || strings.HasPrefix(s.name, reservedPrefix):
+			case s.rename || taken[s.name] || types.Universe.Lookup(s.name) != nil ||
+				strings.HasPrefix(s.name, reservedPrefix):
 				clashing = append(clashing, s)
 			default:
 				names[s], taken[s.name] = s.name, true
@@ -210,7 +213,8 @@ func (f *file) chunksAt(offsets []int) []*chunk {
 func (f *file) origin(line, column int) linkage.Position {
 	offset := column - 1
 	for content := range bytes.Lines(f.text) {
-		if line--; line <= 0 {
+		line--
+		if line <= 0 {
 			break
 		}
 		offset += len(content)

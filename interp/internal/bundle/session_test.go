@@ -79,7 +79,8 @@ func runTranscript(t *testing.T, file string, mode engine.Mode) {
 		got := output.take()
 		for _, part := range expectations(cell.Text, "note") {
 			before := len(got)
-			if got = slices.DeleteFunc(got, func(note string) bool { return strings.Contains(note, part) }); len(got) == before {
+			got = slices.DeleteFunc(got, func(note string) bool { return strings.Contains(note, part) })
+			if len(got) == before {
 				t.Errorf("%s:%d: no note says %q", file, line, part)
 			}
 		}

@@ -89,7 +89,8 @@ func (l *linker) spellType(unit *check.Unit, t types.Type) text {
 	case *types.Map:
 		return join("map[", l.spellType(unit, t.Key()), "]", l.spellType(unit, t.Elem()))
 	case *types.Chan:
-		keyword := map[types.ChanDir]string{types.SendRecv: "chan", types.SendOnly: "chan<-", types.RecvOnly: "<-chan"}[t.Dir()]
+		keywords := map[types.ChanDir]string{types.SendRecv: "chan", types.SendOnly: "chan<-", types.RecvOnly: "<-chan"}
+		keyword := keywords[t.Dir()]
 		return join(keyword+" (", l.spellType(unit, t.Elem()), ")")
 	case *types.Signature:
 		return join("func", l.spellSignature(unit, t))
@@ -97,7 +98,8 @@ func (l *linker) spellType(unit *check.Unit, t types.Type) text {
 		var fields []text
 		for i := range t.NumFields() {
 			f := t.Field(i)
-			fields = append(fields, spellField(catalog.Plain(f.Name()), f.Embedded(), l.spellType(unit, f.Type()), t.Tag(i)))
+			typ := l.spellType(unit, f.Type())
+			fields = append(fields, spellField(catalog.Plain(f.Name()), f.Embedded(), typ, t.Tag(i)))
 		}
 		return join("struct{", separated(fields, "; "), "}")
 	case *types.Interface:

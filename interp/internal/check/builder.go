@@ -79,7 +79,8 @@ func (b *builder) parse(source *catalog.Source, span catalog.Span, prefix, text 
 	prefix = "package main;" + prefix
 	base := token.Pos(b.Fset.Base())
 	syntax, err := parser.ParseFile(b.Fset, "", prefix+text, parser.SkipObjectResolution)
-	p := &piece{syntax: syntax, source: source, span: span, base: base, origin: base + token.Pos(len(prefix)-span.Start)}
+	origin := base + token.Pos(len(prefix)-span.Start)
+	p := &piece{syntax: syntax, source: source, span: span, base: base, origin: origin}
 	b.pieces = append(b.pieces, p)
 	if list, failed := errors.AsType[scanner.ErrorList](err); failed {
 		b.failures = append(b.failures, syntaxError(p.position(base+token.Pos(list[0].Pos.Offset)), list[0].Msg))
@@ -170,7 +171,8 @@ func pathNumber(path string) uint16 {
 func addImports(file *ast.File, paths map[string]string) {
 	declaration := &ast.GenDecl{Tok: token.IMPORT}
 	for name, path := range paths {
-		spec := &ast.ImportSpec{Name: ast.NewIdent(name), Path: &ast.BasicLit{Kind: token.STRING, Value: strconv.Quote(path)}}
+		literal := &ast.BasicLit{Kind: token.STRING, Value: strconv.Quote(path)}
+		spec := &ast.ImportSpec{Name: ast.NewIdent(name), Path: literal}
 		declaration.Specs, file.Imports = append(declaration.Specs, spec), append(file.Imports, spec)
 	}
 	if len(paths) > 0 {
@@ -181,7 +183,8 @@ func addImports(file *ast.File, paths map[string]string) {
 // check type-checks the files, and returns the errors that excused does not accept.
 func (b *builder) check(excused func(types.Error) bool) error {
 	config := types.Config{GoVersion: library.GoVersion, Importer: library.Importer(), Error: func(err error) {
-		if failure, ok := errors.AsType[types.Error](err); ok && !b.isHarmless(failure) && (excused == nil || !excused(failure)) {
+		failure, ok := errors.AsType[types.Error](err)
+		if ok && !b.isHarmless(failure) && (excused == nil || !excused(failure)) {
 			b.report(failure)
 		}
 	}}

@@ -107,7 +107,13 @@ func checkCell(c *catalog.Catalog, source *catalog.Source, declared []*catalog.E
 	if err := b.check(nil); err != nil {
 		return nil, err
 	}
-	cell = &Cell{Unit: b.Unit, Imports: d.imported, Broken: broken, Steps: inferred.steps, ShownErrors: inferred.shownErrors}
+	cell = &Cell{
+		Unit:        b.Unit,
+		Imports:     d.imported,
+		Broken:      broken,
+		Steps:       inferred.steps,
+		ShownErrors: inferred.shownErrors,
+	}
 	cell.outline = d.outline
 	cell.Declarations = d.define(b, pieces)
 	cell.Statements = &catalog.Definition{Source: source, Span: statements.span, Statements: true}
@@ -196,7 +202,8 @@ func (b *builder) followRenames(p *piece) {
 		}
 	}
 	for _, name := range identifiers(p.syntax) {
-		if e := b.current(name.Name); e != nil && b.mustRename(e) && !members[name] && (!called[e.Name] || isFunction(e)) {
+		e := b.current(name.Name)
+		if e != nil && b.mustRename(e) && !members[name] && (!called[e.Name] || isFunction(e)) {
 			name.Name = e.UniqueName()
 		}
 	}
@@ -232,7 +239,8 @@ func (d *draft) define(b *builder, pieces []*piece) []Declaration {
 			if declared.isInit {
 				previous = nil
 			}
-			if previous != nil && previous.Kind == e.Kind && previous.TypeKey == e.TypeKey && declared.header != 0 && !e.Generic {
+			keepsType := previous != nil && previous.Kind == e.Kind && previous.TypeKey == e.TypeKey
+			if keepsType && declared.header != 0 && !e.Generic {
 				e, b.entities[objects[e]] = previous, previous
 			}
 			declarations = append(declarations, Declaration{

@@ -60,8 +60,10 @@ var (
 		`slices\.(Sort(Stable)?(Func)?|Reverse)`, `sort\.(Ints|Float64s|Strings|Slice|SliceStable|Sort|Stable)`,
 		`maps\.(Copy|Insert|DeleteFunc)`, `container/\w+\.(Push|Pop|Insert|Remove|Move|Init|Fix)\w*`,
 		`(bytes|strings)\.(Write\w*|Reset|Truncate)`, `image(/draw)?\.(Set\w*|Draw\w*)`, `net/url\.(Set|Add|Del)`,
-		`math/big\.(Set\w*|Add|Sub|Mul\w*|Quo\w*|Div\w*|Mod|Mod[IS]\w+|Rem|Exp|Neg|Abs|Inv|Sqrt|GCD|[LR]sh|And\w*|Or|Xor|Not)`,
-		`sync(/atomic)?\.(Store|Swap|CompareAnd\w+|LoadOrStore|LoadAndDelete|Delete|Clear)`, `sync/atomic\.(Add|And|Or)`,
+		`math/big\.(Set\w*|Add|Sub|Mul\w*|Quo\w*|Div\w*|Mod|Mod[IS]\w+)`,
+		`math/big\.(Rem|Exp|Neg|Abs|Inv|Sqrt|GCD|[LR]sh|And\w*|Or|Xor|Not)`,
+		`sync(/atomic)?\.(Store|Swap|CompareAnd\w+|LoadOrStore|LoadAndDelete|Delete|Clear)`,
+		`sync/atomic\.(Add|And|Or)`,
 	)
 	// feeds changes its receiver or first argument if that is a hash. Any other writer stands for the world outside.
 	feeds = anyOf(`(io|hash(/.+)?)\.(Write\w*|Reset|Copy\w*)`, `fmt\.Fprint\w*`, `encoding/binary\.Write`)
@@ -195,7 +197,8 @@ var describesStream = anyOf("Stream", "Keyed", "Windowed", "Window", "Option", "
 func IsCode(t types.Type) bool { return isCode(t, map[types.Type]bool{}) }
 
 func isCode(t types.Type, seen map[types.Type]bool) bool {
-	if t = types.Unalias(t); seen[t] {
+	t = types.Unalias(t)
+	if seen[t] {
 		return false
 	}
 	seen[t] = true

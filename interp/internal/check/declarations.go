@@ -42,7 +42,8 @@ func newDraft(c *catalog.Catalog, source *catalog.Source) (*draft, error) {
 	d := &draft{outline: outlineOf(source), catalog: c, imported: map[string]string{}}
 	b := newBuilder(c)
 	if d.reserved.IsValid() {
-		b.failures = append(b.failures, d.reserved.Errorf("names cannot hold the letter %s: it is reserved", catalog.Mark))
+		failure := d.reserved.Errorf("names cannot hold the letter %s: it is reserved", catalog.Mark)
+		b.failures = append(b.failures, failure)
 	}
 	for _, span := range d.imports {
 		p := b.parseSpan(source, span, "")
@@ -189,7 +190,8 @@ func (d *draft) repeats(candidate *declaration, changed map[string]bool) bool {
 		return false
 	}
 	old := earlier.Definition
-	if !slices.Equal(words(old.Source.Text[old.Start:old.End]), words(d.source.Text[candidate.span.Start:candidate.span.End])) {
+	written := d.source.Text[candidate.span.Start:candidate.span.End]
+	if !slices.Equal(words(old.Source.Text[old.Start:old.End]), words(written)) {
 		return false
 	}
 	return !slices.ContainsFunc(old.Refs, func(ref catalog.Ref) bool {
@@ -217,7 +219,8 @@ func (d *draft) newBuilder() *builder {
 	}
 	for _, declared := range d.declarations {
 		for _, e := range declared.entities {
-			if b.included[e] = true; e.Kind != catalog.Method && !declared.isInit {
+			b.included[e] = true
+			if e.Kind != catalog.Method && !declared.isInit {
 				b.overlay[e.Name] = e
 			}
 		}
@@ -257,7 +260,8 @@ func (d *draft) addDeclarations(b *builder, withBodies bool) []*piece {
 		p.headerOnly, pieces[i] = headerOnly, p
 		for _, name := range identifiers(p.syntax) {
 			if e := declared.entities[p.offset(name.Pos())]; e != nil {
-				if b.meanings[name] = e; declared.isInit {
+				b.meanings[name] = e
+				if declared.isInit {
 					name.Name = e.UniqueName()
 				}
 			}

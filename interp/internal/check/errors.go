@@ -38,10 +38,12 @@ var (
 	unusedName    = regexp.MustCompile(`(declared|imported( as \S+)?) and not used`)
 	missingBody   = regexp.MustCompile(`missing function body|must have a body`)
 	missingMember = regexp.MustCompile(`^undefined: (\w+)\.(\w+)$`)
-	missingField  = regexp.MustCompile(`^(\S+)\.(\pL[\pL\pN_]*) undefined \(type|^unknown field (\S+) in struct literal`)
-	uniqueName    = regexp.MustCompile(`[\pL\pN_]+` + catalog.Mark + `\d+`)
+	missingField  = regexp.MustCompile(
+		`^(\S+)\.(\pL[\pL\pN_]*) undefined \(type|^unknown field (\S+) in struct literal`)
+	uniqueName = regexp.MustCompile(`[\pL\pN_]+` + catalog.Mark + `\d+`)
 	// longChain matches a chain of calls with func literals, which would push the point of a message off the screen.
-	longChain = regexp.MustCompile(`^([a-z ]+ arguments in call to )?.* literal\).*\)(\.[\pL\pN_]+(?: undefined \(type|\n))`)
+	longChain = regexp.MustCompile(
+		`^([a-z ]+ arguments in call to )?.* literal\).*\)(\.[\pL\pN_]+(?: undefined \(type|\n))`)
 )
 
 func (b *builder) isHarmless(failure types.Error) bool {
@@ -87,8 +89,10 @@ func (b *builder) report(failure types.Error) {
 		message += ", and cells are " + library.GoVersion + " with any toolchain"
 	}
 	if match := missingMember.FindStringSubmatch(message); match != nil {
-		if slices.ContainsFunc(b.Pkg.Imports(), func(p *types.Package) bool { return p.Name() == match[1] && library.Has(p.Path(), match[2]) }) {
-			message = match[1] + "." + match[2] + " is one of the few generic members of the standard library that cells cannot use"
+		hasMember := func(p *types.Package) bool { return p.Name() == match[1] && library.Has(p.Path(), match[2]) }
+		if slices.ContainsFunc(b.Pkg.Imports(), hasMember) {
+			message = match[1] + "." + match[2] +
+				" is one of the few generic members of the standard library that cells cannot use"
 		}
 	}
 	at := b.Position(failure.Pos)
@@ -106,7 +110,8 @@ func (b *builder) hint(message string) string {
 		return ""
 	}
 	operand, member := catalog.Plain(match[1]), match[2]+match[3]
-	if path := library.Resolve(operand, []string{member}); b.catalog.Lookup(operand) != nil && library.Has(path, member) {
+	path := library.Resolve(operand, []string{member})
+	if b.catalog.Lookup(operand) != nil && library.Has(path, member) {
 		return fmt.Sprintf("; an earlier cell declared %s: import %q to have the package again", operand, path)
 	}
 	for name, object := range b.Info.Defs {

@@ -41,7 +41,8 @@ func (d *draft) inferAsFile() (*inference, error) {
 	b := d.newBuilder()
 	p, body := b.parseStatements(d.outline, StatementsFunc)
 	statements := body.List
-	if len(b.failures) > 0 || len(statements) == 0 || slices.ContainsFunc(statements, func(s ast.Stmt) bool { return varDeclaration(s) == nil }) {
+	isNotVar := func(s ast.Stmt) bool { return varDeclaration(s) == nil }
+	if len(b.failures) > 0 || len(statements) == 0 || slices.ContainsFunc(statements, isNotVar) {
 		return nil, nil
 	}
 	body.List = nil
@@ -60,7 +61,8 @@ func (d *draft) inferAsFile() (*inference, error) {
 	}
 	turn := func(statement int) int {
 		return slices.IndexFunc(b.Info.InitOrder, func(initializer *types.Initializer) bool {
-			return statements[statement].Pos() <= initializer.Rhs.Pos() && initializer.Rhs.Pos() < statements[statement].End()
+			at := initializer.Rhs.Pos()
+			return statements[statement].Pos() <= at && at < statements[statement].End()
 		})
 	}
 	order := indices(statements)
@@ -93,7 +95,8 @@ func (d *draft) inferAsBlock() (*inference, error) {
 		inferred.shownErrors = errorsAmong(b.Info.TypeOf(last))
 	}
 	for i, statement := range statements {
-		if s, ok := statement.(*ast.ExprStmt); ok && (s.X == last && len(inferred.shownErrors) > 0 || b.makesPicture(s.X)) {
+		s, ok := statement.(*ast.ExprStmt)
+		if ok && (s.X == last && len(inferred.shownErrors) > 0 || b.makesPicture(s.X)) {
 			inferred.shown = append(inferred.shown, i)
 		}
 	}
@@ -128,7 +131,8 @@ func (b *builder) conclude(p *piece, statements []ast.Stmt, order []int) (*infer
 				e.IsCode = IsCode(object.Type())
 			}
 			if e.Definition == nil {
-				return nil, Errors{p.position(name.Pos()).Errorf("%s would outlive its type, which is local to a function", e.Name)}
+				at := p.position(name.Pos())
+				return nil, Errors{at.Errorf("%s would outlive its type, which is local to a function", e.Name)}
 			}
 			b.entities[object], added[[2]string{written, key}] = e, e
 			step.Variables = append(step.Variables, e)

@@ -21,7 +21,8 @@ func (b *builder) parseStatements(o *outline, function string) (*piece, *ast.Blo
 	for _, statement := range body.List {
 		if group := varDeclaration(statement); group != nil {
 			for _, spec := range group.Specs {
-				statements = append(statements, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}})
+				single := &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}
+				statements = append(statements, &ast.DeclStmt{Decl: single})
 			}
 		} else if _, empty := statement.(*ast.EmptyStmt); !empty {
 			statements = append(statements, statement)

@@ -38,7 +38,8 @@ func (w *typeWriter) write(t types.Type) {
 		w.prefixed("map[", t.Key())
 		w.prefixed("]", t.Elem())
 	case *types.Chan:
-		w.prefixed([...]string{types.SendRecv: "chan (", types.SendOnly: "chan<- (", types.RecvOnly: "<-chan ("}[t.Dir()], t.Elem())
+		openings := [...]string{types.SendRecv: "chan (", types.SendOnly: "chan<- (", types.RecvOnly: "<-chan ("}
+		w.prefixed(openings[t.Dir()], t.Elem())
 		w.WriteString(")")
 	case *types.Signature:
 		w.WriteString("func")

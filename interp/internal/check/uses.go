@@ -192,7 +192,8 @@ func (d *describer) dispatchByTags(call *ast.CallExpr, summary ast.Expr) {
 
 // seek notes that a call looks for methods on the cells' types in t.
 func (d *describer) seek(call *ast.CallExpr, t types.Type, methods []string, seen map[types.Type]bool) {
-	if t = types.Unalias(t); t == nil || seen[t] {
+	t = types.Unalias(t)
+	if t == nil || seen[t] {
 		return
 	}
 	seen[t] = true

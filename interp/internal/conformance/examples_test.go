@@ -31,7 +31,8 @@ func TestExamples(t *testing.T) {
 		paths, _ := filepath.Glob(filepath.Join(root, "src", pattern, "example*_test.go"))
 		for _, path := range paths {
 			for _, example := range runnableExamples(t, path) {
-				if total++; runExample(t, filepath.Base(filepath.Dir(path))+".Example"+example.name, example) {
+				total++
+				if runExample(t, filepath.Base(filepath.Dir(path))+".Example"+example.name, example) {
 					matched++
 				}
 			}
@@ -40,7 +41,8 @@ func TestExamples(t *testing.T) {
 	if total == 0 {
 		t.Skip("this toolchain comes without its Example functions")
 	}
-	if t.Logf("%d of %d examples match", matched, total); matched*100 < total*95 {
+	t.Logf("%d of %d examples match", matched, total)
+	if matched*100 < total*95 {
 		t.Error("that is less than 95%")
 	}
 }

@@ -11,7 +11,8 @@ func (g *generator) places() []variable {
 	var all []variable
 	var add func(v variable, depth int)
 	add = func(v variable, depth int) {
-		if all = append(all, v); depth == 0 {
+		all = append(all, v)
+		if depth == 0 {
 			return
 		}
 		part := func(t *goType, format string, arguments ...any) {
@@ -66,7 +67,8 @@ func (g *generator) expression(t *goType, depth int) string {
 		return t.name + "(" + g.condition(depth-1) + ")"
 	case text:
 		shown := g.typeWhere(func(t *goType) bool { return t.printable })
-		return fmt.Sprintf("short(%s(fmt.Sprint(%s)) + %s)", t.name, g.expression(shown, depth-1), g.expression(t, depth-1))
+		return fmt.Sprintf("short(%s(fmt.Sprint(%s)) + %s)",
+			t.name, g.expression(shown, depth-1), g.expression(t, depth-1))
 	case slice:
 		return fmt.Sprintf("grown(%s, %s)", g.expression(t, depth-1), g.expression(t.elem, depth-1))
 	}
@@ -76,7 +78,9 @@ func (g *generator) expression(t *goType, depth int) string {
 // indirect gets a value of any type out of a generic function, an interface, a map or a func.
 func (g *generator) indirect(t *goType, depth int) string {
 	otherwise := g.expression(t, depth)
-	source, ok := g.placeWhere(func(v variable) bool { return (v.typ.kind == mapping || v.typ.kind == function) && v.typ.elem == t })
+	source, ok := g.placeWhere(func(v variable) bool {
+		return (v.typ.kind == mapping || v.typ.kind == function) && v.typ.elem == t
+	})
 	switch {
 	case ok && source.typ.kind == mapping:
 		return fmt.Sprintf("lookup(%s, %s, %s)", source.name, g.expression(source.typ.key, depth), otherwise)
@@ -110,7 +114,9 @@ func (g *generator) arithmetic(t *goType, depth int) string {
 	case choice == 5:
 		return fmt.Sprintf("(^%s %s (%s & 71))", x, pick(g, []string{"<<", ">>"}), g.expression(intType, depth))
 	case choice == 6:
-		return fmt.Sprintf("%s(%s.score(len(%s)))", t.name, g.expression(pick(g, append(g.scorers, scorerType)), depth), g.expression(stringType, 0)+" + id(\"\")")
+		return fmt.Sprintf("%s(%s.score(len(%s)))",
+			t.name, g.expression(pick(g, append(g.scorers, scorerType)), depth),
+			g.expression(stringType, 0)+" + id(\"\")")
 	}
 	return fmt.Sprintf("(%s %s %s)", x, pick(g, []string{"+", "-", "*", "&", "|", "^", "&^"}), y)
 }
@@ -151,7 +157,9 @@ func (g *generator) literal(t *goType, depth int) string {
 	case slice:
 		return elements(1+g.random.IntN(3), func(int) string { return g.expression(t.elem, depth) })
 	case mapping:
-		return elements(g.random.IntN(2), func(int) string { return g.expression(t.key, depth) + ": " + g.expression(t.elem, depth) })
+		return elements(g.random.IntN(2), func(int) string {
+			return g.expression(t.key, depth) + ": " + g.expression(t.elem, depth)
+		})
 	case pointer:
 		if place, ok := g.placeWhere(func(v variable) bool { return v.typ == t.elem && !v.readOnly }); ok {
 			return "&" + place.name
@@ -170,7 +178,8 @@ func (g *generator) functionLiteral(t *goType, depth int) (literal string) {
 	parameter, results := variable{name: g.fresh("v"), typ: t.key}, g.results
 	g.results = nil
 	g.inScope([]variable{parameter}, func() {
-		literal = fmt.Sprintf("func(%s %s) %s { return %s }", parameter.name, t.key.name, t.elem.name, g.expression(t.elem, depth))
+		literal = fmt.Sprintf("func(%s %s) %s { return %s }",
+			parameter.name, t.key.name, t.elem.name, g.expression(t.elem, depth))
 	})
 	g.results = results
 	return literal

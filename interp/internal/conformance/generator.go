@@ -78,7 +78,8 @@ func Generate(seed uint64) []string {
 	g.declareTypes()
 	for range 8 {
 		global := variable{name: g.fresh("g"), typ: pick(g, g.types)}
-		g.cells = append(g.cells, fmt.Sprintf("var %s %s = %s\n", global.name, global.typ.name, g.expression(global.typ, 2)))
+		g.cells = append(g.cells, fmt.Sprintf("var %s %s = %s\n",
+			global.name, global.typ.name, g.expression(global.typ, 2)))
 		g.scope = append(g.scope, global)
 	}
 	for range 12 {

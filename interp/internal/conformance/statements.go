@@ -11,7 +11,8 @@ func (g *generator) block(statements, depth int) {
 		for range 1 + g.random.IntN(statements) {
 			g.cost += g.repeats
 			if depth > 0 && g.cost < mostCost && g.chance(40) {
-				pick(g, []func(int){g.ifElse, g.loop, g.loop, g.switchOn, g.typeSwitch, g.closure, g.deferred})(depth - 1)
+				statements := []func(int){g.ifElse, g.loop, g.loop, g.switchOn, g.typeSwitch, g.closure, g.deferred}
+				pick(g, statements)(depth - 1)
 			} else {
 				pick(g, []func(){g.define, g.define, g.assign, g.assign, g.assign, g.update, g.call, g.jump, g.risk})()
 			}
@@ -57,7 +58,8 @@ func names(variables []variable) string {
 func (g *generator) update() {
 	switch v := g.target(); {
 	case v.typ.hasMethods && g.chance(50):
-		g.line(pick(g, []string{"%s.set(%s)", "id(%s.set)(%s)", "(*" + v.typ.name + ").set(&%s, %s)"}), v.name, g.expression(v.typ, 2))
+		form := pick(g, []string{"%s.set(%s)", "id(%s.set)(%s)", "(*" + v.typ.name + ").set(&%s, %s)"})
+		g.line(form, v.name, g.expression(v.typ, 2))
 	case v.typ.kind <= float && g.chance(30):
 		g.line("%s%s", v.name, pick(g, []string{"++", "--"}))
 	case v.typ.kind <= float:
@@ -104,7 +106,8 @@ func (g *generator) jump() {
 func (g *generator) risk() {
 	number := g.expression(intType, 1)
 	risky := pick(g, []string{
-		"[]int{1, 2, 3}[" + number + "%5]", "100 / (" + number + " % 3)", "id(\"abc\")[" + number + "%6:]", "1 << (" + number + " % 3)",
+		"[]int{1, 2, 3}[" + number + "%5]", "100 / (" + number + " % 3)",
+		"id(\"abc\")[" + number + "%6:]", "1 << (" + number + " % 3)",
 		g.expression(anyType, 1) + ".(" + pick(g, g.types).name + ")", "*either(" + g.condition(0) + ", new(4), nil)",
 	})
 	statement := "fmt.Printf(\"%T\\n\", " + risky + ")"
@@ -116,7 +119,8 @@ func (g *generator) risk() {
 
 func (g *generator) ifElse(depth int) {
 	g.line("if %s {", g.condition(2))
-	if g.block(3, depth); g.chance(50) {
+	g.block(3, depth)
+	if g.chance(50) {
 		g.line("} else {")
 		g.block(3, depth)
 	}
@@ -124,8 +128,11 @@ func (g *generator) ifElse(depth int) {
 }
 
 func (g *generator) loop(depth int) {
-	label, index, element := g.fresh("loop"), variable{g.fresh("i"), intType, true}, variable{name: g.fresh("e"), typ: intType}
-	over, found := g.placeWhere(func(v variable) bool { return slices.Contains([]kind{array, slice, mapping, text}, v.typ.kind) })
+	label := g.fresh("loop")
+	index, element := variable{g.fresh("i"), intType, true}, variable{name: g.fresh("e"), typ: intType}
+	over, found := g.placeWhere(func(v variable) bool {
+		return slices.Contains([]kind{array, slice, mapping, text}, v.typ.kind)
+	})
 	g.line("%s:", label)
 	switch {
 	case !found || g.chance(25):
@@ -134,7 +141,8 @@ func (g *generator) loop(depth int) {
 		g.line("for %s := range %s %% 4 {\n%s := %[1]s", index.name, g.expression(intType, 1), element.name)
 	case g.chance(25):
 		element.typ = pick(g, g.types)
-		g.line("for %s, %s := range pairs(%s, %s) {", index.name, element.name, g.expression(element.typ, 1), g.expression(element.typ, 1))
+		g.line("for %s, %s := range pairs(%s, %s) {",
+			index.name, element.name, g.expression(element.typ, 1), g.expression(element.typ, 1))
 	case over.typ.kind == mapping:
 		element.typ = over.typ.key
 		g.line("for %s, %s := range keys(%s) {", index.name, element.name, over.name)
@@ -157,7 +165,8 @@ func (g *generator) switchOn(depth int) {
 	g.line("switch %s {", g.expression(t, 1))
 	for range 1 + g.random.IntN(2) {
 		g.line("case %s, %s:", g.expression(t, 0), g.expression(t, 1))
-		if g.block(2, depth); g.chance(30) {
+		g.block(2, depth)
+		if g.chance(30) {
 			g.line("fallthrough")
 		}
 	}

@@ -79,11 +79,24 @@ func (g *generator) composite() *goType {
 		return g.typeWhere(func(t *goType) bool { return t.kind <= boolean })
 	case choice == 1:
 		n := 1 + g.random.IntN(3)
-		return &goType{name: fmt.Sprintf("[%d]%s", n, elem.name), kind: array, elem: elem, length: n, comparable: elem.comparable, printable: elem.printable}
+		return &goType{
+			name:       fmt.Sprintf("[%d]%s", n, elem.name),
+			kind:       array,
+			elem:       elem,
+			length:     n,
+			comparable: elem.comparable,
+			printable:  elem.printable,
+		}
 	case choice <= 3:
 		return &goType{name: "[]" + elem.name, kind: slice, elem: elem, printable: elem.printable}
 	case choice == 4:
-		return &goType{name: "map[" + key.name + "]" + elem.name, kind: mapping, key: key, elem: elem, printable: elem.printable}
+		return &goType{
+			name:      "map[" + key.name + "]" + elem.name,
+			kind:      mapping,
+			key:       key,
+			elem:      elem,
+			printable: elem.printable,
+		}
 	case choice == 5:
 		return &goType{name: "*" + elem.name, kind: pointer, elem: elem}
 	case choice == 6:
@@ -119,7 +132,8 @@ func (g *generator) named(underlying *goType, i int) *goType {
 		g.scorers = append(g.scorers, &t)
 	}
 	if t.hasMethods && t.kind == integer {
-		declaration += fmt.Sprintf("func (x %s) String() string { return fmt.Sprint(%q, int64(x)) }\n", t.name, t.name+"#")
+		declaration += fmt.Sprintf("func (x %s) String() string { return fmt.Sprint(%q, int64(x)) }\n",
+			t.name, t.name+"#")
 	}
 	g.cells = append(g.cells, declaration)
 	return &t

@@ -21,7 +21,8 @@ func (r *Recording) noteConsumption() {
 	unseen := slices.ContainsFunc(t.inputs, r.journal.movesUnseen)
 	t.wraps = t.does(catalog.Wrap) || unseen
 	t.advances, t.byChance = t.does(catalog.Advance) || unseen, t.does(catalog.Chance)
-	t.receives = t.ranJob || slices.ContainsFunc(t.acts, func(act catalog.Act) bool { return act.Name == catalog.AChannel })
+	usesChannel := func(act catalog.Act) bool { return act.Name == catalog.AChannel }
+	t.receives = t.ranJob || slices.ContainsFunc(t.acts, usesChannel)
 	t.harmless = !t.byChance && !t.does(catalog.Spawn) && !slices.ContainsFunc(t.acts, func(act catalog.Act) bool {
 		return act.Kind == catalog.Effect && !opens.MatchString(act.Name)
 	})
@@ -125,7 +126,9 @@ func isConsumable(t reflect.Type) bool {
 		case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
 			return search(t.Elem())
 		case reflect.Struct:
-			return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return search(f.Type) })
+			return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool {
+				return search(f.Type)
+			})
 		}
 		return false
 	}
@@ -163,7 +166,8 @@ func (r *Rerun) rewind(s *Statement) (values []*Value) {
 		for _, consumer := range v.declared.consumers {
 			values = append(values, y.resultsOf(consumer)...)
 			if len(consumer.makes) == 0 && consumer.order < s.order {
-				r.note(v.Entity.Name + " starts anew, without its use at " + consumer.place() + ", which made no variable")
+				r.note(v.Entity.Name + " starts anew, without its use at " + consumer.place() +
+					", which made no variable")
 			}
 		}
 	}

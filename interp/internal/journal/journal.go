@@ -79,9 +79,11 @@ type Statement struct {
 	amidGoroutines bool
 	// advances says that it may have moved on a generator or a reader, and encloses that it made a closure that is one.
 	advances, encloses bool
-	// wraps says that a func which it has made may move something on inside a library, and receives that it may have read a channel.
+	// wraps says that a func which it has made may move something on inside a library,
+	// and receives that it may have read a channel.
 	wraps, receives bool
-	// byChance says that it read the clock or drew a random number, and harmless that it can do no more than open files.
+	// byChance says that it read the clock or drew a random number,
+	// and harmless that it can do no more than open files.
 	byChance, harmless bool
 	files              []string // that it has read
 

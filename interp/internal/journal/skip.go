@@ -9,7 +9,8 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/vm"
 )
 
-// Skip notes that a call has run elsewhere, unwatched. It has written nothing, and is taken to have read all that it could.
+// Skip notes that a call has run elsewhere, unwatched.
+// It has written nothing, and is taken to have read all that it could.
 func (r *Recording) Skip(call *vm.Call) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -75,7 +75,8 @@ func (u *universe) named(t reflect.Type) types.Type {
 		if !slices.ContainsFunc(ofValue, func(v realtype.Method) bool { return v.Name == m.Name }) {
 			receiver = types.NewPointer(named)
 		}
-		named.AddMethod(types.NewFunc(token.NoPos, pkg, m.Name, u.signature(types.NewParam(token.NoPos, pkg, "", receiver), m.Type)))
+		signature := u.signature(types.NewParam(token.NoPos, pkg, "", receiver), m.Type)
+		named.AddMethod(types.NewFunc(token.NoPos, pkg, m.Name, signature))
 	}
 	return named
 }
@@ -98,7 +99,8 @@ func (u *universe) structure(t reflect.Type) types.Type {
 		var fields []*types.Var
 		var tags []string
 		for f := range t.Fields() {
-			fields = append(fields, types.NewField(token.NoPos, u.owner(f.PkgPath), f.Name, u.typeOf(f.Type), f.Anonymous))
+			field := types.NewField(token.NoPos, u.owner(f.PkgPath), f.Name, u.typeOf(f.Type), f.Anonymous)
+			fields = append(fields, field)
 			tags = append(tags, string(f.Tag))
 		}
 		return types.NewStruct(fields, tags)

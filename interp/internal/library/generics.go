@@ -78,7 +78,8 @@ func (u *universe) addGenerics(pkg *types.Package) error {
 	}
 	config := types.Config{Importer: importerFunc(u.load)}
 	var err error
-	if generics.Pkg, err = config.Check(pkg.Path(), genericPositions, generics.Files, generics.Info); err != nil {
+	generics.Pkg, err = config.Check(pkg.Path(), genericPositions, generics.Files, generics.Info)
+	if err != nil {
 		return fmt.Errorf("the generic members of %s: %w", pkg.Path(), err)
 	}
 	for _, name := range generics.Pkg.Scope().Names() {

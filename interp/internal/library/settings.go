@@ -27,7 +27,8 @@ func (u *universe) watch(path, name string, variable reflect.Value) {
 		return
 	}
 	parts := []reflect.Value{variable.Elem()}
-	if target := reflect.Indirect(variable.Elem()); variable.Elem().Kind() == reflect.Pointer && target.Kind() == reflect.Struct {
+	target := reflect.Indirect(variable.Elem())
+	if variable.Elem().Kind() == reflect.Pointer && target.Kind() == reflect.Struct {
 		for field, value := range target.Fields() {
 			if field.IsExported() {
 				parts = append(parts, value)

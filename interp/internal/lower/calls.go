@@ -59,7 +59,8 @@ func (e *emitter) call(v *ssa.Call) {
 	static, _ := v.Call.Value.(*ssa.Function)
 	switch {
 	case static != nil && isProduct(static):
-		e.callOperation(v, vm.ProductCall(e.funcValue(static, e.position())), append([]string{"frame"}, e.operands(v.Call.Args)...)...)
+		callee := vm.ProductCall(e.funcValue(static, e.position()))
+		e.callOperation(v, callee, append([]string{"frame"}, e.operands(v.Call.Args)...)...)
 	case v.Call.IsInvoke() || isWrapper(e.fn):
 		callee, arguments := e.callee(&v.Call)
 		e.callOperation(v, callee.Call(isWrapper(e.fn)), append([]string{"frame"}, arguments...)...)

@@ -48,8 +48,10 @@ type emitter struct {
 func (b *Batch) emit(fn *ssa.Function) *vm.Code {
 	e := &emitter{
 		Batch: b, fn: fn, code: &vm.Code{SSA: fn, Unit: b.unit, Symbols: map[string]reflect.Value{}},
-		named: map[any]string{}, values: map[ssa.Value]string{}, places: map[ssa.Value]string{}, members: map[ssa.Value][]string{},
-		order: map[*ssa.BasicBlock]int{}, nilChecked: map[ssa.Value]*ssa.BasicBlock{}, heldAsSlice: map[ssa.Value]bool{},
+		named: map[any]string{}, values: map[ssa.Value]string{},
+		places: map[ssa.Value]string{}, members: map[ssa.Value][]string{},
+		order: map[*ssa.BasicBlock]int{}, nilChecked: map[ssa.Value]*ssa.BasicBlock{},
+		heldAsSlice: map[ssa.Value]bool{},
 	}
 	b.noteLocalTypes(fn)
 	header := e.header()
@@ -184,7 +186,8 @@ func (e *emitter) constant(c *ssa.Const) string {
 	case value.CanFloat():
 		value.SetFloat(rounded(c.Value, t.Bits()))
 	case value.CanComplex():
-		value.SetComplex(complex(rounded(constant.Real(c.Value), t.Bits()/2), rounded(constant.Imag(c.Value), t.Bits()/2)))
+		half := t.Bits() / 2
+		value.SetComplex(complex(rounded(constant.Real(c.Value), half), rounded(constant.Imag(c.Value), half)))
 	case t.Kind() == reflect.Bool:
 		value.SetBool(constant.BoolVal(c.Value))
 	default:
@@ -216,7 +219,8 @@ func (e *emitter) as(t reflect.Type, v ssa.Value) string {
 func (e *emitter) position() catalog.Position {
 	at := e.unit.Position(e.pos)
 	if at.IsValid() && strings.HasPrefix(at.Source.Text[at.Offset:], "(") {
-		at.Offset = len(strings.TrimRightFunc(at.Source.Text[:at.Offset], func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }))
+		isInName := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+		at.Offset = len(strings.TrimRightFunc(at.Source.Text[:at.Offset], isInName))
 	}
 	return at
 }

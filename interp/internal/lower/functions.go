@@ -48,7 +48,8 @@ func (b *Batch) function(fn *ssa.Function) *vm.Function {
 	if function == nil {
 		function = vm.NewFunction(b.callSignature(fn))
 	}
-	if b.linked[fn] = function; key != "" {
+	b.linked[fn] = function
+	if key != "" {
 		b.added.functions[key] = function
 	}
 	code := function.Code()
@@ -58,10 +59,12 @@ func (b *Batch) function(fn *ssa.Function) *vm.Function {
 	return function
 }
 
-// isWrapper reports whether fn is a method value, a method expression, or a method that is promoted or reached through a pointer.
+// isWrapper reports whether fn is a method value, a method expression,
+// or a method that is promoted or reached through a pointer.
 func isWrapper(fn *ssa.Function) bool { return fn.Syntax() == nil && len(fn.Blocks) > 0 }
 
-// functionKey is equal for two functions if one may take the other's place. It is empty for those that nothing replaces.
+// functionKey is equal for two functions if one may take the other's place.
+// It is empty for those that nothing replaces.
 func (b *Batch) functionKey(fn *ssa.Function) string {
 	var key strings.Builder
 	switch object := fn.Object(); {
@@ -121,7 +124,8 @@ func (b *Batch) funcValue(fn *ssa.Function, at catalog.Position) reflect.Value {
 	}
 	value, found := vm.StandIn(object.FullName())
 	if !found {
-		if value, found = library.Value(object); found {
+		value, found = library.Value(object)
+		if found {
 			value = vm.Refreshing(object.FullName(), value)
 		}
 	}

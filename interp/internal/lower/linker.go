@@ -36,7 +36,12 @@ type tables struct {
 }
 
 func newTables() tables {
-	return tables{map[string]reflect.Type{}, map[reflect.Type]Origin{}, map[string]*vm.Function{}, map[unsafe.Pointer]*types.Func{}}
+	return tables{
+		map[string]reflect.Type{},
+		map[reflect.Type]Origin{},
+		map[string]*vm.Function{},
+		map[unsafe.Pointer]*types.Func{},
+	}
 }
 
 // An Origin is the checker's form of a type that was built at run time.
@@ -122,7 +127,8 @@ func (l *Linker) Link(unit *check.Unit, work func(*Batch)) (err error) {
 	}()
 	b := &Batch{
 		linker: l, added: newTables(), unit: unit,
-		realized: map[types.Type]reflect.Type{}, linked: map[*ssa.Function]*vm.Function{}, codes: map[*vm.Function]*vm.Code{},
+		realized: map[types.Type]reflect.Type{}, linked: map[*ssa.Function]*vm.Function{},
+		codes: map[*vm.Function]*vm.Code{},
 	}
 	for work(b); len(b.pending) > 0; {
 		next := b.pending[0]

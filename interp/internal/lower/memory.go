@@ -118,7 +118,9 @@ func (e *emitter) resultIndex(v *ssa.Alloc) int {
 			return -1
 		}
 		results := slices.Collect(e.fn.Signature.Results().Variables())
-		return slices.IndexFunc(results, func(result *types.Var) bool { return result.Pos() == v.Pos() && result.Name() == v.Comment })
+		return slices.IndexFunc(results, func(result *types.Var) bool {
+			return result.Pos() == v.Pos() && result.Name() == v.Comment
+		})
 	}
 	last := e.fn.Recover.Instrs[len(e.fn.Recover.Instrs)-1].(*ssa.Return)
 	return slices.IndexFunc(last.Results, func(result ssa.Value) bool {
@@ -300,6 +302,7 @@ func (e *emitter) slice(v *ssa.Slice) {
 		return
 	}
 	limit := bound("limit", v.Max, "")
-	e.failIf(fmt.Sprintf("%s < 0 || %[1]s > %s || %[2]s > %s || %[3]s > %s", low, high, limit, room), vm.FullSliceOutOfRange, low, high, limit, room)
+	outOfRange := fmt.Sprintf("%s < 0 || %[1]s > %s || %[2]s > %s || %[3]s > %s", low, high, limit, room)
+	e.failIf(outOfRange, vm.FullSliceOutOfRange, low, high, limit, room)
 	e.line("%s = %s[%s:%s:%s]", e.result(v), collection, low, high, limit)
 }

@@ -49,7 +49,9 @@ func extent(node ast.Node) statement {
 
 // statementAt returns the number of the statement that holds pos, or -1.
 func statementAt(statements []statement, pos token.Pos) int {
-	i, _ := slices.BinarySearchFunc(statements, pos+1, func(s statement, pos token.Pos) int { return cmp.Compare(s.end, pos) })
+	i, _ := slices.BinarySearchFunc(statements, pos+1, func(s statement, pos token.Pos) int {
+		return cmp.Compare(s.end, pos)
+	})
 	if i == len(statements) || pos < statements[i].start {
 		return -1
 	}
@@ -195,7 +197,8 @@ func canWait(instruction ssa.Instruction) bool {
 	return false
 }
 
-// isCopiedAtOnce reports whether load reads a local struct or array to put it in an interface, which the compiler does on the spot.
+// isCopiedAtOnce reports whether load reads a local struct or array to put it in an interface,
+// which the compiler does on the spot.
 func isCopiedAtOnce(load *ssa.UnOp) bool {
 	isBoxed := slices.ContainsFunc(*load.Referrers(), func(use ssa.Instruction) bool {
 		_, boxes := use.(*ssa.MakeInterface)

@@ -29,12 +29,17 @@ var basicTypes = map[types.BasicKind]reflect.Type{
 	types.Int: intType, types.Int8: reflect.TypeFor[int8](), types.Int16: reflect.TypeFor[int16](),
 	types.Int32: reflect.TypeFor[int32](), types.Int64: reflect.TypeFor[int64](),
 	types.Uint: reflect.TypeFor[uint](), types.Uint8: reflect.TypeFor[uint8](), types.Uint16: reflect.TypeFor[uint16](),
-	types.Uint32: reflect.TypeFor[uint32](), types.Uint64: reflect.TypeFor[uint64](), types.Uintptr: reflect.TypeFor[uintptr](),
+	types.Uint32: reflect.TypeFor[uint32](), types.Uint64: reflect.TypeFor[uint64](),
+	types.Uintptr: reflect.TypeFor[uintptr](),
 	types.Float32: reflect.TypeFor[float32](), types.Float64: reflect.TypeFor[float64](),
 	types.Complex64: reflect.TypeFor[complex64](), types.Complex128: reflect.TypeFor[complex128](),
 }
 
-var channelDirections = [...]reflect.ChanDir{types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir}
+var channelDirections = [...]reflect.ChanDir{
+	types.SendRecv: reflect.BothDir,
+	types.SendOnly: reflect.SendDir,
+	types.RecvOnly: reflect.RecvDir,
+}
 
 // RealType returns the run-time type for t, which is the same for identical types in any unit.
 func (b *Batch) RealType(t types.Type) reflect.Type {
@@ -46,7 +51,8 @@ func (b *Batch) RealType(t types.Type) reflect.Type {
 	if named, ok := t.(*types.Named); ok {
 		real = b.namedType(named)
 	} else if hasOwnDescriptor(t) {
-		if real = b.builtEarlier(t); real == nil {
+		real = b.builtEarlier(t)
+		if real == nil {
 			if built := b.structure(t); b.builtEarlier(t) == nil { // its parts may have led back to it
 				b.remember(t, built)
 			}
@@ -104,7 +110,8 @@ func (b *Batch) namedType(t *types.Named) reflect.Type {
 	return real
 }
 
-// layout returns a type with the size, pointers and equality of t that refers to no type of a cell, as t itself may be one of its parts.
+// layout returns a type with the size, pointers and equality of t that refers to no type of a cell,
+// as t itself may be one of its parts.
 func (b *Batch) layout(t types.Type) reflect.Type {
 	if named, ok := types.Unalias(t).(*types.Named); ok {
 		if compiled, ok := library.Compiled(named); ok {

@@ -57,7 +57,8 @@ func (e *emitter) emitValue(value ssa.Value) {
 	case *ssa.TypeAssert:
 		e.callOperation(v, vm.Assert(e.typeOf(v.X), e.RealType(v.AssertedType), v.CommaOk), e.operand(v.X))
 	case *ssa.MakeClosure:
-		e.callOperation(v, vm.MakeClosure(e.function(v.Fn.(*ssa.Function)), e.typesOf(v.Bindings)), e.operands(v.Bindings)...)
+		closure := vm.MakeClosure(e.function(v.Fn.(*ssa.Function)), e.typesOf(v.Bindings))
+		e.callOperation(v, closure, e.operands(v.Bindings)...)
 	case *ssa.MakeMap:
 		e.line("%s = make(%s)", e.result(v), e.typeName(e.typeOf(v)))
 	case *ssa.MakeChan:
@@ -130,7 +131,9 @@ func holdsInterface(t reflect.Type) bool {
 	case reflect.Array:
 		return holdsInterface(t.Elem())
 	case reflect.Struct:
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(field reflect.StructField) bool { return holdsInterface(field.Type) })
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(field reflect.StructField) bool {
+			return holdsInterface(field.Type)
+		})
 	}
 	return t.Kind() == reflect.Interface
 }
@@ -168,7 +171,8 @@ func (e *emitter) convertInto(register string, target reflect.Type, from ssa.Val
 		e.line("%s = %s", register, e.operand(from))
 	case target.Kind() == reflect.Interface:
 		e.callGo([]string{register}, e.symbol(vm.Box(source, target)), e.operand(from))
-	case !source.ConvertibleTo(target) && source.Kind() != reflect.UnsafePointer && target.Kind() != reflect.UnsafePointer:
+	case !source.ConvertibleTo(target) &&
+		source.Kind() != reflect.UnsafePointer && target.Kind() != reflect.UnsafePointer:
 		e.callGo([]string{register}, e.symbol(vm.Convert(source, target)), e.operand(from))
 	default:
 		e.line("%s = %s(%s)", register, e.typeName(target), e.variable(from))
@@ -259,7 +263,8 @@ func (e *emitter) selectCase(v *ssa.Select) {
 	var cases []vm.Case
 	var arguments []string
 	for _, state := range v.States {
-		cases, arguments = append(cases, vm.Case{Channel: e.typeOf(state.Chan), Sends: state.Send != nil}), append(arguments, e.operand(state.Chan))
+		cases = append(cases, vm.Case{Channel: e.typeOf(state.Chan), Sends: state.Send != nil})
+		arguments = append(arguments, e.operand(state.Chan))
 		if state.Send != nil {
 			arguments = append(arguments, e.operand(state.Send))
 		}

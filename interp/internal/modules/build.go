@@ -127,7 +127,9 @@ func newBuilder(ctx context.Context, r Request, progress Progress) (*builder, er
 	if err != nil {
 		return nil, err
 	}
-	return &builder{setup: s, request: r, manifest: s.manifest(), progress: progress, selected: map[string]string{}}, nil
+	return &builder{
+		setup: s, request: r, manifest: s.manifest(), progress: progress, selected: map[string]string{},
+	}, nil
 }
 
 func (b *builder) openWork() (err error) {

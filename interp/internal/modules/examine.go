@@ -67,7 +67,8 @@ func (e *examined) check(p *listed, compiled *exportData) (err error) {
 	texts, size := map[string][]byte{}, 0
 	for _, name := range p.CompiledGoFiles {
 		name = absolute(p.Dir, name)
-		if texts[name], err = os.ReadFile(name); err != nil {
+		texts[name], err = os.ReadFile(name)
+		if err != nil {
 			return err
 		}
 		size += len(texts[name])

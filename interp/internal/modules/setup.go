@@ -53,7 +53,8 @@ func newSetup(ctx context.Context, r Request) (*setup, error) {
 	}
 	s.sums, _ = sources.All.ReadFile("go.sum")
 	var err error
-	if s.settings, err = settingsIn(ctx, r.Home); err != nil {
+	s.settings, err = settingsIn(ctx, r.Home)
+	if err != nil {
 		return nil, err
 	}
 	// Of two replacements, the later counts: a folder's own, then the home's, then the user's word.

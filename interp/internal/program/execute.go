@@ -95,7 +95,8 @@ func (p *Program) execute(ctx context.Context, canReadOn func() bool, statements
 
 func (p *Program) noteEnded(processes []string) {
 	if len(processes) > 0 {
-		p.options.Note("the interrupt also ended the cell's processes: " + strings.Join(slices.Compact(processes), ", "))
+		names := strings.Join(slices.Compact(processes), ", ")
+		p.options.Note("the interrupt also ended the cell's processes: " + names)
 	}
 }
 

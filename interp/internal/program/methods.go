@@ -38,11 +38,13 @@ func takesMethodsFrom(unit *check.Unit, t types.Type, receivers []*catalog.Entit
 	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
 		t = pointer.Elem()
 	}
-	if t = types.Unalias(t); seen[t] {
+	t = types.Unalias(t)
+	if seen[t] {
 		return false
 	}
 	seen[t] = true
-	if named, ok := t.(*types.Named); ok && unit.EntityOf(named.Obj()) != nil && slices.Contains(receivers, unit.EntityOf(named.Obj())) {
+	named, ok := t.(*types.Named)
+	if ok && unit.EntityOf(named.Obj()) != nil && slices.Contains(receivers, unit.EntityOf(named.Obj())) {
 		return true
 	}
 	fields, ok := t.Underlying().(*types.Struct)
@@ -57,7 +59,8 @@ func (p *Program) renewMethods(origins []lower.Origin) error {
 	var definitions []*catalog.Definition
 	for _, origin := range origins {
 		sample := catalog.NewEntity("sample", catalog.Var)
-		if sample.Definition = origin.Unit.VariableDefinition(sample, origin.Type); sample.Definition != nil {
+		sample.Definition = origin.Unit.VariableDefinition(sample, origin.Type)
+		if sample.Definition != nil {
 			samples, definitions = append(samples, sample), append(definitions, sample.Definition)
 		}
 	}

@@ -34,7 +34,8 @@ const (
 	flagDirectIface = 1 << 5
 )
 
-// An offset refers to a name, a type or code. For a descriptor built at run time it is a key in a table of the runtime's.
+// An offset refers to a name, a type or code.
+// For a descriptor built at run time it is a key in a table of the runtime's.
 type offset int32
 
 // unreachable is the offset of what the linker has dropped.

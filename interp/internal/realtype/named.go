@@ -53,7 +53,8 @@ func descriptorOf(kind reflect.Kind) reflect.Type {
 // kindPart returns the type of what comes before a descriptor's uncommon part.
 func kindPart(kind reflect.Kind) reflect.Type { return descriptorOf(kind).Field(0).Type }
 
-// allocate returns a zero descriptor with an empty method table. It is never freed: the runtime refers to types from memory that it does not scan.
+// allocate returns a zero descriptor with an empty method table.
+// It is never freed: the runtime refers to types from memory that it does not scan.
 func allocate(kind reflect.Kind) *header {
 	memory := reflect.New(descriptorOf(kind)).UnsafePointer()
 	methodsAt := unsafe.Sizeof(uncommon{})

@@ -32,7 +32,9 @@ func Renew(t reflect.Type) {
 	twins.Lock()
 	defer twins.Unlock()
 	if !twins.inUse.Swap(true) {
-		twins.renewed, twins.current, twins.original = map[reflect.Type]bool{}, map[reflect.Type]reflect.Type{}, map[reflect.Type]reflect.Type{}
+		twins.renewed = map[reflect.Type]bool{}
+		twins.current = map[reflect.Type]reflect.Type{}
+		twins.original = map[reflect.Type]reflect.Type{}
 		twins.versions = map[reflect.Type][]reflect.Type{}
 	}
 	twins.renewed[t] = true
@@ -116,7 +118,8 @@ func pair(original, twin reflect.Type) {
 	}
 }
 
-// copyDeclared pairs t with a copy that has its name and methods, before it follows t's parts, which may lead back to t.
+// copyDeclared pairs t with a copy that has its name and methods,
+// before it follows t's parts, which may lead back to t.
 func copyDeclared(t reflect.Type) {
 	from, to := headerOf(t), newTypeAndPointer(t.String(), t)
 	twin := to.reflectType()

@@ -25,7 +25,8 @@ type slot struct {
 	name      string
 	pkgPath   string
 	signature reflect.Type
-	// ofValue is set if interfaces that hold a value may call it, which a method that can write to its receiver must not replace.
+	// ofValue is set if interfaces that hold a value may call it,
+	// which a method that can write to its receiver must not replace.
 	ofValue bool
 }
 
@@ -41,7 +42,8 @@ var errOutOfStubs = errors.New("this session has declared more methods than it c
 func stubFor(s slot, fn reflect.Value) (offset, error) {
 	i, known := stubs.index[s]
 	if !known {
-		if i = len(stubs.index); i == stubCount {
+		i = len(stubs.index)
+		if i == stubCount {
 			return 0, errOutOfStubs
 		}
 		if stubs.index == nil {
@@ -69,7 +71,9 @@ func FuncsOf(t reflect.Type) map[string]reflect.Value {
 	stubs.Lock()
 	defer stubs.Unlock()
 	has := func(t reflect.Type, s slot) bool {
-		return slices.ContainsFunc(MethodsOf(t), func(m Method) bool { return m.Name == s.name && m.Type == s.signature })
+		return slices.ContainsFunc(MethodsOf(t), func(m Method) bool {
+			return m.Name == s.name && m.Type == s.signature
+		})
 	}
 	funcs := map[string]reflect.Value{}
 	for s, i := range stubs.index { // which also holds the methods that have since been replaced

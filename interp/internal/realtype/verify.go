@@ -23,7 +23,8 @@ type (
 // Verify reports an error if the Go runtime of this build lays its types out otherwise than this package assumes.
 var Verify = sync.OnceValue(func() error {
 	if !layoutsAgree() {
-		return fmt.Errorf("the interpreter does not work when built with %s: build it with Go 1.26 or 1.27", runtime.Version())
+		return fmt.Errorf("the interpreter does not work when built with %s: build it with Go 1.26 or 1.27",
+			runtime.Version())
 	}
 	return nil
 })
@@ -31,12 +32,14 @@ var Verify = sync.OnceValue(func() error {
 func layoutsAgree() bool {
 	reference := headerOf(reflect.TypeFor[sampleBasic]()).uncommon()
 	for _, t := range []reflect.Type{
-		reflect.TypeFor[samplePointer](), reflect.TypeFor[sampleArray](), reflect.TypeFor[sampleChan](), reflect.TypeFor[sampleFunc](),
+		reflect.TypeFor[samplePointer](), reflect.TypeFor[sampleArray](),
+		reflect.TypeFor[sampleChan](), reflect.TypeFor[sampleFunc](),
 		reflect.TypeFor[sampleMap](), reflect.TypeFor[sampleStruct](), reflect.TypeFor[sampleInterface](),
 	} {
 		h := headerOf(t)
 		direct := t.Size() == unsafe.Sizeof(uintptr(0)) && h.ptrBytes != 0
-		if reflect.Kind(h.kind) != t.Kind() || h.uncommon() == nil || h.uncommon().pkgPath != reference.pkgPath || (h.flags&flagDirectIface != 0) != direct {
+		if reflect.Kind(h.kind) != t.Kind() || h.uncommon() == nil || h.uncommon().pkgPath != reference.pkgPath ||
+			(h.flags&flagDirectIface != 0) != direct {
 			return false
 		}
 	}

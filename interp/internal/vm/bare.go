@@ -45,7 +45,8 @@ func calledByLibrary() bool {
 		case !entered && strings.HasPrefix(name, ownPackage):
 			entered = strings.HasSuffix(name, "(*Closure).call")
 		default:
-			isOurs := strings.HasPrefix(name, required.Product+"/") || strings.HasPrefix(name, "github.com/traefik/yaegi/")
+			isOurs := strings.HasPrefix(name, required.Product+"/") ||
+				strings.HasPrefix(name, "github.com/traefik/yaegi/")
 			return entered && !isOurs
 		}
 	}

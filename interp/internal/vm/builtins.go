@@ -15,9 +15,11 @@ import (
 type builtin func(in []reflect.Value, result reflect.Value)
 
 var builtins = map[string]builtin{
-	"clear":   func(in []reflect.Value, _ reflect.Value) { in[0].Clear() },
-	"close":   func(in []reflect.Value, _ reflect.Value) { in[0].Close() },
-	"delete":  func(in []reflect.Value, _ reflect.Value) { in[0].SetMapIndex(storedKey(in[0], in[1]), reflect.Value{}) },
+	"clear": func(in []reflect.Value, _ reflect.Value) { in[0].Clear() },
+	"close": func(in []reflect.Value, _ reflect.Value) { in[0].Close() },
+	"delete": func(in []reflect.Value, _ reflect.Value) {
+		in[0].SetMapIndex(storedKey(in[0], in[1]), reflect.Value{})
+	},
 	"copy":    func(in []reflect.Value, n reflect.Value) { n.SetInt(int64(reflect.Copy(in[0], in[1]))) },
 	"panic":   func(in []reflect.Value, _ reflect.Value) { Raise(in[0].Interface()) },
 	"recover": func([]reflect.Value, reflect.Value) {}, // after go
@@ -45,9 +47,11 @@ var builtins = map[string]builtin{
 	"StringData": dataPointer,
 
 	"ssa:wrapnilchk": func(in []reflect.Value, pointer reflect.Value) {
-		if pointer.Set(in[0]); pointer.IsNil() {
+		pointer.Set(in[0])
+		if pointer.IsNil() {
 			t := pointer.Type().Elem()
-			panic(runtimeError(fmt.Sprintf("value method %v.%s called using nil *%s pointer", t, in[2].String(), t.Name())))
+			panic(runtimeError(fmt.Sprintf("value method %v.%s called using nil *%s pointer",
+				t, in[2].String(), t.Name())))
 		}
 	},
 }
@@ -144,7 +148,8 @@ func WholeArray(pointer reflect.Type) reflect.Value {
 func RangeMap(m any, ok *bool, key, element any) (next func()) {
 	entries, k, e := reflect.ValueOf(m).MapRange(), reflect.ValueOf(key).Elem(), reflect.ValueOf(element).Elem()
 	return func() {
-		if *ok = entries.Next(); *ok {
+		*ok = entries.Next()
+		if *ok {
 			k.SetIterKey(entries)
 			e.SetIterValue(entries)
 		}

@@ -33,7 +33,9 @@ type Callee struct {
 
 // FuncValue returns the way to call a func of type t.
 func FuncValue(t reflect.Type) Callee {
-	return Callee{slices.AppendSeq(list(t), t.Ins()), slices.Collect(t.Outs()), func(arguments []reflect.Value, deferrer *Frame) []reflect.Value {
+	in := slices.AppendSeq(list(t), t.Ins())
+	out := slices.Collect(t.Outs())
+	return Callee{in, out, func(arguments []reflect.Value, deferrer *Frame) []reflect.Value {
 		return callFunc(arguments[0], arguments[1:], deferrer)
 	}}
 }
@@ -56,7 +58,8 @@ func InterfaceMethod(t reflect.Type, name string, signature reflect.Type) Callee
 	index := slices.IndexFunc(realtype.MethodsOf(t), func(m realtype.Method) bool { return m.Name == name })
 	out := slices.Collect(signature.Outs())
 	compiled := reflect.FuncOf(slices.AppendSeq(list(pointerType), signature.Ins()), out, false)
-	return Callee{slices.AppendSeq(list(t), signature.Ins()), out, func(arguments []reflect.Value, deferrer *Frame) []reflect.Value {
+	in := slices.AppendSeq(list(t), signature.Ins())
+	return Callee{in, out, func(arguments []reflect.Value, deferrer *Frame) []reflect.Value {
 		if arguments[0].IsNil() {
 			NilDereference()
 		}
@@ -95,14 +98,17 @@ func (c Callee) Go() reflect.Value {
 
 // MakeClosure returns func(free variables...) closure.
 func MakeClosure(f *Function, free []reflect.Type) reflect.Value {
-	return operation(free, list(f.signature), func(bound []reflect.Value) []reflect.Value { return list(f.Bind(bound)) })
+	return operation(free, list(f.signature), func(bound []reflect.Value) []reflect.Value {
+		return list(f.Bind(bound))
+	})
 }
 
 // ProductCall returns func(*Frame, arguments...) results for a function of renoir or display.
 // It notes the caller's place, and hands values over under their original types, which streams keep.
 func ProductCall(fn reflect.Value) reflect.Value {
 	t := fn.Type()
-	return operation(slices.AppendSeq(list(FrameType), t.Ins()), slices.Collect(t.Outs()), func(in []reflect.Value) []reflect.Value {
+	parameters := slices.AppendSeq(list(FrameType), t.Ins())
+	return operation(parameters, slices.Collect(t.Outs()), func(in []reflect.Value) []reflect.Value {
 		f := frameOf(in[0])
 		if at := f.position(); at.IsValid() {
 			f.task.caller.Store(&at)

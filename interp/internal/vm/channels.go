@@ -11,7 +11,8 @@ import (
 func wait(cases ...reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
 	bindCalls("it waits")
 	interrupt := reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(currentTask().done)}
-	if chosen, received, ok = reflect.Select(append(cases, interrupt)); chosen == len(cases) {
+	chosen, received, ok = reflect.Select(append(cases, interrupt))
+	if chosen == len(cases) {
 		runtime.Goexit()
 	}
 	return chosen, received, ok
@@ -64,7 +65,8 @@ func Select(cases []Case, blocking bool) reflect.Value {
 	var in []reflect.Type
 	out := list(intType, boolType)
 	for _, c := range cases {
-		if in = append(in, c.Channel); c.Sends {
+		in = append(in, c.Channel)
+		if c.Sends {
 			in = append(in, c.Channel.Elem())
 		} else {
 			out = append(out, c.Channel.Elem())

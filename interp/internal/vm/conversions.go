@@ -24,7 +24,8 @@ var offsets struct {
 	byType map[reflect.Type]uintptr
 }
 
-// OffsetType returns a type, converting a pointer to which adds offset to it. It reaches the fields that reflect guards.
+// OffsetType returns a type, converting a pointer to which adds offset to it.
+// It reaches the fields that reflect guards.
 func OffsetType(offset uintptr) reflect.Type {
 	offsets.Lock()
 	defer offsets.Unlock()
@@ -84,8 +85,11 @@ func Convert(from, to reflect.Type) reflect.Value {
 	})
 }
 
-// numberConversion converts in one step as the compiler does; reflect goes through the widest type, and may round twice.
-func numberConversion[N int64 | uint64 | float64](read func(reflect.Value) N, zero reflect.Value) func(source, target reflect.Value) {
+// numberConversion converts in one step as the compiler does;
+// reflect goes through the widest type, and may round twice.
+func numberConversion[N int64 | uint64 | float64](
+	read func(reflect.Value) N, zero reflect.Value,
+) func(source, target reflect.Value) {
 	switch zero.Kind() {
 	case reflect.Int8, reflect.Int16, reflect.Int32:
 		return func(source, target reflect.Value) { target.SetInt(int64(int32(read(source)))) }

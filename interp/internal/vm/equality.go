@@ -19,7 +19,8 @@ func equalAsOriginals(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() {
 		return a.IsValid() == b.IsValid()
 	}
-	if a, b = original(a), original(b); a.Type() != b.Type() {
+	a, b = original(a), original(b)
+	if a.Type() != b.Type() {
 		return false
 	}
 	switch a.Kind() {

@@ -168,7 +168,8 @@ func (f *Frame) unwind() {
 	}
 }
 
-// exit runs the deferred calls while the goroutine ends. After an interrupt they get a moment to unlock and close things.
+// exit runs the deferred calls while the goroutine ends.
+// After an interrupt they get a moment to unlock and close things.
 func (f *Frame) exit() {
 	if len(f.deferred) > 0 {
 		currentTask().allowCleanUp()
@@ -224,7 +225,8 @@ func (f *Frame) Recover() any {
 	return p.Value
 }
 
-// DeferRecover is the statement "defer recover()", which acts as a call from the function unless that is panicking itself.
+// DeferRecover is the statement "defer recover()",
+// which acts as a call from the function unless that is panicking itself.
 func (f *Frame) DeferRecover() {
 	f.deferred = append(f.deferred, func(*Frame) {
 		if f.panicking == nil {

@@ -36,14 +36,17 @@ type Code struct {
 	refusal     error
 }
 
-// compiled gives each function an interpreter of its own, on first use: Yaegi's Eval is not safe while code of the same interpreter runs.
+// compiled gives each function an interpreter of its own, on first use:
+// Yaegi's Eval is not safe while code of the same interpreter runs.
 func (c *Code) compiled() func([]reflect.Value) []reflect.Value {
 	c.compileOnce.Do(func() {
 		for _, symbol := range c.Symbols {
 			realtype.Expose(symbol.Type())
 		}
-		if c.body, c.refusal = evaluate(c.Text, c.Symbols); c.refusal != nil {
-			c.refusal = c.Unit.Position(c.SSA.Pos()).Errorf("the interpreter cannot run %s: %v", catalog.Plain(c.SSA.Name()), c.refusal)
+		c.body, c.refusal = evaluate(c.Text, c.Symbols)
+		if c.refusal != nil {
+			at := c.Unit.Position(c.SSA.Pos())
+			c.refusal = at.Errorf("the interpreter cannot run %s: %v", catalog.Plain(c.SSA.Name()), c.refusal)
 		}
 	})
 	if c.refusal != nil {
@@ -59,7 +62,12 @@ func evaluate(text string, symbols map[string]reflect.Value) (body func([]reflec
 		}
 	}()
 	// The defaults would read variables of package os, which the session changes on another goroutine.
-	interpreter := yaegi.New(yaegi.Options{Stdin: io.MultiReader(), Stdout: io.Discard, Stderr: io.Discard, Args: []string{}})
+	interpreter := yaegi.New(yaegi.Options{
+		Stdin:  io.MultiReader(),
+		Stdout: io.Discard,
+		Stderr: io.Discard,
+		Args:   []string{},
+	})
 	err = interpreter.Use(yaegi.Exports{
 		"symbols/symbols":                symbols,
 		"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(conversion)},

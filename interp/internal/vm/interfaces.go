@@ -16,7 +16,8 @@ func current(v reflect.Value) reflect.Value {
 
 // boxed returns v as a value of the interface type t, under the type that has its latest methods.
 func boxed(v reflect.Value, t reflect.Type) reflect.Value {
-	if v = current(v); realtype.HasTwins() && !v.Type().Implements(t) {
+	v = current(v)
+	if realtype.HasTwins() && !v.Type().Implements(t) {
 		panic(fmt.Errorf("%v no longer implements %v: a method has changed since this code was declared", v.Type(), t))
 	}
 	box := reflect.New(t).Elem()
@@ -40,7 +41,8 @@ func Assert(from, to reflect.Type, commaOK bool) reflect.Value {
 		switch {
 		case !held.IsValid():
 		case to.Kind() == reflect.Interface:
-			if ok = realtype.Original(held.Type()).Implements(to); ok {
+			ok = realtype.Original(held.Type()).Implements(to)
+			if ok {
 				result = boxed(held, to)
 			}
 		case realtype.Original(held.Type()) == to || isSameSequence(held.Type(), to):

@@ -37,7 +37,8 @@ func (p *Panic) Unwrap() error {
 // Where returns the innermost place in a cell, or the place that the value itself names.
 func (p *Panic) Where() (file string, line, column int) {
 	if placed, ok := p.Value.(interface{ Where() (string, int, int) }); ok {
-		if file, line, column = placed.Where(); file != "" {
+		file, line, column = placed.Where()
+		if file != "" {
 			return file, line, column
 		}
 	}
@@ -50,7 +51,8 @@ func (p *Panic) Where() (file string, line, column int) {
 // PackagePlace returns the FILE:LINE at which a package of the user's has caused it, or "".
 func (p *Panic) PackagePlace() string { return p.packagePlace }
 
-// Fatal reports whether the panic stands for what ends a compiled program, such as os.Exit. Whoever recovers it should raise it again.
+// Fatal reports whether the panic stands for what ends a compiled program, such as os.Exit.
+// Whoever recovers it should raise it again.
 func (p *Panic) Fatal() bool { return p.fatal }
 
 func (p *Panic) passThrough(at catalog.Position) {
@@ -125,10 +127,12 @@ func NegativeShift() {
 
 // SliceTooShort panics.
 func SliceTooShort(length, wanted int) {
-	panic(runtimeError(fmt.Sprintf("runtime error: cannot convert slice with length %d to array or pointer to array with length %d", length, wanted)))
+	panic(runtimeError(fmt.Sprintf("runtime error: cannot convert slice "+
+		"with length %d to array or pointer to array with length %d", length, wanted)))
 }
 
-// FailCheck panics with the runtime's error for the misuse of a range over a function that package ssa words as message.
+// FailCheck panics with the runtime's error for the misuse of a range over a
+// function that package ssa words as message.
 func FailCheck(message any) {
 	switch message {
 	case "yield function called after range loop exit":

@@ -170,7 +170,8 @@ func (r refresher) refreshedOnce(v reflect.Value, depth int) (fresh reflect.Valu
 		return known, known.IsValid()
 	}
 	r.copies[key] = reflect.Value{}
-	if fresh, changed = r.refreshed(v, depth); changed {
+	fresh, changed = r.refreshed(v, depth)
+	if changed {
 		r.copies[key] = fresh
 	}
 	return fresh, changed

@@ -25,13 +25,15 @@ var standIns = map[string]any{
 	"(*flag.FlagSet).Parse": parseFlags,
 	"time.Sleep":            sleep,
 	"time.AfterFunc":        func(d time.Duration, f func()) *time.Timer { return time.AfterFunc(d, inTask(f)) },
-	"context.AfterFunc":     func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inTask(f)) },
-	"(*sync.WaitGroup).Go":  func(group *sync.WaitGroup, f func()) { group.Go(asGoroutine(f)) },
-	"errors.Is":             errorsIs,
-	"errors.As":             errorsAs,
-	"reflect.DeepEqual":     deepEqual,
-	"reflect.TypeOf":        func(v any) reflect.Type { return reflect.TypeOf(withLatestMethods(v)) },
-	"reflect.ValueOf":       func(v any) reflect.Value { return reflect.ValueOf(withLatestMethods(v)) },
+	"context.AfterFunc": func(ctx context.Context, f func()) func() bool {
+		return context.AfterFunc(ctx, inTask(f))
+	},
+	"(*sync.WaitGroup).Go": func(group *sync.WaitGroup, f func()) { group.Go(asGoroutine(f)) },
+	"errors.Is":            errorsIs,
+	"errors.As":            errorsAs,
+	"reflect.DeepEqual":    deepEqual,
+	"reflect.TypeOf":       func(v any) reflect.Type { return reflect.TypeOf(withLatestMethods(v)) },
+	"reflect.ValueOf":      func(v any) reflect.Value { return reflect.ValueOf(withLatestMethods(v)) },
 }
 
 // StandIn returns what cells get instead of the function with this full name, if anything.

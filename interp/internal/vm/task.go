@@ -14,7 +14,8 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
 
-// A Task is what a goroutine works for: a cell, or a replica of a job. Goroutines inherit it from the one that starts them.
+// A Task is what a goroutine works for: a cell, or a replica of a job.
+// Goroutines inherit it from the one that starts them.
 //
 // Once its context is done, interpreted code leaves by runtime.Goexit, which recover cannot swallow.
 // It notices at each call, each loop round and each operation that blocks. Other tasks go on.
@@ -144,7 +145,8 @@ func Enter(ctx context.Context, stdout io.Writer) {
 	outer := currentTask()
 	t := NewTask(ctx, outer.fail)
 	t.started, t.inJob = outer.started, true
-	if t.printer = outer.printer; stdout != nil {
+	t.printer = outer.printer
+	if stdout != nil {
 		t.printer = &printer{lines: stdout}
 	}
 	t.enter()

@@ -282,7 +282,8 @@ func (d *decoder) interfaceValue(p *plan, ptr unsafe.Pointer) {
 	if t == nil {
 		return
 	}
-	if d.depth++; d.depth > maxNesting {
+	d.depth++
+	if d.depth > maxNesting {
 		damaged()
 	}
 	held := planOf(t)

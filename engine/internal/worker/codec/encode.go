@@ -257,7 +257,8 @@ func (e *encoder) interfaceValue(p *plan, ptr unsafe.Pointer) {
 	if held.what != "" && e.hooks.Extern == nil {
 		fail("a value holds %s, which cannot be copied", held.what)
 	}
-	if e.depth++; e.depth > maxNesting {
+	e.depth++
+	if e.depth > maxNesting {
 		fail("a value is nested more than %d interfaces deep", maxNesting)
 	}
 	e.typeOf(held.typ)

@@ -130,7 +130,8 @@ func rulesOf(loc *time.Location) string {
 	var e encoder
 	e.string(loc.String()) // this also makes Local load its rules
 	source := reflect.ValueOf(loc).Elem()
-	zones, transitions, future := source.FieldByName("zone"), source.FieldByName("tx"), source.FieldByName("extend").String()
+	zones, transitions := source.FieldByName("zone"), source.FieldByName("tx")
+	future := source.FieldByName("extend").String()
 	if name, offset := time.Unix(0, 0).In(loc).Zone(); zones.Len() <= 1 && name == loc.String() {
 		return string(binary.AppendVarint(append(e.out, 0), int64(offset)))
 	}

@@ -192,7 +192,8 @@ func (e *encoder) spellByName(t reflect.Type) {
 			e.typeOf(f.Type)
 		}
 	default:
-		fail("a value of type %s inside an interface cannot be sent to another process; use a field of that type, or turn it into a string", gotype.Name(t))
+		fail("a value of type %s inside an interface cannot be sent to another process; "+
+			"use a field of that type, or turn it into a string", gotype.Name(t))
 	}
 }
 

@@ -62,7 +62,8 @@ type walker struct {
 const untracked = 32
 
 func (w *walker) firstVisit(s span) bool {
-	if w.entered++; w.entered <= untracked && w.record {
+	w.entered++
+	if w.entered <= untracked && w.record {
 		return true
 	}
 	if w.seen[s] {

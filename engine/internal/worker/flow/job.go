@@ -263,7 +263,8 @@ func (j *Job) abort(failure Failure) {
 // send is called by replicas only. The session learns of a broken connection by reading it.
 func (j *Job) send(to int, kind wire.Kind, payload []byte) {
 	if len(payload) > wire.MaxMessage {
-		message := fmt.Sprintf("%d bytes are too many to send to another host at once; if they are a batch, try a smaller BatchMode", len(payload))
+		message := fmt.Sprintf("%d bytes are too many to send to another host at once; "+
+			"if they are a batch, try a smaller BatchMode", len(payload))
 		j.abort(Failure{Node: None, Message: message})
 	}
 	if j.host.Send(wire.Frame{Kind: kind, From: j.host.Number, To: to, Payload: payload}) != nil {
@@ -310,7 +311,9 @@ func (j *Job) receiveData(at address, flag int, payload []byte) bool {
 	delivered := false
 	for index, r := range j.located[j.spec.Nodes[at.node].Block] {
 		if r != nil && (at.receiver == index || at.receiver == everyReceiver) && r.hasSender(at.port, at.sender) {
-			r.post(message{port: at.port, sender: at.sender, payload: payload, end: flag == flagEnd, stuck: flag == flagStuck})
+			r.post(message{
+				port: at.port, sender: at.sender, payload: payload, end: flag == flagEnd, stuck: flag == flagStuck,
+			})
 			delivered = true
 		}
 	}

@@ -66,7 +66,8 @@ func (r *replica) deliverBefore(at *Context) {
 // limitAfter returns the first stage after c that limits, if all that the replica does leads there.
 func (r *replica) limitAfter(c *Context) *Context {
 	i := slices.IndexFunc(r.stages, func(stage *Context) bool { return stage.id > c.id && stage.operator.Limits })
-	if i < 0 || len(r.loops) > 0 || slices.ContainsFunc(r.stages[:i], func(stage *Context) bool { return len(stage.outputs) != 1 }) {
+	branches := func(stage *Context) bool { return len(stage.outputs) != 1 }
+	if i < 0 || len(r.loops) > 0 || slices.ContainsFunc(r.stages[:i], branches) {
 		return nil
 	}
 	return r.stages[i]

@@ -39,7 +39,8 @@ func strayFiles() (notes []string) {
 	}
 	folder, _ := os.Getwd()
 	if entries, _ := os.ReadDir("."); len(entries) > 0 {
-		const note = "peer %s lacks the session's working folder, so the files that closures wrote there, such as %s, " +
+		const note = "peer %s lacks the session's working folder, " +
+			"so the files that closures wrote there, such as %s, " +
 			"are in its folder %s; WriteCSV and the other writers write where the session runs"
 		notes = append(notes, fmt.Sprintf(note, peer, entries[0].Name(), folder))
 	}

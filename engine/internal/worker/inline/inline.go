@@ -156,7 +156,8 @@ type FoldSlots[A, T any] struct {
 func (l *FoldSlots[A, T]) Run(f func(*A, T)) {
 	at, in, accs := l.At, l.In, l.Accs
 	for i, slot := range l.Slots {
-		if *at = i; slot >= 0 {
+		*at = i
+		if slot >= 0 {
 			f(&accs[slot], in[i])
 		}
 	}
@@ -169,7 +170,8 @@ type ReduceSlots[T any] FoldSlots[T, T]
 func (l *ReduceSlots[T]) Run(f func(T, T) T) {
 	at, in, accs := l.At, l.In, l.Accs
 	for i, slot := range l.Slots {
-		if *at = i; slot >= 0 {
+		*at = i
+		if slot >= 0 {
 			accs[slot] = f(accs[slot], in[i])
 		}
 	}

@@ -12,13 +12,15 @@ import (
 // deepestDelta is the nesting at which a delta is taken to have a cycle.
 const deepestDelta = 100_000
 
-// AddNumbers adds each number in from to the one at the same place in sum, which gets new memory for the parts that it lacks.
+// AddNumbers adds each number in from to the one at the same place in sum,
+// which gets new memory for the parts that it lacks.
 // Both must be addressable, and consist of numbers, structs, arrays, slices, maps and pointers.
 // No two places in sum may share memory, which holds if it has started from zero.
 func AddNumbers(sum, from reflect.Value) error { return addNumbers(sum, from, 0) }
 
 func addNumbers(sum, from reflect.Value, depth int) error {
-	if depth++; depth > deepestDelta {
+	depth++
+	if depth > deepestDelta {
 		return errors.New("the deltas cannot be added up, since one leads back to itself; use MergeDeltas")
 	}
 	t := sum.Type()

@@ -33,7 +33,8 @@ func CountCopies(c *flow.Context) flow.Operator {
 		Begin: func() { received = 0 },
 		Push: func(b *batch.Batch) {
 			if replica.Index == 0 && replica.Count > 1 && received < large && received+b.Len() >= large {
-				c.Note("Broadcast copies over a million elements to every replica; to spread them instead, use Shuffle or GroupBy")
+				c.Note("Broadcast copies over a million elements to every replica; " +
+					"to spread them instead, use Shuffle or GroupBy")
 			}
 			received += b.Len()
 			c.Emit(b)

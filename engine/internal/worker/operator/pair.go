@@ -92,7 +92,8 @@ func (p *pairer) addRun(side int, own, first, end int32) {
 		for stop := first + int32(min(int(end-first), p.limit-len(owns))); first < stop; first++ {
 			owns, theirs = append(owns, own), append(theirs, first)
 		}
-		if a.picks, b.picks = owns, theirs; len(owns) == p.limit {
+		a.picks, b.picks = owns, theirs
+		if len(owns) == p.limit {
 			p.flush()
 		}
 	}
@@ -190,7 +191,8 @@ func isRun(picks []int32) bool {
 
 func (s *pairSide) gather(picks []int32, deep bool) {
 	s.gathered.Gather(&s.from.Values, picks)
-	if s.gathered.Prefetch(); deep {
+	s.gathered.Prefetch()
+	if deep {
 		s.gathered.Detach(0)
 	}
 }

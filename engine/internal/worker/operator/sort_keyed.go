@@ -153,7 +153,8 @@ func LeastByKey[V any](c *flow.Context) flow.Operator { return leastByKey(c, byC
 
 func leastByKey(c *flow.Context, by state.Order) flow.Operator {
 	limit, shape := flow.Params[int](c), c.Shape()
-	s, runs, out := c.NewSorter(c.InputShape(0), state.ByKey(shape.Key).Then(by)), state.NewRuns(shape.Key), shape.Empty()
+	s := c.NewSorter(c.InputShape(0), state.ByKey(shape.Key).Then(by))
+	runs, out := state.NewRuns(shape.Key), shape.Empty()
 	var picks []int32
 	count := 0
 	emit := func(b *batch.Batch) {

@@ -124,7 +124,9 @@ func Reorder(c *flow.Context) flow.Operator {
 		End: func() { s.Drain(batch.EndOfTime, c.Emit) },
 	}
 	if !params.ForWindows {
-		op.Push = func(b *batch.Batch) { s.Add(withoutLate(c, b, due, "Reorder: elements dropped for coming late: %d")) }
+		op.Push = func(b *batch.Batch) {
+			s.Add(withoutLate(c, b, due, "Reorder: elements dropped for coming late: %d"))
+		}
 	}
 	return op
 }

@@ -36,7 +36,8 @@ type WindowParams struct {
 	// Clocked windows go by the time at which elements arrive, and must head a block.
 	// Otherwise windows of time need their input in the order of its stamps.
 	Clocked bool
-	// Holds makes a session or one of UntilWindows hold its values until it closes, so that a late one can take its place among them.
+	// Holds makes a session or one of UntilWindows hold its values until it closes,
+	// so that a late one can take its place among them.
 	Holds bool
 }
 
@@ -104,7 +105,8 @@ func newWindows(c *flow.Context, newAccumulator func() accumulator) *windows {
 		WindowParams: flow.Params[WindowParams](c), c: c, newAccumulator: newAccumulator,
 		index: state.NewIndex(c.Shape().Key), results: c.Shape().New(), clock: math.MinInt64,
 	}
-	w.overlap = w.Holds || w.Kind == LastKWindows || (w.Kind == CountWindows || w.Kind == TimeWindows) && w.Slide < w.Size
+	slides := w.Kind == CountWindows || w.Kind == TimeWindows
+	w.overlap = w.Holds || w.Kind == LastKWindows || slides && w.Slide < w.Size
 	w.periods.Calendar = w.Calendar
 	return w
 }

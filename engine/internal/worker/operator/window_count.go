@@ -17,7 +17,8 @@ func (w *windows) addCounted(slot int32, b *batch.Batch, i int) {
 	if w.overlap || p.count < w.Size {
 		w.addCovered(p, b, i)
 	}
-	switch p.count++; {
+	p.count++
+	switch {
 	case w.Kind == LastKWindows:
 		w.emitCovered(p, b, i)
 		if p.count >= w.Size {
@@ -52,7 +53,8 @@ func (w *windows) transactions(opsOf func(*batch.Batch) []renoir.WindowOp) flow.
 			w.drop(p)
 		default:
 			w.c.At = i
-			w.c.Fail(fmt.Errorf("the function of TransactionWindow returned %d, which is not WindowContinue, WindowCommit or WindowDiscard", ops[i]))
+			w.c.Fail(fmt.Errorf("the function of TransactionWindow returned %d, "+
+				"which is not WindowContinue, WindowCommit or WindowDiscard", ops[i]))
 		}
 	}
 	return w.spilling(flow.Operator{

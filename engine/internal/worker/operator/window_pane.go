@@ -198,7 +198,9 @@ func (p *panePicks) add(b *batch.Batch, slots []int32) {
 	known := p.Len() - len(p.Added())
 	p.stamps, p.leaders, p.changed = p.stamps[:known], p.leaders[:known], p.changed[:0]
 	for _, i := range p.Added() {
-		p.stamps, p.leaders, p.changed = append(p.stamps, b.Stamps[i]), append(p.leaders, i), append(p.changed, slots[i])
+		p.stamps = append(p.stamps, b.Stamps[i])
+		p.leaders = append(p.leaders, i)
+		p.changed = append(p.changed, slots[i])
 	}
 	if p.by != nil {
 		p.held.Reset()

@@ -7,7 +7,8 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
-// closingTimes returns a function that asks the operator's last closure when the window that an element opens is to close.
+// closingTimes returns a function that asks the operator's last closure when the
+// window that an element opens is to close.
 func closingTimes[V any](c *flow.Context) func(b *batch.Batch, i int) time.Time {
 	until := flow.Closure[func(V) time.Time](c, c.Closures()-1)
 	return func(b *batch.Batch, i int) time.Time {

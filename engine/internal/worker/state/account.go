@@ -35,10 +35,12 @@ func (a *Account) MustSpill(size func() int64) bool {
 // The error ends with why, which follows "because".
 func (a *Account) Require(size func() int64, why string) error {
 	b := a.budget
-	if !a.exceeds(size, func() bool { return b.held.Load() > b.host.Load() && a.bytes*b.holders.Load() >= b.held.Load() }) {
+	isOverShare := func() bool { return b.held.Load() > b.host.Load() && a.bytes*b.holders.Load() >= b.held.Load() }
+	if !a.exceeds(size, isOverShare) {
 		return nil
 	}
-	return fmt.Errorf("it needs more than the memory budget of %v, which %%memory can raise; it cannot spill to disk because %s",
+	return fmt.Errorf("it needs more than the memory budget of %v, which %%memory can raise; "+
+		"it cannot spill to disk because %s",
 		Size(b.host.Load()), why)
 }
 

@@ -45,7 +45,8 @@ func TestBufferKeepsOrderAcrossMemoryAndDisk(t *testing.T) {
 	for n := range 100 {
 		buffer.Add(keyedBatch(shape, n))
 		last, own := buffer.Peek(buffer.Len() - 1)
-		if spilled = spilled || own; !sameBatch(last, keyedBatch(shape, n)) {
+		spilled = spilled || own
+		if !sameBatch(last, keyedBatch(shape, n)) {
 			t.Fatalf("batch %d is %+v", n, last)
 		}
 		if n%3 == 0 {
@@ -72,7 +73,8 @@ func TestAFileThatIsCutShortIsNoticed(t *testing.T) {
 	if err := errors.Join(f.Append([]byte("first")), f.Append([]byte("second")), f.Close(), os.Truncate(path, f.Size()-1)); err != nil {
 		t.Fatal(err)
 	}
-	if f, err = OpenFile(path, os.O_RDONLY); err != nil {
+	f, err = OpenFile(path, os.O_RDONLY)
+	if err != nil {
 		t.Fatal(err)
 	}
 	defer f.Close()

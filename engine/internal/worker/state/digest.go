@@ -76,7 +76,8 @@ func digestStrings(keys []string, digests []digest) (anyHashed bool) {
 			continue
 		}
 		var padded [digestSize]byte
-		if data := unsafe.Pointer(unsafe.StringData(key)); n > 0 && uintptr(data)%smallestPage <= smallestPage-digestSize {
+		data := unsafe.Pointer(unsafe.StringData(key))
+		if n > 0 && uintptr(data)%smallestPage <= smallestPage-digestSize {
 			padded = *(*[digestSize]byte)(data)
 		} else {
 			copy(padded[:], key)

@@ -128,14 +128,16 @@ func TestIndexChangesItsCellsWithItsKeys(t *testing.T) {
 		}
 	}
 	insert(2, 0, 1, 5, 4, 6)
-	if insert(2 * directCellsAnyway); index.direct || index.Ascending() != nil {
+	insert(2 * directCellsAnyway)
+	if index.direct || index.Ascending() != nil {
 		t.Error("sparse keys have direct cells")
 	}
 	var many []int
 	for n := range directCellsAnyway {
 		many = append(many, 7+n)
 	}
-	if insert(many...); !index.direct {
+	insert(many...)
+	if !index.direct {
 		t.Error("dense keys have hashed cells")
 	}
 	if got := index.Ascending(); !slices.Equal(got[:7], []int32{1, 2, 0, 4, 3, 5, 7}) {

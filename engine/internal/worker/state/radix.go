@@ -11,7 +11,8 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
 
-// Most orders go by an element's fields, and sorting by a field's digits takes a few passes where comparing takes twenty.
+// Most orders go by an element's fields,
+// and sorting by a field's digits takes a few passes where comparing takes twenty.
 // The order's function cannot be looked into, so it is asked about some pairs. If its answers agree with one field, the
 // elements are sorted by that, those with equal digits likewise among themselves, and the function then checks every
 // boundary. A wrong guess therefore costs time, and never changes the result.

@@ -68,7 +68,8 @@ func (w *Writer) run(stream io.Writer) {
 		w.mu.Unlock()
 		_, err := stream.Write(taken)
 		w.mu.Lock()
-		if spare = taken; cap(spare) > 2*mostQueued {
+		spare = taken
+		if cap(spare) > 2*mostQueued {
 			spare = nil
 		}
 		if err != nil {

@@ -83,7 +83,8 @@ func In(path string, folder fs.FS) *Manual {
 		mode |= doc.AllDecls // its names are in lower case
 	}
 	var err error
-	if m.pkg, err = doc.NewFromFiles(m.fset, files, path, mode); err != nil || len(files) == 0 {
+	m.pkg, err = doc.NewFromFiles(m.fset, files, path, mode)
+	if err != nil || len(files) == 0 {
 		return nil
 	}
 	m.add(Page{Declaration: "package " + m.pkg.Name + ` // import "` + path + `"`}, m.pkg.Doc, nil)

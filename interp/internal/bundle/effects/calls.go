@@ -136,7 +136,8 @@ func (a *analysis) frameFor(at site, fn *ssa.Function) (_ *frame, isNew bool) {
 	if callee == nil && share {
 		callee = caller.root.shared[fn]
 	}
-	if isNew = callee == nil; isNew {
+	isNew = callee == nil
+	if isNew {
 		callee = &frame{
 			root: caller.root, fn: fn, caller: at,
 			values:  map[ssa.Value]value{},
@@ -162,7 +163,8 @@ func (a *analysis) noteCall(r *root, fn *ssa.Function) {
 		r.Calls = append(r.Calls, p.Offset)
 	}
 	r.Loops = r.Loops || slices.ContainsFunc(fn.Blocks, func(block *ssa.BasicBlock) bool {
-		return block.Comment == "yield-loop" || slices.ContainsFunc(block.Succs, func(next *ssa.BasicBlock) bool { return next.Dominates(block) })
+		jumpsBack := func(next *ssa.BasicBlock) bool { return next.Dominates(block) }
+		return block.Comment == "yield-loop" || slices.ContainsFunc(block.Succs, jumpsBack)
 	})
 }
 

@@ -30,7 +30,8 @@ var never = condition.Condition{Kind: condition.Any}
 func (p *Program) accepts(factory int) condition.Condition {
 	fn := p.factories[factory].fn
 	results := fn.Signature.Results()
-	if len(fn.Params) != 1 || results.Len() != 1 || !isBasic(results.At(0).Type(), types.IsBoolean) || len(fn.Blocks) == 0 || fn.Recover != nil {
+	if len(fn.Params) != 1 || results.Len() != 1 || !isBasic(results.At(0).Type(), types.IsBoolean) ||
+		len(fn.Blocks) == 0 || fn.Recover != nil {
 		return condition.Condition{}
 	}
 	return (&predicate{Program: p, fn: fn, factory: factory, steps: 200}).from(fn.Blocks[0], nil, nil)
@@ -106,7 +107,8 @@ func (p *predicate) is(v ssa.Value, wanted bool, taken path) condition.Condition
 			x, y, outcomes = v.X, v.Y, outcomesOf[v.Op]
 		}
 	case *ssa.Call:
-		if outcomes = timeOutcomesOf[calleeName(v)]; outcomes != 0 {
+		outcomes = timeOutcomesOf[calleeName(v)]
+		if outcomes != 0 {
 			x, y = v.Call.Args[0], v.Call.Args[1]
 		}
 	}
@@ -185,7 +187,8 @@ func (p *predicate) value(v ssa.Value) any {
 			return linkage.Slot{Factory: linkage.Global, Index: index}
 		}
 	case *ssa.FreeVar:
-		return linkage.Slot{Factory: p.factory, Index: p.factories[p.factory].variables[slices.Index(p.fn.FreeVars, address)]}
+		index := p.factories[p.factory].variables[slices.Index(p.fn.FreeVars, address)]
+		return linkage.Slot{Factory: p.factory, Index: index}
 	}
 	switch v := v.(type) {
 	case *ssa.Call:

@@ -128,8 +128,10 @@ func methodContract(name string) contract {
 // conventionalMethod knows the names that mean the same throughout the standard library.
 func conventionalMethod(name string) (contract, bool) {
 	switch name {
-	case "String", "GoString", "Error", "Unwrap", "Is", "Len", "Cap", "Size", "BlockSize", "Less", "Timeout", "Temporary",
-		"Sum32", "Sum64", "Uint16", "Name", "Kind", "IsDir", "Mode", "ModTime", "At", "Bounds", "RGBA", "Width", "Precision", "Flag":
+	case "String", "GoString", "Error", "Unwrap", "Is", "Len", "Cap", "Size", "BlockSize", "Less",
+		"Timeout", "Temporary",
+		"Sum32", "Sum64", "Uint16", "Name", "Kind", "IsDir", "Mode", "ModTime",
+		"At", "Bounds", "RGBA", "Width", "Precision", "Flag":
 		return reads, true
 	case "MarshalText", "MarshalJSON", "MarshalBinary", "GobEncode":
 		return contract{does: copies}, true
@@ -166,10 +168,18 @@ func variableContract(path, name string) contract {
 
 var (
 	printingHooks    = []string{"String", "GoString", "Error", "Format", "Unwrap", "Is", "As", "LogValue"}
-	marshallingHooks = []string{"MarshalJSON", "MarshalText", "MarshalBinary", "MarshalXML", "MarshalXMLAttr", "AppendText", "AppendBinary", "GobEncode", "IsZero"}
-	fillingHooks     = []string{"UnmarshalJSON", "UnmarshalText", "UnmarshalBinary", "UnmarshalXML", "UnmarshalXMLAttr", "GobDecode", "Scan"}
+	marshallingHooks = []string{
+		"MarshalJSON", "MarshalText", "MarshalBinary", "MarshalXML", "MarshalXMLAttr",
+		"AppendText", "AppendBinary", "GobEncode", "IsZero",
+	}
+	fillingHooks = []string{
+		"UnmarshalJSON", "UnmarshalText", "UnmarshalBinary", "UnmarshalXML", "UnmarshalXMLAttr", "GobDecode", "Scan",
+	}
 	// streamingHooks are found by asserting an interface parameter to a wider one.
-	streamingHooks = []string{"WriteString", "WriteByte", "WriteTo", "ReadFrom", "ReadByte", "ReadRune", "UnreadByte", "UnreadRune", "Close", "Flush", "Seek", "Uint64"}
+	streamingHooks = []string{
+		"WriteString", "WriteByte", "WriteTo", "ReadFrom", "ReadByte", "ReadRune", "UnreadByte", "UnreadRune",
+		"Close", "Flush", "Seek", "Uint64",
+	}
 )
 
 // looksFor reports whether the function may call a method of that name on what it is given.

@@ -40,7 +40,8 @@ func newLibraryCall() *libraryCall {
 var anyType = types.NewInterfaceType(nil, nil).Complete()
 
 func (c *libraryCall) pool(t types.Type) *set {
-	if t = t.Underlying(); types.IsInterface(t) {
+	t = t.Underlying()
+	if types.IsInterface(t) {
 		t = anyType // a library may convert between interfaces
 	}
 	s, ok := c.taken.At(t).(*set)
@@ -70,7 +71,8 @@ func (a *analysis) describe(fn *ssa.Function) callee {
 			name = named.Obj().Name() + "." + name
 		}
 	}
-	return callee{object.Pkg().Name() + "." + name, functionContract(object.Pkg().Path(), name, byPointer, a.question.Body)}
+	contract := functionContract(object.Pkg().Path(), name, byPointer, a.question.Body)
+	return callee{object.Pkg().Name() + "." + name, contract}
 }
 
 func (r *root) note(c contract, name string) {

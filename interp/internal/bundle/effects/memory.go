@@ -229,7 +229,8 @@ func (p *Program) isRecursive(t types.Type) bool {
 				continue
 			}
 			target := pointee(s.typ)
-			if target == nil || slices.ContainsFunc(seen, func(u types.Type) bool { return types.Identical(u, target) }) {
+			isTarget := func(u types.Type) bool { return types.Identical(u, target) }
+			if target == nil || slices.ContainsFunc(seen, isTarget) {
 				continue
 			}
 			seen = append(seen, target)

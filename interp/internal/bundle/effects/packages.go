@@ -21,7 +21,8 @@ func (p packageContract) lookup(name string) (found contract, ok bool) {
 			if pattern == name {
 				return c, true
 			}
-			if prefix, open := strings.CutSuffix(pattern, "*"); open && strings.HasPrefix(name, prefix) && len(prefix) > longest {
+			prefix, open := strings.CutSuffix(pattern, "*")
+			if open && strings.HasPrefix(name, prefix) && len(prefix) > longest {
 				found, longest = c, len(prefix)
 			}
 		}
@@ -71,12 +72,15 @@ var (
 )
 
 var packages = map[string]packageContract{
-	"cmp": {trusted: true, all: generic}, "unique": {trusted: true, all: generic}, "iter": {trusted: true, all: generic},
-	"math": trusted, "math/bits": trusted, "math/cmplx": trusted, "strconv": trusted,
+	"cmp":    {trusted: true, all: generic},
+	"unique": {trusted: true, all: generic},
+	"iter":   {trusted: true, all: generic},
+	"math":   trusted, "math/bits": trusted, "math/cmplx": trusted, "strconv": trusted,
 	"unicode": trusted, "unicode/utf16": trusted, "path": trusted, "html": trusted,
 	"net/netip": trusted, "image/color": trusted, "container/heap": trusted, "text/tabwriter": trusted,
 	"hash/fnv": trusted, "hash/adler32": trusted, "hash/crc32": trusted, "hash/crc64": trusted,
-	"crypto/md5": digest, "crypto/sha1": digest, "crypto/sha256": digest, "crypto/sha512": digest, "crypto/hmac": trusted,
+	"crypto/md5": digest, "crypto/sha1": digest,
+	"crypto/sha256": digest, "crypto/sha512": digest, "crypto/hmac": trusted,
 	"encoding/base64": byteEncoding, "encoding/base32": byteEncoding,
 	"math/rand": random, "math/rand/v2": random,
 	"text/template": template, "html/template": template,
@@ -93,8 +97,10 @@ var packages = map[string]packageContract{
 		"All Keys Values":        {does: unordered},
 	}},
 	"sort": {trusted: true, all: generic, exceptions: map[string]contract{
-		"Ints Float64s Strings Slice SliceStable":                                                           writesFirst,
-		"IntSlice.Sort IntSlice.Swap Float64Slice.Sort Float64Slice.Swap StringSlice.Sort StringSlice.Swap": writesFirst,
+		"Ints Float64s Strings Slice SliceStable": writesFirst,
+		"IntSlice.Sort IntSlice.Swap":             writesFirst,
+		"Float64Slice.Sort Float64Slice.Swap":     writesFirst,
+		"StringSlice.Sort StringSlice.Swap":       writesFirst,
 	}},
 	"strings": trustedBut(map[string]contract{
 		"Replacer.*": reads,
@@ -155,12 +161,16 @@ var packages = map[string]packageContract{
 		"URL.AppendBinary": {writes: second},
 	}),
 	"net": {others: acts | varies, exceptions: map[string]contract{
-		"Parse* IPv4* CIDRMask SplitHostPort JoinHostPort IP.Is* IP.To* IP.Equal IP.Mask IP.String IPNet.* IPMask.*": reads,
+		"Parse* IPv4* CIDRMask SplitHostPort JoinHostPort":          reads,
+		"IP.Is* IP.To* IP.Equal IP.Mask IP.String IPNet.* IPMask.*": reads,
 	}},
 	"path/filepath": trustedBut(map[string]contract{"Glob Walk* EvalSymlinks": {does: observes}}),
-	"hash/maphash":  {trusted: true, exceptions: map[string]contract{"MakeSeed": {does: varies}, "WriteComparable": writesFirst}},
+	"hash/maphash": {trusted: true, exceptions: map[string]contract{
+		"MakeSeed": {does: varies}, "WriteComparable": writesFirst,
+	}},
 	"image": {exceptions: map[string]contract{
-		"Pt Rect Point.* Rectangle.* RGBA.At RGBA.RGBAAt RGBA.Bounds NRGBA.At NRGBA.Bounds Gray.At Gray.GrayAt Gray.Bounds": reads,
+		"Pt Rect Point.* Rectangle.*": reads,
+		"RGBA.At RGBA.RGBAAt RGBA.Bounds NRGBA.At NRGBA.Bounds Gray.At Gray.GrayAt Gray.Bounds": reads,
 	}},
 	"crypto/rand": {others: varies},
 	"reflect":     {others: callsAny, exceptions: map[string]contract{"DeepEqual TypeOf TypeFor": {does: generic}}},

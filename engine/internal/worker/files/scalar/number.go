@@ -222,7 +222,8 @@ func (n spelling) assume(mark Mark) Mark {
 
 // appendPlain appends the number as strconv reads it, given its column's mark.
 func (n spelling) appendPlain(dst []byte, mark Mark) ([]byte, error) {
-	switch mark = n.assume(mark); {
+	mark = n.assume(mark)
+	switch {
 	case n.either && mark == UnknownMark && n.mark == Comma:
 		return nil, errCommaAmbiguous
 	case n.either && mark == UnknownMark:

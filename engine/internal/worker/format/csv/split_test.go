@@ -27,7 +27,8 @@ func readShares(content string, o files.Options, cuts ...int) (rows [][]string, 
 		}
 		records, err := NewRecords(files.Share{File: file, Content: strings.NewReader(content), From: int64(cuts[i-1]), To: int64(cuts[i]), Context: context.Background()}, separator, &o)
 		for err == nil {
-			if err = records.Next(); err != nil || strings.Trim(string(records.Raw()), "\r\n") == "" {
+			err = records.Next()
+			if err != nil || strings.Trim(string(records.Raw()), "\r\n") == "" {
 				continue
 			}
 			var row []string

@@ -122,7 +122,8 @@ func (r *Rows) eachField(n *node, t reflect.Type, bind func(*node, rowtype.Field
 		} else if len(found) > 1 && names[found[0]] == names[found[1]] {
 			panic(page.Unsupported(fmt.Sprintf("two columns of one name, %q", names[found[0]])))
 		} else if len(found) > 1 {
-			return fmt.Errorf("%s has several columns for the field %s; choose one with the tag `parquet:%q` or `parquet:%q`",
+			return fmt.Errorf("%s has several columns for the field %s; "+
+				"choose one with the tag `parquet:%q` or `parquet:%q`",
 				r.file.Name, f.GoName, names[found[0]], names[found[1]])
 		}
 		if err := bind(n.children[found[0]], f); err != nil {

@@ -264,7 +264,8 @@ func (e *encoder) text(c *column, t reflect.Type) shredFunc {
 		return func(src unsafe.Pointer, repetition int32) error {
 			s := *(*string)(src)
 			if !utf8.ValidString(s) {
-				return fmt.Errorf("%s is not valid UTF-8, as Parquet's strings must be; use a []byte, or strings.ToValidUTF8", files.Quote(s))
+				return fmt.Errorf("%s is not valid UTF-8, as Parquet's strings must be; "+
+					"use a []byte, or strings.ToValidUTF8", files.Quote(s))
 			}
 			c.AddText(repetition, s)
 			return nil

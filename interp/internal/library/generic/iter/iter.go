@@ -51,7 +51,8 @@ func Pull2[K, V any](seq Seq2[K, V]) (next func() (K, V, bool), stop func()) {
 		}
 		resume <- wanted
 		s = <-steps
-		if ended = !s.ok; ended && failure != nil {
+		ended = !s.ok
+		if ended && failure != nil {
 			panic(failure)
 		}
 		return s

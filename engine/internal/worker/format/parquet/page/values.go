@@ -68,7 +68,7 @@ func (v *values) start(c Column, encoding format.Encoding, data []byte, slots in
 	}
 	switch {
 	case encoding == format.Plain:
-	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // older writers use it
+	case encoding == format.RLEDictionary || encoding == format.PlainDictionary: //nolint:staticcheck // in old files
 		v.inRuns, v.runs = true, runs{data: data[1:], width: int(data[0])}
 	case encoding == format.RLE && c.Type == format.Boolean:
 		v.inRuns, v.runs = true, runs{data: data[4:], width: 1}
