@@ -27,7 +27,7 @@ import (
 // A move takes the session to an executable that has more packages. It passes as an error through
 // the commands that are under way, and each adds what it has yet to run. Run then carries it out.
 type move struct {
-	estate
+	savedSession
 	executable string
 	relink     program.Relink
 	// at and failure start the message if it fails.
@@ -40,8 +40,8 @@ func (m *move) note(format string, arguments ...any) {
 	m.Notes = append(m.Notes, fmt.Sprintf(format, arguments...))
 }
 
-// An estate is what the next process starts from.
-type estate struct {
+// A savedSession is what the next process starts from.
+type savedSession struct {
 	Required requirements
 	// Lines are the commands that have asked for the move, as %save writes them.
 	Lines []string
@@ -49,7 +49,7 @@ type estate struct {
 	// Rest is what the running cell has yet to do.
 	Rest []Cell
 
-	Program *program.Inheritance
+	Program *program.Saved
 	Sources []*catalog.Source
 	Mode    engine.Mode
 	Cores   int
@@ -78,7 +78,7 @@ func (s *Session) prepareMove(
 	if err != nil {
 		return nil, err
 	}
-	m := &move{estate: estate{Required: next}, executable: built.Path, relink: program.Relink{Cause: cause}}
+	m := &move{savedSession: savedSession{Required: next}, executable: built.Path, relink: program.Relink{Cause: cause}}
 	linked := required.Linked().Packages
 	for path, p := range linked {
 		if built.Digests[path] != p.Digest {
@@ -107,7 +107,7 @@ func (s *Session) prepareMove(
 func (s *Session) carryOut(ctx context.Context, m *move) error {
 	folder := scratch.Folder{Prefix: "renoir-move-"}
 	defer folder.Close()
-	name, err := s.bequeath(m, &folder)
+	name, err := s.saveForMove(m, &folder)
 	if err == nil {
 		err = s.config.HandOver(m.executable, name)
 	}
@@ -117,11 +117,11 @@ func (s *Session) carryOut(ctx context.Context, m *move) error {
 	return fmt.Errorf("%s:1: %s: %w", m.at, m.failure, err)
 }
 
-// bequeath returns the name of the file that it has written the estate to.
-func (s *Session) bequeath(m *move, folder *scratch.Folder) (name string, err error) {
+// saveForMove returns the name of the file that it has written the session to.
+func (s *Session) saveForMove(m *move, folder *scratch.Folder) (name string, err error) {
 	m.relink.Cause += " at " + m.at
 	m.relink.Change = changeOf(m.relink.Changed) + " at " + m.at
-	m.Program, err = s.program.Bequeath(m.relink)
+	m.Program, err = s.program.Save(m.relink)
 	if err != nil {
 		return "", err
 	}
@@ -144,11 +144,11 @@ func (s *Session) bequeath(m *move, folder *scratch.Folder) (name string, err er
 	if err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp(path, "estate")
+	file, err := os.CreateTemp(path, "session")
 	if err != nil {
 		return "", err
 	}
-	return file.Name(), errors.Join(gob.NewEncoder(file).Encode(m.estate), file.Close())
+	return file.Name(), errors.Join(gob.NewEncoder(file).Encode(m.savedSession), file.Close())
 }
 
 func hasFlags() (has bool) {
@@ -166,19 +166,19 @@ func changeOf(paths []string) string {
 	return "the code of " + strings.Join(slices.Compact(names), " and ") + " has changed"
 }
 
-func readEstate(name string) (*estate, error) {
+func readSavedSession(name string) (*savedSession, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	e := new(estate)
+	e := new(savedSession)
 	return e, gob.NewDecoder(bufio.NewReader(file)).Decode(e)
 }
 
-// inherit starts a session from an estate. It shows nothing, since the process before it is still in charge.
-func inherit(config Config, out view.Output) (*Session, error) {
-	e, err := readEstate(config.Estate)
+// restore starts a session from a savedSession. It shows nothing, since the process before it is still in charge.
+func restore(config Config, out view.Output) (*Session, error) {
+	e, err := readSavedSession(config.SavedSession)
 	if err != nil {
 		return nil, err
 	}
@@ -203,13 +203,13 @@ func inherit(config Config, out view.Output) (*Session, error) {
 	}
 	_ = os.Chdir(e.Folder)
 
-	notes, err := s.program.Inherit(context.Background(), e.Program)
+	notes, err := s.program.Restore(context.Background(), e.Program)
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.Remember(e.Lines)
 	s.required, s.sources = e.Required, e.Sources
-	s.arrival = &estate{Notes: append(e.Notes, notes...), Rest: e.Rest}
+	s.arrival = &savedSession{Notes: append(e.Notes, notes...), Rest: e.Rest}
 	return s, nil
 }
 
@@ -223,3 +223,5 @@ func (s *Session) Resume(ctx context.Context) error {
 	s.program.NoteStale(ctx)
 	return s.finish(ctx, s.runAll(ctx, arrival.Rest))
 }
+
+var errNoSupervisor = errors.New("only renoir-repl and renoir-kernel can take in more packages")

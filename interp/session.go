@@ -58,12 +58,12 @@ type Config struct {
 	Programs engine.Programs
 
 	// HandOver, if set, lets the session require packages. It starts an executable that was built from Command,
-	// the folder of a main package of Renoir's. That must open a session with the Estate, and Resume it.
+	// the folder of a main package of Renoir's. That must open a session with the SavedSession, and Resume it.
 	// HandOver returns only if that fails.
-	HandOver func(executable, estate string) error
+	HandOver func(executable, savedSession string) error
 	Command  string
-	// Estate names the file that an earlier process has left the session in, or is empty.
-	Estate string
+	// SavedSession names the file that an earlier process has left the session in, or is empty.
+	SavedSession string
 }
 
 // AddFlags defines the flags that both front ends have.
@@ -97,7 +97,7 @@ type Session struct {
 	script   string   // the Path of the latest command
 	loading  []string // the scripts whose %load is under way
 	required requirements
-	arrival  *estate // what Resume has yet to do
+	arrival  *savedSession // what Resume has yet to do
 
 	// outerArgs and outerFlags are the process's own, which cells' replace until Close.
 	outerArgs  []string
@@ -106,8 +106,8 @@ type Session struct {
 
 // New starts a session. Cells print to os.Stdout and os.Stderr; all else that they show goes to out.
 func New(config Config, out view.Output) (*Session, error) {
-	if config.Estate != "" {
-		return inherit(config, out)
+	if config.SavedSession != "" {
+		return restore(config, out)
 	}
 	if config.Check != nil {
 		config.Mode, config.Cluster = engine.Interpret, cluster.Config{}

@@ -55,37 +55,37 @@ type Package struct {
 	Generics []string
 	// Forwards holds, for each member of an internal package that is Importable, a file by which a Bridge offers it.
 	Forwards map[string]string
-	// Conducts says what its functions, its methods "Type.Name", and what its variables hold, may do.
+	// Behaviours says what its functions, its methods "Type.Name", and what its variables hold, may do.
 	// Those that it lacks only compute.
-	Conducts map[string]Conduct
+	Behaviours map[string]Behaviour
 }
 
 // A Symbol is a member of a package, or a lower-case method "Type.name".
 type Symbol struct{ Name, Kind string }
 
-// A Conduct is what a function may do, as far as its source tells.
-type Conduct struct {
+// A Behaviour is what a function may do, as far as its source tells.
+type Behaviour struct {
 	// Writes has a bit for each argument through which it writes. A receiver is argument 0.
 	Writes uint16
 	// Returns has one for each argument whose memory its results may refer to.
 	Returns uint16
 	// MakesResults says that they are new memory, or else those arguments themselves.
 	MakesResults bool
-	Does         Deeds
+	Does         Actions
 }
 
-// Deeds is a set of the things that a function may do.
-type Deeds uint8
+// Actions is a set of the things that a function may do.
+type Actions uint8
 
-// The deeds.
+// The actions.
 const (
-	Acts         Deeds = 1 << iota // on files, the network or other processes
-	Prints                         // to the standard files
-	Varies                         // from call to call
-	Observes                       // files, the clock or the environment
-	NeedsSession                   // it uses something that a job process lacks
-	CallsMethods                   // that its parameters' types do not list
-	Configures                     // its package, by setting a variable there
+	Acts         Actions = 1 << iota // on files, the network or other processes
+	Prints                           // to the standard files
+	Varies                           // from call to call
+	Observes                         // files, the clock or the environment
+	NeedsSession                     // it uses something that a job process lacks
+	CallsMethods                     // that its parameters' types do not list
+	Configures                       // its package, by setting a variable there
 	RunsJobs
 )
 
@@ -157,8 +157,8 @@ func (p *Package) NeedsVariable(name string) bool {
 
 // HasSetter reports whether any of its exported functions Configures.
 func (p *Package) HasSetter() bool {
-	for _, conduct := range p.Conducts {
-		if conduct.Does&Configures != 0 {
+	for _, behaviour := range p.Behaviours {
+		if behaviour.Does&Configures != 0 {
 			return true
 		}
 	}

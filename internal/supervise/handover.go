@@ -21,9 +21,9 @@ import (
 // A Handover is what a process leaves to its successor.
 type Handover struct {
 	Executable string
-	// Estate is for interp.Config.
-	Estate string
-	Place  Place
+	// SavedSession is for interp.Config.
+	SavedSession string
+	Place        Place
 }
 
 // A Place is how far a front end has got.
@@ -119,14 +119,14 @@ func (s service) takeOver() error {
 func (l *Link) Configure(config interp.Config, command string) interp.Config {
 	config.Command, config.HandOver = command, l.handOver
 	if l.Inherited != nil {
-		config.Estate = l.Inherited.Estate
+		config.SavedSession = l.Inherited.SavedSession
 	}
 	return config
 }
 
 // handOver is called by a running cell.
-func (l *Link) handOver(executable, estate string) error {
-	h := Handover{Executable: executable, Estate: estate}
+func (l *Link) handOver(executable, savedSession string) error {
+	h := Handover{Executable: executable, SavedSession: savedSession}
 	if l.Place != nil {
 		h.Place = l.Place()
 	}

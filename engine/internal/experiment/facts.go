@@ -61,7 +61,7 @@ func (s *segment) everyRound() []*plan.Node {
 	return behind(s.plan, s.plan.CopyOf(s.loop.Loop.Leader), s.plan.CopyOf(s.loop.Head))
 }
 
-// elementFacts leaves out the loop's own folds and condition, whose every deed shows in its state.
+// elementFacts leaves out the loop's own folds and condition, whose effects all show in its state.
 func (s *segment) elementFacts() []capture.Facts {
 	own := func(n *plan.Node) bool {
 		same := func(l plan.Lasting) bool { return s.plan.CopyOf(l.Node) == n }

@@ -26,7 +26,7 @@ type Loop struct {
 	Taps map[string]*Node
 	// Metrics holds the ends of the branches that the body has measured.
 	Metrics []Metric
-	// KeepsState says that the states of RichMap and its kin last from round to round. Lasting lists those operators.
+	// KeepsState says that the states of RichMap and the like last from round to round. Lasting lists those operators.
 	KeepsState bool
 	Lasting    []Lasting
 	Rounds

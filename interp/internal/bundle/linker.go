@@ -205,18 +205,20 @@ func (l *linker) Analyze(q linkage.Question) ([]linkage.Behaviour, error) {
 
 var typeVerb = regexp.MustCompile(`%[-+ #0-9.*\[\]]*T|%\+?#(\[\d+\])?v`)
 
-// formatCall matches a use of Printf or its kin, and fixedFormat one whose format is a string literal.
+// formatCall matches a use of Printf or the like, and fixedFormat one whose format is a string literal.
 var (
 	formatCall  = regexp.MustCompile(`\.(Printf|Sprintf|Errorf|Fatalf|Panicf|Fprintf|Appendf)\b`)
 	fixedFormat = regexp.MustCompile(`\.((Fprintf|Appendf)\([^,]*,|\w+f\()\s*"(\\.|[^"\\])*"\s*[,)]`)
 )
 
 func (l *linker) showsTypeNames(answer effects.Answer, f *file) bool {
-	return slices.Contains(answer.Packages, "reflect") ||
-		slices.ContainsFunc(f.chunksAt(answer.Calls), func(c *chunk) bool {
-			code := l.expand(c.whole()).String()
-			return typeVerb.MatchString(code) || formatCall.MatchString(fixedFormat.ReplaceAllString(code, ""))
-		})
+	if slices.Contains(answer.Packages, "reflect") {
+		return true
+	}
+	return slices.ContainsFunc(f.chunksAt(answer.Calls), func(c *chunk) bool {
+		code := l.expand(c.whole()).String()
+		return typeVerb.MatchString(code) || formatCall.MatchString(fixedFormat.ReplaceAllString(code, ""))
+	})
 }
 
 // addDeclarations completes a behaviour with what the code that may run mentions.

@@ -76,7 +76,7 @@ func (d *describer) visitMethodValue(selector *ast.SelectorExpr) {
 	if receiver == nil || inCall && call.Fun == selector {
 		return
 	}
-	if conductOf(d.Info.Uses[name], d.Pkg).consumes {
+	if behaviourOf(d.Info.Uses[name], d.Pkg).consumes {
 		d.act(selector, catalog.Wrap, "")
 	}
 }
@@ -133,7 +133,7 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 	if receiver != nil && types.IsInterface(d.Info.TypeOf(receiver)) {
 		d.act(call, catalog.Dispatch, callee.Name())
 	}
-	does := conductOf(callee, d.Pkg)
+	does := behaviourOf(callee, d.Pkg)
 	if does.draws && len(operands) > 0 {
 		// A generator that the function has seeded itself gives the same numbers each time.
 		root, _ := d.root(operands[0], true)

@@ -11,18 +11,18 @@ import (
 // After best := models[0], a write through either name changes both. Types tell which variables may be so
 // related, and their samples tell which of those a statement has really changed.
 
-// mostKin bounds the samples that one write costs. The nearest variables come first.
-const mostKin = 64
+// mostAliases bounds the samples that one write costs. The nearest variables come first.
+const mostAliases = 64
 
-// linkKin notes the inputs that e may share memory with.
-func (j *Journal) linkKin(e *catalog.Entity, inputs []input) {
+// linkAliases notes the inputs that e may share memory with.
+func (j *Journal) linkAliases(e *catalog.Entity, inputs []input) {
 	for _, in := range inputs {
 		other := in.Entity
-		if other == e || e.IsCode || other.IsCode || slices.Contains(j.kin[e], other) {
+		if other == e || e.IsCode || other.IsCode || slices.Contains(j.aliases[e], other) {
 			continue
 		}
 		if mayReferInto(e, other) || mayReferInto(other, e) {
-			j.kin[e], j.kin[other] = append(j.kin[e], other), append(j.kin[other], e)
+			j.aliases[e], j.aliases[other] = append(j.aliases[e], other), append(j.aliases[other], e)
 		}
 	}
 }
@@ -77,7 +77,7 @@ func (r *Recording) noteAliasWrites() {
 // a parameter may have been given any part of a variable, as in models[i].Fit(): mayBeFilled says of which.
 func (r *Recording) suspects(mayBeFilled func(*catalog.Entity) bool) (values []*Value) {
 	t, j := r.running, r.journal
-	related := j.withKin(slices.DeleteFunc(slices.Clone(t.variables), func(e *catalog.Entity) bool {
+	related := j.withAliases(slices.DeleteFunc(slices.Clone(t.variables), func(e *catalog.Entity) bool {
 		return t.declares(e) || e.IsCode || t.used[e]&catalog.Writes == 0 && !mayBeFilled(e)
 	}))
 	if slices.ContainsFunc(related, func(e *catalog.Entity) bool { return j.shared[e] || j.exposed[e] }) {
@@ -91,12 +91,12 @@ func (r *Recording) suspects(mayBeFilled func(*catalog.Entity) bool) (values []*
 	return values
 }
 
-// withKin returns the variables, and those that are linked to them, directly or not.
-func (j *Journal) withKin(variables []*catalog.Entity) []*catalog.Entity {
+// withAliases returns the variables, and those that are linked to them, directly or not.
+func (j *Journal) withAliases(variables []*catalog.Entity) []*catalog.Entity {
 	found := slices.Clone(variables)
 	for i := 0; i < len(found); i++ {
-		for _, other := range j.kin[found[i]] {
-			if len(found) < len(variables)+mostKin && !slices.Contains(found, other) {
+		for _, other := range j.aliases[found[i]] {
+			if len(found) < len(variables)+mostAliases && !slices.Contains(found, other) {
 				found = append(found, other)
 			}
 		}

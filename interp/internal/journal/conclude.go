@@ -54,7 +54,7 @@ func (r *Recording) conclude(completed bool) {
 	}
 	for _, e := range written {
 		v := r.newValue(e, completed)
-		r.journal.linkKin(e, t.inputs)
+		r.journal.linkAliases(e, t.inputs)
 		for _, in := range t.inputs {
 			in.builtOn = in.builtOn || in.Entity != e
 		}

@@ -20,10 +20,10 @@ func (r *Recording) noteConsumption() {
 	t := r.running
 	unseen := slices.ContainsFunc(t.inputs, r.journal.movesUnseen)
 	t.wraps = t.does(catalog.Wrap) || unseen
-	t.advances, t.byChance = t.does(catalog.Advance) || unseen, t.does(catalog.Chance)
+	t.advances, t.isRandom = t.does(catalog.Advance) || unseen, t.does(catalog.Chance)
 	usesChannel := func(act catalog.Act) bool { return act.Name == catalog.AChannel }
 	t.receives = t.ranJob || slices.ContainsFunc(t.acts, usesChannel)
-	t.harmless = !t.byChance && !t.does(catalog.Spawn) && !slices.ContainsFunc(t.acts, func(act catalog.Act) bool {
+	t.harmless = !t.isRandom && !t.does(catalog.Spawn) && !slices.ContainsFunc(t.acts, func(act catalog.Act) bool {
 		return act.Kind == catalog.Effect && !opens.MatchString(act.Name)
 	})
 	// The catalog does not yet have the variables of the running cell.
@@ -151,7 +151,7 @@ func (r *Rerun) rewind(s *Statement) (values []*Value) {
 	consumed = slices.DeleteFunc(consumed, func(v *Value) bool { return len(v.declared.consumers) == 0 })
 	for _, v := range consumed {
 		origin := v.declared.by
-		if origin.byChance {
+		if origin.isRandom {
 			return nil // no session would give the same again
 		}
 		if !origin.harmless {

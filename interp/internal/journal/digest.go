@@ -14,8 +14,8 @@ import (
 // A sample misses a small change in a large value, and to hash all of each result would slow every job. So a value is
 // digested in full only when code is about to run that may replace or change it. Its successor is then digested too.
 
-// digestEndangered must be called before f runs.
-func (r *Recording) digestEndangered(f function) {
+// digestBeforeWrites must be called before f runs.
+func (r *Recording) digestBeforeWrites(f function) {
 	t, j := r.running, r.journal
 	if r.spawned || r.remaking || t.does(catalog.Spawn) {
 		return

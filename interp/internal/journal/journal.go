@@ -41,8 +41,8 @@ type Journal struct {
 	shared map[*catalog.Entity]bool
 	// exposed holds those that a goroutine may have been given. Only a statement that writes to one looks at it.
 	exposed map[*catalog.Entity]bool
-	// kin holds, for each variable, those that it may share memory with because one was made from the other.
-	kin map[*catalog.Entity][]*catalog.Entity
+	// aliases holds, for each variable, those that it may share memory with because one was made from the other.
+	aliases map[*catalog.Entity][]*catalog.Entity
 	// digested holds the identities of the outcomes that have been digested in full.
 	digested map[uint64]bool
 	// keeping holds the statements that keep copies of values.
@@ -82,9 +82,9 @@ type Statement struct {
 	// wraps says that a func which it has made may move something on inside a library,
 	// and receives that it may have read a channel.
 	wraps, receives bool
-	// byChance says that it read the clock or drew a random number,
+	// isRandom says that it read the clock or drew a random number,
 	// and harmless that it can do no more than open files.
-	byChance, harmless bool
+	isRandom, harmless bool
 	files              []string // that it has read
 
 	// follows says that it only builds streams or functions. obstacle then says why it could not be run again.
@@ -136,7 +136,7 @@ func New(c *catalog.Catalog) *Journal {
 		catalog: c, sources: map[*catalog.Source]bool{}, values: map[string]*Value{}, changes: map[string]string{},
 		broken: map[*catalog.Definition]string{}, unset: map[*catalog.Entity]string{},
 		shared: map[*catalog.Entity]bool{}, exposed: map[*catalog.Entity]bool{},
-		kin: map[*catalog.Entity][]*catalog.Entity{}, digested: map[uint64]bool{},
+		aliases: map[*catalog.Entity][]*catalog.Entity{}, digested: map[uint64]bool{},
 	}
 }
 

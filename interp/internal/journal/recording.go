@@ -108,7 +108,7 @@ func (r *Recording) evaluate(f function) {
 		}
 	}
 	r.running.acts = append(r.running.acts, f.acts(false)...)
-	r.digestEndangered(f)
+	r.digestBeforeWrites(f)
 }
 
 func (t *trace) readCode(e *catalog.Entity) {

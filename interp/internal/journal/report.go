@@ -23,6 +23,20 @@ const (
 // DoesNotCompile words a compiler's message as the reason why something cannot follow an edit.
 func DoesNotCompile(message string) string { return noLongerCompiles + " (" + message + ")" }
 
+const notKept = "it could not be kept when "
+
+// NotKept words the reason why a variable has lost its value in a change of process.
+func NotKept(when, obstacle string) string { return notKept + when + ", as " + obstacle }
+
+// notKeptPlural rewords NotKept, and the obstacles that it is given, for several variables.
+var notKeptPlural = strings.NewReplacer(
+	notKept, "they could not be kept when ",
+	", as it holds ", ", as each holds ",
+	", as its type is gone", ", as their types are gone",
+	", as its type or its code has changed", ", as their types or their code have changed",
+	", as a goroutine was using it", ", as a goroutine was using them",
+)
+
 // A Report is a list of findings.
 type Report []Finding
 
@@ -85,6 +99,9 @@ func (r Report) StaleNotes() []string {
 		note, cause := group.Names(), group[0].Cause
 		if through := group[0].Through; through != "" {
 			note = through + " uses " + note + ", which"
+		}
+		if strings.HasPrefix(cause, notKept) {
+			cause = group.inflect(cause, notKeptPlural.Replace(cause))
 		}
 		note += group.inflect(" is", " are") + " stale: " + cause
 		if !strings.Contains(cause, noLongerCompiles) && !strings.Contains(cause, neverSet) {

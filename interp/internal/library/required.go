@@ -173,16 +173,16 @@ func faultIn(body *ast.BlockStmt, info *types.Info, faults []types.Error) string
 	return ""
 }
 
-// ConductOf returns what a function or method may do, if it is a required package's.
-func ConductOf(fn *types.Func) (conduct required.Conduct, ok bool) {
+// BehaviourOf returns what a function or method may do, if it is a required package's.
+func BehaviourOf(fn *types.Func) (behaviour required.Behaviour, ok bool) {
 	if fn.Pkg() == nil {
-		return conduct, false
+		return behaviour, false
 	}
 	p := required.Lookup(fn.Pkg().Path())
 	if p == nil {
-		return conduct, false
+		return behaviour, false
 	}
-	return p.Conducts[MemberName(fn)], true
+	return p.Behaviours[MemberName(fn)], true
 }
 
 // MemberName returns a function's name, or a method's as "Type.Name".

@@ -102,8 +102,8 @@ func (u *universe) changedSetting(path string) string {
 
 // NoteCall tells of a cell's use of a function, which may change a required package for all later calls.
 func NoteCall(fn *types.Func) {
-	conduct, _ := ConductOf(fn)
-	if conduct.Does&required.Configures == 0 {
+	behaviour, _ := BehaviourOf(fn)
+	if behaviour.Does&required.Configures == 0 {
 		return
 	}
 	shared.Lock()

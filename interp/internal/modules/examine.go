@@ -37,7 +37,7 @@ type examined struct {
 // mostSource is the size in bytes past which a package's source is not read. Only generated ones are that large.
 const mostSource = 4 << 20
 
-// examine fills in the Generics and Conducts of the manifest's packages.
+// examine fills in the Generics and Behaviours of the manifest's packages.
 func (b *builder) examine(ctx context.Context, all []*listed) (packages []*examined, err error) {
 	compiled := &exportData{fset: token.NewFileSet(), files: map[string]string{}, read: map[string]*types.Package{}}
 	survey := effects.NewSurvey()

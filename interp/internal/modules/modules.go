@@ -5,7 +5,7 @@
 //
 //	setup.go     a go.mod, from the requirements and the user's own go.mod and go.work files
 //	listing.go   the go command finds, verifies and compiles the packages
-//	examine.go   their sources give each function's conduct, and generics.go what must be interpreted
+//	examine.go   their sources give each function's behaviour, and generics.go what must be interpreted
 //	tables.go    a table of each one's members is generated
 //	build.go     Renoir's source is built with those tables and a required.Manifest
 //

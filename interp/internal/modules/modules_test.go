@@ -76,7 +76,7 @@ package c
 	}
 }
 
-func TestAFunctionsConductIsReadFromItsSource(t *testing.T) {
+func TestAFunctionsBehaviourIsReadFromItsSource(t *testing.T) {
 	p := examineIn(t, `
 -- go.mod --
 module p
@@ -153,16 +153,16 @@ func add(from, dst []float64)
 	if !slices.Equal(p.Exposed, []string{"shared"}) {
 		t.Errorf("the exposed variables are %v", p.Exposed)
 	}
-	for name, want := range map[string]required.Conduct{
+	for name, want := range map[string]required.Behaviour{
 		"Matrix.Sorted": {MakesResults: true}, "Shared": {}, "Matrix.Raw": {Returns: 1},
 		"Matrix.View": {MakesResults: true, Returns: 1}, "Fill": {MakesResults: true, Returns: 1},
 	} {
-		if got := p.Conducts[name]; got != want {
+		if got := p.Behaviours[name]; got != want {
 			t.Errorf("%s has %+v, want %+v", name, got, want)
 		}
 	}
 	const acts = required.Acts | required.Varies
-	for name, want := range map[string]required.Conduct{
+	for name, want := range map[string]required.Behaviour{
 		"Matrix.At": {}, "Lookup": {}, "Scale": {Writes: 1}, "Add": {Writes: 1},
 		"Matrix.Set": {Writes: 1}, "Matrix.Sort": {Writes: 1}, "Clear": {Writes: 1}, "Copy": {Writes: 2},
 		"Store.Save": {Does: acts}, "SaveAll": {Does: acts}, "Fire": {Does: acts}, "Hook": {Does: required.Acts},
@@ -171,7 +171,7 @@ func add(from, dst []float64)
 		"Home": {Does: required.NeedsSession | required.Observes},
 		"Next": {Does: required.Configures}, "Init": {Does: required.Configures}, "Reset": {Does: required.Configures},
 	} {
-		if got := p.Conducts[name]; got != want {
+		if got := p.Behaviours[name]; got != want {
 			t.Errorf("%s has %+v, want %+v", name, got, want)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // A program goes on in a process that has more packages. The catalog and the journal get there as they are, and
-// all declarations are checked and lowered again. Values are copied (see parcel.go). Streams cannot be, so they
+// all declarations are checked and lowered again. Values are copied (see values.go). Streams cannot be, so they
 // are made again as after an edit. What is left is stale. No job runs again, and no effect repeats.
 
 // A Relink says why a program changes process.
@@ -33,8 +33,8 @@ type Relink struct {
 
 func (r Relink) changes(path string) bool { return slices.Contains(r.Changed, path) }
 
-// A bequest is all that one process leaves to the next.
-type bequest struct {
+// A savedState is all that one process leaves to the next.
+type savedState struct {
 	Relink
 	catalog *catalog.Catalog
 	journal *journal.Journal
@@ -43,15 +43,15 @@ type bequest struct {
 	dormant []*catalog.Entity
 
 	variables []*catalog.Entity
-	parcels   []*parcel
-	// obstacles says, by slot, why a value is in no parcel.
+	groups    []*valueGroup
+	// obstacles says, by slot, why a value is in no group.
 	obstacles map[int]string
 }
 
-// An Inheritance is a program in the form in which it changes process.
-type Inheritance struct {
-	Bequest []byte
-	// Values has each parcel's. They are kept apart, since they may be large.
+// A Saved is a program in the form in which it changes process.
+type Saved struct {
+	State []byte
+	// Values has each group's. They are kept apart, since they may be large.
 	Values [][]byte
 	// Hidden names the library's private types that variables have, by path and name.
 	Hidden [][2]string
@@ -59,29 +59,29 @@ type Inheritance struct {
 	Goroutines bool
 }
 
-// Bequeath copies the program, and leaves it as it is.
-func (p *Program) Bequeath(relink Relink) (*Inheritance, error) {
-	b := &bequest{Relink: relink, catalog: p.catalog, journal: p.journal, stale: p.stale, dormant: p.dormant}
+// Save copies the program, and leaves it as it is.
+func (p *Program) Save(relink Relink) (*Saved, error) {
+	b := &savedState{Relink: relink, catalog: p.catalog, journal: p.journal, stale: p.stale, dormant: p.dormant}
 	b.variables = slices.DeleteFunc(p.catalog.All(), func(e *catalog.Entity) bool { return !e.Address.IsValid() })
-	left := &Inheritance{Goroutines: p.hasGoroutines()}
-	left.Values = p.pack(b, left.Goroutines)
+	saved := &Saved{Goroutines: p.hasGoroutines()}
+	saved.Values = p.pack(b, saved.Goroutines)
 	b.lastID = catalog.LastID()
 
-	hooks := bequestHooks()
+	hooks := stateHooks()
 	hooks.Extern = func(v reflect.Value) (int, bool) {
 		named, ok := reflect.TypeAssert[*types.Named](v)
 		if !ok {
 			return 0, false
 		}
-		left.Hidden = append(left.Hidden, [2]string{named.Obj().Pkg().Path(), named.Obj().Name()})
-		return len(left.Hidden) - 1, true
+		saved.Hidden = append(saved.Hidden, [2]string{named.Obj().Pkg().Path(), named.Obj().Name()})
+		return len(saved.Hidden) - 1, true
 	}
 	var err error
-	left.Bequest, err = engine.EncodeValues([]reflect.Value{reflect.ValueOf(b)}, hooks)
-	return left, err
+	saved.State, err = engine.EncodeValues([]reflect.Value{reflect.ValueOf(b)}, hooks)
+	return saved, err
 }
 
-func bequestHooks() engine.ValueHooks {
+func stateHooks() engine.ValueHooks {
 	return engine.ValueHooks{
 		Types: &typeList{reflect.TypeFor[types.Named]()},
 		Omits: func(t reflect.Type) bool { return t == reflect.TypeFor[reflect.Value]() },
@@ -91,20 +91,20 @@ func bequestHooks() engine.ValueHooks {
 // unknownType stands for a private type that this process cannot find.
 var unknownType = types.NewNamed(types.NewTypeName(token.NoPos, nil, "unknown", nil), types.NewStruct(nil, nil), nil)
 
-// Inherit makes an empty program go on from another's Bequeath. Its engine must be open.
-func (p *Program) Inherit(ctx context.Context, left *Inheritance) (notes []string, err error) {
+// Restore makes an empty program go on from another's Save. Its engine must be open.
+func (p *Program) Restore(ctx context.Context, saved *Saved) (notes []string, err error) {
 	if err := realtype.Verify(); err != nil {
 		return nil, err
 	}
-	hooks := bequestHooks()
+	hooks := stateHooks()
 	hooks.Resolve = func(i int, _ reflect.Type) (reflect.Value, error) {
-		if compiled := reflection.Linked(left.Hidden[i][0], left.Hidden[i][1]); compiled != nil {
+		if compiled := reflection.Linked(saved.Hidden[i][0], saved.Hidden[i][1]); compiled != nil {
 			return reflect.ValueOf(library.TypeOf(compiled)), nil
 		}
 		return reflect.ValueOf(unknownType), nil
 	}
-	b := new(bequest)
-	if err := engine.DecodeValues(left.Bequest, []reflect.Value{reflect.ValueOf(b)}, hooks); err != nil {
+	b := new(savedState)
+	if err := engine.DecodeValues(saved.State, []reflect.Value{reflect.ValueOf(b)}, hooks); err != nil {
 		return nil, err
 	}
 	catalog.ContinueAfter(b.lastID)
@@ -113,7 +113,7 @@ func (p *Program) Inherit(ctx context.Context, left *Inheritance) (notes []strin
 	if err != nil {
 		return nil, err
 	}
-	p.unpack(b, left.Values)
+	p.unpack(b, saved.Values)
 	for _, s := range p.journal.Incomplete() {
 		p.refill(ctx, s)
 	}
@@ -128,14 +128,14 @@ func (p *Program) Inherit(ctx context.Context, left *Inheritance) (notes []strin
 func (p *Program) NoteStale(ctx context.Context) { p.note(p.newlyStale(ctx).StaleNotes()) }
 
 // declareAll links every declaration. Those that a package's edit has broken lie dormant until the next edit.
-func (p *Program) declareAll(b *bequest) (notes []string, err error) {
+func (p *Program) declareAll(b *savedState) (notes []string, err error) {
 	for _, e := range b.dormant {
 		if p.catalog.Current(e) == nil {
 			p.catalog.Bind(e)
 		}
 	}
 	var roots []*catalog.Definition
-	for _, c := range b.parcels {
+	for _, c := range b.groups {
 		roots = append(roots, c.definitions()...)
 	}
 	for _, copied := range p.journal.Copies() {
@@ -147,7 +147,7 @@ func (p *Program) declareAll(b *bequest) (notes []string, err error) {
 			wasCurrent := p.catalog.Drop(e)
 			switch {
 			case e.Kind == catalog.Var:
-				p.journal.Lose(e, b.cause("its type is gone"))
+				p.journal.Lose(e, journal.NotKept(b.Cause, "its type is gone"))
 				continue
 			case wasCurrent:
 				p.dormant = append(p.dormant, e)
@@ -209,10 +209,6 @@ func (p *Program) linkAll(entities []*catalog.Entity) error {
 			}
 		}
 	})
-}
-
-func (b *bequest) cause(obstacle string) string {
-	return "it could not be kept when " + b.Cause + ", as " + obstacle
 }
 
 // refill leaves a statement's results as they are if it cannot be made again.

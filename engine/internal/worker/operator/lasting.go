@@ -7,7 +7,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 )
 
-// lastingStates are those of a RichMap or its kin that last from round to round.
+// lastingStates are those of a RichMap or the like, which last from round to round.
 //
 // If the operator's parameter names a shelf, the loop may be run by one job after another. Then the
 // second input brings the states that the last job has left, and they go on that shelf at the end.

@@ -194,7 +194,7 @@ func (a *analysis) invoke(at site, boxes set, static types.Type, method *types.F
 			params = append(params, param.Type())
 		}
 		terms := methodContract(method.Name())
-		if surveyed, ok := library.ConductOf(method); ok {
+		if surveyed, ok := library.BehaviourOf(method); ok {
 			terms = requiredContract(surveyed)
 			at.frame.root.usePackage(method.Pkg())
 		}

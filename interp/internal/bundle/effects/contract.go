@@ -18,7 +18,7 @@ type contract struct {
 	doubts positions // arguments through which it is not known to write, nor known not to
 	// returns holds the arguments whose private memory a result may refer to. With copies, a result may be one of them.
 	returns positions
-	does    conduct
+	does    traits
 }
 
 // positions is a set of arguments. A receiver is argument 0.
@@ -34,25 +34,26 @@ const (
 
 func (p positions) has(i int) bool { return p>>min(i, 15)&1 != 0 }
 
-type conduct uint16
+// traits is a set of the things that a library function may do.
+type traits uint16
 
 const (
-	prints       conduct = 1 << iota
-	acts                 // on the world outside the process
-	varies               // from call to call
-	needsSession         // it uses something that a job process lacks
-	copies               // the slice, map or pointer that it returns is new
-	exposes              // it returns a pointer into its receiver
-	generic              // it calls no methods of its elements
-	reflects             // it calls marshalling methods, taking addresses if need be
-	keeps                // its arguments, so that a later call may return them
-	defers               // the funcs that it is given: it does not call them yet
-	callsAny             // exported method, by name
-	observes             // files, the clock or the environment
-	unordered            // it gives a map's entries
+	prints       traits = 1 << iota
+	acts                // on the world outside the process
+	varies              // from call to call
+	needsSession        // it uses something that a job process lacks
+	copies              // the slice, map or pointer that it returns is new
+	exposes             // it returns a pointer into its receiver
+	generic             // it calls no methods of its elements
+	reflects            // it calls marshalling methods, taking addresses if need be
+	keeps               // its arguments, so that a later call may return them
+	defers              // the funcs that it is given: it does not call them yet
+	callsAny            // exported method, by name
+	observes            // files, the clock or the environment
+	unordered           // it gives a map's entries
 )
 
-// printsAtOnce is for all but fmt.Print and its kin, whose text alone the engine can hold back or drop
+// printsAtOnce is for all but fmt.Print and the like, whose text alone the engine can hold back or drop
 // when it starts a job again.
 const printsAtOnce = prints | acts
 
@@ -151,7 +152,7 @@ func conventionalMethod(name string) (contract, bool) {
 // variableContract says what using a library's variable implies.
 func variableContract(path, name string) contract {
 	if p := required.Lookup(path); p != nil {
-		return requiredContract(p.Conducts[name])
+		return requiredContract(p.Behaviours[name])
 	}
 	switch qualified := path + "." + name; {
 	case qualified == "os.Stdout" || qualified == "os.Stderr":

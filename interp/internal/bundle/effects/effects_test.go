@@ -287,7 +287,7 @@ func TestArguments(t *testing.T) {
 	}
 }
 
-func TestConduct(t *testing.T) {
+func TestBehaviour(t *testing.T) {
 	for code, want := range map[string]string{
 		`_ = fmt.Sprint(total); os.ReadFile("x")`: "",
 		`fmt.Println()`:                       "prints",

@@ -58,7 +58,7 @@ func (a *analysis) describe(fn *ssa.Function) callee {
 	if !ok || object.Pkg() == nil {
 		return callee{fn.Name(), untrusted}
 	}
-	if surveyed, ok := library.ConductOf(object); ok {
+	if surveyed, ok := library.BehaviourOf(object); ok {
 		return callee{object.Pkg().Name() + "." + library.MemberName(object), requiredContract(surveyed)}
 	}
 	name, byPointer := object.Name(), false

@@ -9,8 +9,8 @@ type packageContract struct {
 	trusted bool
 	// exceptions has keys of names with spaces between. A final * stands for any ending.
 	exceptions map[string]contract
-	others     conduct // of what is no exception
-	all        conduct
+	others     traits // of what is no exception
+	all        traits
 }
 
 // lookup prefers a whole name to a pattern, and a longer pattern to a shorter.

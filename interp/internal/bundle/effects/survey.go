@@ -15,7 +15,7 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
-// A Survey works out the conduct of required packages' functions from their source, once, as they are linked.
+// A Survey works out the behaviour of required packages' functions from their source, once, as they are linked.
 //
 // A function does all that the standard functions do which it may come to call. A call through an interface or
 // a func value may be of any function in those packages that has the same name or type.
@@ -29,7 +29,7 @@ type Survey struct {
 
 // A node is a function, or stands for all those that one indirect call may mean.
 type node struct {
-	does    required.Deeds
+	does    required.Actions
 	callers []call
 	// members holds the functions that it stands for.
 	members []*node
@@ -39,13 +39,13 @@ type node struct {
 type call struct {
 	from *node
 	// passes is what the caller does too.
-	passes required.Deeds
+	passes required.Actions
 }
 
 const (
-	allDeeds = ^required.Deeds(0)
-	// indirectly leaves out the deeds that bind a closure to the session, which a guess at the callee must not.
-	indirectly = allDeeds &^ (required.NeedsSession | required.Configures)
+	allActions = ^required.Actions(0)
+	// indirectly leaves out the actions that bind a closure to the session, which a guess at the callee must not.
+	indirectly = allActions &^ (required.NeedsSession | required.Configures)
 )
 
 // NewSurvey returns one of no packages.
@@ -93,7 +93,7 @@ func (s *Survey) function(fn *ssa.Function) *node {
 	}
 	n := s.member(object)
 	if !s.has(object.Pkg().Path()) {
-		n.does, n.summary = standardDeeds(object), standardSummary(object)
+		n.does, n.summary = standardActions(object), standardSummary(object)
 	}
 	return n
 }
@@ -120,7 +120,7 @@ var harmless = regexp.MustCompile(`^(runtime(/debug)?\..*|log\.(Panic|Fatal).*|o
 	`(net|os|syscall|database/sql)\.\w*(Error|Errno|Addr)\..*|` +
 	`database/sql\.Null.*|net/(mail|textproto)\.(Parse|Canonical).*)$`)
 
-func standardDeeds(fn *types.Func) required.Deeds {
+func standardActions(fn *types.Func) required.Actions {
 	path := fn.Pkg().Path()
 	switch {
 	case harmless.MatchString(path + "." + library.MemberName(fn)):
@@ -134,7 +134,7 @@ func standardDeeds(fn *types.Func) required.Deeds {
 	case path == "os" && strings.HasPrefix(library.MemberName(fn), "File.Write"): // it may have been opened long before
 		return required.Acts
 	}
-	return deedsOf(contractOf(fn))
+	return actionsOf(contractOf(fn))
 }
 
 var streamTypes = regexp.MustCompile(`/renoir\.(Stream|Keyed|Windowed|Window|Option|Replication)$`)
@@ -145,30 +145,30 @@ func describesOnly(fn *types.Func) bool {
 	return results.Len() > 0 && streamTypes.MatchString(results.At(0).Type().String()) && fn.Name() != "Cache"
 }
 
-// deedsAndConducts pairs the two forms.
-var deedsAndConducts = map[required.Deeds]conduct{
+// traitsByAction translates a required package's actions to a contract's traits.
+var traitsByAction = map[required.Actions]traits{
 	required.Acts: acts, required.Varies: varies, required.Observes: observes, required.NeedsSession: needsSession,
 	required.CallsMethods: callsAny, required.Prints: prints,
 }
 
-func deedsOf(c contract) (does required.Deeds) {
-	for deed, conduct := range deedsAndConducts {
-		if c.does&conduct != 0 {
-			does |= deed
+func actionsOf(c contract) (does required.Actions) {
+	for action, trait := range traitsByAction {
+		if c.does&trait != 0 {
+			does |= action
 		}
 	}
 	return does
 }
 
 // requiredContract returns that of a required package's function.
-func requiredContract(c required.Conduct) contract {
+func requiredContract(c required.Behaviour) contract {
 	terms := contract{fills: positions(c.Writes), doubts: every, returns: positions(c.Returns), does: keeps | reflects}
 	if c.MakesResults {
 		terms.does |= copies
 	}
-	for deed, conduct := range deedsAndConducts {
-		if c.Does&deed != 0 {
-			terms.does |= conduct
+	for action, trait := range traitsByAction {
+		if c.Does&action != 0 {
+			terms.does |= trait
 		}
 	}
 	if c.Does&required.Prints != 0 {
@@ -183,7 +183,7 @@ func requiredContract(c required.Conduct) contract {
 // Add takes in a package after those that it imports.
 func (s *Survey) Add(p *required.Package, code *ssa.Package) {
 	s.packages = append(s.packages, p)
-	p.Conducts = map[string]required.Conduct{}
+	p.Behaviours = map[string]required.Behaviour{}
 	var functions []*ssa.Function
 	var add func(fn *ssa.Function)
 	add = func(fn *ssa.Function) {
@@ -199,7 +199,7 @@ func (s *Survey) Add(p *required.Package, code *ssa.Package) {
 		case *ssa.Global:
 			if token.IsExported(member.Name()) {
 				s.addVariable(s.node(p.Path+" "+member.Name()), member.Object())
-				p.Conducts[member.Name()] = required.Conduct{}
+				p.Behaviours[member.Name()] = required.Behaviour{}
 			}
 		case *ssa.Type:
 			for _, method := range s.addType(p, member) {
@@ -211,7 +211,7 @@ func (s *Survey) Add(p *required.Package, code *ssa.Package) {
 	for _, fn := range functions {
 		n := s.function(fn)
 		if object, ok := fn.Object().(*types.Func); ok && object.Exported() {
-			p.Conducts[library.MemberName(object)] = required.Conduct{}
+			p.Behaviours[library.MemberName(object)] = required.Behaviour{}
 		}
 		if !hasSource || strings.HasPrefix(fn.Name(), "_Cfunc_") {
 			n.does |= required.Acts | required.Varies
@@ -271,7 +271,7 @@ func (s *Survey) addType(p *required.Package, t *ssa.Type) (methods []*types.Fun
 			name := t.Name() + "." + method.Name()
 			n := s.node(p.Path + " " + name)
 			n.standFor(s.callee(method))
-			p.Conducts[name] = required.Conduct{}
+			p.Behaviours[name] = required.Behaviour{}
 		}
 	}
 	return methods
@@ -285,10 +285,10 @@ func (s *Survey) callee(method *types.Func) *node {
 	case !types.IsInterface(receiverOf(method)):
 		n := s.member(method)
 		if !s.has(method.Pkg().Path()) {
-			n.does, n.summary = standardDeeds(method), standardSummary(method)
+			n.does, n.summary = standardActions(method), standardSummary(method)
 		}
 		return n
-	case !s.has(method.Pkg().Path()) && standardDeeds(method)&required.Acts != 0: // such as a net.Conn's
+	case !s.has(method.Pkg().Path()) && standardActions(method)&required.Acts != 0: // such as a net.Conn's
 		n := s.member(method)
 		n.does = required.Acts | required.Varies
 		return n
@@ -302,7 +302,7 @@ func (n *node) standFor(member *node) {
 }
 
 func (s *Survey) addCalls(n *node, fn *ssa.Function) {
-	calls := func(callee *node, passes required.Deeds) { callee.callers = append(callee.callers, call{n, passes}) }
+	calls := func(callee *node, passes required.Actions) { callee.callers = append(callee.callers, call{n, passes}) }
 	once := runOnce(fn)
 	for _, block := range fn.Blocks {
 		for _, instruction := range block.Instrs {
@@ -320,9 +320,9 @@ func (s *Survey) addCalls(n *node, fn *ssa.Function) {
 					s.addVariable(n, used.Object())
 				case *ssa.Function: // to take its value counts as a call
 					if slices.Contains(once, *operand) {
-						calls(s.function(used), allDeeds&^required.Configures)
+						calls(s.function(used), allActions&^required.Configures)
 					} else {
-						calls(s.function(used), allDeeds)
+						calls(s.function(used), allActions)
 					}
 					if common == nil || common.Value != used {
 						s.funcType(used.Signature).standFor(s.function(used))
@@ -338,7 +338,7 @@ func (s *Survey) addVariable(n *node, variable types.Object) {
 	switch {
 	case variable == nil || strings.HasPrefix(variable.Pkg().Path(), required.Product):
 	case !s.has(variable.Pkg().Path()):
-		n.does |= deedsOf(variableContract(variable.Pkg().Path(), variable.Name()))
+		n.does |= actionsOf(variableContract(variable.Pkg().Path(), variable.Name()))
 	case mayAct(variable):
 		initial := s.initial(variable.Pkg())
 		initial.callers = append(initial.callers, call{n, fromInitial})
@@ -392,7 +392,7 @@ func mayAct(variable types.Object) bool {
 	return false
 }
 
-func (s *Survey) addIndirect(n *node, c *ssa.CallCommon, calls func(*node, required.Deeds)) {
+func (s *Survey) addIndirect(n *node, c *ssa.CallCommon, calls func(*node, required.Actions)) {
 	if c.IsInvoke() {
 		calls(s.callee(c.Method), indirectly)
 		if _, isParameter := c.Value.Type().(*types.TypeParam); isParameter {
@@ -419,7 +419,7 @@ func (s *Survey) addIndirect(n *node, c *ssa.CallCommon, calls func(*node, requi
 // What its other functions keep in variables are caches, which each process may have for itself.
 var setter = regexp.MustCompile(`^(Set|Register|MustRegister|Use|Enable|Disable|Add|Seed|Init|Configure)(\p{Lu}\w*)?$`)
 
-// Conclude gives the packages their Conducts.
+// Conclude gives the packages their Behaviours.
 func (s *Survey) Conclude() {
 	var spread func(n *node)
 	spread = func(n *node) {
@@ -434,9 +434,9 @@ func (s *Survey) Conclude() {
 		spread(n)
 	}
 	for _, p := range s.packages {
-		for name := range p.Conducts {
+		for name := range p.Behaviours {
 			n := s.node(p.Path + " " + name)
-			c := required.Conduct{Writes: uint16(n.settled().writes & parameters), Does: n.does}
+			c := required.Behaviour{Writes: uint16(n.settled().writes & parameters), Does: n.does}
 			c.Returns = uint16(n.settled().returns & parameters)
 			if n.makesResults() && n.hasReferringResult {
 				c.Returns, c.MakesResults = uint16(n.results), true
@@ -444,9 +444,9 @@ func (s *Survey) Conclude() {
 			if !p.InFolder && n.setsVariable && setter.MatchString(name) {
 				c.Does |= required.Configures
 			}
-			p.Conducts[name] = c
-			if c == (required.Conduct{}) {
-				delete(p.Conducts, name)
+			p.Behaviours[name] = c
+			if c == (required.Behaviour{}) {
+				delete(p.Behaviours, name)
 			}
 		}
 	}

@@ -19,16 +19,17 @@ import (
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
+	"github.com/renoir-go/renoir/interp/internal/journal"
 	"github.com/renoir-go/renoir/interp/internal/library"
 	"github.com/renoir-go/renoir/interp/internal/lower"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 	"github.com/renoir-go/renoir/interp/internal/vm"
 )
 
-// A parcel is values that change process together, and so keep what they share. One holds nearly all.
+// A valueGroup is values that change process together, and so keep what they share. One holds nearly all.
 // A value that depends on an edited package has its own, since its type may no longer fit.
-type parcel struct {
-	// slots are places among the bequest's variables, and then the journal's copies.
+type valueGroup struct {
+	// slots are places among the savedState's variables, and then the journal's copies.
 	slots    []int
 	closures []closureName
 	// captured counts the closures' variables, whose values follow those of the slots.
@@ -42,7 +43,7 @@ type closureName struct {
 	function   *catalog.Entity
 	definition *catalog.Definition
 	offset     int
-	variables  []int // among the parcel's captured
+	variables  []int // among the group's captured
 }
 
 // A typeName finds a type: that of a made-up variable, or else a compiled one.
@@ -51,7 +52,7 @@ type typeName struct {
 	path, name string
 }
 
-func (c *parcel) definitions() (definitions []*catalog.Definition) {
+func (c *valueGroup) definitions() (definitions []*catalog.Definition) {
 	for _, closure := range c.closures {
 		definitions = append(definitions, closure.definition)
 	}
@@ -82,8 +83,8 @@ func isLock(t reflect.Type) bool {
 		t == reflect.TypeFor[sync.WaitGroup]()
 }
 
-// pack fills in the bequest's parcels and obstacles, and returns the parcels' values.
-func (p *Program) pack(b *bequest, amidGoroutines bool) (values [][]byte) {
+// pack fills in the savedState's groups and obstacles, and returns the groups' values.
+func (p *Program) pack(b *savedState, amidGoroutines bool) (values [][]byte) {
 	var addresses []reflect.Value
 	b.obstacles = map[int]string{}
 	for slot, e := range b.variables {
@@ -106,27 +107,27 @@ func (p *Program) pack(b *bequest, amidGoroutines bool) (values [][]byte) {
 		if b.obstacles[slot] != "" {
 			continue
 		}
-		switch w := p.newWrapping(addresses, slot); {
-		case isBlank(address): // it needs no parcel, whatever becomes of its type
-		case w.obstacle != "":
-			b.obstacles[slot] = "it holds " + w.obstacle
-		case w.dependsOn(b.changes):
+		switch g := p.resolveGroup(addresses, slot); {
+		case isBlank(address): // it needs no group, whatever becomes of its type
+		case g.obstacle != "":
+			b.obstacles[slot] = "it holds " + g.obstacle
+		case g.dependsOn(b.changes):
 			apart = append(apart, slot)
 		default:
 			together = append(together, slot)
 		}
 	}
 	add := func(slots ...int) error {
-		w := p.newWrapping(addresses, slots...)
-		data, err := w.encode()
+		g := p.resolveGroup(addresses, slots...)
+		data, err := g.encode()
 		if err == nil {
-			b.parcels, values = append(b.parcels, w.parcel), append(values, data)
+			b.groups, values = append(b.groups, g.valueGroup), append(values, data)
 		}
 		return err
 	}
 	if add(together...) != nil {
 		together = slices.DeleteFunc(together, func(slot int) bool { // the culprits are tried again below
-			_, err := p.newWrapping(addresses, slot).encode()
+			_, err := p.resolveGroup(addresses, slot).encode()
 			if err != nil {
 				apart = append(apart, slot)
 			}
@@ -150,9 +151,9 @@ func isBlank(address reflect.Value) bool {
 	return !slices.ContainsFunc(memory, func(b byte) bool { return b != 0 })
 }
 
-// A wrapping is a parcel with what its names stand for in this process.
-type wrapping struct {
-	*parcel
+// A resolvedGroup is a valueGroup with what its names stand for in this process.
+type resolvedGroup struct {
+	*valueGroup
 	program *Program
 	// addresses are those of the slots, and then of the captured variables.
 	addresses []reflect.Value
@@ -161,58 +162,58 @@ type wrapping struct {
 	obstacle  string
 }
 
-func (p *Program) newWrapping(addresses []reflect.Value, slots ...int) *wrapping {
-	w := &wrapping{parcel: &parcel{slots: slots}, program: p}
+func (p *Program) resolveGroup(addresses []reflect.Value, slots ...int) *resolvedGroup {
+	g := &resolvedGroup{valueGroup: &valueGroup{slots: slots}, program: p}
 	for _, slot := range slots {
-		w.addresses = append(w.addresses, addresses[slot])
+		g.addresses = append(g.addresses, addresses[slot])
 	}
 	visitor := engine.ValueVisitor{
-		Func: w.addClosure, Dynamic: w.addType,
+		Func: g.addClosure, Dynamic: g.addType,
 		Uncopyable: func(t reflect.Type, what string) {
 			if !isLock(t) {
-				w.refuse(what)
+				g.refuse(what)
 			}
 		},
 		Pointer: func(pointer reflect.Value) bool {
 			t := pointer.Type().Elem()
 			isOurs := t.PkgPath() == library.RenoirPath || t.PkgPath() == library.DisplayPath
 			if isOurs {
-				w.refuse(gotype.WithArticle(gotype.Name(t)))
+				g.refuse(gotype.WithArticle(gotype.Name(t)))
 			}
 			return !isOurs
 		},
 	}
-	for i := 0; i < len(w.addresses); i++ { // closures add more
-		engine.WalkValue(w.addresses[i], visitor)
+	for i := 0; i < len(g.addresses); i++ { // closures add more
+		engine.WalkValue(g.addresses[i], visitor)
 	}
-	return w
+	return g
 }
 
-func (w *wrapping) refuse(what string) { w.obstacle = cmp.Or(w.obstacle, what) }
+func (g *resolvedGroup) refuse(what string) { g.obstacle = cmp.Or(g.obstacle, what) }
 
-func (w *wrapping) addClosure(fn reflect.Value) {
-	if slices.Contains(w.funcs, realtype.FuncIdentity(fn)) {
+func (g *resolvedGroup) addClosure(fn reflect.Value) {
+	if slices.Contains(g.funcs, realtype.FuncIdentity(fn)) {
 		return
 	}
 	closure, ok := vm.ClosureOf(fn)
 	if !ok {
-		w.refuse("a compiled function")
+		g.refuse("a compiled function")
 		return
 	}
-	name, ok := w.program.nameOf(closure.Function.Code())
+	name, ok := g.program.nameOf(closure.Function.Code())
 	if !ok {
-		w.refuse("a function that cannot be copied")
+		g.refuse("a function that cannot be copied")
 		return
 	}
 	for _, address := range closure.Bound {
-		i := slices.IndexFunc(w.addresses[len(w.slots):], address.Equal)
+		i := slices.IndexFunc(g.addresses[len(g.slots):], address.Equal)
 		if i < 0 {
-			i, w.addresses = w.captured, append(w.addresses, address)
-			w.captured++
+			i, g.addresses = g.captured, append(g.addresses, address)
+			g.captured++
 		}
 		name.variables = append(name.variables, i)
 	}
-	w.closures, w.funcs = append(w.closures, name), append(w.funcs, realtype.FuncIdentity(fn))
+	g.closures, g.funcs = append(g.closures, name), append(g.funcs, realtype.FuncIdentity(fn))
 }
 
 // nameOf fails for generic code, for wrappers, and for what an edit has left behind.
@@ -242,19 +243,19 @@ func (p *Program) nameOf(code *vm.Code) (name closureName, ok bool) {
 }
 
 // addType names the types that the encoding does not compose of others.
-func (w *wrapping) addType(t reflect.Type) {
+func (g *resolvedGroup) addType(t reflect.Type) {
 	t = realtype.Original(t)
-	if slices.Contains(w.dynamic, t) {
+	if slices.Contains(g.dynamic, t) {
 		return
 	}
 	name := typeName{path: t.PkgPath(), name: t.Name()}
-	origin, unit, isBuilt := w.program.TypeOrigin(t)
+	origin, unit, isBuilt := g.program.TypeOrigin(t)
 	switch kind := t.Kind(); {
 	case isBuilt:
 		name.sample = catalog.NewEntity("sample", catalog.Var)
 		d := unit.VariableDefinition(name.sample, origin)
 		if d == nil || slices.ContainsFunc(d.Refs, func(ref catalog.Ref) bool { return ref.Hidden != nil }) {
-			w.refuse(gotype.WithArticle(gotype.Name(t)) + " in an interface")
+			g.refuse(gotype.WithArticle(gotype.Name(t)) + " in an interface")
 			return
 		}
 		name.sample.Definition = d
@@ -264,36 +265,36 @@ func (w *wrapping) addType(t reflect.Type) {
 		}
 	case kind == reflect.Struct:
 		for field := range t.Fields() {
-			w.addType(field.Type)
+			g.addType(field.Type)
 		}
 		return
 	case kind == reflect.Map:
-		w.addType(t.Key())
+		g.addType(t.Key())
 		fallthrough
 	case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array:
-		w.addType(t.Elem())
+		g.addType(t.Elem())
 		return
 	default:
 		return
 	}
-	w.types, w.dynamic = append(w.types, name), append(w.dynamic, t)
+	g.types, g.dynamic = append(g.types, name), append(g.dynamic, t)
 }
 
 // parts lists the types of all that the values consist of.
-func (w *wrapping) parts() (parts []reflect.Type) {
-	for _, address := range w.addresses {
+func (g *resolvedGroup) parts() (parts []reflect.Type) {
+	for _, address := range g.addresses {
 		parts = append(parts, linkage.Parts(address.Type().Elem())...)
 	}
-	for _, t := range w.dynamic {
+	for _, t := range g.dynamic {
 		parts = append(parts, linkage.Parts(t)...)
 	}
 	return parts
 }
 
-func (w *wrapping) dependsOn(changed func(path string) bool) bool {
-	return slices.ContainsFunc(w.definitions(), func(d *catalog.Definition) bool { return d.Uses(changed) }) ||
-		slices.ContainsFunc(w.parts(), func(t reflect.Type) bool {
-			origin, unit, isBuilt := w.program.TypeOrigin(t)
+func (g *resolvedGroup) dependsOn(changed func(path string) bool) bool {
+	return slices.ContainsFunc(g.definitions(), func(d *catalog.Definition) bool { return d.Uses(changed) }) ||
+		slices.ContainsFunc(g.parts(), func(t reflect.Type) bool {
+			origin, unit, isBuilt := g.program.TypeOrigin(t)
 			if !isBuilt {
 				return changed(t.PkgPath())
 			}
@@ -303,9 +304,9 @@ func (w *wrapping) dependsOn(changed func(path string) bool) bool {
 }
 
 // layoutHash is equal in two processes only if the values' bytes mean the same in both.
-func (w *wrapping) layoutHash() uint64 {
+func (g *resolvedGroup) layoutHash() uint64 {
 	h := fnv.New64a()
-	for _, t := range w.parts() {
+	for _, t := range g.parts() {
 		fmt.Fprintln(h, t, t.Kind(), t.Size())
 		if t.Kind() == reflect.Struct {
 			for field := range t.Fields() {
@@ -316,22 +317,22 @@ func (w *wrapping) layoutHash() uint64 {
 	return h.Sum64()
 }
 
-func (w *wrapping) encode() ([]byte, error) {
-	w.layout = w.layoutHash()
-	return engine.EncodeValues(w.addresses, engine.ValueHooks{
-		Types: &w.dynamic, Omits: isLock,
+func (g *resolvedGroup) encode() ([]byte, error) {
+	g.layout = g.layoutHash()
+	return engine.EncodeValues(g.addresses, engine.ValueHooks{
+		Types: &g.dynamic, Omits: isLock,
 		Extern: func(v reflect.Value) (int, bool) {
 			if v.Kind() != reflect.Func {
 				return 0, false
 			}
-			i := slices.Index(w.funcs, realtype.FuncIdentity(v))
+			i := slices.Index(g.funcs, realtype.FuncIdentity(v))
 			return i, i >= 0
 		},
 	})
 }
 
 // unpack gives the variables and the journal's copies their values, and tells the journal of those that get none.
-func (p *Program) unpack(b *bequest, values [][]byte) {
+func (p *Program) unpack(b *savedState, values [][]byte) {
 	var addresses []reflect.Value
 	for _, e := range b.variables {
 		if !e.Address.IsValid() { // only code that is gone has used it
@@ -343,8 +344,8 @@ func (p *Program) unpack(b *bequest, values [][]byte) {
 	for _, copied := range copies {
 		addresses = append(addresses, reflect.New(copied.Of.Address.Type().Elem()))
 	}
-	for i, c := range b.parcels {
-		if err := p.unwrap(c, addresses, values[i]); err != nil {
+	for i, c := range b.groups {
+		if err := p.decodeGroup(c, addresses, values[i]); err != nil {
 			for _, slot := range c.slots {
 				addresses[slot].Elem().SetZero()
 				b.obstacles[slot] = err.Error()
@@ -353,7 +354,7 @@ func (p *Program) unpack(b *bequest, values [][]byte) {
 	}
 	for slot, e := range b.variables {
 		if obstacle := b.obstacles[slot]; obstacle != "" {
-			p.journal.Lose(e, b.cause(strings.Replace(obstacle, "a value holds", "it holds", 1)))
+			p.journal.Lose(e, journal.NotKept(b.Cause, strings.Replace(obstacle, "a value holds", "it holds", 1)))
 		}
 	}
 	for i, copied := range copies {
@@ -365,10 +366,10 @@ func (p *Program) unpack(b *bequest, values [][]byte) {
 
 var errChanged = errors.New("its type or its code has changed")
 
-func (p *Program) unwrap(c *parcel, addresses []reflect.Value, data []byte) error {
-	w := &wrapping{parcel: c, program: p}
+func (p *Program) decodeGroup(c *valueGroup, addresses []reflect.Value, data []byte) error {
+	g := &resolvedGroup{valueGroup: c, program: p}
 	for _, slot := range c.slots {
-		w.addresses = append(w.addresses, addresses[slot])
+		g.addresses = append(g.addresses, addresses[slot])
 	}
 	for _, name := range c.types {
 		t := reflection.Linked(name.path, name.name)
@@ -379,7 +380,7 @@ func (p *Program) unwrap(c *parcel, addresses []reflect.Value, data []byte) erro
 			return errChanged
 		}
 		realtype.Expose(t)
-		w.dynamic = append(w.dynamic, t)
+		g.dynamic = append(g.dynamic, t)
 	}
 	captured := make([]reflect.Value, c.captured)
 	var closures []reflect.Value
@@ -397,12 +398,12 @@ func (p *Program) unwrap(c *parcel, addresses []reflect.Value, data []byte) erro
 		}
 		closures = append(closures, function.Bind(bound))
 	}
-	w.addresses = append(w.addresses, captured...)
-	if w.layoutHash() != c.layout {
+	g.addresses = append(g.addresses, captured...)
+	if g.layoutHash() != c.layout {
 		return errChanged
 	}
-	return engine.DecodeValues(data, w.addresses, engine.ValueHooks{
-		Types:   &w.dynamic,
+	return engine.DecodeValues(data, g.addresses, engine.ValueHooks{
+		Types:   &g.dynamic,
 		Resolve: func(i int, _ reflect.Type) (reflect.Value, error) { return closures[i], nil },
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
-// A conduct is what a call of a library's function or a builtin does, as far as edits are concerned.
-type conduct struct {
+// A behaviour is what a call of a library's function or a builtin does, as far as edits are concerned.
+type behaviour struct {
 	name    string
 	acts    []catalog.ActKind
 	methods []string // that it may call on cells' types
@@ -103,22 +103,22 @@ func soughtMethods(function string) []string {
 	return nil
 }
 
-func conductOf(callee types.Object, cells *types.Package) conduct {
+func behaviourOf(callee types.Object, cells *types.Package) behaviour {
 	if _, isBuiltin := callee.(*types.Builtin); isBuiltin {
 		switch name := callee.Name(); name {
 		case "print", "println", "close":
-			return conduct{name: name, acts: []catalog.ActKind{catalog.Effect}, syncs: name == "close"}
+			return behaviour{name: name, acts: []catalog.ActKind{catalog.Effect}, syncs: name == "close"}
 		case "copy", "delete", "clear":
-			return conduct{changesFirst: true}
+			return behaviour{changesFirst: true}
 		}
 	}
 	fn, isFunc := callee.(*types.Func)
 	if !isFunc || fn.Pkg() == nil || fn.Pkg() == cells {
-		return conduct{}
+		return behaviour{}
 	}
 	pkg, isMethod := fn.Pkg().Path(), fn.Signature().Recv() != nil
 	full := pkg + "." + fn.Name()
-	c := conduct{
+	c := behaviour{
 		name: fn.Pkg().Name() + "." + fn.Name(), methods: calledMethods[pkg], seeks: soughtMethods(full),
 		fills: fills.MatchString(full), changesFirst: changesFirst.MatchString(full),
 		syncs: strings.HasPrefix(fn.FullName(), "(*sync.WaitGroup)"), consumes: consumes.MatchString(full),
@@ -128,10 +128,10 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 		c.name = fn.Name()
 	}
 	isRandom := pkg == "math/rand" || path.Dir(pkg) == "math/rand"
-	surveyed, isRequired := library.ConductOf(fn)
+	surveyed, isRequired := library.BehaviourOf(fn)
 	switch {
 	case isRequired:
-		return requiredConduct(c.name, fn, surveyed)
+		return requiredBehaviour(c.name, fn, surveyed)
 	case pkg == library.RenoirPath:
 		c.acts = engineActs(fn)
 		c.sink = len(c.acts) > 0
@@ -152,9 +152,9 @@ func conductOf(callee types.Object, cells *types.Package) conduct {
 	return c
 }
 
-// requiredConduct is that of a required package's function.
-func requiredConduct(name string, fn *types.Func, surveyed required.Conduct) conduct {
-	c := conduct{name: name, changesFirst: surveyed.Writes&1 != 0}
+// requiredBehaviour is that of a required package's function.
+func requiredBehaviour(name string, fn *types.Func, surveyed required.Behaviour) behaviour {
+	c := behaviour{name: name, changesFirst: surveyed.Writes&1 != 0}
 	c.fills = surveyed.Writes != 0 || fills.MatchString("."+fn.Name())
 	switch does := surveyed.Does; {
 	case does&required.RunsJobs != 0:
