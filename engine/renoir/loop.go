@@ -39,9 +39,7 @@ import (
 //		func(state *int, delta int) { *state += delta },
 //		func(state *int) bool { return true },
 //	) // 33 96 189, and 30 31 32
-func (s *Stream) Iterate(
-	max int, init, body, localFold, globalFold, cond any, options ...Option,
-) (states, items *Stream) {
+func (s *Stream) Iterate(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Iterate").newLoop(max, init, body)
 	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState", "Keep")
 	states, items = l.streams(l.build(func(l *loopCall) experiment.LoopNodes {
@@ -82,9 +80,7 @@ func (s *Stream) Iterate(
 //		func(*float64) bool { return true },
 //		renoir.MergeDeltas(func(a *Mean, b Mean) { a.Sum += b.Sum; a.N += b.N }),
 //	)
-func (s *Stream) Replay(
-	max int, init, body, localFold, globalFold, cond any, options ...Option,
-) (states, items *Stream) {
+func (s *Stream) Replay(max int, init, body, localFold, globalFold, cond any, options ...Option) (states, items *Stream) {
 	l := s.call("Replay").newLoop(max, init, body)
 	l.takeOptions(options, "DeltaInit", "MergeDeltas", "SumDeltas", "KeepState", "Keep", "MiniBatches")
 	nodes := l.build(func(l *loopCall) experiment.LoopNodes {

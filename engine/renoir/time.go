@@ -59,9 +59,7 @@ func (s *Stream) Reorder() *Stream {
 //
 //	adverts.IntervalJoin(purchases, viewer, buyer, 0, time.Hour,
 //		func(a Advert, p Purchase) Sale { return Sale{a.ID, p.Price} })
-func (s *Stream) IntervalJoin(
-	other *Stream, leftKey, rightKey any, before, after time.Duration, pair any, options ...Option,
-) *Stream {
+func (s *Stream) IntervalJoin(other *Stream, leftKey, rightKey any, before, after time.Duration, pair any, options ...Option) *Stream {
 	c := s.call("IntervalJoin")
 	c.options(options)
 	c.outsideLoops("")
