@@ -35,7 +35,8 @@ func BenchmarkRecording(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			c := newContest(b, named(name), engine.Auto)
 			run(b, c.session, unrecorded)
-			plain := loopStatement.ReplaceAllString(c.cell, "${1}unrecorded(func() (*renoir.Stream, *renoir.Stream) { return $2 })")
+			plain := loopStatement.ReplaceAllString(c.cell,
+				"${1}unrecorded(func() (*renoir.Stream, *renoir.Stream) { return $2 })")
 			if plain == c.cell {
 				b.Fatal("the cell has no loop")
 			}

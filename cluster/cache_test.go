@@ -15,7 +15,8 @@ func (s *session) loseBetweenJobs(victim peer) {
 	s.t.Helper()
 	hosts := s.run("renoir.Hosts()").stdout
 	victim.kill()
-	eventually(s.t, func() bool { return s.run("renoir.Hosts()").stdout != hosts }, func() string { return "the peer still counts" })
+	eventually(s.t, func() bool { return s.run("renoir.Hosts()").stdout != hosts },
+		func() string { return "the peer still counts" })
 }
 
 func TestCacheOfALostCacheKeepsItsOldCode(t *testing.T) {
@@ -45,7 +46,8 @@ func TestLostCacheThatCannotBeMadeAsItWas(t *testing.T) {
 	if err := os.WriteFile(path, []byte("one\ntwo\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s.run("calls := 0\ncounted := renoir.Range(0, 9).Inspect(func(int) { calls++ }).Shuffle().Cache()").want("", "calls")
+	s.run("calls := 0\ncounted := renoir.Range(0, 9).Inspect(func(int) { calls++ }).Shuffle().Cache()").
+		want("", "calls")
 	s.run("lines := renoir.Lines(%q).Shuffle().Cache()", path).want("")
 	if err := os.WriteFile(path, []byte("three\n"), 0o600); err != nil {
 		t.Fatal(err)

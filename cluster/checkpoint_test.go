@@ -83,9 +83,11 @@ func TestALoopGoesOnFromItsCheckpoint(t *testing.T) {
 				if builds := len(after) - len(before); mode == "native" && builds != 1 {
 					t.Errorf("%d programs were built after the loss, and not just that of SortedBy", builds)
 				}
-				got.wantStderr(`^note: lost peer b \(.*\); going on from the checkpoint after round [1-5] on`, "reusing the record")
+				got.wantStderr(`^note: lost peer b \(.*\); going on from the checkpoint after round [1-5] on`,
+					"reusing the record")
 				if want := regexp.QuoteMeta(resumingResult(loop == "Iterate")) + "$"; !regexp.MustCompile(want).MatchString(got.stdout) {
-					t.Errorf("the cell printed\n%s\nwhich does not end in\n%s", got.stdout, resumingResult(loop == "Iterate"))
+					t.Errorf("the cell printed\n%s\nwhich does not end in\n%s",
+						got.stdout, resumingResult(loop == "Iterate"))
 				}
 				checkpoint := 0
 				if found := regexp.MustCompile(`after round (\d)`).FindStringSubmatch(got.stderr); found != nil {

@@ -156,7 +156,8 @@ func TestFrozenPeer(t *testing.T) {
 	// Once it thaws, it drops the old job and serves again.
 	sendSignal(t, peers[1].pid(), "CONT")
 	awaitExit(t, stuck)
-	eventually(t, func() bool { return s.run("renoir.Hosts()").stdout == "3" }, func() string { return "b does not come back" })
+	eventually(t, func() bool { return s.run("renoir.Hosts()").stdout == "3" },
+		func() string { return "b does not come back" })
 	s.run("victim = -1\n" + shuffleCell).want(shuffleResult)
 }
 
@@ -171,7 +172,8 @@ func TestFrozenJobProcess(t *testing.T) {
 	sendSignal(t, onPeer, "STOP")
 	sendSignal(t, local, "STOP")
 
-	s.recovered().want(shuffleResult, `^note: lost peer b \(its job process was stopped by a signal, .* 7s\); running the job again`)
+	s.recovered().want(shuffleResult,
+		`^note: lost peer b \(its job process was stopped by a signal, .* 7s\); running the job again`)
 	alone.outcome().wantStderr("the job process was stopped by a signal")
 	awaitExit(t, onPeer, local)
 	s.run("renoir.Hosts()").want("3")
@@ -233,7 +235,8 @@ func TestCacheLostWithItsPeer(t *testing.T) {
 		t.Errorf("lost during a job: got %+v, want %s", got, want)
 	}
 	peers[2].kill()
-	eventually(t, func() bool { return s.run("renoir.Hosts()").stdout == "2" }, func() string { return "c still counts" })
+	eventually(t, func() bool { return s.run("renoir.Hosts()").stdout == "2" },
+		func() string { return "c still counts" })
 	if got := s.run(sumCell); got.stdout != want {
 		t.Errorf("lost between jobs: got %+v, want %s", got, want)
 	}

@@ -28,7 +28,8 @@ func TestNextJobUsesANewPeer(t *testing.T) {
 
 		b := newMachine(t).startPeer(t, keyFile, "b", "-join", peers[0].address, "-cores", "3")
 		row := regexp.MustCompile(`b +` + b.address + ` +3 +\w+/\w+ +alive`)
-		eventually(t, func() bool { return row.MatchString(s.run("%peers").stdout) }, func() string { return "b is not listed" })
+		eventually(t, func() bool { return row.MatchString(s.run("%peers").stdout) },
+			func() string { return "b is not listed" })
 		s.run(whereCell).want(fmt.Sprintf("3 7 [a %d b %d]", peers[0].pid(), b.pid()))
 		if stats := s.run("%stats").stdout; !regexp.MustCompile(`(?s)\bsession\b.*\ba\b.*\bb\b`).MatchString(stats) {
 			t.Errorf("the statistics do not name the hosts:\n%s", stats)
@@ -36,7 +37,8 @@ func TestNextJobUsesANewPeer(t *testing.T) {
 
 		s.run("%leave").want("", "left")
 		s.run(whereCell).want("1 2 []")
-		eventually(t, func() bool { return b.stored() == nil }, func() string { return fmt.Sprint("b still has ", b.stored()) })
+		eventually(t, func() bool { return b.stored() == nil },
+			func() string { return fmt.Sprint("b still has ", b.stored()) })
 	})
 }
 
@@ -124,7 +126,8 @@ func TestPeersDropAKilledSession(t *testing.T) {
 	s.kill()
 	awaitExit(t, processes...)
 	for _, p := range peers {
-		eventually(t, func() bool { return p.stored() == nil }, func() string { return fmt.Sprint("a peer still has ", p.stored()) })
+		eventually(t, func() bool { return p.stored() == nil },
+			func() string { return fmt.Sprint("a peer still has ", p.stored()) })
 	}
 	joinSession(t, "interpret", keyFile, peers).run("renoir.Range(0, 100).Shuffle().Count()").want("100")
 }

@@ -79,6 +79,7 @@ func TestTwoSessionsDoNotRunOneKeptLoop(t *testing.T) {
 	first := newMachine(t).startSession(t, "-mode", "interpret")
 	first.send(cell, dir)
 	first.await(&first.stdout, "running")
-	newMachine(t).startSession(t, "-mode", "interpret").run(cell, dir).want("", "another job or session is running the same loop")
+	newMachine(t).startSession(t, "-mode", "interpret").run(cell, dir).
+		want("", "another job or session is running the same loop")
 	first.kill()
 }

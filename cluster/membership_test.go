@@ -84,7 +84,8 @@ func TestOneAddressLeadsToAllPeers(t *testing.T) {
 func TestJoinWithoutAKeySaysHowToGiveOne(t *testing.T) {
 	t.Setenv("RENOIR_CLUSTER_KEY", "")
 	vacant := vacantAddress(t, newKeyFile(t))
-	wantError(t, connect(t, cluster.Config{}).Join(t.Context(), vacant), "no cluster key", "start it again", "renoir-kernel install")
+	wantError(t, connect(t, cluster.Config{}).Join(t.Context(), vacant),
+		"no cluster key", "start it again", "renoir-kernel install")
 }
 
 func TestJoinAndLeave(t *testing.T) {
@@ -189,7 +190,9 @@ func TestSessionWithWrongKeyDoesNotWait(t *testing.T) {
 	t.Parallel()
 	_, peers := startCluster(t, "a")
 	for _, wait := range []int{0, 1} {
-		config := cluster.Config{Join: peers[0].address, KeyFile: newKeyFile(t), WaitPeers: wait, WaitTimeout: time.Hour}
+		config := cluster.Config{
+			Join: peers[0].address, KeyFile: newKeyFile(t), WaitPeers: wait, WaitTimeout: time.Hour,
+		}
 		_, err := cluster.Connect(t.Context(), config, 1, func(string) {})
 		wantError(t, err, "cannot join "+peers[0].address, "wrong cluster key")
 	}
@@ -223,7 +226,9 @@ func TestLocalPeers(t *testing.T) {
 }
 
 func TestFlagsSurviveARoundTrip(t *testing.T) {
-	want := cluster.Config{Join: "a:1,b", Discover: "lab", LocalPeers: 1, WaitPeers: 2, WaitTimeout: time.Minute, KeyFile: "key"}
+	want := cluster.Config{
+		Join: "a:1,b", Discover: "lab", LocalPeers: 1, WaitPeers: 2, WaitTimeout: time.Minute, KeyFile: "key",
+	}
 	var got cluster.Config
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	got.AddFlags(flags)

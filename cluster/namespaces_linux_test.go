@@ -55,7 +55,8 @@ func (l *lan) add(name string) machine {
 		l.t.Fatal(err)
 	}
 	l.hosts++
-	l.ip("switch", fmt.Sprintf("link add to-%s up master bridge0 type veth peer name eth0 netns %s", name, l.prefix+name))
+	l.ip("switch", fmt.Sprintf("link add to-%s up master bridge0 type veth peer name eth0 netns %s",
+		name, l.prefix+name))
 	l.ip(name, fmt.Sprintf("address add 10.77.0.%d/24 dev eth0", l.hosts))
 	l.ip(name, "link set eth0 up")
 	l.ip(name, "link set lo up")
@@ -110,7 +111,8 @@ func TestDiscoveryThroughFirewalls(t *testing.T) {
 	stranger := discoverable("x", newKeyFile(t), "lab")
 	stranger.await(&stranger.stderr, "wrong cluster key")
 	refused := regexp.MustCompile(`10.77.0.5:7946 .*unreachable: wrong cluster key`)
-	eventually(t, func() bool { return refused.MatchString(s.run("%peers").stdout) }, func() string { return "the stranger is not listed" })
+	eventually(t, func() bool { return refused.MatchString(s.run("%peers").stdout) },
+		func() string { return "the stranger is not listed" })
 	s.run(fmt.Sprintf(stallPrelude, -1) + shuffleCell).want(shuffleResult)
 }
 
@@ -159,10 +161,12 @@ func TestPartitionInMidLoop(t *testing.T) {
 	l.ip("switch", "link set to-b nomaster") // its packets vanish, and it gets no error
 	s.recovered().want(loopResult, `^note: lost peer b \(.*no answer for 7s\)`+goesOn)
 	awaitExit(t, stuck)
-	eventually(t, func() bool { return peers[1].stored() == nil }, func() string { return "b keeps the session's data" })
+	eventually(t, func() bool { return peers[1].stored() == nil },
+		func() string { return "b keeps the session's data" })
 
 	l.ip("switch", "link set to-b master bridge0")
-	eventually(t, func() bool { return s.run("renoir.Hosts()").stdout == "3" }, func() string { return "b does not come back" })
+	eventually(t, func() bool { return s.run("renoir.Hosts()").stdout == "3" },
+		func() string { return "b does not come back" })
 	s.run("victim = -1\n" + shuffleCell).want(shuffleResult)
 }
 
@@ -185,7 +189,8 @@ func TestPartitionBetweenPeersOnly(t *testing.T) {
 	l.ip("switch", "link set to-a type bridge_slave isolated on")
 	l.ip("switch", "link set to-b type bridge_slave isolated on")
 	s.machine.write(t, "cut", "")
-	s.recovered().want(loopResult, `^note: lost peer [ab] \(peer [ab] cannot reach it at 10.77.0.[12]:7946: no answer for 7s\)`+goesOn)
+	s.recovered().want(loopResult,
+		`^note: lost peer [ab] \(peer [ab] cannot reach it at 10.77.0.[12]:7946: no answer for 7s\)`+goesOn)
 }
 
 func TestSuspendedSessionKeepsItsPeersOnOtherMachines(t *testing.T) {

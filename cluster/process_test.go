@@ -145,7 +145,8 @@ func (p *process) await(output *transcript, pattern string) []string {
 
 func (p *process) exitStatus() int {
 	p.t.Helper()
-	eventually(p.t, func() bool { return !p.running() }, func() string { return "a process, or a child of it, did not exit" })
+	eventually(p.t, func() bool { return !p.running() },
+		func() string { return "a process, or a child of it, did not exit" })
 	return p.cmd.ProcessState.ExitCode()
 }
 
@@ -178,7 +179,8 @@ type peer struct {
 func (m machine) launchPeer(t testing.TB, keyFile, name string, args ...string) *process {
 	t.Helper()
 	m.env = append(m.env, "PATH="+m.folder, "GOROOT=")
-	return m.start(t, "peer", append([]string{"-key-file", keyFile, "-name", name, "-cores", "2", "-listen", "127.0.0.1:0"}, args...)...)
+	return m.start(t, "peer",
+		append([]string{"-key-file", keyFile, "-name", name, "-cores", "2", "-listen", "127.0.0.1:0"}, args...)...)
 }
 
 func (m machine) startPeer(t testing.TB, keyFile, name string, args ...string) peer {

@@ -32,7 +32,9 @@ func joinSession(t testing.TB, mode, keyFile string, peers []peer) *session {
 }
 
 func joinFlags(mode, keyFile string, peers []peer) []string {
-	return []string{"-mode", mode, "-key-file", keyFile, "-join", peers[0].address, "-wait-peers", strconv.Itoa(len(peers))}
+	return []string{
+		"-mode", mode, "-key-file", keyFile, "-join", peers[0].address, "-wait-peers", strconv.Itoa(len(peers)),
+	}
 }
 
 func needToolchain(t testing.TB, mode string) {
@@ -84,7 +86,8 @@ func (s *session) outcome() outcome {
 	s.t.Helper()
 	part := func(output *transcript) string {
 		ended := func() bool { return strings.Count(output.String(), endOfCell) >= s.sent }
-		eventually(s.t, func() bool { return ended() || !s.running() }, func() string { return "the cell does not end" })
+		eventually(s.t, func() bool { return ended() || !s.running() },
+			func() string { return "the cell does not end" })
 		if !ended() {
 			s.t.Fatal("the session has died")
 		}

@@ -49,7 +49,9 @@ func newMeter(t *testing.T, target string) *meter {
 
 // meteredSession has the last of the peers as its seed, and so reaches that one through a meter.
 // sent runs a cell and checks that the session has sent that peer about so many megabytes.
-func meteredSession(t *testing.T, on machine, mode, keyFile string, peers []peer) (s *session, sent func(cell, stdout string, least, most float64)) {
+func meteredSession(
+	t *testing.T, on machine, mode, keyFile string, peers []peer,
+) (s *session, sent func(cell, stdout string, least, most float64)) {
 	needToolchain(t, mode)
 	slices.Reverse(peers)
 	m := newMeter(t, peers[0].address)

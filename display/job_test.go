@@ -69,18 +69,30 @@ func TestPlansAndStats(t *testing.T) {
 		return engine.Block{Operators: operators, Replication: "Unlimited", Replicas: replicas, Depth: depth}
 	}
 	plan := (*renoir.Graph)(handle.New(engine.Graph{
-		Blocks: []engine.Block{block(4, 0, "CSV", "Map"), block(1, 0, "Slice"), block(4, 1, "Iterate", "Join"), block(4, 1, "Fold"), block(1, 0, "Collect")},
+		Blocks: []engine.Block{
+			block(4, 0, "CSV", "Map"),
+			block(1, 0, "Slice"),
+			block(4, 1, "Iterate", "Join"),
+			block(4, 1, "Fold"),
+			block(1, 0, "Collect"),
+		},
 		Exchanges: []engine.Exchange{
-			{From: 0, To: 2, Kind: "shuffle"}, {From: 1, To: 2, Kind: "broadcast"}, {From: 2, To: 3, Kind: "by key"}, {From: 3, To: 4, Kind: "in order"},
-			{From: 3, To: 2, Kind: "items", Feedback: true}, {From: 4, To: 2, Kind: "state", Feedback: true}, {From: 3, To: 3, Kind: "own", Feedback: true},
+			{From: 0, To: 2, Kind: "shuffle"}, {From: 1, To: 2, Kind: "broadcast"},
+			{From: 2, To: 3, Kind: "by key"}, {From: 3, To: 4, Kind: "in order"},
+			{From: 3, To: 2, Kind: "items", Feedback: true},
+			{From: 4, To: 2, Kind: "state", Feedback: true}, {From: 3, To: 3, Kind: "own", Feedback: true},
 		},
 	}))
 	tr.show("a loop with a join", plan)
 	contains(t, pictures(t, shown(t, plan).HTML())[0], "Iterate → Join", "4 replicas", "by key", "items (feedback)")
 
 	tr.add("skew, then a shuffle", present.Stats(&engine.Stats{Mode: engine.Native, Took: time.Second, Build: 300 * time.Millisecond, Blocks: []engine.BlockStats{
-		{Operators: []string{"Lines"}, Replicas: []engine.ReplicaStats{{Host: "a", In: 9000, Out: 9000, Busy: 9e7}, {Host: "b", In: 1000, Out: 1000, Busy: 1e7}}},
-		{Operators: []string{"Shuffle", "Count"}, Replicas: []engine.ReplicaStats{{Host: "a", In: 5010, Out: 1, Busy: 5e6}, {Host: "b", In: 4990, Out: 1, Busy: 5e6}}},
+		{Operators: []string{"Lines"}, Replicas: []engine.ReplicaStats{
+			{Host: "a", In: 9000, Out: 9000, Busy: 9e7}, {Host: "b", In: 1000, Out: 1000, Busy: 1e7},
+		}},
+		{Operators: []string{"Shuffle", "Count"}, Replicas: []engine.ReplicaStats{
+			{Host: "a", In: 5010, Out: 1, Busy: 5e6}, {Host: "b", In: 4990, Out: 1, Busy: 5e6},
+		}},
 	}}))
 }
 

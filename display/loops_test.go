@@ -65,7 +65,8 @@ func TestMetricsAreCurves(t *testing.T) {
 	for _, data := range []any{loop, states} {
 		contains(t, timeless(display.Bar(data, "Round", "TestError").String()), "1 0.5 ", "2 10.5 ", "3 20.5 ")
 		contains(t, display.Line(data, "Round", "State", "test error").String(), "test error")
-		contains(t, failure(func() { display.Line(data, "Round", "loss") }), `no field "loss"`, "the metrics are test error")
+		contains(t, failure(func() { display.Line(data, "Round", "loss") }),
+			`no field "loss"`, "the metrics are test error")
 	}
 	compared := display.Compare(loop, descend(2, 0.1).Loop(), loop).Only("Test Error")
 	got := timeless(plain(shown(t, compared)))
@@ -124,7 +125,9 @@ func TestLoopDisplaysRefuseBadInput(t *testing.T) {
 		"display.Compare: it needs at least one loop": func() { display.Compare() },
 		"display.Compare: this loop is nil":           func() { display.Compare(loop, nil) },
 		"the loop's state is int; this is nil":        func() { display.Frames(loop, nil) },
-		"returned no chart for round 1":               func() { display.Frames(loop, func(int, int) *display.Chart { return nil }) },
+		"returned no chart for round 1": func() {
+			display.Frames(loop, func(int, int) *display.Chart { return nil })
+		},
 		"it takes a func(int, int) *display.Chart here, because the loop's state is int; this is of type func(int, string) *display.Chart": func() {
 			display.Frames(loop, func(int, string) *display.Chart { return nil })
 		},

@@ -50,7 +50,8 @@ func TestSmallValuesTakeOneLine(t *testing.T) {
 		want  string
 	}{
 		{42, "42"}, {uint64(math.MaxUint64), "18446744073709551615"}, {true, "true"}, {1 + 2i, "(1+2i)"},
-		{1.0 / 3, "0.3333333333333333"}, {float32(0.1), "0.1"}, {math.Inf(-1), "-Inf"}, {1e21, "1e+21"}, {1234567.0, "1.234567e+06"},
+		{1.0 / 3, "0.3333333333333333"}, {float32(0.1), "0.1"},
+		{math.Inf(-1), "-Inf"}, {1e21, "1e+21"}, {1234567.0, "1.234567e+06"},
 		{"two\nlines", "two\nlines"}, {"", `""`}, {"\x1b[2J\a\u202e\xff", `\x1b[2J\a\u202e\xff`},
 		{nil, "nil"}, {(*point)(nil), "nil"}, {(*display.Chart)(nil), "nil"}, {[]int(nil), "[]"}, {[]point{}, "[]"},
 		{[]int{1, 2, 3}, "[1 2 3]"}, {[]string{"a", "b c", ""}, `[a "b c" ""]`},
@@ -60,7 +61,8 @@ func TestSmallValuesTakeOneLine(t *testing.T) {
 		{struct{ wait time.Duration }{time.Second}, "{wait:1s}"}, {*big.NewInt(7), "7"},
 		{time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC), "2020-01-02 03:04:05 +0000 UTC"},
 		{touchy{}, "<String panicked: runtime error: integer divide by zero>"},
-		{ring, "&{N:1 Next:&{N:2 Next:<cycle>}}"}, {list, "[1 <cycle>]"}, {tree, "map[self:<cycle>]"}, {itself, "&<cycle>"},
+		{ring, "&{N:1 Next:&{N:2 Next:<cycle>}}"}, {list, "[1 <cycle>]"},
+		{tree, "map[self:<cycle>]"}, {itself, "&<cycle>"},
 		{struct{ A, B *point }{shared, shared}, "{A:&{X:1 Y:2} B:&{X:1 Y:2}}"},
 		{strings.ToUpper, "func(string) string"}, {rand.NewPCG(1, 2), "&rand.PCG{…}"},
 	} {
@@ -97,7 +99,8 @@ func TestTables(t *testing.T) {
 		counts[fmt.Sprintf("w%03d", i)] = i
 	}
 	tr.show("a large map", counts)
-	tr.add("a command's table", present.Table([]string{"Name", "Cores"}, [][]string{{"here", "2"}, {"there", "128"}, {"short"}}))
+	tr.add("a command's table",
+		present.Table([]string{"Name", "Cores"}, [][]string{{"here", "2"}, {"there", "128"}, {"short"}}))
 }
 
 func TestHugeValuesAreCutShort(t *testing.T) {
@@ -138,7 +141,8 @@ func TestUsersTextStaysText(t *testing.T) {
 		rows, []map[string]string{{hostile: hostile}}, display.Describe(rows),
 		display.Bar(rows, "Name", "N").Title(hostile), display.Scatter(rows, "N", "N", "Name"),
 		display.Line([]map[string]int{{hostile: 1}}, hostile, hostile),
-		display.Heatmap(rows, "Name", "Name", "N").XLabel(hostile).YLabel(hostile), display.Image([]int{1}, 1).Title(hostile),
+		display.Heatmap(rows, "Name", "Name", "N").XLabel(hostile).YLabel(hostile),
+		display.Image([]int{1}, 1).Title(hostile),
 		display.Line(rows, "N", "N").By("Name").Mark(1, hostile).XLabel(hostile).YLabel(hostile),
 		display.Bar(rows, "Name", "N").By("Name").Mark(1, hostile), display.Histogram(rows, "N").By("Name"),
 		display.Line([]time.Time{time.Unix(0, 0).In(time.FixedZone(hostile, 0))}, "Value", "Index"),
@@ -181,7 +185,8 @@ func TestDescribe(t *testing.T) {
 	tr.show("structs", display.Describe(penguins(60)))
 	tr.show("nothing", display.Describe([]point{}))
 	tr.show("a file without a struct", display.Describe([]map[string]string{
-		{"n": "1", "day": "2020-01-01", "mixed": "1"}, {"n": "NA", "day": "2020-01-03", "mixed": "one"}, {"n": "2.5", "late": "x"},
+		{"n": "1", "day": "2020-01-01", "mixed": "1"},
+		{"n": "NA", "day": "2020-01-03", "mixed": "one"}, {"n": "2.5", "late": "x"},
 	}))
 	east := time.FixedZone("EAST", 9*3600)
 	tr.show("extremes", display.Describe([]struct {
@@ -193,7 +198,14 @@ func TestDescribe(t *testing.T) {
 		Tags []int
 	}{
 		{math.MaxInt64 - 1, math.MaxFloat64, math.NaN(), time.Monday, time.Date(2020, 1, 1, 8, 0, 0, 0, east), nil},
-		{math.MaxInt64, math.MaxFloat64, math.Inf(1), time.Monday, time.Date(2020, 1, 1, 1, 0, 0, 0, time.UTC), []int{1}},
+		{
+			math.MaxInt64,
+			math.MaxFloat64,
+			math.Inf(1),
+			time.Monday,
+			time.Date(2020, 1, 1, 1, 0, 0, 0, time.UTC),
+			[]int{1},
+		},
 	}))
 	words := make([]string, 60_000)
 	for i := range words {

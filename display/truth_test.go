@@ -193,7 +193,8 @@ func TestAHeatmapOfTimesSaysTheZone(t *testing.T) {
 }
 
 func TestBarsShowTheirValues(t *testing.T) {
-	contains(t, pictures(t, shown(t, display.Bar([]float64{1234, -56.5}, "Index", "Value")).HTML())[0], ">1234<", ">-56.5<")
+	contains(t, pictures(t, shown(t, display.Bar([]float64{1234, -56.5}, "Index", "Value")).HTML())[0],
+		">1234<", ">-56.5<")
 }
 
 func TestDescribeTakesTextAsTheReaderDoes(t *testing.T) {

@@ -47,7 +47,8 @@ func TestRowsAreDecodedAndEncodedOnTheirReplicas(t *testing.T) {
 			for _, block := range blocks[1:] {
 				for _, replica := range block.Replicas {
 					if replica.In > 2 {
-						t.Errorf("%d elements went to %v, which is more than a part's chunks", replica.In, block.Operators)
+						t.Errorf("%d elements went to %v, which is more than a part's chunks",
+							replica.In, block.Operators)
 					}
 				}
 			}

@@ -79,7 +79,8 @@ func TestWhatIsKeptOpensInAnotherSession(t *testing.T) {
 		fresh = t.TempDir()
 	}
 	t.Run("first", func(t *testing.T) {
-		keptSession(t, fresh, 2).run("short, _ := train(3); short.Count(); long, _ := train(2000); long.Limit(2).Count()")
+		keptSession(t, fresh, 2).
+			run("short, _ := train(3); short.Count(); long, _ := train(2000); long.Limit(2).Count()")
 	})
 	for name, dir := range map[string]string{"today's": fresh, "version 1": copyOfKeepFixture(t)} {
 		if *makeKeepFixture != "" {
@@ -135,7 +136,8 @@ func TestABadFolderIsNamedAndLeftAlone(t *testing.T) {
 	for path, content := range contents(t, dir) {
 		if content != "" {
 			refused(path, content[:len(content)/2], "damaged")
-			refused(path, content[:len(content)-4]+string([]byte{content[len(content)-4] ^ 1})+content[len(content)-3:], "damaged")
+			refused(path, content[:len(content)-4]+string([]byte{content[len(content)-4] ^ 1})+content[len(content)-3:],
+				"damaged")
 		}
 	}
 	marker := filepath.Join(dir, "renoir-keep.json")

@@ -11,7 +11,8 @@ import (
 func init() {
 	stepMakers = append(stepMakers,
 		(*generator).joining, (*generator).joining, (*generator).zipping, (*generator).merging, (*generator).scanning,
-		(*generator).sorting, (*generator).numbering, (*generator).counting, (*generator).timing, (*generator).propagating,
+		(*generator).sorting, (*generator).numbering, (*generator).counting,
+		(*generator).timing, (*generator).propagating,
 	)
 }
 
@@ -21,7 +22,8 @@ var unchanged = step{input, func(in []int) []int { return in }, false}
 // The second may instead come from outside all loops.
 func (g *generator) fork(ordered bool) (a, b step, diamond func(code string) string) {
 	branch := func() step {
-		return pick(g.Rand, (*generator).mapping, (*generator).filtering, (*generator).moving, (*generator).folding)(g, ordered)
+		return pick(g.Rand, (*generator).mapping, (*generator).filtering,
+			(*generator).moving, (*generator).folding)(g, ordered)
 	}
 	a, b = branch(), branch()
 	if g.IntN(3) == 0 {
@@ -31,7 +33,8 @@ func (g *generator) fork(ordered bool) (a, b step, diamond func(code string) str
 		a, b = b, a
 	}
 	return a, b, func(code string) string {
-		return fmt.Sprintf("func(in *renoir.Stream) *renoir.Stream {\na, b := %s, %s\nreturn %s\n}(§)", a.on("in"), b.on("in"), code)
+		return fmt.Sprintf("func(in *renoir.Stream) *renoir.Stream {\na, b := %s, %s\nreturn %s\n}(§)",
+			a.on("in"), b.on("in"), code)
 	}
 }
 
@@ -54,8 +57,10 @@ func (g *generator) joining(ordered bool) step {
 		"LeftJoin(b, %s, %[1]s, func(l int, r *int) int { return l + 3**cmp.Or(r, new(-1)) }",
 		"OuterJoin(b, %s, %[1]s, func(l, r *int) int { return *cmp.Or(l, new(-1)) + 3**cmp.Or(r, new(-1)) }",
 	}[kind]
-	options := pick(g.Rand, "", "", ", renoir.BroadcastRight", ", renoir.SortMerge", ", renoir.BroadcastRight, renoir.SortMerge")
-	code := diamond("a." + fmt.Sprintf(call, fmt.Sprintf("func(n int) int { return mod(n, %d) }", keys)) + options + ")")
+	options := pick(g.Rand, "", "", ", renoir.BroadcastRight", ", renoir.SortMerge",
+		", renoir.BroadcastRight, renoir.SortMerge")
+	code := diamond("a." + fmt.Sprintf(call, fmt.Sprintf("func(n int) int { return mod(n, %d) }",
+		keys)) + options + ")")
 	return step{code, func(in []int) (out []int) {
 		key := func(n int) int { return mod(n, keys) }
 		lefts, rights := groups(a.model(in), key), groups(b.model(in), key)
@@ -79,7 +84,8 @@ func (g *generator) joining(ordered bool) step {
 func (g *generator) zipping(ordered bool) step {
 	a, b, diamond := g.fork(ordered)
 	a, b = a.inSomeOrder(), b.inSomeOrder()
-	return step{diamond(fmt.Sprintf("a%s.Zip(b%s, func(l, r int) int { return l - r })", sortUnless(a), sortUnless(b))), func(in []int) (out []int) {
+	return step{diamond(fmt.Sprintf("a%s.Zip(b%s, func(l, r int) int { return l - r })",
+		sortUnless(a), sortUnless(b))), func(in []int) (out []int) {
 		ls, rs := a.model(in), b.model(in)
 		for i := range min(len(ls), len(rs)) {
 			out = append(out, ls[i]-rs[i])
@@ -147,7 +153,9 @@ func (g *generator) sorting(ordered bool) step {
 	return ordering(ordered).then(pick(g.Rand,
 		step{"§.SortedBy(" + compare + ")", stably, true},
 		step{"§.SortedLimitBy(" + compare + ", 9)", func(in []int) []int { return stably(in)[:min(9, len(in))] }, true},
-		step{"§.SortedBy(" + compare + ").Limit(4)", func(in []int) []int { return stably(in)[:min(4, len(in))] }, true},
+		step{
+			"§.SortedBy(" + compare + ").Limit(4)", func(in []int) []int { return stably(in)[:min(4, len(in))] }, true,
+		},
 		step{"§.GroupBy(func(n int) int { return mod(n, 7) }).SortedLimitBy(" + compare + ", 3).DropKey()", func(in []int) (out []int) {
 			for _, values := range groups(in, func(n int) int { return mod(n, 7) }) {
 				out = append(out, stably(values)[:min(3, len(values))]...)
@@ -269,7 +277,11 @@ func (g *generator) timing(ordered bool) step {
 		return g.counting(ordered)
 	}
 	const stamp = ".AddTimestamps(func(n int) time.Time { return time.Unix(0, int64(n)) }, %d)"
-	stamped := step{"§.Map(func(n int) int { return mod(n, 1009) - 300 })" + fmt.Sprintf(stamp, 1009), flatMapping(func(n int) []int { return []int{mod(n, 1009) - 300} }), false}
+	stamped := step{
+		"§.Map(func(n int) int { return mod(n, 1009) - 300 })" + fmt.Sprintf(stamp, 1009),
+		flatMapping(func(n int) []int { return []int{mod(n, 1009) - 300} }),
+		false,
+	}
 	if g.IntN(2) == 0 {
 		const seq = "renoir.Seq(func(yield func(int) bool) { for i := 0; i < 300 && yield(i*7%40+i-100); i++ {} })"
 		stamped = step{stamped.code + ".Merge(" + seq + fmt.Sprintf(stamp, 40) + ")", withLive(stamped.model), false}
@@ -340,7 +352,8 @@ func (g *generator) propagating(ordered bool) step {
 	code := fmt.Sprintf("func(states *renoir.Stream, values *renoir.Keyed) *renoir.Stream { return %s }(§.GroupByReduce(%s, func(a, b int) int { return max(a, b) }).DeltaIterate(%d,\n"+
 		"func(changed *renoir.Keyed) *renoir.Keyed { state%d := new(int); _ = state%[4]d; return %s.KeyBy(%[2]s) },\n"+
 		"func(value *int, n int, known bool) bool { if known && n <= *value { return false }; *value = n; return true }))",
-		map[bool]string{true: "states", false: "values.DropKey()"}[wantsStates], key, rounds, len(g.states), body.on("changed.DropKey()"))
+		map[bool]string{true: "states", false: "values.DropKey()"}[wantsStates],
+		key, rounds, len(g.states), body.on("changed.DropKey()"))
 	return step{code, func(in []int) (states []int) {
 		values := map[int]int{}
 		raise := func(messages []int) []int {

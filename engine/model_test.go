@@ -134,7 +134,8 @@ func (g *generator) growing(ordered bool) step {
 
 // editing changes, in place, slices that are emitted twice.
 func (g *generator) editing(bool) step {
-	code := "§.FlatMap(func(n int) [][]int { row := []int{n}; return [][]int{row, row} })" + pick(g.Rand, "", ".Shuffle()") +
+	code := "§.FlatMap(func(n int) [][]int { row := []int{n}; return [][]int{row, row} })" + pick(g.Rand,
+		"", ".Shuffle()") +
 		".Map(func(row []int) []int { row[0]++; return row }).GroupBySum(func(row []int) int { return row[0] }, func([]int) int { return 1 })" +
 		".Unkey(func(n, count int) int { return n + count })"
 	return step{code, func(in []int) (out []int) {
@@ -160,7 +161,8 @@ func (g *generator) moving(ordered bool) step {
 func (g *generator) limiting(ordered bool) step {
 	n := pick(g.Rand, 0, 1, 10, 50)
 	if !ordered { // only the count is then certain
-		return step{fmt.Sprintf("§.Limit(%d).Map(func(int) int { return 7 })", n), func(in []int) []int { return slices.Repeat([]int{7}, min(n, len(in))) }, true}
+		return step{fmt.Sprintf("§.Limit(%d).Map(func(int) int { return 7 })",
+			n), func(in []int) []int { return slices.Repeat([]int{7}, min(n, len(in))) }, true}
 	}
 	return step{fmt.Sprintf("§.Limit(%d)", n), func(in []int) []int { return in[:min(n, len(in))] }, true}
 }
@@ -236,7 +238,8 @@ func (g *generator) looping(ordered bool) step {
 		result = "statesOf"
 	}
 	code := fmt.Sprintf("§.%s(%d, %d,\nfunc(s *renoir.Stream, state%d *int) *renoir.Stream { return %s },\n"+
-		"add, add, func(state *int) bool { *state = mod(*state, 1009); return *state%%7 != 0 })", method, rounds, init, depth, body.on("s"))
+		"add, add, func(state *int) bool { *state = mod(*state, 1009); return *state%%7 != 0 })",
+		method, rounds, init, depth, body.on("s"))
 	model := func(in []int) []int {
 		var states, items []int
 		*state = init

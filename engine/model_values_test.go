@@ -7,7 +7,8 @@ import (
 
 // The steps here take ints through values whose equality or sum might depend on where they have been.
 func init() {
-	stepMakers = append(stepMakers, (*generator).keying, (*generator).keying, (*generator).pointing, (*generator).overflowing)
+	stepMakers = append(stepMakers, (*generator).keying, (*generator).keying,
+		(*generator).pointing, (*generator).overflowing)
 }
 
 // valuesPrelude has pairs of functions. The first makes a key for an int's remainder by 5, in a form that
@@ -77,7 +78,8 @@ func (g *generator) keying(bool) step {
 		"to%s, to%[1]s, func(l, _ int) int { return mod(l, 1009) }%s) }(§)"
 	return pick(g.Rand,
 		step{
-			fmt.Sprintf("§."+count+".Unkey(func(key %[2]s, count int) int { return from%[1]s(key) + 5*count })", kind, keyType),
+			fmt.Sprintf("§."+count+".Unkey(func(key %[2]s, count int) int { return from%[1]s(key) + 5*count })",
+				kind, keyType),
 			byRemainder(func(key int, values []int) []int { return []int{key + 5*len(values)} }), false,
 		},
 		step{
@@ -104,7 +106,11 @@ func (g *generator) pointing(bool) step {
 		"§.FlatMap(func(n int, emit func(error)) { emit(&tokens[mod(n, 3)]) }).%s.Map(func(err error) int { return weights[err.(*Token)] })",
 	)
 	exchange := pick(g.Rand, "Shuffle()", "Replication(renoir.One)", "Shuffle().Replication(renoir.Host)")
-	return step{fmt.Sprintf(code, exchange), flatMapping(func(n int) []int { return []int{[]int{1, 20, 300}[mod(n, 3)]} }), false}
+	return step{
+		fmt.Sprintf(code, exchange),
+		flatMapping(func(n int) []int { return []int{[]int{1, 20, 300}[mod(n, 3)]} }),
+		false,
+	}
 }
 
 // overflowing has sums that fit, though those of a replica or a batch may not.

@@ -71,9 +71,12 @@ fmt.Println(calls)`
 			t.Errorf("the job printed\n%s", got.output)
 		}
 		stats := lastStats()
-		noted := slices.ContainsFunc(got.notes, func(note string) bool { return strings.Contains(note, "compiled this job") })
+		noted := slices.ContainsFunc(got.notes, func(note string) bool {
+			return strings.Contains(note, "compiled this job")
+		})
 		if stats.Mode != engine.Native || noted != (stats.Build > 0) || run > 0 && stats.Build > 0 {
-			t.Errorf("run %d was in %v mode, after a build of %v, with the notes %q", run, stats.Mode, stats.Build, got.notes)
+			t.Errorf("run %d was in %v mode, after a build of %v, with the notes %q",
+				run, stats.Mode, stats.Build, got.notes)
 		}
 	}
 }
@@ -190,7 +193,9 @@ func TestAnInterruptStopsClosuresThatNeverReturn(t *testing.T) {
 			ctx, interrupt := context.WithCancel(t.Context())
 			defer interrupt()
 			s.whenPrinted("started", interrupt)
-			got := s.runCell(ctx, interp.Cell{File: "cell", Line: 1, Text: "renoir.Try(func() {" + endlessJob + "})\nfmt.Println(`went on`)"})
+			got := s.runCell(ctx, interp.Cell{
+				File: "cell", Line: 1, Text: "renoir.Try(func() {" + endlessJob + "})\nfmt.Println(`went on`)",
+			})
 			if !errors.Is(got.err, interp.ErrInterrupted) || strings.Contains(got.output, "went on") {
 				t.Errorf("the cell gave %v after printing %q", got.err, got.output)
 			}

@@ -207,7 +207,9 @@ func (p *pipeline) compare(lines []string) error {
 func randomTuning(r *rand.Rand) job.Tuning {
 	return job.Tuning{
 		Batching: plan.Batching{Size: pick(r, 1, 2, 7, 1024), MaxDelay: pick(r, 0, time.Millisecond, time.Hour)},
-		Limits:   flow.Limits{Credits: pick(r, 1, 1, 8), Backlog: pick[int64](r, 0, 1<<20), Memory: pick[int64](r, 0, 2000, 1<<30)},
+		Limits: flow.Limits{
+			Credits: pick(r, 1, 1, 8), Backlog: pick[int64](r, 0, 1<<20), Memory: pick[int64](r, 0, 2000, 1<<30),
+		},
 	}
 }
 

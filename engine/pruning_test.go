@@ -68,7 +68,8 @@ func randomCondition(r *rand.Rand, depth int) string {
 	n := 10*r.IntN(7) + r.IntN(3) - 1
 	form := pick(r,
 		"r.ID ? #", "# ? r.ID", "r.Small ? 30-(#)", "r.Price ? #/2.0", `r.Name ? "n#"`, "r.Twice() ? 2*#",
-		"r.At.Before(day(#))", "r.At.After(day(#))", "r.At.Equal(day(#))", "r.At.Compare(edge) ? 0", "!r.At.Before(edge)",
+		"r.At.Before(day(#))", "r.At.After(day(#))", "r.At.Equal(day(#))",
+		"r.At.Compare(edge) ? 0", "!r.At.Before(edge)",
 		"(r.Tip != nil && *r.Tip ? #)", "r.Tip == nil", `r.City ? "city1"`, "r.ID ? limit", "len(r.Tags) ? 1")
 	return strings.NewReplacer("?", pick(r, "<", "<=", "==", "!=", ">=", ">"), "#", fmt.Sprint(n)).Replace(form)
 }
@@ -92,7 +93,8 @@ func randomPrunedJob(r *rand.Rand) string {
 		}
 	}
 	text := pick(r, "r.Name", "r.City", "nameOf(&r)", "fmt.Sprint(r.Twice())", "fmt.Sprint(r.Place, r.Price, r.Tags)",
-		"r.At.String()", `"row"`, "fmt.Sprint(r.Tip != nil && *r.Tip > 30)", "func() string { r.Tip = nil; return fmt.Sprint(r) }()")
+		"r.At.String()", `"row"`, "fmt.Sprint(r.Tip != nil && *r.Tip > 30)",
+		"func() string { r.Tip = nil; return fmt.Sprint(r) }()")
 	return fmt.Sprintf("agree(%s.Map(func(r Row) string { return %s }),\nfunc(r Row) (string, bool) {\n%sreturn %[2]s, true }, new([]string))",
 		job, text, model)
 }

@@ -72,7 +72,8 @@ func TestContinueAndForkRepeatTheWholeRun(t *testing.T) {
 					continued := outcome(part.Continue(%[7]d))
 					factor--
 					fmt.Println(continued == want, outcome(whole.Fork(k, nil, %[6]d+%[7]d-k)) == want)`,
-					random.IntN(40), random.IntN(9), random.IntN(4), random.IntN(12), random.IntN(2) == 0, n, m, random.IntN(2) == 0, random.IntN(9))
+					random.IntN(40), random.IntN(9), random.IntN(4), random.IntN(12),
+					random.IntN(2) == 0, n, m, random.IntN(2) == 0, random.IntN(9))
 				if got := s.run(cell).output; got != "true true" {
 					t.Fatalf("got %s from\n%s", got, cell)
 				}
@@ -243,7 +244,8 @@ func TestRecordsKeepToTheirBudget(t *testing.T) {
 	s.run(countingLoop + "\nfunc always(*int) bool { return true }\nvar loops []*renoir.Loop")
 	thinned := false
 	for range 3 { // each has 80 KB a round
-		thinned = hasNote(s.run("states, _ := counting(10_000, 2, always); loops = append(loops, states.Loop())"), "were thinned") || thinned
+		thinned = hasNote(s.run("states, _ := counting(10_000, 2, always); loops = append(loops, states.Loop())"),
+			"were thinned") || thinned
 	}
 	files, _ := filepath.Glob(filepath.Join(os.Getenv(tempdir.Variable), "*", "*"))
 	if !thinned || len(files) == 0 {

@@ -51,7 +51,8 @@ for i := range all {
 renoir.Slice(all).WriteParquet(folder + "/a.parquet")
 renoir.Slice(all).WriteCSV(folder + "/a.csv")
 func even(r Row) bool { return r.ID%%2 == 0 }`, folder, server.URL))
-			got := s.run(`fmt.Println(renoir.Parquet(server+"/a.parquet?token=hunter2", Row{}).Filter(even).Count())`).output
+			got := s.run(`fmt.Println(renoir.Parquet(server+"/a.parquet?token=hunter2", Row{}).Filter(even).Count())`).
+				output
 			info, _ := os.Stat(filepath.Join(folder, "a.parquet"))
 			if got != "10000" || sent.Load() > info.Size()/5 {
 				t.Errorf("counted %s, with %d of %d bytes", got, sent.Load(), info.Size())
@@ -76,14 +77,17 @@ func newBucket(t *testing.T) (address string, put func(key, content string)) {
 	}
 	none := filepath.Join(t.TempDir(), "none")
 	for name, value := range map[string]string{
-		"ENDPOINT_URL": endpoint, "ENDPOINT_URL_S3": "", "ACCESS_KEY_ID": "test-key", "SECRET_ACCESS_KEY": "test-secret", "SESSION_TOKEN": "",
-		"PROFILE": "", "REGION": "us-east-1", "CONFIG_FILE": none, "SHARED_CREDENTIALS_FILE": none, "EC2_METADATA_DISABLED": "true",
+		"ENDPOINT_URL": endpoint, "ENDPOINT_URL_S3": "",
+		"ACCESS_KEY_ID": "test-key", "SECRET_ACCESS_KEY": "test-secret", "SESSION_TOKEN": "",
+		"PROFILE": "", "REGION": "us-east-1", "CONFIG_FILE": none,
+		"SHARED_CREDENTIALS_FILE": none, "EC2_METADATA_DISABLED": "true",
 	} {
 		t.Setenv("AWS_"+name, value)
 	}
 	name := strings.ToLower(rand.Text())
 	put = func(key, content string) {
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, endpoint+"/"+name+key, bytes.NewReader([]byte(content)))
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPut,
+			endpoint+"/"+name+key, bytes.NewReader([]byte(content)))
 		request.Close = true
 		request.Header.Set("X-Amz-Content-Sha256", "UNSIGNED-PAYLOAD")
 		keys := aws.Credentials{AccessKeyID: "test-key", SecretAccessKey: "test-secret"}

@@ -45,7 +45,8 @@ func TestMain(m *testing.M) {
 	if os.Getenv(gotool.CacheVariable) == "" {
 		_ = os.Setenv(gotool.CacheVariable, cache)
 	}
-	_ = os.Setenv("GORACE", "atexit_sleep_ms=0 "+os.Getenv("GORACE")) // or each job would wait a second for its peers' processes
+	_ = os.Setenv("GORACE",
+		"atexit_sleep_ms=0 "+os.Getenv("GORACE")) // or each job would wait a second for its peers' processes
 	m.Run()
 }
 

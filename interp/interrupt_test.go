@@ -198,7 +198,8 @@ func TestGoroutineOfEarlierCellFails(t *testing.T) {
 }
 
 func TestSplitCells(t *testing.T) {
-	cells := interp.SplitCells("f", "#!/bin/renoir-repl\na\n// %% Title\r\ns := `\n// %%\n`\n// %%\n// %%\n%schema data/*.csv\n// %%\nb")
+	cells := interp.SplitCells("f",
+		"#!/bin/renoir-repl\na\n// %% Title\r\ns := `\n// %%\n`\n// %%\n// %%\n%schema data/*.csv\n// %%\nb")
 	var got []string
 	for _, cell := range cells {
 		got = append(got, strings.Repeat("+", cell.Line)+cell.Text)

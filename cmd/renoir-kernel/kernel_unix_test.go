@@ -52,7 +52,8 @@ func start(t *testing.T, environment ...string) *running {
 		_ = k.cmd.Wait()
 	})
 	socket := func(port int) net.Addr { return &net.UnixAddr{Net: "unix", Name: fmt.Sprint(connection.IP, "-", port)} }
-	k.Client = kerneltest.Connect(t, kerneltest.Addresses{Shell: socket(1), Control: socket(2), Stdin: socket(3), IOPub: socket(4)})
+	k.Client = kerneltest.Connect(t,
+		kerneltest.Addresses{Shell: socket(1), Control: socket(2), Stdin: socket(3), IOPub: socket(4)})
 	return k
 }
 
@@ -201,7 +202,8 @@ func TestFatalErrorNamesItsCellAndLine(t *testing.T) {
 	k := start(t)
 	k.Execute("func fill(m map[int]int) {\n\tfor {\n\t\tm[0] = 1\n\t}\n}")
 	e := k.Execute("m := map[int]int{}\nfor range 4 { go fill(m) }\ntime.Sleep(time.Hour)")
-	k.expect(e, "error", "cell 1:3:", "the session died: concurrent map ", "sync.Mutex") // Go has two checks; either may fire
+	k.expect(e, "error", "cell 1:3:", "the session died: concurrent map ",
+		"sync.Mutex") // Go has two checks; either may fire
 }
 
 func TestProgramsReadInput(t *testing.T) {

@@ -13,9 +13,12 @@ func TestCheck(t *testing.T) {
 		errors string // the line of each, and the start of its message
 	}{
 		"runs nothing": {script: cells(`var n = 1 / len(os.Args[1:]); fmt.Println(n); os.Exit(3)`,
-			"func init() { panic(1) }\nfunc main() { panic(2) }", "%sh exit 1\n%save b.cells\n%vars\n%join :1\n%time n")},
+			"func init() { panic(1) }\nfunc main() { panic(2) }",
+			"%sh exit 1\n%save b.cells\n%vars\n%join :1\n%time n")},
 		"in each cell": {cells("a", "x := 1", `x + ""`), "1 undefined: a|5 invalid operation"},
-		"of each kind": {cells("func f() { a }\nb\nfunc g() { 1 + }\nb"), "1 undefined: a|2 undefined: b|3 expected|4 undefined: b"},
+		"of each kind": {
+			cells("func f() { a }\nb\nfunc g() { 1 + }\nb"), "1 undefined: a|2 undefined: b|3 expected|4 undefined: b",
+		},
 		"none follow from a variable": {
 			cells("x, y := 1, 2; z := a", "w := z + 1", "fmt.Println(w, x)", "y.F"), "1 undefined: a|7 y.F undefined"},
 		"or from a redeclared one": {cells("x := 1", `x := a + ""`, "len(x)"), "3 undefined: a"},
@@ -30,7 +33,8 @@ func TestCheck(t *testing.T) {
 			"2 cannot import|6 undefined: s.Nothing"},
 		"or from an open brace": {cells("func f() {\nfunc g() {}", "f(); g(); h()"), "2 expected|4 undefined: h"},
 		"a signature stays": {
-			cells("func f(int) int { return a }\ns := renoir.Range(0, 1).Map(func(int) int { return b })", `f(""); s.Mapp()`),
+			cells("func f(int) int { return a }\ns := renoir.Range(0, 1).Map(func(int) int { return b })",
+				`f(""); s.Mapp()`),
 			"1 undefined: a|2 undefined: b|4 cannot use|4 s.Mapp undefined"},
 		"headers": {cells("for i := 0; i < a; i++ {}\nx := 1", "x.F"), "1 undefined: a|4 x.F undefined"},
 		"redeclarations": {script: cells("x := 1", `x := ""; len(x)`, oldRow,

@@ -57,7 +57,8 @@ func TestAnErrorAtACellsEndFailsAScript(t *testing.T) {
 func TestLoadStartsBesideItsScript(t *testing.T) {
 	expectRuns(t, map[string]scriptRun{
 		"nested": {map[string]string{
-			"job/a.cells": "os.Chdir(`.`)\n%load lib/b.cells\n%load c.cells\n%load d.cells", "job/lib/b.cells": "%load c.cells",
+			"job/a.cells":     "os.Chdir(`.`)\n%load lib/b.cells\n%load c.cells\n%load d.cells",
+			"job/lib/b.cells": "%load c.cells",
 			"job/lib/c.cells": "1", "job/c.cells": "2", "c.cells": "0", "d.cells": "3",
 		}, "job/a.cells", 0, "1\n2\n3\n", ""},
 		"an error there": {
@@ -84,9 +85,11 @@ func TestNotebooksAreScripts(t *testing.T) {
 	}
 	good := notebook("go", []string{"x := 6\n", "x *= 7"}, []string{}, "fmt.Println(x, os.Args[1:])")
 	expectRuns(t, map[string]scriptRun{
-		"run":         {saved(good), "a.ipynb b", 0, `42 \[b\]\n`, ""},
-		"loaded":      {saved("\ufeff" + good), "a.cells", 0, `42 \[\]\n42\n`, ""},
-		"an error":    {saved(notebook("go", "1", "\nnothing")), "a.ipynb", 1, "1\n", `a.ipynb:cell 3:2:1: undefined.*`},
+		"run":    {saved(good), "a.ipynb b", 0, `42 \[b\]\n`, ""},
+		"loaded": {saved("\ufeff" + good), "a.cells", 0, `42 \[\]\n42\n`, ""},
+		"an error": {
+			saved(notebook("go", "1", "\nnothing")), "a.ipynb", 1, "1\n", `a.ipynb:cell 3:2:1: undefined.*`,
+		},
 		"with help":   {saved(notebook("go", "Map?")), "a.ipynb", 0, `func \(s \*Stream\) Map.*`, ""},
 		"in Python":   {saved(notebook("python", "1")), "a.ipynb", 1, "", `.*a.ipynb: .*"python", not Go\n`},
 		"cut short":   {saved(good[:50]), "a.ipynb", 1, "", `.*a.ipynb: it is not a notebook: .*`},

@@ -44,7 +44,8 @@ func TestPack(t *testing.T) {
 	key, err := h.command(t, "keygen").Output()
 	must(t, err)
 	key = bytes.TrimSpace(key)
-	h.writeAll(t, map[string]string{"job/a.cells": nightly, "job/lib.cells": "func isOdd(i int) bool { return i%2 == 1 }"})
+	h.writeAll(t,
+		map[string]string{"job/a.cells": nightly, "job/lib.cells": "func isOdd(i int) bool { return i%2 == 1 }"})
 	cmd := h.command(t, "-mode", "interpret", "-pack", "out", "job/a.cells")
 	cmd.Env = append(cmd.Env, "SECRET="+secret, "RENOIR_CLUSTER_KEY="+string(key))
 	expectRun(t, cmd, 0, "1\n.*", `note: packed job/a.cells into out, with its compiled programs \(1\)\n`)
@@ -93,7 +94,8 @@ func TestAPackedJobReadsFilesThatAreStoredOtherwise(t *testing.T) {
 	pack := exec.CommandContext(t.Context(), binary, "-pack", "out", "a.cells", "plain.txt") // a build may take minutes
 	pack.Dir, pack.Env = h.work, h.command(t).Env
 	expectRun(t, pack, 0, "1\n", `(note: compiling[^\n]*\n)?note: packed[^\n]*\n`)
-	expectRun(t, h.bare(t, filepath.Join(h.work, "out"), "-mode", "native", filepath.Join(h.work, "more")), 0, "3\n", "")
+	expectRun(t, h.bare(t, filepath.Join(h.work, "out"), "-mode", "native", filepath.Join(h.work, "more")),
+		0, "3\n", "")
 }
 
 func TestACallThatWasShortInTheRehearsalIsPacked(t *testing.T) {

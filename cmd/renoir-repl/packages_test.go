@@ -221,7 +221,10 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 		step{`renoir.Range(0, 4).ForEach(func(int) { rates.ByCity["Oslo"] *= 1 })`, `uses rates.ByCity, so`},
 		step{`rate := renoir.Range(0, 1).Map(func(int) int { return rates.Current().N + rates.ByCity["Oslo"] })
 			rate.Count()`, `!in the session`},
-		step{`rates.ByCity["Oslo"] = 2; rate.Count(); rates.ByCity["Oslo"] = 1`, `rates.ByCity, which a cell has changed`},
+		step{
+			`rates.ByCity["Oslo"] = 2; rate.Count(); rates.ByCity["Oslo"] = 1`,
+			`rates.ByCity, which a cell has changed`,
+		},
 		step{`rates.Current().N = 2; rate.Count()`, `rates.current, which a cell has changed`},
 		step{`pricing.SetDiscount(3)
 			renoir.Range(0, 1).Map(func(int) int { return pricing.Discount() }).Count()`,

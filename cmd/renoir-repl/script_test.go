@@ -21,23 +21,33 @@ func TestScripts(t *testing.T) {
 		status         int
 		stdout, stderr string // regular expressions for the whole of each
 	}{
-		"code":             {args: []string{"-e", "6 * 7"}, stdout: "42\n"},
-		"code twice":       {args: []string{"-e", "x := 6", "-e", "x * 7"}, stdout: "42\n"},
-		"no code":          {args: []string{"-e", ""}},
-		"piped":            {stdin: cells("if true {\n\tfmt.Println(1)\n}", "2"), stdout: "1\n2\n"},
-		"as Windows saves": {args: []string{"a.cells"}, file: "\ufeffx := 1\r\n// %%\r\nx\r\n// %%\r\nx + 1", stdout: "1\n2\n"},
-		"executable":       {args: []string{"a.cells"}, file: "#!/usr/bin/env renoir-repl\nnothing", status: 1, stderr: `a.cells:2:1: .*`},
+		"code":       {args: []string{"-e", "6 * 7"}, stdout: "42\n"},
+		"code twice": {args: []string{"-e", "x := 6", "-e", "x * 7"}, stdout: "42\n"},
+		"no code":    {args: []string{"-e", ""}},
+		"piped":      {stdin: cells("if true {\n\tfmt.Println(1)\n}", "2"), stdout: "1\n2\n"},
+		"as Windows saves": {
+			args: []string{"a.cells"}, file: "\ufeffx := 1\r\n// %%\r\nx\r\n// %%\r\nx + 1", stdout: "1\n2\n",
+		},
+		"executable": {
+			args:   []string{"a.cells"},
+			file:   "#!/usr/bin/env renoir-repl\nnothing",
+			status: 1,
+			stderr: `a.cells:2:1: .*`,
+		},
 		"separator in a raw string": {
 			stdin: "fmt.Print(`a\n// %%\nb`)", stdout: "a\n// %%\nb"},
 		"stops at a failure": {
-			args: []string{"a.cells"}, file: failing, status: 1, stdout: "a\n", stderr: `a.cells:4:5: undefined: nothing\n.*`},
+			args: []string{"a.cells"}, file: failing, status: 1,
+			stdout: "a\n", stderr: `a.cells:4:5: undefined: nothing\n.*`},
 		"keeps going": {
-			args: []string{"-keep-going"}, stdin: failing, status: 1, stdout: "a\nb\n", stderr: `stdin:4:5: undefined: nothing\n.*`},
+			args: []string{"-keep-going"}, stdin: failing, status: 1,
+			stdout: "a\nb\n", stderr: `stdin:4:5: undefined: nothing\n.*`},
 		"arguments": {
 			args: []string{"a.cells", "-n", "3", "rest"}, stdout: `a.cells 3 \[rest\]\n`,
 			file: `n := flag.Int("n", 0, ""); flag.Parse(); fmt.Println(os.Args[0], *n, flag.Args())`},
 		"the script's own usage": {
-			args: []string{"a.cells", "-m"}, file: `flag.Parse()`, status: 2, stderr: `flag provided but not defined: -m\nUsage of a.cells:\n`},
+			args: []string{"a.cells", "-m"}, file: `flag.Parse()`,
+			status: 2, stderr: `flag provided but not defined: -m\nUsage of a.cells:\n`},
 		"exit":             {args: []string{"-keep-going", "-e", cells("os.Exit(7)", "1")}, status: 7},
 		"standard streams": {args: []string{"-e", `var s string; fmt.Scan(&s); fmt.Fprint(os.Stderr, s); log.SetFlags(0); log.Print("!")`}, stdin: "hello", stderr: "hello!\n"},
 		"job":              {args: []string{"-e", `renoir.Range(0, 100).Shuffle().Count()`}, stdout: "100\n"},
@@ -50,15 +60,18 @@ func TestScripts(t *testing.T) {
 			stdout: "var slow T = …\nvar quick int = 3\n"},
 		"missing file": {args: []string{"none.cells"}, status: 1, stderr: `renoir-repl: open none.cells: [^\n]*\n`},
 		"bad flag":     {args: []string{"-mode", "fast"}, status: 2, stderr: `renoir-repl: invalid value "fast".*-h.*`},
-		"bad cores":    {args: []string{"-cores", "-1", "-e", "1"}, status: 2, stderr: `renoir-repl: -cores cannot be -1\n.*-h.*`},
-		"help":         {args: []string{"-h"}, stdout: `Usage:.*-keep-going.*`},
-		"version":      {args: []string{"-version"}, stdout: `renoir-repl \S+ commit 0123abc go\S+ \w+/\w+\n`},
-		"keygen":       {args: []string{"keygen"}, stdout: `\S{32,}\n`},
+		"bad cores": {
+			args: []string{"-cores", "-1", "-e", "1"}, status: 2, stderr: `renoir-repl: -cores cannot be -1\n.*-h.*`,
+		},
+		"help":    {args: []string{"-h"}, stdout: `Usage:.*-keep-going.*`},
+		"version": {args: []string{"-version"}, stdout: `renoir-repl \S+ commit 0123abc go\S+ \w+/\w+\n`},
+		"keygen":  {args: []string{"keygen"}, stdout: `\S{32,}\n`},
 		"death": {
 			stdin: cells("x := 1", fatalCell, "2"), status: 1, stdout: "last words\n",
 			stderr: `stdin:3:57: the session died: sync: unlock of unlocked mutex\n[^\n]*\n`},
 		"concurrent map writes": {
-			stdin: "m := map[int]int{}\nfor range 4 { go func() { for { m[0] = 1 } }() }\ntime.Sleep(time.Hour)", status: 1,
+			stdin:  "m := map[int]int{}\nfor range 4 { go func() { for { m[0] = 1 } }() }\ntime.Sleep(time.Hour)",
+			status: 1,
 			stderr: `stdin:2:\d+: the session died: concurrent map (writes|read and map write)\n[^\n]*sync.Mutex.\n`},
 		"death, keeping going": {
 			args: []string{"-keep-going"}, stdin: cells(fatalCell, "2"), status: 1, stdout: "last words\n2\n",
@@ -108,7 +121,8 @@ states`
 			t.Parallel()
 			cmd := newHome(t).command(t, append(strings.Fields(c.flags), "-cores", "1")...)
 			cmd.Stdin = strings.NewReader(cells(declarations, c.cell))
-			expectRun(t, cmd, 1, "", `(note: [^\n]*\n)*stdin:3:\d+: `+c.what+`: sync: unlock of unlocked mutex\.?\sGo ends a program .*`)
+			expectRun(t, cmd, 1, "",
+				`(note: [^\n]*\n)*stdin:3:\d+: `+c.what+`: sync: unlock of unlocked mutex\.?\sGo ends a program .*`)
 		})
 	}
 }
@@ -120,14 +134,16 @@ func expectRun(t *testing.T, cmd *exec.Cmd, status int, stdout, stderr string) {
 	err := cmd.Run()
 	matches := func(pattern, text string) bool { return regexp.MustCompile(`(?s)^` + pattern + `$`).MatchString(text) }
 	if cmd.ProcessState.ExitCode() != status || !matches(stdout, out.String()) || !matches(stderr, errs.String()) {
-		t.Errorf("got %v, stdout %q, stderr %q\nwant status %d, stdout %q, stderr %q", err, &out, &errs, status, stdout, stderr)
+		t.Errorf("got %v, stdout %q, stderr %q\nwant status %d, stdout %q, stderr %q",
+			err, &out, &errs, status, stdout, stderr)
 	}
 }
 
 func TestDocNeedsNoToolchain(t *testing.T) {
 	cmd := newHome(t).command(t, "-e", "%doc Shuffle\n%doc strings.Cut")
 	cmd.Env = append(cmd.Env, "PATH=")
-	expectRun(t, cmd, 0, `func \(s \*Stream\) Shuffle\(.*\n    .*func strings.Cut\(string, string\) \(string, string, bool\)\n`, "")
+	expectRun(t, cmd, 0,
+		`func \(s \*Stream\) Shuffle\(.*\n    .*func strings.Cut\(string, string\) \(string, string, bool\)\n`, "")
 }
 
 func TestPipedCellsRunAsTheyArrive(t *testing.T) {

@@ -84,7 +84,9 @@ func TestFileCallsAreChecked(t *testing.T) {
 		"holds a channel":                         func() { renoir.JSONLines("a", struct{ C chan int }{}) },
 		"not a map[string]int":                    func() { renoir.CSV("a", map[string]int{}) },
 		"Lines does not take the option NoHeader": func() { renoir.Lines("a", renoir.NoHeader) },
-		"not both":                                  func() { renoir.CSV("a", 0, renoir.DecimalComma, renoir.DecimalPoint) },
+		"not both": func() {
+			renoir.CSV("a", 0, renoir.DecimalComma, renoir.DecimalPoint)
+		},
 		`cannot separate cells with '"'`:            func() { renoir.CSV("a", 0, renoir.Separator('"')) },
 		`cannot use the TimeLayout "dd/mm/yyyy"`:    func() { renoir.CSV("a", 0, renoir.TimeLayout("dd/mm/yyyy")) },
 		"a path may have one *":                     func() { renoir.Range(0, 1).WriteCSV("*/a.csv") },

@@ -58,8 +58,12 @@ func TestPanesPickWhatWindowsWould(t *testing.T) {
 	}{
 		"First": {windows.First(), func(_ renoir.Span, rs []sample) sample { return rs[0] }},
 		"Last":  {windows.Last(), func(_ renoir.Span, rs []sample) sample { return rs[len(rs)-1] }},
-		"Min":   {windows.Min(byLetter), func(_ renoir.Span, rs []sample) sample { return slices.MinFunc(rs, byLetter) }},
-		"Max":   {windows.Max(byLetter), func(_ renoir.Span, rs []sample) sample { return slices.MaxFunc(rs, byLetter) }},
+		"Min": {
+			windows.Min(byLetter), func(_ renoir.Span, rs []sample) sample { return slices.MinFunc(rs, byLetter) },
+		},
+		"Max": {
+			windows.Max(byLetter), func(_ renoir.Span, rs []sample) sample { return slices.MaxFunc(rs, byLetter) },
+		},
 	} {
 		if got, want := ids(c.picked), ids(windows.Map(c.pick)); !slices.Equal(got, want) {
 			t.Errorf("%s gives %d elements, which are not the %d of Map", name, len(got), len(want))

@@ -49,7 +49,8 @@ func TestEndlessSourcesTakeConstantMemory(t *testing.T) {
 			return s.WindowAll(renoir.CountWindow(100, 30)).Count().DropKey()
 		},
 		"interval join": func(s *renoir.Stream) *renoir.Stream {
-			return stamped(s).IntervalJoin(stamped(renoir.Range(0, 9)), self, self, 5, 5, func(l, _ int) int { return l }).
+			return stamped(s).
+				IntervalJoin(stamped(renoir.Range(0, 9)), self, self, 5, 5, func(l, _ int) int { return l }).
 				Merge(stamped(renoir.Range(0, 9)).IntervalJoin(stamped(s), self, self, 5, 5, func(l, _ int) int { return l }))
 		},
 		"join": func(s *renoir.Stream) *renoir.Stream {
@@ -138,7 +139,8 @@ func TestDeltaRoundsMoveOnlyWhatHasChanged(t *testing.T) {
 		path := renoir.Range(0, 5000)
 		states, _ := path.GroupBy(self).Map(func(v, _ int) bool { return v == 0 }).DeltaIterate(rounds,
 			func(changed *renoir.Keyed) *renoir.Keyed {
-				return changed.Filter(func(_ int, reached bool) bool { return reached }).Unkey(func(v int, _ bool) int { return v }).
+				return changed.Filter(func(_ int, reached bool) bool { return reached }).
+					Unkey(func(v int, _ bool) int { return v }).
 					Join(path, self, self, func(v, _ int) int { return v + 1 }).GroupBy(self)
 			},
 			func(reached *bool, _ int) bool { *reached = true; return true })

@@ -63,8 +63,10 @@ func TestSQLKeepsEveryValue(t *testing.T) {
 		$1::text AS note, '2024-03-01 01:02:03.000004+09'::timestamptz AS at, '2024-03-01'::date AS day, true AS paid,
 		'\x00ff'::bytea AS blob, '["a"]'::jsonb AS tags`, row{}, renoir.Args("'; DROP TABLE t; --")).Collect(&got)
 	want := row{
-		1<<53 + 1, 12.1, "12.10", new(big.Int).Exp(big.NewInt(10), big.NewInt(30), nil), nil, sql.NullString{String: "'; DROP TABLE t; --", Valid: true},
-		time.Date(2024, 2, 29, 16, 2, 3, 4000, time.UTC), time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC), true, []byte{0, 255}, []string{"a"}, "12.10",
+		1<<53 + 1, 12.1, "12.10", new(big.Int).Exp(big.NewInt(10), big.NewInt(30), nil),
+		nil, sql.NullString{String: "'; DROP TABLE t; --", Valid: true},
+		time.Date(2024, 2, 29, 16, 2, 3, 4000, time.UTC),
+		time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC), true, []byte{0, 255}, []string{"a"}, "12.10",
 	}
 	if !reflect.DeepEqual(got, []row{want}) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
@@ -102,13 +104,15 @@ func TestSplitByReadsEachRowOnce(t *testing.T) {
 	type row struct{ N int }
 	for _, id := range []string{"n", "NULLIF(n % 7, 0)", "1", "NULL::int", "(n - 500) * 18000000000000000"} {
 		var got []row
-		query("SELECT n, "+id+" AS id FROM generate_series($1::int, 999) n -- a comment", row{}, renoir.SplitBy("id"), renoir.Args(0)).Collect(&got)
+		query("SELECT n, "+id+" AS id FROM generate_series($1::int, 999) n -- a comment",
+			row{}, renoir.SplitBy("id"), renoir.Args(0)).Collect(&got)
 		slices.SortFunc(got, func(a, b row) int { return a.N - b.N })
 		if len(got) != 1000 || len(slices.Compact(got)) != 1000 {
 			t.Errorf("split by %s, there are %d rows", id, len(got))
 		}
 	}
-	expectSQLFailure(t, func() *renoir.Stream { return query("SELECT 'a' AS id", "", renoir.SplitBy("id")) }, "column of integers")
+	expectSQLFailure(t, func() *renoir.Stream { return query("SELECT 'a' AS id", "", renoir.SplitBy("id")) },
+		"column of integers")
 }
 
 func TestSQLThatDoesNotFit(t *testing.T) {
@@ -128,13 +132,16 @@ func TestSQLThatDoesNotFit(t *testing.T) {
 
 func TestSQLRefusalsHideThePassword(t *testing.T) {
 	for _, dsn := range []string{
-		"postgres://ann:hunter2@127.0.0.1:1/shop?sslmode=disable", "host=127.0.0.1 port=1 password=hunter2", "postgres://ann:hunter2@127.0.0.1:x/%zz",
+		"postgres://ann:hunter2@127.0.0.1:1/shop?sslmode=disable",
+		"host=127.0.0.1 port=1 password=hunter2", "postgres://ann:hunter2@127.0.0.1:x/%zz",
 	} {
-		message := expectSQLFailure(t, func() *renoir.Stream { return renoir.SQL("postgres", dsn, "SELECT 1", 0) }, "SQL: ", "127.0.0.1")
+		message := expectSQLFailure(t, func() *renoir.Stream { return renoir.SQL("postgres", dsn, "SELECT 1", 0) },
+			"SQL: ", "127.0.0.1")
 		if strings.Contains(message, "hunter2") {
 			t.Error(message)
 		}
 	}
-	expectSQLFailure(t, func() *renoir.Stream { return renoir.SQL("mysql", "", "SELECT 1", 0) }, `"mysql"`, `"postgres"`)
+	expectSQLFailure(t, func() *renoir.Stream { return renoir.SQL("mysql", "", "SELECT 1", 0) },
+		`"mysql"`, `"postgres"`)
 	expectSQLFailure(t, func() *renoir.Stream { return renoir.SQL("postgres", "", "SELECT 1", 0, renoir.SplitBy("1; DROP")) }, "cannot split by")
 }

@@ -208,7 +208,10 @@ func TestSummarizeAtItsEdges(t *testing.T) {
 	for _, c := range [][2]string{
 		{summarized[totals, int64](), "[{0 0 NaN <nil> <nil>}]"},
 		{summarized[totals, int64](math.MaxInt64, math.MaxInt64, -math.MaxInt64, -math.MaxInt64+4), "[{4 4 1 "},
-		{summarized[totals, int64](math.MaxInt64, 1), "Sum is 9223372036854775808, which does not fit in its type, int64"},
+		{
+			summarized[totals, int64](math.MaxInt64, 1),
+			"Sum is 9223372036854775808, which does not fit in its type, int64",
+		},
 		{summarized[totals, int64](math.MinInt64, -1), "which does not fit in its type, int64"},
 		{summarized[smallSum, int8](1, 100, 100), "Sum is 200 for Value 100, which does not fit in its type, int8"},
 		{summarized[checksum, uint64](math.MaxUint64, 3), "[{2}]"},
@@ -297,9 +300,10 @@ func TestAsOfJoinAgreesWithASearch(t *testing.T) {
 			}
 			want = append(want, [2]int{l.ID, best.ID})
 		}
-		renoir.Slice(lefts).AsOfJoin(renoir.Slice(rights), keyOf, keyOf, timeOf, timeOf, func(l event, r *event) [2]int {
-			return [2]int{l.ID, cmp.Or(r, &event{ID: -1}).ID}
-		}).SortedBy(func(a, b [2]int) int { return a[0] - b[0] }).Collect(&got)
+		renoir.Slice(lefts).AsOfJoin(renoir.Slice(rights), keyOf, keyOf, timeOf,
+			timeOf, func(l event, r *event) [2]int {
+				return [2]int{l.ID, cmp.Or(r, &event{ID: -1}).ID}
+			}).SortedBy(func(a, b [2]int) int { return a[0] - b[0] }).Collect(&got)
 		if !slices.Equal(got, want) {
 			t.Errorf("seed %d: the pairs differ", seed)
 		}

@@ -62,7 +62,8 @@ func TestHistogramCountsExactly(t *testing.T) {
 			}
 		}
 		if total != int64(len(values)) || len(bins) > 66 || len(h.fine) > 1002 {
-			t.Fatalf("trial %d: %d of %d values in %d bins, %d fine ones", trial, total, len(values), len(bins), len(h.fine))
+			t.Fatalf("trial %d: %d of %d values in %d bins, %d fine ones",
+				trial, total, len(values), len(bins), len(h.fine))
 		}
 	}
 }
@@ -90,7 +91,8 @@ func TestCloudSamplesEvenlyAndKeepsOutliers(t *testing.T) {
 		}
 	}
 	if math.Abs(float64(early)/CloudSize-0.5) > 0.05 || !slices.Contains(points, Point{150_001, 9}) || asked > n/4 {
-		t.Errorf("%d of %d points are from the first half, after %d groups; or the outlier is lost", early, len(points), asked)
+		t.Errorf("%d of %d points are from the first half, after %d groups; or the outlier is lost",
+			early, len(points), asked)
 	}
 }
 

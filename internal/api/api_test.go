@@ -114,7 +114,8 @@ func describe(t *testing.T, object types.Object) []string {
 	}
 	for method := range types.NewMethodSet(types.NewPointer(object.Type())).Methods() {
 		if method.Obj().Exported() {
-			lines = append(lines, "method "+name+"."+method.Obj().Name()+spellSignature(method.Obj().(*types.Func).Signature()))
+			lines = append(lines,
+				"method "+name+"."+method.Obj().Name()+spellSignature(method.Obj().(*types.Func).Signature()))
 		}
 	}
 	return lines

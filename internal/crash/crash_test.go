@@ -14,9 +14,17 @@ func TestReportsAreWithheldAndExplained(t *testing.T) {
 	const before, stacks = "a line of the program's own\n", "\n\ngoroutine 7 [running]:\nmain.f()\n"
 	for _, c := range []struct{ report, reason, advice string }{
 		{"fatal error: concurrent map writes", "concurrent map writes", "sync.Mutex"},
-		{"runtime: out of memory: cannot allocate 8-byte block\nfatal error: out of memory", "out of memory", "streams"},
+		{
+			"runtime: out of memory: cannot allocate 8-byte block\nfatal error: out of memory",
+			"out of memory",
+			"streams",
+		},
 		{"fatal error: runtime: out of memory", "out of memory", "streams"},
-		{"runtime: goroutine stack exceeds 1000000000-byte limit\nfatal error: stack overflow", "stack overflow", "itself"},
+		{
+			"runtime: goroutine stack exceeds 1000000000-byte limit\nfatal error: stack overflow",
+			"stack overflow",
+			"itself",
+		},
 		{"panic: printed by a closure\npanic: boom", "panic: boom", ""},
 		{"SIGABRT: abort\nPC=0x1", "SIGABRT: abort", ""},
 	} {

@@ -17,7 +17,8 @@ import (
 func TestLinksAndPermissionsStay(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, mode := range []fs.FileMode{0o600, 0o666} {
-		err := errors.Join(os.WriteFile("target", []byte("old"), mode), os.Chmod("target", mode), os.Symlink("target", "link"), File("link", []byte("new")))
+		err := errors.Join(os.WriteFile("target", []byte("old"), mode),
+			os.Chmod("target", mode), os.Symlink("target", "link"), File("link", []byte("new")))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -58,7 +59,8 @@ func TestAnErrorNamesNoTemporaryFile(t *testing.T) {
 
 func TestADanglingLinkStays(t *testing.T) {
 	t.Chdir(t.TempDir())
-	err := errors.Join(os.Mkdir("a", 0o777), os.Symlink("../second", "a/first"), os.Symlink("target", "second"), File("a/first", []byte("new")))
+	err := errors.Join(os.Mkdir("a", 0o777), os.Symlink("../second", "a/first"),
+		os.Symlink("target", "second"), File("a/first", []byte("new")))
 	if text, _ := os.ReadFile("target"); err != nil || string(text) != "new" {
 		t.Errorf("the target holds %q: %v", text, err)
 	}

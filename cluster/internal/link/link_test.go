@@ -227,7 +227,8 @@ func TestPeerChecksTheCallersKey(t *testing.T) {
 
 func TestWithPort(t *testing.T) {
 	for given, want := range map[string]string{
-		"node": "node:7946", "node:1": "node:1", ":80": ":80", "::1": "[::1]:7946", "[::1]": "[::1]:7946", "[::1]:2": "[::1]:2",
+		"node": "node:7946", "node:1": "node:1", ":80": ":80",
+		"::1": "[::1]:7946", "[::1]": "[::1]:7946", "[::1]:2": "[::1]:2",
 		"": "", "node:": "", "node:http": "", "node:70000": "", "tcp://node:1": "", "a:b:c": "",
 	} {
 		if got, err := WithPort(given, DefaultPort); got != want || (err != nil) != (want == "") {

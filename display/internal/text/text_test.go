@@ -12,7 +12,8 @@ func TestWriting(t *testing.T) {
 	column := func(values ...float64) string { return strings.Join(Data.Floats(values), " ") }
 	for _, c := range [][2]string{
 		{Data.Float(100), "100"}, {Data.Float(third), "0.333333"}, {Data.Float(40.712776), "40.712776"},
-		{Data.Float(1e7 + third), "10000000.33"}, {Data.Float(1e-7 * third), "3.33333e-08"}, {Data.Float(math.NaN()), "NaN"},
+		{Data.Float(1e7 + third), "10000000.33"},
+		{Data.Float(1e-7 * third), "3.33333e-08"}, {Data.Float(math.NaN()), "NaN"},
 		{column(18, 39.15, math.Inf(1)), "18.00 39.15 +Inf"},
 		{column(100*third, third), "33.3333 0.3333"},
 		{Computed.Float(14.74609375), "14.7461"},

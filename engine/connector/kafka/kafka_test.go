@@ -84,7 +84,8 @@ func TestATopicIsReadUpToItsEnd(t *testing.T) {
 
 func TestOnlyCommittedMessagesAreRead(t *testing.T) {
 	_, c := start(t)
-	client, err := kgo.NewClient(kgo.SeedBrokers(c.Brokers...), kgo.TransactionalID("test"), kgo.DefaultProduceTopic(topic))
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Brokers...), kgo.TransactionalID("test"),
+		kgo.DefaultProduceTopic(topic))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -204,14 +205,17 @@ func expectFailure(t *testing.T, job func(), parts ...string) {
 func TestFailuresNameTheTopicAndTheBrokers(t *testing.T) {
 	brokers, c := start(t)
 	send(c, 0, 10)
-	expectFailure(t, func() { renoir.From(kafka.Source{Cluster: c, Topic: "other"}).Count() }, `"other"`, "UNKNOWN_TOPIC")
+	expectFailure(t, func() { renoir.From(kafka.Source{Cluster: c, Topic: "other"}).Count() },
+		`"other"`, "UNKNOWN_TOPIC")
 	expectFailure(t, func() { renoir.Range(0, 1).To(kafka.Sink{Cluster: c, Topic: topic}) }, "kafka.Message")
 	c.Timeout = time.Second
 	expectFailure(t, func() {
-		renoir.From(kafka.Source{Cluster: c, Topic: topic, Endless: true}).ForEach(func(kafka.Message) { brokers.Close() })
+		renoir.From(kafka.Source{Cluster: c, Topic: topic, Endless: true}).
+			ForEach(func(kafka.Message) { brokers.Close() })
 	}, "cannot read", c.Brokers[0])
 	expectFailure(t, func() { send(c, 0, 1) }, "cannot write", c.Brokers[0])
-	expectFailure(t, func() { renoir.From(kafka.Source{Cluster: c, Topic: topic}).Count() }, "cannot read", c.Brokers[0])
+	expectFailure(t, func() { renoir.From(kafka.Source{Cluster: c, Topic: topic}).Count() },
+		"cannot read", c.Brokers[0])
 }
 
 func TestAPasswordStaysInTheSession(t *testing.T) {

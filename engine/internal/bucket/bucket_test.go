@@ -96,25 +96,30 @@ func useEndpoint(t *testing.T, endpoint, profile string) {
 	t.Setenv("AWS_CONFIG_FILE", file)
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", file)
 	t.Setenv("AWS_ENDPOINT_URL", endpoint)
-	t.Setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the metadata address was asked") }))
+	t.Setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT",
+		serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the metadata address was asked") }))
 }
 
 func TestListingsArePagedAndFollowTheRulesForPaths(t *testing.T) {
-	keys := []string{"t/", "t/.hidden", "t/_SUCCESS", "t/_temporary/0/x.csv", "t/a.csv", "t/b.csv", "t/y=1/c.csv", "tt/d.csv"}
+	keys := []string{
+		"t/", "t/.hidden", "t/_SUCCESS", "t/_temporary/0/x.csv", "t/a.csv", "t/b.csv", "t/y=1/c.csv", "tt/d.csv",
+	}
 	useEndpoint(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if !r.URL.Query().Has("list-type") || !strings.Contains(r.Header.Get("Authorization"), "Credential=from-profile/") {
 			http.NotFound(w, r)
 			return
 		}
 		at, _ := strconv.Atoi(r.URL.Query().Get("continuation-token"))
-		fmt.Fprintf(w, "<R><IsTruncated>%t</IsTruncated><NextContinuationToken>%d</NextContinuationToken>", at+1 < len(keys), at+1)
+		fmt.Fprintf(w, "<R><IsTruncated>%t</IsTruncated><NextContinuationToken>%d</NextContinuationToken>",
+			at+1 < len(keys), at+1)
 		if strings.HasPrefix(keys[at], r.URL.Query().Get("prefix")) {
 			fmt.Fprintf(w, "<Contents><Key>%s</Key><Size>1</Size></Contents>", keys[at])
 		}
 		fmt.Fprint(w, "</R>")
 	}), "aws_access_key_id = from-profile\naws_secret_access_key = secret\n")
 	for pattern, want := range map[string]string{
-		"t": "t/a.csv t/b.csv t/y=1/c.csv", "t/*": "t/a.csv t/b.csv", "t/y=*": "t/y=1/c.csv", "**/[cx].csv": "t/y=1/c.csv", "u*": "",
+		"t": "t/a.csv t/b.csv t/y=1/c.csv", "t/*": "t/a.csv t/b.csv",
+		"t/y=*": "t/y=1/c.csv", "**/[cx].csv": "t/y=1/c.csv", "u*": "",
 	} {
 		found, err := Find(t.Context(), "s3://b/"+pattern)
 		var got []string
@@ -145,7 +150,9 @@ func TestNoSpellingOfAnAddressShowsItsSecret(t *testing.T) {
 }
 
 func TestARedirectTakesNoSecretAlong(t *testing.T) {
-	other := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Referer(), r.Header["Authorization"]) })
+	other := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Referer(), r.Header["Authorization"])
+	})
 	first := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, other, http.StatusFound) })
 	address := strings.Replace(first, "//", "//ann:hunter2@", 1) + "/a?token=hunter2"
 	if got, err := readAll(t, address, func() {}); got != "[]" || err != nil {

@@ -28,7 +28,8 @@ func main() {
 	print(len(functions))
 }`
 	for i := range copies {
-		source += strings.NewReplacer("#", strconv.Itoa(i), "LOOP", "(n int) int { for n > 1 { n /= 2 }; return n }").Replace(`
+		source += strings.NewReplacer("#", strconv.Itoa(i), "LOOP", "(n int) int { for n > 1 { n /= 2 }; return n }").
+			Replace(`
 func plain#LOOP
 func (T) byValue#LOOP
 func (*T) byPointer#LOOP

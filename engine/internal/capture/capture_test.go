@@ -72,7 +72,8 @@ func TestPackAndLoad(t *testing.T) {
 	type step func() *[]int
 	c, state, shared := new(fakeCode), &pair{}, []int{1, 2}
 	b := c.capture(t, Request{States: values(reflect.ValueOf(state)), Funcs: values(
-		holder(c, "mixed", []any{step(holder(c, "inner", shared).Interface().(func() *[]int)), pair{left: shared[1:]}, state}),
+		holder(c, "mixed",
+			[]any{step(holder(c, "inner", shared).Interface().(func() *[]int)), pair{left: shared[1:]}, state}),
 		writer(c, "total", 0),
 	)})
 	packed, err := b.Pack()

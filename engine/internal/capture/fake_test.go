@@ -50,7 +50,9 @@ func holder[T any](c *fakeCode, name string, value T) reflect.Value {
 func writer[T any](c *fakeCode, name string, value T, path ...int) reflect.Value {
 	fn := holder(c, name, value)
 	last := len(c.factories) - 1
-	c.behaviours[last].Accesses = []linkage.Access{{Slot: linkage.Slot{Factory: last}, Path: path, At: linkage.Position{File: "cell", Line: 7}}}
+	c.behaviours[last].Accesses = []linkage.Access{{
+		Slot: linkage.Slot{Factory: last}, Path: path, At: linkage.Position{File: "cell", Line: 7},
+	}}
 	return fn
 }
 

@@ -61,7 +61,9 @@ func TestAvroWithLogicalTypes(t *testing.T) {
 	var content strings.Builder
 	w, err := ocf.NewWriter(&content, schema, ocf.WithCodec(ocf.DeflateCodec(1)))
 	if err == nil {
-		err = w.Encode(map[string]any{"unit_price": big.NewRat(-1234, 100), "day": day(2024, 3, 1), "kind": "b", "count": "7"})
+		err = w.Encode(map[string]any{
+			"unit_price": big.NewRat(-1234, 100), "day": day(2024, 3, 1), "kind": "b", "count": "7",
+		})
 	}
 	if err != nil || w.Close() != nil {
 		t.Fatal(err)

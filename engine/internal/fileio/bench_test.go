@@ -124,8 +124,10 @@ func BenchmarkOrders(b *testing.B) {
 	random, orders := rand.New(rand.NewPCG(1, 2)), make([]order, benchRows)
 	for i := range orders {
 		orders[i] = order{
-			i, random.IntN(1e6), fmt.Sprint("region", random.IntN(100)), fmt.Sprint("sku-", random.IntN(1e5)), 1 + random.IntN(50),
-			float64(random.IntN(1e5)) / 100, float64(random.IntN(11)) / 100, time.Unix(1.7e9+3*int64(i), 0).UTC(), fmt.Sprintf("note %016x", random.Uint64()),
+			i, random.IntN(1e6), fmt.Sprint("region", random.IntN(100)),
+			fmt.Sprint("sku-", random.IntN(1e5)), 1 + random.IntN(50),
+			float64(random.IntN(1e5)) / 100, float64(random.IntN(11)) / 100,
+			time.Unix(1.7e9+3*int64(i), 0).UTC(), fmt.Sprintf("note %016x", random.Uint64()),
 		}
 	}
 	type twoFields struct {
@@ -141,7 +143,8 @@ func BenchmarkOrders(b *testing.B) {
 			"read":     func() { drain[order](b, request) },
 			"read two": func() { drain[twoFields](b, request) },
 			"write": func() {
-				encoder, _ := format.(files.Writable).NewEncoder(io.Discard, &files.Output{}, reflect.TypeFor[order](), true)
+				encoder, _ := format.(files.Writable).NewEncoder(io.Discard,
+					&files.Output{}, reflect.TypeFor[order](), true)
 				for i := range orders {
 					_ = encoder.Write(unsafe.Pointer(&orders[i]))
 				}

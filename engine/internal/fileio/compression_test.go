@@ -58,7 +58,8 @@ func TestCompressions(t *testing.T) {
 
 	expectRows(t, source(t, linesFormat, zipped("data/", "", "data/a.txt", text, "__MACOSX/._a.txt", "junk")), "a", "b")
 	expectError[string](t, source(t, linesFormat, zipped("a", text, "b", text)), "2 files")
-	expectError[string](t, source(t, linesFormat, zipped("[Content_Types].xml", "", "xl/workbook.xml", "")), "spreadsheet")
+	expectError[string](t, source(t, linesFormat, zipped("[Content_Types].xml", "", "xl/workbook.xml", "")),
+		"spreadsheet")
 }
 
 func TestEndlessBlankLinesCanBeInterrupted(t *testing.T) {

@@ -46,7 +46,8 @@ func TestComments(t *testing.T) {
 		Code string
 		N    int
 	}
-	expectRows(t, source(t, csvFormat, "#fff,1\n#000,2\nred,3\n", options{NoHeader: true}), colour{"#fff", 1}, colour{"#000", 2}, colour{"red", 3})
+	expectRows(t, source(t, csvFormat, "#fff,1\n#000,2\nred,3\n", options{NoHeader: true}),
+		colour{"#fff", 1}, colour{"#000", 2}, colour{"red", 3})
 
 	type row = map[string]string
 	for content, want := range map[string][]row{
@@ -63,21 +64,24 @@ func TestComments(t *testing.T) {
 func TestQuotingOptions(t *testing.T) {
 	const stray = "no\ttitle\tyear\n1\t\"Hold on\t1972\n2\tMeadow\t1973\n3\tRemix 12\"\t1974\n"
 	type row struct{ Title string }
-	expectRows(t, source(t, csvFormat, stray, options{NoQuotes: true}), row{`"Hold on`}, row{"Meadow"}, row{`Remix 12"`})
+	expectRows(t, source(t, csvFormat, stray, options{NoQuotes: true}),
+		row{`"Hold on`}, row{"Meadow"}, row{`Remix 12"`})
 	expectError[row](t, source(t, csvFormat, stray, options{SkipBadRows: true}), "in:2:", "renoir.NoQuotes")
 	expectNotes[row](t, source(t, csvFormat, stray, options{Separator: '\t'}), "renoir.NoQuotes")
 	expectNotes[row](t, source(t, csvFormat, strings.ReplaceAll(stray, "\t", ",")), "in:2:")
 	expectNotes[row](t, source(t, csvFormat, "no,title\n1,\"Smith\nMain St, Rome\"\n"))
 
 	const escaped = `no,title` + "\n" + `1,"a \"big\" cake, iced"` + "\n" + `2,"c:\\x\y\\"` + "\n" + `3,5\" disk` + "\n"
-	expectRows(t, source(t, csvFormat, escaped, options{BackslashEscapes: true}), row{`a "big" cake, iced`}, row{`c:\x\y\`}, row{`5" disk`})
+	expectRows(t, source(t, csvFormat, escaped, options{BackslashEscapes: true}),
+		row{`a "big" cake, iced`}, row{`c:\x\y\`}, row{`5" disk`})
 	expectError[row](t, source(t, csvFormat, escaped), "in:2:", "renoir.BackslashEscapes")
 }
 
 func TestWhitespace(t *testing.T) {
 	const aligned = " from   to\n    7 \t120  \n\n   15 \"33\"\n"
 	expectRows(t, source(t, csvFormat, aligned, options{Whitespace: true}), edge{7, 120}, edge{15, 33})
-	expectRows(t, source(t, csvFormat, "1 \"a  b\"\n", options{Whitespace: true, NoHeader: true}), []string{"1", "a  b"})
+	expectRows(t, source(t, csvFormat, "1 \"a  b\"\n", options{Whitespace: true, NoHeader: true}),
+		[]string{"1", "a  b"})
 	expectError[edge](t, source(t, csvFormat, "from  to\n1  2\n"), "renoir.Whitespace")
 }
 
@@ -93,7 +97,8 @@ func TestRowsOfOtherLengths(t *testing.T) {
 	const named = "from\tto\nx\t1\t2\ny\t3\t4\n"
 	expectRows(t, source(t, csvFormat, named, options{RowNames: true}), edge{1, 2}, edge{3, 4})
 	expectRows(t, source(t, csvFormat, "\t"+named, options{RowNames: true}), edge{1, 2}, edge{3, 4})
-	expectRows(t, source(t, csvFormat, "Title\nlong name,b\nx,y,z\n", options{RowNames: true}), map[string]string{"column1": "x", "long name": "y", "b": "z"})
+	expectRows(t, source(t, csvFormat, "Title\nlong name,b\nx,y,z\n", options{RowNames: true}),
+		map[string]string{"column1": "x", "long name": "y", "b": "z"})
 	expectError[edge](t, source(t, csvFormat, named), "in:2:", "renoir.RowNames")
 }
 
@@ -105,8 +110,10 @@ func TestEmptyRows(t *testing.T) {
 		expectNotes[row](t, source(t, csvFormat, saved(gaps)), ": 3; renoir.KeepEmptyRows")
 	}
 	expectNotes[struct{ A, B int }](t, source(t, csvFormat, gaps), ": 3; renoir.KeepEmptyRows")
-	expectRows(t, source(t, csvFormat, "rain\n\n3\n\n8\n\n", options{KeepEmptyRows: true}), nil, new(3), nil, new(8), nil)
-	expectRows(t, source(t, csvFormat, "a,b\n,\n\n1,2\n", options{KeepEmptyRows: true}), row{}, row{}, row{new(1), new(2)})
+	expectRows(t, source(t, csvFormat, "rain\n\n3\n\n8\n\n", options{KeepEmptyRows: true}),
+		nil, new(3), nil, new(8), nil)
+	expectRows(t, source(t, csvFormat, "a,b\n,\n\n1,2\n", options{KeepEmptyRows: true}),
+		row{}, row{}, row{new(1), new(2)})
 }
 
 func TestTotalsOfALargeFile(t *testing.T) {
@@ -139,11 +146,13 @@ func TestAListTakesTheColumnsThatMatch(t *testing.T) {
 
 	expectText(t, target(t, csvFormat, "out"), "p0,p1,p2,Price\n1,2,3,9\n", array{[3]int{1, 2, 3}, 9})
 	expectText(t, target(t, csvFormat, "out"), "Price,p0,p1\n9,1,\n", slice{9, []*float64{new(1.0), nil}})
-	mentions(t, writeParts(target(t, csvFormat, "out"), []slice{{1, []*float64{nil}}}, []slice{{}}), "field Pixels", "1 item")
+	mentions(t, writeParts(target(t, csvFormat, "out"), []slice{{1, []*float64{nil}}}, []slice{{}}),
+		"field Pixels", "1 item")
 }
 
 func TestAMonthIsItsFirstDay(t *testing.T) {
-	expectRows(t, source(t, csvFormat, "month\n2021-11\n2021/3\nMarch 2024\n"), day(2021, 11, 1), day(2021, 3, 1), day(2024, 3, 1))
+	expectRows(t, source(t, csvFormat, "month\n2021-11\n2021/3\nMarch 2024\n"),
+		day(2021, 11, 1), day(2021, 3, 1), day(2024, 3, 1))
 	expectError[time.Time](t, source(t, csvFormat, "season\n2012-13\n"), "in:2:")
 }
 
@@ -152,7 +161,8 @@ func TestVeryWideTables(t *testing.T) {
 	mentions(t, readWith[edge](t, request, 1).err, "in:3:", "1048576 cells")
 
 	const columns = 30_000 // too many for a search among the names so far
-	got := readWith[map[string]string](t, source(t, csvFormat, strings.Repeat("a,", columns)+"a_2\n"+strings.Repeat("1,", columns)+"2\n"), 1)
+	got := readWith[map[string]string](t,
+		source(t, csvFormat, strings.Repeat("a,", columns)+"a_2\n"+strings.Repeat("1,", columns)+"2\n"), 1)
 	if got.err != nil || len(got.rows[0]) != columns+1 || got.rows[0]["a_2"] != "2" {
 		t.Errorf("got %d rows: %v", len(got.rows), got.err)
 	}
@@ -186,7 +196,8 @@ func TestShortcutsReadWhatTheGeneralReaderDoes(t *testing.T) {
 		o.Comment = '%'
 		general := readWith[row](t, source(t, csvFormat, content, o), 300)
 		if quick.err != nil || len(quick.rows) < 2000 || quick.skipped != general.skipped || !reflect.DeepEqual(quick.rows, general.rows) {
-			t.Errorf("%s: %d rows and %d bad ones, want %d and %d (%v)", header, len(quick.rows), quick.skipped, len(general.rows), general.skipped, quick.err)
+			t.Errorf("%s: %d rows and %d bad ones, want %d and %d (%v)",
+				header, len(quick.rows), quick.skipped, len(general.rows), general.skipped, quick.err)
 		}
 	}
 }

@@ -48,36 +48,43 @@ const isoDate = `(\d{4})-(\d\d)-(\d\d)`
 
 // dialects are the ways to spell the sample that must not change its rows.
 var dialects = map[string]func(string) string{
-	"clean":               replacing(),
-	"semicolons":          replacing(",", ";"),
-	"tabs":                replacing(",", "\t"),
-	"pipes":               replacing(",", "|"),
-	"spaces":              replacing(",", " , "),
-	"decimal commas":      replacing(",", ";", ".", ","),
-	"quoted commas":       rewriting(`(\d+)\.(\d+)`, `"$1,$2"`),
-	"thousands commas":    replacing("1234.5", `"1,234.5"`, "1200", `"1,200"`),
-	"thousands points":    replacing("1234.5", "1.234,5", "1200", "1.200", ",", "\t", ".", ","),
-	"thousands spaces":    replacing("1234.5", "1\u00a0234,5", ",", ";", ".", ","),
-	"other numbers":       replacing("1234.5", "1.2345E+03", "1200", "1.2e3", ",40,", ",40.0,", "-7", "(7)"),
-	"all quoted":          func(s string) string { return `"` + strings.TrimSuffix(replacing(",", `","`, "\n", "\"\n\"")(s), `"`) },
+	"clean":            replacing(),
+	"semicolons":       replacing(",", ";"),
+	"tabs":             replacing(",", "\t"),
+	"pipes":            replacing(",", "|"),
+	"spaces":           replacing(",", " , "),
+	"decimal commas":   replacing(",", ";", ".", ","),
+	"quoted commas":    rewriting(`(\d+)\.(\d+)`, `"$1,$2"`),
+	"thousands commas": replacing("1234.5", `"1,234.5"`, "1200", `"1,200"`),
+	"thousands points": replacing("1234.5", "1.234,5", "1200", "1.200", ",", "\t", ".", ","),
+	"thousands spaces": replacing("1234.5", "1\u00a0234,5", ",", ";", ".", ","),
+	"other numbers":    replacing("1234.5", "1.2345E+03", "1200", "1.2e3", ",40,", ",40.0,", "-7", "(7)"),
+	"all quoted": func(s string) string {
+		return `"` + strings.TrimSuffix(replacing(",", `","`, "\n", "\"\n\"")(s), `"`)
+	},
 	"title":               rewriting(`^`, "Sales, first quarter\n\n"),
 	"padded title":        rewriting(`^`, "Sales,,,,\nExported,2024-05-05,,,\n,,,,\n"),
 	"comments":            rewriting(`^`, "# made by a script\n# a; b; c\n"),
 	"separator line":      func(s string) string { return "sep=;\n" + replacing(",", ";")(s) },
 	"empty rows":          replacing("\n", "\n\n,,,,\n  \n"),
 	"trailing separators": replacing("\n", ",\n"),
-	"header spelling":     replacing("city_name", " City Name ", "unit_price", "UNIT-PRICE", "discount", "Discount (%)"),
-	"day first":           rewriting(isoDate, "$3/$2/$1"),
-	"month first":         rewriting(`(\d{4})-0?(\d+)-0?(\d+)`, "$2/$3/$1"),
-	"dotted dates":        rewriting(isoDate, "$3.$2.$1"),
-	"month names":         replacing("2024-03-01", "1 Mar 2024", "2024-03-25", `"March 25th, 2024"`, "2024-12-02", "02-Dec-24"),
-	"midnights":           replacing("2024-03-01", "2024-03-01T00:00:00Z", "2024-03-25", "2024/03/25 00:00", "2024-12-02", "2024-12-02 12:00:00 AM"),
+	"header spelling": replacing("city_name", " City Name ", "unit_price",
+		"UNIT-PRICE", "discount", "Discount (%)"),
+	"day first":    rewriting(isoDate, "$3/$2/$1"),
+	"month first":  rewriting(`(\d{4})-0?(\d+)-0?(\d+)`, "$2/$3/$1"),
+	"dotted dates": rewriting(isoDate, "$3.$2.$1"),
+	"month names": replacing("2024-03-01", "1 Mar 2024", "2024-03-25",
+		`"March 25th, 2024"`, "2024-12-02", "02-Dec-24"),
+	"midnights": replacing("2024-03-01", "2024-03-01T00:00:00Z",
+		"2024-03-25", "2024/03/25 00:00", "2024-12-02", "2024-12-02 12:00:00 AM"),
 }
 
 func TestCSVHoweverSaved(t *testing.T) {
 	for dialect, spelled := range dialects {
 		for saving, saved := range savings {
-			t.Run(dialect+"/"+saving, func(t *testing.T) { expectRows(t, source(t, csvFormat, saved(spelled(salesCSV))), sales...) })
+			t.Run(dialect+"/"+saving, func(t *testing.T) {
+				expectRows(t, source(t, csvFormat, saved(spelled(salesCSV))), sales...)
+			})
 		}
 	}
 }
@@ -162,11 +169,13 @@ func TestCSVOptions(t *testing.T) {
 	expectRows(t, csv("1,2\n3,4\n", files.Options{NoHeader: true}), pair{1, 2}, pair{3, 4})
 	expectRows(t, csv("1,5;2,5\n", files.Options{NoHeader: true}), pair{1.5, 2.5})
 	expectRows(t, csv("1,5\n2\n", files.Options{NoHeader: true, Decimal: scalar.Comma}), 1.5, 2)
-	expectRows(t, csv("1 2\n3 4\n", files.Options{NoHeader: true, Separator: ' '}), []string{"1", "2"}, []string{"3", "4"})
+	expectRows(t, csv("1 2\n3 4\n", files.Options{NoHeader: true, Separator: ' '}),
+		[]string{"1", "2"}, []string{"3", "4"})
 	expectRows(t, csv("a§b\n1§\"2\"\n", files.Options{Separator: '§'}), pair{1, 2})
 	expectRows(t, csv("a;b\n1,234;1.234\n", files.Options{Decimal: scalar.Comma}), pair{1.234, 1234})
 	expectRows(t, csv("a;b\n1,234;1.234\n", files.Options{Decimal: scalar.Point}), pair{1234, 1.234})
-	expectRows(t, csv("on\n03/04/2024\n3/4/2024 0:00\n2024-04-03\n", files.Options{TimeLayout: "02/01/2006"}), dated{day(2024, 4, 3)}, dated{day(2024, 4, 3)}, dated{day(2024, 4, 3)})
+	expectRows(t, csv("on\n03/04/2024\n3/4/2024 0:00\n2024-04-03\n", files.Options{TimeLayout: "02/01/2006"}),
+		dated{day(2024, 4, 3)}, dated{day(2024, 4, 3)}, dated{day(2024, 4, 3)})
 	expectRows(t, csv("on\n45352\n", files.Options{TimeLayout: scalar.Serial}), dated{day(2024, 3, 1)})
 	expectRows(t, csv("on\n1709251200\n", files.Options{TimeLayout: scalar.UnixSeconds}), dated{day(2024, 3, 1)})
 	expectError[dated](t, csv("on\n04/25/2024\n", files.Options{TimeLayout: "02/01/2006"}), "in:2:", "month first")
@@ -197,11 +206,14 @@ func TestAmbiguityNamesItsOption(t *testing.T) {
 		On    time.Time
 	}
 	skip := files.Options{SkipBadRows: true}
-	expectError[row](t, source(t, csvFormat, "price,on\n1,03/04/2024\n", skip), "in:2:", `"03/04/2024"`, "ambiguous", "TimeLayout")
-	expectError[row](t, source(t, csvFormat, "price,on\n\"1,234\",2024-01-01\n", skip), "in:2:", `"1,234"`, "ambiguous", "DecimalComma")
+	expectError[row](t, source(t, csvFormat, "price,on\n1,03/04/2024\n", skip),
+		"in:2:", `"03/04/2024"`, "ambiguous", "TimeLayout")
+	expectError[row](t, source(t, csvFormat, "price,on\n\"1,234\",2024-01-01\n", skip),
+		"in:2:", `"1,234"`, "ambiguous", "DecimalComma")
 	expectError[row](t, source(t, csvFormat, "price;on\n1.234;2024-01-01\n"), "ambiguous", "DecimalPoint")
 	expectError[row](t, source(t, csvFormat, "price\ton\n"+strings.Repeat("1\t2024-01-01\n", 3000)+"1,234\t2024-01-01\n"), "in:3002:", "ambiguous")
-	expectError[row](t, source(t, csvFormat, "price,on\n1,13/04/2024\n1,04/13/2024\n1,03/04/2024\n"), "in:4:", "ambiguous")
+	expectError[row](t, source(t, csvFormat, "price,on\n1,13/04/2024\n1,04/13/2024\n1,03/04/2024\n"),
+		"in:4:", "ambiguous")
 }
 
 func TestEvidenceMayComeLate(t *testing.T) {
@@ -210,12 +222,14 @@ func TestEvidenceMayComeLate(t *testing.T) {
 		want = append(want, day(2024, 1, 1))
 	}
 	early := "on\n" + strings.Repeat("01/01/2024\n", len(want))
-	expectRows(t, source(t, csvFormat, early+"01/02/2024\n01/13/2024\n"), append(want, day(2024, 1, 2), day(2024, 1, 13))...)
+	expectRows(t, source(t, csvFormat, early+"01/02/2024\n01/13/2024\n"),
+		append(want, day(2024, 1, 2), day(2024, 1, 13))...)
 
 	dir := t.TempDir()
 	save(t, filepath.Join(dir, "1.csv"), "on\n01/02/2024\n")
 	save(t, filepath.Join(dir, "2.csv"), "on\n13/02/2024\n")
-	expectRows(t, files.Request{Format: csvFormat, Pattern: filepath.Join(dir, "*.csv")}, day(2024, 2, 1), day(2024, 2, 13))
+	expectRows(t, files.Request{Format: csvFormat, Pattern: filepath.Join(dir, "*.csv")},
+		day(2024, 2, 1), day(2024, 2, 13))
 }
 
 func TestBadRowsAreLocated(t *testing.T) {

@@ -54,7 +54,8 @@ func TestFoldersGiveColumns(t *testing.T) {
 	for _, format := range writable {
 		dir := t.TempDir()
 		first := inFolder(t, format, dir, "year=2021/day=2021-03-01/town=A%2FB/part", counted{1})
-		second := inFolder(t, format, dir, "year=2022/day=__HIVE_DEFAULT_PARTITION__/town=C/part", struct{ N, Year int }{2, 1999})
+		second := inFolder(t, format, dir, "year=2022/day=__HIVE_DEFAULT_PARTITION__/town=C/part",
+			struct{ N, Year int }{2, 1999})
 		request := files.Request{Format: format, Pattern: dir}
 		expectRows(t, request, row{1, 2021, new(day(2021, 3, 1)), "A/B", first}, row{2, 1999, nil, "C", second})
 		expectError[struct{ Town int }](t, request, first, `"A/B"`, "not a number")
@@ -65,7 +66,11 @@ func TestFoldersGiveColumns(t *testing.T) {
 	expectRows(t, request, map[string]string{"N": "1", "year": "2021"})
 	request = files.Request{Format: jsonFormat, Pattern: inFolder(t, jsonFormat, dir, "year=2021/json", counted{1})}
 	expectRows(t, request, map[string]any{"N": 1.0, "year": 2021.0})
-	request = files.Request{Format: csvFormat, Pattern: save(t, filepath.Join(dir, "year=2021/bare"), "1\n"), Options: options{NoHeader: true}}
+	request = files.Request{
+		Format:  csvFormat,
+		Pattern: save(t, filepath.Join(dir, "year=2021/bare"), "1\n"),
+		Options: options{NoHeader: true},
+	}
 	expectRows(t, request, struct{ Year, N int }{2021, 1})
 }
 

@@ -89,7 +89,8 @@ func expectRows[T any](t *testing.T, request files.Request, want ...T) {
 		}
 		for i := range max(len(got.rows), len(want)) {
 			if i >= min(len(got.rows), len(want)) {
-				t.Errorf("%d replicas read %d rows, want %d: %.300v", replicas, len(got.rows), len(want), got.rows[:min(len(got.rows), 5)])
+				t.Errorf("%d replicas read %d rows, want %d: %.300v",
+					replicas, len(got.rows), len(want), got.rows[:min(len(got.rows), 5)])
 				return
 			} else if !reflect.DeepEqual(got.rows[i], want[i]) {
 				t.Errorf("%d replicas, row %d:\n got %#v\nwant %#v", replicas, i, got.rows[i], want[i])

@@ -115,7 +115,14 @@ func TestTheClosestKeyCounts(t *testing.T) {
 
 func TestIntegersInAnAnyAreExact(t *testing.T) {
 	const text = "[1,9007199254740992,9007199254740993,1152921504606846976,-18446744073709551615,0.12345678901234568]\n"
-	want := []any{1.0, float64(1 << 53), int64(1<<53 + 1), int64(1 << 60), json.Number("-18446744073709551615"), 0.12345678901234568}
+	want := []any{
+		1.0,
+		float64(1 << 53),
+		int64(1<<53 + 1),
+		int64(1 << 60),
+		json.Number("-18446744073709551615"),
+		0.12345678901234568,
+	}
 	expectRows(t, source(t, jsonFormat, text), want)
 	expectText(t, target(t, jsonFormat, "out"), text, want)
 }

@@ -52,7 +52,8 @@ func TestAnEncodingIsNeverGuessed(t *testing.T) {
 		manyLines + "\xe9\n" + manyLines:          "in:40001:",
 		inUTF16(binary.LittleEndian, "no mark\n"): "in:1:",
 	} {
-		expectError[string](t, source(t, linesFormat, content, files.Options{SkipBadRows: true}), line, "renoir.Encoding(")
+		expectError[string](t, source(t, linesFormat, content, files.Options{SkipBadRows: true}),
+			line, "renoir.Encoding(")
 	}
 	if got := readWith[string](t, source(t, linesFormat, "a\nb\n\xe9\n"), 1); !slices.Equal(got.rows, []string{"a", "b"}) {
 		t.Errorf("the lines before the bad one are %q", got.rows)
@@ -77,7 +78,8 @@ func TestANamedEncoding(t *testing.T) {
 func TestGlobs(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data [old]")
 	for name, content := range map[string]string{
-		"b.txt": "b1\nb2", "a.txt": "a\n", "c.txt.gz": gzipped("c\n"), "empty.txt": "", ".hidden.txt": "no\n", "sub.txt/deep/d.txt": "d\n",
+		"b.txt": "b1\nb2", "a.txt": "a\n", "c.txt.gz": gzipped("c\n"),
+		"empty.txt": "", ".hidden.txt": "no\n", "sub.txt/deep/d.txt": "d\n",
 	} {
 		save(t, filepath.Join(dir, name), content)
 	}
@@ -89,7 +91,8 @@ func TestGlobs(t *testing.T) {
 	expectRows(t, lines("[ac].*"), "a", "c")
 	expectRows[string](t, lines("empty.txt"))
 	expectError[string](t, lines("*.csv"), "no file matches", "*.csv")
-	expectError[string](t, files.Request{Format: linesFormat, Pattern: "missing.txt"}, "cannot read missing.txt", "working folder")
+	expectError[string](t, files.Request{Format: linesFormat, Pattern: "missing.txt"},
+		"cannot read missing.txt", "working folder")
 	expectRows(t, lines("sub.txt"), "d")
 }
 
@@ -103,7 +106,8 @@ func TestBrokenTextFiles(t *testing.T) {
 		expectError[string](t, source(t, linesFormat, zipped[:end]), "in is truncated")
 	}
 	expectError[string](t, source(t, linesFormat, zipped[:len(zipped)-8]+"12345678"), "damaged gzip")
-	expectError[string](t, files.Request{Format: linesFormat, Pattern: save(t, filepath.Join(t.TempDir(), "none.gz"), "")}, "truncated")
+	expectError[string](t,
+		files.Request{Format: linesFormat, Pattern: save(t, filepath.Join(t.TempDir(), "none.gz"), "")}, "truncated")
 	expectError[string](t, source(t, linesFormat, "\xff\xfea\x00b"), "truncated", "UTF-16")
 	expectError[string](t, source(t, linesFormat, "PK\x03\x04...."), "damaged zip")
 }

@@ -42,7 +42,8 @@ func TestPandasAndDuckDBReadWhatIsWritten(t *testing.T) {
 	dir := t.TempDir()
 	for name, format := range map[string]files.Format{
 		"rows.csv": csvFormat, "rows.tsv": csvFormat, "rows.csv.gz": csvFormat, "csv/part-*.csv": csvFormat,
-		"rows.jsonl": jsonFormat, "rows.jsonl.gz": jsonFormat, "rows.parquet": parquetFormat, "parquet/part-*.parquet": parquetFormat,
+		"rows.jsonl": jsonFormat, "rows.jsonl.gz": jsonFormat,
+		"rows.parquet": parquetFormat, "parquet/part-*.parquet": parquetFormat,
 		"rows.avro": avro.Format{},
 	} {
 		if err := writeParts(files.Request{Format: format, Pattern: filepath.Join(dir, name)}, rows[:1], nil, rows[1:]); err != nil {

@@ -68,18 +68,22 @@ func TestEveryKindOfFieldReadsBack(t *testing.T) {
 		Z       complex128
 	}
 	full := row{
-		point{0.1, -2}, -128, math.MaxUint64, math.MaxUint32, 1.234, true, "h", new(""), time.Date(2024, 3, 1, 1, 2, 3, 4, time.UTC), -time.Second,
+		point{0.1, -2}, -128, math.MaxUint64, math.MaxUint32, 1.234,
+		true, "h", new(""), time.Date(2024, 3, 1, 1, 2, 3, 4, time.UTC), -time.Second,
 		point{1e30, 1e-30}, &point{}, []byte{0, 255}, [][]*int{{new(1), nil}, {}, nil, {new(2)}}, [2]string{"a", ""},
-		map[int][]point{1: {{1, 2}, {3, 4}}, -2: nil}, tree{[]tree{{}}}, map[string]any{"k": []any{1.5, "NA"}}, new(big.Int).Lsh(big.NewInt(-1), 80), 1 - 2i,
+		map[int][]point{1: {{1, 2}, {3, 4}}, -2: nil}, tree{[]tree{{}}},
+		map[string]any{"k": []any{1.5, "NA"}}, new(big.Int).Lsh(big.NewInt(-1), 80), 1 - 2i,
 	}
 	for _, format := range writable {
 		t.Run(format.String(), func(t *testing.T) {
-			roundTrip(t, target(t, format, "out"), full, row{}, row{Bytes: []byte{}, Grid: [][]*int{}, Index: map[int][]point{}, Maybe: new("'"), Any: "1"}, full)
+			roundTrip(t, target(t, format, "out"), full, row{},
+				row{Bytes: []byte{}, Grid: [][]*int{}, Index: map[int][]point{}, Maybe: new("'"), Any: "1"}, full)
 			roundTrip[row](t, target(t, format, "none"))
 			roundTrip(t, target(t, format, "numbers"), 3, -1)
 			roundTrip(t, target(t, format, "texts"), "a", "", "b, c")
 			roundTrip(t, target(t, format, "optional"), nil, new(1.5), nil)
-			roundTrip(t, target(t, format, "anything"), []struct{ V any }{{"word"}, {"true"}, {"NA"}, {" "}, {"=1"}, {"trueish"}, {true}, {nil}}...)
+			roundTrip(t, target(t, format, "anything"),
+				[]struct{ V any }{{"word"}, {"true"}, {"NA"}, {" "}, {"=1"}, {"trueish"}, {true}, {nil}}...)
 			roundTrip(t, target(t, format, "pointers"), &point{1, 2})
 		})
 	}
@@ -140,7 +144,9 @@ func TestCSVWriterOptions(t *testing.T) {
 	for want, request := range map[string]files.Request{
 		"X,On\n1.234,2024-03-25T00:00:00Z\n":   {Pattern: "out.csv"},
 		"X\tOn\n1.234\t2024-03-25T00:00:00Z\n": {Pattern: "out.tsv"},
-		"1,2340;25.03.2024\n":                  {Pattern: "out.csv", Options: files.Options{NoHeader: true, Decimal: scalar.Comma, TimeLayout: "02.01.2006"}},
+		"1,2340;25.03.2024\n": {
+			Pattern: "out.csv", Options: files.Options{NoHeader: true, Decimal: scalar.Comma, TimeLayout: "02.01.2006"},
+		},
 	} {
 		request.Format, request.Pattern = csvFormat, filepath.Join(t.TempDir(), request.Pattern)
 		roundTrip(t, request, row{1.234, day(2024, 3, 25)})
@@ -148,7 +154,8 @@ func TestCSVWriterOptions(t *testing.T) {
 			t.Errorf("got %q, want %q", contentOf(t, request.Pattern), want)
 		}
 	}
-	roundTrip(t, target(t, csvFormat, "maps.csv.gz"), map[string]string{"b": "-1", "a": ""}, map[string]string{"b": "", "a": ""})
+	roundTrip(t, target(t, csvFormat, "maps.csv.gz"), map[string]string{"b": "-1", "a": ""},
+		map[string]string{"b": "", "a": ""})
 }
 
 func TestJSONLinesAreWhatEncodingJSONWrites(t *testing.T) {
@@ -250,7 +257,8 @@ func TestFailedWriteLeavesTheTarget(t *testing.T) {
 	}
 	mentions(t, writeParts(target(t, csvFormat, "out.csv.zst"), []int{1}), "zstd", ".gz")
 	mentions(t, writeParts(target(t, jsonFormat, "out"), []float64{math.NaN()}), "JSON has no NaN")
-	mentions(t, writeParts(target(t, parquetFormat, "out"), []time.Time{day(9999, 1, 1), time.Unix(0, 1)}), "microsecond")
+	mentions(t, writeParts(target(t, parquetFormat, "out"), []time.Time{day(9999, 1, 1), time.Unix(0, 1)}),
+		"microsecond")
 }
 
 func TestAMissingFolderIsMade(t *testing.T) {
@@ -294,7 +302,8 @@ func TestNumbersAreNeverGuarded(t *testing.T) {
 	}
 	request := target(t, csvFormat, "out")
 	expectText(t, request, "Text,Big,Took,Any\n-7.5,-1,-1s,-2\n", row{"-7.5", big.NewInt(-1), -time.Second, -2.0})
-	expectText(t, request, "value\n+3\n-1e-5\n\"-1,5\"\n-Inf\n'-1\n\"'-1+1\"\n", "+3", "-1e-5", "-1,5", "-Inf", "'-1", "-1+1")
+	expectText(t, request, "value\n+3\n-1e-5\n\"-1,5\"\n-Inf\n'-1\n\"'-1+1\"\n",
+		"+3", "-1e-5", "-1,5", "-Inf", "'-1", "-1+1")
 	request.Verbatim = true
 	expectText(t, request, "value\n=1\n\"'=1,2\"\n", "=1", "'=1,2")
 }
@@ -313,8 +322,10 @@ func TestApostrophesOfEarlierReleasesAndOfOtherPrograms(t *testing.T) {
 		A *string
 		B string
 	}
-	expectRows(t, source(t, csvFormat, "A,B\n\"'\",\"'-7.5\"\n\"\",\n\"''\",\"''=1\"\n"), row{new(""), "-7.5"}, row{}, row{new("'"), "'=1"})
-	expectRows(t, source(t, csvFormat, "\"A\",\"B\"\n\"'\",\"'-7.5\"\n\"\",\"x\"\n\"\",\"\"\n"), row{new("'"), "'-7.5"}, row{nil, "x"})
+	expectRows(t, source(t, csvFormat, "A,B\n\"'\",\"'-7.5\"\n\"\",\n\"''\",\"''=1\"\n"),
+		row{new(""), "-7.5"}, row{}, row{new("'"), "'=1"})
+	expectRows(t, source(t, csvFormat, "\"A\",\"B\"\n\"'\",\"'-7.5\"\n\"\",\"x\"\n\"\",\"\"\n"),
+		row{new("'"), "'-7.5"}, row{nil, "x"})
 }
 
 func TestATableWithNoRowsHasItsHeader(t *testing.T) {

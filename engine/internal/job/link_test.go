@@ -61,7 +61,8 @@ func TestSlowReaderGetsTheLastPrints(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		sent := wire.AppendFrame(nil, wire.Frame{Kind: wire.Print, From: 1, Payload: []byte("one\n")})
 		sent = wire.AppendFrame(sent, wire.Frame{Kind: wire.Print, From: 1, Payload: []byte("two\n")})
-		sent = wire.AppendFrame(sent, wire.Frame{Kind: wire.Report, From: 1, Payload: flow.Encode(flow.Report{Last: true})})
+		sent = wire.AppendFrame(sent,
+			wire.Frame{Kind: wire.Report, From: 1, Payload: flow.Encode(flow.Report{Last: true})})
 		reader := new(pager)
 		_, l := linkedAttempt(struct {
 			io.ReadCloser

@@ -46,6 +46,8 @@ func TestALimitAppliesOnEachReplicaAndThenToAll(t *testing.T) {
 }
 
 func TestAReplicationPrintsAsACellWritesIt(t *testing.T) {
-	replications := []plan.Replication{plan.Unlimited, plan.One, plan.PerHost, {Limit: 3}, {Pinned: &[]string{"a", "b"}}}
+	replications := []plan.Replication{
+		plan.Unlimited, plan.One, plan.PerHost, {Limit: 3}, {Pinned: &[]string{"a", "b"}},
+	}
 	equal(t, "names", replications, "[Unlimited One Host Limited(3) Limited(2)]")
 }

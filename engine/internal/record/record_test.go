@@ -29,7 +29,8 @@ var history = []model{
 	{W: [2]float32{0, 1.5}, Loss: math.Inf(1)},
 	{
 		W: [2]float32{0.1, float32(math.Inf(-1))}, Loss: math.NaN(), Seen: map[int]string{-1: `NaN "x"`, 7: ""},
-		At: time.Date(2024, 3, 1, 10, 30, 0, 0, time.FixedZone("", 3600)), Next: &model{Loss: 1e-300, Seen: map[int]string{}},
+		At:    time.Date(2024, 3, 1, 10, 30, 0, 0, time.FixedZone("", 3600)),
+		Next:  &model{Loss: 1e-300, Seen: map[int]string{}},
 		cells: map[[2]int8][]bool{{1, 2}: {true}}, big: math.MaxUint64, z: 1 - 2i,
 	},
 }
@@ -149,7 +150,13 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 
 func TestDiff(t *testing.T) {
 	from := model{W: [2]float32{1, 2}, Loss: math.NaN(), Seen: map[int]string{1: "a", 10: "b"}, Next: &model{Loss: 1}}
-	to := model{W: [2]float32{1, 3}, Loss: math.NaN(), Seen: map[int]string{2: "c", 10: "b"}, Next: &model{Loss: 1 + 1e-12}, big: 4}
+	to := model{
+		W:    [2]float32{1, 3},
+		Loss: math.NaN(),
+		Seen: map[int]string{2: "c", 10: "b"},
+		Next: &model{Loss: 1 + 1e-12},
+		big:  4,
+	}
 	const rough = "[W[1]: 2 -> 3 Seen[1]: a -> none Seen[2]: none -> c big: 0 -> 4]"
 	if got := fmt.Sprint(DiffBeyondRounding(reflect.ValueOf(from), reflect.ValueOf(to))); got != rough {
 		t.Errorf("got %s", got)

@@ -61,7 +61,8 @@ func follow(t *testing.T) (options, rows, notes string) {
 	request := files.Request{Pattern: "in", Format: map[string]files.Format{"CSV": csv.Format{}, "JSON": jsonl.Document{}, "JSONLines": jsonl.Format{}}[name]}
 	request.Options = files.Options{
 		NoHeader: has("NoHeader"), RowNames: has("RowNames"), Whitespace: has("Whitespace"), NoQuotes: has("NoQuotes"),
-		BackslashEscapes: has("BackslashEscapes"), ShortRows: has("ShortRows"), KeepEmptyRows: has("KeepEmptyRows"), SkipBadRows: has("SkipBadRows"),
+		BackslashEscapes: has("BackslashEscapes"), ShortRows: has("ShortRows"),
+		KeepEmptyRows: has("KeepEmptyRows"), SkipBadRows: has("SkipBadRows"),
 	}
 	if has("Comment('#')") {
 		request.Comment = '#'

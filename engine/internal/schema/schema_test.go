@@ -44,7 +44,8 @@ func save(t *testing.T, content string) {
 }
 
 func TestCSV(t *testing.T) {
-	save(t, "Title\nuser_id;Price (€);ZIP;2024;sold on;ok\n1;1,5;01234;NA;03/04/2024;true\n2;2;99999;7;04/04/2024;FALSE\n")
+	save(t,
+		"Title\nuser_id;Price (€);ZIP;2024;sold on;ok\n1;1,5;01234;NA;03/04/2024;true\n2;2;99999;7;04/04/2024;FALSE\n")
 	expect(t, "in", "[user_id Price (€) ZIP 2024 sold on ok] [[1 1,5 01234 NA 03/04/2024 true] [2 2 99999 7 04/04/2024 FALSE]]", `type Row struct {
 	UserID int
 	Price  float64 ´csv:"Price (€)"´
@@ -59,11 +60,13 @@ rows := renoir.CSV("in", Row{})
 
 func TestCSVWithoutHeader(t *testing.T) {
 	save(t, "1,2.5\n3,4\n")
-	expect(t, "in", "[column1 column2] [[1 2.5] [3 4]]", "type Row struct {\n\tColumn1 int\n\tColumn2 float64\n}\nrows := renoir.CSV(\"in\", Row{}, renoir.NoHeader)\n")
+	expect(t, "in", "[column1 column2] [[1 2.5] [3 4]]",
+		"type Row struct {\n\tColumn1 int\n\tColumn2 float64\n}\nrows := renoir.CSV(\"in\", Row{}, renoir.NoHeader)\n")
 }
 
 func TestJSONLines(t *testing.T) {
-	save(t, `{"n":1,"at":"2024-03-01","tags":["a"],"geo":{"x":1}}`+"\n"+`{"n":1.5,"at":"2024-03-02","tags":[],"late":true}`)
+	save(t,
+		`{"n":1,"at":"2024-03-01","tags":["a"],"geo":{"x":1}}`+"\n"+`{"n":1.5,"at":"2024-03-02","tags":[],"late":true}`)
 	expect(t, "in", `[n at tags geo late] [[1 2024-03-01 ["a"] {"x":1} ] [1.5 2024-03-02 []  true]]`, `type Row struct {
 	N    float64
 	At   time.Time
@@ -133,7 +136,8 @@ func TestAvro(t *testing.T) {
 		{"name": "next", "type": ["null", "Sale"]}]}`))
 	if err == nil {
 		err = w.Encode(map[string]any{
-			"price": big.NewRat(5, 4), "at": nil, "from": "a", "via": map[string]any{"k": []any{"b"}}, "count": "7", "next": nil,
+			"price": big.NewRat(5, 4), "at": nil, "from": "a",
+			"via": map[string]any{"k": []any{"b"}}, "count": "7", "next": nil,
 		})
 	}
 	if err != nil || w.Close() != nil {

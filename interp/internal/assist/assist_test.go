@@ -193,7 +193,9 @@ func TestDoc(t *testing.T) {
 	if manual.Of("strings") == nil {
 		t.Log("the source of the standard library is not installed, so its pages are not tested")
 	} else {
-		topics["str.Cut"] = []string{"func Cut(s, sep string) (before, after string, found bool)", "Example:", "// Output:"}
+		topics["str.Cut"] = []string{
+			"func Cut(s, sep string) (before, after string, found bool)", "Example:", "// Output:",
+		}
 		topics["strings.Builder.Len"] = []string{"func (b *Builder) Len() int\n\nLen returns"}
 		topics["rows[0].Year"] = []string{"func (t Time) Year() int\n\nYear returns"}
 		topics["slices.Sort"] = []string{"func Sort[S ~[]E, E cmp.Ordered](x S)\n\nSort sorts"}

@@ -9,7 +9,9 @@ import (
 )
 
 // conventional names the methods that users do not call, but that satisfy interfaces.
-var conventional = map[string]bool{"String": true, "GoString": true, "Error": true, "Format": true, "Text": true, "HTML": true}
+var conventional = map[string]bool{
+	"String": true, "GoString": true, "Error": true, "Format": true, "Text": true, "HTML": true,
+}
 
 func TestEveryNameOfRenoirHasADocAndAnExample(t *testing.T) {
 	for _, path := range []string{library.RenoirPath, library.DisplayPath} {

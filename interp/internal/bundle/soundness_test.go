@@ -32,11 +32,14 @@ f := func(bits int) {
 var aliasingGrammar = map[string][]string{
 	"PLACE": {"a", "b", "s.x", "s.y", "s.in.z", "t.x", "t.y", "p.x", "p.y", "(*q)", "rows[0]", "pair[0]", "pair[1]"},
 	"SLICE": {"PLACE", "PLACE", "PLACE", "g0", "g1", "g2", "fresh()", "m[0]", "box.([]int)", "slices.Clone(PLACE)", "STRUCT.get()",
-		"either(coin(), SLICE, SLICE)", "append(SLICE, 1)[:1]", "slices.MaxFunc(rows, slices.Compare)", "slices.Collect(maps.Values(m))[0]"},
+		"either(coin(), SLICE, SLICE)", "append(SLICE, 1)[:1]",
+		"slices.MaxFunc(rows, slices.Compare)", "slices.Collect(maps.Values(m))[0]"},
 	"STRUCT": {"s", "t", "(*p)"},
 	"STEP": {"PLACE = SLICE", "PLACE = SLICE", "PLACE = SLICE", "PLACE = SLICE", "PLACE[0]++", "SLICE[0]++", "STRUCT = STRUCT", "STRUCT = newS()",
-		"p = &STRUCT", "q = &PLACE", "m[0] = SLICE", "box = SLICE", "STRUCT.set(SLICE)", "rows = slices.Insert(rows, 0, SLICE)", "copy(pair[:], rows)",
-		"if coin() { STEP; STEP } else { STEP }", "for range 2 { STEP; STEP }", "call(func() { STEP })", "defer func() { STEP }()",
+		"p = &STRUCT", "q = &PLACE", "m[0] = SLICE", "box = SLICE",
+		"STRUCT.set(SLICE)", "rows = slices.Insert(rows, 0, SLICE)", "copy(pair[:], rows)",
+		"if coin() { STEP; STEP } else { STEP }", "for range 2 { STEP; STEP }",
+		"call(func() { STEP })", "defer func() { STEP }()",
 		"{ before := later; later = func() { before(); PLACE[0]++ } }", "later()", "for _, b = range rows { STEP }"},
 }
 

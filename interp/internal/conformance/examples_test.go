@@ -14,8 +14,9 @@ import (
 )
 
 var (
-	allExamples = flag.Bool("examples", false, "run the Example functions of all the packages listed, not only the first")
-	packages    = flag.String("packages", "slices,strings,strconv,maps,sort,fmt,errors,time,regexp,container/*,encoding/json", "whose Example functions to run")
+	allExamples = flag.Bool("examples", false,
+		"run the Example functions of all the packages listed, not only the first")
+	packages = flag.String("packages", "slices,strings,strconv,maps,sort,fmt,errors,time,regexp,container/*,encoding/json", "whose Example functions to run")
 )
 
 // TestExamples runs the Example functions that come with the installed toolchain.
@@ -71,7 +72,8 @@ func runnableExamples(t *testing.T, path string) []example {
 		if err := format.Node(&source, positions, file); err != nil {
 			t.Fatal(err)
 		}
-		runnable = append(runnable, example{e.Name, source.String() + "\nfunc main() { Example" + e.Name + "() }\n", e.Output, e.Unordered})
+		runnable = append(runnable,
+			example{e.Name, source.String() + "\nfunc main() { Example" + e.Name + "() }\n", e.Output, e.Unordered})
 	}
 	return runnable
 }

@@ -72,7 +72,8 @@ func firstDifference(got, want string) string {
 	gotLines, wantLines := strings.Split(got+"\n(end)", "\n"), strings.Split(want+"\n(end)", "\n")
 	for i := range min(len(gotLines), len(wantLines)) {
 		if gotLines[i] != wantLines[i] {
-			return fmt.Sprintf("line %d of the output differs:\n session: %s\ncompiler: %s", i+1, gotLines[i], wantLines[i])
+			return fmt.Sprintf("line %d of the output differs:\n session: %s\ncompiler: %s",
+				i+1, gotLines[i], wantLines[i])
 		}
 	}
 	return ""

@@ -11,7 +11,8 @@ import (
 // A stale table would hide a new operator from cells.
 func TestProductSymbolsAreUpToDate(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "symbols.go")
-	generate := exec.CommandContext(t.Context(), "go", "run", "./gensymbols", path, "productTables", RenoirPath, "../../../engine/connector/...", DisplayPath)
+	generate := exec.CommandContext(t.Context(), "go", "run", "./gensymbols",
+		path, "productTables", RenoirPath, "../../../engine/connector/...", DisplayPath)
 	if output, err := generate.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

@@ -22,9 +22,10 @@ func TestVerify(t *testing.T) {
 
 // stringMethod returns a String method on receiver that prefixes the int that the receiver holds.
 func stringMethod(receiver reflect.Type, prefix string) []Method {
-	fn := reflect.MakeFunc(reflect.FuncOf([]reflect.Type{receiver}, []reflect.Type{stringType}, false), func(in []reflect.Value) []reflect.Value {
-		return []reflect.Value{reflect.ValueOf(fmt.Sprint(prefix, reflect.Indirect(in[0]).Int()))}
-	})
+	fn := reflect.MakeFunc(reflect.FuncOf([]reflect.Type{receiver}, []reflect.Type{stringType}, false),
+		func(in []reflect.Value) []reflect.Value {
+			return []reflect.Value{reflect.ValueOf(fmt.Sprint(prefix, reflect.Indirect(in[0]).Int()))}
+		})
 	return []Method{{Name: "String", Type: reflect.TypeFor[func() string](), Func: fn}}
 }
 

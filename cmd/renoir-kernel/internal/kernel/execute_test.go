@@ -68,7 +68,8 @@ func TestSilentAndUnstoredCellsTakeNoNumber(t *testing.T) {
 	if reply := f.Shell.Reply(id); reply.Text("status") != "error" {
 		t.Errorf("a silent failure's reply is %s", reply.Content)
 	}
-	f.expectPage(f.Finish(f.Shell.Send("execute_request", object{"code": "print a", "store_history": false})), "ok", "a\n")
+	f.expectPage(f.Finish(f.Shell.Send("execute_request", object{"code": "print a", "store_history": false})),
+		"ok", "a\n")
 	f.expectPage(f.Execute("fail x"), "error", "cell 2: x\n\t^\n")
 }
 
@@ -171,7 +172,8 @@ func TestInput(t *testing.T) {
 	f.expectPage(f.Finish(id), "ok", "got \"Åsa\"\ngot \"\"\n")
 
 	// A client that cannot give input is not asked, nor is one whose cell only waits.
-	f.expectPage(f.Finish(f.Shell.Send("execute_request", object{"code": "read 1\nprint end", "allow_stdin": false})), "ok", "end\n")
+	f.expectPage(f.Finish(f.Shell.Send("execute_request", object{"code": "read 1\nprint end", "allow_stdin": false})),
+		"ok", "end\n")
 	f.Execute("sleep 400")
 
 	id = f.Start("read 1\nprint went on")

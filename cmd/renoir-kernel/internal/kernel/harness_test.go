@@ -181,7 +181,8 @@ func startSessionThat(t *testing.T, opening string) *fixture {
 
 func addressesOf(l protocol.Listeners) kerneltest.Addresses {
 	return kerneltest.Addresses{
-		Shell: l.Shell.Addr(), Control: l.Control.Addr(), Stdin: l.Stdin.Addr(), IOPub: l.IOPub.Addr(), Heartbeat: l.Heartbeat.Addr(),
+		Shell: l.Shell.Addr(), Control: l.Control.Addr(), Stdin: l.Stdin.Addr(),
+		IOPub: l.IOPub.Addr(), Heartbeat: l.Heartbeat.Addr(),
 	}
 }
 

@@ -39,7 +39,8 @@ func TestQuestionMarkPagesHelp(t *testing.T) {
 
 func TestOnlyIncompleteInputHasAnIndent(t *testing.T) {
 	f := start(t)
-	f.expectContent(f.Shell.Call("is_complete_request", object{"code": "if true {"}), `{"indent":"\t","status":"incomplete"}`)
+	f.expectContent(f.Shell.Call("is_complete_request", object{"code": "if true {"}),
+		`{"indent":"\t","status":"incomplete"}`)
 	f.expectContent(f.Shell.Call("is_complete_request", object{"code": "f(]"}), `{"status":"invalid"}`)
 }
 
@@ -54,10 +55,16 @@ func TestHistory(t *testing.T) {
 	}{
 		{object{"hist_access_type": "tail", "n": 1}, `[[1,4,"result 2"]]`},
 		{object{"hist_access_type": "tail", "n": -1}, `[]`},
-		{object{"hist_access_type": "range", "start": 1, "stop": 3, "output": true}, `[[1,1,["result 1","1"]],[1,2,["print (a)",null]]]`},
+		{
+			object{"hist_access_type": "range", "start": 1, "stop": 3, "output": true},
+			`[[1,1,["result 1","1"]],[1,2,["print (a)",null]]]`,
+		},
 		{object{"hist_access_type": "range", "session": -1}, `[]`},
 		{object{"hist_access_type": "search", "pattern": "*(?)"}, `[[1,2,"print (a)"]]`},
-		{object{"hist_access_type": "search", "pattern": "result*", "unique": true, "n": 9}, `[[1,3,"result 1"],[1,4,"result 2"]]`},
+		{
+			object{"hist_access_type": "search", "pattern": "result*", "unique": true, "n": 9},
+			`[[1,3,"result 1"],[1,4,"result 2"]]`,
+		},
 	} {
 		f.expectContent(f.Shell.Call("history_request", c.request), `{"history":`+c.want+`,"status":"ok"}`)
 	}
@@ -65,7 +72,8 @@ func TestHistory(t *testing.T) {
 
 func TestUnsupportedMessagesAreAnswered(t *testing.T) {
 	f := start(t)
-	f.expectContent(f.Await(f.Shell.Send("comm_open", object{"comm_id": "7"}), "comm_close"), `{"comm_id":"7","data":{}}`)
+	f.expectContent(f.Await(f.Shell.Send("comm_open", object{"comm_id": "7"}), "comm_close"),
+		`{"comm_id":"7","data":{}}`)
 	if reply := f.Control.Call("debug_request", nil); reply.Type != "debug_reply" || reply.Text("status") != "error" {
 		t.Errorf("got %s %s", reply.Type, reply.Content)
 	}

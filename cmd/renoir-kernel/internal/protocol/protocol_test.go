@@ -21,7 +21,8 @@ const goodHeader = `{"msg_id":"1","msg_type":"kernel_info_request"}`
 
 func TestDecodeAcceptsPythonsSignatureOnce(t *testing.T) {
 	// From Python's hmac.new(b"key", header + b"{}{}{}", "sha256").hexdigest().
-	frames := framesOf("route", delimiter, "66f64391dd515231bcc648602e55359044bb8063bef6779e9fa6a00df4621df5", goodHeader, "{}", "{}", "{}", "a buffer")
+	frames := framesOf("route", delimiter, "66f64391dd515231bcc648602e55359044bb8063bef6779e9fa6a00df4621df5",
+		goodHeader, "{}", "{}", "{}", "a buffer")
 	codec, _ := NewCodec("hmac-sha256", "key")
 	if m, err := codec.Decode(frames); err != nil || m.Type != "kernel_info_request" || string(m.Route[0]) != "route" {
 		t.Fatalf("got %+v, %v", m, err)

@@ -84,29 +84,35 @@ func TestKeysMakeCells(t *testing.T) {
 		reads []string
 		want  string
 	}{
-		"indentation":             {[]string{"if a {", "\r", "b", "\r", "}", "\r"}, "if a {\n\tb\n}"},
-		"own indentation":         {[]string{"if a {\r", "  b\r", "}\r"}, "if a {\n  b\n}"},
-		"edit an earlier line":    {[]string{"ab{", "\r", "}", up, "X", "\r"}, "aXb{\n}"},
-		"join lines":              {[]string{"a", altEnter, "b", home, backspace, "\r"}, "ab"},
-		"arrows cross lines":      {[]string{"a", altEnter, left, "b", right, "c", "\r"}, "ab\nc"},
-		"delete on nothing":       {[]string{del, "\x00", "\x1b[99;9~", "x", "\r"}, "x"},
-		"kill and yank":           {[]string{"one two", "\x17", home, "\x19", "\r"}, "twoone "},
-		"word motion":             {[]string{"one two", "\x1b[1;5D", "X", "\r"}, "one Xtwo"},
-		"cut the first word":      {[]string{"one two", home, right, right, "\x17", "\r"}, "e two"},
-		"cut the next word":       {[]string{"one.two(3)", home, "\x1bd", "\r"}, ".two(3)"},
-		"cut the last word":       {[]string{"one, two", home, "\x1bf", "\x1bd", home, "\x19", "\r"}, ", twoone"},
-		"cut within the line":     {[]string{"one", altEnter, "  ", "\x17", "x", "\r"}, "one\nx"},
-		"cut to either end":       {[]string{"abcd", left, "\x0b", left, "\x15", "\x0b", "\x0b", "\x19", "\x19", "\r"}, "cc"},
-		"undo a cut":              {[]string{"one two", "\x17", "\x1f", "\r"}, "one two"},
-		"words beyond ASCII":      {[]string{"größe cafe\u0301s 世界", "\x17", "\x1b\x7f", home, "\x1bf", "X", "\r"}, "größeX "},
-		"back beyond ASCII":       {[]string{"a.größe", "\x1bb", "X", "\x1bd", "\r"}, "a.X"},
-		"undo":                    {[]string{"keep", paste("drop"), "\x1f", "\r"}, "keep"},
-		"character in two reads":  {[]string{"\xe4\xb8", "\x96", "\r"}, "世"},
-		"marked paste":            {[]string{paste("a\r\tb\t\"\r\nc\r"), "\r"}, "a\n\tb\t\"\nc\n"},
-		"paste in pieces":         {[]string{pasteStart + "a\t", "b\x1b[20", "1~", "\r"}, "a\tb"},
-		"unmarked paste":          {[]string{"if a {\r\n\tF\tb\r\n}\r\n"}, "if a {\n\tF\tb\n}"},
-		"unmarked line by line":   {[]string{"{\r", "\t\tF\tint\r", "}\r"}, "{\n\t\tF\tint\n}"},
-		"unmarked program":        {[]string{"package main\rfunc a() {}\rfunc b() {}\r"}, "package main\nfunc a() {}\nfunc b() {}"},
+		"indentation":          {[]string{"if a {", "\r", "b", "\r", "}", "\r"}, "if a {\n\tb\n}"},
+		"own indentation":      {[]string{"if a {\r", "  b\r", "}\r"}, "if a {\n  b\n}"},
+		"edit an earlier line": {[]string{"ab{", "\r", "}", up, "X", "\r"}, "aXb{\n}"},
+		"join lines":           {[]string{"a", altEnter, "b", home, backspace, "\r"}, "ab"},
+		"arrows cross lines":   {[]string{"a", altEnter, left, "b", right, "c", "\r"}, "ab\nc"},
+		"delete on nothing":    {[]string{del, "\x00", "\x1b[99;9~", "x", "\r"}, "x"},
+		"kill and yank":        {[]string{"one two", "\x17", home, "\x19", "\r"}, "twoone "},
+		"word motion":          {[]string{"one two", "\x1b[1;5D", "X", "\r"}, "one Xtwo"},
+		"cut the first word":   {[]string{"one two", home, right, right, "\x17", "\r"}, "e two"},
+		"cut the next word":    {[]string{"one.two(3)", home, "\x1bd", "\r"}, ".two(3)"},
+		"cut the last word":    {[]string{"one, two", home, "\x1bf", "\x1bd", home, "\x19", "\r"}, ", twoone"},
+		"cut within the line":  {[]string{"one", altEnter, "  ", "\x17", "x", "\r"}, "one\nx"},
+		"cut to either end": {
+			[]string{"abcd", left, "\x0b", left, "\x15", "\x0b", "\x0b", "\x19", "\x19", "\r"}, "cc",
+		},
+		"undo a cut": {[]string{"one two", "\x17", "\x1f", "\r"}, "one two"},
+		"words beyond ASCII": {
+			[]string{"größe cafe\u0301s 世界", "\x17", "\x1b\x7f", home, "\x1bf", "X", "\r"}, "größeX ",
+		},
+		"back beyond ASCII":      {[]string{"a.größe", "\x1bb", "X", "\x1bd", "\r"}, "a.X"},
+		"undo":                   {[]string{"keep", paste("drop"), "\x1f", "\r"}, "keep"},
+		"character in two reads": {[]string{"\xe4\xb8", "\x96", "\r"}, "世"},
+		"marked paste":           {[]string{paste("a\r\tb\t\"\r\nc\r"), "\r"}, "a\n\tb\t\"\nc\n"},
+		"paste in pieces":        {[]string{pasteStart + "a\t", "b\x1b[20", "1~", "\r"}, "a\tb"},
+		"unmarked paste":         {[]string{"if a {\r\n\tF\tb\r\n}\r\n"}, "if a {\n\tF\tb\n}"},
+		"unmarked line by line":  {[]string{"{\r", "\t\tF\tint\r", "}\r"}, "{\n\t\tF\tint\n}"},
+		"unmarked program": {
+			[]string{"package main\rfunc a() {}\rfunc b() {}\r"}, "package main\nfunc a() {}\nfunc b() {}",
+		},
 		"history is whole cells":  {[]string{up, up, up, up, down, "\r"}, "if a {\n\tBeta()\n}"},
 		"history by prefix":       {[]string{"al", up, up, "\r"}, "alpha := 1"},
 		"history keeps the draft": {[]string{"al", up, down, "\r"}, "al"},
@@ -134,7 +140,8 @@ func TestKeysMakeCells(t *testing.T) {
 }
 
 func TestEndings(t *testing.T) {
-	e := newEditor(t, termtest.New(40, 10), &keyboard{reads: []string{"{\r", ctrlC, "ab", left, ctrlD, "\r1\r2\r", ctrlD, "half"}})
+	e := newEditor(t, termtest.New(40, 10),
+		&keyboard{reads: []string{"{\r", ctrlC, "ab", left, ctrlD, "\r1\r2\r", ctrlD, "half"}})
 	for _, want := range []struct {
 		text string
 		err  error
@@ -155,11 +162,13 @@ func TestDrawing(t *testing.T) {
 		"tabs":            {[]string{paste("{\n\ta\tb"), left}, "[1]> {\n ...     a   ‸b"},
 		"control":         {[]string{paste("a\x1b[31m")}, `[1]> a\x1b[31m‸`},
 		"shrinks":         {[]string{paste("a\nb\nc"), "\x1f"}, "[1]> ‸"},
-		"taller":          {[]string{paste("1\n2\n3\n4\n5\n6\n7\n8"), "\x1b<"}, "[1]> ‸1\n ... 2\n ... 3\n ... 4\n ... 5\n ... 6"},
-		"menu":            {[]string{"Fi\t\t"}, "[1]> Filter‸\n>Filter    about Filter\n FilterMap about Filter…"},
-		"wide candidate":  {[]string{"Wi\t"}, "[1]> Wi‸\n Wiiiiiiiiiiiiiiiiiiii…\n Window"},
-		"search":          {[]string{ctrlR, "mm"}, "[1]> ga‸mma\nsearch history: mm"},
-		"help":            {[]string{"f(\t"}, "[1]> f(‸\nhelp"},
+		"taller": {
+			[]string{paste("1\n2\n3\n4\n5\n6\n7\n8"), "\x1b<"}, "[1]> ‸1\n ... 2\n ... 3\n ... 4\n ... 5\n ... 6",
+		},
+		"menu":           {[]string{"Fi\t\t"}, "[1]> Filter‸\n>Filter    about Filter\n FilterMap about Filter…"},
+		"wide candidate": {[]string{"Wi\t"}, "[1]> Wi‸\n Wiiiiiiiiiiiiiiiiiiii…\n Window"},
+		"search":         {[]string{ctrlR, "mm"}, "[1]> ga‸mma\nsearch history: mm"},
+		"help":           {[]string{"f(\t"}, "[1]> f(‸\nhelp"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			terminal, seen := termtest.New(24, 6), make(chan struct{})
@@ -216,7 +225,14 @@ func TestStepper(t *testing.T) {
 }
 
 func TestSyntaxColours(t *testing.T) {
-	letters := map[console.Colour]string{console.Plain: ".", console.Magenta: "k", console.Faint: "c", console.Green: "s", console.Cyan: "b", console.Yellow: "n"}
+	letters := map[console.Colour]string{
+		console.Plain:   ".",
+		console.Magenta: "k",
+		console.Faint:   "c",
+		console.Green:   "s",
+		console.Cyan:    "b",
+		console.Yellow:  "n",
+	}
 	for text, want := range map[string]string{
 		`if len(x.len) > 12 { "if" } // if`: "kk.bbb..........nn...ssss...ccccc",
 		"%load 'for\nfor `a\n%b":            "nnnnn......kkk.sssss",

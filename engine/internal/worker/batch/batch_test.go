@@ -48,7 +48,9 @@ func TestColumnsMoveEveryLayout(t *testing.T) {
 
 func keyedBatch(shape *Shape, n int) *Batch {
 	b := shape.New()
-	b.Append(&Batch{Values: columnOf([]int{n}, nil), Keys: columnOf("k", strconv.Itoa(n)), Stamps: []int64{int64(n), -1}})
+	b.Append(&Batch{
+		Values: columnOf([]int{n}, nil), Keys: columnOf("k", strconv.Itoa(n)), Stamps: []int64{int64(n), -1},
+	})
 	b.Mark = Mark{Set: n%2 == 0, Sender: n * (1 - n%2), Time: int64(n * (1 - n%2))}
 	return b
 }

@@ -118,7 +118,8 @@ func TestValuesArriveWhole(t *testing.T) {
 	arrivesEqual(t, stamped{day, "kept"})
 	arrivesEqual(t, []time.Time{{}, day, day.Local()})
 	arrivesEqual(t, ownTime(day))
-	arrivesEqual(t, []any{nil, 1, int8(1), celsius(2), []any{"x"}, map[any]any{1: &square{2}}, [2]bool{}, struct{ a int }{1}})
+	arrivesEqual(t,
+		[]any{nil, 1, int8(1), celsius(2), []any{"x"}, map[any]any{1: &square{2}}, [2]bool{}, struct{ a int }{1}})
 	arrivesEqual(t, []shape{square{2}, &square{3}, nil})
 	arrivesEqual(t, image.Pt(1, 2))
 	arrivesEqual(t, sql.NullTime{Time: day, Valid: true})
@@ -160,7 +161,14 @@ func TestSharingIsKept(t *testing.T) {
 		Ring        *link
 	}
 	numbers := []int{0, 1, 2, 3, 4}
-	g := graph{Nodes: []square{{1}, {2}, {3}}, Left: numbers[:3], Right: numbers[2:], Pair: (*[2]int)(numbers[1:]), A: map[string]any{}, Ring: &link{&link{}}}
+	g := graph{
+		Nodes: []square{{1}, {2}, {3}},
+		Left:  numbers[:3],
+		Right: numbers[2:],
+		Pair:  (*[2]int)(numbers[1:]),
+		A:     map[string]any{},
+		Ring:  &link{&link{}},
+	}
 	g.Best, g.Side, g.B, g.A["self"], g.Ring.Next.Next = &g.Nodes[1], &g.Nodes[0].Side, g.A, g.A, g.Ring
 	bothWays(t, g, func(t *testing.T, got graph) {
 		got.A["new"] = 1
@@ -169,8 +177,9 @@ func TestSharingIsKept(t *testing.T) {
 			"pointer to a field":    got.Side == &got.Nodes[0].Side,
 			"overlapping slices":    &got.Left[2] == &got.Right[0] && got.Right[2] == 4 && &got.Left[0] != &numbers[0],
 			"array in a slice":      &got.Pair[0] == &got.Left[1],
-			"shared map":            got.B["new"] == 1 && got.A["self"].(map[string]any)["new"] == 1 && g.A["new"] == nil,
-			"cycle":                 got.Ring.Next.Next == got.Ring && got.Ring.Next != got.Ring && got.Ring != g.Ring,
+			"shared map": got.B["new"] == 1 &&
+				got.A["self"].(map[string]any)["new"] == 1 && g.A["new"] == nil,
+			"cycle": got.Ring.Next.Next == got.Ring && got.Ring.Next != got.Ring && got.Ring != g.Ring,
 		} {
 			if !ok {
 				t.Errorf("%s was not kept", what)
@@ -202,7 +211,11 @@ func TestNeighboursInAnArenaStayApartAndAligned(t *testing.T) {
 	}
 	var values []mixed
 	for n := range 700 {
-		values = append(values, mixed{string(bytes.Repeat([]byte{'a'}, n)), bytes.Repeat([]byte{1}, n%5+1), slices.Repeat([]int64{int64(n)}, n%70+1)})
+		values = append(values, mixed{
+			string(bytes.Repeat([]byte{'a'}, n)),
+			bytes.Repeat([]byte{1}, n%5+1),
+			slices.Repeat([]int64{int64(n)}, n%70+1),
+		})
 	}
 	data, _ := encode(values, nil)
 	got, err := decode[mixed](data, nil)
@@ -380,8 +393,20 @@ func FuzzDecode(f *testing.F) {
 	shared.children = []*tree{shared}
 	for _, seed := range []fuzzed{
 		{},
-		{Flat: make([]padded, 2), Tree: shared, Again: shared, Any: &shared.Name, Shape: square{1}, Err: fmt.Errorf("a: %w", io.EOF)},
-		{When: time.Unix(1, 2).In(rome), Any: []any{[2]int{}, struct{ A string }{"x"}, shared.Tags, shared.Tags}, Set: map[any]struct{}{1: {}}, Addr: netip.IPv6Loopback()},
+		{
+			Flat:  make([]padded, 2),
+			Tree:  shared,
+			Again: shared,
+			Any:   &shared.Name,
+			Shape: square{1},
+			Err:   fmt.Errorf("a: %w", io.EOF),
+		},
+		{
+			When: time.Unix(1, 2).In(rome),
+			Any:  []any{[2]int{}, struct{ A string }{"x"}, shared.Tags, shared.Tags},
+			Set:  map[any]struct{}{1: {}},
+			Addr: netip.IPv6Loopback(),
+		},
 	} {
 		data, err := encode([]fuzzed{seed}, types)
 		if err != nil {

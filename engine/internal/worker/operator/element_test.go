@@ -16,7 +16,9 @@ func TestResultsKeepTheirElementsKeysAndStamps(t *testing.T) {
 	expect(t, []string{"7: A B @1", "8:  @2", "9: C @3"}, input,
 		stage{typed: Map[string, string], boxed: Map[any, any], funcs: []any{strings.ToUpper}, like: like})
 	expect(t, []string{"7: a b @1", "9: c @3"}, input,
-		stage{typed: Filter[string], boxed: Filter[any], funcs: []any{func(s string) bool { return s != "" }}, like: like})
+		stage{
+			typed: Filter[string], boxed: Filter[any], funcs: []any{func(s string) bool { return s != "" }}, like: like,
+		})
 	words := []string{"7: a @1", "7: b @1", "9: c @3"}
 	expect(t, words, input,
 		stage{typed: FlatMap[string, string], boxed: FlatMap[any, any], funcs: []any{strings.Fields}, like: like})
@@ -41,7 +43,8 @@ func TestFoldsGiveNothingForNoInput(t *testing.T) {
 
 func TestBatchEndsWithTheRest(t *testing.T) {
 	expect(t, []string{"[a b]", "[c d]", "[e]"}, []stream{of("a", "b", "c", "d", "e")},
-		stage{typed: Number, like: keyedLike[int, string]()}, stage{typed: Batch, params: flow.Encode(2), like: of[[]string]()})
+		stage{typed: Number, like: keyedLike[int, string]()},
+		stage{typed: Batch, params: flow.Encode(2), like: of[[]string]()})
 }
 
 func TestSortsAreStable(t *testing.T) {

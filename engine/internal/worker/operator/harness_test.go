@@ -63,7 +63,8 @@ func (tr *trial) typeID(t reflect.Type) int {
 
 func (tr *trial) add(constructor flow.Constructor, like stream, inputs ...int) *flow.Node {
 	node := flow.Node{
-		Label: "Trial", Block: len(tr.spec.Blocks), Value: tr.typeID(reflect.TypeOf(like.values).Elem()), Key: flow.None,
+		Label: "Trial", Block: len(tr.spec.Blocks),
+		Value: tr.typeID(reflect.TypeOf(like.values).Elem()), Key: flow.None,
 		Stamped: like.stamps != nil, Serves: flow.None, BatchSize: tr.batchSize, MaxDelay: time.Hour,
 	}
 	if like.keys != nil {

@@ -40,8 +40,10 @@ func joinByNestedLoops(lefts, rights []string, unmatched [2]bool) (pairs []strin
 
 var joinKinds = map[[2]bool]stage{
 	{false, false}: {typed: Join[int, int, string], funcs: []any{func(l, r int) string { return showPair(&l, &r) }}},
-	{true, false}:  {typed: Join[int, *int, string], funcs: []any{func(l int, r *int) string { return showPair(&l, r) }}},
-	{true, true}:   {typed: Join[*int, *int, string], funcs: []any{showPair}},
+	{true, false}: {
+		typed: Join[int, *int, string], funcs: []any{func(l int, r *int) string { return showPair(&l, r) }},
+	},
+	{true, true}: {typed: Join[*int, *int, string], funcs: []any{showPair}},
 }
 
 func TestJoinsAgreeWithNestedLoops(t *testing.T) {
@@ -65,7 +67,8 @@ func TestIntervalJoinIncludesBothBounds(t *testing.T) {
 	rights := keyed([]string{"a", "a", "a", "a", "c"}, []int{0, 1, 2, 3, 4}).at(13, 8, 7, 14, 10)
 	expect(t, []string{"[2 1] @10", "[2 0] @10"}, []stream{lefts, rights}, stage{
 		typed: IntervalJoin[int, int, string], boxed: IntervalJoin[any, any, any], like: of[string]().at(),
-		funcs: joinKinds[[2]bool{}].funcs, params: flow.Encode(IntervalParams{2 * time.Nanosecond, 3 * time.Nanosecond}),
+		funcs:  joinKinds[[2]bool{}].funcs,
+		params: flow.Encode(IntervalParams{2 * time.Nanosecond, 3 * time.Nanosecond}),
 	})
 }
 

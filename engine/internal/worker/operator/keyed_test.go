@@ -47,17 +47,20 @@ func TestAggregatesAgreeWithAMap(t *testing.T) {
 		funcs: []any{func(list *[]int, n int) { *list = append(*list, n) }}, inits: []any{[]int{-1}},
 	})
 	expectInAnyOrder(t, summary(groups, last), input, stage{
-		typed: ReduceByKey[int], boxed: ReduceByKey[any], like: ints, funcs: []any{func(_, later int) int { return later }},
+		typed: ReduceByKey[int], boxed: ReduceByKey[any], like: ints,
+		funcs: []any{func(_, later int) int { return later }},
 	})
 	expectInAnyOrder(t, summary(groups, sumOf), input, stage{
-		typed: CombineByKey[int], boxed: CombineByKey[any], like: ints, funcs: []any{func(sum *int, n int) { *sum += n }},
+		typed: CombineByKey[int], boxed: CombineByKey[any], like: ints,
+		funcs: []any{func(sum *int, n int) { *sum += n }},
 	})
 	expectInAnyOrder(t, summary(groups, func(values []int) int { return len(values) }), input,
 		stage{typed: CountByKey, like: ints})
 	expectInAnyOrder(t, summary(groups, sumOf), input, stage{typed: SumByKey, params: flow.Encode(true), like: ints})
 	mean := func(values []int) float64 { return float64(sumOf(values)) / float64(len(values)) }
 	expectInAnyOrder(t, summary(groups, mean), input,
-		stage{typed: TallyByKey, like: keyedLike[string, Tally]()}, stage{typed: TallyByKey, like: keyedLike[string, Tally]()},
+		stage{typed: TallyByKey, like: keyedLike[string, Tally]()},
+		stage{typed: TallyByKey, like: keyedLike[string, Tally]()},
 		stage{typed: Mean, like: keyedLike[string, float64]()})
 	firstGreatest := func(values []int) int { return slices.MaxFunc(values, func(a, b int) int { return a%3 - b%3 }) }
 	expectInAnyOrder(t, summary(groups, firstGreatest), input, stage{

@@ -21,7 +21,8 @@ func TestPartialResultsAddUp(t *testing.T) {
 		counts[key]++
 	}
 	expectInAnyOrder(t, linesOf(counts), []stream{keyed(keys, positions)},
-		stage{typed: CountByKey, like: ints, leeway: partial}, stage{typed: SumByKey, params: flow.Encode(true), like: ints})
+		stage{typed: CountByKey, like: ints, leeway: partial},
+		stage{typed: SumByKey, params: flow.Encode(true), like: ints})
 }
 
 func TestAggregatingStopsWhereItReducesNothing(t *testing.T) {
@@ -78,7 +79,8 @@ func TestStatesThatKeepGrowingSpill(t *testing.T) {
 		})
 	}
 	stages = append(stages, stage{
-		typed: RichMapKeyed[*[]string, string, string, string], like: keyedLike[string, string](), inits: []any{[]string(nil)},
+		typed: RichMapKeyed[*[]string, string, string, string],
+		like:  keyedLike[string, string](), inits: []any{[]string(nil)},
 		funcs: []any{func(seen *[]string, _, text string) string {
 			*seen = append(*seen, text)
 			return strings.TrimSpace((*seen)[len(*seen)/2])
@@ -91,7 +93,8 @@ func TestStatesThatKeepGrowingSpill(t *testing.T) {
 		slices.Sort(want)
 		slices.Sort(got)
 		if len(want) == 0 || !slices.Equal(got, want) {
-			t.Errorf("stage %d gives %d results, which differ from the %d with ample memory: %s", i, len(got), len(want), failure)
+			t.Errorf("stage %d gives %d results, which differ from the %d with ample memory: %s",
+				i, len(got), len(want), failure)
 		}
 	}
 }

@@ -19,7 +19,8 @@ func TestSumsOfKeysThatAreDenseForAWhile(t *testing.T) {
 		keys, values = append(keys, key), append(values, value)
 		sums[key] += value
 	}
-	expectInAnyOrder(t, linesOf(sums), []stream{keyed(keys, values)}, stage{typed: SumByKey, params: flow.Encode(true), like: keyedLike[int, int]()})
+	expectInAnyOrder(t, linesOf(sums), []stream{keyed(keys, values)},
+		stage{typed: SumByKey, params: flow.Encode(true), like: keyedLike[int, int]()})
 }
 
 // summingTwice adds up as GroupBySum does.
@@ -39,7 +40,8 @@ func TestOnlyATotalMustFit(t *testing.T) {
 	expectFailure(t, "does not fit in int", oneKey(math.MinInt, math.MinInt, 5), summingTwice[int64, int]()...)
 	expect(t, []string{"0: 1"}, oneKey[uint](math.MaxUint, 2), summingTwice[uint64, uint]()...)
 	expect(t, []string{"0: 1.6777218e+07"}, oneKey[float32](1<<24, 1, 1), summingTwice[float64, float32]()...)
-	expect(t, []string{"0: (1+2i)"}, oneKey(new(complex64(1)), nil, new(complex64(2i))), summingTwice[complex128, complex64]()...)
+	expect(t, []string{"0: (1+2i)"}, oneKey(new(complex64(1)), nil, new(complex64(2i))),
+		summingTwice[complex128, complex64]()...)
 	expect(t, []string{"0: 0"}, oneKey[*int16](nil, nil), summingTwice[int64, int16]()...)
 
 	var keys, values []int

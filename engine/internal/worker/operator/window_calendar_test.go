@@ -31,7 +31,8 @@ func TestPeriodsStartWhenTheClocksFirstShowTheirDate(t *testing.T) {
 			for ; now.Year() == year || now.YearDay() < 9; now = now.Add(step) {
 				isNew := number(now) > highest
 				if isNew != (now.UnixNano() == promised) {
-					t.Fatalf("%+v: at %v, the period was to end at %v", calendar, now, time.Unix(0, promised).In(location))
+					t.Fatalf("%+v: at %v, the period was to end at %v",
+						calendar, now, time.Unix(0, promised).In(location))
 				}
 				from, to := (&periods{Calendar: calendar}).around(now.UnixNano())
 				if isNew {

@@ -35,7 +35,8 @@ func TestTheLargestTablesMakeRoom(t *testing.T) {
 
 func TestSizesAsUsersWriteThem(t *testing.T) {
 	for text, want := range map[string]string{
-		"256MB": "256MB", "4GB": "4GB", "1.5 gb": "1.5GB", "2048m": "2GB", "1GiB": "1GB", "1.1GB": "1126MB", "1TB": "1024GB",
+		"256MB": "256MB", "4GB": "4GB", "1.5 gb": "1.5GB", "2048m": "2GB",
+		"1GiB": "1GB", "1.1GB": "1126MB", "1TB": "1024GB",
 		"256": "", "1MB": "", "-1GB": "", "GB": "", "4BG": "", "nanGB": "", "1e30GB": "", "": "",
 	} {
 		var size Size

@@ -15,18 +15,23 @@ import (
 
 func keyedBatch(shape *batch.Shape, n int) *batch.Batch {
 	b := shape.New()
-	b.Append(&batch.Batch{Values: columnOf([]int{n}, nil), Keys: columnOf("k", strconv.Itoa(n)), Stamps: []int64{int64(n), -1}})
+	b.Append(&batch.Batch{
+		Values: columnOf([]int{n}, nil), Keys: columnOf("k", strconv.Itoa(n)), Stamps: []int64{int64(n), -1},
+	})
 	b.Mark = batch.Mark{Set: n%2 == 0, Sender: n * (1 - n%2), Time: int64(n * (1 - n%2))}
 	return b
 }
 
 func keyedShape() *batch.Shape {
-	return &batch.Shape{Value: batch.TypeOf(reflect.TypeFor[[]int]()), Key: batch.TypeOf(reflect.TypeFor[string]()), Stamped: true}
+	return &batch.Shape{
+		Value: batch.TypeOf(reflect.TypeFor[[]int]()), Key: batch.TypeOf(reflect.TypeFor[string]()), Stamped: true,
+	}
 }
 
 func sameBatch(a, b *batch.Batch) bool {
 	return reflect.DeepEqual(batch.Values[[]int](&a.Values), batch.Values[[]int](&b.Values)) &&
-		slices.Equal(batch.Values[string](&a.Keys), batch.Values[string](&b.Keys)) && slices.Equal(a.Stamps, b.Stamps) && a.Mark == b.Mark
+		slices.Equal(batch.Values[string](&a.Keys), batch.Values[string](&b.Keys)) &&
+		slices.Equal(a.Stamps, b.Stamps) && a.Mark == b.Mark
 }
 
 func TestBufferKeepsOrderAcrossMemoryAndDisk(t *testing.T) {

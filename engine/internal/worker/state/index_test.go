@@ -102,7 +102,8 @@ func TestKeysGoByWhatTheyMean(t *testing.T) {
 	checkSlots(t, []int32{0, 0, 1, 0}, now, now.UTC(), now.Add(1), now.In(time.FixedZone("", 60)))
 	checkSlots(t, []int32{0, 1, 2, 1, 0}, nil, new(0), new(1), new(0), nil)
 	checkSlots(t, []int32{0, 1, 0}, long(1), long(2), long(1))
-	checkSlots[any](t, []int32{0, 1, 2, 0, 3, 4, 4}, new(1), 1, new(int8(1)), new(1), nil, errors.New("a"), errors.New("a"))
+	checkSlots[any](t, []int32{0, 1, 2, 0, 3, 4, 4}, new(1), 1, new(int8(1)),
+		new(1), nil, errors.New("a"), errors.New("a"))
 
 	defer func() {
 		if err, _ := recover().(error); err == nil || !strings.Contains(err.Error(), "contains itself") {

@@ -44,14 +44,18 @@ func apply(f func()) { f() }
 
 var globals = []string{
 	"total int", "xs []float64", "ints []int", "table [][]float64", "counts map[string]int", "groups map[string][]int",
-	"model *Model", "matrix Matrix", "counter Counter", "memo []Memo", "lazy []Lazy", "queue Heap", "data []byte", "grid [4]Point",
-	"re *regexp.Regexp", "rng *rand.Rand", "big1 *big.Int", "builder strings.Builder", "events chan int", "start time.Time",
+	"model *Model", "matrix Matrix", "counter Counter", "memo []Memo",
+	"lazy []Lazy", "queue Heap", "data []byte", "grid [4]Point",
+	"re *regexp.Regexp", "rng *rand.Rand", "big1 *big.Int",
+	"builder strings.Builder", "events chan int", "start time.Time",
 	"hits atomic.Int64", "mutex sync.Mutex", "sentinel error", "words []string",
 }
 
 var imports = []string{
-	"bytes", "bufio", "container/heap", "container/list", "crypto/sha256", "encoding/binary", "encoding/hex", "encoding/json", "errors", "fmt",
-	"hash/fnv", "log", "log/slog", "maps", "math", "math/big", "math/rand", "os", "reflect", "regexp", "slices", "sort", "strconv", "strings", "sync",
+	"bytes", "bufio", "container/heap", "container/list", "crypto/sha256",
+	"encoding/binary", "encoding/hex", "encoding/json", "errors", "fmt",
+	"hash/fnv", "log", "log/slog", "maps", "math", "math/big",
+	"math/rand", "os", "reflect", "regexp", "slices", "sort", "strconv", "strings", "sync",
 	"sync/atomic", "time", "unsafe",
 }
 
@@ -73,7 +77,8 @@ func analyze(t testing.TB, body bool, closures ...string) []Answer {
 		fmt.Fprintf(&source, "func %s%d() (any, []any) { return %s, nil }\n", linkage.FactoryPrefix, i, closure)
 		question.Roots = append(question.Roots, i)
 	}
-	fmt.Fprintf(&source, "func %s() (_, _, _ []any) { return nil, []any{%s}, nil }\n", linkage.TableFunc, strings.Join(addresses, ", "))
+	fmt.Fprintf(&source, "func %s() (_, _, _ []any) { return nil, []any{%s}, nil }\n",
+		linkage.TableFunc, strings.Join(addresses, ", "))
 
 	files := library.NewFileSet()
 	file, err := parser.ParseFile(files, linkage.SourceFile, source.String(), parser.SkipObjectResolution)
@@ -144,7 +149,10 @@ func TestWrites(t *testing.T) {
 		{"xs", `m := Model{W: xs}; if total > 0 { m.W = slices.Clone(m.W) }; m.W[0] = 1`},
 		{"xs", `var a [2][]float64; a[0] = xs; a[1] = nil; a[0][0] = 1`},
 		{"xs", `m := Model{}; f := func() { m.W[0] = 1 }; m.W = xs; f(); m.W = nil`},
-		{"xs", `func() (m Model) { defer func() { recover() }(); m.W = xs; _ = ints[9]; m.W = nil; return }().W[0] = 1`},
+		{
+			"xs",
+			`func() (m Model) { defer func() { recover() }(); m.W = xs; _ = ints[9]; m.W = nil; return }().W[0] = 1`,
+		},
 		{"table", `slices.Clone(table)[0][0] = 1`},
 		{"", `c := slices.Clone(table); for i := range c { c[i] = slices.Clone(c[i]) }; c[0][0] = 1`},
 		{"", `c := slices.Clone(table); for i, row := range c { c[i] = append([]float64{}, row...) }; c[0][0] = 1`},
@@ -269,7 +277,11 @@ func TestArguments(t *testing.T) {
 		{`func(r []float64) []float64 { r[0] = xs[0]; return r }`, []bool{true}, false},
 		{`func(m Model) Model { m.Name = "x"; return m }`, []bool{false}, false},
 		{`func(a *[]float64, m Model) { *a = append(*a, m.W...) }`, []bool{true, false}, false},
-		{`func(a *[]float64, r []float64) { if *a == nil { *a = r } else { addTo(*a, r) } }`, []bool{true, true}, false},
+		{
+			`func(a *[]float64, r []float64) { if *a == nil { *a = r } else { addTo(*a, r) } }`,
+			[]bool{true, true},
+			false,
+		},
 		{`func(x any) { x.([]int)[0] = 1 }`, []bool{true}, false},
 		{`func(x any) string { return fmt.Sprint(x) }`, []bool{false}, false},
 		{`func(i int) []float64 { return table[i] }`, []bool{false}, true},

@@ -48,7 +48,8 @@ func readShares(content string, o files.Options, cuts ...int) (rows [][]string, 
 var widened = regexp.MustCompile(`[ \t]|\r([^\n]|$)|[^\x00-\x7f]`)
 
 var dialects = []files.Options{
-	{}, {Comment: '#'}, {BackslashEscapes: true}, {NoQuotes: true}, {Whitespace: true}, {Comment: '#', BackslashEscapes: true, Whitespace: true},
+	{}, {Comment: '#'}, {BackslashEscapes: true}, {NoQuotes: true},
+	{Whitespace: true}, {Comment: '#', BackslashEscapes: true, Whitespace: true},
 }
 
 func expectSameShares(t *testing.T, content string, o files.Options, first, second int) {
@@ -56,7 +57,8 @@ func expectSameShares(t *testing.T, content string, o files.Options, first, seco
 	whole, wholeErr := readShares(content, o, 0, len(content))
 	shared, sharedErr := readShares(content, o, 0, first, second, len(content))
 	if !reflect.DeepEqual(shared, whole) || !reflect.DeepEqual(sharedErr, wholeErr) {
-		t.Fatalf("%q with %+v, cut at %d and %d: %q, %v; whole: %q, %v", content, o, first, second, shared, sharedErr, whole, wholeErr)
+		t.Fatalf("%q with %+v, cut at %d and %d: %q, %v; whole: %q, %v",
+			content, o, first, second, shared, sharedErr, whole, wholeErr)
 	}
 }
 
@@ -68,7 +70,8 @@ func TestSharesAgreeInEveryDialect(t *testing.T) {
 			content[i] = "\"\"\n\n\r, #\\a"[random.IntN(10)]
 		}
 		first := random.IntN(len(content))
-		expectSameShares(t, string(content), dialects[random.IntN(len(dialects))], first, first+random.IntN(len(content)-first))
+		expectSameShares(t, string(content), dialects[random.IntN(len(dialects))],
+			first, first+random.IntN(len(content)-first))
 	}
 }
 
@@ -98,8 +101,9 @@ func TestSharesOfMisleadingFiles(t *testing.T) {
 	for name, content := range map[string]string{
 		"quotes that fit either way": strings.Repeat("\"\n\",\"\n\"\n", 9000),
 		"a table inside one cell":    "a,b\n1,\"" + strings.Repeat("2,3\n", 50_000) + "\"\n4,5\n",
-		"only doubled quotes":        "1,\"" + strings.Repeat("\"\",\"\"\n", 20_000) + "\"\n" + strings.Repeat("\"\",\"\"\n", 9000),
-		"records inside records":     strings.Repeat("7,\"a\n7,\"\"b\"\"\n7,c\"\n", 9000),
+		"only doubled quotes": "1,\"" + strings.Repeat("\"\",\"\"\n",
+			20_000) + "\"\n" + strings.Repeat("\"\",\"\"\n", 9000),
+		"records inside records": strings.Repeat("7,\"a\n7,\"\"b\"\"\n7,c\"\n", 9000),
 	} {
 		reference := stdcsv.NewReader(strings.NewReader(content))
 		reference.FieldsPerRecord = -1

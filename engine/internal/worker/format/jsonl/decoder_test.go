@@ -19,7 +19,8 @@ var longInteger = regexp.MustCompile(`(^|[^.\d])\d{16}`)
 
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{
-		`{"a":[1,-0.5e+3,true,null,{}],"b\u00e9":"\ud83d\ude00\ud83d\n\/"}`, `[1,]`, `{"a":1,"a":{"b":2}}`, `01`, `1e999`, `"\x"`, ` -0 `, `0.1234567890123456789`,
+		`{"a":[1,-0.5e+3,true,null,{}],"b\u00e9":"\ud83d\ude00\ud83d\n\/"}`,
+		`[1,]`, `{"a":1,"a":{"b":2}}`, `01`, `1e999`, `"\x"`, ` -0 `, `0.1234567890123456789`,
 	} {
 		f.Add([]byte(seed))
 	}
