@@ -15,12 +15,14 @@ package bundle
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/program"
+	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
 // code is a session's linkage.Code.
@@ -105,3 +107,5 @@ func remember[T any](c *code, cache map[string]T, key string, compute func() (T,
 	}
 	return value, err
 }
+
+func (*code) Methods(t reflect.Type) map[string]reflect.Value { return realtype.FuncsOf(t) }

@@ -72,8 +72,8 @@ func LowerCaseMethod(t reflect.Type, name string) (fn reflect.Value, found bool)
 // SetMethods replaces the method sets of t, which Named or Struct made, and of *t.
 // As in Go, the second must include the first. If t has been in use, follow with Renew.
 func SetMethods(t reflect.Type, ofValue, ofPointer []Method) error {
-	if len(ofPointer) > MaxMethods {
-		return fmt.Errorf("%v has %d methods, and a type in a cell can have %d", t, len(ofPointer), MaxMethods)
+	if len(ofPointer) > maxMethods {
+		return fmt.Errorf("%v has %d methods, and a type in a cell can have %d", t, len(ofPointer), maxMethods)
 	}
 	stubs.Lock()
 	defer stubs.Unlock()

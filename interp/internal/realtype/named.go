@@ -14,8 +14,8 @@ import (
 	"unsafe"
 )
 
-// MaxMethods is how many methods a type can have. Room for them is set aside, since later cells may add some.
-const MaxMethods = 256
+// maxMethods is how many methods a type can have. Room for them is set aside, since later cells may add some.
+const maxMethods = 256
 
 // maxParameters is reflect.FuncOf's limit.
 const maxParameters = 128
@@ -27,7 +27,7 @@ type descriptor[Kind, Tail any] struct {
 	tail     Tail
 }
 
-type methodRoom [MaxMethods]method
+type methodRoom [maxMethods]method
 
 type parametersAndMethods struct {
 	parameters [maxParameters]*header

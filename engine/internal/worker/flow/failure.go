@@ -35,8 +35,8 @@ type Failure struct {
 	Stack []string
 }
 
-// BundleFile is the name of the file from which a job's closures are compiled.
-const BundleFile = "bundle.go"
+// bundleFile is the name of the file from which a job's closures are compiled.
+const bundleFile = "bundle.go"
 
 // failure describes a failure of the operator at its current element.
 func (c *Context) failure(message string) Failure {
@@ -67,7 +67,7 @@ func (f Failure) withPanic(value any) Failure {
 	for more := true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if path.Base(frame.File) == BundleFile {
+		if path.Base(frame.File) == bundleFile {
 			f.BundleLines = append(f.BundleLines, frame.Line)
 		}
 	}

@@ -22,7 +22,7 @@ func WholeRecords(lines []byte, table *files.Table, o *files.Options) int {
 	}
 	least := len(lines)
 	for _, separator := range separators {
-		splitter, end := NewSplitter(separator, o), 0
+		splitter, end := newSplitter(separator, o), 0
 		for end < len(lines) {
 			length, closed := splitter.Split(lines[end:])
 			if !closed {
@@ -39,5 +39,5 @@ func WholeRecords(lines []byte, table *files.Table, o *files.Options) int {
 func EndsInQuotes(content io.ReaderAt, size int64, r files.Request) (bool, error) {
 	file := &files.File{Name: r.Pattern, Size: size}
 	end := files.Share{File: file, Content: content, From: size, To: size, Context: context.Background()}
-	return NewSplitter(string(writtenSeparator(r)), &r.Options).startsInside(end)
+	return newSplitter(string(writtenSeparator(r)), &r.Options).startsInside(end)
 }

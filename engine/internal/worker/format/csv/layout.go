@@ -44,7 +44,7 @@ const sampleRows = 200
 const mostHeadings = 3
 
 func newLayout(sample []byte, separator string, o *files.Options) layout {
-	l := layout{separator: separator, rows: rowsOf(sample, NewSplitter(separator, o), !o.NoHeader)}
+	l := layout{separator: separator, rows: rowsOf(sample, newSplitter(separator, o), !o.NoHeader)}
 	hashed := max(0, slices.IndexFunc(l.rows, func(r row) bool { return !r.hashed }))
 	if o.RowNames {
 		addRowNames(l.rows[hashed:])

@@ -53,7 +53,7 @@ func NewRecords(share files.Share, separator string, o *files.Options) (*Records
 	if err != nil {
 		return nil, err
 	}
-	r := &Records{Splitter: NewSplitter(separator, o), reader: reader}
+	r := &Records{Splitter: newSplitter(separator, o), reader: reader}
 	inside, err := r.startsInside(share)
 	for inside && err == nil {
 		var closed bool

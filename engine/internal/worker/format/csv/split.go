@@ -49,8 +49,8 @@ const (
 	classSpace             // dropped around a cell
 )
 
-// NewSplitter returns a splitter. With an empty separator, each record is one cell.
-func NewSplitter(separator string, o *files.Options) *Splitter {
+// newSplitter returns a splitter. With an empty separator, each record is one cell.
+func newSplitter(separator string, o *files.Options) *Splitter {
 	s := &Splitter{separator: []byte(separator), quotes: !o.NoQuotes, backslashes: o.BackslashEscapes,
 		whitespace: o.Whitespace}
 	if o.Comment != 0 {

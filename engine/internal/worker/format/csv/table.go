@@ -53,7 +53,7 @@ func (p *examiner) examineTable(f files.Share) error {
 		return err
 	}
 	// Empty rows above the first are not counted in the note on those between rows.
-	for splitter := NewSplitter(f.Table.Separator, &p.Options); start < len(s.text) && !p.KeepEmptyRows; {
+	for splitter := newSplitter(f.Table.Separator, &p.Options); start < len(s.text) && !p.KeepEmptyRows; {
 		length, closed := splitter.Split(s.text[start:])
 		if !closed || !isBlank(splitter.Cells, f.Table.QuotesAll) {
 			break
@@ -79,7 +79,7 @@ func (s *sample) cutSeparatorLine(f *files.File) (separator string) {
 func (p *examiner) readSample(f files.Share) (sample, error) {
 	const enough, mostBlank = 1 << 20, 16 << 20
 	reader, err := textfile.NewReader(f)
-	splitter := NewSplitter("", &p.Options)
+	splitter := newSplitter("", &p.Options)
 	var text []byte
 	lines, blank := 0, 0
 	for err == nil && lines < sampleRows && (len(text)-blank < enough || lines < 3) && blank < mostBlank {

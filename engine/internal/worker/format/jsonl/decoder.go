@@ -117,19 +117,19 @@ func (d *Decoder) compile(t reflect.Type) *decodeFunc {
 	return d.compiled[t]
 }
 
-// NeedsValue reports whether a zero t, in the place of one that is missing, would pass for a number or a time.
+// needsValue reports whether a zero t, in the place of one that is missing, would pass for a number or a time.
 // tag is the key of the struct tags that may make fields optional.
-func NeedsValue(t reflect.Type, tag string) bool {
+func needsValue(t reflect.Type, tag string) bool {
 	switch kind := scalar.KindOf(t); {
 	case kind == scalar.Time:
 		return true
 	case scalar.Has[Unmarshaler](t):
 		return false
 	case t.Kind() == reflect.Array && kind == scalar.None:
-		return t.Len() > 0 && NeedsValue(t.Elem(), tag)
+		return t.Len() > 0 && needsValue(t.Elem(), tag)
 	case t.Kind() == reflect.Struct && kind == scalar.None:
 		return slices.ContainsFunc(rowtype.Fields(t, tag), func(f rowtype.Field) bool {
-			return !f.Optional() && NeedsValue(f.Type, tag)
+			return !f.Optional() && needsValue(f.Type, tag)
 		})
 	default:
 		return kind.IsNumber() || kind == scalar.Duration || kind == scalar.Complex
@@ -139,7 +139,7 @@ func NeedsValue(t reflect.Type, tag string) bool {
 // RefusalOfNull returns the error for a null that another format has for a t, or nil if t stays zero.
 func RefusalOfNull(t reflect.Type, tag string) error {
 	kind := scalar.KindOf(t)
-	if kind == scalar.String || kind == scalar.Text || kind == scalar.None && !NeedsValue(t, tag) {
+	if kind == scalar.String || kind == scalar.Text || kind == scalar.None && !needsValue(t, tag) {
 		return nil
 	}
 	return fmt.Errorf("null %w", errMissing(t))
@@ -153,7 +153,7 @@ func errMissing(t reflect.Type) error {
 // withNull leaves a value zero for null, unless that would pass for a real one.
 func (d *Decoder) withNull(t reflect.Type, decode decodeFunc) decodeFunc {
 	var missing error
-	if !d.learning && (NeedsValue(t, "json") || scalar.KindOf(t) == scalar.Bool && !scalar.Has[Unmarshaler](t)) {
+	if !d.learning && (needsValue(t, "json") || scalar.KindOf(t) == scalar.Bool && !scalar.Has[Unmarshaler](t)) {
 		missing = errMissing(t)
 	}
 	hasMarks := len(d.input.Missing) > 0

@@ -85,7 +85,7 @@ func (d *Decoder) structDecoder(t reflect.Type) decodeFunc {
 	d.objects[t] = o
 	for i, f := range o.fields {
 		o.decoders = append(o.decoders, d.compile(f.Type))
-		if !f.Omittable() && !f.Shadowed && !f.IsPath() && !d.learning && NeedsValue(f.Type, "json") {
+		if !f.Omittable() && !f.Shadowed && !f.IsPath() && !d.learning && needsValue(f.Type, "json") {
 			o.required = append(o.required, i)
 		}
 	}
