@@ -33,7 +33,7 @@ func (s *Session) currentChecker() *program.Checker {
 	if s.checker == nil {
 		s.checker = program.NewChecker()
 		for _, source := range s.sources {
-			s.checker.Check(source)
+			_ = s.checker.Check(source) // its errors have been reported
 		}
 	}
 	return s.checker

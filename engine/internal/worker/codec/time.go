@@ -21,7 +21,7 @@ const (
 )
 
 func (e *encoder) time(t time.Time) {
-	if e.hooks.Exact && t != t.Round(0) { //nolint:staticcheck // Equal would not see the reading
+	if e.hooks.Exact && t != t.Round(0) { // Equal would not see the reading
 		fail("a time from time.Now has a monotonic reading, which Round(0) takes off")
 	}
 	e.out = binary.LittleEndian.AppendUint64(e.out, uint64(t.Unix()))
