@@ -192,6 +192,9 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			type Sale struct{ Price pricing.Money }
 			renoir.Range(0, 4).Map(func(n int) Sale { plugin.Logger.Print(n); return Sale{pricing.Cents(n)} }).
 				Summarize(Sums{})`, `^ +6$`, `^plugin: 3$`, `!plugin starts`, `!in the session`},
+		step{`onPeers := renoir.Range(0, 6).Map(pricing.Cents).Cache()
+			var amounts []pricing.Money
+			onPeers.Collect(&amounts); fmt.Println(amounts)`, `^\[0c 1c 2c 3c 4c 5c\]$`, `!without the peers`},
 		step{`euro := pricing.Euro
 			renoir.Range(0, 3).Filter(func(int) bool { return euro == pricing.Euro }).Count()`,
 			`^3$`, `euro cannot be copied .it holds pricing.Euro`},

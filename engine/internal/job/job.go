@@ -163,7 +163,7 @@ func (j *Job) finish() {
 
 func (j *Job) runInMode() error {
 	switch {
-	case j.options.compiled:
+	case j.options.compiled || j.mustCompile():
 		return j.runNative()
 	case j.mode == Interpret || j.runner.code == nil || !j.plan.Schedule.Compilable():
 		return j.runInterpreted()

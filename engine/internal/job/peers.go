@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/build"
+	"github.com/renoir-go/renoir/engine/internal/op"
+	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/remote"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/relay"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -28,6 +30,20 @@ func (j *Job) busyPeers() (slots []int) {
 	}
 	slices.Sort(slots)
 	return slices.Compact(slots)
+}
+
+// readsFromPeers reports whether the job reads partitions that peers hold, so that it cannot do without those.
+func (j *Job) readsFromPeers() bool {
+	isPeer := func(host string) bool { return host != SessionName }
+	return slices.ContainsFunc(j.plan.Nodes, func(n *plan.Node) bool {
+		hosts := n.Replication.Pinned
+		return n.Operator == op.Stored && hosts != nil && slices.ContainsFunc(*hosts, isPeer)
+	})
+}
+
+// mustCompile reports whether the job needs both the peers and a required package, which only a program brings there.
+func (j *Job) mustCompile() bool {
+	return j.readsFromPeers() && j.plan.Pack() == nil && len(j.plan.program.Required()) > 0
 }
 
 // platforms lists those that the job's program is needed for.
@@ -79,6 +95,9 @@ func (j *Job) openPeers(hosts map[int]int, compiled bool) ([]*link, error) {
 		return nil, nil
 	}
 	if err := j.plan.Pack(); err != nil {
+		if j.readsFromPeers() {
+			return nil, fmt.Errorf("this job reads a Cache that lies on peers, but it cannot leave the session: %w", err)
+		}
 		j.audience.note(fmt.Sprintf("running this job without the peers, because it cannot leave the session: %v", err))
 		return nil, nil
 	}

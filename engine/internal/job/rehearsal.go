@@ -21,7 +21,7 @@ type Programs struct {
 // rehearse builds and keeps the job's program, whatever the mode: with other arguments the job may be a large one.
 func (j *Job) rehearse() error {
 	folder := j.runner.programs.Rehearsal
-	if folder == "" || j.runner.code == nil || !j.plan.Schedule.Compilable() {
+	if folder == "" || j.runner.code == nil || !j.plan.Schedule.Compilable() && !j.mustCompile() {
 		return nil
 	}
 	executables, err := j.buildAll()
