@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
 
@@ -85,13 +86,17 @@ func nesting(kind token.Token) int {
 func outlineOf(source *catalog.Source) *outline {
 	o := &outline{source: source, identifiers: map[string]bool{}, selected: map[string][]string{}}
 	lexemes := scan(source.Text)
-	start, depth := 0, 0
+	start := 0
+	var awaited []token.Token // closing brackets. Any other is left to the parser, and shifts no later declaration.
 	for i, l := range lexemes {
-		depth += nesting(l.token)
 		switch {
+		case nesting(l.token) > 0:
+			awaited = append(awaited, lex.CloserOf[l.token])
+		case len(awaited) > 0 && l.token == awaited[len(awaited)-1]:
+			awaited = awaited[:len(awaited)-1]
 		case l.token == token.IDENT:
 			o.noteIdentifier(lexemes, i)
-		case l.token == token.EOF, l.token == token.SEMICOLON && depth <= 0:
+		case l.token == token.EOF, l.token == token.SEMICOLON && len(awaited) == 0:
 			o.classify(lexemes[start:i], catalog.Span{Start: lexemes[start].offset, End: l.offset})
 			start = i + 1
 		}

@@ -12,10 +12,17 @@ import (
 // parseStatements returns the cell's statements as a function's body, with each var declaration on its own.
 func (b *builder) parseStatements(o *outline, function string) (*piece, *ast.BlockStmt) {
 	whole := catalog.Span{End: len(o.source.Text)}
+	earlier := len(b.failures)
 	p := b.parse(o.source, whole, "func "+function+"(){", o.statementText()+"\n}")
+	if len(p.syntax.Decls) == 0 { // the parser gives up after ten errors
+		return p, &ast.BlockStmt{}
+	}
 	body := p.syntax.Decls[0].(*ast.FuncDecl).Body
-	if len(p.syntax.Decls) > 1 && len(b.failures) == 0 {
-		b.failures = append(b.failures, p.position(body.Rbrace).Errorf("this } closes nothing"))
+	if len(p.syntax.Decls) > 1 { // a brace of the cell's has ended the function
+		brace := p.position(body.Rbrace)
+		if len(b.failures) == earlier || b.failures[earlier].Offset > brace.Offset {
+			b.failures = append(b.failures[:earlier], brace.Errorf("this } closes nothing"))
+		}
 	}
 	var statements []ast.Stmt
 	for _, statement := range body.List {
