@@ -103,7 +103,7 @@ func (rec *Recorder) ensure(q *request, wantItems bool) (*Record, error) {
 	r := rec.latest
 	switch {
 	case f == nil:
-		q.session.Note(reuseNote(r))
+		q.session.noteOnceInCell(reuseNote(r))
 	case q.background != nil && f.runsRounds():
 		r, err = f.record, q.background.postpone(rec, f)
 		postponed = err == nil

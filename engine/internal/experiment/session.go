@@ -5,6 +5,8 @@
 package experiment
 
 import (
+	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"weak"
@@ -27,6 +29,9 @@ type Session struct {
 	filling    []*filling
 	background []*backgroundStatus
 	records    []weak.Pointer[Record]
+	// noted is what noteOnceInCell has said in the cell whose context is notedIn.
+	noted   []string
+	notedIn context.Context
 }
 
 var (
@@ -71,6 +76,23 @@ func (s *Session) Close() error {
 	s.noteUnfinished()
 	current.CompareAndSwap(s, nil)
 	return s.Runner.Close()
+}
+
+// noteOnceInCell shows a line, unless an earlier job of the calling goroutine's cell has.
+func (s *Session) noteOnceInCell(note string) {
+	cell := s.Context()
+	s.mu.Lock()
+	if s.notedIn != cell {
+		s.notedIn, s.noted = cell, nil
+	}
+	isNews := !slices.Contains(s.noted, note)
+	if isNews {
+		s.noted = append(s.noted, note)
+	}
+	s.mu.Unlock()
+	if isNews {
+		s.Note(note)
+	}
 }
 
 // LastStats describes the job that ended last.

@@ -69,7 +69,8 @@ func haveChanged(parts []string) string {
 	if len(parts) == 1 {
 		return "the " + parts[0] + " has changed"
 	}
-	return "the " + strings.Join(parts, " and the ") + " have changed"
+	last := len(parts) - 1
+	return "the " + strings.Join(parts[:last], ", the ") + " and the " + parts[last] + " have changed"
 }
 
 // staleness says why nodes that have just been resolved would not do what the recipe did, or returns "".
