@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -129,6 +130,25 @@ func TestLongCallWithTheSameResultMakesNothingStale(t *testing.T) {
 	s.runCompiled("all := blanks()")
 	s.run("one := all[7]; quick = true")
 	if got := s.run("all := blanks()"); len(got.notes) > 0 {
+		t.Errorf("the notes are %q", got.notes)
+	}
+}
+
+func TestLongCallThatReadsAChangedFileMakesResultsStale(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Native})
+	s.run(work + "path := " + strconv.Quote(filepath.Join(t.TempDir(), "word")) + `
+		func load() (*strings.Reader, []string) {
+			work()
+			text, _ := os.ReadFile(path)
+			return strings.NewReader(string(text)), make([]string, 1<<16)
+		}
+		os.WriteFile(path, []byte("a"), 0o600)`)
+	s.runCompiled("word, blanks := load()")
+	s.run(`size := word.Size()
+		count := len(blanks)
+		os.WriteFile(path, []byte("bc"), 0o600)`)
+	got := s.runCompiled("word, blanks := load()")
+	if len(got.notes) != 1 || !strings.HasPrefix(got.notes[0], "size is stale") {
 		t.Errorf("the notes are %q", got.notes)
 	}
 }

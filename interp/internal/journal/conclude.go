@@ -212,7 +212,7 @@ func (v *Value) alter() {
 
 // recipe leaves out the code that a stream was built from, since the stream follows that.
 func (t *trace) recipe(made *catalog.Entity) uint64 {
-	if t.does(catalog.Chance) {
+	if t.does(catalog.Chance) || t.unseenFiles {
 		return rand.Uint64()
 	}
 	sum := hash([2]string{made.Name, t.words})

@@ -46,6 +46,8 @@ type trace struct {
 	variables []*catalog.Entity
 	// digested holds the values that it may change under other names, and that are compared in full afterwards.
 	digested map[*Value]bool
+	// unseenFiles says that a compiled call may have read files that the Statement does not list.
+	unseenFiles bool
 }
 
 // Record adds a cell to the log, and begins its first statement. earlier is nil for a cell of the user's.

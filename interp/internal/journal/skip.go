@@ -35,6 +35,9 @@ func (r *Recording) Skip(call *vm.Call) {
 		if act.Kind == catalog.Seek || act.Kind == catalog.Chance {
 			t.acts = append(t.acts, act)
 		}
+		if act.Kind == catalog.Effect && (act.Name == "os.Open" || act.Name == "os.ReadFile") {
+			t.unseenFiles = true
+		}
 	}
 }
 
