@@ -95,3 +95,19 @@ rows, least := renoir.Parquet(folder+"/*", Row{}), 2`, t.TempDir()))
 		}
 	}
 }
+
+func TestAJobFailsIfItsFileIsRewrittenAfterItWasRead(t *testing.T) {
+	s := startSession(t, configurations[0].Config)
+	s.run(fmt.Sprintf("path := %q", filepath.Join(t.TempDir(), "in.txt")) + `
+		func readWhile(change func()) {
+			os.WriteFile(path, []byte("old\n"), 0o600)
+			os.Chtimes(path, time.Time{}, time.Unix(1e9, 0))
+			renoir.Lines(path).ForEach(func(string) { change() })
+		}`)
+	got := s.try(`readWhile(func() { os.WriteFile(path, []byte("new\n"), 0o600) })`)
+	if got.err == nil || !strings.Contains(got.err.Error(), "it was rewritten while the job ran") {
+		t.Errorf("got %v", got.err)
+	}
+	s.run(`readWhile(func() { os.WriteFile(path, []byte("old\nand more\n"), 0o600) })`)
+	s.run(`readWhile(func() { os.Remove(path) })`)
+}

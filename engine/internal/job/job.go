@@ -146,7 +146,29 @@ func (j *Job) run() error {
 	if err := j.rehearse(); err != nil {
 		return err
 	}
-	return j.runDespiteLosses()
+	if err := j.runDespiteLosses(); err != nil {
+		return err
+	}
+	return j.checkInputs()
+}
+
+// checkInputs makes a job fail whose file was rewritten meanwhile, however far ahead its replicas had read.
+// A loop is spared, since it may run for hours after it has read its input.
+func (j *Job) checkInputs() error {
+	if j.plan.Running > 0 {
+		return nil
+	}
+	for _, n := range j.plan.Nodes {
+		if n.Endless {
+			continue
+		}
+		for i := range n.Files {
+			if err := n.Files[i].CheckUnwritten(); err != nil {
+				return plan.ErrorAt(n.At, "%s: %w", n.Label, err)
+			}
+		}
+	}
+	return nil
 }
 
 // finish must be deferred. Packing calls the users' Error methods, whose panics must not end the session.

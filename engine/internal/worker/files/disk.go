@@ -59,6 +59,26 @@ func (f *File) Open() (Content, error) {
 	return &steady{file: file, was: f, size: f.Size, modified: f.Modified}, nil
 }
 
+// CheckUnwritten fails if a local file has been rewritten in place. One that is gone or replaced passes.
+func (f *File) CheckUnwritten() error {
+	if f.Remote != nil || f.Size == 0 {
+		return nil
+	}
+	info, err := os.Stat(f.Path)
+	if err != nil || !info.Mode().IsRegular() || f.Serial == 0 || Serial(info) != f.Serial || f.Is(info) {
+		return nil //nolint:nilerr // what was read of it stands
+	}
+	content, err := f.Open()
+	if err != nil {
+		return nil //nolint:nilerr // likewise
+	}
+	defer content.Close()
+	if _, err := content.ReadAt(nil, 0); err != nil {
+		return Cannot("read", f.Name, err)
+	}
+	return nil
+}
+
 // A steady file gives no bytes that were written in the place of those that the job started with.
 type steady struct {
 	file           *os.File
