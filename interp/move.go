@@ -58,6 +58,8 @@ type savedSession struct {
 	Folder  string
 	Env     []string
 	Library *engine.LibrarySettings
+
+	JobFailed bool
 }
 
 // leaveFor adds cells that are to run after the move, if err is one.
@@ -138,6 +140,7 @@ func (s *Session) saveForMove(m *move, folder *scratch.Folder) (name string, err
 	m.Sources, m.Cluster, m.Env = s.sources, s.peers.Config(), os.Environ()
 	m.Mode, m.Cores, m.Memory = s.engine.Mode(), s.engine.Cores(), s.config.Memory
 	m.Library = engine.CurrentLibrarySettings()
+	m.JobFailed = s.hasUnawaitedFailure()
 	m.Folder, _ = os.Getwd() // it may be gone
 
 	path, err := folder.Path()
@@ -209,6 +212,7 @@ func restore(config Config, out view.Output) (*Session, error) {
 	}
 	s.Remember(e.Lines)
 	s.required, s.sources = e.Required, e.Sources
+	s.jobFailed = e.JobFailed
 	s.arrival = &savedSession{Notes: append(e.Notes, notes...), Rest: e.Rest}
 	return s, nil
 }

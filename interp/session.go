@@ -98,6 +98,8 @@ type Session struct {
 	loading  []string // the scripts whose %load is under way
 	required requirements
 	arrival  *savedSession // what Resume has yet to do
+	// jobFailed says that nothing waited for a failed job of an engine that %reset or a move has ended.
+	jobFailed bool
 
 	// outerArgs and outerFlags are the process's own, which cells' replace until Close.
 	outerArgs  []string
@@ -234,7 +236,7 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 func (s *Session) Close() error {
 	s.program.Close()
 	err := s.engine.Close()
-	if s.config.Script && s.engine.HasUnawaitedFailure() {
+	if s.config.Script && s.hasUnawaitedFailure() {
 		err = errors.Join(err, ErrJobFailed)
 	}
 	s.peers.Leave()
@@ -242,3 +244,5 @@ func (s *Session) Close() error {
 	os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
 	return err
 }
+
+func (s *Session) hasUnawaitedFailure() bool { return s.jobFailed || s.engine.HasUnawaitedFailure() }

@@ -53,6 +53,8 @@ func TestScripts(t *testing.T) {
 		"job":              {args: []string{"-e", `renoir.Range(0, 100).Shuffle().Count()`}, stdout: "100\n"},
 		"a failure in the background": {
 			stdin: failingJob, status: 1, stderr: `.*job 1 \(stdin:1\) has failed: .*never waited for it\n`},
+		"a failure in the background before a reset": {
+			stdin: failingJob + "\n%reset", status: 1, stderr: `.*never waited for it\n`},
 		"a failure in the background that is handled": {
 			stdin: failingJob + "\njob.Wait() != nil", stdout: "true\n"},
 		"doc of a value that never prints": {
