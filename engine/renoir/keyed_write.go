@@ -33,6 +33,13 @@ func (k *Keyed) WriteParquet(path string, options ...Option) {
 	k.call("WriteParquet").rows(options).WriteParquet(path, options...)
 }
 
+// WriteAvro is [Stream.WriteAvro] for the rows that [Keyed.WriteCSV] writes.
+//
+//	words.GroupByCount(strings.ToLower).WriteAvro("counts.avro")
+func (k *Keyed) WriteAvro(path string, options ...Option) {
+	k.call("WriteAvro").rows(options).WriteAvro(path, options...)
+}
+
 // rows returns a struct for each of the receiver's keys and values, in the order of the keys unless the stream is live.
 func (c *call) rows(options []Option) *Stream {
 	if c.in.Endless && !Append.isIn(options) {
