@@ -83,6 +83,8 @@ const (
 	Advance          // it draws from a generator, reads from a reader, or writes to a variable of an enclosing function
 	Enclose          // it has a variable that one of its closures advances
 	Wrap             // it makes a func by which a library advances something, as rng.Intn and iter.Pull do
+	Detach           // it starts a job in the background
+	Await            // it may wait for such a job, which fills the targets of its sinks
 )
 
 // RefsIn returns the references within s.

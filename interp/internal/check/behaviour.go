@@ -158,7 +158,7 @@ func requiredBehaviour(name string, fn *types.Func, surveyed required.Behaviour)
 	c.fills = surveyed.Writes != 0 || fills.MatchString("."+fn.Name())
 	switch does := surveyed.Does; {
 	case does&required.RunsJobs != 0:
-		c.acts, c.fills = []catalog.ActKind{catalog.Job}, true
+		c.acts, c.fills = []catalog.ActKind{catalog.Job, catalog.Await}, true
 	case does&(required.Acts|required.Prints|required.Configures) != 0,
 		does&(required.Observes|required.Varies) == required.Observes:
 		c.acts = []catalog.ActKind{catalog.Effect}
@@ -180,6 +180,12 @@ func engineActs(fn *types.Func) []catalog.ActKind {
 	switch fn.Name() {
 	case "CollectChan":
 		return []catalog.ActKind{catalog.Job, catalog.Spawn}
+	case "Start":
+		return []catalog.ActKind{catalog.Job, catalog.Detach}
+	case "Wait", "Stop":
+		if strings.Contains(fn.FullName(), ".Job)") {
+			return []catalog.ActKind{catalog.Job, catalog.Await}
+		}
 	case "Cache", "Continue", "Fork":
 		return []catalog.ActKind{catalog.Job}
 	case "Replicas", "Hosts", "GroupByHash", "Try", "Explain", "String":

@@ -26,6 +26,7 @@ func (r *Recording) conclude(completed bool) {
 		reached.addHeld(t.Statement)
 		r.readAll(reached)
 	}
+	t.detached = t.does(catalog.Detach)
 	for e, access := range t.used {
 		if access&catalog.Syncs != 0 && t.amidGoroutines {
 			// What goroutines make is whole only once they have been waited for, so that must be run again too.
@@ -137,7 +138,12 @@ func (r *Recording) readCallees() {
 func (r *Recording) readAll(reached *reach) {
 	t := r.running
 	t.follows = false
-	for _, ref := range reached.refs {
+	t.acts = append(t.acts, reached.acts...)
+	refs := reached.refs
+	if t.does(catalog.Await) || t.does(catalog.Spawn) {
+		refs = slices.Concat(refs, reached.targets)
+	}
+	for _, ref := range refs {
 		r.use(ref.Entity, ref.Access&^(catalog.Replaces|catalog.Lends|catalog.LendsAddress))
 	}
 	for _, e := range reached.entities {
@@ -145,7 +151,6 @@ func (r *Recording) readAll(reached *reach) {
 			t.readCode(e)
 		}
 	}
-	t.acts = append(t.acts, reached.acts...)
 }
 
 func (r *Recording) newValue(e *catalog.Entity, completed bool) *Value {

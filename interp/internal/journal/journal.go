@@ -75,6 +75,8 @@ type Statement struct {
 	called  []function
 	makes   []*Value
 	ranJob  bool
+	// detached says that it has started a job in the background.
+	detached bool
 	// amidGoroutines says that its cell started some.
 	amidGoroutines bool
 	// advances says that it may have moved on a generator or a reader, and encloses that it made a closure that is one.

@@ -99,6 +99,8 @@ type reach struct {
 	refs     []catalog.Ref
 	acts     []catalog.Act
 	entities []*catalog.Entity
+	// targets are those of background jobs' sinks, which only code that waits for them writes to.
+	targets []catalog.Ref
 
 	seen       map[*catalog.Entity]bool
 	statements map[*Statement]bool
@@ -175,7 +177,11 @@ func (r *reach) addHeld(s *Statement) {
 	}
 	r.statements[s] = true
 	for _, ref := range s.held() {
-		r.addRef(ref)
+		if s.detached && ref.Access&catalog.Blind != 0 {
+			r.targets = append(r.targets, ref)
+		} else {
+			r.addRef(ref)
+		}
 	}
 	for _, f := range append([]function{s.function()}, s.called...) {
 		r.addActs(f.acts(true))

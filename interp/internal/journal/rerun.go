@@ -72,7 +72,7 @@ func (j *Journal) NewRerun(leftOut map[string]bool) *Rerun {
 			chooseStatement(s)
 		}
 	}
-	for name := range j.values {
+	for _, name := range slices.Sorted(maps.Keys(j.values)) { // the order of the notes
 		if v := j.current(name); v != nil && !leftOut[name] && y.staleValue(v) != "" {
 			choose(v)
 		}
