@@ -139,11 +139,12 @@ func (r *Recording) readAll(reached *reach) {
 	t := r.running
 	t.follows = false
 	t.acts = append(t.acts, reached.acts...)
-	refs := reached.refs
 	if t.does(catalog.Await) || t.does(catalog.Spawn) {
-		refs = slices.Concat(refs, reached.targets)
+		for _, v := range reached.pending {
+			r.use(v.Entity, catalog.Writes|catalog.Blind)
+		}
 	}
-	for _, ref := range refs {
+	for _, ref := range reached.refs {
 		r.use(ref.Entity, ref.Access&^(catalog.Replaces|catalog.Lends|catalog.LendsAddress))
 	}
 	for _, e := range reached.entities {

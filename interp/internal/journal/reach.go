@@ -99,8 +99,8 @@ type reach struct {
 	refs     []catalog.Ref
 	acts     []catalog.Act
 	entities []*catalog.Entity
-	// targets are those of background jobs' sinks, which only code that waits for them writes to.
-	targets []catalog.Ref
+	// pending is what the starts of background jobs have made. Only code that waits for those completes it.
+	pending []*Value
 
 	seen       map[*catalog.Entity]bool
 	statements map[*Statement]bool
@@ -176,10 +176,12 @@ func (r *reach) addHeld(s *Statement) {
 		return
 	}
 	r.statements[s] = true
+	if s.detached {
+		r.pending = append(r.pending, s.makes...)
+	}
 	for _, ref := range s.held() {
-		if s.detached && ref.Access&catalog.Blind != 0 {
-			r.targets = append(r.targets, ref)
-		} else {
+		isTarget := s.detached && ref.Access&catalog.Blind != 0
+		if !isTarget {
 			r.addRef(ref)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
@@ -53,6 +54,11 @@ func (j *Journal) NewRerun(leftOut map[string]bool) *Rerun {
 			return
 		}
 		chosen[s.order] = s
+		if s.onlyExports() {
+			r.note(s.place() + " was not run again: its job would print or export again; run its cell for that")
+			r.Fail(s)
+			return
+		}
 		for _, in := range s.inputs {
 			if now := j.current(in.Entity.Name); now != nil && y.madeFrom(now, s) {
 				choose(in.Value)
@@ -81,6 +87,13 @@ func (j *Journal) NewRerun(leftOut map[string]bool) *Rerun {
 		r.pending = append(r.pending, chosen[order])
 	}
 	return r
+}
+
+// onlyExports reports whether s has started background jobs, and made nothing but their handles.
+func (s *Statement) onlyExports() bool {
+	return s.detached && !slices.ContainsFunc(s.makes, func(v *Value) bool {
+		return !strings.HasSuffix(v.Entity.TypeKey, "renoir.Job")
+	})
 }
 
 // resultsOf returns the present values of the variables that s made, as far as they still come from it.
