@@ -30,6 +30,8 @@ def execute(notebook, kernel):
         if cell.cell_type == "code":
             # A progress bar leaves an empty display behind.
             cell.outputs = [output for output in cell.outputs if output.get("data") != {"text/plain": ""}]
+    # The folder is gone, and its name differs in each run.
+    return nbformat.reads(nbformat.writes(notebook).replace(folder, "."), as_version=4)
 
 
 def printed(cell):
@@ -60,8 +62,7 @@ def main():
     args = parser.parse_args()
     for path in args.notebooks or sorted(Path(__file__).parent.glob("*.ipynb")):
         print(path, flush=True)
-        notebook = nbformat.read(path, as_version=4)
-        execute(notebook, args.kernel.resolve())
+        notebook = execute(nbformat.read(path, as_version=4), args.kernel.resolve())
         if args.save:
             nbformat.write(notebook, path)
         else:
