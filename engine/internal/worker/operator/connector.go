@@ -3,7 +3,6 @@ package operator
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -52,7 +51,7 @@ func ReadFrom(input connector.Input) flow.Constructor {
 					c.Await(func() bool { return true }) // leaves if the job has stopped
 				}
 			}
-			if !errors.Is(err, io.EOF) {
+			if err != io.EOF { // an error that wraps it, as a cut connection's may, is not the end
 				c.Fail(err)
 			}
 		}}
