@@ -102,7 +102,7 @@ func TestAJobFailsIfItsFileIsRewrittenAfterItWasRead(t *testing.T) {
 		func readWhile(change func()) {
 			os.WriteFile(path, []byte("old\n"), 0o600)
 			os.Chtimes(path, time.Time{}, time.Unix(1e9, 0))
-			renoir.Lines(path).ForEach(func(string) { change() })
+			renoir.Lines(path).Fold(0, func(*int, string) {}).ForEach(func(int) { change() })
 		}`)
 	got := s.try(`readWhile(func() { os.WriteFile(path, []byte("new\n"), 0o600) })`)
 	if got.err == nil || !strings.Contains(got.err.Error(), "it was rewritten while the job ran") {

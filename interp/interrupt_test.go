@@ -80,9 +80,13 @@ func TestInterruptNamesTheGoroutinesThatItStops(t *testing.T) {
 
 func TestInterruptOfALoopOverAChannelSparesItsProducer(t *testing.T) {
 	r := record(t)
-	for _, loop := range []string{"for range ticks { started() }", "for { select { case <-ticks: started(); case <-time.After(time.Hour): } }"} {
-		r.interrupt(t, "ticks := make(chan int)\ngo func() { for { ticks <- 1 } }()\n"+loop)
-		if got := r.run(t, "select { case <-ticks: case <-time.After(time.Minute): fmt.Print(`stopped`) }; <-ticks"); got != "1\n" {
+	for ticks, loop := range map[string]string{ // each has a variable of its own, since its producer goes on reading that
+		"ranged":   "for range ranged { started() }",
+		"selected": "for { select { case <-selected: started(); case <-time.After(time.Hour): } }",
+	} {
+		r.interrupt(t, ticks+" := make(chan int)\ngo func() { for { "+ticks+" <- 1 } }()\n"+loop)
+		got := r.run(t, "select { case <-"+ticks+": case <-time.After(time.Minute): fmt.Print(`stopped`) }; <-"+ticks)
+		if got != "1\n" {
 			t.Errorf("after %s: %q", loop, got)
 		}
 	}
