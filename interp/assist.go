@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/renoir-go/renoir/display/present"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/interp/internal/assist"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
@@ -61,7 +61,7 @@ func (s *Session) Inspect(text string, cursor int) string {
 func recoverQuietly() { _ = recover() }
 
 // unknownName matches the type checker's complaints about a name, unless they already end in a hint.
-var unknownName = regexp.MustCompile(`^undefined: [\pL\pN_.]+$` +
+var unknownName = lazy.Regexp(`^undefined: [\pL\pN_.]+$` +
 	`| has no field or method [\pL\pN_]+\)$` +
 	`|^unknown field \S+ in struct literal of type [^,;]+$`)
 
@@ -69,7 +69,7 @@ var unknownName = regexp.MustCompile(`^undefined: [\pL\pN_.]+$` +
 func (s *Session) suggestNames(list check.Errors) {
 	defer recoverQuietly()
 	for _, e := range list[:min(len(list), mostErrors)] {
-		if e.Source != nil && unknownName.MatchString(e.Message) {
+		if e.Source != nil && unknownName().MatchString(e.Message) {
 			missing := s.suggestImport(e.Source.Text[e.Offset:], e.Message)
 			e.Message += cmp.Or(missing, s.assistant().Suggest(e.Source.Text, e.Offset))
 		}

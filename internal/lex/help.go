@@ -1,14 +1,15 @@
 package lex
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
-var helpRequest = regexp.MustCompile(`^(\?+[\pL\pN_.]+|[\pL\pN_.]+\?+)$`)
+var helpRequest = lazy.Regexp(`^(\?+[\pL\pN_.]+|[\pL\pN_.]+\?+)$`)
 
 // HelpRequest reports whether a cell follows Jupyter's custom of "name?" or "?name", which is never Go.
 func HelpRequest(cell string) (name string, ok bool) {
 	cell = strings.TrimSpace(cell)
-	return strings.Trim(cell, "?"), helpRequest.MatchString(cell)
+	return strings.Trim(cell, "?"), helpRequest().MatchString(cell)
 }

@@ -1,12 +1,12 @@
 package schema
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // A verdict says what the row is that the reader has taken for a header.
@@ -124,7 +124,7 @@ func countsUp(headings []string) bool {
 	return first <= 1
 }
 
-var word = regexp.MustCompile(`^[\pL_][\pL\d_.-]*$`)
+var word = lazy.Regexp(`^[\pL_][\pL\d_.-]*$`)
 
 // asComment recognises a comment that happens to have a cell for each column. It may name them.
 func asComment(headings []string) (header, bool) {
@@ -133,7 +133,7 @@ func asComment(headings []string) (header, bool) {
 		return header{}, false
 	}
 	names := append([]string{first}, headings[1:]...)
-	if slices.ContainsFunc(names, func(name string) bool { return !word.MatchString(name) }) {
+	if slices.ContainsFunc(names, func(name string) bool { return !word().MatchString(name) }) {
 		names = nil
 	}
 	return header{isComment, names}, true

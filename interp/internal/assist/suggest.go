@@ -1,22 +1,22 @@
 package assist
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/spelling"
 )
 
 const mostSuggestions = 3
 
-var leadingName = regexp.MustCompile(`^%?[\pL_][\pL\pN_]*`)
+var leadingName = lazy.Regexp(`^%?[\pL_][\pL\pN_]*`)
 
 // Suggest returns the end of a message about the unknown name or command at an offset
 // in text, such as "; did you mean Filter?". It returns "" if nothing is spelled alike.
 func (a *Assistant) Suggest(text string, offset int) string {
-	name := leadingName.FindString(text[min(offset, len(text)):])
+	name := leadingName().FindString(text[min(offset, len(text)):])
 	if name == "" {
 		return ""
 	}

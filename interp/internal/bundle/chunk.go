@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
@@ -144,7 +144,7 @@ func (l *linker) spell(d *catalog.Definition, span catalog.Span) text {
 }
 
 // member matches what follows the name of a package.
-var member = regexp.MustCompile(`^\s*\.\s*(?:(?://.*|/\*(?s:.*?)\*/)\s*)*([\pL\pN_]+)`)
+var member = lazy.Regexp(`^\s*\.\s*(?:(?://.*|/\*(?s:.*?)\*/)\s*)*([\pL\pN_]+)`)
 
 const productPath = "github.com/renoir-go/renoir/"
 
@@ -155,7 +155,7 @@ func (l *linker) reference(d *catalog.Definition, ref catalog.Ref) edit {
 	case ref.Import == "":
 		return edit{ref.Span, faulty("the type %s is private to its package", ref.Hidden)}
 	}
-	found := member.FindStringSubmatch(d.Source.Text[ref.End:])
+	found := member().FindStringSubmatch(d.Source.Text[ref.End:])
 	if found == nil {
 		return edit{ref.Span, text{{fault: errors.New("a package is named without a member")}}}
 	}

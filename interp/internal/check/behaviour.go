@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -30,8 +31,8 @@ type behaviour struct {
 	feeds        bool // its receiver or first argument, if that is a hash
 }
 
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(` + strings.Join(patterns, "|") + `)$`)
+func anyOf(patterns ...string) func() *regexp.Regexp {
+	return lazy.Regexp(`^(` + strings.Join(patterns, "|") + `)$`)
 }
 
 // These match a package's path, a dot, and the name of a function or method.
@@ -91,13 +92,13 @@ var (
 
 func soughtMethods(function string) []string {
 	switch {
-	case formats.MatchString(function):
+	case formats().MatchString(function):
 		return []string{"String", "Error", "Format"}
-	case writesJSON.MatchString(function):
+	case writesJSON().MatchString(function):
 		return []string{"MarshalJSON", "MarshalText"}
-	case readsJSON.MatchString(function):
+	case readsJSON().MatchString(function):
 		return []string{"UnmarshalJSON", "UnmarshalText"}
-	case readsColumns.MatchString(function):
+	case readsColumns().MatchString(function):
 		return []string{"UnmarshalText"}
 	}
 	return nil
@@ -120,9 +121,9 @@ func behaviourOf(callee types.Object, cells *types.Package) behaviour {
 	full := pkg + "." + fn.Name()
 	c := behaviour{
 		name: fn.Pkg().Name() + "." + fn.Name(), methods: calledMethods[pkg], seeks: soughtMethods(full),
-		fills: fills.MatchString(full), changesFirst: changesFirst.MatchString(full),
-		syncs: strings.HasPrefix(fn.FullName(), "(*sync.WaitGroup)"), consumes: consumes.MatchString(full),
-		feeds: feeds.MatchString(full),
+		fills: fills().MatchString(full), changesFirst: changesFirst().MatchString(full),
+		syncs: strings.HasPrefix(fn.FullName(), "(*sync.WaitGroup)"), consumes: consumes().MatchString(full),
+		feeds: feeds().MatchString(full),
 	}
 	if isMethod {
 		c.name = fn.Name()
@@ -140,13 +141,13 @@ func behaviourOf(callee types.Object, cells *types.Package) behaviour {
 		c.acts = []catalog.ActKind{catalog.Job}
 	case isRandom && isMethod:
 		c.draws, c.consumes = true, true
-	case isRandom && !strings.HasPrefix(fn.Name(), "New"), chance.MatchString(full):
+	case isRandom && !strings.HasPrefix(fn.Name(), "New"), chance().MatchString(full):
 		c.acts = []catalog.ActKind{catalog.Chance}
 	case pkg == "iter":
 		c.acts = []catalog.ActKind{catalog.Wrap}
-	case spawns.MatchString(full):
+	case spawns().MatchString(full):
 		c.acts = []catalog.ActKind{catalog.Spawn}
-	case waits.MatchString(full), !pure.MatchString(full):
+	case waits().MatchString(full), !pure().MatchString(full):
 		c.acts = []catalog.ActKind{catalog.Effect}
 	}
 	return c
@@ -155,7 +156,7 @@ func behaviourOf(callee types.Object, cells *types.Package) behaviour {
 // requiredBehaviour is that of a required package's function.
 func requiredBehaviour(name string, fn *types.Func, surveyed required.Behaviour) behaviour {
 	c := behaviour{name: name, changesFirst: surveyed.Writes&1 != 0}
-	c.fills = surveyed.Writes != 0 || fills.MatchString("."+fn.Name())
+	c.fills = surveyed.Writes != 0 || fills().MatchString("."+fn.Name())
 	switch does := surveyed.Does; {
 	case does&required.RunsJobs != 0:
 		c.acts, c.fills = []catalog.ActKind{catalog.Job, catalog.Await}, true
@@ -211,7 +212,7 @@ func isCode(t types.Type, seen map[types.Type]bool) bool {
 	if named, ok := t.(*types.Named); ok && named.Obj().Pkg() != nil {
 		switch named.Obj().Pkg().Path() {
 		case library.RenoirPath:
-			return describesStream.MatchString(named.Obj().Name())
+			return describesStream().MatchString(named.Obj().Name())
 		case "main", "iter":
 		default:
 			return false

@@ -10,6 +10,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -38,11 +39,11 @@ var (
 	unusedName    = regexp.MustCompile(`(declared|imported( as \S+)?) and not used`)
 	missingBody   = regexp.MustCompile(`missing function body|must have a body`)
 	missingMember = regexp.MustCompile(`^undefined: (\w+)\.(\w+)$`)
-	missingField  = regexp.MustCompile(
+	missingField  = lazy.Regexp(
 		`^(\S+)\.(\pL[\pL\pN_]*) undefined \(type|^unknown field (\S+) in struct literal`)
-	uniqueName = regexp.MustCompile(`[\pL\pN_]+` + catalog.Mark + `\d+`)
+	uniqueName = lazy.Regexp(`[\pL\pN_]+` + catalog.Mark + `\d+`)
 	// longChain matches a chain of calls with func literals, which would push the point of a message off the screen.
-	longChain = regexp.MustCompile(
+	longChain = lazy.Regexp(
 		`^([a-z ]+ arguments in call to )?.* literal\).*\)(\.[\pL\pN_]+(?: undefined \(type|\n))`)
 )
 
@@ -83,8 +84,8 @@ func isUnusedValue(failure types.Error) bool { return strings.HasSuffix(failure.
 
 func (b *builder) report(failure types.Error) {
 	message := strings.Replace(failure.Msg, " in argument to "+ShowFunc, "", 1)
-	message = catalog.Plain(uniqueName.ReplaceAllStringFunc(message, b.markEarlierType)) + b.hint(message)
-	message = longChain.ReplaceAllString(message, "$1…$2")
+	message = catalog.Plain(uniqueName().ReplaceAllStringFunc(message, b.markEarlierType)) + b.hint(message)
+	message = longChain().ReplaceAllString(message, "$1…$2")
 	if strings.Contains(message, " requires go1.") {
 		message += ", and cells are " + library.GoVersion + " with any toolchain"
 	}
@@ -105,7 +106,7 @@ func (b *builder) report(failure types.Error) {
 
 // hint explains a missing field or method that is due to an earlier cell, which the user may no longer see.
 func (b *builder) hint(message string) string {
-	match := missingField.FindStringSubmatch(message)
+	match := missingField().FindStringSubmatch(message)
 	if match == nil {
 		return ""
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
@@ -28,23 +29,23 @@ func NewLost(c *catalog.Catalog) *Lost {
 }
 
 var (
-	undefinedName = regexp.MustCompile(`^undefined: ([\pL\pN_]+)$`)
+	undefinedName = lazy.Regexp(`^undefined: ([\pL\pN_]+)$`)
 	// mistakenName matches where a package, a builtin or a type has stood in for a name.
-	mistakenName    = regexp.MustCompile(`^undefined: ([\pL\pN_]+)\.|([\pL\pN_]+) \((?:built-in|type\))`)
-	undefinedMethod = regexp.MustCompile(`(?:no field or|missing) method ([\pL\pN_]+)`)
+	mistakenName    = lazy.Regexp(`^undefined: ([\pL\pN_]+)\.|([\pL\pN_]+) \((?:built-in|type\))`)
+	undefinedMethod = lazy.Regexp(`(?:no field or|missing) method ([\pL\pN_]+)`)
 )
 
 // Explains reports whether an error is due to a lost name.
 func (l *Lost) Explains(e *catalog.Error) bool {
-	if match := undefinedName.FindStringSubmatch(e.Message); match != nil {
+	if match := undefinedName().FindStringSubmatch(e.Message); match != nil {
 		_, lost := l.names[match[1]]
 		return lost
 	}
-	if match := mistakenName.FindStringSubmatch(e.Message); match != nil {
+	if match := mistakenName().FindStringSubmatch(e.Message); match != nil {
 		name := match[1] + match[2]
 		return l.names[name] && l.catalog.Lookup(name) == nil && l.catalog.Imported(name) == ""
 	}
-	match := undefinedMethod.FindStringSubmatch(e.Message)
+	match := undefinedMethod().FindStringSubmatch(e.Message)
 	return match != nil && l.methods[match[1]]
 }
 

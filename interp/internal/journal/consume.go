@@ -3,9 +3,9 @@ package journal
 import (
 	"io"
 	"reflect"
-	"regexp"
 	"slices"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
 
@@ -13,7 +13,7 @@ import (
 // But a statement that used one can only be run again after it has been made anew, together with its other users.
 
 // opens matches the calls with effects that only open something for reading.
-var opens = regexp.MustCompile(`^(os\.(Open|ReadFile)|\w+\.New\w*(Reader|Scanner|Decoder)\w*|Buffer|Split)$`)
+var opens = lazy.Regexp(`^(os\.(Open|ReadFile)|\w+\.New\w*(Reader|Scanner|Decoder)\w*|Buffer|Split)$`)
 
 // noteConsumption lists the running statement with the variables that it may have moved on.
 func (r *Recording) noteConsumption() {
@@ -24,7 +24,7 @@ func (r *Recording) noteConsumption() {
 	usesChannel := func(act catalog.Act) bool { return act.Name == catalog.AChannel }
 	t.receives = t.ranJob || slices.ContainsFunc(t.acts, usesChannel)
 	t.harmless = !t.isRandom && !t.does(catalog.Spawn) && !slices.ContainsFunc(t.acts, func(act catalog.Act) bool {
-		return act.Kind == catalog.Effect && !opens.MatchString(act.Name)
+		return act.Kind == catalog.Effect && !opens().MatchString(act.Name)
 	})
 	// The catalog does not yet have the variables of the running cell.
 	latest := func(name string) *Value { return r.journal.values[name] }
@@ -106,7 +106,7 @@ func consumedBy(s *Statement, current func(name string) *Value) (consumed []*Val
 	return consumed
 }
 
-var consumable = regexp.MustCompile(
+var consumable = lazy.Regexp(
 	`^(rand\.(Rand|Source|Zipf|PCG|ChaCha8)|bufio\.Scanner|csv\.Reader|\w+\.Decoder|sql\.Rows|http\.Response)$`)
 
 // isConsumable reports whether a type is, or has among its own parts, a library's generator or reader.
@@ -120,7 +120,8 @@ func isConsumable(t reflect.Type) bool {
 		seen[t] = true
 		if !isOwn(t) {
 			reader := reflect.TypeFor[io.Reader]()
-			return consumable.MatchString(t.String()) || t.Implements(reader) || reflect.PointerTo(t).Implements(reader)
+			return consumable().MatchString(t.String()) ||
+				t.Implements(reader) || reflect.PointerTo(t).Implements(reader)
 		}
 		switch t.Kind() {
 		case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -116,14 +117,14 @@ func contractOf(fn *types.Func) contract {
 }
 
 // harmless matches the functions whose packages' contracts are too severe for the way in which libraries use them.
-var harmless = regexp.MustCompile(`^(runtime(/debug)?\..*|log\.(Panic|Fatal).*|os\.(Getpagesize|NewSyscallError)|` +
+var harmless = lazy.Regexp(`^(runtime(/debug)?\..*|log\.(Panic|Fatal).*|os\.(Getpagesize|NewSyscallError)|` +
 	`(net|os|syscall|database/sql)\.\w*(Error|Errno|Addr)\..*|` +
 	`database/sql\.Null.*|net/(mail|textproto)\.(Parse|Canonical).*)$`)
 
 func standardActions(fn *types.Func) required.Actions {
 	path := fn.Pkg().Path()
 	switch {
-	case harmless.MatchString(path + "." + library.MemberName(fn)):
+	case harmless().MatchString(path + "." + library.MemberName(fn)):
 		return 0
 	case path == linkage.RenoirPath && describesOnly(fn):
 		return required.NeedsSession
@@ -417,7 +418,7 @@ func (s *Survey) addIndirect(n *node, c *ssa.CallCommon, calls func(*node, requi
 
 // setter matches the functions by which a published package is configured.
 // What its other functions keep in variables are caches, which each process may have for itself.
-var setter = regexp.MustCompile(`^(Set|Register|MustRegister|Use|Enable|Disable|Add|Seed|Init|Configure)(\p{Lu}\w*)?$`)
+var setter = lazy.Regexp(`^(Set|Register|MustRegister|Use|Enable|Disable|Add|Seed|Init|Configure)(\p{Lu}\w*)?$`)
 
 // Conclude gives the packages their Behaviours.
 func (s *Survey) Conclude() {
@@ -441,7 +442,7 @@ func (s *Survey) Conclude() {
 			if n.makesResults() && n.hasReferringResult {
 				c.Returns, c.MakesResults = uint16(n.results), true
 			}
-			if !p.InFolder && n.setsVariable && setter.MatchString(name) {
+			if !p.InFolder && n.setsVariable && setter().MatchString(name) {
 				c.Does |= required.Configures
 			}
 			p.Behaviours[name] = c

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
@@ -52,7 +53,7 @@ func (n *node) settled() summary {
 	return common
 }
 
-var mutator = regexp.MustCompile(`^(reflect\.Value\.(Set.*|Clear|Grow)|reflect\.Copy|sort\.(Sort|Stable)|` +
+var mutator = lazy.Regexp(`^(reflect\.Value\.(Set.*|Clear|Grow)|reflect\.Copy|sort\.(Sort|Stable)|` +
 	`sync/atomic\.(\w+\.)?(Add|Store|Swap|CompareAndSwap|And|Or)\w*|sync\.Map\.(Store|Delete|Swap|Clear|LoadOrStore))$`)
 
 func standardSummary(fn *types.Func) (s summary) {
@@ -60,7 +61,7 @@ func standardSummary(fn *types.Func) (s summary) {
 	if c.does&keeps == 0 || c.fills != every { // else nothing is known of it
 		s.writes = origins(c.writes | c.fills)
 	}
-	if mutator.MatchString(fn.Pkg().Path() + "." + library.MemberName(fn)) {
+	if mutator().MatchString(fn.Pkg().Path() + "." + library.MemberName(fn)) {
 		s.writes = 1
 	}
 	s.publishes = fn.Pkg().Path() == "sync/atomic" && !strings.HasPrefix(fn.Name(), "Add")
