@@ -128,11 +128,7 @@ func (g *gatherer) renew() {
 
 func (g *gatherer) newAdder(part Part, field reflect.StructField) adder {
 	if part.Kind == Rows {
-		return func(_ *batch.Batch, slots []int32, parts cells) {
-			for _, slot := range slots {
-				*(*int64)(parts.at(int(slot)))++
-			}
-		}
+		return countRows
 	}
 	r := newReader(g.c, part.Path)
 	switch part.Kind {
@@ -162,6 +158,13 @@ func eachValue(r *reader, add func(part, value unsafe.Pointer)) adder {
 	}
 }
 
+func countRows(_ *batch.Batch, slots []int32, parts cells) {
+	first, stride := parts.steps()
+	for _, slot := range slots {
+		*nth[int64](first, stride, slot)++
+	}
+}
+
 func addingIntegers(r *reader) adder {
 	n, signs := &numbers[int64]{reader: r}, ^uint64(0)
 	if reflect.Zero(r.typ).CanUint() {
@@ -169,24 +172,43 @@ func addingIntegers(r *reader) adder {
 	}
 	return func(b *batch.Batch, slots []int32, parts cells) {
 		n.load(b, slots)
-		for i, x := range n.values {
-			(*integerSum)(parts.at(int(n.slots[i]))).add(integerSum{uint64(x>>63) & signs, uint64(x), 1})
-		}
+		sumIntegers(n.values, signs, n.slots, parts)
 	}
 }
 
 func addingFloats(r *reader, kind Kind) adder {
-	n := &numbers[float64]{reader: r}
+	n, add := &numbers[float64]{reader: r}, sumFloats
+	if kind == Spread {
+		add = spreadFloats
+	}
 	return func(b *batch.Batch, slots []int32, parts cells) {
 		n.load(b, slots)
-		for i, x := range n.values {
-			if at := parts.at(int(n.slots[i])); kind == Spread {
-				(*spread)(at).add(x)
-			} else {
-				(*floatSum)(at).add(x)
-				(*floatSum)(at).count++
-			}
-		}
+		add(n.values, n.slots, parts)
+	}
+}
+
+// Outside closures, these loops have their calls inlined and keep all in registers.
+
+func sumIntegers(values []int64, signs uint64, slots []int32, parts cells) {
+	first, stride := parts.steps()
+	for i, x := range values {
+		nth[integerSum](first, stride, slots[i]).add(integerSum{uint64(x>>63) & signs, uint64(x), 1})
+	}
+}
+
+func sumFloats(values []float64, slots []int32, parts cells) {
+	first, stride := parts.steps()
+	for i, x := range values {
+		sum := nth[floatSum](first, stride, slots[i])
+		sum.add(x)
+		sum.count++
+	}
+}
+
+func spreadFloats(values []float64, slots []int32, parts cells) {
+	first, stride := parts.steps()
+	for i, x := range values {
+		nth[spread](first, stride, slots[i]).add(x)
 	}
 }
 

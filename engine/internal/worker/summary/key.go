@@ -32,8 +32,9 @@ func newKeyFiller(c *flow.Context, keys []Key, index int) keyFiller {
 		found := r.read(b)
 		if loneText && found.list == nil {
 			texts := batch.Underlying[string](keys)
+			first, stride := found.steps()
 			for i := range texts {
-				texts[i] = *(*string)(found.at(i))
+				texts[i] = *nth[string](first, stride, int32(i))
 			}
 			return
 		}

@@ -33,6 +33,15 @@ func (c *cells) at(i int) unsafe.Pointer {
 	return unsafe.Add(c.list[i], c.offset)
 }
 
+// steps is for at least one cell, with no list.
+func (c *cells) steps() (first unsafe.Pointer, stride uintptr) {
+	return unsafe.Add(c.first, c.offset), c.stride
+}
+
+func nth[T any](first unsafe.Pointer, stride uintptr, i int32) *T {
+	return (*T)(unsafe.Add(first, uintptr(i)*stride))
+}
+
 // A reader finds what a path leads to, a batch at a time.
 type reader struct {
 	typ  reflect.Type
