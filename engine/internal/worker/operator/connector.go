@@ -51,7 +51,7 @@ func ReadFrom(input connector.Input) flow.Constructor {
 					c.Await(func() bool { return true }) // leaves if the job has stopped
 				}
 			}
-			if err != io.EOF { // an error that wraps it, as a cut connection's may, is not the end
+			if err != io.EOF { //nolint:errorlint // a cut connection's error may wrap it, and is not the end
 				c.Fail(err)
 			}
 		}}
