@@ -52,13 +52,7 @@ func (l *Map[T, U]) Run(f func(T) U) {
 type Times[T any] Map[T, time.Time]
 
 // Run runs the loop.
-func (l *Times[T]) Run(f func(T) time.Time) {
-	at, in, out := l.At, l.In, l.Out[:len(l.In)]
-	for i := range in {
-		*at = i
-		out[i] = f(in[i])
-	}
-}
+func (l *Times[T]) Run(f func(T) time.Time) { (*Map[T, time.Time])(l).Run(f) }
 
 // MapPairs sets a result for the elements at each index of two slices.
 type MapPairs[L, R, U any] struct {
