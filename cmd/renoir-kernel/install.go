@@ -5,17 +5,17 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"regexp"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/kernelspec"
 	"github.com/renoir-go/renoir/internal/gotool"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/interp"
 )
 
 const defaultName = "renoir"
 
 // goRunPath matches the places from which "go run" starts a program, which do not last.
-var goRunPath = regexp.MustCompile(`[/\\]go-build(\d+[/\\]b\d+[/\\]exe|[/\\][0-9a-f]{2}[/\\][0-9a-f]+-d)[/\\]`)
+var goRunPath = lazy.Regexp(`[/\\]go-build(\d+[/\\]b\d+[/\\]exe|[/\\][0-9a-f]{2}[/\\][0-9a-f]+-d)[/\\]`)
 
 func install(args []string) error {
 	flags := flag.NewFlagSet("renoir-kernel install", flag.ContinueOnError)
@@ -33,7 +33,7 @@ func install(args []string) error {
 	if err != nil {
 		return err
 	}
-	if goRunPath.MatchString(program) {
+	if goRunPath().MatchString(program) {
 		return errors.New(`what "go run" builds does not last, so Jupyter could not start it; ` +
 			`use "make build", then "bin/renoir-kernel install"`)
 	}

@@ -2,12 +2,12 @@ package renoir
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/op"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // WriteCSV is [Stream.WriteCSV] for the columns that the keyed stream is shown with: Key, and then Value or
@@ -89,7 +89,7 @@ func partsOf(t reflect.Type, path []int) (parts []reflect.StructField) {
 func namesCollide(fields []reflect.StructField) bool {
 	taken := map[string]bool{}
 	for _, f := range fields {
-		if taken[f.Name] || rowtype.Fold(f.Name) == "key" || keyTag.MatchString(string(f.Tag)) {
+		if taken[f.Name] || rowtype.Fold(f.Name) == "key" || keyTag().MatchString(string(f.Tag)) {
 			return true
 		}
 		taken[f.Name] = true
@@ -97,4 +97,4 @@ func namesCollide(fields []reflect.StructField) bool {
 	return false
 }
 
-var keyTag = regexp.MustCompile(`(?i):"key[,"]`)
+var keyTag = lazy.Regexp(`(?i):"key[,"]`)

@@ -5,18 +5,19 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"syscall"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // reportLimit bounds what is kept of a report. Its start names the cause and the goroutine at fault.
 const reportLimit = 32 << 10
 
 var (
-	reportStart = regexp.MustCompile(
+	reportStart = lazy.Regexp(
 		`^(fatal error: |fatal: |panic: |runtime: |runtime/cgo: |unexpected fault|SIG[A-Z]+: |Exception 0x)`)
-	reasonLine = regexp.MustCompile(`(?m)^(?:fatal error: (?:runtime: )?(.+)|(panic: .+)|(SIG[A-Z]+: .+))$`)
+	reasonLine = lazy.Regexp(`(?m)^(?:fatal error: (?:runtime: )?(.+)|(panic: .+)|(SIG[A-Z]+: .+))$`)
 )
 
 const stackStart = "\ngoroutine "
@@ -47,7 +48,7 @@ func (f *Filter) endLine() {
 	}
 	switch {
 	case len(f.held) > reportLimit, len(f.line) == 0:
-	case len(f.held) > 0 || reportStart.Match(f.line):
+	case len(f.held) > 0 || reportStart().Match(f.line):
 		f.held = append(f.held, f.line...)
 	default:
 		_, _ = f.Others.Write(f.line)
@@ -85,7 +86,7 @@ func (f *Filter) Finish(state *os.ProcessState) Exit {
 func reason(report string) string {
 	head, _, _ := strings.Cut(report, stackStart)
 	found, _, _ := strings.Cut(head, "\n")
-	for _, match := range reasonLine.FindAllStringSubmatch(head, -1) {
+	for _, match := range reasonLine().FindAllStringSubmatch(head, -1) {
 		found = match[1] + match[2] + match[3]
 	}
 	return strings.TrimSpace(found)

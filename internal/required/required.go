@@ -10,13 +10,13 @@ import (
 	"encoding/gob"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/gotool"
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // A Manifest is complete in itself: it needs no file but those in Go's module cache.
@@ -185,9 +185,9 @@ func (m *Manifest) Reach(paths ...string) (reached []*Package) {
 }
 
 // hosted matches the modules whose paths end where their hosts' repositories do.
-var hosted = regexp.MustCompile(`^((github\.com|bitbucket\.org|codeberg\.org)/[^/]+|` +
+var hosted = lazy.Regexp(`^((github\.com|bitbucket\.org|codeberg\.org)/[^/]+|` +
 	`golang\.org/x|gonum\.org/v1|google\.golang\.org)/[^/]+(/v\d+\b)?`)
 
 // ModuleOf guesses at the module of a package from its path alone.
 // Failing that it returns the path, which %require takes too.
-func ModuleOf(path string) string { return cmp.Or(hosted.FindString(path), path) }
+func ModuleOf(path string) string { return cmp.Or(hosted().FindString(path), path) }

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/interp"
 )
 
@@ -77,13 +77,13 @@ func (c *Child) stopSuccessorIfInterrupted() {
 }
 
 // initFrame matches the call of a package's init in a crash report.
-var initFrame = regexp.MustCompile(`(?m)^(\S+)\.init(?:\.\d+)?\(.*\n\t(\S+)`)
+var initFrame = lazy.Regexp(`(?m)^(\S+)\.init(?:\.\d+)?\(.*\n\t(\S+)`)
 
 func (p *process) whyNotReady() error {
 	if p.refusal != "" {
 		return errors.New(p.refusal)
 	}
-	if frame := initFrame.FindStringSubmatch(p.exit.Report); frame != nil {
+	if frame := initFrame().FindStringSubmatch(p.exit.Report); frame != nil {
 		value := strings.TrimPrefix(p.exit.Reason, "panic: ")
 		return fmt.Errorf("the init of %s panicked at %s: %s", frame[1], frame[2], value)
 	}

@@ -1,11 +1,11 @@
 package item
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/display/internal/text"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -23,7 +23,7 @@ func (p Prose) Text(style view.Style) string {
 		if style.Width <= 0 || !slices.ContainsFunc(lines, isTooWide) {
 			continue
 		}
-		if !slices.ContainsFunc(lines, lead.MatchString) {
+		if !slices.ContainsFunc(lines, lead().MatchString) {
 			lines = []string{strings.Join(lines, " ")}
 		}
 		for j, line := range lines {
@@ -35,7 +35,7 @@ func (p Prose) Text(style view.Style) string {
 }
 
 // lead matches the indentation of code, or the first column of a list.
-var lead = regexp.MustCompile(`^(?: +|\S+(?: \S+)?  +)`)
+var lead = lazy.Regexp(`^(?: +|\S+(?: \S+)?  +)`)
 
 // hang breaks a line under its lead.
 // A word that is too long is left for the terminal to wrap, so that it can be copied.
@@ -43,7 +43,7 @@ func hang(line string, width int) string {
 	if text.Width(line) <= width {
 		return line
 	}
-	row := lead.FindString(line)
+	row := lead().FindString(line)
 	indent := text.Spaces(min(text.Width(row), width/2))
 	var rows []string
 	for i, word := range strings.Split(line[len(row):], " ") {

@@ -2,15 +2,16 @@ package bucket
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // A scheme has at least two letters, since one names a drive on Windows.
-var schemeStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://`)
+var schemeStart = lazy.Regexp(`^[A-Za-z][A-Za-z0-9+]+://`)
 
 // IsAddress reports whether a path names a place on a server, even by a scheme that is not supported.
-func IsAddress(path string) bool { return schemeStart.MatchString(path) }
+func IsAddress(path string) bool { return schemeStart().MatchString(path) }
 
 // IsS3 reports whether a path is in a bucket.
 func IsS3(path string) bool { return strings.HasPrefix(path, "s3://") }

@@ -3,13 +3,13 @@ package database
 import (
 	"database/sql"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // layouts are for the columns that hold only a part of the time.Time which drivers give.
@@ -50,11 +50,11 @@ func bytesAsText(v any) any {
 }
 
 // withDays matches PostgreSQL's intervals of under 100,000 days and no months, which a time.Duration can hold.
-var withDays = regexp.MustCompile(`^(-?\d{1,5}) days?(?: ([-+]?\d{1,4}):(\d\d):([\d.]+))?$`)
+var withDays = lazy.Regexp(`^(-?\d{1,5}) days?(?: ([-+]?\d{1,4}):(\d\d):([\d.]+))?$`)
 
 func daysAsHours(v any) any {
 	text, _ := bytesAsText(v).(string)
-	parts := withDays.FindStringSubmatch(text)
+	parts := withDays().FindStringSubmatch(text)
 	if parts == nil {
 		return v
 	}

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"net/url"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/connector"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/redact"
 )
 
@@ -28,7 +28,7 @@ type Query struct {
 }
 
 // plainName matches what needs no quotes in any dialect, and so can only ever name a column.
-var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var plainName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // Check returns what is wrong with the query, without connecting.
 // Its errors complete a sentence that starts with the source's name.
@@ -40,7 +40,7 @@ func (q Query) Check() error {
 	case !slices.Contains(drivers, q.Driver):
 		return fmt.Errorf("needs the driver %q, but those that have been imported are %q",
 			redact.Text(q.Driver), drivers)
-	case q.SplitBy != "" && !plainName.MatchString(q.SplitBy):
+	case q.SplitBy != "" && !plainName().MatchString(q.SplitBy):
 		return fmt.Errorf("cannot split by %q: give the column a name of letters, digits and _ in the query, with AS",
 			q.SplitBy)
 	}

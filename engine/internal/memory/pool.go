@@ -84,6 +84,9 @@ func (p *Pool) Join(weight int, tell func(state.Share)) (leave func()) {
 
 // divide gives each member its share, in place of any that it has not taken yet.
 func (p *Pool) divide() {
+	if len(p.members) == 0 {
+		return // finding the Default would delay a session's start
+	}
 	size, total := cmp.Or(p.size, Default()), 0
 	for _, weight := range p.members {
 		total += weight

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"regexp"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/renoir-go/renoir/internal/common/reflection"
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // Package json reads and writes the text. Given a whole state it would drop lower-case fields, call the users'
@@ -22,14 +22,14 @@ import (
 var (
 	wordsToNumbers = map[string]string{"NaN": "0e999", "Infinity": "1e999", "-Infinity": "-1e999"}
 	numbersToWords = map[string]string{"0e999": "NaN", "1e999": "Infinity", "-1e999": "-Infinity"}
-	stringOrWord   = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\w+`)
+	stringOrWord   = lazy.Regexp(`"(?:[^"\\]|\\.)*"|-?\w+`)
 )
 
 // swap replaces words, but not in strings.
 func swap(line []byte, replacements map[string]string) []byte {
 	for word, replacement := range replacements {
 		if bytes.Contains(line, []byte(word)) {
-			line = stringOrWord.ReplaceAllFunc(line, func(token []byte) []byte {
+			line = stringOrWord().ReplaceAllFunc(line, func(token []byte) []byte {
 				if string(token) == word {
 					return []byte(replacement)
 				}

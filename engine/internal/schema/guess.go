@@ -2,7 +2,6 @@ package schema
 
 import (
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/renoir-go/renoir/engine/internal/worker/files/rowtype"
 	"github.com/renoir-go/renoir/engine/internal/worker/files/scalar"
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // The types that text may have, besides those that Go names in a word.
@@ -38,7 +38,7 @@ func join(a, b string) string {
 	return ""
 }
 
-var plainNumber = regexp.MustCompile(`^[-+]?(0|[1-9]\d*)?(\.\d*)?([eE][-+]?\d+)?$`)
+var plainNumber = lazy.Regexp(`^[-+]?(0|[1-9]\d*)?(\.\d*)?([eE][-+]?\d+)?$`)
 
 // numberType returns the type that keeps a plainly written number, or "" for other text, codes such as 007 among it.
 func numberType(text string) string {
@@ -53,7 +53,7 @@ func numberType(text string) string {
 		return "int"
 	}
 	x, err := strconv.ParseFloat(text, 64)
-	if err != nil || !plainNumber.MatchString(text) || !strings.ContainsAny(text, ".eE") {
+	if err != nil || !plainNumber().MatchString(text) || !strings.ContainsAny(text, ".eE") {
 		return ""
 	}
 	mantissa, _, _ := strings.Cut(strings.ToLower(text), "e")
@@ -72,12 +72,12 @@ func numberType(text string) string {
 }
 
 // versionLike matches what could be a date with dots and a short year, but seldom is.
-var versionLike = regexp.MustCompile(`^\d+\.\d+\.\d\d$`)
+var versionLike = lazy.Regexp(`^\d+\.\d+\.\d\d$`)
 
 // dateOrder is scalar.OrderOf for dates that exist.
 func dateOrder(text string) (order scalar.Order, ambiguous, isDate bool) {
 	order, ambiguous, isDate = scalar.OrderOf([]byte(text))
-	if !isDate || versionLike.MatchString(text) || strings.Trim(text, "0123456789") == "" {
+	if !isDate || versionLike().MatchString(text) || strings.Trim(text, "0123456789") == "" {
 		return scalar.UnknownOrder, false, false
 	}
 	var t time.Time
@@ -145,8 +145,8 @@ func (g *guess) observeValue(text, separator string) {
 }
 
 var (
-	withThousands    = regexp.MustCompile(`^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
-	withDecimalComma = regexp.MustCompile(`^-?(\d+|[1-9]\d{0,2}([. \x{a0}\x{202f}]\d{3})+),\d+([eE][-+]?\d+)?$`)
+	withThousands    = lazy.Regexp(`^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+	withDecimalComma = lazy.Regexp(`^-?(\d+|[1-9]\d{0,2}([. \x{a0}\x{202f}]\d{3})+),\d+([eE][-+]?\d+)?$`)
 )
 
 // typeOf takes commas for decimal marks only between semicolons. Elsewhere 4,7 is as likely a list.
@@ -154,9 +154,9 @@ func (g *guess) typeOf(text, separator string) string {
 	if mark, ambiguous, isNumber := scalar.MarkOf([]byte(text)); isNumber {
 		plain := text
 		switch hasComma := strings.Contains(text, ","); {
-		case hasComma && separator == ";" && withDecimalComma.MatchString(text):
+		case hasComma && separator == ";" && withDecimalComma().MatchString(text):
 			plain = strings.NewReplacer(".", "", " ", "", "\u00a0", "", "\u202f", "", ",", ".").Replace(text)
-		case hasComma && withThousands.MatchString(text):
+		case hasComma && withThousands().MatchString(text):
 			plain = strings.ReplaceAll(text, ",", "")
 			// 1,200,300 may be a list too, unless the column has a decimal point.
 			ambiguous = ambiguous || !strings.Contains(text, ".")

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -24,6 +23,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/format/lines"
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 	"github.com/renoir-go/renoir/internal/common/english"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/redact"
 )
 
@@ -172,10 +172,10 @@ func (r *reading) allNotes() []string {
 }
 
 // startsJSON tells JSON from a table or a log whose first cell starts with a bracket.
-var startsJSON = regexp.MustCompile(`^(\{\s*["}]|\[\s*([\[\]{]|$))`)
+var startsJSON = lazy.Regexp(`^(\{\s*["}]|\[\s*([\[\]{]|$))`)
 
 // namesJSON settles that where the text does not, as with [1,2].
-var namesJSON = regexp.MustCompile(`(?i)\.(json|jsonl|ndjson)(\.\w+)?$`)
+var namesJSON = lazy.Regexp(`(?i)\.(json|jsonl|ndjson)(\.\w+)?$`)
 
 func (e *examiner) text() (*rowtype.Sketch, error) {
 	prepared, err := fileio.Source{Request: e.request, RowType: reflect.TypeFor[string]()}.Prepare(e.ctx)
@@ -198,7 +198,7 @@ func (e *examiner) text() (*rowtype.Sketch, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case startsJSON.Match(head), bytes.HasPrefix(head, []byte("[")) && namesJSON.MatchString(in.Files[0].Name):
+	case startsJSON().Match(head), bytes.HasPrefix(head, []byte("[")) && namesJSON().MatchString(in.Files[0].Name):
 		return e.json()
 	}
 	return e.csv()

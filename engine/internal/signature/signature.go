@@ -9,12 +9,12 @@ package signature
 import (
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/leaf/renoir"
 	"github.com/renoir-go/renoir/internal/common/gotype"
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // Bindings holds the types that letters stand for.
@@ -75,7 +75,7 @@ func (m *matcher) list(n int, at func(int) reflect.Type, wider bool) bool {
 	return m.skip(")")
 }
 
-var namePattern = regexp.MustCompile(`\w+`)
+var namePattern = lazy.Regexp(`\w+`)
 
 // one matches one type. If wider, t may also be one that the form's type can be assigned to.
 func (m *matcher) one(t reflect.Type, wider bool) bool {
@@ -89,7 +89,7 @@ func (m *matcher) one(t reflect.Type, wider bool) bool {
 	case m.skip("[]"):
 		return t.Kind() == reflect.Slice && m.one(t.Elem(), false)
 	}
-	name := namePattern.FindString(m.rest)
+	name := namePattern().FindString(m.rest)
 	m.skip(name)
 	want := m.bound.lookUp(name)
 	if want == nil {
@@ -108,7 +108,7 @@ func (b Bindings) lookUp(name string) reflect.Type {
 
 // Spell returns a form with the types that are known in place of their letters.
 func (b Bindings) Spell(form string) string {
-	return namePattern.ReplaceAllStringFunc(form, func(name string) string {
+	return namePattern().ReplaceAllStringFunc(form, func(name string) string {
 		if t := b.lookUp(name); t != nil {
 			return gotype.Name(t)
 		}
@@ -118,7 +118,7 @@ func (b Bindings) Spell(form string) string {
 
 // Mentions reports whether a form holds a letter.
 func Mentions(form, letter string) bool {
-	return slices.Contains(namePattern.FindAllString(form, -1), letter)
+	return slices.Contains(namePattern().FindAllString(form, -1), letter)
 }
 
 // Redeclared returns the name of a type in t that is spelled like one of the bound types, but is another.

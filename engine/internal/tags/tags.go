@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/summary"
 	"github.com/renoir-go/renoir/internal/common/gotype"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/spelling"
 )
 
@@ -47,7 +47,7 @@ func Parse(element, result reflect.Type, methods Methods) (Summary, error) {
 }
 
 // ownTag matches a tag that is meant for Summarize, even one that is misspelt or not well formed.
-var ownTag = regexp.MustCompile(`(?i)(^|\s)(ag|agr|agg\w*|by|group_?by)\s*[:=]`)
+var ownTag = lazy.Regexp(`(?i)(^|\s)(ag|agr|agg\w*|by|group_?by)\s*[:=]`)
 
 func (p *parser) field(f reflect.StructField) error {
 	function, isResult := f.Tag.Lookup("agg")
@@ -59,7 +59,7 @@ func (p *parser) field(f reflect.StructField) error {
 		return errors.New("it has both tags, agg and by; a field is either a result or a key")
 	case isResult:
 		return p.result(f, function)
-	case !isKey && ownTag.MatchString(string(f.Tag)):
+	case !isKey && ownTag().MatchString(string(f.Tag)):
 		return fmt.Errorf("its tag `%s` is not well formed; write it as `agg:\"mean(Price)\"` or `by:\"Price,10\"`",
 			f.Tag)
 	}
@@ -128,11 +128,11 @@ var (
 		"avg": "mean", "average": "mean",
 		"stddev": "std", "nunique": "distinct", "size": "count", "percentile": "quantile",
 	}
-	callForm = regexp.MustCompile(`^\s*(\w+)\s*(?:\((.*)\))?\s*$`)
+	callForm = lazy.Regexp(`^\s*(\w+)\s*(?:\((.*)\))?\s*$`)
 )
 
 func (p *parser) result(f reflect.StructField, tag string) error {
-	match := callForm.FindStringSubmatch(tag)
+	match := callForm().FindStringSubmatch(tag)
 	if match == nil {
 		return fmt.Errorf("the tag agg:%q must name a function of a field, as in agg:\"mean(Price)\"", tag)
 	}

@@ -3,10 +3,10 @@ package assist
 import (
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp/internal/assist/manual"
@@ -117,14 +117,14 @@ func render(page manual.Page, object types.Object) string {
 		example = "Example:\n\n" + page.Example
 	}
 	_, isType := object.(*types.TypeName)
-	if isType && borrowed.MatchString(page.Declaration) && isProduct(object.Pkg()) {
+	if isType && borrowed().MatchString(page.Declaration) && isProduct(object.Pkg()) {
 		page.Declaration = ownDeclaration(object)
 	}
 	return paragraphs(page.Declaration, page.Text, example, methodList(object))
 }
 
 // borrowed matches the declaration of a type by another package's.
-var borrowed = regexp.MustCompile(`^type \w+ (= )?\w+\.\w+(\[.*\])?$`)
+var borrowed = lazy.Regexp(`^type \w+ (= )?\w+\.\w+(\[.*\])?$`)
 
 func isProduct(pkg *types.Package) bool {
 	return pkg.Path() == library.RenoirPath || pkg.Path() == library.DisplayPath

@@ -3,9 +3,9 @@ package bundle
 import (
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
@@ -203,12 +203,12 @@ func (l *linker) Analyze(q linkage.Question) ([]linkage.Behaviour, error) {
 	return behaviours, nil
 }
 
-var typeVerb = regexp.MustCompile(`%[-+ #0-9.*\[\]]*T|%\+?#(\[\d+\])?v`)
+var typeVerb = lazy.Regexp(`%[-+ #0-9.*\[\]]*T|%\+?#(\[\d+\])?v`)
 
 // formatCall matches a use of Printf or the like, and fixedFormat one whose format is a string literal.
 var (
-	formatCall  = regexp.MustCompile(`\.(Printf|Sprintf|Errorf|Fatalf|Panicf|Fprintf|Appendf)\b`)
-	fixedFormat = regexp.MustCompile(`\.((Fprintf|Appendf)\([^,]*,|\w+f\()\s*"(\\.|[^"\\])*"\s*[,)]`)
+	formatCall  = lazy.Regexp(`\.(Printf|Sprintf|Errorf|Fatalf|Panicf|Fprintf|Appendf)\b`)
+	fixedFormat = lazy.Regexp(`\.((Fprintf|Appendf)\([^,]*,|\w+f\()\s*"(\\.|[^"\\])*"\s*[,)]`)
 )
 
 func (l *linker) showsTypeNames(answer effects.Answer, f *file) bool {
@@ -217,7 +217,7 @@ func (l *linker) showsTypeNames(answer effects.Answer, f *file) bool {
 	}
 	return slices.ContainsFunc(f.chunksAt(answer.Calls), func(c *chunk) bool {
 		code := l.expand(c.whole()).String()
-		return typeVerb.MatchString(code) || formatCall.MatchString(fixedFormat.ReplaceAllString(code, ""))
+		return typeVerb().MatchString(code) || formatCall().MatchString(fixedFormat().ReplaceAllString(code, ""))
 	})
 }
 

@@ -8,10 +8,11 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync/atomic"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // A Kind says what an Entity declares.
@@ -66,7 +67,7 @@ func NewEntity(name string, kind Kind) *Entity {
 // Mark is a letter that separates a generated name from its number. Cells may not use it in their names.
 const Mark = "ˑ"
 
-var versionSuffix = regexp.MustCompile(Mark + `\d*`)
+var versionSuffix = lazy.Regexp(Mark + `\d*`)
 
 // UniqueName returns an identifier that no other entity has.
 func (e *Entity) UniqueName() string { return e.Name + Mark + strconv.FormatInt(e.ID, 10) }
@@ -88,7 +89,7 @@ func (e *Entity) Latest() *Entity {
 }
 
 // Plain returns text with the unique names in it turned back into the names that the user wrote.
-func Plain(text string) string { return versionSuffix.ReplaceAllString(text, "") }
+func Plain(text string) string { return versionSuffix().ReplaceAllString(text, "") }
 
 // Method returns the current version of a type's method, or nil.
 func (e *Entity) Method(name string) *Entity {

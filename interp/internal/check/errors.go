@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -36,9 +35,9 @@ func (list Errors) orNil() error {
 }
 
 var (
-	unusedName    = regexp.MustCompile(`(declared|imported( as \S+)?) and not used`)
-	missingBody   = regexp.MustCompile(`missing function body|must have a body`)
-	missingMember = regexp.MustCompile(`^undefined: (\w+)\.(\w+)$`)
+	unusedName    = lazy.Regexp(`(declared|imported( as \S+)?) and not used`)
+	missingBody   = lazy.Regexp(`missing function body|must have a body`)
+	missingMember = lazy.Regexp(`^undefined: (\w+)\.(\w+)$`)
 	missingField  = lazy.Regexp(
 		`^(\S+)\.(\pL[\pL\pN_]*) undefined \(type|^unknown field (\S+) in struct literal`)
 	uniqueName = lazy.Regexp(`[\pL\pN_]+` + catalog.Mark + `\d+`)
@@ -49,8 +48,8 @@ var (
 
 func (b *builder) isHarmless(failure types.Error) bool {
 	p := b.pieceAt(failure.Pos)
-	return failure.Soft && unusedName.MatchString(failure.Msg) ||
-		p != nil && p.headerOnly && missingBody.MatchString(failure.Msg) ||
+	return failure.Soft && unusedName().MatchString(failure.Msg) ||
+		p != nil && p.headerOnly && missingBody().MatchString(failure.Msg) ||
 		strings.HasPrefix(failure.Msg, "\t") // a pointer to the other half of the error before
 }
 
@@ -89,7 +88,7 @@ func (b *builder) report(failure types.Error) {
 	if strings.Contains(message, " requires go1.") {
 		message += ", and cells are " + library.GoVersion + " with any toolchain"
 	}
-	if match := missingMember.FindStringSubmatch(message); match != nil {
+	if match := missingMember().FindStringSubmatch(message); match != nil {
 		hasMember := func(p *types.Package) bool { return p.Name() == match[1] && library.Has(p.Path(), match[2]) }
 		if slices.ContainsFunc(b.Pkg.Imports(), hasMember) {
 			message = match[1] + "." + match[2] +

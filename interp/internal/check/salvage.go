@@ -5,7 +5,6 @@ import (
 	"go/parser"
 	"go/token"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -196,7 +195,7 @@ func (l *Lost) loseDeclared(node ast.Node) {
 }
 
 // majorVersion matches the end of an import path that is no part of the package's name.
-var majorVersion = regexp.MustCompile(`[/.]v\d+$`)
+var majorVersion = lazy.Regexp(`[/.]v\d+$`)
 
 // loseImport spares a good import that shares its parentheses with a bad one.
 func (l *Lost) loseImport(spec *ast.ImportSpec) {
@@ -204,7 +203,8 @@ func (l *Lost) loseImport(spec *ast.ImportSpec) {
 	name := library.Name(whole)
 	found := name != ""
 	if !found {
-		name = strings.TrimSuffix(strings.TrimPrefix(path.Base(majorVersion.ReplaceAllString(whole, "")), "go-"), "-go")
+		name = path.Base(majorVersion().ReplaceAllString(whole, ""))
+		name = strings.TrimSuffix(strings.TrimPrefix(name, "go-"), "-go")
 	}
 	if spec.Name != nil {
 		name = spec.Name.Name

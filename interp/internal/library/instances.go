@@ -6,16 +6,16 @@ import (
 	"go/types"
 	"net/url"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/renoir-go/renoir/internal/common/reflection"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
 // qualifiedType matches a type's name as the compiler writes it among type arguments: after its package's path.
-var qualifiedType = regexp.MustCompile(`([\w%~+-][\w%./~+-]*)\.([\pL_][\pL\pN_]*)`)
+var qualifiedType = lazy.Regexp(`([\w%~+-][\w%./~+-]*)\.([\pL_][\pL\pN_]*)`)
 
 // instance returns a compiled instance of a required package's generic type, such as List[int], or nil.
 // Reflection tells the type arguments only as a part of the name.
@@ -33,8 +33,8 @@ func (u *universe) instance(t reflect.Type) types.Type {
 		}
 		return "unknown"
 	}
-	arguments = qualifiedType.ReplaceAllStringFunc(arguments, func(match string) string {
-		parts := qualifiedType.FindStringSubmatch(match)
+	arguments = qualifiedType().ReplaceAllStringFunc(arguments, func(match string) string {
+		parts := qualifiedType().FindStringSubmatch(match)
 		path, _ := url.PathUnescape(parts[1])
 		if compiled := reflection.Linked(path, parts[2]); compiled != nil {
 			return refer(types.NewTypeName(token.NoPos, nil, "", u.typeOf(compiled)))

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/renoir-go/renoir/internal/gotool"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/required"
 )
 
@@ -203,7 +203,7 @@ func (r Requirement) packages(cgo bool, most int) (paths []string) {
 			return nil
 		}
 		dir := filepath.Join(r.Dir, name)
-		if name != "." && (ignoredFolder.MatchString(entry.Name()) || exists(filepath.Join(dir, "go.mod"))) {
+		if name != "." && (ignoredFolder().MatchString(entry.Name()) || exists(filepath.Join(dir, "go.mod"))) {
 			return fs.SkipDir
 		}
 		pkg, _ := platform.ImportDir(dir, 0) // the compiler will say what is wrong with it
@@ -221,7 +221,7 @@ func (r Requirement) packages(cgo bool, most int) (paths []string) {
 	return paths
 }
 
-var ignoredFolder = regexp.MustCompile(`^([._].*|testdata|vendor|node_modules)$`)
+var ignoredFolder = lazy.Regexp(`^([._].*|testdata|vendor|node_modules)$`)
 
 func exists(name string) bool {
 	_, err := os.Stat(name)

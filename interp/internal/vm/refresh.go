@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/renoir-go/renoir/internal/common/reflection"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
@@ -84,15 +85,15 @@ func withLatestMethods(value any) any {
 
 // writers lists, by their full names, the functions without stand-ins that write out their arguments.
 var writers = []struct {
-	names      *regexp.Regexp
+	names      func() *regexp.Regexp
 	refreshers []refresher
 }{
-	{regexp.MustCompile(`^(fmt\.Append|log\.Panic|\(\*log\.Logger\)\.(Print|Panic))`), list(fmtRefresher)},
-	{regexp.MustCompile(`^\(\*(text|html)/template\.Template\)\.Execute`), list(templateRefresher)},
-	{regexp.MustCompile(`^(encoding/xml\.Marshal|\(\*encoding/xml\.Encoder\)\.Encode(Element)?$)`), list(xmlRefresher)},
-	{regexp.MustCompile(`^\(\*encoding/gob\.Encoder\)\.Encode$`), list(gobRefresher)},
+	{lazy.Regexp(`^(fmt\.Append|log\.Panic|\(\*log\.Logger\)\.(Print|Panic))`), list(fmtRefresher)},
+	{lazy.Regexp(`^\(\*(text|html)/template\.Template\)\.Execute`), list(templateRefresher)},
+	{lazy.Regexp(`^(encoding/xml\.Marshal|\(\*encoding/xml\.Encoder\)\.Encode(Element)?$)`), list(xmlRefresher)},
+	{lazy.Regexp(`^\(\*encoding/gob\.Encoder\)\.Encode$`), list(gobRefresher)},
 	{
-		regexp.MustCompile(`^(log/slog|\(\*log/slog\.Logger\))\.(Debug|Info|Warn|Error|Log|With$|Any|Group)`),
+		lazy.Regexp(`^(log/slog|\(\*log/slog\.Logger\))\.(Debug|Info|Warn|Error|Log|With$|Any|Group)`),
 		list(jsonRefresher, fmtRefresher),
 	},
 }
@@ -100,7 +101,7 @@ var writers = []struct {
 // Refreshing returns the library's function fn or, if that writes out its arguments, one that refreshes them first.
 func Refreshing(name string, fn reflect.Value) reflect.Value {
 	for _, writer := range writers {
-		if writer.names.MatchString(name) {
+		if writer.names().MatchString(name) {
 			return reflect.MakeFunc(fn.Type(), func(arguments []reflect.Value) []reflect.Value {
 				return callFunc(fn, refreshArguments(arguments, writer.refreshers), nil)
 			})

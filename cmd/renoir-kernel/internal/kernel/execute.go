@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/output"
 	"github.com/renoir-go/renoir/cmd/renoir-kernel/internal/session"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/lex"
 	"github.com/renoir-go/renoir/interp"
 )
@@ -47,7 +47,7 @@ func (e executeRequest) check() error {
 
 // pythonMessageID is how jupyter_client numbers messages. The protocol has no word for what a front end can show,
 // but those that use this library and offer input are consoles, which cannot redraw.
-var pythonMessageID = regexp.MustCompile(`_\d+_\d+$`)
+var pythonMessageID = lazy.Regexp(`_\d+_\d+$`)
 
 func (k *Kernel) execute(r request, e executeRequest) object {
 	// The context outlives the cell, for the goroutines that do.
@@ -63,7 +63,7 @@ func (k *Kernel) execute(r request, e executeRequest) object {
 	} else {
 		k.publish(r, "execute_input", object{"code": *e.Code, "execution_count": count})
 		k.area.Begin(count, func(msgType string, content any) { k.publish(r, msgType, content) })
-		if e.AllowStdin && pythonMessageID.MatchString(r.ID) {
+		if e.AllowStdin && pythonMessageID().MatchString(r.ID) {
 			k.area.EchoFinalFrames()
 		}
 	}

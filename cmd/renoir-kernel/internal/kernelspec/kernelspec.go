@@ -9,10 +9,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // ConnectionFile stands, in a command, for the file that Jupyter writes.
@@ -22,7 +23,7 @@ const ConnectionFile = "{connection_file}"
 var logo []byte
 
 // validName is what Jupyter accepts; it reads names as lower case.
-var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
+var validName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]*$`)
 
 // A Spec is one entry in Jupyter's list of kernels.
 type Spec struct {
@@ -36,7 +37,7 @@ type Spec struct {
 // Install writes the spec, replacing one of the same name, and returns its
 // folder. That is under prefix or, if prefix is empty, among the user's own.
 func Install(spec Spec, prefix string) (string, error) {
-	if !validName.MatchString(spec.Name) {
+	if !validName().MatchString(spec.Name) {
 		return "", fmt.Errorf("%q cannot name a kernel: "+
 			"use lower-case letters, digits, dots, hyphens and underscores", spec.Name)
 	}

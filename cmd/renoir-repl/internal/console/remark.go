@@ -1,11 +1,11 @@
 package console
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/view"
 )
 
@@ -16,7 +16,7 @@ const (
 )
 
 // caretLine is the line that points into the line of code above it.
-var caretLine = regexp.MustCompile(`^\t *\^$`)
+var caretLine = lazy.Regexp(`^\t *\^$`)
 
 // fitRemark returns the rows for each line of a note or an error.
 // Messages are broken between words, but code is cut, so that its caret stays under it.
@@ -24,7 +24,7 @@ func fitRemark(text string, width int) [][]string {
 	var fitted [][]string
 	for lines := strings.Split(text, "\n"); len(lines) > 0; lines = lines[1:] {
 		switch line := lines[0]; {
-		case len(lines) > 1 && strings.HasPrefix(line, "\t") && caretLine.MatchString(lines[1]):
+		case len(lines) > 1 && strings.HasPrefix(line, "\t") && caretLine().MatchString(lines[1]):
 			code, column := around(line[1:], len(lines[1])-len("\t^"), width-len(remarkIndent))
 			caret := strings.Repeat(" ", column) + "^"
 			fitted = append(fitted, []string{remarkIndent + code}, []string{remarkIndent + caret})

@@ -1,10 +1,11 @@
 package console
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // A Colour is the parameters of an ANSI graphics sequence. Only the terminal's
@@ -32,13 +33,13 @@ func (c Colour) Paint(text string) string {
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
-var colourSequence = regexp.MustCompile("\x1b\\[[0-9;]*m")
+var colourSequence = lazy.Regexp("\x1b\\[[0-9;]*m")
 
 func withoutColour(text string) string {
 	if !strings.Contains(text, "\x1b") {
 		return text
 	}
-	return colourSequence.ReplaceAllString(text, "")
+	return colourSequence().ReplaceAllString(text, "")
 }
 
 // Columns returns the width of a line that may hold colours.

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/chzyer/readline"
 
 	"github.com/renoir-go/renoir/cmd/renoir-repl/internal/console"
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/view"
 	"github.com/renoir-go/renoir/interp"
 )
@@ -168,11 +168,11 @@ func (d *draft) write(text string, indented bool) {
 
 // program matches the start of a Go file, whose declarations may come in any
 // order and so must be run together.
-var program = regexp.MustCompile(`^(\s*//.*\n)*\s*(package|import)\b`)
+var program = lazy.Regexp(`^(\s*//.*\n)*\s*(package|import)\b`)
 
 func (d *draft) enter() verdict {
 	state, _ := interp.IsComplete(d.text)
-	if state == interp.Unfinished || d.pasting && program.MatchString(d.text) {
+	if state == interp.Unfinished || d.pasting && program().MatchString(d.text) {
 		d.breakLine()
 		return handled
 	}

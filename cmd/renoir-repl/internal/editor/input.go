@@ -3,13 +3,14 @@ package editor
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/chzyer/readline"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // Keys that readline does not know. They pass through it as Unicode
@@ -68,7 +69,7 @@ var sequences = func() map[string]string {
 	return table
 }()
 
-var wholeSequence = regexp.MustCompile(`^\x1b(?:\[\[.|\[[0-?]*[ -/]*[@-Z\\-~]|O.|[^\[O\x1b])`)
+var wholeSequence = lazy.Regexp(`^\x1b(?:\[\[.|\[[0-?]*[ -/]*[@-Z\\-~]|O.|[^\[O\x1b])`)
 
 // An input stands between the terminal and readline, and hands over a key at a
 // time. It takes pastes out of the stream, whether or not the terminal marks
@@ -185,7 +186,7 @@ func isText(key rune) bool {
 }
 
 func (in *input) sequence() (string, error) {
-	length := len(wholeSequence.Find(in.unread))
+	length := len(wholeSequence().Find(in.unread))
 	switch {
 	case length == 0 && len(in.unread) < len(pasteStart) && in.ready(keyGap):
 		return "", in.fill()

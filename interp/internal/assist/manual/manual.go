@@ -10,12 +10,13 @@ import (
 	"go/token"
 	"io/fs"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	sources "github.com/renoir-go/renoir"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // A Page documents one name.
@@ -152,12 +153,12 @@ func (m *Manual) print(node any) string {
 	return strings.TrimSpace(text.String())
 }
 
-var outerBraces = regexp.MustCompile(`^\{\n|\n\}$`)
+var outerBraces = lazy.Regexp(`^\{\n|\n\}$`)
 
 // example returns the statements of an example, indented. One that is a whole file is left out.
 func (m *Manual) example(e *doc.Example) string {
 	if _, isBody := e.Code.(*ast.BlockStmt); !isBody {
 		return ""
 	}
-	return outerBraces.ReplaceAllString(m.print(&printer.CommentedNode{Node: e.Code, Comments: e.Comments}), "")
+	return outerBraces().ReplaceAllString(m.print(&printer.CommentedNode{Node: e.Code, Comments: e.Comments}), "")
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -138,12 +137,12 @@ func standardActions(fn *types.Func) required.Actions {
 	return actionsOf(contractOf(fn))
 }
 
-var streamTypes = regexp.MustCompile(`/renoir\.(Stream|Keyed|Windowed|Window|Option|Replication)$`)
+var streamTypes = lazy.Regexp(`/renoir\.(Stream|Keyed|Windowed|Window|Option|Replication)$`)
 
 // describesOnly reports whether a function of package renoir builds a stream, and runs no job.
 func describesOnly(fn *types.Func) bool {
 	results := fn.Signature().Results()
-	return results.Len() > 0 && streamTypes.MatchString(results.At(0).Type().String()) && fn.Name() != "Cache"
+	return results.Len() > 0 && streamTypes().MatchString(results.At(0).Type().String()) && fn.Name() != "Cache"
 }
 
 // traitsByAction translates a required package's actions to a contract's traits.

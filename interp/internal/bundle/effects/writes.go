@@ -4,7 +4,6 @@ import (
 	"go/token"
 	"go/types"
 	"math/bits"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -104,7 +103,7 @@ func (s *Survey) findWrites(p *required.Package, functions []*ssa.Function) {
 	}
 }
 
-var destination = regexp.MustCompile(`^(dst|dest|out)$`)
+var destination = lazy.Regexp(`^(dst|dest|out)$`)
 
 // assemblyWrites judges a function without a body by the custom for its parameters: it writes
 // to the one that is named as a destination, or else, if it returns nothing, to the only one that it can.
@@ -112,7 +111,7 @@ func assemblyWrites(signature *types.Signature) origins {
 	var referring origins
 	for i := range signature.Params().Len() {
 		parameter := signature.Params().At(i)
-		if destination.MatchString(parameter.Name()) {
+		if destination().MatchString(parameter.Name()) {
 			return position(i)
 		}
 		if mayRefer(parameter.Type()) {
