@@ -159,6 +159,14 @@ func (c *Column) Gather(from *Column, picks []int32) {
 	c.typ.gather(to, *from, picks)
 }
 
+var firstOnly = []int32{0}
+
+// AppendOne adds a shallow copy of value i of from.
+func (c *Column) AppendOne(from *Column, i int) {
+	one := from.Slice(i, i+1)
+	c.Gather(&one, firstOnly)
+}
+
 // Detach turns the values from start on into deep copies.
 func (c *Column) Detach(start int) {
 	if c.typ != nil && c.typ.Shares && start < c.len {

@@ -95,7 +95,7 @@ func (r *Runs) Starts(keys *batch.Column, i int) bool {
 		return false
 	}
 	r.last.Truncate(0)
-	r.last.Gather(keys, []int32{int32(i)})
+	r.last.AppendOne(keys, i)
 	return true
 }
 

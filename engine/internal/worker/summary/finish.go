@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -10,6 +8,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/state"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 )
 
 // A finisher merges the partial results of one key after another.
@@ -19,16 +18,22 @@ type finisher struct {
 	fields []reflect.StructField // of a partial result
 	merges []func(to, from unsafe.Pointer)
 	piles  []*pile // by part, for the lists
+	out    *batch.Batch
 
-	// The last of out's keys is the open one, and total its partial result so far.
-	out   *batch.Batch
-	total batch.Column
+	// These have one value each: the open key, its partial result so far, and its row.
+	// They never move, so what refers to their parts is made once, and not for each key.
+	key, total, row batch.Column
+	open            bool
+	whole           struct{ total, row reflect.Value }
+	outputs         []output
 }
 
 // Finish returns the operator that takes partial results, and emits each key's row, in the order of the keys.
 func Finish(c *flow.Context) flow.Operator {
 	in := c.InputShape(0)
-	f := &finisher{Plan: flow.Params[Plan](c), c: c, out: c.Shape().Empty(), total: batch.NewColumn(in.Value)}
+	f := &finisher{Plan: flow.Params[Plan](c), c: c, out: c.Shape().Empty()}
+	f.key, f.total, f.row = oneZero(in.Key), oneZero(in.Value), oneZero(c.Shape().Value)
+	f.whole.total, f.whole.row = f.total.Reflect().Index(0), f.row.Reflect().Index(0)
 	f.fields, f.piles = slices.Collect(in.Value.Real.Fields()), make([]*pile, len(f.Parts))
 	for i, part := range f.Parts {
 		if part.Kind.isList() {
@@ -42,6 +47,7 @@ func Finish(c *flow.Context) flow.Operator {
 		if o.Function == Quantile {
 			f.piles[o.From].fractions = append(f.piles[o.From].fractions, o.Fraction)
 		}
+		f.outputs = append(f.outputs, output{o, reflection.Field(f.whole.row, o.Field), f.newResult(o)})
 	}
 	sorter, runs := c.NewSorter(in, state.ByKey(in.Key)), state.NewRuns(in.Key)
 	return flow.Operator{Push: sorter.Add, End: func() {
@@ -64,7 +70,7 @@ func (f *finisher) newMerge(part int) func(to, from unsafe.Pointer) {
 	case Spread:
 		return func(to, from unsafe.Pointer) { (*spread)(to).merge(*(*spread)(from)) }
 	case Numbers, Values:
-		return func(_, from unsafe.Pointer) { f.piles[part].add(reflect.NewAt(t, from).Elem()) }
+		return func(_, from unsafe.Pointer) { f.piles[part].add(*(*anySlice)(from)) }
 	default:
 		offer, offset := picker(kind, t), t.Field(1).Offset
 		return func(to, from unsafe.Pointer) {
@@ -80,8 +86,9 @@ func (f *finisher) merge(b *batch.Batch, runs *state.Runs) {
 	for i := range b.Len() {
 		if runs.Starts(&b.Keys, i) {
 			f.closeKey()
-			f.out.Keys.Gather(&b.Keys, []int32{int32(i)})
-			f.total.Extend(1)
+			f.key.Truncate(0)
+			f.key.AppendOne(&b.Keys, i)
+			f.open = true
 		}
 		for part, merge := range f.merges {
 			offset := f.fields[part].Offset
@@ -92,7 +99,7 @@ func (f *finisher) merge(b *batch.Batch, runs *state.Runs) {
 
 // closeKey makes the row of the open key, if there is one.
 func (f *finisher) closeKey() {
-	if f.total.Len() == 0 {
+	if !f.open {
 		return
 	}
 	for _, p := range f.piles {
@@ -100,20 +107,22 @@ func (f *finisher) closeKey() {
 			p.finish()
 		}
 	}
-	row := reflect.NewAt(f.c.Shape().Value.Real, f.out.Values.Extend(1)).Elem()
-	for _, o := range f.Outputs {
-		field := row.Field(o.Field)
-		field = reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem() // it may be lower-case
-		if result, known := f.result(o); !store(field, result, known) {
-			f.failToFit(row.Type().Field(o.Field), result, row)
+	for i := range f.outputs {
+		o := &f.outputs[i]
+		if result, known := o.result(); !store(o.field, result, known) {
+			f.failToFit(o.Field, result)
 		}
 	}
+	f.out.Keys.AppendOne(&f.key, 0)
+	f.out.Values.AppendOne(&f.row, 0)
 	for _, p := range f.piles {
 		if p != nil {
 			p.reset()
 		}
 	}
-	f.total.Clear()
+	f.whole.total.SetZero()
+	f.whole.row.SetZero()
+	f.open = false
 	if f.out.Len() >= f.c.BatchSize() {
 		f.emit()
 	}
@@ -122,97 +131,4 @@ func (f *finisher) closeKey() {
 func (f *finisher) emit() {
 	f.c.EmitAll(*f.out)
 	f.out.Reset()
-}
-
-// result returns an output's value, and whether there was anything to summarize.
-// If not, the value is for a field that is a float.
-func (f *finisher) result(o Output) (v reflect.Value, known bool) {
-	if o.Function == Copy {
-		t, offset := keyPart(f.out.Keys.Type().Real, o.From, len(f.Keys))
-		key := reflect.NewAt(t, unsafe.Add(f.out.Keys.Pointer(f.out.Len()-1), offset)).Elem()
-		if f.Keys[o.From].Nullable {
-			return key.Field(1), key.Field(0).Bool()
-		}
-		return key, true
-	}
-	at := unsafe.Add(f.total.Pointer(0), f.fields[o.From].Offset)
-	if o.Function == Pick {
-		optional := reflect.NewAt(f.fields[o.From].Type, at).Elem()
-		if !optional.Field(0).Bool() {
-			return reflect.ValueOf(math.NaN()), false
-		}
-		return optional.Field(1), true
-	}
-	number, known := f.number(o, at)
-	return reflect.ValueOf(number), known
-}
-
-// number returns an int64, a uint64 or a float64.
-func (f *finisher) number(o Output, at unsafe.Pointer) (number any, known bool) {
-	switch p := f.piles[o.From]; {
-	case o.Function == Count:
-		return *(*int64)(at), *(*int64)(at) > 0
-	case o.Function == Distinct:
-		return int64(p.distinct), p.count > 0
-	case o.Function == Quantile && p.count > 0:
-		return p.quantiles[slices.Index(p.fractions, o.Fraction)], true
-	case o.Function == Deviation && (*spread)(at).count > 1:
-		return math.Sqrt((*spread)(at).squares / ((*spread)(at).count - 1)), true
-	case o.Function == Quantile || o.Function == Deviation:
-		return math.NaN(), false
-	}
-	if f.Parts[o.From].Kind == FloatSum {
-		sum := (*floatSum)(at)
-		if o.Function == Mean {
-			return sum.total() / sum.count, sum.count > 0
-		}
-		return sum.total(), sum.count > 0
-	}
-	switch sum := (*integerSum)(at); o.Function {
-	case Mean:
-		return sum.mean(), sum.count > 0
-	case Checksum:
-		return sum.low, sum.count > 0
-	default:
-		return sum.exact(), sum.count > 0
-	}
-}
-
-// store sets a zero field, whose type was checked at the call, and reports whether the value fits it.
-func store(field, v reflect.Value, known bool) bool {
-	switch {
-	case field.Kind() == reflect.Pointer && known:
-		field.Set(reflect.New(field.Type().Elem()))
-		return store(field.Elem(), v, true)
-	case field.CanFloat() && v.CanFloat(): // Convert would allocate
-		field.SetFloat(v.Float())
-	case field.CanInt() && v.CanInt() && known:
-		field.SetInt(v.Int())
-		return field.Int() == v.Int()
-	case field.CanFloat():
-		field.SetFloat(v.Convert(reflect.TypeFor[float64]()).Float())
-	case !known:
-	case (field.CanInt() || field.CanUint()) && v.CanFloat(): // the mean of durations, or a sum beyond 64 bits
-		x := math.Round(v.Float())
-		return math.Abs(x) < 1<<63 && store(field, reflect.ValueOf(int64(x)), true)
-	case field.CanInt() || field.CanUint():
-		field.Set(v.Convert(field.Type()))
-		return field.Convert(v.Type()).Equal(v) && isNegative(field) == isNegative(v)
-	default:
-		field.Set(v.Convert(field.Type()))
-	}
-	return true
-}
-
-func isNegative(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 }
-
-func (f *finisher) failToFit(field reflect.StructField, v, row reflect.Value) {
-	whose := ""
-	for _, o := range f.Outputs {
-		if key, known := f.result(o); o.Function == Copy && known {
-			whose += fmt.Sprintf(" for %s %s", row.Type().Field(o.Field).Name, flow.Show(key))
-		}
-	}
-	f.c.At = flow.None
-	f.c.Fail(fmt.Errorf("%s is %v%s, which does not fit in its type, %s", field.Name, v, whose, field.Type))
 }

@@ -300,13 +300,22 @@ func (l *list) keepDistinct(r *reader, element *batch.Type, account *state.Accou
 	}
 }
 
+// anySlice is the header of a slice, whatever its elements are.
+type anySlice = []struct{}
+
+// oneZero returns a column with a single zero value.
+func oneZero(t *batch.Type) batch.Column {
+	column := batch.NewColumn(t)
+	column.Extend(1)
+	return column
+}
+
 // emit hands on the values in partial results that hold nothing else.
 func (l *list) emit(c *flow.Context, keys *batch.Column) {
 	slots, unsorted := l.entries()
 	order, ends := state.BySlot(slots, keys.Len())
-	out, start := c.Shape().Empty(), 0
+	out, blank, start := c.Shape().Empty(), oneZero(c.Shape().Value), 0
 	values, slab := batch.NewColumn(unsorted.Type()), batch.NewColumn(unsorted.Type())
-	chunk := values.Reflect() // it follows values
 	for slot, end := range ends {
 		for ; start < int(end); start += values.Len() {
 			at := start % listSlab
@@ -315,8 +324,9 @@ func (l *list) emit(c *flow.Context, keys *batch.Column) {
 				slab.Gather(&unsorted, order[start:min(start+listSlab, len(order))])
 			}
 			values = slab.Slice(at, min(at+listChunk, at+int(end)-start, listSlab))
-			out.Keys.Gather(keys, []int32{int32(slot)})
-			reflect.NewAt(l.field.Type, unsafe.Add(out.Values.Extend(1), l.field.Offset)).Elem().Set(chunk)
+			out.Keys.AppendOne(keys, slot)
+			out.Values.AppendOne(&blank, 0)
+			*(*anySlice)(unsafe.Add(out.Values.Pointer(out.Len()-1), l.field.Offset)) = batch.Underlying[struct{}](&values)
 		}
 		if out.Len() >= c.BatchSize() || slot == keys.Len()-1 {
 			c.EmitAll(*out)

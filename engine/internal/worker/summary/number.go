@@ -19,12 +19,11 @@ func (s *integerSum) add(other integerSum) {
 	*s = integerSum{s.high + other.high + carry, low, s.count + other.count}
 }
 
-// exact returns the sum as an int64 or a uint64 if it fits, and otherwise as a float64.
-func (s integerSum) exact() any {
-	switch s.high {
-	case uint64(int64(s.low) >> 63):
-		return int64(s.low)
-	case 0:
+func (s integerSum) fitsInt64() bool { return s.high == uint64(int64(s.low)>>63) }
+
+// large returns a sum that is no int64 as a uint64 if it fits, and otherwise as a float64.
+func (s integerSum) large() any {
+	if s.high == 0 {
 		return s.low
 	}
 	x, _ := s.big().Float64()
@@ -37,7 +36,7 @@ func (s integerSum) big() *big.Int {
 }
 
 func (s integerSum) mean() float64 {
-	if sum, fits := s.exact().(int64); fits && max(sum, -sum) < 1<<53 && sum != math.MinInt64 {
+	if sum := int64(s.low); s.fitsInt64() && max(sum, -sum) < 1<<53 && sum != math.MinInt64 {
 		return float64(sum) / float64(s.count)
 	}
 	mean, _ := new(big.Rat).SetFrac(s.big(), new(big.Int).SetUint64(s.count)).Float64()

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"math"
-	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -43,9 +42,9 @@ func (p *pile) bytes() int64 {
 	return bytes
 }
 
-func (p *pile) add(list reflect.Value) {
-	p.values.Append(batch.Wrap(p.values.Type(), list))
-	p.count += list.Len()
+func (p *pile) add(list anySlice) {
+	p.values.Append(batch.FromUnderlying(p.values.Type(), list))
+	p.count += len(list)
 	switch {
 	case p.sorter != nil || p.numbers != nil:
 		if p.values.Len() >= leastSpilled {

@@ -202,6 +202,10 @@ type realNumber interface {
 }
 
 func convert[From realNumber, N int64 | float64](n *numbers[N], from cells, slots []int32) {
+	if from.list == nil && convertAll[From](n.values, from) {
+		copy(n.slots, slots)
+		return
+	}
 	kept, values, count := n.slots, n.values, 0
 	for i, slot := range slots {
 		at := (*From)(from.at(i))
@@ -214,6 +218,19 @@ func convert[From realNumber, N int64 | float64](n *numbers[N], from cells, slot
 		}
 	}
 	n.slots, n.values = kept[:count], values[:count]
+}
+
+// convertAll is the quick way for values at even steps. It gives up at a NaN.
+func convertAll[From realNumber, N int64 | float64](values []N, from cells) bool {
+	first, stride := from.steps()
+	for i := range values {
+		x := *nth[From](first, stride, int32(i))
+		if x != x {
+			return false
+		}
+		values[i] = N(x)
+	}
+	return true
 }
 
 // A copier assigns one value of a type to another.
