@@ -158,10 +158,11 @@ func (e *emitter) builtin(v *ssa.Call, name string) {
 	}
 }
 
-func (e *emitter) extreme(v *ssa.Call, beats string) {
+// extreme is min or max of integers or strings. comparison is < or >.
+func (e *emitter) extreme(v *ssa.Call, comparison string) {
 	kept := e.result(v)
 	e.line("%s = %s", kept, e.operand(v.Call.Args[0]))
 	for _, argument := range v.Call.Args[1:] {
-		e.line("if %s %s %s {\n%[3]s = %[1]s\n}", e.operand(argument), beats, kept)
+		e.line("if %s %s %s {\n%[3]s = %[1]s\n}", e.operand(argument), comparison, kept)
 	}
 }

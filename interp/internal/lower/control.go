@@ -131,7 +131,8 @@ func (e *emitter) movePhis(to *ssa.BasicBlock) {
 			e.line("%s = %s", saved, source)
 			source = saved
 		}
-		targets, moves = append(targets, target), append(moves, fmt.Sprintf("%s = %s", target, source))
+		targets = append(targets, target)
+		moves = append(moves, fmt.Sprintf("%s = %s", target, source))
 	}
 	for _, move := range moves {
 		e.line("%s", move)

@@ -47,11 +47,16 @@ type emitter struct {
 
 func (b *Batch) emit(fn *ssa.Function) *vm.Code {
 	e := &emitter{
-		Batch: b, fn: fn, code: &vm.Code{SSA: fn, Unit: b.unit, Symbols: map[string]reflect.Value{}},
-		named: map[any]string{}, values: map[ssa.Value]string{},
-		places: map[ssa.Value]string{}, members: map[ssa.Value][]string{},
-		order: map[*ssa.BasicBlock]int{}, nilChecked: map[ssa.Value]*ssa.BasicBlock{},
+		Batch:       b,
+		fn:          fn,
+		code:        &vm.Code{SSA: fn, Unit: b.unit, Symbols: map[string]reflect.Value{}},
+		named:       map[any]string{},
+		values:      map[ssa.Value]string{},
+		places:      map[ssa.Value]string{},
+		members:     map[ssa.Value][]string{},
 		heldAsSlice: map[ssa.Value]bool{},
+		order:       map[*ssa.BasicBlock]int{},
+		nilChecked:  map[ssa.Value]*ssa.BasicBlock{},
 	}
 	b.noteLocalTypes(fn)
 	header := e.header()

@@ -30,7 +30,8 @@ func (b *Batch) LowerAll() (statements *vm.Function) {
 			if fn.TypeParams().Len() > 0 {
 				continue
 			}
-			if function := b.function(fn); fn.Name() == check.StatementsFunc {
+			function := b.function(fn)
+			if fn.Name() == check.StatementsFunc {
 				statements = function
 			}
 		}
@@ -53,7 +54,8 @@ func (b *Batch) function(fn *ssa.Function) *vm.Function {
 		b.added.functions[key] = function
 	}
 	code := function.Code()
-	if len(fn.Blocks) > 0 && (code == nil || code.Unit.DefinitionAt(code.SSA.Pos()) != b.unit.DefinitionAt(fn.Pos())) {
+	upToDate := code != nil && code.Unit.DefinitionAt(code.SSA.Pos()) == b.unit.DefinitionAt(fn.Pos())
+	if len(fn.Blocks) > 0 && !upToDate {
 		b.pending = append(b.pending, func() { b.codes[function] = b.emit(fn) })
 	}
 	return function

@@ -130,7 +130,8 @@ func (l *Linker) Link(unit *check.Unit, work func(*Batch)) (err error) {
 		realized: map[types.Type]reflect.Type{}, linked: map[*ssa.Function]*vm.Function{},
 		codes: map[*vm.Function]*vm.Code{},
 	}
-	for work(b); len(b.pending) > 0; {
+	work(b)
+	for len(b.pending) > 0 {
 		next := b.pending[0]
 		b.pending = b.pending[1:]
 		next()

@@ -37,7 +37,7 @@ func statementsOf(function ast.Node) []statement {
 	return found
 }
 
-// extent passes over the parts that the checker added, which have no position.
+// extent returns a node's range, without the parts that the checker added, which have no position.
 func extent(node ast.Node) statement {
 	for part := range ast.Preorder(node) {
 		if part.Pos().IsValid() {
@@ -58,7 +58,7 @@ func statementAt(statements []statement, pos token.Pos) int {
 	return i
 }
 
-// A scheduler orders the blocks of one function, each after those that dominate it.
+// A scheduler orders the instructions of one function's blocks. It must get each block after those that dominate it.
 type scheduler struct {
 	statements []statement
 	// waiting has nil in the place of what has been released.
@@ -123,12 +123,13 @@ func (s *scheduler) hold(instruction ssa.Instruction) {
 	if store, ok := instruction.(*ssa.Store); ok {
 		value = root(store.Addr)
 	} else if load, ok := instruction.(*ssa.UnOp); ok && load.Op == token.MUL && len(*load.Referrers()) == 0 {
-		value = load.X // in &*p, it checks p for whoever uses that
+		value = load.X // in &*p the load only checks p for nil, which must precede p's uses
 	}
 	if s.makers == nil {
 		s.makers = map[ssa.Value][]int{}
 	}
-	s.makers[value], s.waiting = append(s.makers[value], len(s.waiting)), append(s.waiting, instruction)
+	s.makers[value] = append(s.makers[value], len(s.waiting))
+	s.waiting = append(s.waiting, instruction)
 }
 
 func (s *scheduler) takeAll() []ssa.Instruction {
@@ -144,7 +145,8 @@ func (s *scheduler) releaseFor(user ssa.Instruction) {
 	needed := s.takeNeeded(nil, user, len(s.waiting))
 	slices.Sort(needed)
 	for _, i := range needed {
-		s.ordered, s.waiting[i] = append(s.ordered, s.waiting[i]), nil
+		s.ordered = append(s.ordered, s.waiting[i])
+		s.waiting[i] = nil
 	}
 }
 

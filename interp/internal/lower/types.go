@@ -51,13 +51,7 @@ func (b *Batch) RealType(t types.Type) reflect.Type {
 	if named, ok := t.(*types.Named); ok {
 		real = b.namedType(named)
 	} else if hasOwnDescriptor(t) {
-		real = b.builtEarlier(t)
-		if real == nil {
-			if built := b.structure(t); b.builtEarlier(t) == nil { // its parts may have led back to it
-				b.remember(t, built)
-			}
-			real = b.builtEarlier(t)
-		}
+		real = b.uniqueStructure(t)
 	} else {
 		real = b.structure(t)
 	}
@@ -76,13 +70,27 @@ func hasOwnDescriptor(t types.Type) bool {
 	return false
 }
 
+// uniqueStructure builds such a type only once in a session.
+func (b *Batch) uniqueStructure(t types.Type) reflect.Type {
+	if earlier := b.builtEarlier(t); earlier != nil {
+		return earlier
+	}
+	built := b.structure(t)
+	if meanwhile := b.builtEarlier(t); meanwhile != nil { // its parts have led back to it
+		return meanwhile
+	}
+	b.remember(t, built)
+	return built
+}
+
 func (b *Batch) builtEarlier(t types.Type) reflect.Type {
 	key := b.unit.Key(t)
 	return cmp.Or(b.added.types[key], b.linker.types[key])
 }
 
 func (b *Batch) remember(t types.Type, real reflect.Type) {
-	b.added.types[b.unit.Key(t)], b.added.origins[real] = real, Origin{t, b.unit}
+	b.added.types[b.unit.Key(t)] = real
+	b.added.origins[real] = Origin{t, b.unit}
 	b.pending = append(b.pending, func() { b.linkMethods(t, real) })
 }
 

@@ -103,7 +103,7 @@ type itab struct {
 	_    *interfaceType
 	_    *header
 	_    uint32     // hash
-	code [1]uintptr // one per method; the first is 0 if typ does not implement inter
+	code [1]uintptr // one for each method
 }
 
 // words is an interface value.
@@ -163,6 +163,8 @@ func encodeName(flags byte, name, tag string) []byte {
 func newText(text string) *byte { return &encodeName(0, text, "")[0] }
 
 func registerText(text string) offset { return register(unsafe.Pointer(newText(text))) }
+
+func registerType(t reflect.Type) offset { return register(unsafe.Pointer(headerOf(t))) }
 
 // registerMethodName records the package of a lower-case name, which is part of its identity.
 func registerMethodName(name, pkgPath string) offset {

@@ -5,7 +5,8 @@ import (
 	"sync"
 )
 
-// exposed holds the types that running code may have shown to compiled code. Nothing is remembered of the others.
+// exposed holds the types that running code may have shown to compiled code.
+// Only of those can the runtime or a library remember that they lack a method.
 var exposed sync.Map
 
 // Expose must precede the first use of a value of type t, or Renew will not take t and its parts into account.

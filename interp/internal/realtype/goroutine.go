@@ -18,7 +18,7 @@ type Label[Pair, T any] struct {
 	Value            T
 }
 
-// NewLabel returns a label that no goroutine wears yet.
+// NewLabel returns a label that no goroutine has yet.
 func NewLabel[Pair, T any](at *Pair, value T) Label[Pair, T] {
 	return Label[Pair, T]{At: at, length: 1, capacity: 0, Value: value}
 }
@@ -29,8 +29,8 @@ func setLabel(unsafe.Pointer)
 //go:linkname getLabel runtime/pprof.runtime_getProfLabel
 func getLabel() unsafe.Pointer
 
-// Wear makes l the calling goroutine's label. A program may use labels of one type only.
-func (l *Label[Pair, T]) Wear() { setLabel(unsafe.Pointer(l)) }
+// Attach makes l the calling goroutine's label. A program may use labels of one type only.
+func (l *Label[Pair, T]) Attach() { setLabel(unsafe.Pointer(l)) }
 
 // CurrentLabel returns the calling goroutine's label, or nil.
 func CurrentLabel[Pair, T any]() *Label[Pair, T] {

@@ -52,7 +52,7 @@ func MethodsOf(t reflect.Type) []Method {
 	return methods
 }
 
-// LowerCaseMethod returns one of a compiled type's as a func that takes the receiver first, unless the linker has
+// LowerCaseMethod returns a compiled type's method as a func that takes the receiver first, unless the linker has
 // dropped its code. Package reflect gives only the exported ones.
 func LowerCaseMethod(t reflect.Type, name string) (fn reflect.Value, found bool) {
 	h := headerOf(t)
@@ -63,8 +63,9 @@ func LowerCaseMethod(t reflect.Type, name string) (fn reflect.Value, found bool)
 		}
 		bare := (*header)(resolveType(base, m.typ)).reflectType()
 		in := slices.AppendSeq([]reflect.Type{t}, bare.Ins())
+		signature := reflect.FuncOf(in, slices.Collect(bare.Outs()), bare.IsVariadic())
 		code := resolveCode(base, m.direct)
-		return fromWord(reflect.FuncOf(in, slices.Collect(bare.Outs()), bare.IsVariadic()), unsafe.Pointer(&code)), true
+		return fromWord(signature, unsafe.Pointer(&code)), true
 	}
 	return fn, false
 }
@@ -104,8 +105,10 @@ func (h *header) setMethods(methods, ofValue []Method, viaInterface func(name st
 			return err
 		}
 		table = append(table, method{
-			name: registerMethodName(m.Name, m.PkgPath), typ: register(unsafe.Pointer(headerOf(m.Type))),
-			viaInterface: viaInterface(m.Name, direct), direct: direct,
+			name:         registerMethodName(m.Name, m.PkgPath),
+			typ:          registerType(m.Type),
+			viaInterface: viaInterface(m.Name, direct),
+			direct:       direct,
 		})
 		if token.IsExported(m.Name) {
 			exported++
@@ -121,7 +124,8 @@ func (h *header) setMethods(methods, ofValue []Method, viaInterface func(name st
 // A compiled method comes back with the type compiled, whose first parameter must be unsafe.Pointer.
 func Dispatch(i reflect.Value, index int, compiled reflect.Type) (fn, receiver reflect.Value) {
 	value := (*words)(pointerTo(i))
-	code := (*uintptr)(unsafe.Add(value.typ, unsafe.Offsetof(itab{}.code)+uintptr(index)*unsafe.Sizeof(uintptr(0))))
+	table := unsafe.Pointer(&(*itab)(value.typ).code)
+	code := (*uintptr)(unsafe.Add(table, uintptr(index)*unsafe.Sizeof(uintptr(0))))
 	if fn, isStub := funcBehind(*code); isStub {
 		return fn, fromWord(fn.Type().In(0), value.data)
 	}

@@ -81,7 +81,8 @@ func (h *header) adopt(from *header) {
 	case reflect.Interface:
 		(*interfaceType)(unsafe.Pointer(h)).methods = interfaceMethods(MethodsOf(from.reflectType()))
 	}
-	h.flags = from.flags&^(flagExtraStar|flagNamed) | flagUncommon | own.flags&flagNamed
+	h.flags &^= flagExtraStar | flagNamed
+	h.flags |= flagUncommon | own.flags&flagNamed
 	h.hash, h.str, h.ptrToThis = own.hash, own.str, own.ptrToThis
 }
 
@@ -151,8 +152,8 @@ func Struct(fields []reflect.StructField) reflect.Type {
 	return h.reflectType()
 }
 
-// mended holds the types whose descriptors structOf has changed. Reflect shares them among all who ask.
-var mended sync.Map
+// withOwnEquality holds the types whose == structOf has replaced. Package reflect returns the same descriptor again.
+var withOwnEquality sync.Map
 
 // structOf is reflect.StructOf, except that == ignores blank fields, as it does in compiled code.
 func structOf(fields []reflect.StructField) reflect.Type {
@@ -162,7 +163,8 @@ func structOf(fields []reflect.StructField) reflect.Type {
 	if isCompiled := h.str >= 0; isCompiled || len(compared) == len(fields) {
 		return t
 	}
-	if _, done := mended.LoadOrStore(t, true); !done && h.equal != nil {
+	_, done := withOwnEquality.LoadOrStore(t, true)
+	if !done && h.equal != nil {
 		h.equal = func(a, b unsafe.Pointer) bool {
 			return !slices.ContainsFunc(compared, func(f reflect.StructField) bool {
 				return !headerOf(f.Type).equal(unsafe.Add(a, f.Offset), unsafe.Add(b, f.Offset))
@@ -201,7 +203,7 @@ func Interface(methods []Method) reflect.Type {
 func interfaceMethods(methods []Method) []interfaceMethod {
 	table := make([]interfaceMethod, len(methods))
 	for i, m := range methods {
-		table[i] = interfaceMethod{registerMethodName(m.Name, m.PkgPath), register(unsafe.Pointer(headerOf(m.Type)))}
+		table[i] = interfaceMethod{registerMethodName(m.Name, m.PkgPath), registerType(m.Type)}
 	}
 	return table
 }

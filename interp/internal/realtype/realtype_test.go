@@ -115,7 +115,7 @@ func TestLabelIsInherited(t *testing.T) {
 	got := make(chan string)
 	go func() {
 		label := NewLabel(&[2]string{"key", "value"}, "cell")
-		label.Wear()
+		label.Attach()
 		go func() { got <- CurrentLabel[[2]string, string]().Value }()
 	}()
 	if label := <-got; label != "cell" {

@@ -25,8 +25,8 @@ type slot struct {
 	name      string
 	pkgPath   string
 	signature reflect.Type
-	// ofValue is set if interfaces that hold a value may call it,
-	// which a method that can write to its receiver must not replace.
+	// ofValue is set for a method with a value receiver. Interfaces that hold a value may call its stub,
+	// so a method with a pointer receiver, which could write to that value, must get another.
 	ofValue bool
 }
 
@@ -77,7 +77,11 @@ func FuncsOf(t reflect.Type) map[string]reflect.Value {
 	}
 	funcs := map[string]reflect.Value{}
 	for s, i := range stubs.index { // which also holds the methods that have since been replaced
-		if s.receiver == headerOf(t) && has(t, s) && s.ofValue == (t.Kind() != reflect.Pointer || has(t.Elem(), s)) {
+		if s.receiver != headerOf(t) || !has(t, s) {
+			continue
+		}
+		isOfValue := t.Kind() != reflect.Pointer || has(t.Elem(), s)
+		if s.ofValue == isOfValue {
 			funcs[s.name] = *stubs.funcs[i].Load()
 		}
 	}

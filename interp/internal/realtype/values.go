@@ -45,7 +45,7 @@ func Words(v reflect.Value) (typ, data unsafe.Pointer) {
 	return value.typ, value.data
 }
 
-// SetWord stores word in v, an addressable value of one of those kinds.
+// SetWord stores word in v, an addressable pointer, map, channel or func.
 func SetWord(v reflect.Value, word unsafe.Pointer) {
 	*(*unsafe.Pointer)((*value)(unsafe.Pointer(&v)).ptr) = word
 }

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"reflect"
 	"strings"
@@ -22,7 +23,7 @@ var builtins = map[string]builtin{
 	},
 	"copy":    func(in []reflect.Value, n reflect.Value) { n.SetInt(int64(reflect.Copy(in[0], in[1]))) },
 	"panic":   func(in []reflect.Value, _ reflect.Value) { Raise(in[0].Interface()) },
-	"recover": func([]reflect.Value, reflect.Value) {}, // after go
+	"recover": func([]reflect.Value, reflect.Value) {}, // in "go recover()"
 	"print":   func(in []reflect.Value, _ reflect.Value) { printPlainly(in, "", "") },
 	"println": func(in []reflect.Value, _ reflect.Value) { printPlainly(in, " ", "\n") },
 	"real":    func(in []reflect.Value, x reflect.Value) { x.SetFloat(real(in[0].Complex())) },
@@ -124,11 +125,14 @@ func MakeSlice(slice reflect.Type) reflect.Value {
 	return operation(list(intType, intType), list(slice), func(in []reflect.Value) []reflect.Value {
 		length, capacity := int(in[0].Int()), int(in[1].Int())
 		const addressSpace = 1 << 48
-		most := addressSpace / max(int(slice.Elem().Size()), 1)
-		if length < 0 || length > most && slice.Elem().Size() > 0 {
+		most := math.MaxInt
+		if size := int(slice.Elem().Size()); size > 0 {
+			most = addressSpace / size
+		}
+		if length < 0 || length > most {
 			panic(runtimeError("runtime error: makeslice: len out of range"))
 		}
-		if capacity < length || capacity > most && slice.Elem().Size() > 0 {
+		if capacity < length || capacity > most {
 			panic(runtimeError("runtime error: makeslice: cap out of range"))
 		}
 		return list(reflect.MakeSlice(slice, length, capacity))
@@ -146,7 +150,8 @@ func WholeArray(pointer reflect.Type) reflect.Value {
 // RangeMap starts a range over a map, and returns a func that sets the variables to the next entry.
 // Passing and returning nothing makes each step several times quicker.
 func RangeMap(m any, ok *bool, key, element any) (next func()) {
-	entries, k, e := reflect.ValueOf(m).MapRange(), reflect.ValueOf(key).Elem(), reflect.ValueOf(element).Elem()
+	entries := reflect.ValueOf(m).MapRange()
+	k, e := reflect.ValueOf(key).Elem(), reflect.ValueOf(element).Elem()
 	return func() {
 		*ok = entries.Next()
 		if *ok {

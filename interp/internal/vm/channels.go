@@ -9,7 +9,7 @@ import (
 
 // wait is a blocking select that an interrupt ends.
 func wait(cases ...reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
-	bindCalls("it waits")
+	forbidRestart("it waits")
 	interrupt := reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(currentTask().done)}
 	chosen, received, ok = reflect.Select(append(cases, interrupt))
 	if chosen == len(cases) {
@@ -46,7 +46,7 @@ func Receive(channel reflect.Type, commaOK bool) reflect.Value {
 	})
 }
 
-// noteDraining leaves out timers' channels, which no goroutine of a cell feeds.
+// noteDraining records a receive for Task.IsDraining. It leaves out timers' channels, which no cell feeds.
 func noteDraining(channel reflect.Value) {
 	if channel.Type() != reflect.TypeFor[<-chan time.Time]() {
 		currentTask().draining.Store(true)
@@ -93,9 +93,12 @@ func Select(cases []Case, blocking bool) reflect.Value {
 func selectCases(cases []Case, arguments []reflect.Value) []reflect.SelectCase {
 	selected := make([]reflect.SelectCase, len(cases))
 	for i, c := range cases {
-		selected[i], arguments = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: arguments[0]}, arguments[1:]
 		if c.Sends {
-			selected[i].Dir, selected[i].Send, arguments = reflect.SelectSend, arguments[0], arguments[1:]
+			selected[i] = reflect.SelectCase{Dir: reflect.SelectSend, Chan: arguments[0], Send: arguments[1]}
+			arguments = arguments[2:]
+		} else {
+			selected[i] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: arguments[0]}
+			arguments = arguments[1:]
 		}
 	}
 	return selected

@@ -24,8 +24,8 @@ var offsets struct {
 	byType map[reflect.Type]uintptr
 }
 
-// OffsetType returns a type, converting a pointer to which adds offset to it.
-// It reaches the fields that reflect guards.
+// OffsetType returns a type that stands for an addition: converting a pointer to it adds offset to the pointer.
+// That is how lowered code reaches lower-case fields, which reflect guards.
 func OffsetType(offset uintptr) reflect.Type {
 	offsets.Lock()
 	defer offsets.Unlock()

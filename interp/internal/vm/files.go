@@ -11,23 +11,27 @@ import (
 // fileStandIns note the files that a statement reads, on which its outcome depends.
 var fileStandIns = map[string]any{
 	"os.Open": func(name string) (*os.File, error) {
-		opens(name)
+		noteOpening(name)
 		return os.Open(name)
 	},
 	"os.ReadFile": func(name string) ([]byte, error) {
-		opens(name)
+		noteOpening(name)
 		return os.ReadFile(name)
 	},
 }
 
-func opens(name string) {
+func noteOpening(name string) {
 	ReadsFile(name)
 	if currentTask().pacer == nil {
 		return
 	}
 	info, err := os.Stat(name)
-	if err == nil && (!info.Mode().IsRegular() && !info.IsDir() || strings.HasPrefix(name, "/dev/")) {
-		bindCalls("it reads " + name + ", which cannot be read twice")
+	if err != nil {
+		return
+	}
+	isPlain := info.Mode().IsRegular() || info.IsDir()
+	if !isPlain || strings.HasPrefix(name, "/dev/") {
+		forbidRestart("it reads " + name + ", which cannot be read twice")
 	}
 }
 
@@ -47,8 +51,8 @@ func ReadsFile(path string) {
 // Repeat says that the calling goroutine's task runs a statement again, which had read these files.
 func Repeat(read []string) { currentTask().repeated = &read }
 
-// WouldRepeat reports whether the calling goroutine's task runs a statement again that does not read what it
-// writes to a path. That may have a * in it.
+// WouldRepeat reports whether a write to path would only repeat an earlier one: the calling goroutine's task
+// runs a statement again, and that statement did not read the path. The path may have a * in it.
 func WouldRepeat(path string) bool {
 	read := currentTask().repeated
 	return read != nil && !slices.ContainsFunc(*read, func(file string) bool {

@@ -14,8 +14,9 @@ import (
 // maxStack is reached after more than 100,000 calls, and well before the runtime would end the process.
 const maxStack = 240 << 20
 
-// doomedStack takes its place under a frame that has met a fatal panic, for a table may call one String on each row.
-const doomedStack = 4 << 20
+// stackAfterFatal is the limit once a library has recovered a fatal panic, such as a stack overflow.
+// The library may go on to call the same endless String method for each row of a table.
+const stackAfterFatal = 4 << 20
 
 var errTooDeep = errors.New("stack overflow: the recursion is too deep, or endless")
 
@@ -37,10 +38,11 @@ type Frame struct {
 	panicking *Panic
 	// results are the variables that hold what to return after a recovery.
 	results map[int]reflect.Value
-	// doom is a fatal panic that has left a call made for this frame. A library between them may have recovered it.
-	doom atomic.Pointer[Panic]
-	// bare is the latest panic whose value alone went to a library that this frame had called.
-	bare       atomic.Pointer[Panic]
+	// fatalPanic has come out of a function that a library called for this frame.
+	// The library may have recovered it, so poll raises it again.
+	fatalPanic atomic.Pointer[Panic]
+	// unwrapped is the latest panic whose value alone went to a library that this frame had called.
+	unwrapped  atomic.Pointer[Panic]
 	stackLimit uintptr
 	origin     origin // set only in a task that is paced
 }
@@ -68,17 +70,18 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 	caller.task.poll()
 	f := newFrame(caller.task, caller.At)
 	if p := f.task.pacer; p != nil {
-		f.origin.caller, f.origin.since, f.origin.closure, f.origin.arguments = caller, p.latest.Load(), c, arguments
+		f.origin.caller, f.origin.since = caller, p.latest.Load()
+		f.origin.closure, f.origin.arguments = c, arguments
 	}
 	f.code, f.deferrer, f.stackLimit = c.Function.Code(), deferrer, caller.stackLimit
-	if deferrer == nil && caller.doom.Load() != nil {
-		f.stackLimit = doomedStack
+	if deferrer == nil && caller.fatalPanic.Load() != nil {
+		f.stackLimit = stackAfterFatal
 	}
-	f.task.announce(f.code)
+	f.task.tellWatcher(f.code)
 	f.preview()
 	in := append(make([]reflect.Value, 0, 1+len(c.Bound)+len(arguments)), reflect.ValueOf(f))
 	in = append(append(in, c.Bound...), arguments...)
-	f.Wear()
+	f.Attach()
 	var results []reflect.Value
 	returned := f.guard(func() {
 		if realtype.StackUsed() > f.stackLimit {
@@ -100,7 +103,7 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 	}
 	if f.panicking != nil {
 		if f.panicking.fatal {
-			caller.doom.Store(f.panicking)
+			caller.fatalPanic.Store(f.panicking)
 		}
 		panic(f.panicking.leavingFor(caller))
 	}
@@ -109,13 +112,13 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 
 func (f *Frame) returnTo(caller *Frame) {
 	f.origin.arguments = nil // a goroutine that a library has started may keep the frame
-	caller.Wear()
+	caller.Attach()
 }
 
 // poll is called on each round of a loop, and after compiled code has returned.
 func (f *Frame) poll() {
 	f.task.poll()
-	if p := f.doom.Load(); p != nil {
+	if p := f.fatalPanic.Load(); p != nil {
 		panic(p)
 	}
 	f.pace()
@@ -163,7 +166,7 @@ func (f *Frame) position() catalog.Position {
 // unwind runs the deferred calls that are left.
 func (f *Frame) unwind() {
 	for len(f.deferred) > 0 && !f.panicking.isExit() && f.panicking.ending() == nil {
-		f.panicking.announce(f.task)
+		f.panicking.markUnsettled(f.task)
 		f.guard(f.runLastDeferred)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/realtype"
 )
 
+// original and current return v under its first type and under its latest twin (see realtype.Renew).
 func original(v reflect.Value) reflect.Value { return realtype.Recast(v, realtype.Original(v.Type())) }
 
 func current(v reflect.Value) reflect.Value {
@@ -37,7 +38,8 @@ func Assert(from, to reflect.Type, commaOK bool) reflect.Value {
 		out = append(out, boolType)
 	}
 	return operation(list(from), out, func(in []reflect.Value) []reflect.Value {
-		held, result, ok := in[0].Elem(), reflect.Zero(to), false
+		held := in[0].Elem()
+		result, ok := reflect.Zero(to), false
 		switch {
 		case !held.IsValid():
 		case to.Kind() == reflect.Interface:
@@ -52,7 +54,7 @@ func Assert(from, to reflect.Type, commaOK bool) reflect.Value {
 			return list(result, reflect.ValueOf(ok))
 		}
 		if !ok {
-			panic(whyNot(from, held, to))
+			panic(assertionError(from, held, to))
 		}
 		return list(result)
 	})
@@ -63,7 +65,7 @@ func isSameSequence(a, b reflect.Type) bool {
 	return a.Kind() == reflect.Func && a.PkgPath() == "iter" && b.PkgPath() == "iter" && a.ConvertibleTo(b)
 }
 
-func whyNot(from reflect.Type, held reflect.Value, to reflect.Type) error {
+func assertionError(from reflect.Type, held reflect.Value, to reflect.Type) error {
 	switch {
 	case !held.IsValid() && to.Kind() == reflect.Interface:
 		return realtype.AssertionError(nil, nil, to, "")

@@ -3,7 +3,6 @@ package vm
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
@@ -55,21 +54,23 @@ func (p *Panic) PackagePlace() string { return p.packagePlace }
 // Whoever recovers it should raise it again.
 func (p *Panic) Fatal() bool { return p.fatal }
 
+// passThrough adds a place to the trace.
 func (p *Panic) passThrough(at catalog.Position) {
 	if at.IsValid() && len(p.Trace) < maxTrace && !slices.Contains(p.Trace, at) {
 		p.Trace = append(p.Trace, at)
 	}
 }
 
-// announce tells the task that deferred calls are about to run. One of them may let the cell finish
+// markUnsettled tells the task that deferred calls are about to run. One of them may let the cell finish
 // (wg.Done), and the cell should still fail with this panic.
-func (p *Panic) announce(t *Task) {
+func (p *Panic) markUnsettled(t *Task) {
 	if p != nil && p.pending == nil {
 		p.pending = t
 		t.unsettled.Add(1)
 	}
 }
 
+// settle undoes markUnsettled, once p has been recovered, replaced or reported.
 func (p *Panic) settle() {
 	if p != nil && p.pending != nil {
 		p.pending.unsettled.Add(-1)
@@ -91,62 +92,3 @@ func (p *Panic) isExit() bool {
 }
 
 func exit(code int) { panic(&Panic{Value: &Exit{code}, fatal: true}) }
-
-// The following fail as compiled code does, by committing the same fault.
-
-// NilDereference panics.
-func NilDereference() {
-	var nothing *int
-	sink = *nothing
-}
-
-var sink int //nolint:unused // storing to it keeps the compiler from dropping the faults
-
-// IndexOutOfRange panics.
-func IndexOutOfRange(index, length int) { _ = make([]struct{}, length)[index] }
-
-// SliceOutOfRange panics.
-func SliceOutOfRange(low, high, capacity int) { _ = make([]struct{}, capacity)[low:high] }
-
-// FullSliceOutOfRange panics.
-func FullSliceOutOfRange(low, high, limit, capacity int) {
-	_ = make([]struct{}, capacity)[low:high:limit]
-}
-
-// SubstringOutOfRange panics. Arrays fail in the same words.
-func SubstringOutOfRange(low, high, length int) { _ = strings.Repeat(" ", length)[low:high] }
-
-// LengthOutOfRange panics as make does.
-func LengthOutOfRange(_, length, capacity int) { _ = make([]struct{}, length, capacity) }
-
-// NegativeShift panics.
-func NegativeShift() {
-	count := -1
-	sink <<= count
-}
-
-// SliceTooShort panics.
-func SliceTooShort(length, wanted int) {
-	panic(runtimeError(fmt.Sprintf("runtime error: cannot convert slice "+
-		"with length %d to array or pointer to array with length %d", length, wanted)))
-}
-
-// FailCheck panics with the runtime's error for the misuse of a range over a
-// function that package ssa words as message.
-func FailCheck(message any) {
-	switch message {
-	case "yield function called after range loop exit":
-		message = "range function continued iteration after function for loop body returned false"
-	case "iterator call did not preserve panic":
-		message = "range function recovered a loop body panic and did not resume panicking"
-	}
-	panic(runtimeError(fmt.Sprint("runtime error: ", message)))
-}
-
-// runtimeError stands in for those that only the runtime can make.
-type runtimeError string
-
-func (e runtimeError) Error() string { return string(e) }
-
-// RuntimeError makes it a runtime.Error.
-func (runtimeError) RuntimeError() {}

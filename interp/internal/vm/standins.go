@@ -57,9 +57,11 @@ func parseFlags(flags *flag.FlagSet, arguments []string) error {
 	}
 	flags.Init(flags.Name(), flag.ContinueOnError)
 	defer flags.Init(flags.Name(), flag.ExitOnError)
-	if err := flags.Parse(arguments); err == flag.ErrHelp { //nolint:errorlint // flag returns it bare
+	err := flags.Parse(arguments)
+	if err == flag.ErrHelp { //nolint:errorlint // as package flag compares it
 		exit(0)
-	} else if err != nil {
+	}
+	if err != nil {
 		exit(2)
 	}
 	return nil
@@ -69,8 +71,9 @@ func sleep(d time.Duration) {
 	wait(reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))})
 }
 
+// inTask returns f as a timer's goroutine must call it, to work for the caller's task.
 func inTask(f func()) func() {
-	bindCalls("it starts goroutines")
+	forbidRestart("it starts goroutines")
 	t := currentTask().forGoroutines()
 	return func() { t.Run(f) }
 }

@@ -16,7 +16,7 @@ type started struct {
 	goroutines map[catalog.Position]int // by the place of the go statement
 	processes  map[*os.Process]string   // with their names
 	files      map[string]bool          // that it has opened since TakeFiles
-	entry      string                   // of its processes' environment, once it has started one
+	entry      string                   // see mark
 	ended      []string                 // the names of the processes that were ended as they started
 	// starting is held, for reading, while a process may be running and not yet listed.
 	starting sync.RWMutex
@@ -30,7 +30,7 @@ func newStarted() *started {
 
 // asGoroutine returns what a new goroutine must call to do work in the caller's task.
 func asGoroutine(work func()) func() {
-	bindCalls("it starts goroutines")
+	forbidRestart("it starts goroutines")
 	f := currentFrame()
 	t, at := f.task.forGoroutines(), f.position()
 	if t.inJob { // its goroutines end with the job, as in a job process, and no cell can wait for them
@@ -76,13 +76,13 @@ func (t *Task) EndProcesses() (names []string) {
 	names = slices.Clone(t.started.ended)
 	t.started.Unlock()
 	maps.DeleteFunc(processes, func(p *os.Process, _ string) bool { return !isRunning(p) })
-	var heirs map[*os.Process]string
+	var descendants map[*os.Process]string
 	if entry != "" {
-		heirs = marked(entry)
+		descendants = withEnvironment(entry)
 	}
-	endTrees(slices.AppendSeq(slices.Collect(maps.Keys(processes)), maps.Keys(heirs)))
+	endTrees(slices.AppendSeq(slices.Collect(maps.Keys(processes)), maps.Keys(descendants)))
 	if len(names)+len(processes) == 0 {
-		processes = heirs
+		processes = descendants
 	}
 	names = slices.AppendSeq(names, maps.Values(processes))
 	slices.Sort(names)

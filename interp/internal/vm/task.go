@@ -33,7 +33,7 @@ type Task struct {
 	live    atomic.Bool
 	// draining says that the statement which is running has been taking values from a channel.
 	draining atomic.Bool
-	// repeated is set by Repeat.
+	// repeated lists the files that the statement read last time, if it is running again.
 	repeated *[]string
 	pacer    *pacer // set by Pace
 	*progress
@@ -42,7 +42,7 @@ type Task struct {
 // progress is what a cell's statements and its goroutines have in common.
 type progress struct {
 	caller    atomic.Pointer[catalog.Position]
-	unsettled atomic.Int32
+	unsettled atomic.Int32 // panics that have been neither recovered nor reported
 	watcher   atomic.Pointer[watcher]
 }
 
@@ -80,7 +80,7 @@ func (t *Task) HasReadLive() bool { return t.live.Load() }
 // IsDraining reports whether, since the latest Watch, t has ranged over a channel or has taken a value in a select.
 func (t *Task) IsDraining() bool { return t.draining.Load() }
 
-func (t *Task) enter() { newFrame(t, nowhere).Wear() }
+func (t *Task) enter() { newFrame(t, nowhere).Attach() }
 
 var errGoexit = errors.New("runtime.Goexit ended the cell: it may end only a goroutine that the cell has started")
 
@@ -129,6 +129,7 @@ func (t *Task) poll() {
 	}
 }
 
+// allowCleanUp moves the calling goroutine, if t was interrupted, to a task that lasts for cleanUpTime.
 func (t *Task) allowCleanUp() {
 	if t.ctx.Err() == nil || t.cleaningUp {
 		return

@@ -12,8 +12,8 @@ func Watch(entering func(*Code)) (stop func()) {
 	return func() { task.watcher.Store(nil) }
 }
 
-// announce tells t's watcher, if it has one, that code is about to run.
-func (t *Task) announce(code *Code) {
+// tellWatcher tells t's watcher, if it has one, that code is about to run.
+func (t *Task) tellWatcher(code *Code) {
 	w := t.watcher.Load()
 	if w != nil && code.announcedTo.Load() != w {
 		w.entering(code)

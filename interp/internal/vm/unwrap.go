@@ -8,21 +8,21 @@ import (
 	"github.com/renoir-go/renoir/internal/required"
 )
 
-// A library that calls a cell's function may recover its panic and look at the value, so it must get that bare.
-// The rest of the Panic waits in the frame that called the library, in case the value comes through.
+// A library that calls a cell's function may recover its panic and look at the value, so it gets the value
+// and not a *Panic. That waits in the frame that called the library, in case the library lets the value pass.
 
 // leavingFor returns what a call that was made for the given frame must panic with.
 func (p *Panic) leavingFor(caller *Frame) any {
 	if p.fatal || caller.code == nil || !calledByLibrary() {
 		return p
 	}
-	caller.bare.Store(p)
+	caller.unwrapped.Store(p)
 	return p.Value
 }
 
 // rewrap returns the Panic whose value has come through a library, or else the failure itself.
 func (f *Frame) rewrap(failure any) any {
-	p := f.bare.Swap(nil)
+	p := f.unwrapped.Swap(nil)
 	if p == nil || reflect.TypeOf(p.Value) != reflect.TypeOf(failure) {
 		return failure
 	}
