@@ -53,6 +53,9 @@ func conversion(from, to reflect.Type) func(source, target reflect.Value) {
 		}
 	case from.Kind() == to.Kind():
 		return func(source, target reflect.Value) { target.Set(realtype.Recast(source, to)) }
+	case from.Kind() == reflect.UnsafePointer && to.Kind() == reflect.Uintptr:
+		// Not SetWord: the collector would take the target's old value for a pointer.
+		return func(source, target reflect.Value) { target.SetUint(uint64(source.Pointer())) }
 	case from.Kind() == reflect.UnsafePointer || to.Kind() == reflect.UnsafePointer:
 		return func(source, target reflect.Value) { realtype.SetWord(target, realtype.Word(source)) }
 	case source.CanInt():
