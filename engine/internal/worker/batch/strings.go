@@ -8,14 +8,17 @@ import (
 // HasStrings reports whether a value is a string or has some as fields, which CopyStrings would copy.
 func (t *Type) HasStrings() bool { return t != nil && len(t.strings) > 0 }
 
+// longestCopied bounds the strings that CopyStrings copies. Sources give a longer one an allocation of about its size.
+const longestCopied = 2 << 10
+
 // CopyStrings gives the short strings of the values from start on new memory. Neighbours share
 // allocations of up to chunk bytes. It follows no pointer, since others may be using what lies there.
 func (c *Column) CopyStrings(start, chunk int) {
 	if !c.typ.HasStrings() {
 		return
 	}
-	const longest = 2 << 10 // sources give a longer one an allocation of about its own size
 	var free []byte
+	left := c.shortStringBytes(start)
 	for i := start; i < c.len; i++ {
 		for _, offset := range c.typ.strings {
 			s := (*string)(unsafe.Add(c.Pointer(i), offset))
@@ -23,16 +26,28 @@ func (c *Column) CopyStrings(start, chunk int) {
 			switch {
 			case size == 0:
 				*s = "" // an empty part of a text still points into it
-			case size <= longest:
+			case size <= longestCopied:
 				if size > len(free) {
-					likely := size * (c.len - i) * len(c.typ.strings)
-					free = make([]byte, max(size, min(chunk, likely)))
+					free = make([]byte, max(size, min(chunk, left)))
 				}
 				copy(free, *s)
 				*s, free = unsafe.String(&free[0], size), free[size:]
+				left -= size
 			}
 		}
 	}
+}
+
+// shortStringBytes counts what CopyStrings will copy, so that it allocates no more.
+func (c *Column) shortStringBytes(start int) (total int) {
+	for i := start; i < c.len; i++ {
+		for _, offset := range c.typ.strings {
+			if size := len(*(*string)(unsafe.Add(c.Pointer(i), offset))); size <= longestCopied {
+				total += size
+			}
+		}
+	}
+	return total
 }
 
 // appendStrings lists the offsets of the strings in a value of type t at offset.

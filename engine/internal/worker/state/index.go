@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"reflect"
 	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/batch"
@@ -123,24 +122,9 @@ func (x *Index) Insert(keys *batch.Column) []int32 {
 	start := x.keys.Len()
 	x.keys.Gather(keys, x.added)
 	if x.kind == stringKeys {
-		ownStrings(batch.Underlying[string](&x.keys)[start:])
+		x.keys.CopyStrings(start, packedBytes) // each is often a small part of a large text
 	}
 	return x.slots
-}
-
-// ownStrings copies new keys, since each is often a small part of a large text.
-// One allocation leaves the collector little to mark.
-func ownStrings(keys []string) {
-	var all strings.Builder
-	size := 0
-	for _, key := range keys {
-		size += len(key)
-	}
-	all.Grow(size)
-	for i, key := range keys {
-		all.WriteString(key)
-		keys[i] = all.String()[all.Len()-len(key):]
-	}
 }
 
 // Added lists the places in the latest inserted batch at which a key was new, in the order of their slots.
