@@ -40,7 +40,7 @@ func (t *transaction) findEarlier() (names []string, err error) {
 		name := t.FileName(replica)
 		part, err := os.Stat(name)
 		if err != nil {
-			return names, nil //nolint:nilerr // parts are numbered without gaps
+			return names, nil // parts are numbered without gaps
 		}
 		if !isSigned(part, replica) {
 			return nil, errForeignPart(t.Pattern, name)

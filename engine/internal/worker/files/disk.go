@@ -49,7 +49,7 @@ func (f *File) Open() (Content, error) {
 	}
 	info, err := file.Stat()
 	if err != nil || f.Size == 0 {
-		return file, nil //nolint:nilerr // there is nothing to compare, and reading may still work
+		return file, nil // there is nothing to compare, and reading may still work
 	}
 	// Some file systems give one file a new serial number now and then.
 	if Serial(info) != f.Serial && info.ModTime().UnixNano() != f.Modified {
@@ -66,11 +66,11 @@ func (f *File) CheckUnwritten() error {
 	}
 	info, err := os.Stat(f.Path)
 	if err != nil || !info.Mode().IsRegular() || f.Serial == 0 || Serial(info) != f.Serial || f.Is(info) {
-		return nil //nolint:nilerr // what was read of it stands
+		return nil // what was read of it stands
 	}
 	content, err := f.Open()
 	if err != nil {
-		return nil //nolint:nilerr // likewise
+		return nil // likewise
 	}
 	defer content.Close()
 	if _, err := content.ReadAt(nil, 0); err != nil {

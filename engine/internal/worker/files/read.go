@@ -46,7 +46,7 @@ func (r *reportingReader) Read(rows any) (int, error) {
 		}
 	}
 	if err != nil && r.ctx.Err() != nil {
-		return 0, nil //nolint:nilerr // the job is ending, and knows why
+		return 0, nil // the job is ending, and knows why
 	}
 	return n, r.earliest(err)
 }
