@@ -85,7 +85,8 @@ func TestALoopGoesOnFromItsCheckpoint(t *testing.T) {
 				}
 				got.wantStderr(`^note: lost peer b \(.*\); going on from the checkpoint after round [1-5] on`,
 					"reusing the record")
-				if want := regexp.QuoteMeta(resumingResult(loop == "Iterate")) + "$"; !regexp.MustCompile(want).MatchString(got.stdout) {
+				want := regexp.QuoteMeta(resumingResult(loop == "Iterate")) + "$"
+				if !regexp.MustCompile(want).MatchString(got.stdout) {
 					t.Errorf("the cell printed\n%s\nwhich does not end in\n%s",
 						got.stdout, resumingResult(loop == "Iterate"))
 				}
@@ -94,7 +95,9 @@ func TestALoopGoesOnFromItsCheckpoint(t *testing.T) {
 					checkpoint, _ = strconv.Atoi(found[1])
 				}
 				for round := 1; round <= checkpoint; round++ {
-					if runs := regexp.MustCompile(fmt.Sprintf("round %d at", round)).FindAllString(got.stdout, -1); len(runs) > 1 { // the lost peer may have taken a line with it
+					// the lost peer may have taken a line with it
+					runs := regexp.MustCompile(fmt.Sprintf("round %d at", round)).FindAllString(got.stdout, -1)
+					if len(runs) > 1 {
 						t.Errorf("round %d ran %d times:\n%s", round, len(runs), got.stdout)
 					}
 				}
@@ -116,7 +119,9 @@ func TestALoopThatCannotRecoverSaysWhyAndGoesOnWhenAsked(t *testing.T) {
 		states.Count()`)
 	peers[0].kill()
 	got := s.outcome().stderr
-	for _, want := range []string{"may already have had effects, since history is written by a closure", "Continue(n)"} {
+	for _, want := range []string{
+		"may already have had effects, since history is written by a closure", "Continue(n)",
+	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("got\n%s\nwithout %s", got, want)
 		}

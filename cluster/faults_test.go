@@ -86,7 +86,8 @@ func TestPeerKilledBeforeAJob(t *testing.T) {
 	s.run("renoir.Hosts()").want("3")
 	peers[1].kill()
 	// The session may or may not have noticed yet. Even a job with effects runs, since it has made none.
-	if got := s.run("sum := 0\nrenoir.Range(0, 100).Shuffle().ForEach(func(n int) { sum += n })\nsum"); got.stdout != "4950" {
+	got := s.run("sum := 0\nrenoir.Range(0, 100).Shuffle().ForEach(func(n int) { sum += n })\nsum")
+	if got.stdout != "4950" {
 		t.Errorf("got %+v", got)
 	}
 	s.run("renoir.Hosts()").want("2")

@@ -181,7 +181,8 @@ func TestPeerRefusesToStart(t *testing.T) {
 		}
 	}
 	peers[0].await(&peers[0].stderr, "refused a connection from 127.0.0.1: wrong cluster key")
-	if got := statuses(connect(t, cluster.Config{Join: peers[0].address, KeyFile: keyFile})); got != "a alive, b alive" {
+	got := statuses(connect(t, cluster.Config{Join: peers[0].address, KeyFile: keyFile}))
+	if got != "a alive, b alive" {
 		t.Errorf("members are %s", got)
 	}
 }
@@ -203,7 +204,8 @@ func TestNamesakesOfSeparateClustersAreNotBothUsed(t *testing.T) {
 	keyFile, older := startCluster(t, "twin")
 	younger := newMachine(t).startPeer(t, keyFile, "twin")
 	client := connect(t, cluster.Config{Join: younger.address + "," + older[0].address, KeyFile: keyFile})
-	if got := client.Peers(); statuses(client) != "twin alive, twin duplicate name" || len(got) != 1 || got[0].Address != older[0].address {
+	got := client.Peers()
+	if statuses(client) != "twin alive, twin duplicate name" || len(got) != 1 || got[0].Address != older[0].address {
 		t.Errorf("members are %+v", client.Members())
 	}
 }

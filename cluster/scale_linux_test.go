@@ -35,7 +35,8 @@ func BenchmarkScale(b *testing.B) {
 			}
 			var peerMemory, peerConnections float64
 			for _, p := range peers {
-				peerMemory, peerConnections = max(peerMemory, peakMegabytes(p.pid())), max(peerConnections, connections(p.pid()))
+				peerMemory = max(peerMemory, peakMegabytes(p.pid()))
+				peerConnections = max(peerConnections, connections(p.pid()))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(empty.Milliseconds()), "ms/empty-job")
@@ -106,7 +107,8 @@ func connections(pid int) (count float64) {
 	table, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/tcp", pid))
 	for row := range strings.Lines(string(table)) {
 		const state, inode, established = 3, 9, "01"
-		if fields := strings.Fields(row); fields[state] == established && slices.Contains(sockets, "socket:["+fields[inode]+"]") {
+		fields := strings.Fields(row)
+		if fields[state] == established && slices.Contains(sockets, "socket:["+fields[inode]+"]") {
 			count++
 		}
 	}

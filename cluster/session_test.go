@@ -115,7 +115,8 @@ func (o outcome) want(stdout string, stderr ...string) {
 func (o outcome) wantStderr(patterns ...string) {
 	o.t.Helper()
 	got := regexp.MustCompile(`\n(\t|called from ).*`).ReplaceAllString(o.stderr, "")
-	if want := "^.*" + strings.Join(patterns, ".*\n.*") + ".*$"; !regexp.MustCompile(want).MatchString(got) || (got == "") != (patterns == nil) {
+	want := "^.*" + strings.Join(patterns, ".*\n.*") + ".*$"
+	if !regexp.MustCompile(want).MatchString(got) || (got == "") != (patterns == nil) {
 		o.t.Errorf("the cell's notes and error are\n%s\nand not like\n%s", got, strings.Join(patterns, "\n"))
 	}
 }

@@ -211,7 +211,8 @@ func TestSave(t *testing.T) {
 
 	blocked := filepath.Join(dir, "chart.svg", "chart.svg")
 	message := failure(func() { c.Save(blocked) })
-	if entries, _ := os.ReadDir(dir); len(entries) != 2 || !strings.Contains(message, "cannot write "+blocked) || strings.Contains(message, ".tmp") {
+	entries, _ := os.ReadDir(dir)
+	if len(entries) != 2 || !strings.Contains(message, "cannot write "+blocked) || strings.Contains(message, ".tmp") {
 		t.Errorf("got %q, and the folder holds %v", message, entries)
 	}
 }

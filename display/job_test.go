@@ -86,14 +86,15 @@ func TestPlansAndStats(t *testing.T) {
 	tr.show("a loop with a join", plan)
 	contains(t, pictures(t, shown(t, plan).HTML())[0], "Iterate → Join", "4 replicas", "by key", "items (feedback)")
 
-	tr.add("skew, then a shuffle", present.Stats(&engine.Stats{Mode: engine.Native, Took: time.Second, Build: 300 * time.Millisecond, Blocks: []engine.BlockStats{
-		{Operators: []string{"Lines"}, Replicas: []engine.ReplicaStats{
-			{Host: "a", In: 9000, Out: 9000, Busy: 9e7}, {Host: "b", In: 1000, Out: 1000, Busy: 1e7},
-		}},
-		{Operators: []string{"Shuffle", "Count"}, Replicas: []engine.ReplicaStats{
-			{Host: "a", In: 5010, Out: 1, Busy: 5e6}, {Host: "b", In: 4990, Out: 1, Busy: 5e6},
-		}},
-	}}))
+	tr.add("skew, then a shuffle", present.Stats(&engine.Stats{Mode: engine.Native, Took: time.Second,
+		Build: 300 * time.Millisecond, Blocks: []engine.BlockStats{
+			{Operators: []string{"Lines"}, Replicas: []engine.ReplicaStats{
+				{Host: "a", In: 9000, Out: 9000, Busy: 9e7}, {Host: "b", In: 1000, Out: 1000, Busy: 1e7},
+			}},
+			{Operators: []string{"Shuffle", "Count"}, Replicas: []engine.ReplicaStats{
+				{Host: "a", In: 5010, Out: 1, Busy: 5e6}, {Host: "b", In: 4990, Out: 1, Busy: 5e6},
+			}},
+		}}))
 }
 
 // runLoop reports a round every millisecond, as an engine would.
@@ -127,7 +128,9 @@ func TestSlowJobsGetABar(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, tr := record(t), newTranscript(t, "progress")
 		job := present.Observer().Job()
-		for _, p := range []engine.Progress{{Compiling: true}, {Elements: 1234567, Fraction: 0.425}, {Elements: 7, Fraction: -1}} {
+		for _, p := range []engine.Progress{
+			{Compiling: true}, {Elements: 1234567, Fraction: 0.425}, {Elements: 7, Fraction: -1},
+		} {
 			job.Progress(p)
 			time.Sleep(610 * time.Millisecond)
 			tr.add("bar", r.last())

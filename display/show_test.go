@@ -150,7 +150,8 @@ func TestUsersTextStaysText(t *testing.T) {
 		item := shown(t, v)
 		checkItem(t, "hostile", item)
 		html := item.HTML()
-		if all := html + strings.Join(pictures(t, html), ""); strings.Contains(all, "<script") || strings.Contains(all, "<i>") ||
+		all := html + strings.Join(pictures(t, html), "")
+		if strings.Contains(all, "<script") || strings.Contains(all, "<i>") ||
 			strings.Contains(all, `"$x$"`) || !strings.Contains(all, "&lt;script&gt;") {
 			t.Errorf("text is not escaped in %s", all)
 		}
@@ -160,7 +161,9 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestMarkupPassesThrough(t *testing.T) {
 	html, markdown := view.MIME(shown(t, display.HTML("<b>x</b>"))), view.MIME(shown(t, display.Markdown("# x")))
-	if got, want := fmt.Sprint(html, markdown), "map[text/html:<b>x</b> text/plain:<b>x</b>] map[text/markdown:# x text/plain:# x]"; got != want {
+	got := fmt.Sprint(html, markdown)
+	want := "map[text/html:<b>x</b> text/plain:<b>x</b>] map[text/markdown:# x text/plain:# x]"
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

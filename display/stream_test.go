@@ -61,7 +61,8 @@ func TestStreams(t *testing.T) {
 	if got, want := display.Describe(birds).String(), display.Describe(penguins(60)).String(); got != want {
 		t.Errorf("the stream gives\n%s\nand the slice\n%s", got, want)
 	}
-	if got, want := display.Line(birds.Shuffle(), "Seen", "Mass").String(), display.Line(penguins(60), "Seen", "Mass").String(); got != want {
+	shuffled := display.Line(birds.Shuffle(), "Seen", "Mass")
+	if got, want := shuffled.String(), display.Line(penguins(60), "Seen", "Mass").String(); got != want {
 		t.Errorf("the shuffled stream gives\n%s\nand the slice\n%s", got, want)
 	}
 }
@@ -112,7 +113,8 @@ func TestAFailedLoopLeavesItsRoundsButNoResult(t *testing.T) {
 		return true
 	})
 	contains(t, failure(func() { display.Show(states) }), "too large")
-	if calls := strings.NewReplacer(" update", "", "note ", "").Replace(r.calls()); calls != "live keep" { // the engine notes how to go on
+	// the engine notes how to go on
+	if calls := strings.NewReplacer(" update", "", "note ", "").Replace(r.calls()); calls != "live keep" {
 		t.Errorf("got %s", calls)
 	}
 	contains(t, plain(r.last()), "2 → 4", "2 rounds", "then failed")

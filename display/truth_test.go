@@ -134,7 +134,8 @@ func TestHistogramsPutValuesInTheirBins(t *testing.T) {
 		func(c *display.Chart) *display.Chart { return c },
 		func(c *display.Chart) *display.Chart { return c.Bins(9) },
 	} {
-		got, want := option(display.Histogram(narrow, "Value")).String(), option(display.Histogram(wide, "Value")).String()
+		got := option(display.Histogram(narrow, "Value")).String()
+		want := option(display.Histogram(wide, "Value")).String()
 		if got != want || strings.Contains(got, "  0\n") {
 			t.Errorf("float32 gives\n%s\nand float64\n%s", got, want)
 		}
@@ -272,7 +273,8 @@ func TestImagesAreShownAsPixels(t *testing.T) {
 func TestTextThatTheFontLacksIsLeftToTheBrowser(t *testing.T) {
 	for label, want := range map[string]int{"Émile": 2, "帝企鹅": 4} {
 		output := view.Outputs(shown(t, display.Bar(map[string]int{label: 1}, "Key", "Value")))[0]
-		if len(output) != want || output["image/png"] == "" || want > 2 && !strings.Contains(output["image/svg+xml"], label) {
+		if len(output) != want || output["image/png"] == "" ||
+			want > 2 && !strings.Contains(output["image/svg+xml"], label) {
 			t.Errorf("%s has %d renderings, want %d", label, len(output), want)
 		}
 	}

@@ -24,7 +24,8 @@ func TestABackgroundJobOutlastsInterruptsButNotAReset(t *testing.T) {
 			if !errors.Is(got.err, interp.ErrInterrupted) {
 				t.Fatalf("got %+v", got)
 			}
-			if listed := strings.Fields(s.run("%jobs").output); !strings.Contains(strings.Join(listed, " "), "1 first:1 running") {
+			listed := strings.Fields(s.run("%jobs").output)
+			if !strings.Contains(strings.Join(listed, " "), "1 first:1 running") {
 				t.Errorf("%%jobs shows %q", listed)
 			}
 			if got := s.run("%reset"); !hasNote(got, "job 1 (first:1) is still running, and is stopped") {
@@ -63,7 +64,8 @@ func TestAWatchThatFailsKeepsItsRows(t *testing.T) {
 		t.Run(mode.String(), func(t *testing.T) {
 			s := startSession(t, interp.Config{Mode: mode, Cores: 2})
 			got := s.try(`display.Watch(renoir.Range(-5, 9).Map(func(n int) int { return 77 / n }))`)
-			if got.err == nil || !strings.Contains(got.output, "-77") || !strings.Contains(got.output, "5 rows, then failed") {
+			if got.err == nil || !strings.Contains(got.output, "-77") ||
+				!strings.Contains(got.output, "5 rows, then failed") {
 				t.Errorf("got %+v", got)
 			}
 		})

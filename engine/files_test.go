@@ -66,7 +66,8 @@ func TestWithoutModulesTheSessionReadsAndClosuresAreStillCompiled(t *testing.T) 
 		t.Errorf("the notes are %q", notes)
 	}
 	stats := lastStats()
-	if got := stats.Blocks[1].Operators; stats.Mode != engine.Native || !slices.Equal(got, []string{"Filter", "WriteCSV"}) {
+	got := stats.Blocks[1].Operators
+	if stats.Mode != engine.Native || !slices.Equal(got, []string{"Filter", "WriteCSV"}) {
 		t.Errorf("in mode %v, the second block runs %v", stats.Mode, got)
 	}
 	checkConverted(s)

@@ -107,7 +107,8 @@ func TestWhatIsKeptOpensInAnotherSession(t *testing.T) {
 				t.Errorf("a fork gave %+v", got)
 			}
 			got = s.run("states.Last(&last); fmt.Println(last.Sum)")
-			if !strings.HasSuffix(got.output, "round\n258") || !hasNote(got, "anew, because the variable rate has changed") {
+			if !strings.HasSuffix(got.output, "round\n258") ||
+				!hasNote(got, "anew, because the variable rate has changed") {
 				t.Errorf("another rate gave %+v", got)
 			}
 			if got := s.run("rate = 2; states.Last(&last); fmt.Println(last.Sum)"); got.output != "66" {
@@ -186,7 +187,8 @@ func TestKeepTellsCodeValuesAndInputApart(t *testing.T) {
 		{`os.WriteFile(path, []byte("a\n"), 0o600)`, "6", "anew"},
 		{`func weigh(word string) int { return -*table[word] }`, "-6", "anew"},
 	} {
-		if got := s.run(c.change + "\nfmt.Println(total())"); got.output != c.want || c.note != "" && !hasNote(got, c.note) {
+		got := s.run(c.change + "\nfmt.Println(total())")
+		if got.output != c.want || c.note != "" && !hasNote(got, c.note) {
 			t.Errorf("after %s, got %+v", c.change, got)
 		}
 	}
@@ -195,7 +197,8 @@ func TestKeepTellsCodeValuesAndInputApart(t *testing.T) {
 		"renoir.Slice([]any{1})":                            "holds values in interfaces",
 		"renoir.Range(0, 1).Inspect(func(int) { limit++ })": "a closure writes to limit",
 	} {
-		if got := s.try(stream + ".Cache(renoir.Keep(dir))"); got.err == nil || !strings.Contains(got.err.Error(), want) {
+		got := s.try(stream + ".Cache(renoir.Keep(dir))")
+		if got.err == nil || !strings.Contains(got.err.Error(), want) {
 			t.Errorf("%s gave %+v", stream, got)
 		}
 	}

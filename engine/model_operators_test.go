@@ -130,7 +130,8 @@ func (g *generator) merging(ordered bool) step {
 		}, false}
 	}
 	a, b, diamond := g.fork(ordered)
-	return step{diamond("a.Merge(b)"), func(in []int) []int { return slices.Concat(a.model(in), b.model(in)) }, false}.then(sumsByRemainder)
+	both := func(in []int) []int { return slices.Concat(a.model(in), b.model(in)) }
+	return step{diamond("a.Merge(b)"), both, false}.then(sumsByRemainder)
 }
 
 func (g *generator) scanning(ordered bool) step {
@@ -242,7 +243,8 @@ func (g *generator) windowing(window string, cut func([]int) [][]int) step {
 
 func (g *generator) counting(ordered bool) step {
 	size, slide := 1+g.IntN(4), 1+g.IntN(4)
-	const decide = "func(n int) renoir.WindowOp { return renoir.WindowOp(mod(n, 7) % 3 * (mod(n, 7) / 4)) }" // 4 commits, 5 discards
+	// 4 commits, 5 discards
+	const decide = "func(n int) renoir.WindowOp { return renoir.WindowOp(mod(n, 7) % 3 * (mod(n, 7) / 4)) }"
 	return ordering(ordered).then(pick(g.Rand,
 		g.windowing(fmt.Sprintf("renoir.CountWindow(%d, %d)", size, slide), func(in []int) (windows [][]int) {
 			for lo := 0; lo+size <= len(in); lo += slide {
@@ -291,7 +293,8 @@ func (g *generator) timing(ordered bool) step {
 		step{"§.Shuffle().Reorder().DropTimestamps()", sorted, true},
 		g.windowing(fmt.Sprintf("renoir.EventTimeWindow(%d, %d)", size, slide), func(in []int) (windows [][]int) {
 			for start := -400 * slide; start < 800; start += slide {
-				if window := slices.DeleteFunc(sorted(in), func(n int) bool { return n < start || n >= start+size }); len(window) > 0 {
+				window := slices.DeleteFunc(sorted(in), func(n int) bool { return n < start || n >= start+size })
+				if len(window) > 0 {
 					windows = append(windows, window)
 				}
 			}
@@ -365,7 +368,8 @@ func (g *generator) propagating(ordered bool) step {
 			}
 			return slices.SortedFunc(maps.Values(changed), cmp.Compare)
 		}
-		for changed := raise(in); len(states) < rounds && !slices.Contains(states, 0); states = append(states, len(changed)) {
+		changed := raise(in)
+		for ; len(states) < rounds && !slices.Contains(states, 0); states = append(states, len(changed)) {
 			changed = raise(body.model(changed))
 		}
 		if wantsStates {

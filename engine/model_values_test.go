@@ -64,7 +64,9 @@ var weights = map[*Token]int{&tokens[0]: 1, &tokens[1]: 20, &tokens[2]: 300}
 
 func (g *generator) keying(bool) step {
 	kind := pick(g.Rand, "Time", "Float", "Pointer", "Mixed", "Any")
-	keyType := map[string]string{"Time": "time.Time", "Float": "float64", "Pointer": "*uint8", "Mixed": "Mixed", "Any": "any"}[kind]
+	keyType := map[string]string{
+		"Time": "time.Time", "Float": "float64", "Pointer": "*uint8", "Mixed": "Mixed", "Any": "any",
+	}[kind]
 	byRemainder := func(result func(key int, values []int) []int) func([]int) []int {
 		return func(in []int) (out []int) {
 			for key, values := range groups(in, func(n int) int { return mod(n, 5) }) {

@@ -232,7 +232,8 @@ func TestACrashNamesItsCauseAndLine(t *testing.T) {
 	time.Sleep(time.Hour)
 	return n
 }).Collect(&got)`)
-	if got.err == nil || !strings.HasPrefix(got.err.Error(), "cell:2:") || !strings.Contains(got.err.Error(), "the job process crashed: panic: out of reach") {
+	if got.err == nil || !strings.HasPrefix(got.err.Error(), "cell:2:") ||
+		!strings.Contains(got.err.Error(), "the job process crashed: panic: out of reach") {
 		t.Errorf("the cell gave %v", got.err)
 	}
 	s.checkIntact()
@@ -267,7 +268,8 @@ func TestStatsCountEachReplica(t *testing.T) {
 				}
 			}
 			want := []string{"[Range Filter] 50", "[Range Filter] 50", "[Replication Count] 60"}
-			if out := lastStats().Blocks[0].Replicas[1].Out; !slices.Equal(got, want) || out != 10 || lastStats().Mode != mode {
+			out := lastStats().Blocks[0].Replicas[1].Out
+			if !slices.Equal(got, want) || out != 10 || lastStats().Mode != mode {
 				t.Errorf("got %q, and %d sent on, in %v mode", got, out, lastStats().Mode)
 			}
 		})

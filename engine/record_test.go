@@ -190,7 +190,8 @@ func TestAnInterruptedLoopGoesOn(t *testing.T) {
 				var last int
 				more.Last(&last)
 				fmt.Println(stopped.Stop(), stopped.Rounds() >= 19, last-stopped.Rounds(), sum(items)-10*last)`)
-			if !strings.HasSuffix(next.output, "interrupted true 2 45") || !hasNote(got, "Continue(n)") && !hasNote(next, "Continue(n)") {
+			if !strings.HasSuffix(next.output, "interrupted true 2 45") ||
+				!hasNote(got, "Continue(n)") && !hasNote(next, "Continue(n)") {
 				t.Errorf("got %+v, then %+v", got, next)
 			}
 		})
@@ -215,7 +216,8 @@ func TestAnInterruptedLoopKeepsItsRounds(t *testing.T) {
 			}, renoir.MergeDeltas(func(a *int, b int) { *a += b }))`
 	for step, note := range map[string]string{"1": "after round 299", "1 + rand.IntN(9)": "run anew"} {
 		t.Run(note, func(t *testing.T) {
-			s, gate := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2}), filepath.Join(t.TempDir(), "gate")
+			s := startSession(t, interp.Config{Mode: engine.Interpret, Cores: 2})
+			gate := filepath.Join(t.TempDir(), "gate")
 			s.run(fmt.Sprintf(loop, step, gate))
 			ctx, cancel := context.WithCancel(t.Context())
 			s.whenPrinted("under way", cancel)
@@ -231,7 +233,8 @@ func TestAnInterruptedLoopKeepsItsRounds(t *testing.T) {
 				whole.State(310, &last)
 				items.ForEach(func(n int) { sum += n })
 				fmt.Println(stopped.Rounds(), whole.Rounds(), whole.Stop(), first == kept, last.Round, last.Sum == sum, sum >= 6*310)`)
-			if got.output != "299 310 max true 310 true true" || !hasNote(got, "going on with the Iterate") || !hasNote(got, note) {
+			if got.output != "299 310 max true 310 true true" || !hasNote(got, "going on with the Iterate") ||
+				!hasNote(got, note) {
 				t.Errorf("got %+v", got)
 			}
 		})

@@ -61,7 +61,8 @@ func even(r Row) bool { return r.ID%%2 == 0 }`, folder, server.URL))
 				t.Errorf("counted %s", got)
 			}
 			err := s.try(`renoir.CSV(server+"/absent.csv?token=hunter2", Row{}).Count()`).err
-			if err == nil || !strings.Contains(err.Error(), "/absent.csv?...: the server answers 404") || strings.Contains(err.Error(), "hunter2") {
+			if err == nil || !strings.Contains(err.Error(), "/absent.csv?...: the server answers 404") ||
+				strings.Contains(err.Error(), "hunter2") {
 				t.Error(err)
 			}
 		})
@@ -108,7 +109,8 @@ func TestS3(t *testing.T) {
 	expect := func(cell, output, failure string) {
 		t.Helper()
 		got := s.try(cell)
-		if got.output != output || (got.err != nil) != (failure != "") || !strings.Contains(fmt.Sprint(got.err), failure) {
+		if got.output != output || (got.err != nil) != (failure != "") ||
+			!strings.Contains(fmt.Sprint(got.err), failure) {
 			t.Errorf("%s\ngave %+v", cell, got)
 		}
 	}

@@ -30,7 +30,8 @@ func TestResetFreesVariables(t *testing.T) {
 			before := liveHeap()
 			s.run(fmt.Sprintf("large := make([]byte, %d)\n%s", size, job))
 			s.run("%reset")
-			for deadline := time.Now().Add(20 * time.Second); liveHeap() > before+size/2; time.Sleep(10 * time.Millisecond) {
+			deadline := time.Now().Add(20 * time.Second)
+			for ; liveHeap() > before+size/2; time.Sleep(10 * time.Millisecond) {
 				if time.Now().After(deadline) {
 					t.Fatal("the variable is still in memory")
 				}

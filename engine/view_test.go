@@ -38,7 +38,8 @@ func TestHistoryKeepsTheRoundsBeforeAFailure(t *testing.T) {
 	if kept, err := h.States(1, 2); err != nil || !slices.Equal(kept.Interface().([]int), []int{3, 6}) {
 		t.Errorf("got %v, %v", kept, err)
 	}
-	if !engine.ViewOf(states).IsStates() || engine.ViewOf(items).IsStates() || engine.ViewOf(states.Limit(1)).IsStates() {
+	if !engine.ViewOf(states).IsStates() || engine.ViewOf(items).IsStates() ||
+		engine.ViewOf(states.Limit(1)).IsStates() {
 		t.Error("only a loop's states are that")
 	}
 }

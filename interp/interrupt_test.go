@@ -80,7 +80,8 @@ func TestInterruptNamesTheGoroutinesThatItStops(t *testing.T) {
 
 func TestInterruptOfALoopOverAChannelSparesItsProducer(t *testing.T) {
 	r := record(t)
-	for ticks, loop := range map[string]string{ // each has a variable of its own, since its producer goes on reading that
+	// each has a variable of its own, since its producer goes on reading that
+	for ticks, loop := range map[string]string{
 		"ranged":   "for range ranged { started() }",
 		"selected": "for { select { case <-selected: started(); case <-time.After(time.Hour): } }",
 	} {

@@ -9,7 +9,8 @@ import (
 
 func TestRecursionIsDeepButNotEndless(t *testing.T) {
 	depth := "50000"
-	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	build, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		depth = "20000" // the race detector makes each call's frames much larger
 	}
 	r := record(t)

@@ -100,7 +100,8 @@ func BenchmarkJupyterRoundTrip(b *testing.B) {
 	var median float64
 	for b.Loop() {
 		var err error
-		median, err = strconv.ParseFloat(strings.TrimSpace(output(b, python(b, "testdata/roundtrip.py", strconv.Itoa(cells)))), 64)
+		printed := output(b, python(b, "testdata/roundtrip.py", strconv.Itoa(cells)))
+		median, err = strconv.ParseFloat(strings.TrimSpace(printed), 64)
 		must(b, err)
 	}
 	b.ReportMetric(0, "ns/op")

@@ -100,7 +100,8 @@ func TestLoopDrawsItselfInPlace(t *testing.T) {
 		}
 	}
 	// At the end, the curves take the place of the live table, and the last table follows them.
-	if counts["display_data"] != 2 || counts["update_display_data"] < 2 || counts["curves as update_display_data"] != 1 {
+	if counts["display_data"] != 2 || counts["update_display_data"] < 2 ||
+		counts["curves as update_display_data"] != 1 {
 		t.Errorf("the tables came as %v", counts)
 	}
 }
@@ -228,8 +229,10 @@ func TestTheSessionGoesOnWithARequiredPackage(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
 	must(t, os.CopyFS(folder, fstest.MapFS{
-		"go.mod":   {Data: []byte("module units\n\ngo 1.26\n")},
-		"units.go": {Data: []byte("package units\n// Dozens counts in twelves.\nfunc Dozens(n int) int { return 12*n }")},
+		"go.mod": {Data: []byte("module units\n\ngo 1.26\n")},
+		"units.go": {
+			Data: []byte("package units\n// Dozens counts in twelves.\nfunc Dozens(n int) int { return 12*n }"),
+		},
 	}))
 	k := start(t, "GOPROXY=off", "RENOIR_CACHE="+t.TempDir())
 	k.expect(k.Execute("n := 3"), "ok")

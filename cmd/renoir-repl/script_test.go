@@ -48,9 +48,14 @@ func TestScripts(t *testing.T) {
 		"the script's own usage": {
 			args: []string{"a.cells", "-m"}, file: `flag.Parse()`,
 			status: 2, stderr: `flag provided but not defined: -m\nUsage of a.cells:\n`},
-		"exit":             {args: []string{"-keep-going", "-e", cells("os.Exit(7)", "1")}, status: 7},
-		"standard streams": {args: []string{"-e", `var s string; fmt.Scan(&s); fmt.Fprint(os.Stderr, s); log.SetFlags(0); log.Print("!")`}, stdin: "hello", stderr: "hello!\n"},
-		"job":              {args: []string{"-e", `renoir.Range(0, 100).Shuffle().Count()`}, stdout: "100\n"},
+		"exit": {args: []string{"-keep-going", "-e", cells("os.Exit(7)", "1")}, status: 7},
+		"standard streams": {
+			args: []string{
+				"-e", `var s string; fmt.Scan(&s); fmt.Fprint(os.Stderr, s); log.SetFlags(0); log.Print("!")`,
+			},
+			stdin: "hello", stderr: "hello!\n",
+		},
+		"job": {args: []string{"-e", `renoir.Range(0, 100).Shuffle().Count()`}, stdout: "100\n"},
 		"a failure in the background": {
 			stdin: failingJob, status: 1, stderr: `.*job 1 \(stdin:1\) has failed: .*never waited for it\n`},
 		"a failure in the background before a reset": {

@@ -55,7 +55,8 @@ type Input interface {
 // A Reader gives one replica its rows.
 type Reader interface {
 	// Read fills the start of rows, a slice of zero rows such as a []Event, and returns how many it has filled.
-	// It returns io.EOF itself, perhaps with the last rows, when there are no more; an error that wraps it fails the job.
+	// It returns io.EOF itself, perhaps with the last rows, when there are no more.
+	// An error that wraps io.EOF fails the job.
 	// Earlier rows wait while it reads, so an endless one should return after some milliseconds, even with none.
 	Read(rows any) (int, error)
 	// Close is called once, however the job ends.

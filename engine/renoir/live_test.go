@@ -51,7 +51,8 @@ func TestEndlessSourcesTakeConstantMemory(t *testing.T) {
 		"interval join": func(s *renoir.Stream) *renoir.Stream {
 			return stamped(s).
 				IntervalJoin(stamped(renoir.Range(0, 9)), self, self, 5, 5, func(l, _ int) int { return l }).
-				Merge(stamped(renoir.Range(0, 9)).IntervalJoin(stamped(s), self, self, 5, 5, func(l, _ int) int { return l }))
+				Merge(stamped(renoir.Range(0, 9)).IntervalJoin(stamped(s), self, self, 5, 5,
+					func(l, _ int) int { return l }))
 		},
 		"join": func(s *renoir.Stream) *renoir.Stream {
 			return renoir.Range(0, 9).OuterJoin(s, self, self, func(_, r *int) int { return *r }).Batch(10)

@@ -143,5 +143,7 @@ func TestSQLRefusalsHideThePassword(t *testing.T) {
 	}
 	expectSQLFailure(t, func() *renoir.Stream { return renoir.SQL("mysql", "", "SELECT 1", 0) },
 		`"mysql"`, `"postgres"`)
-	expectSQLFailure(t, func() *renoir.Stream { return renoir.SQL("postgres", "", "SELECT 1", 0, renoir.SplitBy("1; DROP")) }, "cannot split by")
+	expectSQLFailure(t, func() *renoir.Stream {
+		return renoir.SQL("postgres", "", "SELECT 1", 0, renoir.SplitBy("1; DROP"))
+	}, "cannot split by")
 }

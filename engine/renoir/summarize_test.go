@@ -333,7 +333,8 @@ func TestKeyedSortedLimitByKeepsEachKeysFirst(t *testing.T) {
 func TestSkipCountsAcrossReplicas(t *testing.T) {
 	openWith(t, 3, 1<<30)
 	for n, want := range map[int]string{0: "[0 1 2 3 4 5 6]", 4: "[4 5 6]", 7: "[]", 99: "[]", -1: "at least 0"} {
-		if got := outcome[int](func() *renoir.Stream { return renoir.Range(0, 7).Skip(n) }); !strings.Contains(got, want) {
+		got := outcome[int](func() *renoir.Stream { return renoir.Range(0, 7).Skip(n) })
+		if !strings.Contains(got, want) {
 			t.Errorf("Skip(%d) gives %s, want %s", n, got, want)
 		}
 	}
@@ -364,13 +365,14 @@ func TestKeyedSinks(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out.parquet")
 	places.WriteParquet(path)
 	type row struct{ Key, Depth int }
-	if got := outcome[row](func() *renoir.Stream { return renoir.Parquet(path, row{}) }); got != "[{9 2} {10 1} {10 3}]" {
+	read := func() *renoir.Stream { return renoir.Parquet(path, row{}) }
+	if got := outcome[row](read); got != "[{9 2} {10 1} {10 3}]" {
 		t.Errorf("the Parquet file holds %s", got)
 	}
 	type deepest struct {
 		Depth int `agg:"max(Depth)"`
 	}
-	if got := outcome[deepest](func() *renoir.Stream { return renoir.Parquet(path, row{}).Summarize(deepest{}) }); got != "[{3}]" {
+	if got := outcome[deepest](func() *renoir.Stream { return read().Summarize(deepest{}) }); got != "[{3}]" {
 		t.Errorf("a summary of one of its columns gives %s", got)
 	}
 	seen := make(chan int, 3)

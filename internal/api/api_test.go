@@ -49,7 +49,8 @@ func TestNoOtherPackageCanBeImported(t *testing.T) {
 	}
 	for _, pkg := range load(t, 0, "...") {
 		folder := strings.Trim(strings.TrimPrefix(pkg.PkgPath+"/", module), "/")
-		if pkg.Name != "main" && !slices.Contains(strings.Split(folder, "/"), "internal") && !slices.Contains(known, folder) {
+		if pkg.Name != "main" && !slices.Contains(strings.Split(folder, "/"), "internal") &&
+			!slices.Contains(known, folder) {
 			t.Errorf("other modules can import %s: move it under internal/", folder)
 		}
 	}
@@ -132,5 +133,6 @@ func spellSignature(s *types.Signature) string {
 		}
 		return types.NewTuple(variables...)
 	}
-	return strings.TrimPrefix(spell(types.NewSignatureType(nil, nil, nil, unnamed(s.Params()), unnamed(s.Results()), s.Variadic())), "func")
+	bare := types.NewSignatureType(nil, nil, nil, unnamed(s.Params()), unnamed(s.Results()), s.Variadic())
+	return strings.TrimPrefix(spell(bare), "func")
 }

@@ -52,7 +52,8 @@ func TestAPipeIsWrittenTo(t *testing.T) {
 
 func TestAnErrorNamesNoTemporaryFile(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "absent")
-	if err := File(filepath.Join(folder, "file"), nil); err == nil || err.Error() != "the folder "+folder+" does not exist" {
+	err := File(filepath.Join(folder, "file"), nil)
+	if err == nil || err.Error() != "the folder "+folder+" does not exist" {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -129,7 +129,8 @@ func TestStalledStreamIsNeitherSilenceNorAnObstacle(t *testing.T) {
 	}
 	other := open(t, conn, Jobs)
 	var reply string
-	if err := errors.Join(WriteMessage(other, "still there"), ReadMessage(other, &reply)); err != nil || reply != "still there" {
+	err := errors.Join(WriteMessage(other, "still there"), ReadMessage(other, &reply))
+	if err != nil || reply != "still there" {
 		t.Errorf("another stream got %q, %v", reply, err)
 	}
 	stalled.Close()
@@ -239,7 +240,8 @@ func TestWithPort(t *testing.T) {
 
 func TestOverlongMessageIsRefusedUnread(t *testing.T) {
 	input := bytes.NewBuffer(append(binary.BigEndian.AppendUint32(nil, MaxMessage+1), "{}"...))
-	if err := ReadMessage(input, new(Identity)); err == nil || !strings.Contains(err.Error(), "over the limit") || input.Len() != 2 {
+	err := ReadMessage(input, new(Identity))
+	if err == nil || !strings.Contains(err.Error(), "over the limit") || input.Len() != 2 {
 		t.Errorf("got %v with %d bytes unread", err, input.Len())
 	}
 }

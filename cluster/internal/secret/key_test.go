@@ -22,7 +22,8 @@ func TestStoredKeyKeepsItsMeaning(t *testing.T) {
 		if key.Text() != storedKey {
 			t.Errorf("Text() = %s", key.Text())
 		}
-		if got, want := hex.EncodeToString(key.Gossip()), "a4c824b3dc58259dffb0325d5eaa66a0d69986787b245f9251213f8fe5a39ea1"; got != want {
+		got, want := hex.EncodeToString(key.Gossip()), "a4c824b3dc58259dffb0325d5eaa66a0d69986787b245f9251213f8fe5a39ea1"
+		if got != want {
 			t.Errorf("gossip key = %s, want %s", got, want)
 		}
 	}

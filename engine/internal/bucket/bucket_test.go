@@ -73,10 +73,13 @@ func TestFaultsNameTheirCauseAndNoSecret(t *testing.T) {
 			http.NotFound(w, r)
 		}
 	})
-	for path, want := range map[string]string{"/changing": "changed", "/cut": "cut (tried 4 times)", "/down": "cut", "/absent": "404"} {
+	for path, want := range map[string]string{
+		"/changing": "changed", "/cut": "cut (tried 4 times)", "/down": "cut", "/absent": "404",
+	} {
 		secret := strings.Replace(address, "//", "//ann:hunter2@", 1) + path + "?token=hunter2"
 		_, err := readAll(t, secret, func() { version.Add(1) })
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") || Shown(secret) != address+path+"?..." {
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") ||
+			Shown(secret) != address+path+"?..." {
 			t.Errorf("%s: %v", Shown(secret), err)
 		}
 	}
@@ -105,7 +108,8 @@ func TestListingsArePagedAndFollowTheRulesForPaths(t *testing.T) {
 		"t/", "t/.hidden", "t/_SUCCESS", "t/_temporary/0/x.csv", "t/a.csv", "t/b.csv", "t/y=1/c.csv", "tt/d.csv",
 	}
 	useEndpoint(t, serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if !r.URL.Query().Has("list-type") || !strings.Contains(r.Header.Get("Authorization"), "Credential=from-profile/") {
+		if !r.URL.Query().Has("list-type") ||
+			!strings.Contains(r.Header.Get("Authorization"), "Credential=from-profile/") {
 			http.NotFound(w, r)
 			return
 		}

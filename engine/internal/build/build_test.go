@@ -110,7 +110,8 @@ func TestAProgramLinksOnlyTheModulesThatItNeeds(t *testing.T) {
 		t.Fatal(err)
 	}
 	modules := modulesOf(t, exe)
-	if len(exe.Unlinked) > 0 || !slices.Contains(modules, "github.com/parquet-go/parquet-go") || slices.Contains(modules, "golang.org/x/text") {
+	if len(exe.Unlinked) > 0 || !slices.Contains(modules, "github.com/parquet-go/parquet-go") ||
+		slices.Contains(modules, "golang.org/x/text") {
 		t.Errorf("it links %q, and lacks %q", modules, exe.Unlinked)
 	}
 
@@ -123,7 +124,8 @@ func TestAProgramLinksOnlyTheModulesThatItNeeds(t *testing.T) {
 	if modules := modulesOf(t, exe); len(modules) > 0 || !slices.Equal(exe.Unlinked, []string{parquetPackage}) {
 		t.Errorf("with no modules, it links %q, and lacks %q", modules, exe.Unlinked)
 	}
-	if again, built, err := b.Find(p, Here); !built || again.Path != exe.Path || !slices.Equal(again.Unlinked, exe.Unlinked) {
+	again, built, err := b.Find(p, Here)
+	if !built || again.Path != exe.Path || !slices.Equal(again.Unlinked, exe.Unlinked) {
 		t.Errorf("the next job finds %v: %v", again, err)
 	}
 }

@@ -49,7 +49,8 @@ func init() { outer, second := literals#(); functions = append(functions, plain#
 	if _, err := runGo(t.Context(), work, settings(Here, false), buildArguments()...); err != nil {
 		t.Fatal(err)
 	}
-	if output, err := exec.Command(filepath.Join(work, outputName)).CombinedOutput(); err != nil || string(output) != strconv.Itoa(copies*kinds) {
+	output, err := exec.Command(filepath.Join(work, outputName)).CombinedOutput()
+	if err != nil || string(output) != strconv.Itoa(copies*kinds) {
 		t.Errorf("these are not aligned, of so many: %s (%v)", output, err)
 	}
 }

@@ -40,7 +40,8 @@ func TestAliasesBindAndShareALock(t *testing.T) {
 	if want := []int{0, 0, 2, 0, 4, 5, 6}; !slices.Equal(locks, want) {
 		t.Errorf("locks %v, want %v", locks, want)
 	}
-	if notes := strings.Join(b.Notes, "\n"); !strings.Contains(notes, "spare shares memory with writer") || strings.Contains(notes, "beside") {
+	notes := strings.Join(b.Notes, "\n")
+	if !strings.Contains(notes, "spare shares memory with writer") || strings.Contains(notes, "beside") {
 		t.Errorf("notes:\n%s", notes)
 	}
 }
@@ -63,7 +64,8 @@ func TestStateIsOnlyRead(t *testing.T) {
 		}
 	}
 	beside := values(writer(c, "both", carrier{state, new(pair)}, 1, indirect))
-	if facts := c.capture(t, Request{Funcs: beside, States: states}).Facts[0]; !facts.Bound || !slices.Equal(facts.States, []int{0}) {
+	facts := c.capture(t, Request{Funcs: beside, States: states}).Facts[0]
+	if !facts.Bound || !slices.Equal(facts.States, []int{0}) {
 		t.Errorf("a write beside the state gives %+v", facts)
 	}
 }

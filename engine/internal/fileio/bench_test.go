@@ -38,7 +38,8 @@ func drain[T any](tb testing.TB, request files.Request) {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	reader, batch, rows := files.NewReader(tb.Context(), in, reflect.TypeFor[T](), 0, 1, files.Disk{}), make([]T, 1024), 0
+	reader := files.NewReader(tb.Context(), in, reflect.TypeFor[T](), 0, 1, files.Disk{})
+	batch, rows := make([]T, 1024), 0
 	defer reader.Close()
 	for n := 0; err == nil; rows += n {
 		clear(batch)

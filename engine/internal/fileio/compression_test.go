@@ -111,7 +111,8 @@ func TestAFileThatIsRewrittenInMidJob(t *testing.T) {
 		if err != nil || prepareErr != nil {
 			t.Fatal(err, prepareErr)
 		}
-		reader, rows := files.NewReader(t.Context(), in, reflect.TypeFor[string](), 0, 1, files.Disk{}), make([]string, 1000)
+		reader := files.NewReader(t.Context(), in, reflect.TypeFor[string](), 0, 1, files.Disk{})
+		rows := make([]string, 1000)
 		_, err = reader.Read(rows)
 		file, _ := os.OpenFile(request.Pattern, os.O_WRONLY, 0)
 		_, _ = file.WriteAt([]byte(c.text), int64(c.offset))

@@ -177,7 +177,10 @@ func TestShortcutsReadWhatTheGeneralReaderDoes(t *testing.T) {
 		F *int
 	}
 	random := rand.New(rand.NewPCG(5, 6))
-	odd := []string{"", " ", " 2 ", "-", "1.5", "1e2", `""`, `"'=1"`, `"a,b"`, ` "7" `, `"a""b"`, `"7"8`, "\"\",,,,,\n", "\"a,\nb\"", "x\"", "NA", "1,2", "\r", "\n", ",,,,,\n", "-0", "12345678901234567890"}
+	odd := []string{
+		"", " ", " 2 ", "-", "1.5", "1e2", `""`, `"'=1"`, `"a,b"`, ` "7" `, `"a""b"`, `"7"8`, "\"\",,,,,\n",
+		"\"a,\nb\"", "x\"", "NA", "1,2", "\r", "\n", ",,,,,\n", "-0", "12345678901234567890",
+	}
 	for _, header := range []string{"a,b,c,d,e,f", "b,c,e,f,x,y", `"x","y","b","c","e","f"`} {
 		var text strings.Builder
 		text.WriteString(header + "\n")
@@ -195,7 +198,8 @@ func TestShortcutsReadWhatTheGeneralReaderDoes(t *testing.T) {
 		quick := readWith[row](t, source(t, csvFormat, content, o), 300)
 		o.Comment = '%'
 		general := readWith[row](t, source(t, csvFormat, content, o), 300)
-		if quick.err != nil || len(quick.rows) < 2000 || quick.skipped != general.skipped || !reflect.DeepEqual(quick.rows, general.rows) {
+		if quick.err != nil || len(quick.rows) < 2000 || quick.skipped != general.skipped ||
+			!reflect.DeepEqual(quick.rows, general.rows) {
 			t.Errorf("%s: %d rows and %d bad ones, want %d and %d (%v)",
 				header, len(quick.rows), quick.skipped, len(general.rows), general.skipped, quick.err)
 		}

@@ -24,7 +24,12 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/worker/format/parquet"
 )
 
-var linesFormat, csvFormat, jsonFormat, parquetFormat files.Format = lines.Format{}, csv.Format{}, jsonl.Format{}, parquet.Format{}
+var (
+	linesFormat   files.Format = lines.Format{}
+	csvFormat     files.Format = csv.Format{}
+	jsonFormat    files.Format = jsonl.Format{}
+	parquetFormat files.Format = parquet.Format{}
+)
 
 func prepare[T any](t testing.TB, request files.Request, onPeers bool) (*files.Input, []string, error) {
 	source := fileio.Source{Request: request, RowType: reflect.TypeFor[T](), OnPeers: func() bool { return onPeers }}
@@ -135,7 +140,8 @@ func mentions(t *testing.T, err error, parts ...string) bool {
 
 func save(t testing.TB, path, content string) string {
 	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return path

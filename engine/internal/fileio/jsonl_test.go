@@ -56,7 +56,8 @@ func TestBadJSONLines(t *testing.T) {
 		t.Run(bad, func(t *testing.T) {
 			expectError[row](t, source(t, jsonFormat, good+bad), append(parts, "in:20001:")...)
 			got := readWith[row](t, source(t, jsonFormat, bad+"\n{\"n\":2}\n{}", files.Options{SkipBadRows: true}), 1)
-			if got.err != nil || got.skipped != 1 || len(got.rows) != 2 || got.rows[0].N != 2 || got.rows[0].Inner.List != nil {
+			if got.err != nil || got.skipped != 1 || len(got.rows) != 2 || got.rows[0].N != 2 ||
+				got.rows[0].Inner.List != nil {
 				t.Errorf("skipping gave %+v", got)
 			}
 		})

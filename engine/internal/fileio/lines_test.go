@@ -55,7 +55,8 @@ func TestAnEncodingIsNeverGuessed(t *testing.T) {
 		expectError[string](t, source(t, linesFormat, content, files.Options{SkipBadRows: true}),
 			line, "renoir.Encoding(")
 	}
-	if got := readWith[string](t, source(t, linesFormat, "a\nb\n\xe9\n"), 1); !slices.Equal(got.rows, []string{"a", "b"}) {
+	got := readWith[string](t, source(t, linesFormat, "a\nb\n\xe9\n"), 1)
+	if !slices.Equal(got.rows, []string{"a", "b"}) {
 		t.Errorf("the lines before the bad one are %q", got.rows)
 	}
 }
@@ -133,7 +134,8 @@ func TestFileThatChangesOnceTheJobHasStarted(t *testing.T) {
 	}
 	_, err = files.Disk{}.Open(file)
 	mentions(t, err, "cannot read "+file.Name, "replaced while the job ran")
-	if answer := (relay.Inputs{file.Path: file}).Answer(t.Context(), relay.Question{Path: file.Path}); answer.Bytes != nil {
+	question := relay.Question{Path: file.Path}
+	if answer := (relay.Inputs{file.Path: file}).Answer(t.Context(), question); answer.Bytes != nil {
 		t.Errorf("a peer gets %q", answer.Bytes)
 	}
 }

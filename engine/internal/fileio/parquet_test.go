@@ -29,7 +29,10 @@ func TestParquetFromAnotherWriter(t *testing.T) {
 		Inner    *inner
 		Counts   map[string]int
 	}
-	first := row{new(-1), 1<<32 - 1, "x", time.Date(2024, 3, 1, 1, 2, 3, 4000, time.UTC), day(2024, 3, 1), -0.05, "-0.05", [][]string{{"a", "b"}, {}}, &inner{[]int{2}}, map[string]int{"k": 1}}
+	first := row{
+		new(-1), 1<<32 - 1, "x", time.Date(2024, 3, 1, 1, 2, 3, 4000, time.UTC), day(2024, 3, 1), -0.05, "-0.05",
+		[][]string{{"a", "b"}, {}}, &inner{[]int{2}}, map[string]int{"k": 1},
+	}
 	second := row{nil, 0, "y", day(1900, 1, 1), day(9999, 12, 31), 12.34, "12.34", nil, nil, map[string]int{}}
 	expectRows(t, files.Request{Format: parquetFormat, Pattern: "testdata/*.parquet"}, first, second, first, second)
 }
@@ -178,7 +181,8 @@ func schemaOf(t *testing.T, path string) []format.SchemaElement {
 	data := []byte(contentOf(t, path))
 	end := len(data) - 8
 	var footer format.FileMetaData
-	if err := thrift.Unmarshal(new(thrift.CompactProtocol), data[end-int(binary.LittleEndian.Uint32(data[end:])):end], &footer); err != nil {
+	start := end - int(binary.LittleEndian.Uint32(data[end:]))
+	if err := thrift.Unmarshal(new(thrift.CompactProtocol), data[start:end], &footer); err != nil {
 		t.Fatal(err)
 	}
 	return footer.Schema

@@ -46,11 +46,13 @@ func TestPandasAndDuckDBReadWhatIsWritten(t *testing.T) {
 		"rows.parquet": parquetFormat, "parquet/part-*.parquet": parquetFormat,
 		"rows.avro": avro.Format{},
 	} {
-		if err := writeParts(files.Request{Format: format, Pattern: filepath.Join(dir, name)}, rows[:1], nil, rows[1:]); err != nil {
+		err := writeParts(files.Request{Format: format, Pattern: filepath.Join(dir, name)}, rows[:1], nil, rows[1:])
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	if output, err := exec.CommandContext(t.Context(), python, "testdata/read_back.py", dir).CombinedOutput(); err != nil {
+	output, err := exec.CommandContext(t.Context(), python, "testdata/read_back.py", dir).CombinedOutput()
+	if err != nil {
 		t.Errorf("%v:\n%s", err, output)
 	}
 }

@@ -22,7 +22,8 @@ func TestAnAddressOfAnotherKindIsNotTakenForAFolder(t *testing.T) {
 		"s3://a:hunter2/b@shop/a.csv": "AWS_SECRET_ACCESS_KEY",
 	} {
 		_, _, reading := fileio.Find(t.Context(), address)
-		_, writing := fileio.Sink{Request: files.Request{Format: csvFormat, Pattern: address}}.Plan(reflect.TypeFor[int]())
+		sink := fileio.Sink{Request: files.Request{Format: csvFormat, Pattern: address}}
+		_, writing := sink.Plan(reflect.TypeFor[int]())
 		for _, message := range []string{fmt.Sprint(reading), fmt.Sprint(writing)} {
 			if !strings.Contains(message, want) || strings.Contains(message, "hunter2") {
 				t.Errorf("%s: %s", address, message)

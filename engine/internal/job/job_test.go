@@ -38,7 +38,9 @@ func TestJobsRunAtOnceAndEndOneByOne(t *testing.T) {
 	a, b, c, d := make(chan int), make(chan int), make(chan int), make(chan int)
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
-	first, second, third := startRelay(ctx, t, r, a, b), startRelay(t.Context(), t, r, b, c), startRelay(t.Context(), t, r, c, d)
+	first := startRelay(ctx, t, r, a, b)
+	second := startRelay(t.Context(), t, r, b, c)
+	third := startRelay(t.Context(), t, r, c, d)
 	passes := func(into chan int, n int) {
 		t.Helper()
 		into <- n

@@ -161,7 +161,8 @@ func TestDiff(t *testing.T) {
 	if got := fmt.Sprint(DiffBeyondRounding(reflect.ValueOf(from), reflect.ValueOf(to))); got != rough {
 		t.Errorf("got %s", got)
 	}
-	if got := Diff(reflect.ValueOf(from), reflect.ValueOf(to)); len(got) != 5 || fmt.Sprint(got[3]) != "Next.Loss: 1 -> 1.000000000001" {
+	if got := Diff(reflect.ValueOf(from), reflect.ValueOf(to)); len(got) != 5 ||
+		fmt.Sprint(got[3]) != "Next.Loss: 1 -> 1.000000000001" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -205,7 +206,8 @@ func TestStatesSpillAndAreCutBack(t *testing.T) {
 			}
 		}
 		got := batch.NewColumn(batch.TypeOf(reflect.TypeFor[string]()))
-		if err := states.Read(&got, 0, states.Len()); err != nil || !reflect.DeepEqual(got.Reflect().Interface(), want) {
+		err := states.Read(&got, 0, states.Len())
+		if err != nil || !reflect.DeepEqual(got.Reflect().Interface(), want) {
 			t.Fatalf("before keeping %d: %v", keep, err)
 		}
 		states.Truncate(keep)

@@ -63,7 +63,9 @@ func TestPeerThatCannotStartAJobSaysWhy(t *testing.T) {
 func FuzzServe(f *testing.F) {
 	attach := wire.AppendFrame(nil, control(opening{Purpose: toAttach, Attachment: "one"}))
 	f.Add(wire.AppendFrame(attach, control(notice{Subject: release, Text: "1"})))
-	f.Add(wire.AppendFrame(nil, control(opening{Purpose: toRunJob, Attachment: "one", Job: "j", Peers: map[int]Peer{1: {}, 2: {}}})))
+	f.Add(wire.AppendFrame(nil, control(opening{
+		Purpose: toRunJob, Attachment: "one", Job: "j", Peers: map[int]Peer{1: {}, 2: {}},
+	})))
 	f.Add(wire.AppendFrame(nil, control(opening{Purpose: toTie, Job: "j", Host: 1})))
 	service := newService(f, f.TempDir()).service
 	folder, _ := service.folder.Path() // NewService has made it

@@ -58,7 +58,8 @@ func follow(t *testing.T) (options, rows, notes string) {
 	}
 	name, options, _ := strings.Cut(strings.TrimSuffix(call, ")\n"), `("in", Row{}`)
 	has := func(option string) bool { return strings.Contains(options, "renoir."+option) }
-	request := files.Request{Pattern: "in", Format: map[string]files.Format{"CSV": csv.Format{}, "JSON": jsonl.Document{}, "JSONLines": jsonl.Format{}}[name]}
+	formats := map[string]files.Format{"CSV": csv.Format{}, "JSON": jsonl.Document{}, "JSONLines": jsonl.Format{}}
+	request := files.Request{Pattern: "in", Format: formats[name]}
 	request.Options = files.Options{
 		NoHeader: has("NoHeader"), RowNames: has("RowNames"), Whitespace: has("Whitespace"), NoQuotes: has("NoQuotes"),
 		BackslashEscapes: has("BackslashEscapes"), ShortRows: has("ShortRows"),

@@ -140,7 +140,8 @@ func TestComplete(t *testing.T) {
 		var got []string
 		for _, c := range completion.Candidates {
 			got = append(got, c.Text)
-			if typed := text[completion.Start:completion.End]; !strings.HasPrefix(strings.ToLower(c.Text), strings.ToLower(typed)) {
+			typed := text[completion.Start:completion.End]
+			if !strings.HasPrefix(strings.ToLower(c.Text), strings.ToLower(typed)) {
 				t.Errorf("%q: %s would replace %q", marked, c.Text, typed)
 			}
 		}
@@ -152,7 +153,8 @@ func TestComplete(t *testing.T) {
 
 func expectParts(t *testing.T, topic, doc string, parts []string) {
 	t.Helper()
-	if slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(doc, part) }) || (doc == "") != (parts == nil) {
+	if slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(doc, part) }) ||
+		(doc == "") != (parts == nil) {
 		t.Errorf("%q: got\n%s\nwant %q in it", topic, doc, parts)
 	}
 }
@@ -207,7 +209,9 @@ func TestDoc(t *testing.T) {
 		doc, _ := a.Doc(topic)
 		expectParts(t, topic, doc, want)
 	}
-	for topic, want := range map[string]string{"shufle": "did you mean Shuffle?", "strconv.Itox": "strconv.Itoa", "zzz": "%doc renoir", "../..": "nothing"} {
+	for topic, want := range map[string]string{
+		"shufle": "did you mean Shuffle?", "strconv.Itox": "strconv.Itoa", "zzz": "%doc renoir", "../..": "nothing",
+	} {
 		if _, err := a.Doc(topic); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q in it", topic, err, want)
 		}

@@ -52,7 +52,8 @@ func TestSourceDependsOnCodeOnly(t *testing.T) {
 		t.Errorf("the text changed from\n%s\nto\n%s", first.Text, second.Text)
 	}
 	before, _, _ := bytes.Cut(second.Text, []byte("math.Hypot"))
-	if at, _ := second.Position(1 + bytes.Count(before, []byte("\n"))); at != (linkage.Position{File: "cell 2", Line: 4}) {
+	at, _ := second.Position(1 + bytes.Count(before, []byte("\n")))
+	if at != (linkage.Position{File: "cell 2", Line: 4}) {
 		t.Errorf("the call of Hypot is at %+v", at)
 	}
 }

@@ -70,7 +70,8 @@ func runTranscript(t *testing.T, file string, mode engine.Mode) {
 		cell.Line = 1
 		err := session.Run(t.Context(), cell)
 		wanted := expectations(cell.Text, "error")
-		if (err != nil) != (len(wanted) > 0) || slices.ContainsFunc(wanted, func(part string) bool { return !strings.Contains(err.Error(), part) }) {
+		if (err != nil) != (len(wanted) > 0) ||
+			slices.ContainsFunc(wanted, func(part string) bool { return !strings.Contains(err.Error(), part) }) {
 			t.Errorf("%s:%d: error %v, want %q", file, line, err, wanted)
 		}
 		if got, want := printed(), strings.Join(expectations(cell.Text, "output"), "\n"); got != want {

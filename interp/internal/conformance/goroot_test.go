@@ -78,7 +78,8 @@ func suitePrograms(t *testing.T, root string) (names []string) {
 		if strings.HasSuffix(name, ".dir") { // the parts of one program
 			return fs.SkipDir
 		}
-		if strings.HasSuffix(name, ".go") && !slices.Contains(leftOut, name) && isInScope(t, filepath.Join(root, name)) {
+		if strings.HasSuffix(name, ".go") && !slices.Contains(leftOut, name) &&
+			isInScope(t, filepath.Join(root, name)) {
 			names = append(names, name)
 		}
 		return err

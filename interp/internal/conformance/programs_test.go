@@ -41,8 +41,10 @@ func TestRandomPrograms(t *testing.T) {
 		if seed%2 == 0 {
 			cells = []string{source}
 		}
-		if !t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { requireAgreement(t, source, cells...) }) && *keepIn != "" {
-			if err := os.WriteFile(filepath.Join(*keepIn, fmt.Sprint("seed", seed, ".go")), []byte(source), 0o600); err != nil {
+		if !t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { requireAgreement(t, source, cells...) }) &&
+			*keepIn != "" {
+			err := os.WriteFile(filepath.Join(*keepIn, fmt.Sprint("seed", seed, ".go")), []byte(source), 0o600)
+			if err != nil {
 				t.Error(err)
 			}
 		}

@@ -37,7 +37,8 @@ func TestMethodAddedAfterUse(t *testing.T) {
 			t.Fatalf("without a method: %s", got)
 		}
 	}
-	if err := SetMethods(level, stringMethod(level, "level"), stringMethod(reflect.PointerTo(level), "level")); err != nil {
+	err := SetMethods(level, stringMethod(level, "level"), stringMethod(reflect.PointerTo(level), "level"))
+	if err != nil {
 		t.Fatal(err)
 	}
 	Expose(level)

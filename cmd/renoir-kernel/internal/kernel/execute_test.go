@@ -75,9 +75,12 @@ func TestSilentAndUnstoredCellsTakeNoNumber(t *testing.T) {
 
 func TestUserExpressions(t *testing.T) {
 	f := start(t)
-	e := f.Finish(f.Shell.Send("execute_request", object{"code": "", "user_expressions": object{"a": "print x\nresult 1", "b": "fail y"}}))
+	e := f.Finish(f.Shell.Send("execute_request", object{
+		"code": "", "user_expressions": object{"a": "print x\nresult 1", "b": "fail y"},
+	}))
 	f.expectPage(e, "ok", "")
-	if e.Reply.Text("user_expressions", "a", "data", "text/plain") != "1" || e.Reply.Text("user_expressions", "b", "status") != "error" {
+	if e.Reply.Text("user_expressions", "a", "data", "text/plain") != "1" ||
+		e.Reply.Text("user_expressions", "b", "status") != "error" {
 		t.Errorf("the reply is %s", e.Reply.Content)
 	}
 }

@@ -16,7 +16,8 @@ func TestCursorsCountCodePoints(t *testing.T) {
 	f := start(t)
 	f.Execute("")
 	reply := f.Shell.Call("complete_request", object{"code": "😀é été rest", "cursor_pos": 5})
-	if got, _ := json.Marshal([]any{reply.Field("matches"), reply.Field("cursor_start"), reply.Field("cursor_end")}); string(got) != `[["ÉT"],3,5]` {
+	got, _ := json.Marshal([]any{reply.Field("matches"), reply.Field("cursor_start"), reply.Field("cursor_end")})
+	if string(got) != `[["ÉT"],3,5]` {
 		t.Errorf("the reply is %s", reply.Content)
 	}
 	f.expectContent(f.Shell.Call("complete_request", object{"code": "é ", "cursor_pos": 99}),
@@ -31,7 +32,8 @@ func TestQuestionMarkPagesHelp(t *testing.T) {
 	f := start(t)
 	f.Execute("")
 	for _, code := range []string{"fmt.Sprint?", "?fmt.Sprint\n"} {
-		if got, _ := json.Marshal(f.Execute(code).Reply.Field("payload")); string(got) != `[{"data":{"text/plain":"fmt.Sprint"},"source":"page","start":0}]` {
+		got, _ := json.Marshal(f.Execute(code).Reply.Field("payload"))
+		if string(got) != `[{"data":{"text/plain":"fmt.Sprint"},"source":"page","start":0}]` {
 			t.Errorf("%q gives the payload %s", code, got)
 		}
 	}
@@ -106,7 +108,9 @@ func TestBadMessagesAreDroppedAndLogged(t *testing.T) {
 		f.Shell.SendFrames(frames...)
 	}
 	f.expectPage(f.Execute("fail nothing ran"), "error", "cell 2: nothing ran\n\t^\n")
-	for _, reason := range []string{"wrong signature", "replayed message", "frames are missing", "it has no code", "silent"} {
+	for _, reason := range []string{
+		"wrong signature", "replayed message", "frames are missing", "it has no code", "silent",
+	} {
 		f.expectLogged(reason)
 	}
 }

@@ -45,7 +45,8 @@ func TestDecodeRefusesSignedNonsense(t *testing.T) {
 		{goodHeader, "{", "{}", "{}"},
 	} {
 		signature := hex.EncodeToString(codec.sign(framesOf(body...)))
-		if _, err := codec.Decode(append(framesOf(delimiter, signature), framesOf(body...)...)); !errors.Is(err, ErrMalformed) {
+		_, err := codec.Decode(append(framesOf(delimiter, signature), framesOf(body...)...))
+		if !errors.Is(err, ErrMalformed) {
 			t.Errorf("%q: %v", body, err)
 		}
 	}

@@ -185,7 +185,8 @@ func TestDrawing(t *testing.T) {
 
 // Whatever is pressed, on however small a terminal, nothing panics and the text stays valid.
 func TestRandomKeys(t *testing.T) {
-	keys := []string{up, down, left, right, home, del, backspace, altEnter, "\t", "\x1b[Z", "\x1b", "\x1bb", "\x1bf", "\x1bd", "\x1b\x7f",
+	keys := []string{up, down, left, right, home, del, backspace, altEnter,
+		"\t", "\x1b[Z", "\x1b", "\x1bb", "\x1bf", "\x1bd", "\x1b\x7f",
 		"{", "}", "F", "W", "a", " ", "(", "世", "e\u0301", "👩‍👩‍👧", "\xff", "\ufdd0", paste("x\n\ty\x07")}
 	for control := range 32 {
 		keys = append(keys, string(rune(control)))

@@ -67,7 +67,8 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		b := shape.New()
-		if b.Decode(data, codec.Local) == nil && (b.Keys.Len() != b.Len() || len(b.Stamps) != 0 && len(b.Stamps) != b.Len()) {
+		if b.Decode(data, codec.Local) == nil &&
+			(b.Keys.Len() != b.Len() || len(b.Stamps) != 0 && len(b.Stamps) != b.Len()) {
 			t.Errorf("columns of %d, %d and %d values", b.Len(), b.Keys.Len(), len(b.Stamps))
 		}
 	})

@@ -248,7 +248,9 @@ func TestLongChain(t *testing.T) {
 }
 
 func TestTimesKeepTheirLocation(t *testing.T) {
-	for _, name := range []string{"Europe/Rome", "America/Sao_Paulo", "Asia/Kolkata", "Etc/GMT+3", "Australia/Lord_Howe"} {
+	for _, name := range []string{
+		"Europe/Rome", "America/Sao_Paulo", "Asia/Kolkata", "Etc/GMT+3", "Australia/Lord_Howe",
+	} {
 		loc, err := time.LoadLocation(name)
 		if err != nil {
 			t.Fatal(err)
@@ -258,7 +260,8 @@ func TestTimesKeepTheirLocation(t *testing.T) {
 		}
 		elsewhere := locationFrom([]byte(rulesOf(loc)))
 		for at := time.Date(1850, 1, 1, 0, 0, 0, 0, loc); at.Year() < 2100; at = at.Add(2000 * time.Hour) {
-			if got := at.In(elsewhere); got.String() != at.String() || got.IsDST() != at.IsDST() || elsewhere.String() != name {
+			got := at.In(elsewhere)
+			if got.String() != at.String() || got.IsDST() != at.IsDST() || elsewhere.String() != name {
 				t.Fatalf("another process would see %v as %v", at, got)
 			}
 		}
@@ -275,10 +278,13 @@ func TestTimesKeepTheirLocation(t *testing.T) {
 func TestRegexpsKeepTheirMode(t *testing.T) {
 	longest := regexp.MustCompile(`a|ab`)
 	longest.Longest()
-	for _, re := range []*regexp.Regexp{regexp.MustCompile(`a|ab`), longest, regexp.MustCompilePOSIX(`^a[^x]*`), regexp.MustCompile(`^(?P<n>\pL+)\n`)} {
+	for _, re := range []*regexp.Regexp{
+		regexp.MustCompile(`a|ab`), longest, regexp.MustCompilePOSIX(`^a[^x]*`), regexp.MustCompile(`^(?P<n>\pL+)\n`),
+	} {
 		bothWays(t, re, func(t *testing.T, got *regexp.Regexp) {
 			const text = "ab\nab"
-			if a, b := got.FindAllStringSubmatch(text, -1), re.FindAllStringSubmatch(text, -1); !reflect.DeepEqual(a, b) || got.String() != re.String() {
+			a, b := got.FindAllStringSubmatch(text, -1), re.FindAllStringSubmatch(text, -1)
+			if !reflect.DeepEqual(a, b) || got.String() != re.String() {
 				t.Errorf("%v finds %q, want %q", re, a, b)
 			}
 		})
@@ -306,7 +312,8 @@ func TestErrorsKeepTheirIdentity(t *testing.T) {
 		if !reflect.DeepEqual(got, []error{mine, twin, io.EOF, parsing, wrapped, nil}) {
 			t.Errorf("got %v", got)
 		}
-		if !errors.Is(got[0], mine) || errors.Is(got[1], mine) || !errors.Is(got[2], io.EOF) || !errors.Is(got[3], strconv.ErrSyntax) || !errors.Is(got[4], wrapped) {
+		if !errors.Is(got[0], mine) || errors.Is(got[1], mine) || !errors.Is(got[2], io.EOF) ||
+			!errors.Is(got[3], strconv.ErrSyntax) || !errors.Is(got[4], wrapped) {
 			t.Errorf("an error lost its identity: %v", got)
 		}
 	})
@@ -317,7 +324,8 @@ func TestErrorsKeepTheirIdentity(t *testing.T) {
 	data = bytes.Replace(data, []byte(name), bytes.Repeat([]byte("#"), len(name)), 1)
 	first, _ := decode[error](data, nil)
 	second, _ := decode[error](data, nil)
-	if errors.Is(first[0], wrapped) || !errors.Is(first[0], second[0]) || !errors.Is(first[0], mine) || first[0].Error() != wrapped.Error() {
+	if errors.Is(first[0], wrapped) || !errors.Is(first[0], second[0]) || !errors.Is(first[0], mine) ||
+		first[0].Error() != wrapped.Error() {
 		t.Errorf("got %v and %v", first, second)
 	}
 }
@@ -356,7 +364,10 @@ func TestRefusals(t *testing.T) {
 	} {
 		checkMessage(t, CheckKey(typ), want)
 	}
-	for want, v := range map[string]any{"a channel": make(chan int), "a function": func() {}, "a file": os.Stdin, "celsius inside an interface": celsius(1)} {
+	for want, v := range map[string]any{
+		"a channel": make(chan int), "a function": func() {}, "a file": os.Stdin,
+		"celsius inside an interface": celsius(1),
+	} {
 		types := Local
 		if want == "celsius inside an interface" {
 			types = nil

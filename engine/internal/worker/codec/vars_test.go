@@ -46,7 +46,8 @@ func TestVariablesKeepWhatTheyShare(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if *to.array != array || to.alias != to.array || &to.tail[0] != &to.array[1] || to.state != ownState || to.steps[0] != nil || to.steps[1]() != 2 {
+	if *to.array != array || to.alias != to.array || &to.tail[0] != &to.array[1] || to.state != ownState ||
+		to.steps[0] != nil || to.steps[1]() != 2 {
 		t.Errorf("got %+v", to)
 	}
 }
@@ -58,7 +59,8 @@ func TestVariablesGiveTheSameBytesEachTime(t *testing.T) {
 	}
 	first, _, err := AppendVars(nil, addresses(&m), Hooks{Types: Local})
 	twin := deepCopy(m)
-	if second, _, _ := AppendVars(nil, addresses(&twin), Hooks{Types: Local}); err != nil || !bytes.Equal(first, second) {
+	second, _, _ := AppendVars(nil, addresses(&twin), Hooks{Types: Local})
+	if err != nil || !bytes.Equal(first, second) {
 		t.Errorf("equal maps differ (%v)", err)
 	}
 }

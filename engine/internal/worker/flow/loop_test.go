@@ -202,7 +202,8 @@ func TestFeedbackReachesTheNextRoundAndTheLoopsItems(t *testing.T) {
 				},
 			}
 		}, from(body, flow.Random))
-		states := j.collect(from(j.lead(loop, always, from(body, flow.Spread), from(shelve, flow.Spread)), flow.InOrder))
+		leading := j.lead(loop, always, from(body, flow.Spread), from(shelve, flow.Spread))
+		states := j.collect(from(leading, flow.InOrder))
 		after := j.block(places, flow.None, func(c *flow.Context) flow.Operator {
 			handle := c.Loop()
 			return flow.Operator{Run: func() {

@@ -88,7 +88,8 @@ func TestTheSlowestSenderSetsTheWatermarkUntilItEnds(t *testing.T) {
 		middle := j.block(j.anywhere(4), flow.None, pass, from(source, flow.Random)) // some get no element
 		j.node(middle).Stamped = true
 		var marks []int64
-		j.collect(from(j.watch(1, func(mark int64) { marks = append(marks, mark) }, from(middle, flow.Spread)), flow.Spread))
+		note := func(mark int64) { marks = append(marks, mark) }
+		j.collect(from(j.watch(1, note, from(middle, flow.Spread)), flow.Spread))
 		j.run()
 		j.equal("watermarks", marks, []int{10, 20, 30})
 	})

@@ -53,7 +53,9 @@ func TestJoinsAgreeWithNestedLoops(t *testing.T) {
 	for _, rights := range [][]string{repeated, unique, nil} {
 		inputs := []stream{keyed(lefts, leftRows), keyed(rights, rightRows[:len(rights)])}
 		for unmatched, join := range joinKinds {
-			for _, params := range []JoinParams{{}, {SortMerge: true}, {Endless: [2]bool{false, true}}, {Endless: [2]bool{true, true}}} {
+			for _, params := range []JoinParams{
+				{}, {SortMerge: true}, {Endless: [2]bool{false, true}}, {Endless: [2]bool{true, true}},
+			} {
 				params.Unmatched = unmatched
 				join.boxed, join.like, join.params = Join[any, any, any], of[string](), flow.Encode(params)
 				expectInAnyOrder(t, joinByNestedLoops(lefts, rights, unmatched), inputs, join)

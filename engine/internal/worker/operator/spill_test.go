@@ -137,7 +137,8 @@ func TestATableThatIsDividedForSpeedNeedsNoDisk(t *testing.T) {
 		{typed: Count, like: of[int]()},
 	}
 	for _, memory := range []int64{1 << 30, 150 << 20} { // the second holds the table, but not the input
-		if got, failure := (setting{batchSize: 1024, memory: memory}).run(t, input, stages...); !slices.Equal(got, []string{fmt.Sprint(distinct)}) {
+		got, failure := (setting{batchSize: 1024, memory: memory}).run(t, input, stages...)
+		if !slices.Equal(got, []string{fmt.Sprint(distinct)}) {
 			t.Errorf("with %d bytes, %v keys have the right sum: %s", memory, got, failure)
 		}
 	}

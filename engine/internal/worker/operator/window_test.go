@@ -29,7 +29,9 @@ func TestKindsOfWindow(t *testing.T) {
 		listing(WindowParams{Kind: LastKWindows, Size: 2}))
 	expect(t, []string{"a: [2 4] @9", "b: [3] @9", "a: [1] @19", "a: [5] @39"}, input,
 		inTime, listing(WindowParams{Kind: TimeWindows, Size: 10, Slide: 10}))
-	expect(t, []string{"a: [2 4] @9", "b: [3] @9", "a: [2 4 1] @19", "b: [3] @19", "a: [1] @29", "a: [5] @39", "a: [5] @49"}, input,
+	expect(t, []string{
+		"a: [2 4] @9", "b: [3] @9", "a: [2 4 1] @19", "b: [3] @19", "a: [1] @29", "a: [5] @39", "a: [5] @49",
+	}, input,
 		inTime, listing(WindowParams{Kind: TimeWindows, Size: 20, Slide: 10}))
 	expect(t, []string{"a: [2] @3", "a: [5] @33"}, input, inTime,
 		listing(WindowParams{Kind: TimeWindows, Size: 4, Slide: 30}))

@@ -64,7 +64,8 @@ func TestBufferKeepsOrderAcrossMemoryAndDisk(t *testing.T) {
 	if len(notes) != 1 || !strings.HasPrefix(notes[0], "Join spills to disk, to stay within the memory budget of 1GB") {
 		t.Errorf("the notes are %q", notes)
 	}
-	if left, _ := os.ReadDir(budget.Folder); !spilled || taken != 100 || len(left) > 0 || buffer.disk.file != nil || budget.buffered.Load() != 0 {
+	left, _ := os.ReadDir(budget.Folder)
+	if !spilled || taken != 100 || len(left) > 0 || buffer.disk.file != nil || budget.buffered.Load() != 0 {
 		t.Errorf("spilled: %v; took %d; left %v and %d bytes", spilled, taken, left, budget.buffered.Load())
 	}
 }
@@ -75,7 +76,8 @@ func TestAFileThatIsCutShortIsNoticed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(f.Append([]byte("first")), f.Append([]byte("second")), f.Close(), os.Truncate(path, f.Size()-1)); err != nil {
+	written := errors.Join(f.Append([]byte("first")), f.Append([]byte("second")), f.Close())
+	if err := errors.Join(written, os.Truncate(path, f.Size()-1)); err != nil {
 		t.Fatal(err)
 	}
 	f, err = OpenFile(path, os.O_RDONLY)

@@ -326,7 +326,8 @@ func (l *list) emit(c *flow.Context, keys *batch.Column) {
 			values = slab.Slice(at, min(at+listChunk, at+int(end)-start, listSlab))
 			out.Keys.AppendOne(keys, slot)
 			out.Values.AppendOne(&blank, 0)
-			*(*anySlice)(unsafe.Add(out.Values.Pointer(out.Len()-1), l.field.Offset)) = batch.Underlying[struct{}](&values)
+			field := unsafe.Add(out.Values.Pointer(out.Len()-1), l.field.Offset)
+			*(*anySlice)(field) = batch.Underlying[struct{}](&values)
 		}
 		if out.Len() >= c.BatchSize() || slot == keys.Len()-1 {
 			c.EmitAll(*out)

@@ -35,7 +35,8 @@ func TestLongMessagesFromSeveralHostsArriveWhole(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if message, whole, err := assembler.Add(frame); err != nil || whole && !reflect.DeepEqual(message, sent[message.From]) {
+		message, whole, err := assembler.Add(frame)
+		if err != nil || whole && !reflect.DeepEqual(message, sent[message.From]) {
 			t.Errorf("the message from host %d is damaged: %v", message.From, err)
 		} else if whole {
 			delete(sent, message.From)
@@ -50,7 +51,8 @@ func TestOverlongFrameIsRefusedByItsHeader(t *testing.T) {
 	frame := AppendFrame(nil, Frame{Kind: Data, Payload: []byte("rest")})
 	binary.LittleEndian.PutUint32(frame, MaxFrame+1)
 	in := bytes.NewReader(frame)
-	if _, err := ReadFrame(in); err == nil || !strings.Contains(err.Error(), "over the limit") || in.Len() != len("rest") {
+	_, err := ReadFrame(in)
+	if err == nil || !strings.Contains(err.Error(), "over the limit") || in.Len() != len("rest") {
 		t.Errorf("got %v with %d bytes unread", err, in.Len())
 	}
 }
@@ -75,7 +77,8 @@ func FuzzReadFrame(f *testing.F) {
 			if len(frame.Payload) > MaxFrame || before-in.Len() != HeaderSize+len(frame.Payload) {
 				t.Fatalf("%d bytes gave a payload of %d", before-in.Len(), len(frame.Payload))
 			}
-			if again, err := ReadFrame(bytes.NewReader(AppendFrame(nil, frame))); err != nil || !reflect.DeepEqual(again, frame) {
+			again, err := ReadFrame(bytes.NewReader(AppendFrame(nil, frame)))
+			if err != nil || !reflect.DeepEqual(again, frame) {
 				t.Fatalf("%+v came back as %+v, %v", frame, again, err)
 			}
 			if message, _, _ := assembler.Add(frame); len(message.Payload) > len(input) {

@@ -321,7 +321,10 @@ func TestBehaviour(t *testing.T) {
 	} {
 		answer := analyze(t, false, "func() { "+code+" }")[0]
 		words := strings.Fields(answer.Needs)
-		for word, holds := range map[string]bool{"prints": answer.Prints, "effects": answer.Effects, "varies": answer.Nondeterministic, "loops": answer.Loops} {
+		for word, holds := range map[string]bool{
+			"prints": answer.Prints, "effects": answer.Effects, "varies": answer.Nondeterministic,
+			"loops": answer.Loops,
+		} {
 			if holds {
 				words = append(words, word)
 			}

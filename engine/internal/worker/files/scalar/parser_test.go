@@ -21,7 +21,9 @@ func expect[T any](t *testing.T, notation Notation, cases map[string]string) {
 	t.Helper()
 	for text, want := range cases {
 		got, err := parse[T](text, notation)
-		if part, fails := strings.CutPrefix(want, "!"); fails && (err == nil || !strings.Contains(err.Error(), part)) || !fails && (err != nil || fmt.Sprint(got) != want) {
+		part, fails := strings.CutPrefix(want, "!")
+		if fails && (err == nil || !strings.Contains(err.Error(), part)) ||
+			!fails && (err != nil || fmt.Sprint(got) != want) {
 			t.Errorf("%q with %+v: got %v, %v; want %s", text, notation, got, err, want)
 		}
 	}
@@ -77,20 +79,26 @@ func TestTimes(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"0.1", "-0", "123456789012.345", "1,234.5e3", "2024-03-01T14:05:00.5+01:00", "1 Mar 24 2:05 pm"} {
+	for _, seed := range []string{
+		"0.1", "-0", "123456789012.345", "1,234.5e3", "2024-03-01T14:05:00.5+01:00", "1 Mar 24 2:05 pm",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		x, err := parse[float64](text, Notation{Mark: Point})
-		if want, wantErr := strconv.ParseFloat(text, 64); wantErr == nil && !strings.ContainsAny(text, "xX_") && (err != nil || math.Float64bits(x) != math.Float64bits(want)) {
+		want, wantErr := strconv.ParseFloat(text, 64)
+		if wantErr == nil && !strings.ContainsAny(text, "xX_") &&
+			(err != nil || math.Float64bits(x) != math.Float64bits(want)) {
 			t.Errorf("got %v, %v; want %v", x, err, want)
 		}
 		if n, nErr := parse[int32](text, Notation{Mark: Point}); nErr == nil && (err != nil || float64(n) != x) {
 			t.Errorf("as an int it is %v, but as a float %v, %v", n, x, err)
 		}
 		at, err := parse[time.Time](text, Notation{})
-		if want := new(time.Time); want.UnmarshalText([]byte(text)) == nil && want.Format(time.RFC3339Nano) == text && err == nil && !at.Equal(*want) {
-			t.Errorf("got %v, want %v", at, want)
+		var exact time.Time
+		if exact.UnmarshalText([]byte(text)) == nil && exact.Format(time.RFC3339Nano) == text &&
+			err == nil && !at.Equal(exact) {
+			t.Errorf("got %v, want %v", at, exact)
 		}
 	})
 }

@@ -22,7 +22,8 @@ func TestLeadingNumbersEndAtAnyByte(t *testing.T) {
 					t.Fatalf("%q gives %d, of %d bytes", whole+tail, n, read)
 				}
 				wantFloat, _ := strconv.ParseFloat(decimal, 64)
-				if x, read := LeadingFloat([]byte(decimal+tail), LikelyPoint); length > 0 && (x != wantFloat || read != len(decimal)) {
+				if x, read := LeadingFloat([]byte(decimal+tail), LikelyPoint); length > 0 &&
+					(x != wantFloat || read != len(decimal)) {
 					t.Fatalf("%q gives %v, of %d bytes", decimal+tail, x, read)
 				}
 			}

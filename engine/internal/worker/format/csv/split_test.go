@@ -25,7 +25,10 @@ func readShares(content string, o files.Options, cuts ...int) (rows [][]string, 
 		if cuts[i-1] == cuts[i] {
 			continue
 		}
-		records, err := NewRecords(files.Share{File: file, Content: strings.NewReader(content), From: int64(cuts[i-1]), To: int64(cuts[i]), Context: context.Background()}, separator, &o)
+		records, err := NewRecords(files.Share{
+			File: file, Content: strings.NewReader(content), From: int64(cuts[i-1]), To: int64(cuts[i]),
+			Context: context.Background(),
+		}, separator, &o)
 		for err == nil {
 			err = records.Next()
 			if err != nil || strings.Trim(string(records.Raw()), "\r\n") == "" {
@@ -90,7 +93,8 @@ func FuzzSplit(f *testing.F) {
 		whole, wholeErr := readShares(content, files.Options{}, 0, len(content))
 		reference := stdcsv.NewReader(strings.NewReader(content))
 		reference.FieldsPerRecord = -1
-		if want, err := reference.ReadAll(); err == nil && !widened.MatchString(content) && (wholeErr != nil || !reflect.DeepEqual(whole, want)) {
+		want, err := reference.ReadAll()
+		if err == nil && !widened.MatchString(content) && (wholeErr != nil || !reflect.DeepEqual(whole, want)) {
 			t.Fatalf("got %q, %v; encoding/csv reads %q", whole, wholeErr, want)
 		}
 	})
@@ -115,7 +119,8 @@ func TestSharesOfMisleadingFiles(t *testing.T) {
 		for cut := 4999; cut < len(content); cut += 5003 {
 			cuts = append(cuts, cut)
 		}
-		if got, err := readShares(content, files.Options{}, append(cuts, len(content))...); err != nil || !reflect.DeepEqual(got, want) {
+		got, err := readShares(content, files.Options{}, append(cuts, len(content))...)
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: %d rows, want %d (%v)", name, len(got), len(want), err)
 		}
 	}
