@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/renoir-go/renoir/engine"
@@ -35,5 +36,55 @@ func job(step int) *renoir.Stream {
 }`)
 	if got := s.run("var sum int; job(1).Last(&sum); sum").output; got != "13" {
 		t.Errorf("the sum is %s", got)
+	}
+}
+
+// Compiled loops copy only the fields that a closure uses, which must not show.
+func TestAClosureHasItsOwnCopyOfALargeElement(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Native, Cores: 2})
+	s.run(`
+type Counter int
+func (c *Counter) Bump() { *c++ }
+type Base struct{ Deep int }
+type Row struct {
+	Base
+	N, unused int
+	count     Counter
+	Pair      [2]int
+}
+func (r *Row) Clear() { r.N = 0 }
+func changing(r Row) int {
+	r.count.Bump()
+	r.unused = 1
+	copy(r.Pair[:], []int{7})
+	later := func() int { return r.N }
+	r.N *= 2
+	return later() + int(r.count) + r.Pair[0] + r.Base.Deep
+}
+func job(bad int) string {
+	rows := renoir.Range(1, 4).Map(func(n int) Row { return Row{Base: Base{100}, N: n} })
+	id := func(r Row) int { return r.N }
+	var sum int
+	rows.
+		Filter(func(r Row) bool { r.Clear(); return r.N == 0 }).
+		Filter(func(r Row) bool { r.Deep++; return r.Deep == 101 }).
+		Filter(func(r Row) bool { r, ok := Row{N: -1}, true; return ok && r.N < 0 }).
+		Filter(func(r Row) bool { if r := (Row{N: -1}); r.N > 0 { return false }; return r.N > 0 }).
+		Filter(func(r Row) bool { r.N = 0; return true }).
+		Join(rows, id, id, func(a, b Row) Row { a.N += 10; return Row{Base: b.Base, N: a.N + b.N} }).
+		Map(changing).
+		Map(func(n int) Row { return Row{N: n} }).
+		Fold(0, func(sum *int, r Row) {
+			*sum += r.
+				N
+			_ = 1 / (r.N - bad)
+		}).Last(&sum)
+	return fmt.Sprint(sum)
+}`)
+	if got := s.run("job(0)").output; got != "408" {
+		t.Errorf("the sum is %s", got)
+	}
+	if err := s.try("job(132)").err; err == nil || !strings.HasPrefix(err.Error(), "cell:36:") {
+		t.Errorf("the failure is %v", err)
 	}
 }

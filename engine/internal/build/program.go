@@ -24,8 +24,8 @@ type Program struct {
 	Bundle []byte
 	// Instances holds what Instance returned for the operators that it needs.
 	Instances []string
-	// Loops holds, by factory, the Instance of the loop into which its closures are inlined.
-	Loops map[int]string
+	// Loops holds, by factory, the loop into which its closures are inlined.
+	Loops map[int]Loop
 	// Packages holds the import paths of those that register its sources and sinks.
 	Packages []string
 }

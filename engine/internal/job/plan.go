@@ -87,7 +87,7 @@ func (p *Plan) Pack() error {
 		Bundle:    bundle.Source.Text,
 		Instances: p.instances,
 		Packages:  p.packages(),
-		Loops:     map[int]string{},
+		Loops:     map[int]build.Loop{},
 	}
 	if p.Running > 0 {
 		p.program.Instances = slices.Concat(p.instances, loopOperators)
@@ -96,7 +96,9 @@ func (p *Plan) Pack() error {
 	for _, n := range p.Nodes {
 		if len(n.Funcs) > 0 && factories[0] != unpack.Absent {
 			if loop := n.Operator.Loop(n.TypeArgs, p.packed.typeNames(n), n.Funcs[0].Type()); loop != "" {
-				p.program.Loops[factories[0]] = loop
+				p.program.Loops[factories[0]] = build.Loop{
+					Instance: loop, Closure: n.Funcs[0].Type(), Arguments: n.Operator.Arguments(),
+				}
 			}
 		}
 		factories = factories[len(n.Funcs):]

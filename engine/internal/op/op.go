@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
@@ -64,6 +65,17 @@ func (o *Operator) Loop(typeArgs []reflect.Type, typeNames []string, closure ref
 		replacements = append(replacements, placeholders[i].PkgPath()+"."+placeholders[i].Name(), name)
 	}
 	return strings.NewReplacer(replacements...).Replace(o.run.In(0).Elem().Name())
+}
+
+// Arguments names, by the index of a parameter of the closure, the field of the Loop that has the elements for it.
+func (o *Operator) Arguments() map[int]string {
+	fields := map[int]string{}
+	for field := range o.run.In(0).Elem().Fields() {
+		if index, err := strconv.Atoi(field.Tag.Get("param")); err == nil {
+			fields[index] = field.Name
+		}
+	}
+	return fields
 }
 
 // substitute returns t with the type arguments in place of the placeholders.

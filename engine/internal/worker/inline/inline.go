@@ -5,7 +5,8 @@
 // these loops, and makes one loop of them. For that each Run must itself stay small enough to be
 // inlined, which a test checks. Where there is no Func, the same Run gets a func value.
 //
-// Every loop sets *At to the index of the element in hand, so that a failure can show it.
+// Every loop sets *At to the index of the element in hand, so that a failure can show it. A field tagged param
+// holds the arguments for the closure's parameter of that index, so a closure can also read them from there.
 package inline
 
 import (
@@ -35,7 +36,7 @@ func Runner[Loop, F any](c *flow.Context, run func(*Loop, F)) Func[Loop] {
 // Map sets a result for each element.
 type Map[T, U any] struct {
 	At  *int
-	In  []T
+	In  []T `param:"0"`
 	Out []U
 }
 
@@ -57,8 +58,8 @@ func (l *Times[T]) Run(f func(T) time.Time) { (*Map[T, time.Time])(l).Run(f) }
 // MapPairs sets a result for the elements at each index of two slices.
 type MapPairs[L, R, U any] struct {
 	At    *int
-	Left  []L
-	Right []R
+	Left  []L `param:"0"`
+	Right []R `param:"1"`
 	Out   []U
 }
 
@@ -74,7 +75,7 @@ func (l *MapPairs[L, R, U]) Run(f func(L, R) U) {
 // FlatMap emits the elements of each result.
 type FlatMap[T, U any] struct {
 	At  *int
-	In  []T
+	In  []T `param:"0"`
 	Out *flow.Emitter[U]
 }
 
@@ -85,9 +86,9 @@ func (l *FlatMap[T, U]) Run(f func(T) []U) {
 
 // each takes emit as a parameter, because calling one adds little to a function's size.
 func (l *FlatMap[T, U]) each(f func(T) []U, emit func([]U)) {
-	for i, x := range l.In {
+	for i := range l.In {
 		*l.At = i
-		emit(f(x))
+		emit(f(l.In[i]))
 	}
 }
 
@@ -111,7 +112,7 @@ func (l *FlatMapEmit[T, U]) Run(f func(T, func(U))) {
 // Fold folds the elements from First on into one accumulator.
 type Fold[A, T any] struct {
 	At    *int
-	In    []T
+	In    []T `param:"1"`
 	First int
 	Acc   *A
 }
@@ -141,7 +142,7 @@ func (l *Reduce[T]) Run(f func(T, T) T) {
 // FoldSlots folds each element into the accumulator at its slot, unless that is negative.
 type FoldSlots[A, T any] struct {
 	At    *int
-	In    []T
+	In    []T `param:"1"`
 	Slots []int32
 	Accs  []A
 }
