@@ -1,6 +1,7 @@
 """Runs cells that show each kind of output, and exports them as JupyterLab does by default."""
 
 import os
+import struct
 
 import nbformat
 from bs4 import BeautifulSoup
@@ -58,3 +59,5 @@ os.environ["PATH"] = ""  # it must need no Inkscape
 document, resources = LatexExporter().from_notebook_node(notebook)
 drawn = [name for name in resources["outputs"] if "{" + name + "}" in document]
 assert len(drawn) == sum(cell[1] for cell in CELLS), drawn
+for name in drawn:  # LaTeX sizes a PNG by its resolution
+    assert name.endswith(".pdf") or b"pHYs" + struct.pack(">IIB", 7559, 7559, 1) in resources["outputs"][name], name

@@ -4,8 +4,11 @@ package picture
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
 	"image/color"
 	"io"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -97,13 +100,25 @@ func (d Drawing) raster() *raster {
 }
 
 // PNG returns the drawing at twice a screen's usual resolution.
-func (d Drawing) PNG() []byte { return encoded(vgimg.PngCanvas{Canvas: d.raster().Canvas}) }
+func (d Drawing) PNG() []byte { return d.raster().png() }
+
+// png states the resolution, which the library leaves out. Without it LaTeX enlarges the picture.
+func (r *raster) png() []byte {
+	const headerEnd, inMetres = 33, 1
+	const perMetre = 96 * Density * 10000 / 254
+	chunk := binary.BigEndian.AppendUint32([]byte("pHYs"), perMetre)
+	chunk = append(binary.BigEndian.AppendUint32(chunk, perMetre), inMetres)
+	length := binary.BigEndian.AppendUint32(nil, uint32(len(chunk)-len("pHYs")))
+	chunk = binary.BigEndian.AppendUint32(chunk, crc32.ChecksumIEEE(chunk))
+	file := encoded(vgimg.PngCanvas{Canvas: r.Canvas})
+	return slices.Concat(file[:headerEnd], length, chunk, file[headerEnd:])
+}
 
 // Images is for view.Picture. A PNG reaches every export. Text that its font lacks calls for an SVG too,
 // which a browser draws in its own fonts, and that for a PDF, without which the export to LaTeX needs Inkscape.
 func (d Drawing) Images() map[string][]byte {
 	r := d.raster()
-	images := map[string][]byte{"image/png": encoded(vgimg.PngCanvas{Canvas: r.Canvas})}
+	images := map[string][]byte{"image/png": r.png()}
 	if r.lacksGlyphs {
 		page := vgpdf.New(d.Size.X, d.Size.Y)
 		// The library draws an image upside down.
