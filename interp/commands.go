@@ -208,7 +208,7 @@ func (s *Session) reset(context.Context, string) error {
 	mode, cores := s.engine.Mode(), s.engine.Cores()
 	s.program.Close()
 	err := s.engine.Close()
-	s.jobFailed = s.hasUnawaitedFailure()
+	s.failedInBackground.Store(s.hasUnawaitedFailure())
 	s.program.Catalog().Release()
 	err = errors.Join(err, s.start(mode, cores))
 	for _, r := range s.required.Request.Requirements { // they stay

@@ -20,8 +20,8 @@ import (
 // ErrInterrupted is the error of a cell whose context was cancelled.
 var ErrInterrupted = engine.ErrInterrupted
 
-// ErrJobFailed is among the errors of Close if a script has left a failure in the background unhandled.
-var ErrJobFailed = errors.New("a job has failed in the background, and the script never waited for it")
+// ErrFailedInBackground is among the errors of Close if a script has left a failure in the background unhandled.
+var ErrFailedInBackground = errors.New("a background job or a goroutine has failed, and the script never waited for it")
 
 // An ExitError says that a script called os.Exit or log.Fatal.
 type ExitError struct {

@@ -59,7 +59,7 @@ type savedSession struct {
 	Env     []string
 	Library *engine.LibrarySettings
 
-	JobFailed bool
+	FailedInBackground bool
 }
 
 // leaveFor adds cells that are to run after the move, if err is one.
@@ -140,7 +140,7 @@ func (s *Session) saveForMove(m *move, folder *scratch.Folder) (name string, err
 	m.Sources, m.Cluster, m.Env = s.sources, s.peers.Config(), os.Environ()
 	m.Mode, m.Cores, m.Memory = s.engine.Mode(), s.engine.Cores(), s.config.Memory
 	m.Library = engine.CurrentLibrarySettings()
-	m.JobFailed = s.hasUnawaitedFailure()
+	m.FailedInBackground = s.hasUnawaitedFailure()
 	m.Folder, _ = os.Getwd() // it may be gone
 
 	path, err := folder.Path()
@@ -212,7 +212,7 @@ func restore(config Config, out view.Output) (*Session, error) {
 	}
 	s.Remember(e.Lines)
 	s.required, s.sources = e.Required, e.Sources
-	s.jobFailed = e.JobFailed
+	s.failedInBackground.Store(e.FailedInBackground)
 	s.arrival = &savedSession{Notes: append(e.Notes, notes...), Rest: e.Rest}
 	return s, nil
 }

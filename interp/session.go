@@ -22,6 +22,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/renoir-go/renoir/cluster"
@@ -98,8 +99,9 @@ type Session struct {
 	loading  []string // the scripts whose %load is under way
 	required requirements
 	arrival  *savedSession // what Resume has yet to do
-	// jobFailed says that nothing waited for a failed job of an engine that %reset or a move has ended.
-	jobFailed bool
+	// failedInBackground says that a goroutine has panicked after its cell,
+	// or that nothing waited for a failed job of an engine that %reset or a move has ended.
+	failedInBackground atomic.Bool
 
 	// outerArgs and outerFlags are the process's own, which cells' replace until Close.
 	outerArgs  []string
@@ -152,7 +154,10 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 		Show:  s.showResult,
 		Speed: calls.Watch,
 		Note:  s.out.Note,
-		Stray: func(err error) { s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil)) },
+		Stray: func(err error) {
+			s.failedInBackground.Store(true)
+			s.out.Note("a goroutine of an earlier cell failed\n" + describe(err, nil))
+		},
 	})
 	s.sources, s.checker = nil, nil
 	s.engine, err = engine.Open(engine.Config{
@@ -237,7 +242,7 @@ func (s *Session) Close() error {
 	s.program.Close()
 	err := s.engine.Close()
 	if s.config.Script && s.hasUnawaitedFailure() {
-		err = errors.Join(err, ErrJobFailed)
+		err = errors.Join(err, ErrFailedInBackground)
 	}
 	s.peers.Leave()
 	present.SetOutput(nil)
@@ -245,4 +250,6 @@ func (s *Session) Close() error {
 	return err
 }
 
-func (s *Session) hasUnawaitedFailure() bool { return s.jobFailed || s.engine.HasUnawaitedFailure() }
+func (s *Session) hasUnawaitedFailure() bool {
+	return s.failedInBackground.Load() || s.engine.HasUnawaitedFailure()
+}

@@ -60,6 +60,12 @@ func TestScripts(t *testing.T) {
 			stdin: failingJob, status: 1, stderr: `.*job 1 \(stdin:1\) has failed: .*never waited for it\n`},
 		"a failure in the background before a reset": {
 			stdin: failingJob + "\n%reset", status: 1, stderr: `.*never waited for it\n`},
+		"a goroutine that panics after its cell": {
+			stdin: cells(
+				"start, ended := make(chan bool), make(chan bool)\ngo func() { defer close(ended); <-start; panic(1) }()",
+				"close(start); <-ended; time.Sleep(time.Second)",
+			),
+			status: 1, stderr: `.*a goroutine of an earlier cell failed.*never waited for it\n`},
 		"a failure in the background that is handled": {
 			stdin: failingJob + "\njob.Wait() != nil", stdout: "true\n"},
 		"doc of a value that never prints": {

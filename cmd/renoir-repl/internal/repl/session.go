@@ -34,7 +34,7 @@ func runSession(o options, link *supervise.Link) int {
 	}
 	if err := link.Close(); err != nil {
 		f.printError(fmt.Errorf("%s: %w", programName, err))
-		if status == succeeded && errors.Is(err, interp.ErrJobFailed) {
+		if status == succeeded && errors.Is(err, interp.ErrFailedInBackground) {
 			status = failed
 		}
 	}
