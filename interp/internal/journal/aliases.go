@@ -16,23 +16,28 @@ const mostAliases = 64
 
 // linkAliases notes the inputs that e may share memory with.
 func (j *Journal) linkAliases(e *catalog.Entity, inputs []input) {
+	if e.IsCode {
+		return
+	}
+	parts := partsOf(e)
 	for _, in := range inputs {
 		other := in.Entity
-		if other == e || e.IsCode || other.IsCode || slices.Contains(j.aliases[e], other) {
+		if other == e || other.IsCode || slices.Contains(j.aliases[e], other) {
 			continue
 		}
-		if mayReferInto(e, other) || mayReferInto(other, e) {
+		theirs := partsOf(other)
+		if !isError(e) && mayReferInto(parts, theirs) || !isError(other) && mayReferInto(theirs, parts) {
 			j.aliases[e], j.aliases[other] = append(j.aliases[e], other), append(j.aliases[other], e)
 		}
 	}
 }
 
-func mayReferInto(from, to *catalog.Entity) bool {
-	if isError(from) {
-		return false
-	}
-	targets := linkage.Parts(to.Address.Type().Elem())
-	for _, part := range linkage.Parts(from.Address.Type().Elem()) {
+func partsOf(variable *catalog.Entity) []reflect.Type {
+	return linkage.Parts(variable.Address.Type().Elem())
+}
+
+func mayReferInto(parts, targets []reflect.Type) bool {
+	for _, part := range parts {
 		if slices.ContainsFunc(targets, func(target reflect.Type) bool { return mayReferTo(part, target) }) {
 			return true
 		}

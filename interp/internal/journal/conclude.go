@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 )
 
@@ -145,7 +144,7 @@ func (r *Recording) readAll(reached *reach) {
 		}
 	}
 	for _, ref := range reached.refs {
-		r.use(ref.Entity, ref.Access&^(catalog.Replaces|catalog.Lends|catalog.LendsAddress))
+		r.use(ref.entity, ref.access&^(catalog.Replaces|catalog.Lends|catalog.LendsAddress))
 	}
 	for _, e := range reached.entities {
 		if e.Kind != catalog.Var {
@@ -241,7 +240,7 @@ func (s *Statement) place() string { return place(s.cell.Statements.Source, s.st
 
 // hasPart reports whether a variable's value can lead to one of these kinds.
 func hasPart(variable *catalog.Entity, kinds ...reflect.Kind) bool {
-	return slices.ContainsFunc(linkage.Parts(variable.Address.Type().Elem()), func(part reflect.Type) bool {
+	return slices.ContainsFunc(partsOf(variable), func(part reflect.Type) bool {
 		return slices.Contains(kinds, part.Kind())
 	})
 }

@@ -47,7 +47,7 @@ func (r *Recording) digestBeforeWrites(f function) {
 func mayFill(fills []catalog.Act, e *catalog.Entity) bool {
 	return slices.ContainsFunc(fills, func(act catalog.Act) bool {
 		filled := strings.TrimLeft(catalog.Plain(act.Name), "*[]")
-		return slices.ContainsFunc(linkage.Parts(e.Address.Type().Elem()), func(part reflect.Type) bool {
+		return slices.ContainsFunc(partsOf(e), func(part reflect.Type) bool {
 			return part.Kind() == reflect.Interface || fits(filled, gotype.Name(part)) || strings.HasPrefix(filled, "$")
 		})
 	})

@@ -96,35 +96,41 @@ type reach struct {
 	// skip, if set, holds the names whose present values do not matter.
 	skip map[string]bool
 
-	refs     []catalog.Ref
+	refs     []usage
 	acts     []catalog.Act
 	entities []*catalog.Entity
 	// pending is what the starts of background jobs have made. Only code that waits for those completes it.
 	pending []*Value
 
-	seen       map[*catalog.Entity]bool
+	seen       catalog.Set
 	statements map[*Statement]bool
 	// types and methods are the types that were met, and the names that may be called on any of them.
 	types   []*catalog.Entity
 	methods []string
 }
 
+// A usage is a catalog.Ref without its place.
+type usage struct {
+	entity *catalog.Entity
+	access catalog.Access
+}
+
 func (j *Journal) newReach() *reach {
-	return &reach{journal: j, seen: map[*catalog.Entity]bool{}, statements: map[*Statement]bool{}}
+	return &reach{journal: j, statements: map[*Statement]bool{}}
 }
 
 func (r *reach) addRef(ref catalog.Ref) {
-	r.refs = append(r.refs, ref)
+	r.refs = append(r.refs, usage{ref.Entity, ref.Access})
 	if ref.Access&catalog.Blind == 0 {
 		r.add(ref.Entity)
 	}
 }
 
 func (r *reach) add(e *catalog.Entity) {
-	if r.seen[e] || e.Kind == catalog.Var && r.skip[e.Name] {
+	if e.Kind == catalog.Var && r.skip[e.Name] || !r.seen.Add(e) {
 		return
 	}
-	r.seen[e], r.entities = true, append(r.entities, e)
+	r.entities = append(r.entities, e)
 	if e.Kind == catalog.Const {
 		return
 	}
@@ -136,6 +142,9 @@ func (r *reach) add(e *catalog.Entity) {
 	if e.Kind == catalog.Type {
 		r.types = append(r.types, e)
 		r.addMethods([]*catalog.Entity{e}, r.methods)
+	}
+	if e.Kind != catalog.Var {
+		return
 	}
 	if v := r.journal.valueOf(e); v != nil {
 		r.addValue(v)

@@ -37,9 +37,9 @@ type Recording struct {
 // A trace is what a statement has done so far.
 type trace struct {
 	*Statement
-	entered      map[function]bool
-	fingerprints map[*catalog.Entity]bool // that are in code
-	acts         []catalog.Act
+	entered map[function]bool
+	inCode  catalog.Set // the entities of Statement.code
+	acts    []catalog.Act
 	// used holds all the ways in which each variable is used, and variables lists them in order.
 	used      map[*catalog.Entity]catalog.Access
 	read      map[*catalog.Entity]bool
@@ -76,7 +76,7 @@ func (r *Recording) begin(step int) {
 		s.follows = s.follows || ref.Access&catalog.Writes != 0 && ref.Entity.IsCode
 	}
 	r.running = &trace{
-		Statement: s, entered: map[function]bool{}, fingerprints: map[*catalog.Entity]bool{},
+		Statement: s, entered: map[function]bool{},
 		used: map[*catalog.Entity]catalog.Access{}, read: map[*catalog.Entity]bool{}, digested: map[*Value]bool{},
 	}
 	r.evaluate(s.function())
@@ -114,8 +114,7 @@ func (r *Recording) evaluate(f function) {
 }
 
 func (t *trace) readCode(e *catalog.Entity) {
-	if !t.fingerprints[e] {
-		t.fingerprints[e] = true
+	if t.inCode.Add(e) {
 		t.code = append(t.code, version{e, e.Fingerprint})
 	}
 }

@@ -51,7 +51,10 @@ func (j *Journal) Obstruct(s *Statement, obstacle string) { s.obstacle, j.survey
 // Behind returns the next statement to make again so that the uses follow all edits, or nil.
 func (j *Journal) Behind(uses []Use) *Statement {
 	for _, use := range uses {
-		if v := j.current(use.Entity.Name); v != nil && v.by.follows && use.Entity.Kind == catalog.Var {
+		if use.Entity.Kind != catalog.Var {
+			continue
+		}
+		if v := j.current(use.Entity.Name); v != nil && v.by.follows {
 			if s := j.survey().firstBehind(v); s != nil {
 				return s
 			}

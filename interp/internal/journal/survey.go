@@ -30,11 +30,17 @@ type survey struct {
 	*Journal
 	verdicts  map[*Statement]verdict
 	ancestors map[*Value]map[int]bool
+	// fresh holds the entities that Stale has found not to be so.
+	fresh catalog.Set
 }
 
 func (j *Journal) survey() *survey {
 	if j.surveyed == nil {
-		j.surveyed = &survey{j, map[*Statement]verdict{}, map[*Value]map[int]bool{}}
+		j.surveyed = &survey{
+			Journal:   j,
+			verdicts:  make(map[*Statement]verdict, len(j.values)),
+			ancestors: map[*Value]map[int]bool{},
+		}
 	}
 	return j.surveyed
 }
@@ -220,12 +226,21 @@ func (j *Journal) Stale() (stale Report) {
 	y := j.survey()
 	for name, v := range j.values {
 		if j.catalog.Lookup(name) == v.Entity {
-			stale = stale.with(Finding{Name: name, Cause: y.staleValue(v)})
+			stale = stale.with(Finding{Name: name, Cause: y.remember(v.Entity, y.staleValue(v))})
 		}
 	}
 	slices.SortFunc(stale, func(a, b Finding) int { return cmp.Compare(a.Name, b.Name) })
-	for _, e := range j.catalog.Code(func(e *catalog.Entity) bool { return j.catalog.Outdated(e.Definition) != nil }) {
+	isStale := func(e *catalog.Entity) bool { return y.remember(e, j.staleCode(e)) != "" }
+	for _, e := range j.catalog.Code(isStale) {
 		stale = append(stale, Finding{Name: e.FullName(), Cause: j.staleCode(e)})
 	}
 	return stale
+}
+
+// remember returns why e is stale. If it is not, the next cell that uses it need not ask again.
+func (y *survey) remember(e *catalog.Entity, cause string) string {
+	if cause == "" {
+		y.fresh.Add(e)
+	}
+	return cause
 }

@@ -97,6 +97,9 @@ func (j *Journal) StaleAmong(uses []Use) (stale Report) {
 	y := j.survey()
 	for _, use := range uses {
 		e := use.Entity
+		if y.fresh.Has(e) {
+			continue
+		}
 		finding := Finding{Name: e.FullName()}
 		if use.Through != e {
 			finding.Through = use.Through.FullName()
