@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,9 +95,33 @@ func TestLongCallsGiveWhatTheInterpreterWould(t *testing.T) {
 		{"a panic that is recovered", `
 			func fail(i int) int { work(); if i < 0 { panic(ErrOdd) }; return table[i] }
 			func caught(i int) (value any) { defer func() { value = recover() }(); fmt.Print(); fail(i); return }
-			_, isFault := caught(9).(runtime.Error)
-			fmt.Println(caught(-1) == ErrOdd, isFault)`,
-			"true true"},
+			fmt.Printf("%v %T", caught(-1) == ErrOdd, caught(9))`,
+			"true runtime.boundsError"},
+		{"run-time errors", `
+			type Own struct{ error }
+			func (Own) RuntimeError() {}
+			func commit(i int, x any) {
+				work()
+				switch i {
+				case 0: _ = 1 / i
+				case 1: map[int]int(nil)[0] = 1
+				case 2: panic(nil)
+				case 3: panic(Own{io.EOF})
+				case 4: _ = x.(int)
+				case 5: _ = x.(error)
+				case 6: x = nil; _ = x.(Own)
+				}
+			}
+			for i := range 7 {
+				func() { defer func() { fmt.Printf("%T: %[1]v\n", recover()) }(); commit(i, Scaler{}) }()
+			}`,
+			`runtime.errorString: runtime error: integer divide by zero
+runtime.plainError: assignment to entry in nil map
+*runtime.PanicNilError: ` + new(runtime.PanicNilError).Error() + `
+main.Own: EOF
+*runtime.TypeAssertionError: interface conversion: interface {} is main.Scaler, not int
+*runtime.TypeAssertionError: interface conversion: main.Scaler is not error: missing method Error
+*runtime.TypeAssertionError: interface conversion: interface {} is nil, not main.Own`},
 	} {
 		if got := s.runCompiled(test.cell); got.err != nil || got.output != test.want {
 			t.Errorf("%s: got %q and %v, want %q", test.name, got.output, got.err, test.want)

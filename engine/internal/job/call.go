@@ -121,14 +121,14 @@ func (c *Call) Build(ctx context.Context) error {
 
 // A CallPanic is the error of a call that has panicked.
 type CallPanic struct {
-	// Value is nil for a run-time error, whose text is Fault.
-	Value any
-	Fault string
+	// Value is nil for a failed type assertion, whose text is Assertion.
+	Value     any
+	Assertion string
 	// Trace lists the lines of cells that the stack passed, innermost first.
 	Trace []linkage.Position
 }
 
-func (p *CallPanic) Error() string { return cmp.Or(p.Fault, fmt.Sprint(p.Value)) }
+func (p *CallPanic) Error() string { return cmp.Or(p.Assertion, fmt.Sprint(p.Value)) }
 
 // Run makes the call. After any error but a *CallPanic, it is as if nothing had happened.
 func (c *Call) Run(ctx context.Context) ([]reflect.Value, error) {
@@ -149,13 +149,13 @@ func (c *Call) Run(ctx context.Context) ([]reflect.Value, error) {
 }
 
 func (c *Call) panicOf(ending flow.Ending, data []byte) error {
-	p := &CallPanic{Fault: ending.Fault}
+	p := &CallPanic{Assertion: ending.Assertion}
 	for _, line := range ending.BundleLines {
 		if at, ok := c.plan.packed.Source.Position(line); ok {
 			p.Trace = append(p.Trace, at)
 		}
 	}
-	if p.Fault != "" {
+	if p.Assertion != "" {
 		return p
 	}
 	values, err := codec.DecodeResults(data, []reflect.Type{reflect.TypeFor[any]()}, codec.Local, c.plan.packed.Objects)

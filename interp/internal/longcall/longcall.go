@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/renoir-go/renoir/engine"
-	"github.com/renoir-go/renoir/internal/linkage"
-	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/vm"
 )
 
@@ -157,22 +155,10 @@ func (w *watch) run(job *engine.Call, call *vm.Call) (obstacle string) {
 		return fmt.Sprintf("it failed when compiled (%v)", err)
 	}
 	w.skipping(call)
-	switch {
-	case !panicked:
+	if panicked {
+		call.Panic(valueOf(failure), positions(failure.Trace))
+	} else {
 		call.Return(results)
-	case failure.Fault != "":
-		call.Panic(vm.RuntimeError(failure.Fault), positions(failure.Trace))
-	default:
-		call.Panic(failure.Value, positions(failure.Trace))
 	}
 	return ""
-}
-
-func positions(lines []linkage.Position) (places []catalog.Position) {
-	for i := range lines {
-		if i == 0 || lines[i] != lines[i-1] {
-			places = append(places, catalog.Position{Source: &catalog.Source{Origins: lines[i : i+1]}})
-		}
-	}
-	return places
 }

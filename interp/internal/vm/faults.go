@@ -59,9 +59,6 @@ func FailCheck(message any) {
 // runtimeError stands in for those that only the runtime can make.
 type runtimeError string
 
-// RuntimeError returns a runtime.Error with the given text.
-func RuntimeError(text string) error { return runtimeError(text) }
-
 func (e runtimeError) Error() string { return string(e) }
 
 // RuntimeError makes it a runtime.Error.

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"reflect"
+	"runtime"
 	"strings"
 	"unicode"
 
@@ -26,6 +27,12 @@ func isRequired(t reflect.Type) bool {
 // isPackagesOwn reports whether t is such a type, and no other source can name it.
 func isPackagesOwn(t reflect.Type) bool {
 	return isRequired(t) && (!unicode.IsUpper([]rune(t.Name())[0]) || strings.Contains(t.PkgPath()+"/", "/internal/"))
+}
+
+// isFault reports whether t is one of the run-time errors that hold plain data. Every program has those.
+func isFault(t reflect.Type) bool {
+	return t.PkgPath() == "runtime" && t != reflect.TypeFor[runtime.TypeAssertionError]() &&
+		reflect.PointerTo(t).Implements(reflect.TypeFor[runtime.Error]())
 }
 
 func (e *encoder) spellByPath(t reflect.Type) {

@@ -151,7 +151,7 @@ func (e *encoder) spellType(t reflect.Type) {
 // inside an interface: t itself, or what it points to. It is nil if there is none.
 func NamedPart(t reflect.Type) reflect.Type {
 	switch _, builtin := builtinTypes().NameOf(t); {
-	case builtin, isPackagesOwn(t):
+	case builtin, isPackagesOwn(t), isFault(t):
 		return nil
 	case t.Name() != "":
 		return t
@@ -163,7 +163,7 @@ func NamedPart(t reflect.Type) reflect.Type {
 
 // spellByName prefers the caller's name for t to what reflect could build.
 func (e *encoder) spellByName(t reflect.Type) {
-	if isPackagesOwn(t) {
+	if isPackagesOwn(t) || isFault(t) {
 		e.spellByPath(t)
 		return
 	}

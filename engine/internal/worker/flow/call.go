@@ -9,9 +9,10 @@ import (
 
 // An Ending says how a call has ended.
 type Ending struct {
-	// Panicked says that the one value that follows is the panic's. A run-time error has its Fault instead.
+	// Panicked says that the one value that follows is the panic's.
 	Panicked bool
-	Fault    string
+	// Assertion is the text of a failed type assertion, whose value points to types and so stays behind.
+	Assertion string
 	// BundleLines are as in Failure.
 	BundleLines []int
 }
@@ -31,8 +32,8 @@ func callCatching(call func([]reflect.Value) []reflect.Value) (results []reflect
 			return
 		}
 		ending = Ending{Panicked: true, BundleLines: Failure{}.withPanic(nil).BundleLines}
-		if fault, ok := value.(runtime.Error); ok {
-			ending.Fault = fault.Error()
+		if fault, ok := value.(*runtime.TypeAssertionError); ok {
+			ending.Assertion = fault.Error()
 		} else {
 			results = []reflect.Value{reflect.ValueOf(&value).Elem()}
 		}
