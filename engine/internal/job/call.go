@@ -26,6 +26,7 @@ type Call struct {
 	plan    *Plan
 	results []reflect.Type
 	outcome []byte
+	took    time.Duration
 }
 
 // ErrNotYet says that a call's values would take longer to send than the call has run so far.
@@ -142,11 +143,15 @@ func (c *Call) Run(ctx context.Context) ([]reflect.Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.took = ending.Took
 	if ending.Panicked {
 		return nil, c.panicOf(ending, data)
 	}
 	return codec.DecodeResults(data, c.results, codec.Local, c.plan.packed.Objects)
 }
+
+// Took returns the part of Run's time that went to the function itself.
+func (c *Call) Took() time.Duration { return c.took }
 
 func (c *Call) panicOf(ending flow.Ending, data []byte) error {
 	p := &CallPanic{Assertion: ending.Assertion}

@@ -2,7 +2,8 @@
 //
 // Every call starts interpreted. One that lasts, and whose function has no effects and writes only to its own
 // memory, can be abandoned at any moment without a trace. So once its program has been built, it starts again
-// as a job of one element, and the outermost such call wins. If anything goes wrong with that, the interpreter goes on.
+// as a job of one element, and the outermost such call wins. If anything goes wrong with that, the interpreter
+// goes on.
 package longcall
 
 import (
@@ -57,13 +58,15 @@ type watch struct {
 type function struct {
 	// obstacle says, of "it", why they stay interpreted.
 	obstacle string
-	// worked is the time spent interpreting them, and a call must have taken notBefore to be tried.
-	worked, notBefore time.Duration
+	// timeToSend is how long a call must have run for its values to be worth sending.
+	timeToSend time.Duration
+	backOff    backOff
 	// unbuilt is a call whose program is missing. Once its build has started, built gets the outcome.
 	unbuilt *engine.Call
 	built   chan error
 }
 
+// attend gives the outermost call that may be compiled its turn. Time without one counts toward the note.
 func (w *watch) attend(worked time.Duration, calls []*vm.Call) (goOn bool) {
 	if w.Engine.Mode() == engine.Interpret {
 		return false
@@ -80,7 +83,7 @@ func (w *watch) attend(worked time.Duration, calls []*vm.Call) (goOn bool) {
 			f.obstacle = call.Bound()
 		}
 		if f.obstacle == "" {
-			f.worked += worked
+			f.backOff.worked += worked
 			f.obstacle = w.advance(f, call)
 		}
 		if f.obstacle == "" || w.ctx.Err() != nil {
@@ -100,7 +103,7 @@ func (w *watch) attend(worked time.Duration, calls []*vm.Call) (goOn bool) {
 // advance takes the next step toward compiling a call. It returns an obstacle, or "", or ends the call.
 func (w *watch) advance(f *function, call *vm.Call) (obstacle string) {
 	if f.unbuilt != nil {
-		done, err := w.build(f, call.Name())
+		done, err := w.build(f, call)
 		if err != nil {
 			return "it cannot be compiled (" + err.Error() + ")"
 		}
@@ -109,13 +112,17 @@ func (w *watch) advance(f *function, call *vm.Call) (obstacle string) {
 		}
 	}
 	// Starting again repeats what libraries have done for it, which compiling does not speed up.
-	if call.Worked < f.notBefore || call.Worked < call.Age/4 {
+	if call.Worked < call.Age/4 {
 		return ""
 	}
+	if call.Worked < max(f.timeToSend, f.backOff.wait) {
+		return ""
+	}
+	started := time.Now()
 	job, err := w.Engine.NewCall(call.Func(), call.Worked)
 	switch {
 	case errors.Is(err, engine.ErrNotYet):
-		f.notBefore = call.Worked * 3 / 2
+		f.timeToSend = call.Worked * 3 / 2
 		return ""
 	case err != nil:
 		return err.Error()
@@ -123,15 +130,18 @@ func (w *watch) advance(f *function, call *vm.Call) (obstacle string) {
 		f.unbuilt = job
 		return ""
 	}
+	defer func() { // a run that succeeds does not return
+		f.backOff.ranCompiled(call.Worked, job.Took(), time.Since(started)-job.Took())
+	}()
 	return w.run(job, call)
 }
 
-// build starts a build once the function is worth one, and reports whether that has ended. Only native mode waits.
-func (w *watch) build(f *function, name string) (done bool, err error) {
-	if f.worked < engine.BuildAfter {
-		return false, nil
-	}
+// build starts a build once a call is worth one, and reports whether that has ended. Only native mode waits.
+func (w *watch) build(f *function, call *vm.Call) (done bool, err error) {
 	if f.built == nil {
+		if call.Worked < engine.BuildAfter {
+			return false, nil
+		}
 		job, built := f.unbuilt, make(chan error, 1)
 		f.built = built
 		go func() { built <- job.Build(w.ctx) }()
@@ -142,7 +152,7 @@ func (w *watch) build(f *function, name string) (done bool, err error) {
 	err = <-f.built
 	f.unbuilt, f.built = nil, nil
 	if err == nil && w.Engine.Mode() == engine.Auto {
-		w.Note("compiled " + name + ", since a call of it is long")
+		w.Note("compiled " + call.Name() + ", since a call of it is long")
 	}
 	return true, err
 }

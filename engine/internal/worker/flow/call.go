@@ -3,6 +3,7 @@ package flow
 import (
 	"reflect"
 	"runtime"
+	"time"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 )
@@ -15,11 +16,15 @@ type Ending struct {
 	Assertion string
 	// BundleLines are as in Failure.
 	BundleLines []int
+	// Took is how long the function ran.
+	Took time.Duration
 }
 
 // Call calls the node's closure, which takes nothing. It returns an Ending, followed by codec.AppendResults.
 func (c *Context) Call() []byte {
+	started := time.Now()
 	results, ending := callCatching(c.Reflected(0))
+	ending.Took = time.Since(started)
 	data, err := codec.AppendResults(Encode(ending), results, c.job.program.Names, c.job.program.Objects)
 	c.Check(err)
 	return data
