@@ -9,6 +9,7 @@ import (
 	"github.com/renoir-go/renoir/engine/internal/plan"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/operator"
+	"github.com/renoir-go/renoir/internal/linkage"
 )
 
 // Sample keeps each element with the given probability. One seed gives one result, in every run and on any
@@ -65,12 +66,29 @@ func (c *call) numberedAlike() *plan.Node {
 	hashed := minor(c.after(c.in, op.KeyByContent))
 	hashed.Key, hashed.Grouped = reflect.TypeFor[uint64](), false
 	n := minor(c.after(hashed, op.NumberByContent))
-	n.Params = flow.Encode(drawsBefore(c.in, map[*plan.Node]bool{}))
+	inexact := slices.ContainsFunc(linkage.Parts(c.in.Value), mayBeInexact)
+	n.Params = flow.Encode(operator.ContentParams{Draws: drawsBefore(c.in, map[*plan.Node]bool{}), Inexact: inexact})
+	hashed.Params = n.Params
 	n.Key = reflect.TypeFor[int]()
 	if n.Ordered && !n.Mingled || n.Replication == plan.One {
 		return n.Gathered()
 	}
-	return n.Across(flow.ByNumber, n.Replication)
+	n.Across(flow.ByNumber, n.Replication)
+	if inexact && !n.Endless { // elements that differ only in floats have met on one replica
+		return minor(c.exchange(n, flow.ByNumber, n.Replication))
+	}
+	return n
+}
+
+// mayBeInexact reports whether a value may depend on the order in which an exchange delivered its parts.
+func mayBeInexact(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Float32, reflect.Float64, reflect.Complex64, reflect.Complex128, reflect.Interface:
+		return true
+	case reflect.Slice:
+		return t.Elem().Kind() != reflect.Uint8 && t.Elem().PkgPath() != "time" // not a time's zones
+	}
+	return false
 }
 
 // hasFixedOrder reports whether a stream's elements come in the same order in every run.

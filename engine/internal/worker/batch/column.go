@@ -181,9 +181,6 @@ func (c *Column) Hashes(reuse []uint64) []uint64 {
 	return hashes
 }
 
-// HashContent returns a hash of value i, which need not be fit for a key.
-func (c *Column) HashContent(i int) uint64 { return c.typ.raw.HashContent(c.Pointer(i)) }
-
 // NormalizeKeys makes keys that hold times compare as they would after an exchange.
 func (c *Column) NormalizeKeys() { c.typ.raw.NormalizeKeys(c.data, c.len) }
 

@@ -90,35 +90,42 @@ func hashFloat(h uint64, x float64) uint64 {
 // hashedDepth bounds the references that a hash follows, and so ends cycles.
 const hashedDepth = 8
 
-// A hashUse says what is hashed: a key, or the content of any element.
-type hashUse bool
+// A hashUse says what is hashed. The zero value is for keys.
+type hashUse struct {
+	part hashedPart
+	// place, if not nil, adds up the floats that an outline leaves out.
+	place *float64
+}
 
-const asKey, asContent hashUse = false, true
+type hashedPart uint8
+
+// All but the first are for any element: see likeness.go.
+const (
+	wholeKey hashedPart = iota
+	exactContent
+	roughContent
+	outline
+)
+
+var asKey = hashUse{part: wholeKey}
 
 func (key *keyPlan) hash(h uint64, ptr unsafe.Pointer, depth int, use hashUse) uint64 {
-	if key.err != nil && use == asKey {
+	if key.err != nil && use.part == wholeKey {
 		panic(key.err)
 	}
 	for i, part := range key.parts {
 		switch at := unsafe.Add(ptr, part.offset); {
 		case part.how == hashOther:
 			h = hashReferred(h, part.plan, at, depth, use)
-		case part.how == hashFloat64 && use == asContent:
-			h = hashFloat(h, roughly(*(*float64)(at)))
+		case part.how == hashFloat64:
+			h = use.hashFloat(h, *(*float64)(at))
+		case part.how == hashFloat32:
+			h = use.hashFloat(h, float64(*(*float32)(at)))
 		default:
 			h = hashPlain(h, key.parts[i:i+1], ptr)
 		}
 	}
 	return h
-}
-
-// roughly rounds away the bits of a float that depend on the order in which its terms were added.
-func roughly(x float64) float64 {
-	const dropped = 20
-	if math.IsNaN(x) {
-		return x
-	}
-	return math.Float64frombits((math.Float64bits(x) + 1<<(dropped-1)) >> dropped << dropped)
 }
 
 // hashReferred hashes what a value refers to, since addresses differ between hosts.
@@ -139,7 +146,11 @@ func hashReferred(h uint64, p *plan, ptr unsafe.Pointer, depth int, use hashUse)
 	case p.kind == kindSlice:
 		slice := (*sliceHeader)(ptr)
 		for i := range slice.len {
-			h = inner(h, p.elem, p.elem.index(slice.data, i))
+			if item := p.elem.index(slice.data, i); use.part == outline {
+				h += inner(0, p.elem, item)
+			} else {
+				h = inner(h, p.elem, item)
+			}
 		}
 	case p.kind == kindMap:
 		p.eachEntry(ptr, func(key, value unsafe.Pointer) { h += inner(inner(0, p.key, key), p.elem, value) })

@@ -104,9 +104,9 @@ func (t Type) Hash(keys unsafe.Pointer, hashes []uint64) {
 	}
 }
 
-// HashContent returns a hash of any element. It is the same on every host, and for floats that differ only by rounding.
+// HashContent returns a hash of any element, with its floats cut to ten digits. It is the same on every host.
 func (t Type) HashContent(value unsafe.Pointer) uint64 {
-	return keyPlanOf(t.plan).hash(0, value, hashedDepth, asContent)
+	return keyPlanOf(t.plan).hash(0, value, hashedDepth, hashUse{part: roughContent})
 }
 
 // Equality returns a function that compares two keys, and reports whether comparing all their bytes would do as well.

@@ -13,23 +13,41 @@ type DrawParams struct {
 	From, To float64
 }
 
-// KeyByContent gives each element a hash of all that it holds as its key.
+// ContentParams is for KeyByContent and NumberByContent.
+type ContentParams struct {
+	// Draws counts the earlier ones: with the same numbers, a second draw by one seed would repeat the first.
+	Draws int
+	// Inexact says that two jobs may differ in an element's rounding, or in the order of its lists.
+	Inexact bool
+}
+
+// ranks reports whether elements are told apart by their ranks, which takes all of them.
+func ranks(c *flow.Context) bool { return flow.Params[ContentParams](c).Inexact && !c.Leeway().Live }
+
+// KeyByContent gives each element a hash of what it holds as its key.
 func KeyByContent(c *flow.Context) flow.Operator {
+	t := codec.TypeOf(c.Shape().Value.Real)
+	hash := t.HashContent
+	if ranks(c) {
+		hash = t.HashOutline
+	}
 	var hashes []uint64
 	return keying(c, func(b *batch.Batch) batch.Column {
 		hashes = batch.Resize(hashes, b.Len())
 		for i := range hashes {
-			hashes[i] = b.Values.HashContent(i)
+			hashes[i] = hash(b.Values.Pointer(i))
 		}
 		return batch.ColumnOf(c.Shape().Key, hashes)
 	})
 }
 
 // NumberByContent stands in for Number where positions differ from run to run. It follows KeyByContent, and
-// gives each element a number that depends only on its content and on how many equal ones came before it.
-// Its parameter counts earlier draws: with the same numbers, a second draw by one seed would repeat the first.
+// gives each element a number that depends only on its key and on its turn among those with that key.
 func NumberByContent(c *flow.Context) flow.Operator {
-	salt := uint64(flow.Params[int](c)) << 48
+	salt := uint64(flow.Params[ContentParams](c).Draws) << 48
+	if ranks(c) {
+		return numberingByRank(c, salt)
+	}
 	t := state.NewTable[uint64](c.InputShape(0).Key)
 	var numbers []int
 	op := keying(c, func(b *batch.Batch) batch.Column {
