@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
+	"runtime"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/renoir-go/renoir/engine/connector"
@@ -38,22 +38,23 @@ func (f Followed) Describe() connector.Description {
 	return description
 }
 
-// Prepare implements connector.Source. It opens the files, so that none is lost to a rotation
-// while the job is being compiled. If no replica takes them over, the collector closes them.
+// Prepare implements connector.Source. It opens the files and starts to look for more,
+// so that none is lost to a rotation while the job is being compiled.
 func (f Followed) Prepare(ctx context.Context) (connector.Reading, error) {
 	found, notes, err := Find(ctx, f.Pattern)
 	if err != nil {
 		return connector.Reading{}, err
 	}
-	in, whole := &followedInput{source: f.Source}, files.Input{}
+	var tails []*tail
+	var whole files.Input
 	for _, file := range found {
 		t, err := openTail(&f.Source, file.Name, func(note string) { notes = append(notes, note) })
 		if err == nil {
-			in.tails = append(in.tails, t)
+			tails = append(tails, t)
 			_, err = t.peek(ctx)
 		}
 		if err != nil {
-			closeTails(in.tails)
+			closeTails(tails)
 			return connector.Reading{}, err
 		}
 		whole.Files = append(whole.Files, t.input.Files...)
@@ -61,14 +62,17 @@ func (f Followed) Prepare(ctx context.Context) (connector.Reading, error) {
 	if f.Header != nil {
 		f.Header.Learn(&whole)
 	}
+	in, started := &followedInput{source: &f.Source}, startFinder(&f.Source, tails)
+	in.finder.Store(started)
+	in.abandon = runtime.AddCleanup(in, (*finder).stop, started)
 	return connector.Reading{Input: in, Notes: notes, InSession: true}, nil
 }
 
 type followedInput struct {
-	source Source
-
-	mu    sync.Mutex
-	tails []*tail // for the first reader
+	source *Source
+	finder atomic.Pointer[finder] // for the first reader
+	// abandon stops that finder, if the job never gets as far as a reader.
+	abandon runtime.Cleanup
 }
 
 // A liveReplica is what the engine's replicas offer a source that watches for the job's Stop itself.
@@ -82,14 +86,13 @@ type liveReplica interface {
 func (in *followedInput) Drains() {}
 
 func (in *followedInput) Open(r connector.Replica) (connector.Reader, error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	f := &follower{source: &in.source, replica: r.(liveReplica), tails: in.tails}
-	in.tails = nil
-	for _, t := range f.tails {
-		t.note = f.replica.Note
+	found := in.finder.Swap(nil)
+	if found == nil {
+		found = startFinder(in.source, nil)
+	} else {
+		in.abandon.Stop()
 	}
-	return f, nil
+	return &follower{finder: found, replica: r.(liveReplica)}, nil
 }
 
 const (
@@ -101,23 +104,19 @@ const (
 
 // A follower goes through its files in passes, and reads each as far as it went when the pass began.
 type follower struct {
-	source  *Source
+	finder  *finder
 	replica liveReplica
 	tails   []*tail // the oldest first
 
-	pass     []*tail // those that are left in this one
-	isLast   bool
-	idle     bool // this pass has found nothing so far
-	nextLook time.Time
-	rows     connector.Reader // of the latest stretch, unless that is done
+	pass   []*tail // those that are left in this one
+	isLast bool
+	idle   bool             // this pass has found nothing so far
+	rows   connector.Reader // of the latest stretch, unless that is done
 }
 
 func (f *follower) Read(rows any) (int, error) {
-	// A pass may take long, and a file that comes and goes meanwhile must be opened while it has its name.
 	if len(f.pass) > 0 && !f.isLast {
-		if err := f.lookIfDue(); err != nil {
-			return 0, err
-		}
+		f.finder.look(false) // a busy log may be rotated more often than the finder looks
 	}
 	switch {
 	case f.rows != nil:
@@ -161,7 +160,7 @@ func (f *follower) nextPass() error {
 	default:
 	}
 	f.tails = slices.DeleteFunc(f.tails, (*tail).closeIfSpent)
-	if err := f.lookIfDue(); err != nil {
+	if err := f.adopt(); err != nil {
 		return err
 	}
 	// A file is measured after its successor, so that all of it is read first if that has any rows.
@@ -174,51 +173,22 @@ func (f *follower) nextPass() error {
 	return nil
 }
 
-// lookIfDue spends at most a tenth of the time on searching folders.
-func (f *follower) lookIfDue() error {
-	start := time.Now()
-	if !f.isLast && start.Before(f.nextLook) {
-		return nil
-	}
-	names, searched := matching(f.replica.Context(), f.source.Pattern)
-	err := f.look(names)
-	if searched {
-		f.nextLook = start.Add(10 * time.Since(start))
-	}
-	return err
-}
-
-// look takes the names that match the pattern now.
-func (f *follower) look(names []string) error {
-	for _, t := range f.tails {
-		t.matches = false
-	}
-	for _, name := range names {
-		info, err := os.Stat(name)
-		if err != nil || !info.Mode().IsRegular() || f.claim(info) {
-			continue
-		}
-		t, err := openTail(f.source, name, f.replica.Note)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			return err
-		case f.claim(t.identity): // it has been renamed in between
+// adopt takes over the files that have come to match the pattern.
+func (f *follower) adopt() error {
+	f.finder.look(f.isLast)
+	opened, matching, err := f.finder.take()
+	for _, t := range opened {
+		isKnown := slices.ContainsFunc(f.tails, func(known *tail) bool { return os.SameFile(known.identity, t.identity) })
+		if isKnown {
 			t.file.Close()
-		default:
+		} else {
 			f.add(t)
 		}
 	}
-	return nil
-}
-
-// claim reports whether a file that matches is being read already.
-func (f *follower) claim(info fs.FileInfo) bool {
-	i := slices.IndexFunc(f.tails, func(t *tail) bool { return os.SameFile(t.identity, info) })
-	if i >= 0 {
-		f.tails[i].matches = true
+	for _, t := range f.tails {
+		t.matches = hasFile(matching, t.identity)
 	}
-	return i >= 0
+	return err
 }
 
 func (f *follower) add(t *tail) {
@@ -227,33 +197,15 @@ func (f *follower) add(t *tail) {
 			earlier.successor = t
 		}
 	}
+	t.note = f.replica.Note
 	f.tails = append(f.tails, t)
-}
-
-// matching is Find for a tree that is changing. What it misses for a fault, the next search finds.
-func matching(ctx context.Context, pattern string) (names []string, searched bool) {
-	path, s := files.ExpandHome(pattern), search{ctx: ctx}
-	switch info, err := os.Stat(path); {
-	case err == nil && info.IsDir():
-		s.folders = []string{path}
-	case err == nil || !isGlob(path):
-		return []string{path}, false
-	default:
-		_ = s.glob(path)
-	}
-	if len(s.names) == 0 {
-		for _, folder := range s.folders {
-			_ = s.gather(folder, nil)
-		}
-	}
-	slices.Sort(s.names)
-	return s.names, true
 }
 
 func (f *follower) Close() error {
 	if f.rows != nil {
 		f.rows.Close()
 	}
+	f.finder.stop()
 	closeTails(f.tails)
 	return nil
 }
