@@ -315,6 +315,11 @@ func TestEmptyTextIsNotNil(t *testing.T) {
 	}
 	expectText(t, target(t, csvFormat, "out"), "A,B,N\n\"\",,\n\"\",,\"\"\n,\"\",\n\"\",\"\",\n',,1\n",
 		row{}, row{A: new("")}, row{B: new("")}, row{A: new(""), B: new("")}, row{A: new("'"), N: new(1)})
+	type texts struct{ A, B *string }
+	expectText(t, target(t, csvFormat, "out"), "A,B\n\"\",\n\"'\",\n,\"\"\n\"\",\"\"\n',\n",
+		texts{}, texts{A: new("")}, texts{B: new("")}, texts{new(""), new("")}, texts{A: new("'")})
+	type lone struct{ A *string }
+	roundTrip(t, target(t, csvFormat, "lone"), lone{new("")}, lone{}, lone{new("'")}, lone{new("")})
 }
 
 func TestApostrophesOfEarlierReleasesAndOfOtherPrograms(t *testing.T) {

@@ -393,6 +393,8 @@ func (e *encoder) endLine() error {
 		})
 		if other > 0 {
 			e.line = slices.Insert(e.line, 2+other*len(e.separator), '"', '"')
+		} else if !e.Verbatim { // there is none: see onlyApostrophes
+			e.line = slices.Insert(e.line, 1, '\'')
 		}
 	}
 	err := textfile.WriteLine(e.w, &e.line)

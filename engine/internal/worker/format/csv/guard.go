@@ -45,8 +45,8 @@ func (c *Cell) unguarded() []byte {
 	return c.Text
 }
 
-// onlyApostrophes reports whether a quoted *string has one apostrophe too many. That is how earlier
-// releases told "" from nil.
+// onlyApostrophes reports whether a quoted *string has one apostrophe too many. That tells "" from nil
+// where quotes cannot: in a row that has nothing else, and in the files of earlier releases.
 func onlyApostrophes(text []byte) bool { return len(text) > 0 && len(bytes.TrimLeft(text, "'")) == 0 }
 
 // needsQuotes reports whether the writer quotes text for what it holds. Other
