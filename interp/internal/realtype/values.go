@@ -84,6 +84,13 @@ type madeFunc struct {
 
 var madeFuncCode = reflect.MakeFunc(reflect.TypeFor[func()](), nil).Pointer()
 
+var methodValueCode = reflect.ValueOf(reflect.Int).Method(0).Pointer()
+
+// IsMadeByReflect reports whether fn comes from reflect.MakeFunc or reflect.Value.Method.
+func IsMadeByReflect(fn reflect.Value) bool {
+	return fn.Pointer() == madeFuncCode || fn.Pointer() == methodValueCode
+}
+
 // Body returns the function that was given to reflect.MakeFunc to make fn, or nil if fn was not made so.
 func Body(fn reflect.Value) func([]reflect.Value) []reflect.Value {
 	made := Word(fn)

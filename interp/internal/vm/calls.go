@@ -47,6 +47,11 @@ func callFunc(fn reflect.Value, arguments []reflect.Value, deferrer *Frame) []re
 	if fn.IsNil() {
 		NilDereference()
 	}
+	if deferrer != nil && realtype.IsMadeByReflect(fn) {
+		caller := currentFrame()
+		caller.deferring.Store(deferrer)
+		defer caller.deferring.Store(nil)
+	}
 	if fn.Type().IsVariadic() {
 		return fn.CallSlice(arguments)
 	}

@@ -33,7 +33,10 @@ type Frame struct {
 	code *Code // nil for the frame that a task's goroutine starts with
 	task *Task
 	// deferrer is the frame that is running this call as a deferred one, if any. Only then does recover work.
-	deferrer  *Frame
+	deferrer *Frame
+	// deferring is the deferrer of a func that package reflect has made and that this frame is calling.
+	// Such a func is only a wrapper, so recover works in the function behind it.
+	deferring atomic.Pointer[Frame]
 	deferred  []func(deferrer *Frame)
 	panicking *Panic
 	// results are the variables that hold what to return after a recovery.
@@ -72,6 +75,9 @@ func (c *Closure) run(arguments []reflect.Value, deferrer *Frame) []reflect.Valu
 	if p := f.task.pacer; p != nil {
 		f.origin.caller, f.origin.since = caller, p.latest.Load()
 		f.origin.closure, f.origin.arguments = c, arguments
+	}
+	if through := caller.deferring.Load(); through != nil && !calledByLibrary() {
+		deferrer = through
 	}
 	f.code, f.deferrer, f.stackLimit = c.Function.Code(), deferrer, caller.stackLimit
 	if deferrer == nil && caller.fatalPanic.Load() != nil {

@@ -83,6 +83,14 @@ func withLatestMethods(value any) any {
 	return current(reflect.ValueOf(value)).Interface()
 }
 
+func elemWithLatestMethods(v reflect.Value) reflect.Value {
+	held := v.Elem()
+	if v.Kind() != reflect.Interface || !held.IsValid() || !realtype.HasTwins() {
+		return held
+	}
+	return current(held)
+}
+
 // writers lists, by their full names, the functions without stand-ins that write out their arguments.
 var writers = []struct {
 	names      func() *regexp.Regexp

@@ -34,6 +34,7 @@ var standIns = map[string]any{
 	"reflect.DeepEqual":    deepEqual,
 	"reflect.TypeOf":       func(v any) reflect.Type { return reflect.TypeOf(withLatestMethods(v)) },
 	"reflect.ValueOf":      func(v any) reflect.Value { return reflect.ValueOf(withLatestMethods(v)) },
+	"(reflect.Value).Elem": elemWithLatestMethods,
 }
 
 // StandIn returns what cells get instead of the function with this full name, if anything.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync"
@@ -13,6 +14,20 @@ import (
 type guard struct{ name string }
 
 func (g guard) catch() { fmt.Println(g.name, recover()) }
+
+func (g guard) Catch() { fmt.Println(g.name, recover()) }
+
+// made returns a func from package reflect, which calls f, or else recovers.
+func made(f func()) func() {
+	return reflect.MakeFunc(reflect.TypeOf(f), func([]reflect.Value) []reflect.Value {
+		if f != nil {
+			f()
+		} else {
+			fmt.Println("made", recover())
+		}
+		return nil
+	}).Interface().(func())
+}
 
 type outer struct{ guard }
 
@@ -92,6 +107,14 @@ func main() {
 		func() { defer func() { guard{"too deep"}.catch() }(); panic(4) },
 		func() { defer func() { defer recover() }(); panic(5) },
 		func() { defer recover(); panic(6) },
+		func() { defer reflect.ValueOf(guard{"reflected"}).Method(0).Interface().(func())(); panic(7) },
+		func() { defer made(func() { guard{"too deep"}.catch() })(); panic(8) },
+		func() { defer made(nil)(); panic(9) },
+		func() {
+			do := reflect.ValueOf(new(sync.Once)).MethodByName("Do").Interface().(func(func()))
+			defer do(guard{"behind a library"}.catch)
+			panic(10)
+		},
 	} {
 		try(f)
 	}
