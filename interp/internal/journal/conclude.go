@@ -25,7 +25,7 @@ func (r *Recording) conclude(completed bool) {
 		reached.addHeld(t.Statement)
 		r.readAll(reached)
 	}
-	t.detached = t.does(catalog.Detach)
+	t.detached, t.awaits = t.does(catalog.Detach), t.does(catalog.Await)
 	for e, access := range t.used {
 		if access&catalog.Syncs != 0 && t.amidGoroutines {
 			// What goroutines make is whole only once they have been waited for, so that must be run again too.

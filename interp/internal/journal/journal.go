@@ -75,8 +75,8 @@ type Statement struct {
 	called  []function
 	makes   []*Value
 	ranJob  bool
-	// detached says that it has started a job in the background.
-	detached bool
+	// detached says that it has started a job in the background, and awaits that it has waited for one.
+	detached, awaits bool
 	// amidGoroutines says that its cell started some.
 	amidGoroutines bool
 	// advances says that it may have moved on a generator or a reader, and encloses that it made a closure that is one.

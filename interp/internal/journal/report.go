@@ -28,8 +28,10 @@ const notKept = "it could not be kept when "
 // NotKept words the reason why a variable has lost its value in a change of process.
 func NotKept(when, obstacle string) string { return notKept + when + ", as " + obstacle }
 
-// notKeptPlural rewords NotKept, and the obstacles that it is given, for several variables.
-var notKeptPlural = strings.NewReplacer(
+// plural rewords a cause for several names.
+var plural = strings.NewReplacer(
+	noLongerCompiles, "they no longer compile",
+	"making it again ", "making them again ",
 	notKept, "they could not be kept when ",
 	", as it holds ", ", as each holds ",
 	", as its type is gone", ", as their types are gone",
@@ -100,10 +102,7 @@ func (r Report) StaleNotes() []string {
 		if through := group[0].Through; through != "" {
 			note = through + " uses " + note + ", which"
 		}
-		if strings.HasPrefix(cause, notKept) {
-			cause = group.inflect(cause, notKeptPlural.Replace(cause))
-		}
-		note += group.inflect(" is", " are") + " stale: " + cause
+		note += group.inflect(" is stale: "+cause, " are stale: "+plural.Replace(cause))
 		if !strings.Contains(cause, noLongerCompiles) && !strings.Contains(cause, neverSet) {
 			note += "; %rerun makes " + group.inflect("it", "them") + " again"
 		}

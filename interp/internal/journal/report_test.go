@@ -18,3 +18,17 @@ func TestANoteOnLostValuesAgreesWithItsNames(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestANoteOnAnObstacleAgreesWithItsNames(t *testing.T) {
+	broken, prints := "T has changed, and "+DoesNotCompile("no X"), "f has changed, and making it again would print"
+	report := Report{
+		{Name: "a", Cause: broken}, {Name: "b", Cause: broken}, {Name: "c", Cause: prints}, {Name: "d", Cause: prints},
+	}
+	want := []string{
+		"a and b are stale: T has changed, and they no longer compile (no X)",
+		"c and d are stale: f has changed, and making them again would print; %rerun makes them again",
+	}
+	if got := report.StaleNotes(); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

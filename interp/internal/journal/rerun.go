@@ -264,3 +264,6 @@ func (j *Journal) Release() (gained []*catalog.Entity) {
 	}
 	return gained
 }
+
+// RepeatsWait reports whether the statement is being run again to wait for a job. What it prints has been seen.
+func (r *Recording) RepeatsWait() bool { return r.earlier != nil && r.earlier.awaits }

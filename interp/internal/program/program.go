@@ -186,6 +186,9 @@ func (p *Program) record(ctx context.Context, cell *linkedCell, recording *journ
 		if files, again := recording.Repeats(); again {
 			vm.Repeat(files)
 		}
+		if recording.RepeatsWait() {
+			vm.Mute()
+		}
 		// What is made again unasked must be watched to its end, for what it may not do.
 		if p.options.Speed != nil && !recording.IsRemaking() {
 			defer p.options.Speed(recording.Skip)()

@@ -43,11 +43,18 @@ type printer struct {
 }
 
 func stdout() io.Writer {
-	if p := currentTask().printer; p != nil && !p.direct.Load() {
-		return p.lines
+	t := currentTask()
+	switch {
+	case t.muted.Load():
+		return io.Discard
+	case t.printer != nil && !t.printer.direct.Load():
+		return t.printer.lines
 	}
 	return os.Stdout
 }
+
+// Mute drops what the calling goroutine's task prints with fmt.Print.
+func Mute() { currentTask().muted.Store(true) }
 
 // UseStdout is called before code reads the variable os.Stdout.
 func UseStdout() {

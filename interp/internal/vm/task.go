@@ -31,6 +31,7 @@ type Task struct {
 	// spawner, if not nil, is the task of the goroutines that this one starts.
 	spawner *Task
 	live    atomic.Bool
+	muted   atomic.Bool
 	// draining says that the statement which is running has been taking values from a channel.
 	draining atomic.Bool
 	// repeated lists the files that the statement read last time, if it is running again.
