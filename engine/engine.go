@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"reflect"
 
 	"github.com/renoir-go/renoir/engine/internal/bucket"
 	"github.com/renoir-go/renoir/engine/internal/experiment"
@@ -34,6 +35,10 @@ var ErrInterrupted = job.ErrInterrupted
 // AddSentinel tells the engine of a library's error variable, such as csv.ErrQuote,
 // so that a job's copy of it is == to it when it reaches the session.
 func AddSentinel(err error) { codec.AddSentinel(err) }
+
+// SetDeclarations tells the engine which types are versions of one declaration: those for which f returns the same.
+// It must be called before any job.
+func SetDeclarations(f func(reflect.Type) reflect.Type) { codec.Declaration = f }
 
 // ShareSingleton tells the engine of a required package's error,
 // or other such pointer, under the name that jobs give it.

@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -35,7 +34,7 @@ const mostErrors = 10
 
 func (s *Session) explain(err error) error {
 	failure, panicked := errors.AsType[*vm.Panic](err)
-	if errors.Is(err, ErrInterrupted) || !panicked && errors.Is(err, context.Canceled) {
+	if errors.Is(err, ErrInterrupted) {
 		return ErrInterrupted
 	}
 	if panicked && s.config.Script {

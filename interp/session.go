@@ -230,6 +230,9 @@ func (s *Session) runPart(ctx context.Context, p part) error {
 	started := time.Now()
 	err := s.program.Run(ctx, source)
 	s.lastTook = time.Since(started)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return ErrInterrupted
+	}
 	if err != nil {
 		return s.explain(err)
 	}

@@ -48,6 +48,7 @@ func (c *call) gather(f func()) (sinks []plan.Sink) {
 }
 
 // Try calls f, and returns the failure that would have ended the cell, or nil. An interrupt still ends it.
+// The failure wraps the error that a closure has returned or panicked with, for errors.Is and errors.As.
 // A script goes on after a cell that ends in this error, whereas any other would fail it.
 //
 //	if err := renoir.Try(func() { lines.Map(strconv.Atoi).Collect(&numbers) }); err != nil {
@@ -63,6 +64,7 @@ func Try(f func()) (err error) {
 			if errors.Is(err, job.ErrInterrupted) || isFatal(err) {
 				panic(failure)
 			}
+			err = job.WithCause(err)
 		default:
 			err = fmt.Errorf("panic: %v", failure)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/renoir-go/renoir/engine/internal/experiment"
+	"github.com/renoir-go/renoir/engine/internal/job"
 	"github.com/renoir-go/renoir/internal/handle"
 )
 
@@ -57,7 +58,11 @@ func (j *Job) background(name string) *experiment.Background {
 func (j *Job) Wait() error {
 	b := j.background("Wait")
 	check(b.Await())
-	return b.Outcome()
+	err := b.Outcome()
+	if err != nil && experiment.Current().WouldRepeat("") {
+		panic(err) // nobody sees the result under %rerun, and the targets must stay stale
+	}
+	return job.WithCause(err)
 }
 
 // Stop ends the job's sources, or its loop after the round, so that windows close and files are finished.

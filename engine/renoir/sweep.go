@@ -91,4 +91,4 @@ func (l *Loop) Param(target any) {
 //	for _, loop := range loops {
 //		fmt.Println(loop, loop.Err())
 //	}
-func (l *Loop) Err() error { return l.call("Err").Failure() }
+func (l *Loop) Err() error { return job.WithCause(l.call("Err").Failure()) }

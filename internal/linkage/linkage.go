@@ -34,6 +34,8 @@ type Linker interface {
 	AddType(t reflect.Type) (int, error)
 	// AddImplementers adds the session's types that the interfaces in a value of type t may hold.
 	AddImplementers(t reflect.Type)
+	// AddErrorTypes adds the types of the errors that the code added so far makes, so that a job's failure can travel.
+	AddErrorTypes()
 	// Globals lists, in the table's order, the top-level variables that the
 	// code added so far mentions. Later calls only append to the list.
 	Globals() []Variable

@@ -80,6 +80,8 @@ type Bundle struct {
 	request Request
 	graph   *graph
 	roots   []root
+	// Once CopyBound has made copies, these give the same names to their types and to the session's.
+	copiedTypes, ownTypes codec.Types
 }
 
 // A root is one of a request's closures.

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"time"
@@ -90,9 +91,19 @@ func (p *packer) load() (closures []reflect.Value, err error) {
 	for _, pointer := range table.Types {
 		types = append(types, reflect.TypeOf(pointer).Elem())
 	}
+	p.copiedTypes, p.ownTypes = unpack.TypeNames(types), unpack.TypeNames(p.linker.Types())
 	resolve := func(id int, t reflect.Type) (reflect.Value, error) { return closures[id].Convert(t), nil }
 	_, err = codec.DecodeVars(values, to, codec.Hooks{Types: unpack.TypeNames(types), Resolve: resolve})
 	return closures, err
+}
+
+// OwnError returns an error that one of CopyBound's closures may have made, under the session's own types.
+func (b *Bundle) OwnError(err error) error {
+	if b.copiedTypes == nil || err == nil {
+		return err
+	}
+	// It may as well come from a closure that has not been copied.
+	return errors.Join(codec.DecodeCause(codec.AppendCause(nil, err, b.copiedTypes, nil), b.ownTypes, nil), err)
 }
 
 // recast returns a shallow copy of v as another declaration of its type.
@@ -113,7 +124,7 @@ func (b *Bundle) canCopy(root int) bool {
 	}
 	crossing := slices.Collect(r.fn.Type().Ins())
 	for result := range r.fn.Type().Outs() {
-		if result != reflect.TypeFor[error]() { // which only becomes a message
+		if result != reflect.TypeFor[error]() { // see OwnError
 			crossing = append(crossing, result)
 		}
 	}

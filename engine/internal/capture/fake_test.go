@@ -60,6 +60,7 @@ func (c *fakeCode) NewLinker() linkage.Linker       { return c }
 func (c *fakeCode) Globals() []linkage.Variable     { return nil }
 func (c *fakeCode) Types() []reflect.Type           { return c.types }
 func (c *fakeCode) Boxed() []reflect.Type           { return nil }
+func (c *fakeCode) AddErrorTypes()                  {}
 func (c *fakeCode) AddImplementers(reflect.Type)    {}
 func (c *fakeCode) Source() (linkage.Source, error) { return linkage.Source{}, nil }
 

@@ -48,6 +48,28 @@ func (b *Bundle) nameErrors(variables []*variable) {
 	}
 }
 
+// withErrors adds to some roles, which may be nil, one for the errors that lie deeper in variables
+// than nameErrors looks. A job that fails with one of those then has the very one for its cause.
+func withErrors(roles func(reflect.Type) codec.Role, variables []*variable) func(reflect.Type) codec.Role {
+	isError := func(t reflect.Type) bool { return isPointer(t) && t.Implements(reflect.TypeFor[error]()) }
+	holdsError := func(v *variable) bool {
+		return hasPart(v.Address.Type().Elem(), isError) || slices.ContainsFunc(v.types, isError)
+	}
+	if !slices.ContainsFunc(variables, holdsError) {
+		return roles
+	}
+	return func(t reflect.Type) codec.Role {
+		role := codec.Unshared
+		if roles != nil {
+			role = roles(t)
+		}
+		if role == codec.Unshared && isError(reflect.PointerTo(t)) {
+			return codec.Constant
+		}
+		return role
+	}
+}
+
 // MayPoint reports whether values of a type can hold pointers that users could compare.
 func MayPoint(t reflect.Type) bool {
 	return codec.NeedsCopy(t) && (hasPart(t, isPointer) || hasPart(t, isInterface))

@@ -73,7 +73,7 @@ func (b *Bundle) Pack() (*Packed, error) {
 	if err != nil {
 		return nil, err
 	}
-	hooks := codec.Hooks{Types: unpack.TypeNames(packed.Types), Extern: p.extern, Role: b.roles()}
+	hooks := codec.Hooks{Types: unpack.TypeNames(packed.Types), Extern: p.extern, Role: withErrors(b.roles(), mobile.variables)}
 	if b.request.Call != nil {
 		hooks.Exact, hooks.Role = true, func(reflect.Type) codec.Role { return codec.Constant }
 	}
@@ -109,6 +109,7 @@ func (p *packer) addTypes(mobile reach) (names []string, err error) {
 	for _, t := range dynamic {
 		p.addDynamic(t)
 	}
+	p.linker.AddErrorTypes()
 	return names, nil
 }
 

@@ -28,6 +28,8 @@ type attempt struct {
 	spec  *flow.Spec
 	local *flow.Job
 	links []*link // to host 1, 2...
+	// objects is the session's side of the captured memory.
+	objects *codec.Objects
 
 	inputs      relay.Inputs
 	leaveBudget []func()
@@ -77,7 +79,9 @@ func (j *Job) start(layout schedule.Layout, links []*link, trial bool) (_ *attem
 	if !j.HasPeers() {
 		a.spec.Limits.Window = 0
 	}
-	a.local, err = flow.NewJob(a.spec, j.sessionProgram(), a.sessionHost(trial))
+	program := j.sessionProgram()
+	a.objects = program.Objects
+	a.local, err = flow.NewJob(a.spec, program, a.sessionHost(trial))
 	if err != nil {
 		return nil, err
 	}

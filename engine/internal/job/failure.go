@@ -34,7 +34,7 @@ func (j *Job) explain(f *flow.Failure, peer string) error {
 		circumstances += " on peer " + peer
 	}
 	if f.Node < 0 || f.Node >= len(j.plan.Nodes) {
-		return fmt.Errorf("the job failed%s: %s", circumstances, f.Message)
+		return fmt.Errorf("the job failed%s: %w", circumstances, reported{f.Message, f.Cause})
 	}
 
 	node := j.plan.Nodes[f.Node]
@@ -51,7 +51,40 @@ func (j *Job) explain(f *flow.Failure, peer string) error {
 	if place := required.InFolders(f.Stack...); place != "" {
 		f.Message += "\nraised at " + place
 	}
-	return plan.ErrorAt(at, "%s%s: %s", node.Label, circumstances, f.Message)
+	return plan.ErrorAt(at, "%s%s: %w", node.Label, circumstances, reported{f.Message, f.Cause})
+}
+
+// reported has a host's words for a failure, and what could be had of its cause. It does not wrap that, or else
+// the engine would call users' Is and Unwrap methods, and might take their errors for its own.
+type reported struct {
+	message string
+	cause   error
+}
+
+func (r reported) Error() string { return r.message }
+
+// WithCause returns a job's outcome as users get it: wrapping the error that is behind it, if there is one.
+func WithCause(outcome error) error {
+	if r, ok := errors.AsType[reported](outcome); ok && r.cause != nil {
+		return &caused{outcome, r.cause}
+	}
+	return outcome
+}
+
+type caused struct {
+	error
+	cause error
+}
+
+func (c *caused) Unwrap() error { return c.cause }
+
+// Where returns the failure's place in a cell, if it has one.
+func (c *caused) Where() (file string, line, column int) {
+	var placed interface{ Where() (string, int, int) }
+	if errors.As(c.error, &placed) {
+		return placed.Where()
+	}
+	return "", 0, 0
 }
 
 // cellPosition returns the first of some lines of the bundle's source that comes from a cell.

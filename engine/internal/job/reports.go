@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/renoir-go/renoir/engine/internal/worker/codec"
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
 	"github.com/renoir-go/renoir/engine/internal/worker/wire"
 )
@@ -69,6 +70,9 @@ func (a *attempt) receiveReport(host int, report flow.Report) {
 		peer := ""
 		if host > 0 {
 			peer = a.links[host-1].peer
+			report.Failure.Cause = codec.DecodeCause(report.Failure.EncodedCause, codec.Local, a.objects)
+		} else if len(a.job.plan.copies) > 0 { // only a plan that has been packed has those
+			report.Failure.Cause = a.job.plan.packed.whole.bundle.OwnError(report.Failure.Cause)
 		}
 		a.fail(a.job.explain(report.Failure, peer))
 	}

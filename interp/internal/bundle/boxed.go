@@ -25,12 +25,14 @@ func (l *linker) Boxed() []reflect.Type {
 			l.addRequiredImplementers(held)
 		}
 	}
-	scanned := map[*ssa.Function]bool{}
-	for i := 0; i < len(l.codes); i++ { // a type brings its methods
-		if code := l.codes[i]; code != nil {
-			l.addBoxed(code.Unit, code.SSA, scanned)
+	l.eachInstruction(func(unit *check.Unit, instruction ssa.Instruction) {
+		if boxing, ok := instruction.(*ssa.MakeInterface); ok {
+			l.addParts(unit, boxing.X.Type())
 		}
-	}
+		if call, ok := instruction.(*ssa.Call); ok {
+			l.addLibraryErrors(unit, call.Call.StaticCallee())
+		}
+	})
 	var portable []reflect.Type
 	for _, t := range l.types {
 		if l.survey(t.text).needs == "" {
@@ -87,31 +89,53 @@ func interfacesIn(t reflect.Type) []reflect.Type {
 	return slices.DeleteFunc(linkage.Parts(t), func(part reflect.Type) bool { return part.Kind() != reflect.Interface })
 }
 
-// addBoxed scans a function, its literals and the instances of generic functions that it uses.
-func (l *linker) addBoxed(unit *check.Unit, fn *ssa.Function, scanned map[*ssa.Function]bool) {
-	if scanned[fn] {
+func (l *linker) AddErrorTypes() {
+	errorType := types.Universe.Lookup("error").Type()
+	makesErrors := false
+	l.eachInstruction(func(_ *check.Unit, instruction ssa.Instruction) {
+		boxing, ok := instruction.(*ssa.MakeInterface)
+		makesErrors = makesErrors || ok && types.AssignableTo(boxing.X.Type(), errorType)
+	})
+	if !makesErrors {
 		return
 	}
-	scanned[fn] = true
-	for _, block := range fn.Blocks {
-		for _, instruction := range block.Instrs {
-			if boxing, ok := instruction.(*ssa.MakeInterface); ok {
-				l.addParts(unit, boxing.X.Type())
-			}
-			if call, ok := instruction.(*ssa.Call); ok {
-				l.addErrorTypes(unit, call.Call.StaticCallee())
-			}
-			for _, operand := range instruction.Operands(nil) {
-				if used, ok := (*operand).(*ssa.Function); ok && (used.Parent() != nil || len(used.TypeArgs()) > 0) {
-					l.addBoxed(unit, used, scanned)
+	// An error may hold interfaces itself.
+	l.eachInstruction(func(unit *check.Unit, instruction ssa.Instruction) {
+		if boxing, ok := instruction.(*ssa.MakeInterface); ok {
+			l.addParts(unit, boxing.X.Type())
+		}
+	})
+}
+
+// eachInstruction visits the program's functions, their literals and the instances of generic functions that they use.
+func (l *linker) eachInstruction(visit func(*check.Unit, ssa.Instruction)) {
+	scanned := map[*ssa.Function]bool{}
+	var scan func(unit *check.Unit, fn *ssa.Function)
+	scan = func(unit *check.Unit, fn *ssa.Function) {
+		if scanned[fn] {
+			return
+		}
+		scanned[fn] = true
+		for _, block := range fn.Blocks {
+			for _, instruction := range block.Instrs {
+				visit(unit, instruction)
+				for _, operand := range instruction.Operands(nil) {
+					if used, ok := (*operand).(*ssa.Function); ok && (used.Parent() != nil || len(used.TypeArgs()) > 0) {
+						scan(unit, used)
+					}
 				}
 			}
 		}
 	}
+	for i := 0; i < len(l.codes); i++ { // a type that visit adds brings its methods
+		if code := l.codes[i]; code != nil {
+			scan(code.Unit, code.SSA)
+		}
+	}
 }
 
-// addErrorTypes adds the error types of a library function's package, if it returns an error.
-func (l *linker) addErrorTypes(unit *check.Unit, fn *ssa.Function) {
+// addLibraryErrors adds the error types of a library function's package, if it returns an error.
+func (l *linker) addLibraryErrors(unit *check.Unit, fn *ssa.Function) {
 	if fn == nil || fn.Object() == nil || fn.Object().Pkg() == nil || fn.Object().Pkg() == unit.Pkg {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"reflect"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"unicode"
@@ -81,7 +82,8 @@ type namedError struct {
 
 type errorRegistry struct {
 	sync.Mutex
-	byName map[string]namedError
+	// byName may have several errors of one name, since a job's interpreter declares the cells' types anew.
+	byName map[string][]namedError
 	names  map[weak.Pointer[byte]]string
 	// common holds the variables that every process knows, by name, and
 	// sentinels those that were added, by text.
@@ -92,7 +94,7 @@ type errorRegistry struct {
 
 var errorNames = sync.OnceValue(func() *errorRegistry {
 	r := &errorRegistry{
-		byName: map[string]namedError{}, names: map[weak.Pointer[byte]]string{},
+		byName: map[string][]namedError{}, names: map[weak.Pointer[byte]]string{},
 		common: map[string]error{}, commonNames: map[unsafe.Pointer]string{}, sentinels: map[string]error{},
 	}
 	for _, err := range []error{
@@ -131,6 +133,7 @@ func ShareSingleton(name string, value any) {
 	r := errorNames()
 	r.Lock()
 	defer r.Unlock()
+	delete(r.byName, name) // the variable may have held another
 	r.remember(name, p, v.UnsafePointer())
 }
 
@@ -152,7 +155,22 @@ func (p *plan) hasName(ptr unsafe.Pointer) bool {
 	r.Lock()
 	defer r.Unlock()
 	name, named := r.names[weak.Make((*byte)(ptr))]
-	return named && r.byName[name].typ.ConvertibleTo(p.typ)
+	return named && r.find(name, p, ptr) == ptr
+}
+
+// find returns the living error of that name which is fit to take the place of the one at ptr, or nil.
+func (r *errorRegistry) find(name string, p *plan, ptr unsafe.Pointer) unsafe.Pointer {
+	errorAt := func(ptr unsafe.Pointer) error { return p.box(unsafe.Pointer(&ptr)).(error) }
+	for _, known := range r.byName[name] {
+		alive := unsafe.Pointer(known.pointer.Value())
+		if alive == nil || !known.typ.ConvertibleTo(p.typ) {
+			continue
+		}
+		if p.kind != kindError || wrapAlike(errorAt(alive), errorAt(ptr)) {
+			return alive
+		}
+	}
+	return nil
 }
 
 // sentinelLike returns the address of the added variable with the same text as the error at ptr, or nil.
@@ -193,9 +211,9 @@ func (r *errorRegistry) intern(name string, p *plan, ptr unsafe.Pointer) unsafe.
 	if err := r.common[name]; reflect.TypeOf(err) == p.typ {
 		return addressOf(err)
 	}
-	known := r.byName[name]
-	if alive := known.pointer.Value(); alive != nil && known.typ.ConvertibleTo(p.typ) {
-		return unsafe.Pointer(alive)
+	if known := r.find(name, p, ptr); known != nil {
+		p.named.Store(true)
+		return known
 	}
 	if sentinel := r.sentinelLike(p, ptr); sentinel != nil {
 		return sentinel
@@ -207,14 +225,16 @@ func (r *errorRegistry) intern(name string, p *plan, ptr unsafe.Pointer) unsafe.
 func (r *errorRegistry) remember(name string, p *plan, ptr unsafe.Pointer) {
 	pointer := weak.Make((*byte)(ptr))
 	p.named.Store(true)
-	r.names[pointer], r.byName[name] = name, namedError{pointer, p.typ}
+	r.names[pointer], r.byName[name] = name, append(r.byName[name], namedError{pointer, p.typ})
 	runtime.AddCleanup((*byte)(ptr), r.forget, pointer)
 }
 
 func (r *errorRegistry) forget(pointer weak.Pointer[byte]) {
 	r.Lock()
 	defer r.Unlock()
-	if name := r.names[pointer]; r.byName[name].pointer == pointer {
+	name := r.names[pointer]
+	r.byName[name] = slices.DeleteFunc(r.byName[name], func(known namedError) bool { return known.pointer == pointer })
+	if len(r.byName[name]) == 0 {
 		delete(r.byName, name)
 	}
 	delete(r.names, pointer)

@@ -13,11 +13,16 @@ func Append[T any](dst []byte, v T, types Types) ([]byte, error) {
 
 // Decode reads the value that Append wrote at the start of src.
 func Decode[T any](src []byte, types Types) (v T, rest []byte, err error) {
-	rest, err = TypeOf(reflect.TypeFor[T]()).Decode(src, types, func(n int) unsafe.Pointer {
+	rest, err = TypeOf(reflect.TypeFor[T]()).Decode(src, types, single(&v))
+	return v, rest, err
+}
+
+// single returns the function with which Type.Decode reads a batch of one value into v.
+func single[T any](v *T) func(n int) unsafe.Pointer {
+	return func(n int) unsafe.Pointer {
 		if n != 1 {
 			damaged()
 		}
-		return unsafe.Pointer(&v)
-	})
-	return v, rest, err
+		return unsafe.Pointer(v)
+	}
 }

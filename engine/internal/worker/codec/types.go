@@ -73,7 +73,7 @@ var builtinTypes = sync.OnceValue(func() *Table {
 		io.EOF, fmt.Errorf("%w", io.EOF), fmt.Errorf("%w%w", io.EOF, io.EOF), errors.Join(io.EOF),
 		strconv.NumError{}, fs.PathError{}, os.LinkError{}, os.SyscallError{},
 		syscall.Errno(0), context.DeadlineExceeded,
-		privateError{}, json.Number(""),
+		privateError{}, runtimeError(""), json.Number(""),
 	} {
 		table.Add(reflect.TypeOf(v).String(), reflect.TypeOf(v))
 	}

@@ -155,7 +155,9 @@ func (c *Context) Files() files.Access {
 
 // Fail ends the job with an error, which also shows the element At. It does not return.
 func (c *Context) Fail(err error) {
-	c.replica.fail(c, c.failure(err.Error()))
+	failure := c.failure(err.Error())
+	failure.Cause = err
+	c.replica.fail(c, failure)
 	runtime.Goexit()
 }
 

@@ -21,6 +21,9 @@ type Failure struct {
 	Message string
 	// Panic says that Message is what a closure panicked with.
 	Panic bool
+	// Cause is the error behind Message, if there is one. Other hosts than the session send EncodedCause instead.
+	Cause        error
+	EncodedCause []byte
 	// Element and Key show what the operator was working on, if that is known.
 	Element, Key string
 	// Rounds has the round of each loop around the operator, from the outermost.
@@ -58,6 +61,7 @@ func (f Failure) withPanic(value any) Failure {
 	if err, ok := value.(error); ok && errors.As(err, &positioned) {
 		f.File, f.Line, f.Column = positioned.Where()
 	}
+	f.Cause = causeOf(value)
 	f.Stack = reflection.Stack()
 	if interpreted, ok := value.(interface{ PackagePlace() string }); ok {
 		f.Stack = []string{interpreted.PackagePlace()}
@@ -72,6 +76,22 @@ func (f Failure) withPanic(value any) Failure {
 		}
 	}
 	return f
+}
+
+// causeOf returns the error that a closure has panicked with, if it is one, without the interpreter's wrapping.
+func causeOf(value any) error {
+	interpreted, ok := value.(interface {
+		Fatal() bool
+		Unwrap() error
+	})
+	switch {
+	case !ok:
+		err, _ := value.(error)
+		return err
+	case interpreted.Fatal():
+		return nil
+	}
+	return interpreted.Unwrap()
 }
 
 // showRead is Show without the fields that were not read, whose zeros would mislead.

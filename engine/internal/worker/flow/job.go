@@ -248,6 +248,10 @@ func (j *Job) halt() {
 // fail reports the job's first failure on this host, and halts the replicas.
 func (j *Job) fail(failure Failure) {
 	j.failOnce.Do(func() {
+		if failure.Cause != nil && j.host.Number != wire.Session {
+			failure.EncodedCause = codec.AppendCause(nil, failure.Cause, j.program.Names, j.program.Objects)
+			failure.Cause = nil
+		}
 		if j.ctx.Err() == nil {
 			j.reporter.fail(&failure)
 		}
