@@ -142,16 +142,32 @@ func TestHistogramsPutValuesInTheirBins(t *testing.T) {
 	}
 
 	svg := pictures(t, shown(t, display.Histogram([]int{2007, 2008, 2009}, "Value")).HTML())[0]
-	var edges []float64
+	edges := barEdges(svg)
+	var label float64
+	_, _ = fmt.Sscan(regexp.MustCompile(`<text x="([\d.]+)"[^>]*>2008<`).FindStringSubmatch(svg)[1], &label)
+	if len(edges) != 6 || label < edges[2] || label > edges[3] || label-edges[2] < 30 {
+		t.Errorf("the label 2008 starts at %v, among bars with edges %v", label, edges)
+	}
+}
+
+// barEdges returns the left and the right edge of each upright bar.
+func barEdges(svg string) (edges []float64) {
 	for _, bar := range regexp.MustCompile(`M([\d.]+),[\d.]+L([\d.]+),.*fill:#3B8EDE`).FindAllStringSubmatch(svg, -1) {
 		var left, right float64
 		_, _ = fmt.Sscan(bar[1]+" "+bar[2], &left, &right)
 		edges = append(edges, left, right)
 	}
-	var label float64
-	_, _ = fmt.Sscan(regexp.MustCompile(`<text x="([\d.]+)"[^>]*>2008<`).FindStringSubmatch(svg)[1], &label)
-	if len(edges) != 6 || label < edges[2] || label > edges[3] || label-edges[2] < 30 {
-		t.Errorf("the label 2008 starts at %v, among bars with edges %v", label, edges)
+	return edges
+}
+
+func TestANarrowBinCanBeSeen(t *testing.T) {
+	for _, c := range []*display.Chart{
+		display.Histogram([]int64{math.MaxInt64, math.MaxInt64 - 1}, "Value"),
+		display.Histogram([]int{1, 1}, "Value").Mark(1e6, "far"),
+	} {
+		if edges := barEdges(pictures(t, shown(t, c).HTML())[0]); len(edges) != 2 || edges[1]-edges[0] < 0.5 {
+			t.Errorf("the bars have the edges %v", edges)
+		}
 	}
 }
 

@@ -86,7 +86,8 @@ func (m marks) drawBins(c draw.Canvas, at place, s Series) {
 			endOutline(box.Min)
 			continue
 		}
-		box.Max.Y = max(box.Max.Y, box.Min.Y+0.7)
+		const thinnest = 0.7 // that can be seen
+		box.Max.X, box.Max.Y = max(box.Max.X, box.Min.X+thinnest), max(box.Max.Y, box.Min.Y+thinnest)
 		if several {
 			if outline == nil {
 				outline = []vg.Point{box.Min}
