@@ -11,7 +11,7 @@ import (
 // Join pairs each value with each of other's that has the same key, by a func(V, W) U, and keeps the key.
 // As in [Stream.Join], other is the one that is held, so make it the smaller.
 //
-//	errors.Join(requests, func(failed, all int) float64 { return float64(failed) / float64(all) })
+//	failures.Join(requests, func(failed, all int) float64 { return float64(failed) / float64(all) })
 func (k *Keyed) Join(other *Keyed, pair any) *Keyed {
 	c := k.call("Join")
 	right := c.sameKeys(other)
