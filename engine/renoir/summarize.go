@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/renoir-go/renoir/engine/internal/experiment"
 	"github.com/renoir-go/renoir/engine/internal/op"
@@ -83,6 +84,9 @@ func callMethods(n *plan.Node, methods []tags.Method) {
 
 // methodsOf is a tags.Methods. Those of cells' types are closures, whose source can travel.
 func methodsOf(t reflect.Type) map[string]reflect.Value {
+	if t.Kind() == reflect.Interface {
+		return interfaceMethods(t)
+	}
 	if code := experiment.Current().Code(); code != nil {
 		if methods := code.Methods(t); len(methods) > 0 {
 			return methods
@@ -93,6 +97,21 @@ func methodsOf(t reflect.Type) map[string]reflect.Value {
 		if method.Func.IsValid() {
 			methods[method.Name] = method.Func
 		}
+	}
+	return methods
+}
+
+// interfaceMethods has a func for each exported method that takes nothing, since reflect has none for an interface's.
+func interfaceMethods(t reflect.Type) map[string]reflect.Value {
+	methods := map[string]reflect.Value{}
+	for method := range t.Methods() {
+		if !method.IsExported() || method.Type.NumIn() > 0 {
+			continue
+		}
+		signature := reflect.FuncOf([]reflect.Type{t}, slices.Collect(method.Type.Outs()), false)
+		methods[method.Name] = reflect.MakeFunc(signature, func(args []reflect.Value) []reflect.Value {
+			return args[0].Method(method.Index).Call(nil)
+		})
 	}
 	return methods
 }

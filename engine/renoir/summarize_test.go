@@ -3,6 +3,7 @@ package renoir_test
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -222,6 +223,64 @@ func TestSummarizeAtItsEdges(t *testing.T) {
 		{summarized[days](clocksChange, clocksChange.Add(20*time.Hour)), "[{2025-03-30 00:00:00 +0100 CET 2}]"},
 		{summarized[weekdays](clocksChange, clocksChange.AddDate(0, 0, -1)), "[{Sunday} {Saturday}]"},
 		{summarized[struct{ Depth int }](&reading{}, nil), "an element is nil"},
+	} {
+		if !strings.Contains(c[0], c[1]) {
+			t.Errorf("got %s, want %s", c[0], c[1])
+		}
+	}
+}
+
+type article struct {
+	Shop  string
+	Price int
+}
+
+type order struct {
+	article
+	Units int
+	Err   error
+}
+
+func (o order) Price() int { return o.article.Price * o.Units }
+
+func TestSummarizeFindsNamesAsGoDoes(t *testing.T) {
+	openWith(t, 2, 1<<30)
+	orders := []order{{article{"a", 2}, 3, io.EOF}, {article{"a", 5}, 2, nil}, {article{"b", 1}, 1, io.EOF}}
+	type prices struct {
+		Method int `agg:"sum(Price)"`
+		Field  int `agg:"sum(article.Price)"`
+	}
+	type shop struct{ Shop string }
+	type embedding struct {
+		shop
+		prices
+		Nested prices
+	}
+	type structAsKey struct{ article }
+	type wrong struct {
+		Inner struct {
+			N int `agg:"sum(Unit)"`
+		}
+	}
+	type failures struct {
+		N    int    `agg:"count(Err.Error)"`
+		Last string `agg:"last(Err.Error)"`
+	}
+	type messages struct {
+		Text string `by:"Err.Error"`
+	}
+	type months struct {
+		Name string `by:"String"`
+	}
+	for _, c := range [][2]string{
+		{summarized[prices](orders...), "[{17 8}]"},
+		{summarized[embedding](orders...), "[{{a} {16 7} {16 7}} {{b} {1 1} {1 1}}]"},
+		{summarized[structAsKey](orders...), "[{{a 2}} {{a 5}} {{b 1}}]"},
+		{summarized[wrong](orders...), "wrong.Inner.N: renoir_test.order has no field or method Unit; did you mean"},
+		{summarized[failures](orders...), "[{2 EOF}]"},
+		{summarized[messages](orders...), "its type must be *string"},
+		{summarized[months, fmt.Stringer](time.May, time.April, time.May), "[{April} {May}]"},
+		{summarized[months, fmt.Stringer](time.May, nil), "an element is nil"},
 	} {
 		if !strings.Contains(c[0], c[1]) {
 			t.Errorf("got %s, want %s", c[0], c[1])

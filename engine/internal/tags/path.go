@@ -75,7 +75,10 @@ func (p *parser) lookUp(name string) (source, error) {
 }
 
 func (p *parser) step(s *source, name string) error {
-	if field, ok := fieldOf(s.typ, name); ok {
+	method := Method{s.typ, name}
+	fn := method.Func(p.methods)
+	// As in Go, a method hides a field of an embedded struct.
+	if field, ok := fieldOf(s.typ, name); ok && (len(field.Index) == 1 || !fn.IsValid()) {
 		var err error
 		for _, index := range field.Index {
 			s.path = append(s.path, summary.Step{Index: index})
@@ -87,8 +90,6 @@ func (p *parser) step(s *source, name string) error {
 		s.path = append(s.path, summary.Step{Getter: name})
 		return s.moveTo(result)
 	}
-	method := Method{s.typ, name}
-	fn := method.Func(p.methods)
 	if !fn.IsValid() {
 		names := p.namesIn(s.typ)
 		if len(s.path) == 0 && s.typ.Kind() != reflect.Struct {
@@ -106,6 +107,7 @@ func (p *parser) step(s *source, name string) error {
 	if !slices.Contains(p.Methods, method) {
 		p.Methods = append(p.Methods, method)
 	}
+	s.nullable = s.nullable || s.typ.Kind() == reflect.Interface && len(s.path) > 0
 	s.path = append(s.path, summary.Step{Index: slices.Index(p.Methods, method), Call: true})
 	return s.moveTo(fn.Type().Out(0))
 }
@@ -127,7 +129,10 @@ func (p *parser) namesIn(t reflect.Type) []string {
 			fields = append(fields, f.Name)
 		}
 	}
-	for name, fn := range p.methods(reflect.PointerTo(t)) {
+	if t.Kind() != reflect.Interface {
+		t = reflect.PointerTo(t)
+	}
+	for name, fn := range p.methods(t) {
 		if isGetter(fn) {
 			methods = append(methods, name)
 		}

@@ -37,14 +37,40 @@ type parser struct {
 // Parse returns the summary that a struct describes. An error starts with the name of a field.
 func Parse(element, result reflect.Type, methods Methods) (Summary, error) {
 	p := &parser{element: element, methods: methods}
-	for f := range result.Fields() {
-		if err := p.field(f); err != nil {
-			return Summary{}, fmt.Errorf("%s.%s: %w", gotype.Name(result), f.Name, err)
-		}
+	if err := p.fields(result, nil); err != nil {
+		return Summary{}, fmt.Errorf("%s.%w", gotype.Name(result), err)
 	}
 	p.Key, p.Partial = summary.KeyType(p.keys), summary.PartialType(p.parts)
 	return p.Summary, nil
 }
+
+// fields reads those of the row, or of a struct at an index within it.
+func (p *parser) fields(t reflect.Type, index []int) error {
+	for f := range t.Fields() {
+		f.Index = slices.Concat(index, f.Index)
+		if p.holdsColumns(f) {
+			if err := p.fields(f.Type, f.Index); err != nil {
+				return fmt.Errorf("%s.%w", f.Name, err)
+			}
+		} else if err := p.field(f); err != nil {
+			return fmt.Errorf("%s: %w", f.Name, err)
+		}
+	}
+	return nil
+}
+
+// holdsColumns reports whether a field is a struct of further keys and results, and not one key.
+func (p *parser) holdsColumns(f reflect.StructField) bool {
+	if f.Name == "_" || f.Type.Kind() != reflect.Struct || f.Type == timeType || hasOwnTag(f) {
+		return false
+	}
+	if slices.Contains(p.namesIn(target(p.element)), f.Name) {
+		return false
+	}
+	return f.Anonymous || slices.ContainsFunc(reflect.VisibleFields(f.Type), hasOwnTag)
+}
+
+func hasOwnTag(f reflect.StructField) bool { return ownTag().MatchString(string(f.Tag)) }
 
 // ownTag matches a tag that is meant for Summarize, even one that is misspelt or not well formed.
 var ownTag = lazy.Regexp(`(?i)(^|\s)(ag|agr|agg\w*|by|group_?by)\s*[:=]`)
@@ -59,7 +85,7 @@ func (p *parser) field(f reflect.StructField) error {
 		return errors.New("it has both tags, agg and by; a field is either a result or a key")
 	case isResult:
 		return p.result(f, function)
-	case !isKey && ownTag().MatchString(string(f.Tag)):
+	case !isKey && hasOwnTag(f):
 		return fmt.Errorf("its tag `%s` is not well formed; write it as `agg:\"mean(Price)\"` or `by:\"Price,10\"`",
 			f.Tag)
 	}
@@ -93,7 +119,7 @@ func (p *parser) key(f reflect.StructField, source source, step string, hasStep 
 	if key.Nullable {
 		t = summary.Optional(t)
 	}
-	p.Outputs = append(p.Outputs, summary.Output{Field: f.Index[0], Function: summary.Copy, From: len(p.Keys)})
+	p.Outputs = append(p.Outputs, summary.Output{Field: f.Index, Function: summary.Copy, From: len(p.Keys)})
 	p.Keys, p.keys = append(p.Keys, key), append(p.keys, t)
 	return nil
 }
@@ -144,7 +170,7 @@ func (p *parser) result(f reflect.StructField, tag string) error {
 		}
 		return fmt.Errorf("there is no function %s%s", match[1], suggestion(meant, functions))
 	}
-	output := summary.Output{Field: f.Index[0], Fraction: 0.5}
+	output := summary.Output{Field: f.Index, Fraction: 0.5}
 	name, fraction, hasFraction := strings.Cut(match[2], ",")
 	name = strings.TrimSpace(name)
 	switch {

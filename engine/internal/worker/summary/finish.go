@@ -47,7 +47,11 @@ func Finish(c *flow.Context) flow.Operator {
 		if o.Function == Quantile {
 			f.piles[o.From].fractions = append(f.piles[o.From].fractions, o.Fraction)
 		}
-		f.outputs = append(f.outputs, output{o, reflection.Field(f.whole.row, o.Field), f.newResult(o)})
+		field := f.whole.row
+		for _, index := range o.Field {
+			field = reflection.Field(field, index)
+		}
+		f.outputs = append(f.outputs, output{o, field, f.newResult(o)})
 	}
 	sorter, runs := c.NewSorter(in, state.ByKey(in.Key)), state.NewRuns(in.Key)
 	return flow.Operator{Push: sorter.Add, End: func() {

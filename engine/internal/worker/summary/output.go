@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/renoir-go/renoir/engine/internal/worker/flow"
+	"github.com/renoir-go/renoir/internal/common/gotype"
 )
 
 // An output fills one field of the open key's row.
@@ -131,14 +132,15 @@ func store(field, v reflect.Value, known bool) bool {
 
 func isNegative(v reflect.Value) bool { return v.CanInt() && v.Int() < 0 }
 
-func (f *finisher) failToFit(index int, v reflect.Value) {
+func (f *finisher) failToFit(index []int, v reflect.Value) {
 	row, whose := f.whole.row.Type(), ""
 	for _, o := range f.outputs {
 		if key, known := o.result(); o.Function == Copy && known {
-			whose += fmt.Sprintf(" for %s %s", row.Field(o.Field).Name, flow.Show(key))
+			whose += fmt.Sprintf(" for %s %s", row.FieldByIndex(o.Field).Name, flow.Show(key))
 		}
 	}
-	field := row.Field(index)
+	field := row.FieldByIndex(index)
 	f.c.At = flow.None
-	f.c.Fail(fmt.Errorf("%s is %v%s, which does not fit in its type, %s", field.Name, v, whose, field.Type))
+	f.c.Fail(fmt.Errorf("%s is %v%s, which does not fit in its type, %s",
+		field.Name, v, whose, gotype.Name(field.Type)))
 }

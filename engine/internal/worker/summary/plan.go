@@ -86,7 +86,8 @@ const (
 
 // An Output is a field of the result.
 type Output struct {
-	Field    int
+	// Field is an index as reflect.Value.FieldByIndex takes it.
+	Field    []int
 	Function Function
 	// From is the index of a key, or else of a part.
 	From     int

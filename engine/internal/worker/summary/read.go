@@ -114,6 +114,9 @@ func (r *reader) get(g getter) {
 
 func (r *reader) call(c *flow.Context, closure int) {
 	method, signature, receiver := c.Reflected(closure), c.ClosureType(closure), r.typ
+	if receiver.Kind() == reflect.Interface {
+		r.skipNil()
+	}
 	results := r.makeRoom(signature.Out(0))
 	arguments := make([]reflect.Value, 1)
 	r.then(func(i int, at unsafe.Pointer) unsafe.Pointer {
@@ -128,6 +131,16 @@ func (r *reader) call(c *flow.Context, closure int) {
 	})
 }
 
+// skipNil is for an interface, a slice or a map, whose first word is zero only if it is nil.
+func (r *reader) skipNil() {
+	r.then(func(_ int, at unsafe.Pointer) unsafe.Pointer {
+		if *(*unsafe.Pointer)(at) == nil {
+			return nil
+		}
+		return at
+	})
+}
+
 // skipping makes NaN, and a nil that is not a pointer, count as missing too.
 func (r *reader) skipping() *reader {
 	var missing func(at unsafe.Pointer) bool
@@ -137,7 +150,8 @@ func (r *reader) skipping() *reader {
 	case reflect.Float32:
 		missing = func(at unsafe.Pointer) bool { return math.IsNaN(float64(*(*float32)(at))) }
 	case reflect.Slice, reflect.Map:
-		missing = func(at unsafe.Pointer) bool { return *(*unsafe.Pointer)(at) == nil }
+		r.skipNil()
+		return r
 	case reflect.Interface:
 		missing = func(at unsafe.Pointer) bool {
 			held := reflect.NewAt(r.typ, at).Elem().Elem()
