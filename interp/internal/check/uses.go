@@ -160,7 +160,7 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 			d.seek(call, d.Info.TypeOf(operand), does.seeks, map[types.Type]bool{})
 		}
 		if does.summarizes && i > 0 {
-			d.dispatchByTags(call, operand)
+			d.dispatchByTags(call, d.underlying(operand))
 		}
 		target := withoutAddress(operand)
 		switch {
@@ -177,8 +177,8 @@ func (d *describer) visitCall(call *ast.CallExpr) {
 }
 
 // dispatchByTags notes the methods that a summary may name, by its fields or in their tags.
-func (d *describer) dispatchByTags(call *ast.CallExpr, summary ast.Expr) {
-	fields, ok := d.underlying(summary).(*types.Struct)
+func (d *describer) dispatchByTags(call *ast.CallExpr, summary types.Type) {
+	fields, ok := summary.(*types.Struct)
 	if !ok {
 		return
 	}
@@ -186,6 +186,9 @@ func (d *describer) dispatchByTags(call *ast.CallExpr, summary ast.Expr) {
 		tag := reflect.StructTag(fields.Tag(i))
 		for _, name := range Identifiers(cmp.Or(tag.Get("agg"), tag.Get("by"), fields.Field(i).Name())) {
 			d.act(call, catalog.Dispatch, name)
+		}
+		if tag.Get("agg") == "" && tag.Get("by") == "" { // it may hold further keys and results
+			d.dispatchByTags(call, fields.Field(i).Type().Underlying())
 		}
 	}
 }
