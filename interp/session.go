@@ -18,7 +18,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"slices"
@@ -36,52 +35,6 @@ import (
 	"github.com/renoir-go/renoir/interp/internal/modules"
 	"github.com/renoir-go/renoir/interp/internal/program"
 )
-
-// Config describes a session. Its zero value chooses the mode for each job and uses every local core.
-type Config struct {
-	Mode  engine.Mode
-	Cores int
-	// Memory is the budget for all that the engine holds on this machine, or 0 for half of what that has.
-	Memory engine.Size
-	// Args becomes os.Args.
-	Args []string
-	// Script makes os.Exit end the run with an ExitError, where it would only fail the cell.
-	// It also makes a cell fail that ends in an error.
-	Script  bool
-	Cluster cluster.Config
-	// Check, if set, keeps the session from running code. It only type-checks that, and gives each error to Check.
-	Check func(error)
-
-	// Load, if set, takes the place of Load.Read.
-	Load func(Load) ([]Cell, error)
-	// Linked says that this executable has all that the cells require and import, so %require has nothing to do.
-	Linked   bool
-	Programs engine.Programs
-
-	// HandOver, if set, lets the session require packages. It starts an executable that was built from Command,
-	// the folder of a main package of Renoir's. That must open a session with the SavedSession, and Resume it.
-	// HandOver returns only if that fails.
-	HandOver func(executable, savedSession string) error
-	Command  string
-	// SavedSession names the file that an earlier process has left the session in, or is empty.
-	SavedSession string
-}
-
-// AddFlags defines the flags that both front ends have.
-func (c *Config) AddFlags(flags *flag.FlagSet) {
-	flags.Var(&c.Mode, "mode", "run jobs in this `MODE`: auto (the default), interpret or native")
-	flags.IntVar(&c.Cores, "cores", c.Cores, "use `N` cores on this machine (default: all)")
-	flags.Var(&c.Memory, "memory", "keep jobs and records within `SIZE`, such as 4GB (default: half of the machine's)")
-	c.Cluster.AddFlags(flags)
-}
-
-// Validate reports flags that are wrong or contradict each other.
-func (c Config) Validate() error {
-	if c.Cores < 0 {
-		return fmt.Errorf("-cores cannot be %d", c.Cores)
-	}
-	return c.Cluster.Validate()
-}
 
 // A Session runs cells, one at a time. A process can have one open session.
 type Session struct {
@@ -126,11 +79,11 @@ func New(config Config, out view.Output) (*Session, error) {
 
 func open(config Config, out view.Output, peers *cluster.Client) (*Session, error) {
 	s := &Session{config: config, out: out, peers: peers, outerArgs: os.Args, outerFlags: flag.CommandLine}
-	home, _ := os.Getwd() // without one there is no module around
 	library.ShareSingletons()
+	home, _ := os.Getwd() // without one there is no module around
 	s.required.Request = modules.Request{Command: config.Command, Home: home}
 	if err := s.start(config.Mode, config.Cores); err != nil {
-		os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
+		s.restoreCommandLine()
 		peers.Leave()
 		return nil, err
 	}
@@ -142,13 +95,7 @@ func open(config Config, out view.Output, peers *cluster.Client) (*Session, erro
 
 // start begins with an empty program.
 func (s *Session) start(mode engine.Mode, cores int) (err error) {
-	if len(s.config.Args) > 0 {
-		os.Args = slices.Clone(s.config.Args)
-	} else {
-		os.Args = []string{s.outerArgs[0]}
-	}
-	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
-	flag.CommandLine.Usage = func() { flag.Usage() }
+	s.replaceCommandLine()
 	calls := &longcall.Compiler{Note: s.out.Note, Rehearsing: s.config.Programs.Rehearsal != ""}
 	s.program = program.New(program.Options{
 		Show:  s.showResult,
@@ -161,83 +108,31 @@ func (s *Session) start(mode engine.Mode, cores int) (err error) {
 	})
 	s.sources, s.checker = nil, nil
 	s.engine, err = engine.Open(engine.Config{
-		Mode: mode, Cores: cores, Memory: s.config.Memory, Programs: s.config.Programs,
-		Code: bundle.New(s.program), Cells: cells{}, Observer: present.Observer(), Network: s.peers,
+		Mode:     mode,
+		Cores:    cores,
+		Memory:   s.config.Memory,
+		Programs: s.config.Programs,
+		Code:     bundle.New(s.program),
+		Cells:    engineCells{},
+		Observer: present.Observer(),
+		Network:  s.peers,
 	})
 	calls.Engine = s.engine
 	return err
 }
 
-// Run runs a cell's code and commands in order, up to the first that fails. Cancelling ctx interrupts it.
-// The text of the error is ready to be shown.
-func (s *Session) Run(ctx context.Context, cell Cell) error {
-	s.engine.NoteFailures()
-	return s.finish(ctx, s.run(ctx, cell))
+// replaceCommandLine gives cells their own arguments, and no flags yet.
+func (s *Session) replaceCommandLine() {
+	if len(s.config.Args) > 0 {
+		os.Args = slices.Clone(s.config.Args)
+	} else {
+		os.Args = []string{s.outerArgs[0]}
+	}
+	flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
+	flag.CommandLine.Usage = func() { flag.Usage() }
 }
 
-// finish carries out a cell's outcome if that is a move.
-func (s *Session) finish(ctx context.Context, outcome error) error {
-	if m, ok := errors.AsType[*move](outcome); ok {
-		return s.carryOut(ctx, m)
-	}
-	return outcome
-}
-
-func (s *Session) runAll(ctx context.Context, cells []Cell) error {
-	for i, cell := range cells {
-		if err := s.run(ctx, cell); err != nil {
-			leaveFor(err, cells[i+1:]...)
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Session) run(ctx context.Context, cell Cell) (err error) {
-	parts := splitCommands(cell)
-	for len(parts) > 0 && err == nil {
-		name, argument := parts[0].command()
-		if name == "%time" {
-			return s.timed(ctx, argument, parts[0], parts[1:])
-		}
-		if n := countRequires(parts); n > 0 {
-			err, parts = s.require(ctx, parts[:n], parts[n:]), parts[n:]
-		} else {
-			err, parts = s.runPart(ctx, parts[0]), parts[1:]
-		}
-		err = s.reportIfChecking(err)
-	}
-	leaveFor(err, cellsOf(parts)...)
-	return err
-}
-
-func (s *Session) runPart(ctx context.Context, p part) error {
-	if ctx.Err() != nil {
-		return ErrInterrupted
-	}
-	if p.isCommand {
-		s.script = p.Path
-		return s.runCommand(ctx, p)
-	}
-	source := &catalog.Source{File: p.File, Line: max(p.Line, 1), Text: p.Text}
-	if s.onlyChecks() {
-		return s.checkCode(ctx, p, source)
-	}
-	if err := s.linkImports(ctx, p.Cell); err != nil {
-		return placeFailure(ctx, p, err)
-	}
-	s.sources = append(s.sources, source)
-	started := time.Now()
-	err := s.program.Run(ctx, source)
-	s.lastTook = time.Since(started)
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		return ErrInterrupted
-	}
-	if err != nil {
-		return s.explain(err)
-	}
-	return nil
-}
+func (s *Session) restoreCommandLine() { os.Args, flag.CommandLine = s.outerArgs, s.outerFlags }
 
 // Close stops the session's jobs, goroutines and local peers, removes its temporary files,
 // and puts back os.Args and flag.CommandLine.
@@ -249,7 +144,7 @@ func (s *Session) Close() error {
 	}
 	s.peers.Leave()
 	present.SetOutput(nil)
-	os.Args, flag.CommandLine = s.outerArgs, s.outerFlags
+	s.restoreCommandLine()
 	return err
 }
 
