@@ -12,8 +12,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/renoir-go/renoir/internal/lazy"
 )
 
 // Variable names the environment variable that may hold the key.
@@ -34,8 +35,10 @@ const (
 
 // holdsKey reports whether text contains the start of a key in any format.
 func holdsKey(text string) bool {
-	return regexp.MustCompile(`renoir-key-\d+\.[\w-]{16}`).MatchString(text)
+	return strings.Contains(text, "renoir-key-") && keyStart().MatchString(text)
 }
+
+var keyStart = lazy.Regexp(`renoir-key-\d+\.[\w-]{16}`)
 
 // A Key admits its holder to a cluster. Only Text reveals it: under every fmt
 // verb it prints as a placeholder.

@@ -1,14 +1,12 @@
 package build
 
 import (
-	"bytes"
+	"encoding/binary"
 	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
-
-	"github.com/google/pprof/profile"
 )
 
 // A short loop that straddles two cache lines can take a quarter longer. The compiler aligns loops only
@@ -20,23 +18,46 @@ const (
 )
 
 // hotProfile returns a profile in which main calls each function of a compiled bundle once.
-func hotProfile(bundle []byte) ([]byte, error) {
-	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "samples", Unit: "count"}}}
-	locate := func(name string) *profile.Location {
-		id := uint64(len(p.Function) + 1)
-		function := &profile.Function{ID: id, Name: "main." + name, StartLine: 1}
-		location := &profile.Location{ID: id, Line: []profile.Line{{Function: function, Line: 1}}}
-		p.Function, p.Location = append(p.Function, function), append(p.Location, location)
-		return location
+// It writes pprof's profile.proto itself, since that format's package is slow to initialise, at every start.
+func hotProfile(bundle []byte) []byte {
+	const (
+		sampleTypeField = 1
+		sampleField     = 2
+		locationField   = 4
+		functionField   = 5
+		stringField     = 6
+
+		samples, count, firstName = 1, 2, 3 // in the table of strings
+		mainID                    = 1
+	)
+	var p message
+	names := append([]string{"main"}, functionNames(bundle)...)
+	p = p.bytes(stringField, nil).bytes(stringField, []byte("samples")).bytes(stringField, []byte("count"))
+	p = p.bytes(sampleTypeField, message{}.number(1, samples).number(2, count))
+	for i, name := range names {
+		id := mainID + i                                                        // of both the function and its location
+		function := message{}.number(1, id).number(2, firstName+i).number(5, 1) // id, name, start_line
+		line := message{}.number(1, id).number(2, 1)                            // function_id, line
+		location := message{}.number(1, id).bytes(4, line)                      // id, line
+		p = p.bytes(stringField, []byte("main."+name)).bytes(functionField, function).bytes(locationField, location)
+		if id != mainID {
+			p = p.bytes(sampleField, message{}.number(1, id).number(1, mainID).number(2, 1)) // two location_ids, value
+		}
 	}
-	main := locate("main")
-	for _, name := range functionNames(bundle) {
-		stack := []*profile.Location{locate(name), main}
-		p.Sample = append(p.Sample, &profile.Sample{Location: stack, Value: []int64{1}})
-	}
-	var encoded bytes.Buffer
-	err := p.WriteUncompressed(&encoded)
-	return encoded.Bytes(), err
+	return p
+}
+
+// A message is in the wire format of protocol buffers. Its methods append a field.
+type message []byte
+
+func (m message) number(field byte, n int) message {
+	return binary.AppendUvarint(append(m, field<<3), uint64(n))
+}
+
+func (m message) bytes(field byte, data []byte) message {
+	const hasLength = 2
+	m = binary.AppendUvarint(append(m, field<<3|hasLength), uint64(len(data)))
+	return append(m, data...)
 }
 
 // functionNames returns the linker's names for a file's functions and literals, except for generic ones.

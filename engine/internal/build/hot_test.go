@@ -37,10 +37,7 @@ func (*T) byPointer#LOOP
 func literals#() (func() any, any) { defer func() {}(); return func() any { return func LOOP }, func LOOP }
 func init() { outer, second := literals#(); functions = append(functions, plain#, T.byValue#, (*T).byPointer#, outer(), second) }`)
 	}
-	hot, err := hotProfile([]byte(source))
-	if err != nil {
-		t.Fatal(err)
-	}
+	hot := hotProfile([]byte(source))
 	work := t.TempDir()
 	files := gotool.Files{"main.go": []byte(source), "go.mod": []byte("module hot\n\ngo 1.26.0\n"), profileName: hot}
 	if err := files.Write(work); err != nil {

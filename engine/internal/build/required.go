@@ -110,10 +110,7 @@ func (p Program) requiredDigests() (digests []string) {
 // write fills a work folder, and returns the arguments of the go command that builds it.
 func (p Program) write(work string) (arguments []string, err error) {
 	files := p.files()
-	files[profileName], err = hotProfile(files[linkage.SourceFile])
-	if err != nil {
-		return nil, err
-	}
+	files[profileName] = hotProfile(files[linkage.SourceFile])
 	if len(p.Required()) == 0 {
 		if err := engineModule().mount(work); err != nil {
 			return nil, err
