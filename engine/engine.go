@@ -40,9 +40,8 @@ func AddSentinel(err error) { codec.AddSentinel(err) }
 // It must be called before any job.
 func SetDeclarations(f func(reflect.Type) reflect.Type) { codec.Declaration = f }
 
-// ShareSingleton tells the engine of a required package's error,
-// or other such pointer, under the name that jobs give it.
-func ShareSingleton(name string, value any) { codec.ShareSingleton(name, value) }
+// ShareSingletons tells the engine of the pointers that a required package's variable holds, before any cell runs.
+func ShareSingletons(name string, variable any) { codec.ShareSingletons(name, variable, true) }
 
 // A Size is a memory budget. It is a flag.Value, written as 256MB or 4GB.
 type Size = state.Size

@@ -148,7 +148,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 	run(t, tm.command(t, "shop", "-mode", "interpret", "-cores", "2", "-local-peers", "1"),
 		step{earlierWork},
 		step{`import ("shop/pricing"; "shop/flows"; _ "shop/plugin"; "shop/internal/fast"; "renoir.test/sets")
-			import "shop/rates"
+			import ("shop/rates"; "renoir.test/money.v1"; "renoir.test/money.v1/locale"; "renoir.test/money.v1/rounding")
 			fmt.Println(lines, first == &lines[0], lines[0].Tag == Half{}, next(), count, zero, os.Getenv("KEPT"))`,
 			`^\[line 100 line 250\] true true 2 2 -0 yes$`, `cached is stale.*%rerun`, `ready is stale.*a channel`,
 			`!an effect`, `!(count|scaled|next) .*stale`},
@@ -195,9 +195,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 		step{`onPeers := renoir.Range(0, 6).Map(pricing.Cents).Cache()
 			var amounts []pricing.Money
 			onPeers.Collect(&amounts); fmt.Println(amounts)`, `^\[0c 1c 2c 3c 4c 5c\]$`, `!without the peers`},
-		step{`euro := pricing.Euro
-			renoir.Range(0, 3).Filter(func(int) bool { return euro == pricing.Euro }).Count()`,
-			`^3$`, `euro cannot be copied .it holds pricing.Euro`},
+		step{`euro := pricing.Euro`},
 		step{`func usual() *pricing.Currency { for start := time.Now(); time.Since(start) < 1500*time.Millisecond; {}; return pricing.Euro }
 			usual() == euro`, `^true$`, `pointers such as those of pricing.Euro`},
 		step{`vector := rates.NewVector(1)
@@ -213,6 +211,32 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			for _, v := range boxed { times[v]++ }
 			fmt.Println(times[rates.Base{1}], times[rates.ErrOdd], times[rates.Check(0)], times[pricing.Euro])`,
 			`^8 4 4 8$`, `!in the session`},
+		step{`type Row struct{ A money.Amount; Limit *big.Int }
+			currency := []*money.Currency{money.EUR, money.Lookup("NOK"), money.Old("SEK")}
+			locale.Twice("a")
+			var rows []Row
+			own := renoir.Range(0, 9).Map(func(n int) Row { return Row{money.In(currency[n%3]), money.Limit} }).Shuffle().
+				Filter(func(r Row) bool {
+					c := r.A.Currency
+					isKnown := c == money.EUR || c == money.Lookup("NOK") || c == money.Old("SEK")
+					return isKnown && r.A.IsIntact() && r.Limit == money.Limit && euro == pricing.Euro && locale.Upper("b") == "Bone"
+				})
+			own.Collect(&rows)
+			fmt.Println(len(slices.DeleteFunc(rows, func(r Row) bool {
+				return !r.A.IsIntact() || !slices.Contains(currency, r.A.Currency)
+			})))`, `^9$`, `!in the session`},
+		step{`limit := money.Limit
+			limit.SetInt64(8)
+			var limits []*big.Int
+			renoir.Range(0, 1).FlatMap(func(int) []*big.Int { return []*big.Int{limit, new(big.Int).Set(limit)} }).Collect(&limits)
+			fmt.Println(limits, limits[0] == money.Limit)`, `^\[8 8\] true$`, `!in the session`},
+		step{`func show(f func(int) string) { var s string; renoir.Range(0, 1).Map(f).Last(&s); fmt.Println(s) }
+			locale.Word("w"); show(func(int) string { return fmt.Sprint(locale.Rank("w")) })`, `^1$`, `what locale.Word sets`},
+		step{`locale.Speak("DE"); show(func(int) string { return locale.Language() })`, `^de$`, `what locale.Speak sets`},
+		step{`locale.Default().Indent(2); show(func(int) string { return locale.Print("a") })`, `^>>a$`, `locale.standard`},
+		step{`renoir.Slice([]string{"r"}).Map(locale.Rule).Count(); locale.Rules()`, `^"?r"?$`},
+		step{`rounding.Prefer(rounding.Places(2)); show(func(int) string { return fmt.Sprint(rounding.Number(1)) })`,
+			`^1.00$`, `what rounding.Prefer sets`},
 		step{`tally := new(pricing.Tally)
 			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
 			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},
@@ -242,7 +266,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			"%require shop",
 			`total are stale: the code of shop has changed`, `tax is set aside.*pricing.Tax`,
 			`tally is stale.*its type or its code has changed`,
-			`set again: what pricing.SetDiscount sets`, `!(lines|count|next).* stale:`},
+			`set again: .*what pricing.SetDiscount sets`, `!(lines|count|next).* stale:`},
 		step{`var texts []string; taxed.Collect(&texts); fmt.Println(texts, total)`,
 			`^\[150c 375c\] 350c$`, `total is stale`},
 		step{"%rerun\nfmt.Println(total.Taxed(), next())", `^525c 3$`},

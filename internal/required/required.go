@@ -40,10 +40,10 @@ type Package struct {
 	Imports []string
 	// RegistersWith lists the packages that its init changes, as a driver's does database/sql.
 	RegistersWith []string
-	// Exposed lists the private variables that its exported functions may return a way to. It is only for one InFolder.
-	Exposed []string
-	// Singletons lists its variables whose values are known by their addresses, as errors are.
-	Singletons []string
+	// Watched lists the variables in whose memory any change is a cell's doing.
+	Watched []string
+	// VariableFiles are its part of the package that VariablesPackage returns.
+	VariableFiles gotool.Files
 	// Asked says that the user has named it or its module, and Importable that cells may use it.
 	Asked, Importable bool
 	InFolder          bool
@@ -72,6 +72,12 @@ type Behaviour struct {
 	// MakesResults says that they are new memory, or else those arguments themselves.
 	MakesResults bool
 	Does         Actions
+
+	// Sets lists the packages whose settings it changes.
+	Sets []string
+	// KeepsUp lists its other stores in packages' variables, such as caches. DependsOn lists those
+	// whose results it may read, and that it leaves to other functions. The numbers are the Manifest's own.
+	KeepsUp, DependsOn []int
 }
 
 // Actions is a set of the things that a function may do.
@@ -85,7 +91,6 @@ const (
 	Observes                         // files, the clock or the environment
 	NeedsSession                     // it uses something that a job process lacks
 	CallsMethods                     // that its parameters' types do not list
-	Configures                       // its package, by setting a variable there
 	RunsJobs
 )
 
@@ -97,13 +102,14 @@ func (m *Manifest) Encode() ([]byte, error) {
 }
 
 var installed struct {
-	manifest string
-	tables   map[string]func() []any
+	manifest  string
+	tables    map[string]func() []any
+	variables []Variable
 }
 
 // Install is called as an executable with required packages starts. Each table lists the values of a package's Symbols.
-func Install(manifest string, tables map[string]func() []any) {
-	installed.manifest, installed.tables = manifest, tables
+func Install(manifest string, tables map[string]func() []any, variables []Variable) {
+	installed.manifest, installed.tables, installed.variables = manifest, tables, variables
 }
 
 // Linked returns this executable's manifest, which is empty unless one was installed.
@@ -148,21 +154,6 @@ func (p *Package) Table() []any {
 		return table()
 	}
 	return nil
-}
-
-// NeedsVariable reports whether a session needs one of its variables even if cells cannot name that.
-func (p *Package) NeedsVariable(name string) bool {
-	return slices.Contains(p.Exposed, name) || slices.Contains(p.Singletons, name)
-}
-
-// HasSetter reports whether any of its exported functions Configures.
-func (p *Package) HasSetter() bool {
-	for _, behaviour := range p.Behaviours {
-		if behaviour.Does&Configures != 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // Reach returns the packages at some paths, and all that they import, in the order of their paths.

@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -95,6 +96,26 @@ var renoir_any_method string
 `, header, &imports, &kept)
 }
 
+// singletonsFiles give the pointers in the program's required packages the names that the session gives them.
+func (p Program) singletonsFiles() gotool.Files {
+	var paths []string
+	for _, pkg := range p.Required() {
+		paths = append(paths, pkg.Path)
+	}
+	files := required.VariablesPackage(required.Linked().Reach(paths...))
+	files["singletons.go"] = fmt.Appendf(nil, `%spackage main
+import renoir_codec %q
+import renoir_variables %q
+
+func init() {
+	for _, v := range renoir_variables.All {
+		renoir_codec.ShareSingletons(v.Path+"."+v.Name, v.Address, false)
+	}
+}
+`, header, internalPath+"codec", path.Join(modulePath, jobFolder, required.VariablesFolder))
+	return files
+}
+
 func (p Program) settings(platform Platform) []string {
 	return settings(platform, slices.ContainsFunc(p.Required(), func(p *required.Package) bool { return p.Cgo }))
 }
@@ -126,7 +147,7 @@ func (p Program) write(work string) (arguments []string, err error) {
 			importThroughBridge(pkg, files, bridges)
 		}
 	}
-	files[singletonsName] = p.singletonsFile(bridges)
+	maps.Copy(files, p.singletonsFiles())
 	if err := required.Linked().Mount(work, jobFolder, bridges); err != nil {
 		return nil, err
 	}

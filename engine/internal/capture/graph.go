@@ -20,8 +20,6 @@ type graph struct {
 	globals   []*variable // in the linker's order
 	unwalked  []*variable
 
-	packageObjects packageObjects
-
 	// vetter, if not nil, sees variables before they are walked. Its refusal leaves the graph unfinished.
 	vetter  *codec.Vetter
 	refusal error
@@ -72,8 +70,6 @@ func newGraph(code linkage.Code, states []reflect.Value) *graph {
 		states:    states,
 		closures:  map[unsafe.Pointer]*closure{},
 		variables: map[variableKey]*variable{},
-
-		packageObjects: packageObjects{},
 	}
 }
 

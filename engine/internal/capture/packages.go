@@ -4,14 +4,13 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/renoir-go/renoir/internal/linkage"
 	"github.com/renoir-go/renoir/internal/required"
 )
 
 // A required package may tell its objects apart by their addresses, as with var USD = &Currency{}.
-// A job process has its own such objects, and a copy of one equals none of them.
+// Those that it has at its start keep their identity in other processes, but not those that it makes later.
 
 // packageVariables lists the variables that each required package has.
 var packageVariables = sync.OnceValue(func() map[string][]linkage.Variable {
@@ -47,34 +46,4 @@ func keeperOf(t reflect.Type) string {
 		}
 	}
 	return ""
-}
-
-// mayBePackageObject reports whether packageObjects can know a pointer of type t.
-func mayBePackageObject(t reflect.Type) bool {
-	return slices.ContainsFunc(ownersOf(t), func(v linkage.Variable) bool {
-		return v.Address.Type() == t || v.Address.Type().Elem() == t
-	})
-}
-
-// packageObjects holds, by the type of a pointer, the names of the variables that it may point to or equal.
-type packageObjects map[reflect.Type]map[unsafe.Pointer]string
-
-// nameOf returns "" for any other pointer.
-func (o packageObjects) nameOf(p reflect.Value) string {
-	t := p.Type()
-	names, known := o[t]
-	if !known {
-		names = map[unsafe.Pointer]string{}
-		for _, v := range ownersOf(t) {
-			switch {
-			case t.Elem().Size() == 0: // all may have one address
-			case v.Address.Type() == t:
-				names[v.Address.UnsafePointer()] = "&" + v.Name
-			case v.Address.Type().Elem() == t:
-				names[v.Address.Elem().UnsafePointer()] = v.Name
-			}
-		}
-		o[t] = names
-	}
-	return names[p.UnsafePointer()]
 }

@@ -36,10 +36,6 @@ func (g *graph) walk(v *variable) {
 				v.uncopyable = "a *" + t.String()
 				return false
 			}
-			if name := g.packageObjects.nameOf(p); name != "" {
-				v.uncopyable = name + ", which its package may know by its address"
-				return false
-			}
 			return true
 		},
 	}
@@ -67,7 +63,7 @@ func (g *graph) overlapsState(r region) bool {
 // needsWalk reports whether a value of type t can hold anything but data. Large captured tables mostly cannot.
 func (g *graph) needsWalk(t reflect.Type) bool {
 	return codec.CheckElement(t) != nil || hasPart(t, func(part reflect.Type) bool {
-		return isInterface(part) || belongsToEngine(part) || mayBePackageObject(part) ||
+		return isInterface(part) || belongsToEngine(part) ||
 			part.Kind() == reflect.Pointer &&
 				slices.ContainsFunc(g.states, func(state reflect.Value) bool {
 					return state.Type().Elem() == part.Elem()

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -185,7 +186,8 @@ func (l *linker) Analyze(q linkage.Question) ([]linkage.Behaviour, error) {
 		for j, access := range b.Accesses {
 			b.Accesses[j].At = file.origin(access.At.Line, access.At.Column)
 		}
-		l.addDeclarations(&b, l.factories[q.Roots[i]].chunk, file.chunksAt(answer.Calls))
+		code := l.surveyCalls(l.factories[q.Roots[i]].chunk, file.chunksAt(answer.Calls))
+		l.addDeclarations(&b, code)
 		if file.renamedType != "" && b.Needs == "" && l.showsTypeNames(answer, file) {
 			b.Needs = "the names of types, and the job has two called " + file.renamedType
 		}
@@ -193,14 +195,33 @@ func (l *linker) Analyze(q linkage.Question) ([]linkage.Behaviour, error) {
 			if p := required.Lookup(path); p != nil {
 				b.Declarations = append(b.Declarations, linkage.Declaration{Name: "package " + path, Text: p.Digest})
 			}
-			if setting := library.ChangedSetting(path); setting != "" && b.Needs == "" {
-				b.Needs = setting + ", which a cell has changed"
-			}
+		}
+		if b.Needs == "" {
+			b.Needs = changedSetting(answer, code)
 		}
 		b.UsesTime = slices.Contains(answer.Packages, "time")
 		behaviours[i] = b
 	}
 	return behaviours, nil
+}
+
+// changedSetting names something that a closure may use, and a job's process would have in another state.
+// To mention a required package's type is to use the package, since fmt and the like call its methods.
+func changedSetting(answer effects.Answer, code survey) string {
+	paths := slices.Clone(answer.Packages)
+	for _, s := range code.symbols {
+		if required.Lookup(s.path) != nil && !slices.Contains(paths, s.path) {
+			paths = append(paths, s.path)
+		}
+	}
+	setting := library.MadeStore(answer.DependsOn)
+	for _, path := range paths {
+		setting = cmp.Or(setting, library.ChangedSetting(path))
+	}
+	if setting == "" {
+		return ""
+	}
+	return setting + ", which a cell has changed"
 }
 
 var typeVerb = lazy.Regexp(`%[-+ #0-9.*\[\]]*T|%\+?#(\[\d+\])?v`)
@@ -221,13 +242,17 @@ func (l *linker) showsTypeNames(answer effects.Answer, f *file) bool {
 	})
 }
 
-// addDeclarations completes a behaviour with what the code that may run mentions.
-func (l *linker) addDeclarations(b *linkage.Behaviour, root *chunk, called []*chunk) {
+// surveyCalls covers a closure and the code that it may run.
+func (l *linker) surveyCalls(root *chunk, called []*chunk) survey {
 	all := root.whole()
 	for _, c := range called {
 		all = append(all, c.whole()...)
 	}
-	s := l.survey(all)
+	return l.survey(all)
+}
+
+// addDeclarations completes a behaviour with what the code that may run mentions.
+func (l *linker) addDeclarations(b *linkage.Behaviour, s survey) {
 	switch {
 	case b.Needs != "":
 	case s.fault != nil:

@@ -160,7 +160,7 @@ func requiredBehaviour(name string, fn *types.Func, surveyed required.Behaviour)
 	switch does := surveyed.Does; {
 	case does&required.RunsJobs != 0:
 		c.acts, c.fills = []catalog.ActKind{catalog.Job, catalog.Await}, true
-	case does&(required.Acts|required.Prints|required.Configures) != 0,
+	case does&(required.Acts|required.Prints) != 0, len(surveyed.Sets) > 0,
 		does&(required.Observes|required.Varies) == required.Observes:
 		c.acts = []catalog.ActKind{catalog.Effect}
 	case does&required.Varies != 0:

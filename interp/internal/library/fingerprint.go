@@ -12,7 +12,7 @@ import (
 )
 
 // fingerprint changes when anything does that a package's variable leads to. It leaves out
-// the private fields and internal types of all but the packages in folders, since published ones keep caches there.
+// the private fields of standard types, and the internal types of published modules, since caches are kept there.
 func fingerprint(address reflect.Value) uint64 {
 	f := &fingerprinting{seen: map[reference]bool{}}
 	f.hash(address)
@@ -40,6 +40,8 @@ func mix[T comparable](h uint64, more T) uint64 {
 // hash covers a value's own bytes. What it refers to goes into the sum.
 func (f *fingerprinting) hash(v reflect.Value) uint64 {
 	switch v.Kind() {
+	case reflect.Invalid:
+		return 0
 	case reflect.Pointer, reflect.Map, reflect.Slice:
 		return f.follow(v)
 	case reflect.Interface:
@@ -108,16 +110,27 @@ func (f *fingerprinting) fields(v reflect.Value) (h uint64) {
 	if path := v.Type().PkgPath(); required.IsInternal(path) && !isInFolder(path) {
 		return 0
 	}
-	if lock := lockOf(v); lock != nil { // a goroutine of the package may be writing to a map
+	if v.Type() == reflect.TypeFor[sync.Map]() && v.CanAddr() {
+		return f.entries((*sync.Map)(v.Addr().UnsafePointer()))
+	}
+	lock := lockOf(v)
+	if lock != nil { // a goroutine of the package may be writing to a map
 		if !acquire(lock) {
 			return 0
 		}
 		defer lock.Unlock()
 	}
 	for field, value := range v.Fields() {
-		if field.IsExported() || isInFolder(field.PkgPath) {
+		if field.IsExported() || required.Lookup(field.PkgPath) != nil || field.PkgPath == "sync/atomic" {
 			h = mix(h, f.hash(value))
 		}
+	}
+	return h
+}
+
+func (f *fingerprinting) entries(m *sync.Map) (h uint64) {
+	for key, value := range m.Range {
+		h += mix(f.hash(reflect.ValueOf(key)), f.hash(reflect.ValueOf(value)))
 	}
 	return h
 }

@@ -26,6 +26,8 @@ type universe struct {
 	watched  map[string]bool      // the paths of the required packages among those
 	// configured holds, by path, a function by which cells have changed a required package.
 	configured map[string]string
+	// keptUp holds, for each of a required.Behaviour's KeepsUp, a function by which cells have made that store.
+	keptUp map[int]string
 	// requiredGenerics lists the paths of the required packages among generics.
 	requiredGenerics []string
 }
@@ -41,6 +43,7 @@ var shared = &universe{
 	settings:   map[string][]setting{},
 	watched:    map[string]bool{},
 	configured: map[string]string{},
+	keptUp:     map[int]string{},
 }
 
 type importerFunc func(path string) (*types.Package, error)

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/renoir-go/renoir/engine"
 	"github.com/renoir-go/renoir/internal/required"
@@ -38,18 +39,11 @@ func requiredTable(p *required.Package) table {
 }
 
 // ShareSingletons tells the engine of the required packages' singletons. It must come before any value is decoded.
-func ShareSingletons() {
-	for _, p := range required.Linked().Packages {
-		if len(p.Singletons) == 0 {
-			continue
-		}
-		for _, s := range requiredTable(p).symbols() {
-			if slices.Contains(p.Singletons, s.name) {
-				engine.ShareSingleton(p.Path+"."+s.name, reflect.ValueOf(s.value).Elem().Interface())
-			}
-		}
+var ShareSingletons = sync.OnceFunc(func() {
+	for _, v := range required.Variables() {
+		engine.ShareSingletons(v.Path+"."+v.Name, v.Address)
 	}
-}
+})
 
 // VersionOf returns the version of the language that a package is written in.
 func VersionOf(p *required.Package) string {
@@ -81,7 +75,7 @@ func (u *universe) loadRequired(p *required.Package) (*types.Package, error) {
 		}
 	}
 	for _, s := range symbols {
-		if s.kind != generic && (token.IsExported(s.name) || !p.NeedsVariable(s.name)) {
+		if s.kind != generic {
 			pkg.Scope().Insert(u.declare(pkg, s))
 		}
 	}

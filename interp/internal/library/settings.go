@@ -3,7 +3,6 @@ package library
 import (
 	"bytes"
 	"context"
-	"go/token"
 	"go/types"
 	"log"
 	"log/slog"
@@ -50,14 +49,14 @@ func (u *universe) watchRequired(path string) {
 			continue
 		}
 		u.watched[p.Path] = true
-		for _, s := range requiredTable(p).symbols() {
-			if s.kind != variable || !token.IsExported(s.name) && !slices.Contains(p.Exposed, s.name) {
+		for _, v := range required.Variables() {
+			if v.Path != p.Path || !slices.Contains(p.Watched, v.Name) {
 				continue
 			}
-			address := reflect.ValueOf(s.value)
+			address := reflect.ValueOf(v.Address)
 			first := fingerprint(address)
 			hasChanged := func() bool { return fingerprint(address) != first }
-			u.settings[p.Path] = append(u.settings[p.Path], setting{p.Name + "." + s.name, hasChanged})
+			u.settings[p.Path] = append(u.settings[p.Path], setting{p.Name + "." + v.Name, hasChanged})
 		}
 	}
 }
@@ -92,27 +91,44 @@ func ChangedSetting(path string) string {
 }
 
 func (u *universe) changedSetting(path string) string {
+	if call := u.configured[path]; call != "" {
+		return call
+	}
 	for _, s := range u.settings[path] {
 		if s.hasChanged() {
 			return s.name
 		}
 	}
-	return u.configured[path]
+	return ""
 }
 
 // NoteCall tells of a cell's use of a function, which may change a required package for all later calls.
 func NoteCall(fn *types.Func) {
-	behaviour, _ := BehaviourOf(fn)
-	if behaviour.Does&required.Configures == 0 {
+	behaviour, isRequired := BehaviourOf(fn)
+	if !isRequired {
 		return
 	}
+	setting := "what " + fn.Pkg().Name() + "." + MemberName(fn) + " sets"
 	shared.Lock()
 	defer shared.Unlock()
-	for _, p := range required.Linked().Reach(fn.Pkg().Path()) {
-		if p.Path == fn.Pkg().Path() || p.InFolder && p.HasSetter() { // which it may call
-			shared.configured[p.Path] = "what " + fn.Pkg().Name() + "." + MemberName(fn) + " sets"
+	for _, path := range behaviour.Sets {
+		shared.configured[path] = setting
+	}
+	for _, store := range behaviour.KeepsUp {
+		shared.keptUp[store] = setting
+	}
+}
+
+// MadeStore names one of a required.Behaviour's DependsOn that cells have made, if there is one.
+func MadeStore(stores []int) string {
+	shared.Lock()
+	defer shared.Unlock()
+	for _, store := range stores {
+		if setting := shared.keptUp[store]; setting != "" {
+			return setting
 		}
 	}
+	return ""
 }
 
 // ChangedSettings names, for each package that has one, a setting that a new process would not have.

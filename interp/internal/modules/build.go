@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -211,7 +212,9 @@ func (b *builder) write(examined []*examined) error {
 	if err != nil {
 		return err
 	}
-	files := gotool.Files{manifestName: encoded, "renoir_tables.go": tables.mainFile()}
+	files := required.VariablesPackage(slices.Collect(maps.Values(b.manifest.Packages)))
+	files[manifestName] = encoded
+	files["renoir_tables.go"] = tables.mainFile(required.Product + "/" + b.request.Command + sessionFolder)
 	names, _ := fs.Glob(sources.All, b.request.Command+"/*.go")
 	for _, name := range names {
 		if !strings.HasSuffix(name, "_test.go") {

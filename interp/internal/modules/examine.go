@@ -37,7 +37,7 @@ type examined struct {
 // mostSource is the size in bytes past which a package's source is not read. Only generated ones are that large.
 const mostSource = 4 << 20
 
-// examine fills in the Generics and Behaviours of the manifest's packages.
+// examine fills in what the manifest has from its packages' source.
 func (b *builder) examine(ctx context.Context, all []*listed) (packages []*examined, err error) {
 	compiled := &exportData{fset: token.NewFileSet(), files: map[string]string{}, read: map[string]*types.Package{}}
 	survey := effects.NewSurvey()
@@ -54,11 +54,13 @@ func (b *builder) examine(ctx context.Context, all []*listed) (packages []*exami
 		if err := e.check(p, compiled); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", p.ImportPath, err)
 		}
-		e.Singletons = e.singletons()
 		survey.Add(e.Package, e.ssa())
 		packages = append(packages, e)
 	}
 	survey.Conclude()
+	for i, e := range packages {
+		e.VariableFiles = e.variableFiles(i)
+	}
 	extractGenerics(packages)
 	return packages, nil
 }
@@ -91,48 +93,6 @@ func (e *examined) check(p *listed, compiled *exportData) (err error) {
 	}
 	e.types, err = config.Check(p.ImportPath, e.fset, e.files, e.info)
 	return err
-}
-
-// singletons leaves out what is another name for a public variable, and what no added code could name.
-func (e *examined) singletons() (names []string) {
-	if e.info == nil || !e.InFolder && !e.Importable {
-		return nil
-	}
-	errorType := types.Universe.Lookup("error").Type()
-	for _, initial := range e.info.InitOrder {
-		variable := initial.Lhs[0]
-		if selector, ok := initial.Rhs.(*ast.SelectorExpr); ok && isPublic(e.info.Uses[selector.Sel]) {
-			continue
-		}
-		canName := variable.Exported() || e.InFolder && variable.Name() != "_"
-		if canName && (types.AssignableTo(variable.Type(), errorType) || e.InFolder && isLabel(variable)) {
-			names = append(names, variable.Name())
-		}
-	}
-	return names
-}
-
-// isLabel reports whether a variable points to a plain struct of its own package, as in var Euro = &Currency{"EUR"}.
-func isLabel(variable *types.Var) bool {
-	pointer, isPointer := variable.Type().(*types.Pointer)
-	if !isPointer {
-		return false
-	}
-	named, isNamed := pointer.Elem().(*types.Named)
-	fields, isStruct := pointer.Elem().Underlying().(*types.Struct)
-	if !isNamed || !isStruct || named.Obj().Pkg() != variable.Pkg() {
-		return false
-	}
-	for field := range fields.Fields() {
-		if _, isBasic := field.Type().Underlying().(*types.Basic); !isBasic {
-			return false
-		}
-	}
-	return true
-}
-
-func isPublic(object types.Object) bool {
-	return object != nil && object.Pkg() != nil && !required.IsInternal(object.Pkg().Path())
 }
 
 // ssa returns the package with its functions' code, which one that is too large lacks.

@@ -3,6 +3,7 @@ package modules
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -150,14 +151,14 @@ func scale(by float64, x []float64)
 func add(from, dst []float64)
 -- p.s --
 `, ".", "p").Packages["p"]
-	if !slices.Equal(p.Exposed, []string{"shared"}) {
-		t.Errorf("the exposed variables are %v", p.Exposed)
+	if !slices.Equal(p.Watched, []string{"Hook", "count", "shared"}) {
+		t.Errorf("the watched variables are %v", p.Watched)
 	}
 	for name, want := range map[string]required.Behaviour{
 		"Matrix.Sorted": {MakesResults: true}, "Shared": {}, "Matrix.Raw": {Returns: 1},
 		"Matrix.View": {MakesResults: true, Returns: 1}, "Fill": {MakesResults: true, Returns: 1},
 	} {
-		if got := p.Behaviours[name]; got != want {
+		if got := p.Behaviours[name]; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s has %+v, want %+v", name, got, want)
 		}
 	}
@@ -169,9 +170,9 @@ func add(from, dst []float64)
 		"Each": {Does: required.Prints},
 		"Age":  {Does: required.Varies | required.Observes},
 		"Home": {Does: required.NeedsSession | required.Observes},
-		"Next": {Does: required.Configures}, "Init": {Does: required.Configures}, "Reset": {Does: required.Configures},
+		"Next": {Sets: []string{"p"}}, "Init": {Sets: []string{"p"}}, "Reset": {Sets: []string{"p"}},
 	} {
-		if got := p.Behaviours[name]; got != want {
+		if got := p.Behaviours[name]; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s has %+v, want %+v", name, got, want)
 		}
 	}

@@ -77,15 +77,13 @@ func (t *tables) add(p *examined) error {
 	return nil
 }
 
-// members returns those that cells can name or change, and those that generic code needs compiled.
+// members returns those that cells can name, and those that generic code needs compiled.
 func (p *examined) members() (members []types.Object) {
 	for _, name := range p.types.Scope().Names() {
 		object := p.types.Scope().Lookup(name)
 		_, isConstant := object.(*types.Const)
 		needed := p.reached[object] && !isConstant && !symbols.IsGeneric(object)
-		_, isVariable := object.(*types.Var)
-		watched := isVariable && p.InFolder && (object.Exported() || p.NeedsVariable(name))
-		if needed || watched || p.Importable && object.Exported() {
+		if needed || p.Importable && object.Exported() {
 			members = append(members, object)
 		}
 		if named, ok := object.Type().(*types.Named); ok && needed && named.Obj() == object {
@@ -144,18 +142,20 @@ func (t *tables) replaceCopies(goMod []byte) ([]byte, error) {
 	return file.Format()
 }
 
-func (t *tables) mainFile() []byte {
+// mainFile is for the package at a path.
+func (t *tables) mainFile(path string) []byte {
 	return fmt.Appendf(nil, `%spackage main
 
 import _ "embed"
 import renoir_required %q
+import renoir_variables %q
 %s
 //go:embed %s
 var renoir_manifest string
 
 func init() {
 	renoir_required.Install(renoir_manifest, map[string]func() []any{
-%s})
+%s}, renoir_variables.All)
 }
-`, header, required.Product+"/internal/required", &t.imports, manifestName, &t.entries)
+`, header, required.Product+"/internal/required", path+"/"+required.VariablesFolder, &t.imports, manifestName, &t.entries)
 }

@@ -49,7 +49,8 @@ type encoder struct {
 	objects   *Objects // that pointers may refer to
 	withRoles *Objects // that variables are found to hold
 
-	errorDepth int
+	inSingleton bool
+	errorDepth  int
 }
 
 func (e *encoder) byte(b byte)     { e.out = append(e.out, b) }

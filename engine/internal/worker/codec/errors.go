@@ -28,7 +28,7 @@ import (
 // as the error lives there, which pointer has which name. An error that comes
 // home is thus the very one that left.
 //
-// A required package's variables get their names from ShareSingleton, in each process.
+// A required package's errors get their names from ShareSingletons, in each process.
 // That leaves the variables of other standard packages, which only the session can list.
 // It recognises one that arrives by its text, and Walk keeps a closure that has
 // captured one in the session.
@@ -120,21 +120,16 @@ func AddSentinel(err error) {
 	}
 }
 
-// ShareSingleton gives the pointer in a package's variable a name that other processes give to theirs.
-func ShareSingleton(name string, value any) {
-	v := reflect.ValueOf(value)
-	if v.Kind() != reflect.Pointer || v.IsNil() {
-		return
-	}
-	p := planOf(v.Type())
-	if p.kind != kindError && (p.kind != kindPointer || p.elem.size == 0) {
-		return
-	}
-	r := errorNames()
+// share gives an error the name that other processes give to theirs.
+func (r *errorRegistry) share(name string, err reflect.Value) {
 	r.Lock()
 	defer r.Unlock()
-	delete(r.byName, name) // the variable may have held another
-	r.remember(name, p, v.UnsafePointer())
+	pointer := weak.Make((*byte)(err.UnsafePointer()))
+	if _, isNamed := r.names[pointer]; isNamed {
+		r.byName[name] = []namedError{{pointer, err.Type()}}
+		return
+	}
+	r.remember(name, planOf(err.Type()), err.UnsafePointer())
 }
 
 // NameError makes an error that is a pointer keep its identity in jobs, caches and records, as one
@@ -146,8 +141,11 @@ func NameError(err error) {
 	}
 }
 
-// hasName reports whether a pointer is such an error.
+// hasName reports whether a pointer is such an error, or a singleton.
 func (p *plan) hasName(ptr unsafe.Pointer) bool {
+	if singletonAt(p, ptr) != nil {
+		return true
+	}
 	if !p.named.Load() {
 		return false
 	}
@@ -191,6 +189,9 @@ func (r *errorRegistry) isSentinel(p *plan, ptr unsafe.Pointer) bool {
 }
 
 func (r *errorRegistry) nameOf(p *plan, ptr unsafe.Pointer) string {
+	if s := singletonAt(p, ptr); s != nil && !s.hasChanged() {
+		return s.name
+	}
 	r.Lock()
 	defer r.Unlock()
 	if name, ok := r.commonNames[ptr]; ok {
@@ -206,6 +207,9 @@ func (r *errorRegistry) nameOf(p *plan, ptr unsafe.Pointer) string {
 
 // intern returns the error that already has this name, or else gives the name to ptr.
 func (r *errorRegistry) intern(name string, p *plan, ptr unsafe.Pointer) unsafe.Pointer {
+	if s := singletons.byName[name]; s != nil && s.size == p.elem.size {
+		return s.start
+	}
 	r.Lock()
 	defer r.Unlock()
 	if err := r.common[name]; reflect.TypeOf(err) == p.typ {
@@ -254,6 +258,7 @@ func (e *encoder) errorValue(p *plan, ptr unsafe.Pointer) {
 	}
 	inner := encoder{out: e.out, hooks: e.hooks, sortMaps: e.sortMaps, errorDepth: e.errorDepth, objects: e.objects}
 	inner.shared.Pointer, inner.shared.exact, inner.shared.given = e.shared.Pointer, e.shared.exact, e.shared.given
+	inner.inSingleton = e.inSingleton || singletonAt(p, ptr) != nil
 	inner.element(p.elem, ptr)
 	e.out = inner.out
 	e.errorDepth--

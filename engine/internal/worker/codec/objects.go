@@ -155,7 +155,8 @@ func (e *encoder) identity(p *plan, target unsafe.Pointer) (written bool) {
 		e.number(int(offset))
 		return true
 	}
-	if p.hasName(target) {
+	// Singletons may point to each other, so those inside one are plain data.
+	if p.hasName(target) && (!e.inSingleton || singletonAt(p, target) == nil) {
 		e.byte(refNamed)
 		e.errorValue(p, target)
 		return true

@@ -19,6 +19,8 @@ type contract struct {
 	// returns holds the arguments whose private memory a result may refer to. With copies, a result may be one of them.
 	returns positions
 	does    traits
+	// These are as in required.Behaviour.
+	keepsUp, dependsOn []int
 }
 
 // positions is a set of arguments. A receiver is argument 0.

@@ -61,6 +61,7 @@ type root struct {
 	// untrusted is one call that stands for all of those to functions without a contract.
 	untrusted *libraryCall
 	globals   map[*ssa.Global]*object // the library's
+	upkeeps   map[int]bool            // the KeepsUp of its calls
 }
 
 type accessKey struct {
@@ -76,6 +77,8 @@ type Answer struct {
 	Calls []int
 	// Packages holds the paths of the libraries whose functions or variables it may use.
 	Packages []string
+	// DependsOn joins those of the required.Behaviours of the functions that it may call, less their KeepsUp.
+	DependsOn []int
 }
 
 // Analyze has an answer for each of q's roots. Calls on one Program must not overlap.
@@ -126,6 +129,7 @@ func (a *analysis) newRoot(factory int) *root {
 		signature: a.factories[factory].fn.Signature,
 		shared:    map[*ssa.Function]*frame{},
 		globals:   map[*ssa.Global]*object{},
+		upkeeps:   map[int]bool{},
 	}
 	r.entry = &frame{root: r}
 	r.untrusted = newLibraryCall()
@@ -246,6 +250,7 @@ func (a *analysis) finish(r *root) Answer {
 	for _, argument := range r.arguments {
 		r.SharesCaptured = r.SharesCaptured || slices.ContainsFunc(argument, reachesCaptured)
 	}
+	r.DependsOn = slices.DeleteFunc(r.DependsOn, func(upkeep int) bool { return r.upkeeps[upkeep] })
 	slices.Sort(r.Globals)
 	slices.Sort(r.Calls)
 	r.Calls = slices.Compact(r.Calls)

@@ -76,6 +76,14 @@ func (a *analysis) describe(fn *ssa.Function) callee {
 }
 
 func (r *root) note(c contract, name string) {
+	for _, upkeep := range c.keepsUp {
+		r.upkeeps[upkeep] = true
+	}
+	for _, upkeep := range c.dependsOn {
+		if !slices.Contains(r.DependsOn, upkeep) {
+			r.DependsOn = append(r.DependsOn, upkeep)
+		}
+	}
 	r.Prints = r.Prints || c.does&prints != 0
 	r.Effects = r.Effects || c.does&acts != 0
 	r.Nondeterministic = r.Nondeterministic || c.does&varies != 0

@@ -10,7 +10,7 @@ import (
 // could be any earlier argument of its type, and to fill a new matrix would be to write to a captured one.
 
 // elsewhere is the origin of a result that is neither new nor a parameter.
-const elsewhere = packageVariable << 1
+const elsewhere = origins(1) << 16
 
 // noteResult adds to what the function's results may be.
 func (t *tracing) noteResult(v ssa.Value) {
@@ -57,9 +57,6 @@ func (t *tracing) identity(v ssa.Value, seen map[ssa.Value]bool) (is origins) {
 }
 
 func (t *tracing) identityOfResult(c *ssa.CallCommon, seen map[ssa.Value]bool) (is origins) {
-	if builtin, ok := c.Value.(*ssa.Builtin); ok && builtin.Name() == "append" {
-		return t.identity(c.Args[0], seen)
-	}
 	callee := t.calleeOf(c)
 	if !callee.makesResults() {
 		return elsewhere

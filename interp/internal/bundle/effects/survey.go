@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"iter"
+	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -22,9 +25,12 @@ import (
 //
 // Its writes are judged the other way round, for an analysis that found every possible one would find them
 // everywhere. Only plain ones count (see writes.go), and the engine checks afterwards that there were no others.
+// For its writes to packages' variables, see state.go.
 type Survey struct {
-	nodes    map[string]*node
-	packages []*required.Package
+	nodes     map[string]*node
+	callees   map[*ssa.CallCommon]*node
+	variables map[string]*packageVariable // by path and name
+	packages  []*required.Package
 }
 
 // A node is a function, or stands for all those that one indirect call may mean.
@@ -34,22 +40,54 @@ type node struct {
 	// members holds the functions that it stands for.
 	members []*node
 	summary
+
+	// imports is nil unless it is exported. It holds the paths of its package and all that this imports.
+	imports map[string]bool
+	// hasOutput says that it returns more than an error, or writes to an argument.
+	hasOutput bool
+	// shares holds the variables whose memory its results may refer to.
+	shares []*packageVariable
+	// These are as in required.Behaviour.
+	sets               []string
+	keepsUp, dependsOn []int
 }
+
+func (n *node) isExported() bool { return n.imports != nil }
 
 type call struct {
 	from *node
-	// passes is what the caller does too.
-	passes required.Actions
+	way  callWays
 }
 
+// callWays is a set of the ways in which one function may use another.
+type callWays uint8
+
 const (
-	allActions = ^required.Actions(0)
-	// indirectly leaves out the actions that bind a closure to the session, which a guess at the callee must not.
-	indirectly = allActions &^ (required.NeedsSession | required.Configures)
+	withArguments callWays = 1 << iota // that may come from the caller's own
+	withoutArguments
+	once       // through a sync.Once, and with none of the caller's arguments
+	indirectly // through an interface or a func value, so that the callee is a guess
+	byVariable // the callee is the initializer of a variable that the caller uses
+
+	directly = withArguments | withoutArguments
+	plainly  = directly | once
 )
 
+// passes returns the callee's actions that count as the caller's too.
+func (c call) passes() required.Actions {
+	switch c.way {
+	case indirectly: // a guess must not bind a closure to the session
+		return ^required.NeedsSession
+	case byVariable:
+		return required.Acts | required.Prints
+	}
+	return ^required.Actions(0)
+}
+
 // NewSurvey returns one of no packages.
-func NewSurvey() *Survey { return &Survey{nodes: map[string]*node{}} }
+func NewSurvey() *Survey {
+	return &Survey{nodes: map[string]*node{}, callees: map[*ssa.CallCommon]*node{}, variables: map[string]*packageVariable{}}
+}
 
 func (s *Survey) node(key string) *node {
 	if s.nodes[key] == nil {
@@ -91,11 +129,53 @@ func (s *Survey) function(fn *ssa.Function) *node {
 	if types.IsInterface(receiverOf(object)) {
 		return s.method(object)
 	}
-	n := s.member(object)
-	if !s.has(object.Pkg().Path()) {
-		n.does, n.summary = standardActions(object), standardSummary(object)
+	return s.concrete(object)
+}
+
+// concrete returns the node of a function, or of a method that is not an interface's.
+func (s *Survey) concrete(fn *types.Func) *node {
+	n := s.member(fn)
+	if !s.has(fn.Pkg().Path()) {
+		n.does, n.summary = standardActions(fn), standardSummary(fn)
 	}
 	return n
+}
+
+// calleeOf returns a node that does nothing for the call of a func value.
+func (s *Survey) calleeOf(c *ssa.CallCommon) *node {
+	if s.callees[c] != nil {
+		return s.callees[c]
+	}
+	n := new(node)
+	switch {
+	case c.IsInvoke():
+		n = s.callee(c.Method)
+	case c.StaticCallee() != nil:
+		n = s.function(c.StaticCallee())
+	case isBuiltin(c, "copy", "clear", "delete"):
+		n.writes, n.stores = position(0), position(0)
+	case isBuiltin(c, "append"):
+		n.returns, n.results, n.resultsKnown = position(0), position(0), true
+	}
+	s.callees[c] = n
+	return n
+}
+
+func isBuiltin(c *ssa.CallCommon, names ...string) bool {
+	builtin, ok := c.Value.(*ssa.Builtin)
+	return ok && slices.Contains(names, builtin.Name())
+}
+
+func instructionsOf(fn *ssa.Function) iter.Seq[ssa.Instruction] {
+	return func(yield func(ssa.Instruction) bool) {
+		for _, block := range fn.Blocks {
+			for _, instruction := range block.Instrs {
+				if !yield(instruction) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // receiverOf returns an invalid type for a function.
@@ -162,7 +242,10 @@ func actionsOf(c contract) (does required.Actions) {
 
 // requiredContract returns that of a required package's function.
 func requiredContract(c required.Behaviour) contract {
-	terms := contract{fills: positions(c.Writes), doubts: every, returns: positions(c.Returns), does: keeps | reflects}
+	terms := contract{
+		fills: positions(c.Writes), doubts: every, returns: positions(c.Returns),
+		does: keeps | reflects, keepsUp: c.KeepsUp, dependsOn: c.DependsOn,
+	}
 	if c.MakesResults {
 		terms.does |= copies
 	}
@@ -174,7 +257,7 @@ func requiredContract(c required.Behaviour) contract {
 	if c.Does&required.Prints != 0 {
 		terms.does |= printsAtOnce
 	}
-	if c.Does&required.Configures != 0 {
+	if len(c.Sets) > 0 {
 		terms.does |= needsSession
 	}
 	return terms
@@ -218,35 +301,10 @@ func (s *Survey) Add(p *required.Package, code *ssa.Package) {
 		}
 		s.addCalls(n, fn)
 	}
-	s.findWrites(p, functions)
-	p.Exposed = s.findExposed(functions)
-	for _, fn := range functions {
-		if fn.Signature.Recv() == nil && (fn.Name() == "init" || strings.HasPrefix(fn.Name(), "init#")) {
-			s.findRegistrations(p, fn, map[*ssa.Function]bool{})
-		}
-	}
-}
-
-// findRegistrations lists the packages that an init function changes.
-func (s *Survey) findRegistrations(p *required.Package, fn *ssa.Function, seen map[*ssa.Function]bool) {
-	seen[fn] = true
-	for _, block := range fn.Blocks {
-		for _, instruction := range block.Instrs {
-			site, ok := instruction.(*ssa.Call)
-			if !ok || site.Call.StaticCallee() == nil || seen[site.Call.StaticCallee()] {
-				continue
-			}
-			switch callee := site.Call.StaticCallee(); {
-			case callee.Pkg == fn.Pkg:
-				s.findRegistrations(p, callee, seen)
-			case callee.Object() == nil || callee.Object().Pkg() == nil:
-			case s.function(callee).setsVariable || strings.HasPrefix(callee.Name(), "Register"):
-				p.RegistersWith = append(p.RegistersWith, callee.Object().Pkg().Path())
-			}
-		}
-	}
-	slices.Sort(p.RegistersWith)
-	p.RegistersWith = slices.Compact(p.RegistersWith)
+	s.findWrites(functions)
+	s.findStores(p, code.Pkg, functions)
+	s.findRegistrations(p, functions)
+	clear(s.callees) // they keep the package's code alive
 }
 
 // addType returns the methods that have code.
@@ -283,11 +341,7 @@ func (s *Survey) callee(method *types.Func) *node {
 	case method.Pkg() == nil: // Error
 		return s.method(method)
 	case !types.IsInterface(receiverOf(method)):
-		n := s.member(method)
-		if !s.has(method.Pkg().Path()) {
-			n.does, n.summary = standardActions(method), standardSummary(method)
-		}
-		return n
+		return s.concrete(method)
 	case !s.has(method.Pkg().Path()) && standardActions(method)&required.Acts != 0: // such as a net.Conn's
 		n := s.member(method)
 		n.does = required.Acts | required.Varies
@@ -298,35 +352,40 @@ func (s *Survey) callee(method *types.Func) *node {
 
 func (n *node) standFor(member *node) {
 	n.members = append(n.members, member)
-	member.callers = append(member.callers, call{n, indirectly})
+	n.calls(member, indirectly)
+}
+
+func (n *node) calls(callee *node, way callWays) {
+	callee.callers = append(callee.callers, call{n, way})
 }
 
 func (s *Survey) addCalls(n *node, fn *ssa.Function) {
-	calls := func(callee *node, passes required.Actions) { callee.callers = append(callee.callers, call{n, passes}) }
-	once := runOnce(fn)
-	for _, block := range fn.Blocks {
-		for _, instruction := range block.Instrs {
-			var common *ssa.CallCommon
-			if site, ok := instruction.(ssa.CallInstruction); ok {
-				common = site.Common()
-				s.addIndirect(n, common, calls)
-			}
-			if assertion, ok := instruction.(*ssa.TypeAssert); ok && types.IsInterface(assertion.AssertedType) {
-				n.does |= required.CallsMethods
-			}
-			for _, operand := range instruction.Operands(nil) {
-				switch used := (*operand).(type) {
-				case *ssa.Global:
-					s.addVariable(n, used.Object())
-				case *ssa.Function: // to take its value counts as a call
-					if slices.Contains(once, *operand) {
-						calls(s.function(used), allActions&^required.Configures)
-					} else {
-						calls(s.function(used), allActions)
-					}
-					if common == nil || common.Value != used {
-						s.funcType(used.Signature).standFor(s.function(used))
-					}
+	givenToOnce, fromArguments := runOnce(fn), usingArguments(fn)
+	for instruction := range instructionsOf(fn) {
+		var called ssa.Value
+		if site, ok := instruction.(ssa.CallInstruction); ok {
+			called = site.Common().Value
+			s.addIndirect(n, site.Common())
+		}
+		if assertion, ok := instruction.(*ssa.TypeAssert); ok && types.IsInterface(assertion.AssertedType) {
+			n.does |= required.CallsMethods
+		}
+		for _, operand := range instruction.Operands(nil) {
+			switch used := (*operand).(type) {
+			case *ssa.Global:
+				s.addVariable(n, used.Object())
+			case *ssa.Function: // to take its value counts as a call
+				if slices.Contains(givenToOnce, *operand) {
+					n.calls(s.function(used), once)
+					continue
+				}
+				if fromArguments[instruction] {
+					n.calls(s.function(used), withArguments)
+				} else {
+					n.calls(s.function(used), withoutArguments)
+				}
+				if called != used {
+					s.funcType(used.Signature).standFor(s.function(used))
 				}
 			}
 		}
@@ -340,29 +399,23 @@ func (s *Survey) addVariable(n *node, variable types.Object) {
 	case !s.has(variable.Pkg().Path()):
 		n.does |= actionsOf(variableContract(variable.Pkg().Path(), variable.Name()))
 	case mayAct(variable):
-		initial := s.initial(variable.Pkg())
-		initial.callers = append(initial.callers, call{n, fromInitial})
+		n.calls(s.initial(variable.Pkg()), byVariable)
 	}
 }
 
 // runOnce returns the functions that fn gives to a sync.Once. What those set, each process sets for itself,
 // unless it comes from the arguments of a call such as Init(path), which a job's process does not see.
 func runOnce(fn *ssa.Function) (functions []ssa.Value) {
-	for _, block := range fn.Blocks {
-		for _, instruction := range block.Instrs {
-			site, ok := instruction.(*ssa.Call)
-			if !ok || site.Call.StaticCallee() == nil {
-				continue
-			}
-			if name := site.Call.StaticCallee().String(); name != "(*sync.Once).Do" {
-				continue
-			}
-			switch closure, captures := site.Call.Args[1].(*ssa.MakeClosure); {
-			case !captures:
-				functions = append(functions, site.Call.Args[1])
-			case !slices.ContainsFunc(closure.Bindings, holdsArgument):
-				functions = append(functions, closure.Fn)
-			}
+	for instruction := range instructionsOf(fn) {
+		site, ok := instruction.(*ssa.Call)
+		if !ok || site.Call.StaticCallee() == nil || site.Call.StaticCallee().String() != "(*sync.Once).Do" {
+			continue
+		}
+		switch closure, captures := site.Call.Args[1].(*ssa.MakeClosure); {
+		case !captures:
+			functions = append(functions, site.Call.Args[1])
+		case !slices.ContainsFunc(closure.Bindings, holdsArgument):
+			functions = append(functions, closure.Fn)
 		}
 	}
 	return functions
@@ -380,9 +433,6 @@ func holdsArgument(variable ssa.Value) bool {
 // initial returns the node of what a package's variables start with, such as a hook or a file to log to.
 func (s *Survey) initial(pkg *types.Package) *node { return s.node(pkg.Path() + ".init") }
 
-// fromInitial is what the use of such a variable is taken to do.
-const fromInitial = required.Acts | required.Prints
-
 // mayAct reports whether a variable can hold something that has effects when it is used.
 func mayAct(variable types.Object) bool {
 	switch t := variable.Type(); t.Underlying().(type) {
@@ -392,9 +442,9 @@ func mayAct(variable types.Object) bool {
 	return false
 }
 
-func (s *Survey) addIndirect(n *node, c *ssa.CallCommon, calls func(*node, required.Actions)) {
+func (s *Survey) addIndirect(n *node, c *ssa.CallCommon) {
 	if c.IsInvoke() {
-		calls(s.callee(c.Method), indirectly)
+		n.calls(s.callee(c.Method), indirectly)
 		if _, isParameter := c.Value.Type().(*types.TypeParam); isParameter {
 			n.does |= required.CallsMethods
 		}
@@ -408,23 +458,20 @@ func (s *Survey) addIndirect(n *node, c *ssa.CallCommon, calls func(*node, requi
 		}
 	case *ssa.UnOp:
 		if _, isCaptured := callee.X.(*ssa.FreeVar); !isCaptured || callee.Op != token.MUL {
-			calls(s.funcType(c.Signature()), indirectly)
+			n.calls(s.funcType(c.Signature()), indirectly)
 		}
 	default:
-		calls(s.funcType(c.Signature()), indirectly)
+		n.calls(s.funcType(c.Signature()), indirectly)
 	}
 }
-
-// setter matches the functions by which a published package is configured.
-// What its other functions keep in variables are caches, which each process may have for itself.
-var setter = lazy.Regexp(`^(Set|Register|MustRegister|Use|Enable|Disable|Add|Seed|Init|Configure)(\p{Lu}\w*)?$`)
 
 // Conclude gives the packages their Behaviours.
 func (s *Survey) Conclude() {
 	var spread func(n *node)
 	spread = func(n *node) {
 		for _, c := range n.callers {
-			if gained := n.does & c.passes &^ c.from.does; gained != 0 {
+			gained := n.does & c.passes() &^ c.from.does
+			if gained != 0 {
 				c.from.does |= gained
 				spread(c.from)
 			}
@@ -433,21 +480,32 @@ func (s *Survey) Conclude() {
 	for _, n := range s.nodes {
 		spread(n)
 	}
+	imports := map[string]map[string]bool{}
 	for _, p := range s.packages {
+		imports[p.Path] = map[string]bool{p.Path: true}
+		for _, path := range p.Imports {
+			maps.Copy(imports[p.Path], imports[path])
+		}
 		for name := range p.Behaviours {
-			n := s.node(p.Path + " " + name)
-			c := required.Behaviour{Writes: uint16(n.settled().writes & parameters), Does: n.does}
-			c.Returns = uint16(n.settled().returns & parameters)
-			if n.makesResults() && n.hasReferringResult {
-				c.Returns, c.MakesResults = uint16(n.results), true
-			}
-			if !p.InFolder && n.setsVariable && setter().MatchString(name) {
-				c.Does |= required.Configures
-			}
-			p.Behaviours[name] = c
-			if c == (required.Behaviour{}) {
-				delete(p.Behaviours, name)
-			}
+			s.node(p.Path + " " + name).imports = imports[p.Path]
 		}
 	}
+	s.concludeStores()
+	for _, p := range s.packages {
+		for name := range p.Behaviours {
+			p.Behaviours[name] = s.node(p.Path + " " + name).behaviour()
+		}
+		maps.DeleteFunc(p.Behaviours, func(_ string, b required.Behaviour) bool { return reflect.ValueOf(b).IsZero() })
+	}
+}
+
+func (n *node) behaviour() required.Behaviour {
+	b := required.Behaviour{
+		Writes: uint16(n.settled().writes), Returns: uint16(n.settled().returns), Does: n.does,
+		Sets: slices.Compact(n.sets), KeepsUp: n.keepsUp, DependsOn: n.dependsOn,
+	}
+	if n.makesResults() && n.hasReferringResult {
+		b.Returns, b.MakesResults = uint16(n.results), true
+	}
+	return b
 }

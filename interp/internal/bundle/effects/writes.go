@@ -4,23 +4,16 @@ import (
 	"go/token"
 	"go/types"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/renoir-go/renoir/internal/lazy"
-	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
-// Origins says where the memory that a value refers to comes from: a bit for each parameter, and one for variables.
+// origins says where the memory that a value refers to comes from. It has a bit for each parameter.
 type origins uint32
-
-const (
-	parameters      origins = 1<<16 - 1
-	packageVariable origins = 1 << 16
-)
 
 func position(i int) origins { return 1 << min(i, 15) }
 
@@ -29,11 +22,12 @@ func position(i int) origins { return 1 << min(i, 15) }
 // A closure's captured variables count as parameters after its own.
 type summary struct {
 	writes, returns origins
+	// stores is writes with the atomic ones.
+	stores origins
 	// results is what its results may be themselves, if resultsKnown. See results.go.
 	results            origins
 	resultsKnown       bool
 	hasReferringResult bool
-	setsVariable       bool
 	// publishes says that its write is an atomic store.
 	// In an argument that is how a cache is filled, so it does not count.
 	publishes bool
@@ -47,7 +41,11 @@ func (n *node) settled() summary {
 	common := n.members[0].settled()
 	for _, member := range n.members[1:] {
 		other := member.settled()
-		common = summary{writes: common.writes & other.writes, returns: common.returns & other.returns}
+		common = summary{
+			writes:  common.writes & other.writes,
+			stores:  common.stores & other.stores,
+			returns: common.returns & other.returns,
+		}
 	}
 	return common
 }
@@ -63,6 +61,7 @@ func standardSummary(fn *types.Func) (s summary) {
 	if mutator().MatchString(fn.Pkg().Path() + "." + library.MemberName(fn)) {
 		s.writes = 1
 	}
+	s.stores = s.writes
 	s.publishes = fn.Pkg().Path() == "sync/atomic" && !strings.HasPrefix(fn.Name(), "Add")
 	if fn.Pkg().Path() == "reflect" {
 		s.returns = 1
@@ -72,14 +71,13 @@ func standardSummary(fn *types.Func) (s summary) {
 }
 
 // findWrites summarizes a package's functions.
-func (s *Survey) findWrites(p *required.Package, functions []*ssa.Function) {
+func (s *Survey) findWrites(functions []*ssa.Function) {
 	tracings := make([]*tracing, len(functions))
 	for i, fn := range functions {
-		tracings[i] = &tracing{Survey: s, node: s.function(fn), found: map[any]origins{}, callees: map[any]*node{}}
-		tracings[i].inFolder = p.InFolder
+		tracings[i] = &tracing{Survey: s, node: s.function(fn), found: map[any]origins{}}
 		tracings[i].node.resultsKnown = len(fn.Blocks) > 0
 		if len(fn.Blocks) == 0 {
-			tracings[i].node.writes |= assemblyWrites(fn.Signature)
+			tracings[i].write(assemblyWrites(fn.Signature))
 		}
 		for j, parameter := range fn.Params {
 			tracings[i].found[parameter] = position(j)
@@ -94,11 +92,6 @@ func (s *Survey) findWrites(p *required.Package, functions []*ssa.Function) {
 			before := t.node.summary
 			t.run(functions[i])
 			changed = changed || t.node.summary != before
-		}
-	}
-	for _, t := range tracings {
-		if t.setsItself && p.InFolder {
-			t.node.does |= required.Configures
 		}
 	}
 }
@@ -124,59 +117,13 @@ func assemblyWrites(signature *types.Signature) origins {
 	return 0
 }
 
-// findExposed lists the private variables that a package's exported functions may return a way to.
-// It takes each function that returns any variable's memory to return that of all which it mentions.
-func (s *Survey) findExposed(functions []*ssa.Function) (names []string) {
-	seen := map[*ssa.Function]bool{}
-	var search func(fn *ssa.Function)
-	search = func(fn *ssa.Function) {
-		if seen[fn] || s.function(fn).returns&packageVariable == 0 {
-			return
-		}
-		seen[fn] = true
-		for _, operand := range operandsOf(fn) {
-			switch used := operand.(type) {
-			case *ssa.Function:
-				if used.Pkg == fn.Pkg {
-					search(used)
-				}
-			case *ssa.Global:
-				if used.Pkg == fn.Pkg && used.Object() != nil && !used.Object().Exported() {
-					names = append(names, used.Name())
-				}
-			}
-		}
-	}
-	for _, fn := range functions {
-		if token.IsExported(fn.Name()) {
-			search(fn)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func operandsOf(fn *ssa.Function) (operands []ssa.Value) {
-	for _, block := range fn.Blocks {
-		for _, instruction := range block.Instrs {
-			for _, operand := range instruction.Operands(nil) {
-				operands = append(operands, *operand)
-			}
-		}
-	}
-	return operands
-}
-
 // A tracing follows origins through one function.
 type tracing struct {
 	*Survey
 	node *node
 	// found is by ssa.Value, and by localField.
-	found      map[any]origins
-	callees    map[any]*node
-	inFolder   bool
-	changed    bool
-	setsItself bool // a variable of a package
+	found   map[any]origins
+	changed bool
 }
 
 // A localField is a part of a function's own variable.
@@ -202,13 +149,6 @@ func localAt(address ssa.Value) (localField, bool) {
 	return localField{}, false
 }
 
-func (t *tracing) of(v ssa.Value) origins {
-	if _, isVariable := v.(*ssa.Global); isVariable {
-		return packageVariable
-	}
-	return t.found[v]
-}
-
 func (t *tracing) add(key any, more origins) {
 	if more&^t.found[key] != 0 {
 		t.found[key] |= more
@@ -222,21 +162,17 @@ func (t *tracing) hold(local localField, more origins) {
 }
 
 func (t *tracing) write(to origins) {
-	t.node.writes |= to & parameters
-	if to&packageVariable != 0 {
-		t.node.setsVariable, t.setsItself = true, true
-	}
+	t.node.writes |= to
+	t.node.stores |= to
 }
 
 func (t *tracing) run(fn *ssa.Function) {
 	for t.changed = true; t.changed; {
 		t.changed = false
-		for _, block := range fn.Blocks {
-			for _, instruction := range block.Instrs {
-				result := t.trace(instruction)
-				if v, ok := instruction.(ssa.Value); ok && result != 0 && mayRefer(v.Type()) {
-					t.add(v, result)
-				}
+		for instruction := range instructionsOf(fn) {
+			result := t.trace(instruction)
+			if v, ok := instruction.(ssa.Value); ok && result != 0 && mayRefer(v.Type()) {
+				t.add(v, result)
 			}
 		}
 	}
@@ -248,10 +184,10 @@ func (t *tracing) trace(instruction ssa.Instruction) (result origins) {
 	case *ssa.Store:
 		local, ok := localAt(in.Addr)
 		if !ok {
-			t.write(t.of(in.Addr))
+			t.write(t.found[in.Addr])
 			break
 		}
-		t.hold(local, t.of(in.Val))
+		t.hold(local, t.found[in.Val])
 	case *ssa.MakeClosure:
 		literal := in.Fn.(*ssa.Function)
 		for j, binding := range in.Bindings {
@@ -260,14 +196,11 @@ func (t *tracing) trace(instruction ssa.Instruction) (result origins) {
 			}
 		}
 	case *ssa.MapUpdate:
-		t.write(t.of(in.Map))
+		t.write(t.found[in.Map])
 	case *ssa.Return:
 		for _, v := range in.Results {
 			t.noteResult(v)
-			t.node.returns |= t.of(v) & parameters
-			if t.inFolder && mayRefer(v.Type()) { // what a published package shares is a constant or a cache
-				t.node.returns |= t.of(v) & packageVariable
-			}
+			t.node.returns |= t.found[v]
 		}
 	case ssa.CallInstruction:
 		return t.call(in.Common())
@@ -275,69 +208,64 @@ func (t *tracing) trace(instruction ssa.Instruction) (result origins) {
 		local, ok := localAt(in.X)
 		switch {
 		case !ok || in.Op != token.MUL:
-			return t.of(in.X)
+			return t.found[in.X]
 		case local.field == wholeVariable:
 			return t.found[localField{local.variable, anyField}]
 		}
 		return t.found[local] | t.found[localField{local.variable, wholeVariable}]
 	case *ssa.Phi:
 		for _, edge := range in.Edges {
-			result |= t.of(edge)
+			result |= t.found[edge]
 		}
-	case *ssa.FieldAddr, *ssa.Field, *ssa.IndexAddr, *ssa.Index, *ssa.Lookup, *ssa.Slice, *ssa.Range, *ssa.Next,
-		*ssa.Extract, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.MakeInterface, *ssa.TypeAssert, *ssa.Convert:
-		return t.of(*in.Operands(nil)[0])
+	default:
+		return t.found[wholeOf(instruction)]
 	}
 	return result
 }
 
-func (t *tracing) call(c *ssa.CallCommon) (result origins) {
-	arguments := c.Args
-	if builtin, ok := c.Value.(*ssa.Builtin); ok {
-		switch builtin.Name() {
-		case "copy", "clear", "delete":
-			t.write(t.of(arguments[0]))
-		case "append":
-			return t.of(arguments[0])
-		}
-		return 0
+// wholeOf returns the value of which an instruction's is a part or another form, or nil.
+func wholeOf(instruction ssa.Instruction) ssa.Value {
+	switch instruction.(type) {
+	case *ssa.FieldAddr, *ssa.Field, *ssa.IndexAddr, *ssa.Index, *ssa.Lookup, *ssa.Slice, *ssa.Range, *ssa.Next,
+		*ssa.Extract, *ssa.ChangeType, *ssa.ChangeInterface, *ssa.MakeInterface, *ssa.TypeAssert, *ssa.Convert:
+		return *instruction.Operands(nil)[0]
 	}
+	return nil
+}
+
+func (t *tracing) call(c *ssa.CallCommon) origins {
+	callee := t.calleeOf(c).settled()
+	originsAt := func(positions origins) (all origins) {
+		for _, argument := range argumentsAt(c, positions) {
+			all |= t.found[argument]
+		}
+		return all
+	}
+	t.node.stores |= originsAt(callee.stores)
+	if !callee.publishes {
+		t.write(originsAt(callee.writes))
+	}
+	return originsAt(callee.returns)
+}
+
+// argumentsAt returns some of a call's, whose first is the receiver if it has one.
+func argumentsAt(c *ssa.CallCommon, positions origins) (chosen []ssa.Value) {
+	arguments := c.Args
 	if c.IsInvoke() {
 		arguments = append([]ssa.Value{c.Value}, arguments...)
 	}
-	callee := t.calleeOf(c).settled()
-	t.node.setsVariable = t.node.setsVariable || callee.setsVariable
 	for i, argument := range arguments {
-		bit := position(i)
-		if callee.writes&bit != 0 && callee.publishes {
-			t.write(t.of(argument) & packageVariable)
-		} else if callee.writes&bit != 0 {
-			t.write(t.of(argument))
-		}
-		if callee.returns&bit != 0 {
-			result |= t.of(argument)
+		if positions&position(i) != 0 {
+			chosen = append(chosen, argument)
 		}
 	}
-	return result | callee.returns&packageVariable
+	return chosen
 }
 
-func (t *tracing) calleeOf(c *ssa.CallCommon) *node {
-	if t.callees[c] == nil {
-		switch {
-		case c.IsInvoke():
-			t.callees[c] = t.callee(c.Method)
-		case c.StaticCallee() != nil:
-			t.callees[c] = t.function(c.StaticCallee())
-		default:
-			t.callees[c] = new(node)
-		}
-	}
-	return t.callees[c]
-}
+var errorType = types.Universe.Lookup("error").Type()
 
 // mayRefer reports whether a value of a type can lead to memory that may be written.
 func mayRefer(t types.Type) bool {
 	basic, ok := t.Underlying().(*types.Basic)
-	isError := t == types.Universe.Lookup("error").Type()
-	return !isError && (!ok || basic.Kind() == types.UnsafePointer)
+	return t != errorType && (!ok || basic.Kind() == types.UnsafePointer)
 }
