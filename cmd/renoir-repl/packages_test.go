@@ -166,7 +166,10 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			fmt.Printf("%v %v %T %v\n", slices.Sorted(currencies.All()), halves, halves, same)`,
 			`^\[EUR USD\] 1 members \*sets.Set\[main.Half\] 2 members$`},
 		step{`flows.Squares(4).Collect(&all); fmt.Println(all)`, `^\[0 1 4 9\]$`, `!in the session`},
-		step{`flows.Above(flows.Squares(4), 1).Count()`, `^2$`, `made by compiled code, at .*flows.go:\d+`},
+		step{`flows.Above(flows.Squares(4), 1).Count()`, `^2$`, `!in the session`},
+		step{`flows.Running(5)`, `^20$`, `total may be written`},
+		step{`flows.Inverses().Count()`, `divide by zero`, `^raised at .*flows.go:36$`},
+		step{`%doc flows`, `Inverses`, `!Renoir_`},
 		step{`type Ranked struct{ rates.Base }; rates.Rank(Ranked{rates.Base{4}})`, `^4$`},
 		step{`rates.NewVector(1).At(2)`, `index out of range`, `^raised at .*rates.go:8$`},
 		step{`units.Cent`, `undefined: units; import "units" to have that package`},
@@ -237,6 +240,10 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 		step{`renoir.Slice([]string{"r"}).Map(locale.Rule).Count(); locale.Rules()`, `^"?r"?$`},
 		step{`rounding.Prefer(rounding.Places(2)); show(func(int) string { return fmt.Sprint(rounding.Number(1)) })`,
 			`^1.00$`, `what rounding.Prefer sets`},
+		step{`orders := flows.Orders(5, func(id int) bool { return id != k }, map[int]int{1: 0, 2: 0, 3: 0})
+			var got []int
+			flows.Above(orders, 0).Map(flows.Plus).Collect(&got)
+			slices.Sort(got); fmt.Println(got)`, `^\[12322 48842\]$`, `compiled this job`, `!in the session`, `!without the peers`},
 		step{`tally := new(pricing.Tally)
 			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
 			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},

@@ -55,10 +55,28 @@ type Package struct {
 	Generics []string
 	// Forwards holds, for each member of an internal package that is Importable, a file by which a Bridge offers it.
 	Forwards map[string]string
+	// Lifted lists the exported functions that stand for its func values which have no exported names.
+	Lifted []Lifted
 	// Behaviours says what its functions, its methods "Type.Name", and what its variables hold, may do.
 	// Those that it lacks only compute.
 	Behaviours map[string]Behaviour
 }
+
+// A Lifted is a function that has been added to a package, by which a job can call a literal or the like.
+// Such a func value is a word for its code, followed by the function's leading arguments.
+type Lifted struct {
+	Name string
+	// Captured names a literal's variables. The leading arguments point to them.
+	Captured []string
+	// Method is the name of a method value's. The one leading argument is its receiver.
+	Method string
+}
+
+// LiftedPrefix starts the names of the members that have been added to a package.
+const LiftedPrefix = "Renoir_"
+
+// Sample names the function that returns a func value with the same code as those that l stands for.
+func (l Lifted) Sample() string { return l.Name + "_sample" }
 
 // A Symbol is a member of a package, or a lower-case method "Type.name".
 type Symbol struct{ Name, Kind string }

@@ -172,7 +172,7 @@ func describePackage(pkg *types.Package) string {
 		page.Declaration = "package " + pkg.Name() + ` // import "` + pkg.Path() + `"`
 	}
 	var funcs, typeNames, values, methodLists []string
-	isPrivate := func(name string) bool { return !token.IsExported(name) }
+	isPrivate := func(name string) bool { return !token.IsExported(name) || isInternal(name) }
 	for _, name := range slices.DeleteFunc(pkg.Scope().Names(), isPrivate) {
 		switch object := pkg.Scope().Lookup(name).(type) {
 		case *types.Func:

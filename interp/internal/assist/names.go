@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	sources "github.com/renoir-go/renoir"
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
@@ -97,7 +98,8 @@ func pointee(t types.Type) types.Type {
 
 // isInternal reports whether a name is one that no cell can write.
 func isInternal(name string) bool {
-	return name == "_" || name == placeholder || strings.Contains(name, catalog.Mark) || !token.IsIdentifier(name)
+	isGenerated := strings.Contains(name, catalog.Mark) || strings.HasPrefix(name, required.LiftedPrefix)
+	return name == "_" || name == placeholder || isGenerated || !token.IsIdentifier(name)
 }
 
 // literalFields returns the fields that could be a key here, in a struct literal.

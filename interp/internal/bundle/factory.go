@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -64,7 +63,10 @@ func (l *linker) AddFunc(fn reflect.Value) (linkage.Closure, error) {
 			l.codes = append(l.codes, code)
 			return l.recipe(code.Unit, code.SSA)
 		})
-	} else if object := cmp.Or(l.program.LibraryFunc(fn), library.RequiredFunc(fn)); object != nil {
+	} else if object, lifted := library.RequiredFunc(fn); object != nil {
+		variables = liftedVariables(fn, object, lifted)
+		f = l.factory(object, func() recipe { return l.liftedRecipe(object, lifted, variables) })
+	} else if object := l.program.LibraryFunc(fn); object != nil {
 		f = l.factory(object, func() recipe { return recipe{value: l.member(object)} })
 	} else if method, ok := methodOf(fn); ok {
 		f = l.factory(method, func() recipe { return l.methodRecipe(method) })
@@ -181,24 +183,30 @@ func quoteNode(unit *check.Unit, node ast.Node) text {
 // methodValue wraps the call in a literal, because a method value would copy its receiver before that is set.
 func (l *linker) methodValue(unit *check.Unit, fn *ssa.Function, method *types.Func) recipe {
 	const receiver = "renoir_receiver"
-	var params, arguments []text
-	for i := range fn.Signature.Params().Len() {
-		name := fmt.Sprint("renoir_argument", i)
-		params = append(params, join(name+" ", l.spellParameter(unit, fn.Signature, i)))
-		arguments = append(arguments, join(name))
-	}
-	call := join(receiver+".", l.methodName(unit, method), "(", separated(arguments, ", "))
-	if fn.Signature.Variadic() {
-		call = join(call, "...")
-	}
-	if fn.Signature.Results().Len() > 0 {
-		call = join("return ", call)
-	}
+	call := join(receiver+".", l.methodName(unit, method), "(")
 	return recipe{
-		value:     join("func(", separated(params, ", "), ")", l.spellResults(unit, fn.Signature), " { ", call, ") }"),
+		value:     l.forwarder(unit, fn.Signature, call),
 		variables: []recipeVariable{{receiver, l.spellType(unit, fn.FreeVars[0].Type())}},
 		listed:    []string{receiver},
 	}
+}
+
+// forwarder writes a literal that completes a call with its own arguments.
+func (l *linker) forwarder(unit *check.Unit, signature *types.Signature, call text) text {
+	var params, arguments []text
+	for i := range signature.Params().Len() {
+		name := fmt.Sprint("renoir_argument", i)
+		params = append(params, join(name+" ", l.spellParameter(unit, signature, i)))
+		arguments = append(arguments, join(name))
+	}
+	call = join(call, separated(arguments, ", "))
+	if signature.Variadic() {
+		call = join(call, "...")
+	}
+	if signature.Results().Len() > 0 {
+		call = join("return ", call)
+	}
+	return join("func(", separated(params, ", "), ")", l.spellResults(unit, signature), " { ", call, ") }")
 }
 
 func (l *linker) methodName(unit *check.Unit, method *types.Func) text {

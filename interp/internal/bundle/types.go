@@ -205,7 +205,8 @@ func (l *linker) member(object types.Object) text {
 	}
 	// Some types are offered only under an alias, such as json.RawMessage since Go 1.27.
 	if named, ok := object.Type().(*types.Named); ok {
-		if path, name, public := library.PublicName(named); public && path != pkg.Path() {
+		path, name, public := library.PublicName(named)
+		if public && (path != pkg.Path() || name != object.Name()) {
 			return l.qualified(path, library.Name(path), name)
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
-	"net/url"
 	"reflect"
 	"runtime"
 	"slices"
@@ -226,18 +225,44 @@ func WhyMissing(path string) string {
 	return "first say %require " + required.ModuleOf(path)
 }
 
-// RequiredFunc returns the exported function of a required package that a func value is, or nil.
-func RequiredFunc(fn reflect.Value) *types.Func {
-	name := runtime.FuncForPC(fn.Pointer()).Name()
-	dot := strings.LastIndexByte(name, '.')
-	path, _ := url.PathUnescape(name[:max(dot, 0)])
-	if required.Lookup(path) == nil || !token.IsExported(name[dot+1:]) {
-		return nil
+// An origin is the function of a required package that some func values are, or that stands for them.
+type origin struct {
+	path string
+	required.Lifted
+}
+
+// origins is by the address of code. The runtime's name for that may be an inlined callee's.
+var origins = sync.OnceValue(func() map[uintptr]origin {
+	found := map[uintptr]origin{}
+	for path, p := range required.Linked().Packages {
+		if !p.Importable {
+			continue
+		}
+		functions := map[string]any{}
+		for _, s := range requiredTable(p).symbols() {
+			if s.kind == function && token.IsExported(s.name) && token.IsIdentifier(s.name) {
+				functions[s.name] = s.value
+				found[reflect.ValueOf(s.value).Pointer()] = origin{path, required.Lifted{Name: s.name}}
+			}
+		}
+		for _, lifted := range p.Lifted {
+			sample := functions[lifted.Sample()].(func() any)()
+			found[reflect.ValueOf(sample).Pointer()] = origin{path, lifted}
+		}
 	}
-	pkg, err := Importer().Import(path)
-	if err != nil {
-		return nil
-	}
-	found, _ := pkg.Scope().Lookup(name[dot+1:]).(*types.Func)
 	return found
+})
+
+// RequiredFunc returns the exported function of a required package that a func value is or calls, or nil.
+func RequiredFunc(fn reflect.Value) (*types.Func, required.Lifted) {
+	o, ok := origins()[fn.Pointer()]
+	if !ok {
+		return nil, o.Lifted
+	}
+	pkg, err := Importer().Import(o.path)
+	if err != nil {
+		return nil, o.Lifted
+	}
+	found, _ := pkg.Scope().Lookup(o.Name).(*types.Func)
+	return found, o.Lifted
 }

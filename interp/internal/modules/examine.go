@@ -8,6 +8,7 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -41,8 +42,10 @@ const mostSource = 4 << 20
 func (b *builder) examine(ctx context.Context, all []*listed) (packages []*examined, err error) {
 	compiled := &exportData{fset: token.NewFileSet(), files: map[string]string{}, read: map[string]*types.Package{}}
 	survey := effects.NewSurvey()
+	standard := map[string]bool{}
 	for _, p := range all {
 		compiled.files[p.ImportPath] = p.Export
+		standard[p.ImportPath] = p.Module == nil
 		if b.manifest.Packages[p.ImportPath] == nil {
 			continue
 		}
@@ -51,8 +54,11 @@ func (b *builder) examine(ctx context.Context, all []*listed) (packages []*exami
 		}
 		b.progress("reading " + p.ImportPath)
 		e := &examined{Package: b.manifest.Packages[p.ImportPath], module: p.Module, fset: compiled.fset}
-		if err := e.check(p, compiled); err != nil {
+		if err := e.check(p, compiled, nil); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", p.ImportPath, err)
+		}
+		if e.buildsStreams() && len(p.CgoFiles) == 0 {
+			e = b.lift(e, p, compiled, standard)
 		}
 		survey.Add(e.Package, e.ssa())
 		packages = append(packages, e)
@@ -65,7 +71,20 @@ func (b *builder) examine(ctx context.Context, all []*listed) (packages []*exami
 	return packages, nil
 }
 
-func (e *examined) check(p *listed, compiled *exportData) (err error) {
+// lift returns a package as it will be compiled. If its rewritten source is no valid Go, its closures stay as they are.
+func (b *builder) lift(e *examined, p *listed, compiled *exportData, standard map[string]bool) *examined {
+	texts, lifted := e.lift(standard)
+	rewritten := *e
+	if rewritten.check(p, compiled, texts) != nil {
+		return e
+	}
+	maps.Copy(b.manifest.Snapshot, texts)
+	rewritten.Lifted = lifted
+	return &rewritten
+}
+
+// check reads the package's files, but for those that are given.
+func (e *examined) check(p *listed, compiled *exportData, given map[string][]byte) (err error) {
 	texts, size := map[string][]byte{}, 0
 	for _, name := range p.CompiledGoFiles {
 		name = absolute(p.Dir, name)
@@ -75,11 +94,12 @@ func (e *examined) check(p *listed, compiled *exportData) (err error) {
 		}
 		size += len(texts[name])
 	}
+	maps.Copy(texts, given)
 	if size > mostSource {
 		e.types, err = compiled.Import(p.ImportPath)
 		return err
 	}
-	e.texts, e.info = map[*ast.File][]byte{}, library.NewInfo()
+	e.files, e.texts, e.info = nil, map[*ast.File][]byte{}, library.NewInfo()
 	for _, name := range p.CompiledGoFiles {
 		name = absolute(p.Dir, name)
 		file, err := parser.ParseFile(e.fset, name, texts[name], parser.SkipObjectResolution)

@@ -137,17 +137,18 @@ func (x *extraction) addVariable(file *ast.File, variable types.Object) {
 		return name
 	})
 	x.add(file, variable.Pos(), "var "+variable.Name()+" "+spelled, nil)
-	x.reachType(variable.Type())
+	eachTypeName(variable.Type(), func(name *types.TypeName) { x.reach(name) })
 }
 
-func (x *extraction) reachType(t types.Type) {
+// eachTypeName visits the names that spelling a type takes.
+func eachTypeName(t types.Type, visit func(*types.TypeName)) {
 	var parts []types.Type
 	switch t := t.(type) {
 	case interface { // a named type or an alias
 		Obj() *types.TypeName
 		TypeArgs() *types.TypeList
 	}:
-		x.reach(t.Obj())
+		visit(t.Obj())
 		parts = slices.Collect(t.TypeArgs().Types())
 	case *types.Map:
 		parts = []types.Type{t.Key(), t.Elem()}
@@ -168,7 +169,7 @@ func (x *extraction) reachType(t types.Type) {
 		}
 	}
 	for _, part := range parts {
-		x.reachType(part)
+		eachTypeName(part, visit)
 	}
 }
 

@@ -6,6 +6,7 @@
 //	setup.go     a go.mod, from the requirements and the user's own go.mod and go.work files
 //	listing.go   the go command finds, verifies and compiles the packages
 //	examine.go   their sources give each function's behaviour, and generics.go what must be interpreted
+//	lift.go      the closures in those that build streams get names that jobs can use
 //	variables.go their variables are made reachable, the private ones too
 //	tables.go    a table of each one's members is generated
 //	build.go     Renoir's source is built with those tables and a required.Manifest
