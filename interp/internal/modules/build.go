@@ -118,6 +118,7 @@ type builder struct {
 	request  Request
 	manifest *required.Manifest
 	selected map[string]string // versions, by module
+	vendored []string          // the files and folders that checkVendored has read
 	progress Progress
 	work     string
 	tool     gotool.Command
@@ -145,7 +146,7 @@ func (b *builder) key() string {
 		s.GOVERSION, s.flag("tags"), s.CGO_ENABLED, s.CC, s.CGO_CFLAGS, s.CGO_CXXFLAGS, s.CGO_LDFLAGS,
 		fmt.Sprint(gotool.HasCgo()))
 	files := gotool.Files{"go.mod": b.manifest.GoMod, "go.sum": b.manifest.GoSum}
-	return files.Digest(append(way, b.request.Packages...)...)
+	return files.Digest(slices.Concat(way, b.vendors, b.request.Packages)...)
 }
 
 func (b *builder) mount(added gotool.Files) error {

@@ -165,6 +165,9 @@ func (b *builder) checkModules(all []*listed) error {
 
 // add must have been called for the package's imports.
 func (b *builder) add(p *listed) error {
+	if err := b.checkVendored(p); err != nil {
+		return err
+	}
 	added := &required.Package{
 		Path: p.ImportPath, Name: p.Name, Dir: p.Dir, Module: p.Module.Path, GoVersion: p.Module.GoVersion,
 		Imports:  p.Imports,
@@ -215,6 +218,9 @@ func (b *builder) watched() []string {
 	paths := map[string]bool{}
 	for name := range b.manifest.Snapshot {
 		paths[name], paths[filepath.Dir(name)] = true, true
+	}
+	for _, path := range b.vendored {
+		paths[path] = true
 	}
 	for _, replacement := range b.replaced {
 		if replacement.Version == "" {

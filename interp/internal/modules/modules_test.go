@@ -4,7 +4,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/tools/txtar"
@@ -15,6 +17,19 @@ import (
 
 // examineIn does all of a build that comes before linking, for a session that starts in a folder of the archive.
 func examineIn(t *testing.T, archive, home string, packages ...string) *required.Manifest {
+	t.Helper()
+	b := builderIn(t, archive, home, packages...)
+	all, err := b.load(t.Context())
+	if err == nil {
+		_, err = b.examine(t.Context(), all)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b.manifest
+}
+
+func builderIn(t *testing.T, archive, home string, packages ...string) *builder {
 	t.Helper()
 	if _, err := gotool.Path(); err != nil {
 		t.Skip(err)
@@ -38,11 +53,36 @@ func examineIn(t *testing.T, archive, home string, packages ...string) *required
 	}, func(string) {})
 	check(err)
 	check(b.openWork())
-	all, err := b.load(t.Context())
-	check(err)
-	_, err = b.examine(t.Context(), all)
-	check(err)
-	return b.manifest
+	return b
+}
+
+func TestAnEditInAVendorFolderIsRefused(t *testing.T) {
+	const archive = `
+-- a/go.mod --
+module a
+go 1.26
+require c.test/c v1.0.0
+replace c.test/c => ../c
+exclude d.test/d v1.1.0
+-- a/a.go --
+package a
+import _ "c.test/c"
+-- c/go.mod --
+module c.test/c
+-- c/c.go --
+package c
+-- a/vendor/modules.txt --
+-- a/vendor/c.test/c/c.go --
+package c
+`
+	t.Setenv("GOFLAGS", "-buildvcs=false") // with no -mod
+	if goMod := examineIn(t, archive, "a", "a").GoMod; !regexp.MustCompile(`exclude "?d.test/d"? v1.1.0`).Match(goMod) {
+		t.Errorf("an exclusion is missing from:\n%s", goMod)
+	}
+	_, err := builderIn(t, archive+"const Edited = true", "a", "a").load(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "c.go differs") {
+		t.Errorf("the edit gives %v", err)
+	}
 }
 
 func TestAWorkspaceAndItsReplacementsCount(t *testing.T) {

@@ -26,8 +26,11 @@ type setup struct {
 	// replaced holds what takes the place of a module, or of one of its versions. Folders are absolute.
 	replaced map[module.Version]module.Version
 	// known holds the versions of the modules that the user's go.mod files require.
-	known map[string]string
-	sums  []byte
+	known    map[string]string
+	excluded []module.Version
+	// vendors holds the vendor folders that go build would use.
+	vendors []string
+	sums    []byte
 }
 
 var productModule = sync.OnceValue(func() *modfile.File {
@@ -91,6 +94,9 @@ func (s *setup) addSurroundings(ctx context.Context, dir string) error {
 
 // addWorkspace takes in the main modules of a folder.
 func (s *setup) addWorkspace(settings goSettings) error {
+	if folder := settings.vendorFolder(); folder != "" {
+		s.vendors = append(s.vendors, folder)
+	}
 	if settings.GOWORK == "" || settings.GOWORK == "off" {
 		if settings.GOMOD == "" || settings.GOMOD == os.DevNull {
 			return nil
@@ -142,6 +148,9 @@ func (s *setup) addModule(dir string) (path string, err error) {
 	}
 	for _, r := range file.Require {
 		s.known[r.Mod.Path] = r.Mod.Version
+	}
+	for _, exclusion := range file.Exclude {
+		s.excluded = append(s.excluded, exclusion.Mod)
 	}
 	s.addReplacements(dir, file.Replace)
 	s.addSums(filepath.Join(dir, "go.sum"))
@@ -202,8 +211,13 @@ func (s *setup) manifest() *required.Manifest {
 	for from, to := range s.replaced {
 		lines = append(lines, fmt.Sprintf("replace %q %s => %q %s\n", from.Path, from.Version, to.Path, to.Version))
 	}
+	for _, m := range s.excluded {
+		if s.versions[m.Path] != m.Version { // else the user has asked for it
+			lines = append(lines, fmt.Sprintf("exclude %q %s\n", m.Path, m.Version))
+		}
+	}
 	slices.Sort(lines)
-	goMod := "go " + productModule().Go.Version + "\n" + strings.Join(lines, "")
+	goMod := "go " + productModule().Go.Version + "\n" + strings.Join(slices.Compact(lines), "")
 	return &required.Manifest{GoMod: []byte(goMod), GoSum: s.sums, Tags: s.settings.flag("tags")}
 }
 
