@@ -205,6 +205,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			var boxed []any
 			renoir.Range(0, 8).Map(rates.Check).Shuffle().FlatMap(func(err error) []any {
 				rates.NewVector(1).Add(vector)
+				rates.Say("said\n")
 				if rates.IsHidden(err) == (err == rates.ErrOdd) {
 					panic("an error is not itself")
 				}
@@ -213,7 +214,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			times := map[any]int{}
 			for _, v := range boxed { times[v]++ }
 			fmt.Println(times[rates.Base{1}], times[rates.ErrOdd], times[rates.Check(0)], times[pricing.Euro])`,
-			`^8 4 4 8$`, `!in the session`},
+			`^8 4 4 8$`, `(^said\n){8}`, `!in the session`},
 		step{`type Row struct{ A money.Amount; Limit *big.Int }
 			currency := []*money.Currency{money.EUR, money.Lookup("NOK"), money.Old("SEK")}
 			locale.Twice("a")
@@ -248,6 +249,10 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
 			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},
 		step{`bumps.Count(); tally.N`, `tally may be written`, `^8$`},
+		step{`renoir.Range(0, 8).Replay(2, pricing.Tally{},
+				func(s *renoir.Stream, t *pricing.Tally) *renoir.Stream { return s.Map(func(n int) int { t.Bump(); return n }) },
+				func(sum *int, n int) { *sum += n }, func(t *pricing.Tally, sum int) {}, func(*pricing.Tally) bool { return true })`,
+			`pricing.Tally.Bump has written to the loop's state`},
 		step{"%mode interpret\n%leave\n" + `renoir.Range(0, 4).ForEach(func(n int) { table.Put(n, pricing.Cents(n)) })
 			table.Price(3)`, `table may be written by pricing.Table.Put`, `3c`},
 		step{`renoir.Range(0, 4).ForEach(func(n int) { vector.Raw()[0]++ }); vector.At(0)`, `vector is written`, `^4$`},

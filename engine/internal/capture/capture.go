@@ -37,6 +37,8 @@ type Facts struct {
 	Lock int
 	// States lists the Request's states that it reaches.
 	States []int
+	// LendsStateTo lists the functions of required packages that get one of those, and are trusted only to read it.
+	LendsStateTo []string
 
 	Prints           bool // to standard output or standard error
 	Effects          bool // outside the job, so that it must not run twice
@@ -141,6 +143,7 @@ func Capture(code linkage.Code, request Request) (*Bundle, error) {
 				EmitsFromGoroutines: r.behaviour.EmitsFromGoroutines,
 			}
 			b.Facts[i].addCalls(r.behaviour)
+			b.Facts[i].LendsStateTo = b.graph.borrowersOfState(r)
 		}
 		b.Facts[i].States = r.states()
 	}

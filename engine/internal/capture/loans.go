@@ -36,6 +36,15 @@ func (g *graph) accessesOf(r root) []linkage.Access {
 	return accesses
 }
 
+func (g *graph) borrowersOfState(r root) (functions []string) {
+	for _, access := range r.behaviour.Loans {
+		if g.meansState(r, access) {
+			functions = append(functions, access.Through)
+		}
+	}
+	return functions
+}
+
 func (b *Bundle) loans() (loans []*loan) {
 	mobile := sync.OnceValue(func() []*variable { return b.reach(b.isMobile).variables })
 	for i, r := range b.roots {
@@ -46,7 +55,7 @@ func (b *Bundle) loans() (loans []*loan) {
 			for _, v := range b.graph.variablesAt(r, access.Slot) {
 				known := slices.IndexFunc(loans, func(l *loan) bool { return l.variable == v })
 				switch {
-				case len(v.states) > 0: // the loop changes it
+				case len(v.states) > 0: // the loop changes it, and checks it in each round
 				case !slices.Contains(mobile(), v):
 				case known < 0:
 					loans = append(loans, &loan{v, []string{access.Through}})

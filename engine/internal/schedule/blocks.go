@@ -49,9 +49,23 @@ func (s *Schedule) Spec(settings Settings) (*flow.Spec, error) {
 		spec.Loops = append(spec.Loops, flow.Loop{
 			Parent: s.parents[id], Done: rounds.Done, Max: rounds.Max, Init: init,
 			Reported: settings.ReportRounds && s.Outermost(id),
+			LentTo:   s.borrowers(id),
 		})
 	}
 	return spec, nil
+}
+
+// borrowers lists the functions of required packages that may get a loop's state.
+func (s *Schedule) borrowers(loop int) (functions []string) {
+	for _, t := range s.steps {
+		for _, facts := range t.facts {
+			if slices.Contains(facts.States, loop) {
+				functions = append(functions, facts.LendsStateTo...)
+			}
+		}
+	}
+	slices.Sort(functions)
+	return slices.Compact(functions)
 }
 
 func sameNames(a, b []flow.Place) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,6 +30,8 @@ type loop struct {
 	id    int
 	spec  *Loop
 	state batch.Column // one value: the very variable that the closures read
+	// altered is not empty if the state has changed during the round. It is nil unless the state is lent.
+	altered func() []int
 
 	others  []int // hosts, but for this one, that have replicas in the loop
 	members []*replica
@@ -48,7 +51,24 @@ func newLoop(j *Job, id int) (*loop, error) {
 	l := &loop{job: j, id: id, spec: &j.spec.Loops[id], shelves: map[shelf]*state.Buffer{}}
 	t := j.types[l.spec.Init.Type]
 	l.state = batch.Wrap(t, reflect.SliceAt(t.Real, j.program.States[id].UnsafePointer(), 1))
-	return l, l.setState(l.spec.Init.Data)
+	err := l.setState(l.spec.Init.Data)
+	l.watchState()
+	return l, err
+}
+
+func (l *loop) watchState() {
+	if len(l.spec.LentTo) > 0 {
+		l.altered = codec.Watch([]reflect.Value{l.state.Reflect().Index(0).Addr()})
+	}
+}
+
+func (l *loop) checkState() error {
+	if l.altered == nil || len(l.altered()) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s has written to the loop's state, which all replicas share, although its source does not "+
+		"show that; work on a copy, or change the state in the global fold or the condition",
+		strings.Join(l.spec.LentTo, " or "))
 }
 
 func (l *loop) addReplica(host int, local *replica) {
@@ -77,6 +97,7 @@ func (l *loop) publish(more bool) error {
 			return err
 		}
 	}
+	l.watchState()
 	l.more.Store(more)
 	l.decisions.Add(1)
 	for _, r := range l.members {
@@ -99,6 +120,9 @@ func (j *Job) receiveDecision(decision []byte) error {
 		return errors.New("a decision names no loop")
 	}
 	l, state := j.loops[binary.LittleEndian.Uint32(decision)], decision[4:]
+	if err := l.checkState(); err != nil {
+		return err
+	}
 	if len(state) > 0 {
 		if err := l.setState(state); err != nil {
 			return err
@@ -135,6 +159,9 @@ func (c *Context) Round() int { return c.replica.rounds[len(c.replica.rounds)-1]
 
 // State returns a column with the state as its one value. Only the leader may change it, in its End.
 func (h *LoopHandle) State() *batch.Column { return &h.loop.state }
+
+// CheckState is the leader's first act in its End. It fails if the round has changed the state.
+func (h *LoopHandle) CheckState() { h.c.Check(h.loop.checkState()) }
 
 // Decide is the leader's last act in a round. The loop goes on if more is true and rounds remain.
 func (h *LoopHandle) Decide(more bool, metrics ...float64) {

@@ -148,6 +148,8 @@ type Loop struct {
 	Init Value
 	// Reported says that the session wants to hear of each round.
 	Reported bool
+	// LentTo lists the functions that get the state, and whose source shows no write to it but rules none out.
+	LentTo []string
 }
 
 // Limits bound what a job holds in memory.

@@ -34,14 +34,10 @@ func Main(table unpack.Table, operators map[string]flow.Constructor) {
 // ServeParent serves one job over the process's standard input and output, and returns
 // the exit status. It gives closures other files in their place, and so sets Capture.
 func ServeParent(options Options) (status int) {
-	// The files are replaced in place, since a package may have kept a pointer to one, as a logger does.
-	in, out := *os.Stdin, *os.Stdout
-	stream := struct {
-		io.Reader
-		io.Writer
-	}{&in, &out}
-	if null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0); err == nil {
-		*os.Stdin, *os.Stdout = *null, *null
+	stream, err := takeStandardFiles()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "fatal error:", err)
+		return 1
 	}
 	preamble.End(stream)
 	options.Capture = captureStdout
@@ -54,12 +50,20 @@ func ServeParent(options Options) (status int) {
 	return 0
 }
 
+type duplex struct {
+	io.Reader
+	io.Writer
+}
+
 func captureStdout(print func(lines []byte)) (drain func(), err error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	*os.Stdout = *w
+	closeStdout, err := redirectStdout(w)
+	if err != nil {
+		return nil, errors.Join(err, r.Close(), w.Close())
+	}
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
@@ -69,7 +73,7 @@ func captureStdout(print func(lines []byte)) (drain func(), err error) {
 	}()
 	return func() {
 		Stdout.flush()
-		_ = w.Close()
+		closeStdout()
 		select {
 		case <-drained:
 		case <-time.After(4 * StopTimeout): // a process that a closure started may hold the pipe open

@@ -94,6 +94,7 @@ type leader struct {
 }
 
 func (l *leader) endRound() {
+	l.loop.CheckState()
 	if l.sums || len(l.closures) > mergeDeltas {
 		l.merge()
 	}
