@@ -26,21 +26,21 @@ func (e *examined) variableFiles(place int) gotool.Files {
 	portable := newVariableFile(fmt.Sprintf("p%05d", place))
 	native := newVariableFile(fmt.Sprintf("p%05dnative", place))
 	native.constraint = "//go:build " + runtime.GOOS + " && " + runtime.GOARCH + "\n\n"
-	isPortable := portability(e.fset)
+	isNative, pointedTo := nativeTest(e.fset), e.pointedTo()
 	for _, name := range e.types.Scope().Names() {
 		v, ok := e.types.Scope().Lookup(name).(*types.Var)
-		if !ok || strings.HasPrefix(name, "_cgo") || strings.HasPrefix(name, "__cgo") || strings.HasPrefix(name, "_C") {
+		if !ok || isFromCgo(v) {
 			continue
 		}
-		if !mayHoldObjects(v.Type()) && !slices.Contains(e.Watched, name) {
+		if !slices.Contains(e.Watched, name) && !mayHoldSingletons(v.Type(), pointedTo, map[types.Type]bool{}) {
 			continue
 		}
 		trial := newVariableFile("")
 		trial.spell(v.Type())
-		if !slices.ContainsFunc(append(trial.used, v), func(o types.Object) bool { return !isPortable(o) }) {
-			portable.add(v)
-		} else {
+		if slices.ContainsFunc(append(trial.used, v), isNative) {
 			native.add(v)
+		} else {
+			portable.add(v)
 		}
 	}
 	files := gotool.Files{}
@@ -52,23 +52,62 @@ func (e *examined) variableFiles(place int) gotool.Files {
 	return files
 }
 
-func mayHoldObjects(t types.Type) bool {
-	switch t.Underlying().(type) {
-	case *types.Basic, *types.Signature, *types.Chan:
-		return false
-	}
-	return true
+func isFromCgo(object types.Object) bool {
+	name := object.Name()
+	return strings.HasPrefix(name, "_C") || strings.HasPrefix(name, "_cgo") || strings.HasPrefix(name, "__cgo")
 }
 
-// portability returns a function that reports whether all platforms have the file that declares an object.
-func portability(fset *token.FileSet) func(types.Object) bool {
-	known := map[string]bool{}
-	return func(object types.Object) bool {
-		name := fset.Position(object.Pos()).Filename
-		if _, ok := known[name]; !ok {
-			known[name] = !strings.HasPrefix(object.Name(), "_C") && isOnAllPlatforms(name)
+// pointedTo returns the types to which the package's code has pointers.
+func (e *examined) pointedTo() map[types.Type]bool {
+	found := map[types.Type]bool{}
+	if e.info == nil {
+		return found
+	}
+	for _, expression := range e.info.Types {
+		if pointer, ok := types.Unalias(expression.Type).(*types.Pointer); ok {
+			found[types.Unalias(pointer.Elem())] = true
 		}
-		return known[name]
+	}
+	return found
+}
+
+// mayHoldSingletons spares each process a search of the large tables that are plain data.
+func mayHoldSingletons(t types.Type, pointedTo, seen map[types.Type]bool) bool {
+	t = types.Unalias(t)
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	var parts []types.Type
+	switch u := t.Underlying().(type) {
+	case *types.Pointer, *types.Interface:
+		return true
+	case *types.Struct:
+		if pointedTo[t] {
+			return true
+		}
+		for field := range u.Fields() {
+			parts = append(parts, field.Type())
+		}
+	case *types.Map:
+		parts = []types.Type{u.Key(), u.Elem()}
+	case *types.Slice:
+		parts = []types.Type{u.Elem()}
+	case *types.Array:
+		parts = []types.Type{u.Elem()}
+	}
+	return slices.ContainsFunc(parts, func(part types.Type) bool { return mayHoldSingletons(part, pointedTo, seen) })
+}
+
+// nativeTest returns a function that reports whether some platform lacks the file that declares an object.
+func nativeTest(fset *token.FileSet) func(types.Object) bool {
+	onAll := map[string]bool{}
+	return func(object types.Object) bool {
+		file := fset.Position(object.Pos()).Filename
+		if _, ok := onAll[file]; !ok {
+			onAll[file] = isOnAllPlatforms(file)
+		}
+		return isFromCgo(object) || !onAll[file]
 	}
 }
 

@@ -24,6 +24,10 @@ func CheckElement(t reflect.Type) error {
 // CheckKey returns why values of type t cannot be keys, or nil.
 func CheckKey(t reflect.Type) error {
 	path, culprit := findPart(planOf(t), map[*plan]bool{}, func(p *plan) bool { return keyFault(p) != "" })
+	if culprit != nil && len(path) > 0 && isRequired(t) && t.Implements(reflect.TypeFor[fmt.Stringer]()) {
+		return fmt.Errorf("%s cannot be a key: its field %s cannot be compared; use what its String method returns",
+			gotype.Name(t), strings.Join(path, "."))
+	}
 	if culprit != nil {
 		return fmt.Errorf("%s cannot be a key: %s %s", gotype.Name(t), subject(t, path, culprit), keyFault(culprit))
 	}
