@@ -148,7 +148,8 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 	run(t, tm.command(t, "shop", "-mode", "interpret", "-cores", "2", "-local-peers", "1"),
 		step{earlierWork},
 		step{`import ("shop/pricing"; "shop/flows"; _ "shop/plugin"; "shop/internal/fast"; "renoir.test/sets")
-			import ("shop/rates"; "renoir.test/money.v1"; "renoir.test/money.v1/locale"; "renoir.test/money.v1/rounding")
+			import ("shop/rates"; "renoir.test/money.v1")
+			import ("renoir.test/money.v1/locale"; "renoir.test/money.v1/rounding")
 			fmt.Println(lines, first == &lines[0], lines[0].Tag == Half{}, next(), count, zero, os.Getenv("KEPT"))`,
 			`^\[line 100 line 250\] true true 2 2 -0 yes$`, `cached is stale.*%rerun`, `ready is stale.*a channel`,
 			`!an effect`, `!(count|scaled|next) .*stale`},
@@ -168,6 +169,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 		step{`flows.Squares(4).Collect(&all); fmt.Println(all)`, `^\[0 1 4 9\]$`, `!in the session`},
 		step{`flows.Above(flows.Squares(4), 1).Count()`, `^2$`, `!in the session`},
 		step{`flows.Running(5)`, `^20$`, `total may be written`},
+		step{`fmt.Println(flows.Digits(4))`, `^0123$`},
 		step{`flows.Inverses().Count()`, `divide by zero`, `^raised at .*flows.go:36$`},
 		step{`%doc flows`, `Inverses`, `!Renoir_`},
 		step{`type Ranked struct{ rates.Base }; rates.Rank(Ranked{rates.Base{4}})`, `^4$`},
@@ -219,39 +221,54 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			currency := []*money.Currency{money.EUR, money.Lookup("NOK"), money.Old("SEK")}
 			locale.Twice("a")
 			var rows []Row
-			own := renoir.Range(0, 9).Map(func(n int) Row { return Row{money.In(currency[n%3]), money.Limit} }).Shuffle().
-				Filter(func(r Row) bool {
+			own := renoir.Range(0, 9).Map(func(n int) Row { return Row{money.In(currency[n%3]), money.Limit} }).
+				Shuffle().Filter(func(r Row) bool {
 					c := r.A.Currency
 					isKnown := c == money.EUR || c == money.Lookup("NOK") || c == money.Old("SEK")
-					return isKnown && r.A.IsIntact() && r.Limit == money.Limit && euro == pricing.Euro && locale.Upper("b") == "Bone"
+					return isKnown && r.A.IsIntact() && r.Limit == money.Limit &&
+						euro == pricing.Euro && locale.Upper("b") == "Bone"
 				})
 			own.Collect(&rows)
 			fmt.Println(len(slices.DeleteFunc(rows, func(r Row) bool {
 				return !r.A.IsIntact() || !slices.Contains(currency, r.A.Currency)
 			})))`, `^9$`, `!in the session`},
+		step{`oslo := money.MarketOf("Oslo")
+			renoir.Range(0, 8).Map(func(n int) int { return n }).
+				Map(func(int) *money.Market { return money.MarketOf("Oslo") }).
+				Shuffle().Filter(func(m *money.Market) bool { return m == oslo }).Count()`,
+			`^8$`, `a \*money.Market, which its package may know by its address`},
+		step{`renoir.Range(0, 8).Filter(func(int) bool { return money.MarketOf("Oslo") == oslo }).Count()`, `^8$`},
 		step{`limit := money.Limit
 			limit.SetInt64(8)
 			var limits []*big.Int
-			renoir.Range(0, 1).FlatMap(func(int) []*big.Int { return []*big.Int{limit, new(big.Int).Set(limit)} }).Collect(&limits)
+			renoir.Range(0, 1).FlatMap(func(int) []*big.Int { return []*big.Int{limit, new(big.Int).Set(limit)} }).
+				Collect(&limits)
 			fmt.Println(limits, limits[0] == money.Limit)`, `^\[8 8\] true$`, `!in the session`},
 		step{`func show(f func(int) string) { var s string; renoir.Range(0, 1).Map(f).Last(&s); fmt.Println(s) }
-			locale.Word("w"); show(func(int) string { return fmt.Sprint(locale.Rank("w")) })`, `^1$`, `what locale.Word sets`},
-		step{`locale.Speak("DE"); show(func(int) string { return locale.Language() })`, `^de$`, `what locale.Speak sets`},
-		step{`locale.Default().Indent(2); show(func(int) string { return locale.Print("a") })`, `^>>a$`, `locale.standard`},
+			locale.Word("w"); show(func(int) string { return fmt.Sprint(locale.Rank("w")) })`,
+			`^1$`, `what locale.Word sets`},
+		step{`locale.Speak("DE"); show(func(int) string { return locale.Language() })`,
+			`^de$`, `what locale.Speak sets`},
+		step{`locale.Default().Indent(2); show(func(int) string { return locale.Print("a") })`,
+			`^>>a$`, `locale.standard`},
 		step{`renoir.Slice([]string{"r"}).Map(locale.Rule).Count(); locale.Rules()`, `^"?r"?$`},
 		step{`rounding.Prefer(rounding.Places(2)); show(func(int) string { return fmt.Sprint(rounding.Number(1)) })`,
 			`^1.00$`, `what rounding.Prefer sets`},
 		step{`orders := flows.Orders(5, func(id int) bool { return id != k }, map[int]int{1: 0, 2: 0, 3: 0})
 			var got []int
 			flows.Above(orders, 0).Map(flows.Plus).Collect(&got)
-			slices.Sort(got); fmt.Println(got)`, `^\[12322 48842\]$`, `compiled this job`, `!in the session`, `!without the peers`},
+			slices.Sort(got); fmt.Println(got)`,
+			`^\[12322 48842\]$`, `compiled this job`, `!in the session`, `!without the peers`},
 		step{`tally := new(pricing.Tally)
 			bumps := renoir.Range(0, 8).Map(func(n int) int { tally.Bump(); return n })
 			bumps.Count()`, `pricing.Tally.Bump has written to tally.*run it again`},
 		step{`bumps.Count(); tally.N`, `tally may be written`, `^8$`},
 		step{`renoir.Range(0, 8).Replay(2, pricing.Tally{},
-				func(s *renoir.Stream, t *pricing.Tally) *renoir.Stream { return s.Map(func(n int) int { t.Bump(); return n }) },
-				func(sum *int, n int) { *sum += n }, func(t *pricing.Tally, sum int) {}, func(*pricing.Tally) bool { return true })`,
+				func(s *renoir.Stream, t *pricing.Tally) *renoir.Stream {
+					return s.Map(func(n int) int { t.Bump(); return n })
+				},
+				func(sum *int, n int) { *sum += n }, func(t *pricing.Tally, sum int) {},
+				func(*pricing.Tally) bool { return true })`,
 			`pricing.Tally.Bump has written to the loop's state`},
 		step{"%mode interpret\n%leave\n" + `renoir.Range(0, 4).ForEach(func(n int) { table.Put(n, pricing.Cents(n)) })
 			table.Price(3)`, `table may be written by pricing.Table.Put`, `3c`},

@@ -42,6 +42,8 @@ type Package struct {
 	RegistersWith []string
 	// Watched lists the variables in whose memory any change is a cell's doing.
 	Watched []string
+	// Interned lists its types of which it, or another package, makes objects on their first use and keeps them.
+	Interned []string
 	// VariableFiles are its part of the package that VariablesPackage returns.
 	VariableFiles gotool.Files
 	// Asked says that the user has named it or its module, and Importable that cells may use it.
@@ -74,6 +76,14 @@ type Lifted struct {
 
 // LiftedPrefix starts the names of the members that have been added to a package.
 const LiftedPrefix = "Renoir_"
+
+// Leading counts the leading arguments.
+func (l Lifted) Leading() int {
+	if l.Method != "" {
+		return 1
+	}
+	return len(l.Captured)
+}
 
 // Sample names the function that returns a func value with the same code as those that l stands for.
 func (l Lifted) Sample() string { return l.Name + "_sample" }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/catalog"
 	"github.com/renoir-go/renoir/interp/internal/check"
 	"github.com/renoir-go/renoir/interp/internal/library"
@@ -28,6 +29,9 @@ func (l *linker) spellReal(t reflect.Type) text {
 		case reflect.Struct:
 			var fields []text
 			for f := range t.Fields() {
+				if required.Lookup(f.PkgPath) != nil {
+					return privateField(f.Name, f.PkgPath)
+				}
 				fields = append(fields, spellField(f.Name, f.Anonymous, l.spellReal(f.Type), string(f.Tag)))
 			}
 			return join("struct{", separated(fields, "; "), "}")
@@ -54,6 +58,8 @@ func (l *linker) spellRealFunc(t reflect.Type) text {
 	}
 	return join("func(", separated(params, ", "), ") (", separated(results, ", "), ")")
 }
+
+func privateField(name, path string) text { return faulty("the field %s is private to %s", name, path) }
 
 func spellField(name string, embedded bool, typ text, tag string) text {
 	if !embedded {
@@ -98,6 +104,9 @@ func (l *linker) spellType(unit *check.Unit, t types.Type) text {
 		var fields []text
 		for i := range t.NumFields() {
 			f := t.Field(i)
+			if !f.Exported() && f.Pkg() != nil && required.Lookup(f.Pkg().Path()) != nil {
+				return privateField(f.Name(), f.Pkg().Path())
+			}
 			typ := l.spellType(unit, f.Type())
 			fields = append(fields, spellField(catalog.Plain(f.Name()), f.Embedded(), typ, t.Tag(i)))
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/renoir-go/renoir/internal/required"
+	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
 	"github.com/renoir-go/renoir/interp/internal/library/symbols"
 )
 
@@ -150,23 +151,13 @@ func eachTypeName(t types.Type, visit func(*types.TypeName)) {
 	}:
 		visit(t.Obj())
 		parts = slices.Collect(t.TypeArgs().Types())
-	case *types.Map:
-		parts = []types.Type{t.Key(), t.Elem()}
-	case interface{ Elem() types.Type }:
-		parts = []types.Type{t.Elem()}
-	case *types.Signature:
-		for _, v := range slices.AppendSeq(slices.Collect(t.Params().Variables()), t.Results().Variables()) {
-			parts = append(parts, v.Type())
-		}
-	case *types.Struct:
-		for field := range t.Fields() {
-			parts = append(parts, field.Type())
-		}
 	case *types.Interface:
 		parts = slices.Collect(t.EmbeddedTypes())
 		for method := range t.ExplicitMethods() {
 			parts = append(parts, method.Type())
 		}
+	default:
+		parts = effects.PartsOf(t)
 	}
 	for _, part := range parts {
 		eachTypeName(part, visit)

@@ -62,6 +62,8 @@ type root struct {
 	untrusted *libraryCall
 	globals   map[*ssa.Global]*object // the library's
 	upkeeps   map[int]bool            // the KeepsUp of its calls
+	// obtains holds the types to which libraries' results point.
+	obtains map[*types.TypeName]bool
 }
 
 type accessKey struct {
@@ -129,6 +131,7 @@ func (a *analysis) newRoot(factory int) *root {
 		signature: a.factories[factory].fn.Signature,
 		shared:    map[*ssa.Function]*frame{},
 		globals:   map[*ssa.Global]*object{},
+		obtains:   map[*types.TypeName]bool{},
 		upkeeps:   map[int]bool{},
 	}
 	r.entry = &frame{root: r}
@@ -250,6 +253,7 @@ func (a *analysis) finish(r *root) Answer {
 	for _, argument := range r.arguments {
 		r.SharesCaptured = r.SharesCaptured || slices.ContainsFunc(argument, reachesCaptured)
 	}
+	a.checkInterned(r)
 	r.DependsOn = slices.DeleteFunc(r.DependsOn, func(upkeep int) bool { return r.upkeeps[upkeep] })
 	slices.Sort(r.Globals)
 	slices.Sort(r.Calls)

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
@@ -59,7 +61,8 @@ func (a *analysis) describe(fn *ssa.Function) callee {
 		return callee{fn.Name(), untrusted}
 	}
 	if surveyed, ok := library.BehaviourOf(object); ok {
-		return callee{object.Pkg().Name() + "." + library.MemberName(object), requiredContract(surveyed)}
+		name := strings.TrimPrefix(library.MemberName(object), required.LiftedPrefix)
+		return callee{object.Pkg().Name() + "." + name, requiredContract(surveyed)}
 	}
 	name, byPointer := object.Name(), false
 	if receiver := object.Signature().Recv(); receiver != nil {
@@ -125,6 +128,7 @@ func (a *analysis) callLibrary(at site, fn callee, params []types.Type, argument
 	}
 	var produced value
 	for result := range results.Variables() {
+		at.frame.root.obtains[pointeeName(result.Type())] = true
 		produced = append(produced, a.result(c, fn.contract, result.Type(), params, arguments)...)
 	}
 	for i, s := range a.layout(results) {

@@ -69,6 +69,7 @@ func (s *Survey) findStores(p *required.Package, pkg *types.Package, functions [
 	s.findShared(functions)
 	for _, fn := range functions {
 		n := s.function(fn)
+		n.signature = fn.Signature
 		n.hasOutput = n.writes != 0 && fn.Parent() == nil || returnsData(fn.Signature)
 		if token.IsExported(fn.Name()) {
 			for _, v := range n.shares {
@@ -378,11 +379,16 @@ func (s *Survey) concludeStores() {
 		setters := v.setters(len(all.dependents) > 0)
 		isSet, isKeptUp := false, false
 		for n := range all.makers {
-			if n.isExported() && setters[n] {
+			switch {
+			case !n.isExported():
+			case setters[n]:
 				isSet = true
 				n.sets = append(n.sets, v.owner.Path)
-			} else if n.isExported() {
+			default:
 				isKeptUp = true
+				if slices.Contains(n.shares, v) {
+					s.addInterned(n.signature)
+				}
 			}
 		}
 		all.number(2*i, setters)

@@ -42,7 +42,8 @@ type node struct {
 	summary
 
 	// imports is nil unless it is exported. It holds the paths of its package and all that this imports.
-	imports map[string]bool
+	imports   map[string]bool
+	signature *types.Signature
 	// hasOutput says that it returns more than an error, or writes to an argument.
 	hasOutput bool
 	// shares holds the variables whose memory its results may refer to.
@@ -492,6 +493,11 @@ func (s *Survey) Conclude() {
 	}
 	s.concludeStores()
 	for _, p := range s.packages {
+		// A closure is likelier to write to what it has captured than a function to its arguments.
+		for _, lifted := range p.Lifted {
+			n := s.node(p.Path + " " + lifted.Name)
+			n.writes |= n.suspects & (origins(1)<<min(lifted.Leading(), 16) - 1)
+		}
 		for name := range p.Behaviours {
 			p.Behaviours[name] = s.node(p.Path + " " + name).behaviour()
 		}

@@ -24,6 +24,8 @@ type summary struct {
 	writes, returns origins
 	// stores is writes with the atomic ones.
 	stores origins
+	// suspects is stores with those that only some callee may make, or one of which nothing is known.
+	suspects origins
 	// results is what its results may be themselves, if resultsKnown. See results.go.
 	results            origins
 	resultsKnown       bool
@@ -50,6 +52,15 @@ func (n *node) settled() summary {
 	return common
 }
 
+// suspected returns a node's suspects. For an indirect call, those are any of its members'.
+func (n *node) suspected() origins {
+	all := n.suspects
+	for _, member := range n.members {
+		all |= member.suspected()
+	}
+	return all
+}
+
 var mutator = lazy.Regexp(`^(reflect\.Value\.(Set.*|Clear|Grow)|reflect\.Copy|sort\.(Sort|Stable)|` +
 	`sync/atomic\.(\w+\.)?(Add|Store|Swap|CompareAndSwap|And|Or)\w*|sync\.Map\.(Store|Delete|Swap|Clear|LoadOrStore))$`)
 
@@ -61,13 +72,29 @@ func standardSummary(fn *types.Func) (s summary) {
 	if mutator().MatchString(fn.Pkg().Path() + "." + library.MemberName(fn)) {
 		s.writes = 1
 	}
-	s.stores = s.writes
+	s.stores, s.suspects = s.writes, s.writes|origins(c.fills)|writtenInterfaces(fn)
 	s.publishes = fn.Pkg().Path() == "sync/atomic" && !strings.HasPrefix(fn.Name(), "Add")
 	if fn.Pkg().Path() == "reflect" {
 		s.returns = 1
 	}
 	s.resultsKnown = c.does&copies != 0
 	return s
+}
+
+// writtenInterfaces returns the parameters such as an io.Writer, whose methods change them.
+func writtenInterfaces(fn *types.Func) (written origins) {
+	for i, t := range parameterTypes(fn.Signature()) {
+		methods, ok := t.Underlying().(*types.Interface)
+		if !ok {
+			continue
+		}
+		for method := range methods.Methods() {
+			if c := methodContract(method.Name()); (c.writes | c.fills).has(0) {
+				written |= position(i)
+			}
+		}
+	}
+	return written
 }
 
 // findWrites summarizes a package's functions.
@@ -164,6 +191,7 @@ func (t *tracing) hold(local localField, more origins) {
 func (t *tracing) write(to origins) {
 	t.node.writes |= to
 	t.node.stores |= to
+	t.node.suspects |= to
 }
 
 func (t *tracing) run(fn *ssa.Function) {
@@ -191,8 +219,12 @@ func (t *tracing) trace(instruction ssa.Instruction) (result origins) {
 	case *ssa.MakeClosure:
 		literal := in.Fn.(*ssa.Function)
 		for j, binding := range in.Bindings {
-			if t.function(literal).writes&position(len(literal.Params)+j) != 0 {
-				t.write(t.found[localField{binding, anyField}])
+			bit, captured := position(len(literal.Params)+j), t.found[localField{binding, anyField}]
+			if t.function(literal).writes&bit != 0 {
+				t.write(captured)
+			}
+			if t.function(literal).suspects&bit != 0 {
+				t.node.suspects |= captured
 			}
 		}
 	case *ssa.MapUpdate:
@@ -242,10 +274,31 @@ func (t *tracing) call(c *ssa.CallCommon) origins {
 		return all
 	}
 	t.node.stores |= originsAt(callee.stores)
+	t.node.suspects |= originsAt(t.suspectsOf(c))
 	if !callee.publishes {
 		t.write(originsAt(callee.writes))
 	}
 	return originsAt(callee.returns)
+}
+
+func (t *tracing) suspectsOf(c *ssa.CallCommon) origins {
+	callee := t.calleeOf(c)
+	_, isBuiltin := c.Value.(*ssa.Builtin)
+	_, isParameter := c.Value.(*ssa.Parameter)
+	switch {
+	case isBuiltin: // append fills spare capacity
+		return callee.writes | callee.returns
+	case c.StaticCallee() != nil:
+		return callee.suspects
+	case isParameter && !c.IsInvoke(): // whoever has passed it answers for it
+		return 0
+	case !c.IsInvoke():
+		return origins(every)
+	case c.Method.Pkg() != nil && t.has(c.Method.Pkg().Path()):
+		return callee.suspected()
+	}
+	terms := methodContract(c.Method.Name())
+	return callee.suspected() | origins(terms.writes|terms.fills)
 }
 
 // argumentsAt returns some of a call's, whose first is the receiver if it has one.
