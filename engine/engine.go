@@ -43,6 +43,9 @@ func SetDeclarations(f func(reflect.Type) reflect.Type) { codec.Declaration = f 
 // ShareSingletons tells the engine of the pointers that a required package's variable holds, before any cell runs.
 func ShareSingletons(name string, variable any) { codec.ShareSingletons(name, variable, true) }
 
+// ShareInterned tells the engine of a type whose objects a required package may know by their addresses.
+func ShareInterned(t reflect.Type) { codec.ShareInterned(t) }
+
 // A Size is a memory budget. It is a flag.Value, written as 256MB or 4GB.
 type Size = state.Size
 

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/renoir-go/renoir/engine"
+	"github.com/renoir-go/renoir/internal/common/reflection"
 	"github.com/renoir-go/renoir/internal/required"
 )
 
@@ -41,6 +42,13 @@ func requiredTable(p *required.Package) table {
 var ShareSingletons = sync.OnceFunc(func() {
 	for _, v := range required.Variables() {
 		engine.ShareSingletons(v.Path+"."+v.Name, v.Address)
+	}
+	for _, p := range required.Linked().Packages {
+		for _, name := range p.Interned {
+			if t := reflection.Linked(p.Path, name); t != nil {
+				engine.ShareInterned(t)
+			}
+		}
 	}
 })
 

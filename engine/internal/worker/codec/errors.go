@@ -143,7 +143,7 @@ func NameError(err error) {
 
 // hasName reports whether a pointer is such an error, or a singleton.
 func (p *plan) hasName(ptr unsafe.Pointer) bool {
-	if singletonAt(p, ptr) != nil {
+	if p.isSingleton(ptr) {
 		return true
 	}
 	if !p.named.Load() {
@@ -258,7 +258,7 @@ func (e *encoder) errorValue(p *plan, ptr unsafe.Pointer) {
 	}
 	inner := encoder{out: e.out, hooks: e.hooks, sortMaps: e.sortMaps, errorDepth: e.errorDepth, objects: e.objects}
 	inner.shared.Pointer, inner.shared.exact, inner.shared.given = e.shared.Pointer, e.shared.exact, e.shared.given
-	inner.inSingleton = e.inSingleton || singletonAt(p, ptr) != nil
+	inner.inSingleton = e.inSingleton || p.isSingleton(ptr)
 	inner.element(p.elem, ptr)
 	e.out = inner.out
 	e.errorDepth--

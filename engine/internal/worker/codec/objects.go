@@ -156,7 +156,7 @@ func (e *encoder) identity(p *plan, target unsafe.Pointer) (written bool) {
 		return true
 	}
 	// Singletons may point to each other, so those inside one are plain data.
-	if p.hasName(target) && (!e.inSingleton || singletonAt(p, target) == nil) {
+	if p.hasName(target) && (!e.inSingleton || !p.isSingleton(target)) {
 		e.byte(refNamed)
 		e.errorValue(p, target)
 		return true

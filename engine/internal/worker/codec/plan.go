@@ -61,8 +61,10 @@ type plan struct {
 	// privateError says that in an element's interface it travels as one of those.
 	privateError bool
 
-	named atomic.Bool             // some pointers of the type have names, as errors do
-	asKey atomic.Pointer[keyPlan] // made on first use
+	named atomic.Bool // some pointers of the type have names, as errors do
+	// interned says that all such pointers count as singletons.
+	interned atomic.Bool
+	asKey    atomic.Pointer[keyPlan] // made on first use
 }
 
 const many = 2

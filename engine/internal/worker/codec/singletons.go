@@ -44,6 +44,18 @@ func singletonAt(p *plan, target unsafe.Pointer) *singleton {
 	return singletons.byExtent[extent{target, p.elem.size}]
 }
 
+func (p *plan) isSingleton(target unsafe.Pointer) bool {
+	return p.interned.Load() || singletonAt(p, target) != nil
+}
+
+// ShareInterned is for a type of which a package makes objects on their first use, and keeps them.
+// No other process has those, but one that leaves this process comes home as itself, as an error does.
+func ShareInterned(t reflect.Type) {
+	if t.Size() > 0 {
+		planOf(reflect.PointerTo(t)).interned.Store(true)
+	}
+}
+
 // changeOf looks at an object's own bytes. A deeper change in a package's type binds the closures that use the
 // package. Nothing ties a *big.Int or the like to its package, so all that such an object leads to counts.
 func changeOf(object reflect.Value) (hasChanged func() bool) {

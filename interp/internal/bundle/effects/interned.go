@@ -40,7 +40,7 @@ func pointeeName(t types.Type) *types.TypeName {
 }
 
 // checkInterned keeps a root in the session if it may compare such a pointer with a captured one. If elements
-// hold one, that goes for all roots, so that the job has no other process whose exchanges would copy them.
+// hold one, that goes for all roots, so that no closure works on another process's copy.
 func (a *analysis) checkInterned(r *root) {
 	var found *types.TypeName
 	for _, other := range a.roots {
