@@ -99,7 +99,8 @@ func (u *universe) bind(p *required.Package, source *types.Scope, s symbol) bool
 	if isMethod {
 		object, _, _ = types.LookupFieldOrMethod(object.Type(), true, object.Pkg(), method)
 	}
-	switch named, isNamed := object.Type().(*types.Named); {
+	named, isNamed := object.Type().(*types.Named)
+	switch {
 	case s.kind == typeName && isNamed:
 		u.checked[value.Type().Elem()], u.compiled[named] = named, value.Type().Elem()
 	case s.kind == variable:
@@ -152,7 +153,8 @@ func replaceFaulty(generics *Generics, faults []types.Error) (replaced bool) {
 					file.Name, fn.Name, reason)
 				text := &ast.BasicLit{ValuePos: fn.Body.Pos(), Kind: token.STRING, Value: strconv.Quote(message)}
 				call := &ast.CallExpr{Fun: &ast.Ident{NamePos: fn.Body.Pos(), Name: "panic"}, Args: []ast.Expr{text}}
-				fn.Body.List, replaced = []ast.Stmt{&ast.ExprStmt{X: call}}, true
+				fn.Body.List = []ast.Stmt{&ast.ExprStmt{X: call}}
+				replaced = true
 			}
 		}
 	}
@@ -220,7 +222,8 @@ var leftOut = []string{"C", "embed", "expvar", "internal", "plugin", "testing", 
 
 // WhyMissing says why cells cannot import a path, and what would let them.
 func WhyMissing(path string) string {
-	switch first, _, _ := strings.Cut(path, "/"); {
+	first, _, _ := strings.Cut(path, "/")
+	switch {
 	case strings.HasPrefix(path, required.Product+"/"):
 		return "it is not among Renoir's packages for cells"
 	case IsOwn(path):

@@ -99,14 +99,17 @@ func (e *examined) check(p *listed, compiled *exportData, given map[string][]byt
 		e.types, err = compiled.Import(p.ImportPath)
 		return err
 	}
-	e.files, e.texts, e.info = nil, map[*ast.File][]byte{}, library.NewInfo()
+	e.files = nil
+	e.texts = map[*ast.File][]byte{}
+	e.info = library.NewInfo()
 	for _, name := range p.CompiledGoFiles {
 		name = absolute(p.Dir, name)
 		file, err := parser.ParseFile(e.fset, name, texts[name], parser.SkipObjectResolution)
 		if err != nil {
 			return err
 		}
-		e.files, e.texts[file] = append(e.files, file), texts[name]
+		e.files = append(e.files, file)
+		e.texts[file] = texts[name]
 	}
 	config := types.Config{
 		Importer: compiled, Sizes: types.SizesFor("gc", runtime.GOARCH), GoVersion: library.VersionOf(e.Package),

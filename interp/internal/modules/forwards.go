@@ -13,7 +13,7 @@ func forwards(pkg *types.Package) map[string]string {
 	files := map[string]string{}
 	for _, name := range pkg.Scope().Names() {
 		object := pkg.Scope().Lookup(name)
-		generic, mayBe := object.Type().(interface{ TypeParams() *types.TypeParamList })
+		generic, mayBeGeneric := object.Type().(interface{ TypeParams() *types.TypeParamList })
 		_, isVariable := object.(*types.Var)
 		_, isConstant := object.(*types.Const)
 		_, isType := object.(*types.TypeName)
@@ -21,7 +21,7 @@ func forwards(pkg *types.Package) map[string]string {
 		case !object.Exported():
 		case isConstant:
 			files[name] = forwardValue("const", name)
-		case mayBe && !isVariable && generic.TypeParams().Len() > 0:
+		case mayBeGeneric && !isVariable && generic.TypeParams().Len() > 0:
 			files[name] = forwardGeneric(object, generic.TypeParams())
 		case isType:
 			files[name] = forwardValue("type", name)
@@ -70,7 +70,8 @@ func forwardGeneric(object types.Object, parameters *types.TypeParamList) string
 		passed += fmt.Sprintf("argument%d%s,", i, dots)
 	}
 	for result := range signature.Results().Variables() {
-		results, returns = results+spell(result.Type())+",", "return"
+		results += spell(result.Type()) + ","
+		returns = "return"
 	}
 	return fmt.Sprintf("%sfunc %s(%s) (%s) { %s %s(%s) }",
 		strings.Join(imports, ""), own, taken, results, returns, inner, passed)

@@ -152,7 +152,8 @@ func (b *builder) checkModules(all []*listed) error {
 				}
 			}
 		}
-		switch named := b.versions[p.Module.Path] != "" || b.known[p.Module.Path] != ""; {
+		named := b.versions[p.Module.Path] != "" || b.known[p.Module.Path] != ""
+		switch {
 		case !slices.Contains(b.request.Packages, p.ImportPath):
 		case p.Name == "main":
 			return fmt.Errorf("%s is a program, not a package that can be imported", p.ImportPath)
@@ -190,7 +191,8 @@ func (b *builder) add(p *listed) error {
 			if err != nil {
 				return err
 			}
-			own[name], b.manifest.Snapshot[filepath.Join(p.Dir, name)] = content, content
+			own[name] = content
+			b.manifest.Snapshot[filepath.Join(p.Dir, name)] = content
 		}
 		goMod, err := os.ReadFile(p.Module.GoMod)
 		if err != nil {

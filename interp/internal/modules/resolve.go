@@ -72,7 +72,8 @@ func (s *setup) find(ctx context.Context, r Request, q Query, progress Progress)
 	}
 	for prefix := q.Path; prefix != "."; prefix = path.Dir(prefix) {
 		earlier := slices.IndexFunc(r.Requirements, func(old Requirement) bool { return old.Module == prefix })
-		switch dir := s.folderOf(prefix); {
+		dir := s.folderOf(prefix)
+		switch {
 		case q.Version != "" && earlier >= 0 && r.Requirements[earlier].InFolder():
 			return s.download(ctx, r, q, progress)
 		case dir != "":

@@ -55,7 +55,8 @@ func (t *tables) add(p *examined) error {
 	for _, member := range members {
 		name, expression := spell(member)
 		kind, value := symbols.Describe(member, qualifier+expression)
-		p.Symbols, values = append(p.Symbols, required.Symbol{Name: name, Kind: kind}), values+"\t"+value+",\n"
+		p.Symbols = append(p.Symbols, required.Symbol{Name: name, Kind: kind})
+		values += "\t" + value + ",\n"
 	}
 	body := "() []interface{} { return []interface{}{\n" + values + "} }"
 	if !inside {
@@ -157,5 +158,6 @@ func init() {
 	renoir_required.Install(renoir_manifest, map[string]func() []any{
 %s}, renoir_variables.All)
 }
-`, header, required.Product+"/internal/required", path+"/"+required.VariablesFolder, &t.imports, manifestName, &t.entries)
+`, header, required.Product+"/internal/required", path+"/"+required.VariablesFolder,
+		&t.imports, manifestName, &t.entries)
 }

@@ -87,7 +87,11 @@ func (c call) passes() required.Actions {
 
 // NewSurvey returns one of no packages.
 func NewSurvey() *Survey {
-	return &Survey{nodes: map[string]*node{}, callees: map[*ssa.CallCommon]*node{}, variables: map[string]*packageVariable{}}
+	return &Survey{
+		nodes:     map[string]*node{},
+		callees:   map[*ssa.CallCommon]*node{},
+		variables: map[string]*packageVariable{},
+	}
 }
 
 func (s *Survey) node(key string) *node {
