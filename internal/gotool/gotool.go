@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/user"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -108,10 +110,25 @@ func (c Command) toolSettings() (env []string) {
 	if _, set := os.LookupEnv("GOGC"); !set {
 		env = append(env, "GOGC=400") // the tools are short-lived
 	}
+	if _, err := os.UserHomeDir(); err != nil {
+		env = append(env, "HOME="+c.home())
+	}
 	if c.Scratch == "" {
 		return env
 	}
 	return append(env, "GOTMPDIR="+c.Scratch)
+}
+
+// home stands in for a HOME that is not set, as in a service. Without one the go command finds
+// neither the user's settings nor a module cache, and then refuses every overlay.
+func (c Command) home() string {
+	if account, err := user.Current(); err == nil && account.HomeDir != "" {
+		return account.HomeDir
+	}
+	if c.Scratch == "" {
+		return ""
+	}
+	return filepath.Dir(c.Scratch)
 }
 
 // A lineWriter keeps the lines that are neither taken nor the headings of packages.

@@ -38,15 +38,21 @@ func newHome(t *testing.T, home string) {
 	for _, name := range []string{"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "GOCACHE", "GOCACHEPROG", "GOENV", "GOFLAGS"} {
 		t.Setenv(name, "")
 	}
+	t.Setenv("GOPATH", "")
+	t.Setenv("GOMODCACHE", "")
 }
 
 // buildSecret compiles a package that imports nothing, which is quick in an empty cache.
-func buildSecret(t *testing.T, arguments ...string) {
+// It comes from an overlay, as the engine's part of a job does.
+func buildSecret(t *testing.T) {
 	t.Helper()
 	work := filepath.Join(t.TempDir(), WorkPrefix)
 	write(t, filepath.Join(work, "go.mod"), "module secret\n")
-	write(t, filepath.Join(work, "secret.go"), fmt.Sprintf("package secret\n\nconst Token = %q\n", token))
-	_, err := Command{Dir: work, Scratch: work}.Run(t.Context(), append([]string{"build"}, arguments...)...)
+	source := fmt.Appendf(nil, "package secret\n\nconst Token = %q\n", token)
+	if err := (Files{filepath.Join(work, "secret.go"): source}).WriteOverlay(work); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Command{Dir: work, Scratch: work}.Run(t.Context(), "build", OverlayFlag)
 	if err != nil {
 		t.Fatal(err)
 	}
