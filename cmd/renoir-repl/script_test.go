@@ -68,6 +68,13 @@ func TestScripts(t *testing.T) {
 			status: 1, stderr: `.*a goroutine of an earlier cell failed.*never waited for it\n`},
 		"a failure in the background that is handled": {
 			stdin: failingJob + "\njob.Wait() != nil", stdout: "true\n"},
+		"a failure in the background that a cell waits for in its middle": {
+			stdin:  failingJob + "\njob.Wait()\nfmt.Println(1)",
+			status: 1, stderr: `.*divide by zero.*stdin:3:1\n`},
+		"a failure in the background that is dropped": {
+			stdin: failingJob + "\n_ = job.Stop()\nfmt.Println(1)", stdout: "1\n"},
+		"a success in the background": {
+			stdin: "var n int\njob := renoir.Start(func() { renoir.Range(0, 3).Last(&n) })\njob.Wait()\nn", stdout: "2\n"},
 		"doc of a value that never prints": {
 			stdin:  "type T int\nfunc (T) String() string { for {} }\nvar slow T\nquick := 3\n%doc slow\n%doc quick",
 			stdout: "var slow T = …\nvar quick int = 3\n"},

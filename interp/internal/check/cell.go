@@ -128,8 +128,8 @@ func (d *draft) addStatements(b *builder, inferred *inference) *piece {
 	b.Files = append(b.Files, p.syntax)
 	b.applyRefs(p, inferred.refs)
 	written := body.List
-	for _, i := range inferred.shown {
-		written[i] = callStatement(ShowFunc, written[i].Pos(), written[i].(*ast.ExprStmt).X)
+	for i, show := range inferred.shown {
+		written[i] = callStatement(show, written[i].Pos(), written[i].(*ast.ExprStmt).X)
 	}
 	body.List = nil
 	inits := slices.DeleteFunc(slices.Clone(d.declarations), func(x *declaration) bool { return !x.isInit })
@@ -169,7 +169,7 @@ func (d *draft) mainCall(inferred *inference) []ast.Stmt {
 }
 
 func (b *builder) declareIntrinsics() {
-	const text = "func " + ShowFunc + "(...interface{}); func " + StepFunc + "(int)"
+	const text = "func " + ShowFunc + "(...interface{}); func " + ShowErrorFunc + "(interface{}); func " + StepFunc + "(int)"
 	p := b.parseSpan(&catalog.Source{Text: text}, catalog.Span{End: len(text)}, "")
 	p.headerOnly, b.Files = true, append(b.Files, p.syntax)
 }

@@ -18,8 +18,8 @@ type inference struct {
 	// order lists the statements as they are to run, and steps describes them in that order.
 	order []int
 	steps []Step
-	// shown lists the statements whose values are shown.
-	shown []int
+	// shown has, for each statement whose values are shown, the function that does it.
+	shown map[int]string
 	// shownErrors says, for each value of the last expression, whether its type is error.
 	shownErrors []bool
 }
@@ -94,10 +94,14 @@ func (d *draft) inferAsBlock() (*inference, error) {
 	if last != nil && !b.isPrint(last) {
 		inferred.shownErrors = errorsAmong(b.Info.TypeOf(last))
 	}
+	inferred.shown = map[int]string{}
 	for i, statement := range statements {
-		s, ok := statement.(*ast.ExprStmt)
-		if ok && (s.X == last && len(inferred.shownErrors) > 0 || b.makesPicture(s.X)) {
-			inferred.shown = append(inferred.shown, i)
+		switch s, ok := statement.(*ast.ExprStmt); {
+		case !ok:
+		case s.X == last && len(inferred.shownErrors) > 0, b.makesPicture(s.X):
+			inferred.shown[i] = ShowFunc
+		case b.waitsForJob(s.X):
+			inferred.shown[i] = ShowErrorFunc
 		}
 	}
 	return inferred, nil
@@ -173,6 +177,14 @@ func (b *builder) isPrint(expr ast.Expr) bool {
 func (b *builder) makesPicture(expr ast.Expr) bool {
 	_, isPointer := b.Info.TypeOf(expr).(*types.Pointer)
 	return isPointer && strings.Contains(b.calledMember(expr), library.DisplayPath+".")
+}
+
+// waitsForJob reports whether expr gives a background job's failure. Were that
+// dropped, the statements that follow would take the sinks' empty targets for results.
+func (b *builder) waitsForJob(expr ast.Expr) bool {
+	const job = "(*" + library.RenoirPath + ".Job)."
+	name := b.calledMember(expr)
+	return name == job+"Wait" || name == job+"Stop"
 }
 
 func errorsAmong(t types.Type) []bool {

@@ -22,6 +22,8 @@ const (
 	StatementsFunc = "cell" + catalog.Mark
 	// ShowFunc(values...) is called with the values of the last expression.
 	ShowFunc = "show" + catalog.Mark
+	// ShowErrorFunc(err) is called with the result of an earlier statement that waits for a job.
+	ShowErrorFunc = "showError" + catalog.Mark
 	// StepFunc(n) is called once the first n of Cell.Steps have run.
 	StepFunc = "step" + catalog.Mark
 )

@@ -100,7 +100,7 @@ type Batch struct {
 	linker *Linker
 	added  tables
 	unit   *check.Unit
-	// Intrinsics are the values of check.ShowFunc and check.StepFunc.
+	// Intrinsics are the values of check.ShowFunc and its kin.
 	Intrinsics map[string]reflect.Value
 
 	program  *ssa.Program

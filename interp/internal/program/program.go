@@ -151,8 +151,9 @@ func (p *Program) link(checked *check.Cell, show func(...any)) (*linkedCell, err
 	var statements *vm.Function
 	err := p.linker.Link(cell.Unit, func(b *lower.Batch) {
 		b.Intrinsics = map[string]reflect.Value{
-			check.ShowFunc: reflect.ValueOf(showFunc(show, cell.ShownErrors)),
-			check.StepFunc: reflect.ValueOf(func(n int) { cell.finished(n) }),
+			check.ShowFunc:      reflect.ValueOf(showFunc(show, cell.ShownErrors)),
+			check.ShowErrorFunc: reflect.ValueOf(func(err any) { showFunc(show, []bool{true})(err) }),
+			check.StepFunc:      reflect.ValueOf(func(n int) { cell.finished(n) }),
 		}
 		statements = b.LowerAll()
 	})
