@@ -29,13 +29,12 @@ func commands() []command {
 		{"%vars", "", "list what the cells have declared", (*Session).listNames},
 		{"%stale", "", "list the results that edits have left out of date", (*Session).listStale},
 		{"%rerun", "", "run again the statements that made what is stale", (*Session).rerun},
-		{"%time", "[CODE]", "time the code that follows, or tell how long the last cell took", nil},
+		{"%time", "[CODE]", "time the code that follows, or else the last cell", nil},
 		{"%stats", "", "show the last job's elements and time, per block and replica", (*Session).showStats},
 		{"%jobs", "", "list the jobs that renoir.Start has started", (*Session).listJobs},
 		{"%mode", "[auto|interpret|native]", "show or choose how jobs run", (*Session).chooseMode},
 		{"%cores", "[N]", "show or choose how many local cores jobs use", (*Session).chooseCores},
-		{"%memory", "[SIZE]", "show or choose the memory that jobs and records may take, such as 4GB",
-			(*Session).chooseMemory},
+		{"%memory", "[SIZE]", "show or choose the memory budget, such as 4GB", (*Session).chooseMemory},
 		{"%schema", "FILE [ENCODING]", "show a file's first rows, and a struct to read them into",
 			(*Session).showSchema},
 		{"%load", "FILE", "run a file of cells", (*Session).load},
@@ -111,9 +110,9 @@ func (s *Session) help(ctx context.Context, name string) error {
 	text.WriteString("A cell is Go: imports, declarations and statements, in any order.\n" +
 		"Its last expression is shown. ")
 	text.WriteString("Packages renoir, display and the standard\nlibrary need no import. Try: renoir.Range(0, 10)\n\n")
+	shorter := strings.NewReplacer("auto|interpret|native", "MODE", " [ENCODING]", "")
 	for _, c := range commands() {
-		usage := strings.Replace(c.name+" "+c.usage, "auto|interpret|native", "MODE", 1)
-		fmt.Fprintf(&text, "%-12s  %s\n", usage, c.summary)
+		fmt.Fprintf(&text, "%-17s  %s\n", shorter.Replace(c.name+" "+c.usage), c.summary)
 	}
 	s.say("%s", strings.TrimSpace(text.String()))
 	return nil

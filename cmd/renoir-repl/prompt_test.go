@@ -127,7 +127,7 @@ func TestTypingCells(t *testing.T) {
 func TestHelpAndErrorsBreakBetweenWords(t *testing.T) {
 	t.Parallel()
 	u := sitDown(t, newHome(t), 40)
-	u.enter("%help", "%join ADDR    join the cluster that a\n              peer belongs to\n%peers        list the cluster's peers\n%leave        leave the cluster")
+	u.enter("%help", "%peers             list the cluster's\n                   peers\n%leave             leave the cluster")
 	u.enter("%mode quickest", "the mode is auto, interpret\nor native, not \"quickest\"")
 	u.enter("sync.Locker(new(sync.Mutex)).Unlock()", "cell 3:1:30: the session died: sync:\nunlock of unlocked mutex\n"+
 		"Go ends a program that unlocks a mutex\nwhich is not locked.\n"+
