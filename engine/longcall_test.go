@@ -209,6 +209,14 @@ func TestLongCallLeavesGuardedMemoryAlone(t *testing.T) {
 	}
 }
 
+func TestALoopOfSlowJobsIsNotCalledInterpreted(t *testing.T) {
+	s := startSession(t, interp.Config{Mode: engine.Native})
+	got := s.run("for range 14 { renoir.Range(0, 1).ForEach(func(int) { time.Sleep(time.Second / 10) }) }")
+	if slices.ContainsFunc(got.notes, isAdvice) {
+		t.Errorf("the notes are %q", got.notes)
+	}
+}
+
 func TestOtherLongStatementsGetOneNote(t *testing.T) {
 	for cell, want := range map[string]string{
 		"for {}": "this statement is interpreted, which is slow; move its work into a function",

@@ -19,6 +19,9 @@ import (
 // noteAfter is how long a cell is interpreted before the user is told how to speed it up.
 const noteAfter = time.Second
 
+// lateStop is well beyond the interpreter's tick. A stop that comes later was held up by a job or a library's call.
+const lateStop = 25 * time.Millisecond
+
 // A Compiler serves one session.
 type Compiler struct {
 	Engine *engine.Engine
@@ -92,7 +95,9 @@ func (w *watch) attend(worked time.Duration, calls []*vm.Call) (goOn bool) {
 		advice = call.Name() + " is interpreted, which is slow, because " + f.obstacle + "; " +
 			"a long call is compiled if its function has no effects and writes only to memory that it has made"
 	}
-	w.slow += worked
+	if worked < lateStop {
+		w.slow += worked
+	}
 	if w.slow >= noteAfter && !w.advised {
 		w.advised = true
 		w.Note(advice)
