@@ -1,22 +1,21 @@
 package longcall
 
-import (
-	"math/bits"
-	"time"
-)
+import "time"
+
+// waitEvery is how many compiled calls in a row share the cost of one that is given time to end by itself.
+const waitEvery = 8
 
 // A backOff keeps a loop from starting a process for each call that the interpreter would end sooner.
 //
 // How long a compiled call would have taken the interpreter is never known. So now and then the next call gets
 // the time that a compiled one has cost, and a margin. As long as calls end within that, they stay interpreted.
-// The more of them outlast it in a row, the more seldom it is given.
 type backOff struct {
 	// wait is how long a call must have run to be compiled.
 	wait time.Duration
 	// worked is the time spent interpreting since the last compiled call.
 	worked time.Duration
 	// streak counts the compiled calls since one ended in the interpreter.
-	streak uint
+	streak int
 }
 
 // ranCompiled is told how long a call was interpreted, how long it then ran compiled, and what the process cost.
@@ -27,9 +26,7 @@ func (b *backOff) ranCompiled(interpreted, compiled, overhead time.Duration) {
 	b.streak++
 	b.worked, b.wait = 0, 0
 	overheadMatters := compiled < 8*overhead
-	if overheadMatters && isPowerOfFour(b.streak) {
+	if overheadMatters && b.streak%waitEvery == 1 {
 		b.wait = compiled + 3*overhead
 	}
 }
-
-func isPowerOfFour(n uint) bool { return bits.OnesCount(n) == 1 && bits.TrailingZeros(n)%2 == 0 }

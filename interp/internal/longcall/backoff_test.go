@@ -48,7 +48,15 @@ func TestLoopIsNeverMuchSlowerThanInterpreted(t *testing.T) {
 
 func TestLoopOfLongCallsSeldomWaits(t *testing.T) {
 	// Each takes 15 + 2 + 10 ms at best.
-	if got := loopTime(slices.Repeat([]int{200}, 100), 100, 10*time.Millisecond); got > 0.14 {
+	if got := loopTime(slices.Repeat([]int{200}, 100), 100, 10*time.Millisecond); got > 0.15 {
+		t.Errorf("it takes %.3f of the interpreter's time", got)
+	}
+}
+
+func TestShortCallsAfterLongOnesAreSoonInterpreted(t *testing.T) {
+	calls := slices.Concat(slices.Repeat([]int{200}, 20), slices.Repeat([]int{20}, 100))
+	// The long ones take 75 ms each at best, and the short ones 20: 0.58 in all.
+	if got := loopTime(calls, 100, 60*time.Millisecond); got > 0.75 {
 		t.Errorf("it takes %.3f of the interpreter's time", got)
 	}
 }
