@@ -25,3 +25,7 @@ func inherit(descriptor uintptr, name string) *os.File {
 	syscall.CloseOnExec(int(descriptor))
 	return os.NewFile(descriptor, name)
 }
+
+// makePollable keeps a waiting read from holding a thread, and with it one of the scheduler's processors.
+// On a machine with few of those, the session would stand still until the runtime took it back.
+func makePollable(descriptor uintptr) { _ = syscall.SetNonblock(int(descriptor), true) }

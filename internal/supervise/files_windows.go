@@ -30,3 +30,6 @@ func inherit(handle uintptr, name string) *os.File {
 	syscall.CloseOnExec(syscall.Handle(handle))
 	return os.NewFile(handle, name)
 }
+
+// makePollable does nothing, for anonymous pipes cannot be polled.
+func makePollable(uintptr) {}

@@ -100,6 +100,9 @@ func inheritFiles(list string) []*os.File {
 		if err != nil {
 			return nil
 		}
+		if len(files) == repliesFile { // a read of it is always under way
+			makePollable(uintptr(descriptor))
+		}
 		files = append(files, inherit(uintptr(descriptor), "/dev/stderr"))
 	}
 	return files
