@@ -114,12 +114,12 @@ func (key *keyPlan) hash(h uint64, ptr unsafe.Pointer, depth int, use hashUse) u
 		panic(key.err)
 	}
 	for i, part := range key.parts {
-		switch at := unsafe.Add(ptr, part.offset); {
-		case part.how == hashOther:
+		switch at := unsafe.Add(ptr, part.offset); part.how {
+		case hashOther:
 			h = hashReferred(h, part.plan, at, depth, use)
-		case part.how == hashFloat64:
+		case hashFloat64:
 			h = use.hashFloat(h, *(*float64)(at))
-		case part.how == hashFloat32:
+		case hashFloat32:
 			h = use.hashFloat(h, float64(*(*float32)(at)))
 		default:
 			h = hashPlain(h, key.parts[i:i+1], ptr)
