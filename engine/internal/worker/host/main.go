@@ -16,9 +16,11 @@ import (
 
 // Main is a compiled job's main function. Its operators are keyed as in Deployment.Instances.
 func Main(table unpack.Table, operators map[string]flow.Constructor) {
+	percent := debug.SetGCPercent(-1) // for askForHugePages
 	// With a small heap, the collector would run every few batches. Untouched memory costs nothing.
 	ballast := make([]byte, 32<<20)
 	askForHugePages()
+	debug.SetGCPercent(percent)
 	debug.SetMaxStack(256 << 20) // so that endless recursion fails soon, also on many replicas at once
 	status := ServeParent(Options{Load: func(d *Deployment) (unpack.Table, []flow.Constructor, error) {
 		constructors := make([]flow.Constructor, len(d.Instances))
