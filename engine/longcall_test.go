@@ -209,11 +209,15 @@ func TestLongCallLeavesGuardedMemoryAlone(t *testing.T) {
 	}
 }
 
-func TestALoopOfSlowJobsIsNotCalledInterpreted(t *testing.T) {
+func TestALoopOfJobsIsNotCalledInterpreted(t *testing.T) {
 	s := startSession(t, interp.Config{Mode: engine.Native})
-	got := s.run("for range 14 { renoir.Range(0, 1).ForEach(func(int) { time.Sleep(time.Second / 10) }) }")
-	if slices.ContainsFunc(got.notes, isAdvice) {
-		t.Errorf("the notes are %q", got.notes)
+	for _, cell := range []string{
+		"for range 14 { renoir.Range(0, 1).ForEach(func(int) { time.Sleep(100 * time.Millisecond) }) }",
+		"for range 120 { renoir.Range(0, 1).ForEach(func(int) { time.Sleep(5 * time.Millisecond) }) }",
+	} {
+		if got := s.run(cell); slices.ContainsFunc(got.notes, isAdvice) {
+			t.Errorf("%s: the notes are %q", cell, got.notes)
+		}
 	}
 }
 

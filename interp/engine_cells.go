@@ -11,7 +11,11 @@ import (
 // engineCells ties the engine's goroutines to the interpreter's tasks.
 type engineCells struct{}
 
-func (engineCells) Context() context.Context { return vm.Context() }
+// Context is asked for as a job starts.
+func (engineCells) Context() context.Context {
+	vm.Waits()
+	return vm.Context()
+}
 
 func (engineCells) Enter(ctx context.Context, stdout io.Writer) { vm.Enter(ctx, stdout) }
 

@@ -19,7 +19,7 @@ import (
 // noteAfter is how long a cell is interpreted before the user is told how to speed it up.
 const noteAfter = time.Second
 
-// lateStop is well beyond the interpreter's tick. A stop that comes later was held up by a job or a library's call.
+// lateStop is well beyond the interpreter's tick. A stop that comes later was held up by a library's call.
 const lateStop = 25 * time.Millisecond
 
 // A Compiler serves one session.

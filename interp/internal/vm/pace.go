@@ -123,13 +123,20 @@ type origin struct {
 	noRestart atomic.Pointer[string]
 }
 
+// Waits keeps the calling goroutine's time since its last stop from counting as interpreted.
+func Waits() {
+	if p := currentTask().pacer; p != nil {
+		p.waited.Store(true)
+	}
+}
+
 // forbidRestart notes that the calls which the calling goroutine is in must run to their ends.
 func forbidRestart(reason string) {
 	f := currentFrame()
 	if f.task.pacer == nil {
 		return
 	}
-	f.task.pacer.waited.Store(true)
+	Waits()
 	for ; f != nil && f.origin.noRestart.Load() == nil; f = f.origin.caller {
 		f.origin.noRestart.Store(&reason)
 	}
