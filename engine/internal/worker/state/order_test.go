@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -101,4 +102,25 @@ func TestSortsByFieldsCompareLittleAndOthersAreRight(t *testing.T) {
 	checkSort(t, rows, func(a, b row) int { return rounded(a.price) - rounded(b.price) })
 	checkSort(t, rows, func(a, b row) int { return cmp.Compare(misplaced(a), misplaced(b)) })
 	checkSort(t, rows, func(a, b row) int { return cmp.Compare(math.Abs(a.price), math.Abs(b.price)) })
+}
+
+func TestASortUsesItsSpilledBatchesAgain(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection would drop the spare batches
+	const rows, rounds = 1000, 20
+	wide := &batch.Batch{Values: columnOf(make([][128]int, rows)...), Stamps: make([]int64, rows)}
+	shape := &batch.Shape{Value: wide.Values.Type(), Stamped: true}
+	budget := &Budget{Folder: t.TempDir(), Fail: func(err error) { t.Fatal(err) }, Note: func(string) {}}
+	budget.Set(Share{Job: 1 << 20})
+	sorter := budget.NewAccount("").NewSorter(shape, ByStamp, rows)
+	for range rounds {
+		sorter.Add(wide)
+	}
+	room := 0
+	for b := shape.New(); cap(b.Stamps) > 0; b = shape.New() {
+		room += cap(b.Stamps)
+	}
+	if room > rows*rounds/4 {
+		t.Errorf("the spare batches have room for %d of %d rows", room, rows*rounds)
+	}
+	sorter.Drain(batch.EndOfTime, func(*batch.Batch) {})
 }
