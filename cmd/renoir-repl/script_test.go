@@ -71,6 +71,9 @@ func TestScripts(t *testing.T) {
 		"a failure in the background that a cell waits for in its middle": {
 			stdin:  failingJob + "\njob.Wait()\nfmt.Println(1)",
 			status: 1, stderr: `.*divide by zero.*stdin:3:1\n`},
+		"a failure in the background that a loop waits for": {
+			stdin:  failingJob + "\nfor _, j := range []*renoir.Job{job} {\nj.Wait()\n}\nfmt.Println(1)",
+			status: 1, stderr: `.*divide by zero.*stdin:4:1\n`},
 		"a failure in the background that is dropped": {
 			stdin: failingJob + "\n_ = job.Stop()\nfmt.Println(1)", stdout: "1\n"},
 		"a success in the background": {

@@ -128,8 +128,10 @@ func (d *draft) addStatements(b *builder, inferred *inference) *piece {
 	b.Files = append(b.Files, p.syntax)
 	b.applyRefs(p, inferred.refs)
 	written := body.List
-	for i, show := range inferred.shown {
-		written[i] = callStatement(show, written[i].Pos(), written[i].(*ast.ExprStmt).X)
+	for _, s := range expressionStatements(written) {
+		if show, ok := inferred.shown[p.offset(s.Pos())]; ok {
+			*s = *callStatement(show, s.Pos(), s.X)
+		}
 	}
 	body.List = nil
 	inits := slices.DeleteFunc(slices.Clone(d.declarations), func(x *declaration) bool { return !x.isInit })

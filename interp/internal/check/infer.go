@@ -18,7 +18,7 @@ type inference struct {
 	// order lists the statements as they are to run, and steps describes them in that order.
 	order []int
 	steps []Step
-	// shown has, for each statement whose values are shown, the function that does it.
+	// shown has, by the offset of each statement whose values are shown, the function that does it.
 	shown map[int]string
 	// shownErrors says, for each value of the last expression, whether its type is error.
 	shownErrors []bool
@@ -95,16 +95,30 @@ func (d *draft) inferAsBlock() (*inference, error) {
 		inferred.shownErrors = errorsAmong(b.Info.TypeOf(last))
 	}
 	inferred.shown = map[int]string{}
-	for i, statement := range statements {
-		switch s, ok := statement.(*ast.ExprStmt); {
-		case !ok:
-		case s.X == last && len(inferred.shownErrors) > 0, b.makesPicture(s.X):
-			inferred.shown[i] = ShowFunc
+	for _, s := range expressionStatements(statements) {
+		isOutermost := slices.Contains(statements, ast.Stmt(s))
+		switch at := p.offset(s.Pos()); {
+		case s.X == last && len(inferred.shownErrors) > 0, isOutermost && b.makesPicture(s.X):
+			inferred.shown[at] = ShowFunc
 		case b.waitsForJob(s.X):
-			inferred.shown[i] = ShowErrorFunc
+			inferred.shown[at] = ShowErrorFunc
 		}
 	}
 	return inferred, nil
+}
+
+// expressionStatements returns those among the statements and in their blocks, but not in function literals.
+func expressionStatements(statements []ast.Stmt) (found []*ast.ExprStmt) {
+	for _, statement := range statements {
+		ast.Inspect(statement, func(node ast.Node) bool {
+			if s, ok := node.(*ast.ExprStmt); ok {
+				found = append(found, s)
+			}
+			_, isExpression := node.(ast.Expr)
+			return !isExpression
+		})
+	}
+	return found
 }
 
 func indices(statements []ast.Stmt) []int {

@@ -119,7 +119,7 @@ func assignInstead(statement *ast.Stmt) {
 	*statement = block
 }
 
-func callStatement(function string, at token.Pos, arguments ...ast.Expr) ast.Stmt {
+func callStatement(function string, at token.Pos, arguments ...ast.Expr) *ast.ExprStmt {
 	return &ast.ExprStmt{X: &ast.CallExpr{Fun: ast.NewIdent(function), Lparen: at, Args: arguments, Rparen: at}}
 }
 
