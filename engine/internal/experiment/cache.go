@@ -26,6 +26,8 @@ type cache struct {
 	// digest stands for the elements in any session, unless obstacle says why nothing does.
 	digest   string
 	obstacle error
+	// drawnAtOnce lets Sample pick the same elements from the cache as from its stream.
+	drawnAtOnce bool
 
 	mu sync.Mutex
 	// These are nil if no part is on a peer, so that such a cache holds on to nothing else.
@@ -58,7 +60,7 @@ func (s *Session) Cache(label string, at linkage.Position, stream *plan.Node, ke
 		c.writer, c.recipe = nil, nil
 	}
 	n := c.Source(label, at, stream.Output)
-	n.Result = c
+	n.Result, n.DrawnAtOnce = c, c.drawnAtOnce
 	return n, nil
 }
 
@@ -68,6 +70,7 @@ func (c *cache) fill(q *request, stream *plan.Node) error {
 		return err
 	}
 	c.rememberCode(p)
+	c.drawnAtOnce = p.Schedule.DrawnAtOnce(p.CopyOf(stream))
 	id, obstacle := q.identityOf(p, stream)
 	c.digest, c.obstacle = resultDigest(id, p, ""), obstacle
 	return c.run(q, p)

@@ -130,6 +130,7 @@ func (c *cache) fillKept(q *request, stream *plan.Node, folder string) error {
 		q.noteUnseen(entry, p)
 	}
 	c.rememberCode(p)
+	c.drawnAtOnce = p.Schedule.DrawnAtOnce(p.CopyOf(stream))
 	c.digest = resultDigest(id, p, entry.Run)
 	return err
 }

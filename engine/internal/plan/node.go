@@ -64,6 +64,8 @@ type Node struct {
 	// Recorded says that the node is a source of a loop's results, which a
 	// job that is stopped still reads to their end.
 	Recorded bool
+	// DrawnAtOnce is for a cache, and has what the schedule's method of that name said of its stream.
+	DrawnAtOnce bool
 	// Notes are shown when a job starts.
 	Notes []string
 

@@ -154,6 +154,7 @@ func (s *Schedule) leeway(t *step) flow.Leeway {
 		InTurn:  slices.ContainsFunc(t.consumers, inTurn),
 		Ordered: t.Ordered,
 		Live:    t.live,
+		Exact:   s.DrawnAtOnce(t.Node),
 	}
 }
 

@@ -32,6 +32,8 @@ type step struct {
 	writes, outputWritten bool
 	// live says that the node's input may never end, or brings watermarks.
 	live bool
+	// exact says that its elements have the same bits in every job, and generated that some come from a Generate.
+	exact, generated bool
 	// oneByOne says that the node lies on the way from a channel to a Limit.
 	oneByOne bool
 }
@@ -55,6 +57,7 @@ func New(job *plan.Job, facts []capture.Facts, analysed bool) (*Schedule, error)
 	}
 	s.findWrites()
 	s.findLimitedChannels()
+	s.findExact()
 	return s, nil
 }
 

@@ -15,12 +15,16 @@ func (t Type) HashOutline(value unsafe.Pointer) uint64 {
 	return keyPlanOf(t.plan).hash(0, value, hashedDepth, hashUse{part: outline})
 }
 
+// HashExactly is HashContent with all the bits of floats.
+func (t Type) HashExactly(value unsafe.Pointer) uint64 {
+	return keyPlanOf(t.plan).hash(0, value, hashedDepth, hashUse{part: exactContent})
+}
+
 // Locate returns what ranks an element among those with its outline: a weighted sum of its floats and,
 // for where that ties, a hash of all its bits.
 func (t Type) Locate(value unsafe.Pointer) (place float64, exact uint64) {
-	key := keyPlanOf(t.plan)
-	key.hash(0, value, hashedDepth, hashUse{part: outline, place: &place})
-	return place, key.hash(0, value, hashedDepth, hashUse{part: exactContent})
+	keyPlanOf(t.plan).hash(0, value, hashedDepth, hashUse{part: outline, place: &place})
+	return place, t.HashExactly(value)
 }
 
 // hashFloat takes the hash of what precedes x in its element.

@@ -20,6 +20,8 @@ type Leeway struct {
 	Ordered bool
 	// Live says that the input may never end, or brings watermarks, so no element can be put off until its end.
 	Live bool
+	// Exact says that the input may never end, even if it is not Live, and has the same bits in every job.
+	Exact bool
 }
 
 // Leeway describes the operator's place in the job.

@@ -22,14 +22,19 @@ type ContentParams struct {
 }
 
 // ranks reports whether elements are told apart by their ranks, which takes all of them.
-func ranks(c *flow.Context) bool { return flow.Params[ContentParams](c).Inexact && !c.Leeway().Live }
+func ranks(c *flow.Context) bool {
+	return flow.Params[ContentParams](c).Inexact && !c.Leeway().Live && !c.Leeway().Exact
+}
 
 // KeyByContent gives each element a hash of what it holds as its key.
 func KeyByContent(c *flow.Context) flow.Operator {
 	t := codec.TypeOf(c.Shape().Value.Real)
 	hash := t.HashContent
-	if ranks(c) {
+	switch {
+	case ranks(c):
 		hash = t.HashOutline
+	case c.Leeway().Exact:
+		hash = t.HashExactly
 	}
 	var hashes []uint64
 	return keying(c, func(b *batch.Batch) batch.Column {
