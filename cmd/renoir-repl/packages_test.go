@@ -148,7 +148,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 	run(t, tm.command(t, "shop", "-mode", "interpret", "-cores", "2", "-local-peers", "1"),
 		step{earlierWork},
 		step{`import ("shop/pricing"; "shop/flows"; _ "shop/plugin"; "shop/internal/fast"; "renoir.test/sets")
-			import ("shop/rates"; "renoir.test/money.v1")
+			import ("shop/rates"; "shop/plugin/kinds"; "renoir.test/money.v1")
 			import ("renoir.test/money.v1/locale"; "renoir.test/money.v1/rounding")
 			fmt.Println(lines, first == &lines[0], lines[0].Tag == Half{}, next(), count, zero, os.Getenv("KEPT"))`,
 			`^\[line 100 line 250\] true true 2 2 -0 yes$`, `cached is stale.*%rerun`, `ready is stale.*a channel`,
@@ -176,7 +176,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 		step{`rates.NewVector(1).At(2)`, `index out of range`, `^raised at .*rates.go:8$`},
 		step{`units.Cent`, `undefined: units; import "units" to have that package`},
 		step{`%doc pricing.Cents`, `func Cents\(n int\) Money`, `makes an amount`},
-		step{`%require`, `^renoir.test/sets +v1.0.0 +sets$`, `^shop +=> .*shop +flows fast plugin pricing rates$`},
+		step{`%require`, `^renoir.test/sets +v1.0.0 +sets$`, `^shop +=> .*shop +flows fast plugin kinds pricing rates$`},
 
 		step{`table := pricing.NewTable()
 			renoir.Range(0, 4).Map(func(n int) pricing.Money { return table.Price(n) }).Count()`,
@@ -238,6 +238,15 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 				Shuffle().Filter(func(m *money.Market) bool { return m == oslo }).Count()`,
 			`^8$`, `a \*money.Market, which its package may know by its address`},
 		step{`renoir.Range(0, 8).Filter(func(int) bool { return money.MarketOf("Oslo") == oslo }).Count()`, `^8$`},
+		step{`renoir.Range(0, 8).Map(func(int) money.Label { return money.LabelOf("a") }).
+				Shuffle().Filter(func(l money.Label) bool { return l == money.LabelOf("a") }).Count()`,
+			`^8$`, `a \*money.unit, which its package may know by its address`},
+		step{`var factory interface{ Make(string) *kinds.Kind } = kinds.Factory{}
+			kind := factory.Make("a")
+			renoir.Slice([]*kinds.Kind{kind}).Shuffle().Filter(func(k *kinds.Kind) bool { return k == kind }).Count()`,
+			`^1$`},
+		step{`renoir.Slice([]string{"x", "y"}).Filter(func(w string) bool { return locale.Word(w) > 0 }).Count()
+			locale.Rank("x") + locale.Rank("y")`, `^3$`, `uses locale.Word, so`},
 		step{`limit := money.Limit
 			limit.SetInt64(8)
 			var limits []*big.Int
@@ -246,7 +255,7 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 			fmt.Println(limits, limits[0] == money.Limit)`, `^\[8 8\] true$`, `!in the session`},
 		step{`func show(f func(int) string) { var s string; renoir.Range(0, 1).Map(f).Last(&s); fmt.Println(s) }
 			locale.Word("w"); show(func(int) string { return fmt.Sprint(locale.Rank("w")) })`,
-			`^1$`, `what locale.Word sets`},
+			`^3$`, `what locale.Word sets`},
 		step{`locale.Speak("DE"); show(func(int) string { return locale.Language() })`,
 			`^de$`, `what locale.Speak sets`},
 		step{`locale.Default().Indent(2); show(func(int) string { return locale.Print("a") })`,

@@ -42,7 +42,7 @@ type Package struct {
 	RegistersWith []string
 	// Watched lists the variables in whose memory any change is a cell's doing.
 	Watched []string
-	// Interned lists its types of which it, or another package, makes objects on their first use and keeps them.
+	// Interned lists its types that count as a used function's Interns from the start, since the call may not show.
 	Interned []string
 	// VariableFiles are its part of the package that VariablesPackage returns.
 	VariableFiles gotool.Files
@@ -77,6 +77,9 @@ type Lifted struct {
 // LiftedPrefix starts the names of the members that have been added to a package.
 const LiftedPrefix = "Renoir_"
 
+// CapturedPrefix starts the names of a lifted literal's leading parameters.
+const CapturedPrefix = "renoir_"
+
 // Leading counts the leading arguments.
 func (l Lifted) Leading() int {
 	if l.Method != "" {
@@ -106,7 +109,12 @@ type Behaviour struct {
 	// KeepsUp lists its other stores in packages' variables, such as caches. DependsOn lists those
 	// whose results it may read, and that it leaves to other functions. The numbers are the Manifest's own.
 	KeepsUp, DependsOn []int
+	// Interns lists the types of which it may make objects that a package keeps, and knows by their addresses.
+	Interns []TypeName
 }
+
+// A TypeName names a type of a Package.
+type TypeName struct{ Path, Name string }
 
 // Actions is a set of the things that a function may do.
 type Actions uint8

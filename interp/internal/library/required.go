@@ -45,12 +45,44 @@ var ShareSingletons = sync.OnceFunc(func() {
 	}
 	for _, p := range required.Linked().Packages {
 		for _, name := range p.Interned {
-			if t := reflection.Linked(p.Path, name); t != nil {
-				engine.ShareInterned(t)
-			}
+			intern(required.TypeName{Path: p.Path, Name: name})
 		}
 	}
 })
+
+var interned sync.Map // its keys are required.TypeNames
+
+func intern(name required.TypeName) {
+	interned.Store(name, true)
+	if t := reflection.Linked(name.Path, name.Name); t != nil {
+		engine.ShareInterned(t)
+	}
+}
+
+// NoteInterfaceCall tells of a cell's call of an interface's method, which may be any of that name.
+func NoteInterfaceCall(method *types.Func) {
+	for _, name := range internsByMethod()[method.Name()] {
+		intern(name)
+	}
+}
+
+var internsByMethod = sync.OnceValue(func() map[string][]required.TypeName {
+	interns := map[string][]required.TypeName{}
+	for _, p := range required.Linked().Packages {
+		for member, behaviour := range p.Behaviours {
+			if _, method, isMethod := strings.Cut(member, "."); isMethod {
+				interns[method] = append(interns[method], behaviour.Interns...)
+			}
+		}
+	}
+	return interns
+})
+
+// IsInterned reports whether a package may keep objects of a type that it has made since its init.
+func IsInterned(name required.TypeName) bool {
+	_, ok := interned.Load(name)
+	return ok
+}
 
 // VersionOf returns the version of the language that a package is written in.
 func VersionOf(p *required.Package) string {

@@ -108,6 +108,9 @@ func NoteCall(fn *types.Func) {
 	if !isRequired {
 		return
 	}
+	for _, name := range behaviour.Interns {
+		intern(name)
+	}
 	setting := "what " + fn.Pkg().Name() + "." + MemberName(fn) + " sets"
 	shared.Lock()
 	defer shared.Unlock()

@@ -100,6 +100,7 @@ func (e *emitter) callee(call *ssa.CallCommon) (vm.Callee, []string) {
 		return vm.FuncValue(fn.Type()), append([]string{e.symbol(fn)}, arguments...)
 	}
 	if call.IsInvoke() {
+		library.NoteInterfaceCall(call.Method)
 		callee := vm.InterfaceMethod(e.typeOf(call.Value), call.Method.Name(), e.funcType(nil, call.Signature()))
 		return callee, append([]string{e.nonNil(call.Value)}, arguments...)
 	}

@@ -106,8 +106,13 @@ func (f *liftedFile) findUses() {
 	f.local = map[ast.Node]bool{}
 	literals := map[types.Object]ast.Expr{} // by the variable that each is assigned to
 	var names []*ast.Ident
+	captured := map[*ast.Ident]bool{}
 	for node := range ast.Preorder(f.file) {
 		switch node := node.(type) {
+		case *ast.FuncLit:
+			for _, name := range f.outerUses(node) {
+				captured[name] = true
+			}
 		case *ast.ImportSpec:
 			if name := f.info.PkgNameOf(node); name.Name() != "_" {
 				f.imports[name.Imported()] = strings.TrimPrefix(name.Name(), ".")
@@ -125,7 +130,8 @@ func (f *liftedFile) findUses() {
 		}
 	}
 	for _, name := range names {
-		if literal := literals[f.info.Uses[name]]; literal != nil && !f.local[name] {
+		literal := literals[f.info.Uses[name]]
+		if literal != nil && (captured[name] || !f.local[name]) {
 			f.local[literal] = false
 		}
 	}
@@ -271,7 +277,7 @@ func (f *liftedFile) liftLiteral(literal *ast.FuncLit, name string) {
 	var fields, addresses, parameters, arguments string
 	var inBody []edit
 	for _, use := range f.outerUses(literal) {
-		pointer := "renoir_" + use.Name
+		pointer := required.CapturedPrefix + use.Name
 		inBody = append(inBody, edit{use.Pos(), use.End(), "(*" + pointer + ")"})
 		if slices.Contains(captured, use.Name) {
 			continue

@@ -53,6 +53,7 @@ const (
 	callsAny            // exported method, by name
 	observes            // files, the clock or the environment
 	unordered           // it gives a map's entries
+	copiesDeeply        // its results share nothing with its arguments
 )
 
 // printsAtOnce is for all but fmt.Print and the like, whose text alone the engine can hold back or drop

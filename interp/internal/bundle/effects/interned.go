@@ -5,25 +5,123 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ssa"
+
 	"github.com/renoir-go/renoir/internal/required"
+	"github.com/renoir-go/renoir/interp/internal/library"
 )
 
 // A package may make objects on their first use and keep them, as a lazily built table does. Unlike those
 // that it has from its start, they have no names that other processes know, so only the session's own stay ==.
+// That matters from when a cell uses a function that makes them.
 
-// addInterned notes the results of a function that both fills a variable and returns parts of it.
-func (s *Survey) addInterned(signature *types.Signature) {
-	for result := range signature.Results().Variables() {
-		name := pointeeName(result.Type())
-		if name == nil {
-			continue
+// concludeInterned tells the functions that store in a variable which types of objects they may add to it.
+func (s *Survey) concludeInterned(v *packageVariable, makers map[*node]bool, isSet bool) {
+	var interned []required.TypeName
+	isCalledUnseen := false
+	tabled := tabledIn(v.object.Type(), map[types.Type]bool{})
+	for n := range makers {
+		for _, c := range n.callers {
+			isCalledUnseen = isCalledUnseen || c.way == indirectly
 		}
-		for _, p := range s.packages {
-			if p.Path == name.Pkg().Path() && !slices.Contains(p.Interned, name.Name()) {
-				p.Interned = append(p.Interned, name.Name())
+		if n.isExported() && n.signature != nil {
+			interned = append(interned, v.handedOut(n, tabled)...)
+		}
+	}
+	// A registry's later entries are known as its first ones are.
+	if isSet && len(tabled) > 0 {
+		hasFirst := v.isFilledByInit || runsAtStart(v.storers(false)...)
+		for _, name := range tabled {
+			if hasFirst || s.compared[nameOf(name)] {
+				interned = append(interned, nameOf(name))
 			}
 		}
 	}
+	slices.SortFunc(interned, func(a, b required.TypeName) int { return cmp.Compare(a.Path+a.Name, b.Path+b.Name) })
+	for _, name := range slices.Compact(interned) {
+		i := slices.IndexFunc(s.packages, func(p *required.Package) bool { return p.Path == name.Path })
+		switch {
+		case i < 0:
+		case isCalledUnseen && !isSet:
+			if p := s.packages[i]; !slices.Contains(p.Interned, name.Name) {
+				p.Interned = append(p.Interned, name.Name)
+			}
+		default:
+			for n := range makers {
+				if !slices.Contains(n.interns, name) {
+					n.interns = append(n.interns, name)
+				}
+			}
+		}
+	}
+}
+
+// handedOut returns the types of the variable's objects that a function's results may be, or hold.
+func (v *packageVariable) handedOut(n *node, tabled []*types.TypeName) (names []required.TypeName) {
+	isTabled := func(name *types.TypeName) bool { return slices.Contains(tabled, name) }
+	for result := range n.signature.Results().Variables() {
+		name := pointeeName(result.Type())
+		if name == nil || !slices.Contains(n.shares, v) {
+			name = pointeeIn(result.Type(), isTabled, map[types.Type]bool{})
+		}
+		if name != nil {
+			names = append(names, nameOf(name))
+		}
+	}
+	return names
+}
+
+// tabledIn returns the types to which the elements of a variable's maps and slices point.
+func tabledIn(t types.Type, seen map[types.Type]bool) (names []*types.TypeName) {
+	if seen[t] {
+		return nil
+	}
+	seen[t] = true
+	switch u := t.Underlying().(type) {
+	case *types.Signature, *types.Chan:
+		return nil
+	case *types.Map, *types.Slice:
+		if name := pointeeName(u.(interface{ Elem() types.Type }).Elem()); name != nil {
+			return []*types.TypeName{name}
+		}
+	}
+	for _, part := range PartsOf(t.Underlying()) {
+		names = append(names, tabledIn(part, seen)...)
+	}
+	return names
+}
+
+// addFillings notes the variables in which an init function puts entries.
+func (s *Survey) addFillings(init *ssa.Function) {
+	for instruction := range instructionsOf(init) {
+		assignment, ok := instruction.(*ssa.Store)
+		if ok && isEmptyMap(assignment.Val) {
+			continue
+		}
+		for _, v := range s.variablesBehind(s.targetsOf(instruction)...) {
+			v.isFilledByInit = true
+		}
+	}
+}
+
+func isEmptyMap(v ssa.Value) bool {
+	_, isNew := v.(*ssa.MakeMap)
+	return isNew && len(contentsOf(v)) == 0
+}
+
+func (s *Survey) addComparison(instruction ssa.Instruction) {
+	comparison, ok := instruction.(*ssa.BinOp)
+	if !ok {
+		return
+	}
+	_, isNil := comparison.Y.(*ssa.Const)
+	if name := pointeeName(comparison.X.Type()); name != nil && !isNil {
+		s.compared[nameOf(name)] = true
+	}
+}
+
+func nameOf(name *types.TypeName) required.TypeName {
+	return required.TypeName{Path: name.Pkg().Path(), Name: name.Name()}
 }
 
 // pointeeName returns that of the package's type that t points to, or nil.
@@ -44,10 +142,10 @@ func pointeeName(t types.Type) *types.TypeName {
 func (a *analysis) checkInterned(r *root) {
 	var found *types.TypeName
 	for _, other := range a.roots {
-		found = cmp.Or(found, internedIn(other.signature, map[types.Type]bool{}))
+		found = cmp.Or(found, internedIn(other.signature))
 	}
 	for _, variable := range a.variables {
-		captured := internedIn(variable.typ, map[types.Type]bool{})
+		captured := internedIn(variable.typ)
 		if captured != nil && r.obtains[captured] {
 			found = captured
 		}
@@ -57,20 +155,23 @@ func (a *analysis) checkInterned(r *root) {
 	}
 }
 
-// internedIn returns one of the Interned types to which a value of type t may lead, or nil.
-func internedIn(t types.Type, seen map[types.Type]bool) *types.TypeName {
+// internedIn returns one of the interned types to which a value of type t may lead, or nil.
+func internedIn(t types.Type) *types.TypeName {
+	isInterned := func(name *types.TypeName) bool { return library.IsInterned(nameOf(name)) }
+	return pointeeIn(t, isInterned, map[types.Type]bool{})
+}
+
+// pointeeIn returns a wanted type to which a value of type t may hold a pointer, or nil.
+func pointeeIn(t types.Type, isWanted func(*types.TypeName) bool, seen map[types.Type]bool) *types.TypeName {
 	if t == nil || seen[t] {
 		return nil
 	}
 	seen[t] = true
-	if name := pointeeName(t); name != nil {
-		p := required.Lookup(name.Pkg().Path())
-		if p != nil && slices.Contains(p.Interned, name.Name()) {
-			return name
-		}
+	if name := pointeeName(t); name != nil && isWanted(name) {
+		return name
 	}
 	for _, part := range PartsOf(t.Underlying()) {
-		if name := internedIn(part, seen); name != nil {
+		if name := pointeeIn(part, isWanted, seen); name != nil {
 			return name
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
+	"github.com/renoir-go/renoir/internal/lazy"
 	"github.com/renoir-go/renoir/internal/required"
 	"github.com/renoir-go/renoir/interp/internal/library"
 )
@@ -54,6 +55,9 @@ func (c *libraryCall) pool(t types.Type) *set {
 	return s
 }
 
+// deepCopiers matches the functions that copy by reflection, which no survey can follow.
+var deepCopiers = lazy.Regexp(`^(google\.golang\.org|github\.com/golang)/protobuf/proto\.Clone(Of)?(\[|$)`)
+
 // describe finds the contract of a function without a body.
 func (a *analysis) describe(fn *ssa.Function) callee {
 	object, ok := fn.Object().(*types.Func)
@@ -62,7 +66,11 @@ func (a *analysis) describe(fn *ssa.Function) callee {
 	}
 	if surveyed, ok := library.BehaviourOf(object); ok {
 		name := strings.TrimPrefix(library.MemberName(object), required.LiftedPrefix)
-		return callee{object.Pkg().Name() + "." + name, requiredContract(surveyed)}
+		terms := requiredContract(surveyed)
+		if deepCopiers().MatchString(object.FullName()) {
+			terms.does |= copiesDeeply
+		}
+		return callee{object.Pkg().Name() + "." + name, terms}
 	}
 	name, byPointer := object.Name(), false
 	if receiver := object.Signature().Recv(); receiver != nil {
@@ -125,6 +133,9 @@ func (a *analysis) callLibrary(at site, fn callee, params []types.Type, argument
 			}
 		}
 		delete(a.active, key)
+	}
+	if fn.does&copiesDeeply != 0 { // its results are those of a call that has been given nothing
+		c, private = at.frame.libraryCall(at, callee{name: "the copy of " + fn.name}), nil
 	}
 	var produced value
 	for result := range results.Variables() {

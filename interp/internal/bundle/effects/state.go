@@ -21,14 +21,18 @@ import (
 //
 // Any other store is upkeep, and matters only to the functions that read the variable
 // and could not make such a store themselves: one from their arguments, if it was that.
+// Upkeep that is no memo must be made in the session, though. See records.go.
 
 // A packageVariable is one of a required package's.
 type packageVariable struct {
 	owner  *required.Package
 	object types.Object
 
-	readers []*node
-	stores  []store
+	readers   []*node
+	stores    []store
+	decisions []decision
+	// isFilledByInit says that an init function has a store of its own, which stores leaves out.
+	isFilledByInit bool
 	// exposed says that cells may reach its memory, or that reflection may write to it.
 	exposed bool
 	// isReturned says that an exported function returns the very value that it holds.
@@ -40,6 +44,8 @@ type store struct {
 	by            *node
 	kind          storeKind
 	fromArguments bool
+	isRecord      bool
+	isByCall      bool
 }
 
 type storeKind int
@@ -69,7 +75,7 @@ func (s *Survey) findStores(p *required.Package, pkg *types.Package, functions [
 	s.findShared(functions)
 	for _, fn := range functions {
 		n := s.function(fn)
-		n.signature = fn.Signature
+		n.signature, n.owner, n.isInit = fn.Signature, p, isInit(fn)
 		n.hasOutput = n.writes != 0 && fn.Parent() == nil || returnsData(fn.Signature)
 		if token.IsExported(fn.Name()) {
 			for _, v := range n.shares {
@@ -79,13 +85,18 @@ func (s *Survey) findStores(p *required.Package, pkg *types.Package, functions [
 		}
 		for instruction := range instructionsOf(fn) {
 			s.addReads(n, instruction)
+			s.addComparison(instruction)
+			if p.InFolder {
+				s.addDecisions(n, instruction)
+			}
 		}
-		if isInit(fn) {
+		if n.isInit {
+			s.addFillings(fn)
 			continue
 		}
-		fromArguments := usingArguments(fn)
+		fromArguments, records := usingArguments(fn), recordsOf(fn)
 		for instruction := range instructionsOf(fn) {
-			s.addStores(n, instruction, fromArguments[instruction])
+			s.addStores(n, instruction, fromArguments[instruction], records[instruction])
 		}
 	}
 }
@@ -227,22 +238,41 @@ func (s *Survey) addReads(n *node, instruction ssa.Instruction) {
 	}
 }
 
-func (s *Survey) addStores(n *node, instruction ssa.Instruction, fromArguments bool) {
-	var targets []ssa.Value
+// targetsOf returns the addresses, maps and arguments through which an instruction may write.
+func (s *Survey) targetsOf(instruction ssa.Instruction) []ssa.Value {
+	switch in := instruction.(type) {
+	case *ssa.Store:
+		return []ssa.Value{in.Addr}
+	case *ssa.MapUpdate:
+		return []ssa.Value{in.Map}
+	case ssa.CallInstruction:
+		return s.storedThrough(in.Common())
+	}
+	return nil
+}
+
+// pointsAnywhere reports whether a value is a pointer in an empty interface, as in yaml.Unmarshal(text, &config).
+func pointsAnywhere(v ssa.Value) bool {
+	box, ok := v.(*ssa.MakeInterface)
+	if !ok {
+		return false
+	}
+	_, isPointer := box.X.Type().(*types.Pointer)
+	return isPointer && box.Type().Underlying().(*types.Interface).Empty()
+}
+
+// addStores is given what an instruction keeps a record in, or nil.
+func (s *Survey) addStores(n *node, instruction ssa.Instruction, fromArguments bool, record ssa.Value) {
 	kind := updates
 	switch in := instruction.(type) {
 	case *ssa.Store:
-		targets, kind = []ssa.Value{in.Addr}, kindOf(in, fromArguments)
-	case *ssa.MapUpdate:
-		targets = []ssa.Value{in.Map}
+		kind = kindOf(in, fromArguments)
 	case ssa.CallInstruction:
-		targets = s.storedThrough(in.Common())
 		if s.calleeOf(in.Common()).publishes && strings.HasPrefix(in.Common().Value.Name(), "Store") {
 			kind = overwrites
 		}
-	case *ssa.MakeInterface: // as in yaml.Unmarshal(text, &config)
-		_, isPointer := in.X.Type().(*types.Pointer)
-		if isPointer && in.Type().Underlying().(*types.Interface).Empty() {
+	case *ssa.MakeInterface:
+		if pointsAnywhere(in) {
 			for _, v := range s.variablesBehind(in.X) {
 				v.exposed = true
 			}
@@ -250,12 +280,14 @@ func (s *Survey) addStores(n *node, instruction ssa.Instruction, fromArguments b
 	}
 	fn := instruction.Parent()
 	takesNothing := len(fn.Params)+len(fn.FreeVars) == 0 && !token.IsExported(fn.Name())
-	for _, v := range s.variablesBehind(targets...) {
+	_, isByCall := instruction.(ssa.CallInstruction)
+	recorded := s.variablesBehind(append(s.recordedThrough(instruction, fromArguments), record)...)
+	for _, v := range s.variablesBehind(s.targetsOf(instruction)...) {
+		made := store{n, kind, fromArguments, slices.Contains(recorded, v), isByCall}
 		if takesNothing && slices.Contains(v.readers, n) {
-			v.stores = append(v.stores, store{n, prepares, false})
-		} else {
-			v.stores = append(v.stores, store{n, kind, fromArguments})
+			made.kind, made.fromArguments = prepares, false
 		}
+		v.stores = append(v.stores, made)
 	}
 }
 
@@ -344,10 +376,29 @@ func (v *packageVariable) upkeeps() (all, fromArguments upkeep) {
 	return upkeepOf(v.storers(false), plainly), upkeepOf(v.storers(true), withArguments)
 }
 
+// callersInFolders returns some functions and their callers. Since the user's own code is small, it takes
+// a call there through an interface or a func value to be of any function that fits.
+func callersInFolders(functions []*node) map[*node]bool {
+	found := map[*node]bool{}
+	for pending := slices.Clone(functions); len(pending) > 0; pending = pending[1:] {
+		if found[pending[0]] {
+			continue
+		}
+		found[pending[0]] = true
+		for _, c := range pending[0].callers {
+			mayGuess := c.from.owner == nil || c.from.owner.InFolder // those that only stand for others have none
+			if c.way&directly != 0 || c.way == indirectly && mayGuess {
+				pending = append(pending, c.from)
+			}
+		}
+	}
+	return found
+}
+
 // setters returns the functions for which a store in a variable is a setting.
 func (v *packageVariable) setters(hasDependents bool) map[*node]bool {
-	if v.owner.InFolder {
-		return callersOf(v.storers(false), directly)
+	if v.isUsers() {
+		return callersInFolders(v.storers(false))
 	}
 	found := map[*node]bool{}
 	var pending []*node
@@ -378,7 +429,10 @@ func (s *Survey) concludeStores() {
 		all, fromArguments := v.upkeeps()
 		setters := v.setters(len(all.dependents) > 0)
 		isSet, isKeptUp := false, false
-		for n := range all.makers {
+		recorders, makers := v.recorders(fromArguments), map[*node]bool{}
+		maps.Copy(makers, all.makers)
+		maps.Copy(makers, setters)
+		for n := range makers {
 			switch {
 			case !n.isExported():
 			case setters[n]:
@@ -386,11 +440,12 @@ func (s *Survey) concludeStores() {
 				n.sets = append(n.sets, v.owner.Path)
 			default:
 				isKeptUp = true
-				if slices.Contains(n.shares, v) {
-					s.addInterned(n.signature)
+				if recorders[n] {
+					n.does |= required.NeedsSession
 				}
 			}
 		}
+		s.concludeInterned(v, makers, isSet)
 		all.number(2*i, setters)
 		fromArguments.number(2*i+1, setters)
 		if v.isWatched(isSet, isKeptUp) {
@@ -419,13 +474,13 @@ func (v *packageVariable) isWatched(isSet, isKeptUp bool) bool {
 	t := v.object.Type()
 	_, isPointer := t.(*types.Pointer)
 	switch {
-	case v.owner.InFolder:
+	case v.isUsers():
 		return v.exposed || isSet && !isKeptUp
 	case !v.owner.Importable:
 		return false
 	case v.object.Exported():
 		return true
-	case isInternalData(t):
+	case internalPackageOf(t) != "":
 		return false
 	case isKeptUp: // a default object may be made on its first use
 		return v.isReturned && (isPointer || types.IsInterface(t))
@@ -433,15 +488,24 @@ func (v *packageVariable) isWatched(isSet, isKeptUp bool) bool {
 	return v.exposed || isSet
 }
 
-// isInternalData reports whether a type is, or is a container of, one that is internal to a module.
-func isInternalData(t types.Type) bool {
+// isUsers reports whether a variable is in a folder, and does not just hold another module's internals,
+// as the tables of generated protobuf code do.
+func (v *packageVariable) isUsers() bool {
+	path := internalPackageOf(v.object.Type())
+	return v.owner.InFolder && (path == "" || strings.HasPrefix(path, v.owner.Module+"/"))
+}
+
+// internalPackageOf returns the path of a type's package, or of its elements', if that is internal to a module.
+func internalPackageOf(t types.Type) string {
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
-		return t.Obj().Pkg() != nil && required.IsInternal(t.Obj().Pkg().Path())
+		if pkg := t.Obj().Pkg(); pkg != nil && required.IsInternal(pkg.Path()) {
+			return pkg.Path()
+		}
 	case interface{ Elem() types.Type }:
-		return isInternalData(t.Elem())
+		return internalPackageOf(t.Elem())
 	}
-	return false
+	return ""
 }
 
 // findRegistrations lists the packages that an init function changes.

@@ -31,6 +31,8 @@ type Survey struct {
 	callees   map[*ssa.CallCommon]*node
 	variables map[string]*packageVariable // by path and name
 	packages  []*required.Package
+	// compared holds the types whose pointers some code compares with each other.
+	compared map[required.TypeName]bool
 }
 
 // A node is a function, or stands for all those that one indirect call may mean.
@@ -44,6 +46,9 @@ type node struct {
 	// imports is nil unless it is exported. It holds the paths of its package and all that this imports.
 	imports   map[string]bool
 	signature *types.Signature
+	// owner is nil unless it has source or is exported.
+	owner  *required.Package
+	isInit bool
 	// hasOutput says that it returns more than an error, or writes to an argument.
 	hasOutput bool
 	// shares holds the variables whose memory its results may refer to.
@@ -51,6 +56,7 @@ type node struct {
 	// These are as in required.Behaviour.
 	sets               []string
 	keepsUp, dependsOn []int
+	interns            []required.TypeName
 }
 
 func (n *node) isExported() bool { return n.imports != nil }
@@ -91,6 +97,7 @@ func NewSurvey() *Survey {
 		nodes:     map[string]*node{},
 		callees:   map[*ssa.CallCommon]*node{},
 		variables: map[string]*packageVariable{},
+		compared:  map[required.TypeName]bool{},
 	}
 }
 
@@ -365,7 +372,7 @@ func (n *node) calls(callee *node, way callWays) {
 }
 
 func (s *Survey) addCalls(n *node, fn *ssa.Function) {
-	givenToOnce, fromArguments := runOnce(fn), usingArguments(fn)
+	onlyOnce, fromArguments := runOnce(fn), usingArguments(fn)
 	for instruction := range instructionsOf(fn) {
 		var called ssa.Value
 		if site, ok := instruction.(ssa.CallInstruction); ok {
@@ -380,7 +387,7 @@ func (s *Survey) addCalls(n *node, fn *ssa.Function) {
 			case *ssa.Global:
 				s.addVariable(n, used.Object())
 			case *ssa.Function: // to take its value counts as a call
-				if slices.Contains(givenToOnce, *operand) {
+				if slices.Contains(onlyOnce, *operand) {
 					n.calls(s.function(used), once)
 					continue
 				}
@@ -389,12 +396,21 @@ func (s *Survey) addCalls(n *node, fn *ssa.Function) {
 				} else {
 					n.calls(s.function(used), withoutArguments)
 				}
-				if called != used {
+				if called != used && !isOnlyCalled(instruction) {
 					s.funcType(used.Signature).standFor(s.function(used))
 				}
 			}
 		}
 	}
+}
+
+// isOnlyCalled reports whether an instruction makes a closure that its function calls, and hands to nobody.
+func isOnlyCalled(instruction ssa.Instruction) bool {
+	closure, ok := instruction.(*ssa.MakeClosure)
+	return ok && !slices.ContainsFunc(*closure.Referrers(), func(use ssa.Instruction) bool {
+		site, isCall := use.(ssa.CallInstruction)
+		return !isCall || slices.Contains(site.Common().Args, ssa.Value(closure))
+	})
 }
 
 // addVariable notes a function's use of a package's variable, which is nil for one that the compiler adds.
@@ -412,18 +428,27 @@ func (s *Survey) addVariable(n *node, variable types.Object) {
 // unless it comes from the arguments of a call such as Init(path), which a job's process does not see.
 func runOnce(fn *ssa.Function) (functions []ssa.Value) {
 	for instruction := range instructionsOf(fn) {
-		site, ok := instruction.(*ssa.Call)
-		if !ok || site.Call.StaticCallee() == nil || site.Call.StaticCallee().String() != "(*sync.Once).Do" {
-			continue
-		}
-		switch closure, captures := site.Call.Args[1].(*ssa.MakeClosure); {
+		given := givenToOnce(instruction)
+		switch closure, captures := given.(*ssa.MakeClosure); {
+		case given == nil:
 		case !captures:
-			functions = append(functions, site.Call.Args[1])
+			functions = append(functions, given)
 		case !slices.ContainsFunc(closure.Bindings, holdsArgument):
 			functions = append(functions, closure.Fn)
 		}
 	}
 	return functions
+}
+
+var onceFunction = lazy.Regexp(`^(\(\*sync\.Once\)\.Do$|sync\.Once(Func|Value))`)
+
+// givenToOnce returns the function that an instruction gives to a sync.Once, or nil.
+func givenToOnce(instruction ssa.Instruction) ssa.Value {
+	if !onceFunction().MatchString(staticName(instruction)) {
+		return nil
+	}
+	arguments := instruction.(*ssa.Call).Call.Args
+	return arguments[len(arguments)-1]
 }
 
 // holdsArgument reports whether a captured variable is set outside the closure, as a parameter is.
@@ -462,7 +487,7 @@ func (s *Survey) addIndirect(n *node, c *ssa.CallCommon) {
 			n.does |= required.Prints
 		}
 	case *ssa.UnOp:
-		if _, isCaptured := callee.X.(*ssa.FreeVar); !isCaptured || callee.Op != token.MUL {
+		if !isCaptured(callee.X) || callee.Op != token.MUL {
 			n.calls(s.funcType(c.Signature()), indirectly)
 		}
 	default:
@@ -470,8 +495,20 @@ func (s *Survey) addIndirect(n *node, c *ssa.CallCommon) {
 	}
 }
 
+// isCaptured reports whether an address is that of a closure's captured variable, also once it has been lifted.
+func isCaptured(address ssa.Value) bool {
+	switch address.(type) {
+	case *ssa.FreeVar:
+		return true
+	case *ssa.Parameter:
+		return strings.HasPrefix(address.Name(), required.CapturedPrefix)
+	}
+	return false
+}
+
 // Conclude gives the packages their Behaviours.
 func (s *Survey) Conclude() {
+	s.concludeStarts()
 	var spread func(n *node)
 	spread = func(n *node) {
 		for _, c := range n.callers {
@@ -492,7 +529,8 @@ func (s *Survey) Conclude() {
 			maps.Copy(imports[p.Path], imports[path])
 		}
 		for name := range p.Behaviours {
-			s.node(p.Path + " " + name).imports = imports[p.Path]
+			n := s.node(p.Path + " " + name)
+			n.owner, n.imports = p, imports[p.Path]
 		}
 	}
 	s.concludeStores()
@@ -512,7 +550,7 @@ func (s *Survey) Conclude() {
 func (n *node) behaviour() required.Behaviour {
 	b := required.Behaviour{
 		Writes: uint16(n.settled().writes), Returns: uint16(n.settled().returns), Does: n.does,
-		Sets: slices.Compact(n.sets), KeepsUp: n.keepsUp, DependsOn: n.dependsOn,
+		Sets: slices.Compact(n.sets), KeepsUp: n.keepsUp, DependsOn: n.dependsOn, Interns: n.interns,
 	}
 	if n.makesResults() && n.hasReferringResult {
 		b.Returns, b.MakesResults = uint16(n.results), true

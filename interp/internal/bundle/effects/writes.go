@@ -24,6 +24,8 @@ type summary struct {
 	writes, returns origins
 	// stores is writes with the atomic ones.
 	stores origins
+	// records is the part of stores that is no memo. See records.go.
+	records origins
 	// suspects is stores with those that only some callee may make, or one of which nothing is known.
 	suspects origins
 	// results is what its results may be themselves, if resultsKnown. See results.go.
@@ -46,6 +48,7 @@ func (n *node) settled() summary {
 		common = summary{
 			writes:  common.writes & other.writes,
 			stores:  common.stores & other.stores,
+			records: common.records & other.records,
 			returns: common.returns & other.returns,
 		}
 	}
@@ -101,7 +104,7 @@ func writtenInterfaces(fn *types.Func) (written origins) {
 func (s *Survey) findWrites(functions []*ssa.Function) {
 	tracings := make([]*tracing, len(functions))
 	for i, fn := range functions {
-		tracings[i] = &tracing{Survey: s, node: s.function(fn), found: map[any]origins{}}
+		tracings[i] = &tracing{Survey: s, node: s.function(fn), found: map[any]origins{}, records: recordsOf(fn)}
 		tracings[i].node.resultsKnown = len(fn.Blocks) > 0
 		if len(fn.Blocks) == 0 {
 			tracings[i].write(assemblyWrites(fn.Signature))
@@ -151,6 +154,7 @@ type tracing struct {
 	// found is by ssa.Value, and by localField.
 	found   map[any]origins
 	changed bool
+	records map[ssa.Instruction]ssa.Value
 }
 
 // A localField is a part of a function's own variable.
@@ -198,6 +202,7 @@ func (t *tracing) run(fn *ssa.Function) {
 	for t.changed = true; t.changed; {
 		t.changed = false
 		for instruction := range instructionsOf(fn) {
+			t.node.records |= t.found[t.records[instruction]]
 			result := t.trace(instruction)
 			if v, ok := instruction.(ssa.Value); ok && result != 0 && mayRefer(v.Type()) {
 				t.add(v, result)
@@ -274,6 +279,7 @@ func (t *tracing) call(c *ssa.CallCommon) origins {
 		return all
 	}
 	t.node.stores |= originsAt(callee.stores)
+	t.node.records |= originsAt(callee.records)
 	t.node.suspects |= originsAt(t.suspectsOf(c))
 	if !callee.publishes {
 		t.write(originsAt(callee.writes))
