@@ -186,7 +186,7 @@ func (f *follower) adopt() error {
 		}
 	}
 	for _, t := range f.tails {
-		t.matches = hasFile(matching, t.identity)
+		t.matches = matching.has(t.name, t.identity)
 	}
 	return err
 }

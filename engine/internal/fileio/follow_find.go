@@ -20,18 +20,18 @@ type finder struct {
 	cancel context.CancelFunc
 
 	mu       sync.Mutex
-	opened   []*tail       // and not yet taken, the oldest first
-	matching []fs.FileInfo // at the latest look
+	opened   []*tail // and not yet taken, the oldest first
+	matching listing // at the latest look
 	err      error
 	nextLook time.Time
 }
 
 // startFinder takes over the files that are open already.
 func startFinder(source *Source, opened []*tail) *finder {
-	f := &finder{source: source, opened: opened}
+	f := &finder{source: source, opened: opened, matching: listing{}}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	for _, t := range opened {
-		f.matching = append(f.matching, t.identity)
+		f.matching[t.name] = t.identity
 	}
 	go func() {
 		for f.ctx.Err() == nil {
@@ -59,20 +59,20 @@ func (f *finder) look(urgent bool) {
 
 func (f *finder) openNew(names []string) error {
 	earlier := f.matching
-	f.matching = nil
+	f.matching = make(listing, len(names))
 	for _, name := range names {
 		info, err := os.Stat(name)
 		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		if hasFile(earlier, info) {
-			f.matching = append(f.matching, info)
+		if earlier.has(name, info) {
+			f.matching[name] = info
 			continue
 		}
 		t, err := openTail(f.source, name, nil)
 		switch {
 		case err == nil:
-			f.opened, f.matching = append(f.opened, t), append(f.matching, t.identity)
+			f.opened, f.matching[name] = append(f.opened, t), t.identity
 		case !errors.Is(err, fs.ErrNotExist):
 			return err
 		}
@@ -80,12 +80,24 @@ func (f *finder) openNew(names []string) error {
 	return nil
 }
 
-func hasFile(list []fs.FileInfo, file fs.FileInfo) bool {
-	return slices.ContainsFunc(list, func(other fs.FileInfo) bool { return os.SameFile(other, file) })
+// A listing has files by their names.
+type listing map[string]fs.FileInfo
+
+// has finds a file under any name. It tries the likely one first, since a folder may have thousands.
+func (l listing) has(likelyName string, file fs.FileInfo) bool {
+	if os.SameFile(l[likelyName], file) {
+		return true
+	}
+	for _, other := range l {
+		if os.SameFile(other, file) {
+			return true
+		}
+	}
+	return false
 }
 
 // take hands over the files that have been opened, of which the caller may have some under other names.
-func (f *finder) take() (opened []*tail, matching []fs.FileInfo, err error) {
+func (f *finder) take() (opened []*tail, matching listing, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	opened, f.opened = f.opened, nil
