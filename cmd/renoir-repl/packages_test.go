@@ -241,6 +241,9 @@ func TestASessionUnderAModuleGoesOnWithItsPackages(t *testing.T) {
 		step{`renoir.Range(0, 8).Map(func(int) money.Label { return money.LabelOf("a") }).
 				Shuffle().Filter(func(l money.Label) bool { return l == money.LabelOf("a") }).Count()`,
 			`^8$`, `a \*money.unit, which its package may know by its address`},
+		step{`renoir.Slice([]string{"a", "a"}).Map(money.VenueOf).
+				Shuffle().Filter(func(v money.Venue) bool { return v == money.VenueOf("a") }).Count()`,
+			`^2$`, `a money.Venue, which its package may know by its address`},
 		step{`var factory interface{ Make(string) *kinds.Kind } = kinds.Factory{}
 			kind := factory.Make("a")
 			renoir.Slice([]*kinds.Kind{kind}).Shuffle().Filter(func(k *kinds.Kind) bool { return k == kind }).Count()`,

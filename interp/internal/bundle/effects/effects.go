@@ -62,7 +62,7 @@ type root struct {
 	untrusted *libraryCall
 	globals   map[*ssa.Global]*object // the library's
 	upkeeps   map[int]bool            // the KeepsUp of its calls
-	// obtains holds the types to which libraries' results point.
+	// obtains holds the types to which libraries' results point, and the interfaces among those results.
 	obtains map[*types.TypeName]bool
 }
 

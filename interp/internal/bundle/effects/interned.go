@@ -19,7 +19,7 @@ import (
 func (s *Survey) concludeInterned(v *packageVariable, makers map[*node]bool, isSet bool) {
 	var interned []required.TypeName
 	isCalledUnseen := false
-	tabled := tabledIn(v.object.Type(), map[types.Type]bool{})
+	tabled := append(tabledIn(v.object.Type(), map[types.Type]bool{}), v.boxed...)
 	for n := range makers {
 		for _, c := range n.callers {
 			isCalledUnseen = isCalledUnseen || c.way == indirectly
@@ -58,17 +58,45 @@ func (s *Survey) concludeInterned(v *packageVariable, makers map[*node]bool, isS
 
 // handedOut returns the types of the variable's objects that a function's results may be, or hold.
 func (v *packageVariable) handedOut(n *node, tabled []*types.TypeName) (names []required.TypeName) {
-	isTabled := func(name *types.TypeName) bool { return slices.Contains(tabled, name) }
+	isTabled := func(name *types.TypeName) bool { return len(heldAs(name, tabled)) > 0 }
 	for result := range n.signature.Results().Variables() {
 		name := pointeeName(result.Type())
 		if name == nil || !slices.Contains(n.shares, v) {
 			name = pointeeIn(result.Type(), isTabled, map[types.Type]bool{})
 		}
-		if name != nil {
-			names = append(names, nameOf(name))
+		if name == nil {
+			continue
+		}
+		for _, held := range append(heldAs(name, tabled), name) {
+			names = append(names, nameOf(held))
 		}
 	}
 	return names
+}
+
+// heldAs returns those of some types that are the named one, or whose pointers implement it.
+func heldAs(name *types.TypeName, candidates []*types.TypeName) []*types.TypeName {
+	methods, isInterface := name.Type().Underlying().(*types.Interface)
+	return slices.DeleteFunc(slices.Clone(candidates), func(candidate *types.TypeName) bool {
+		implements := isInterface && types.Implements(types.NewPointer(candidate.Type()), methods)
+		return candidate != name && !implements
+	})
+}
+
+// addBoxed notes the pointer that an instruction puts in a table of interfaces, such as a sync.Map.
+func (s *Survey) addBoxed(instruction ssa.Instruction) {
+	table, _, entry := entryOf(instruction)
+	box, ok := entry.(*ssa.MakeInterface)
+	if !ok || pointeeName(box.X.Type()) == nil {
+		return
+	}
+	name := pointeeName(box.X.Type())
+	for _, v := range s.variablesBehind(table) {
+		// A published module's internal types are those of its caches.
+		if v.owner.InFolder || !required.IsInternal(name.Pkg().Path()) {
+			v.boxed = append(v.boxed, name)
+		}
+	}
 }
 
 // tabledIn returns the types to which the elements of a variable's maps and slices point.
@@ -137,6 +165,18 @@ func pointeeName(t types.Type) *types.TypeName {
 	return named.Obj()
 }
 
+// interfaceName returns that of a package's interface with methods, or nil.
+func interfaceName(t types.Type) *types.TypeName {
+	methods, ok := t.Underlying().(*types.Interface)
+	if !ok || methods.Empty() {
+		return nil
+	}
+	return pointeeName(types.NewPointer(t))
+}
+
+// referentName returns that of what t points to, or of t if that is an interface, or nil.
+func referentName(t types.Type) *types.TypeName { return cmp.Or(pointeeName(t), interfaceName(t)) }
+
 // checkInterned keeps a root in the session if it may compare such a pointer with a captured one. If elements
 // hold one, that goes for all roots, so that no closure works on another process's copy.
 func (a *analysis) checkInterned(r *root) {
@@ -150,9 +190,14 @@ func (a *analysis) checkInterned(r *root) {
 			found = captured
 		}
 	}
-	if found != nil {
-		r.need("a *" + found.Pkg().Name() + "." + found.Name() + ", which its package may know by its address")
+	if found == nil {
+		return
 	}
+	name := found.Pkg().Name() + "." + found.Name()
+	if !types.IsInterface(found.Type()) {
+		name = "*" + name
+	}
+	r.need("a " + name + ", which its package may know by its address")
 }
 
 // internedIn returns one of the interned types to which a value of type t may lead, or nil.
@@ -161,13 +206,13 @@ func internedIn(t types.Type) *types.TypeName {
 	return pointeeIn(t, isInterned, map[types.Type]bool{})
 }
 
-// pointeeIn returns a wanted type to which a value of type t may hold a pointer, or nil.
+// pointeeIn returns a wanted type to which a value of type t may hold a pointer, or a wanted interface, or nil.
 func pointeeIn(t types.Type, isWanted func(*types.TypeName) bool, seen map[types.Type]bool) *types.TypeName {
 	if t == nil || seen[t] {
 		return nil
 	}
 	seen[t] = true
-	if name := pointeeName(t); name != nil && isWanted(name) {
+	if name := referentName(t); name != nil && isWanted(name) {
 		return name
 	}
 	for _, part := range PartsOf(t.Underlying()) {

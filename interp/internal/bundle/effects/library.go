@@ -139,7 +139,7 @@ func (a *analysis) callLibrary(at site, fn callee, params []types.Type, argument
 	}
 	var produced value
 	for result := range results.Variables() {
-		at.frame.root.obtains[pointeeName(result.Type())] = true
+		at.frame.root.obtains[referentName(result.Type())] = true
 		produced = append(produced, a.result(c, fn.contract, result.Type(), params, arguments)...)
 	}
 	for i, s := range a.layout(results) {

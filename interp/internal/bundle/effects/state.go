@@ -31,6 +31,8 @@ type packageVariable struct {
 	readers   []*node
 	stores    []store
 	decisions []decision
+	// boxed lists the types to which the interfaces point that functions put in its tables.
+	boxed []*types.TypeName
 	// isFilledByInit says that an init function has a store of its own, which stores leaves out.
 	isFilledByInit bool
 	// exposed says that cells may reach its memory, or that reflection may write to it.
@@ -86,6 +88,7 @@ func (s *Survey) findStores(p *required.Package, pkg *types.Package, functions [
 		for instruction := range instructionsOf(fn) {
 			s.addReads(n, instruction)
 			s.addComparison(instruction)
+			s.addBoxed(instruction)
 			if p.InFolder {
 				s.addDecisions(n, instruction)
 			}

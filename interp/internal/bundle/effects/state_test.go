@@ -178,6 +178,8 @@ func Fixed() int           { logger.Print(); return fixed + len(clocks) }`)
 func TestTheFunctionsThatMakeKeptObjectsAreKnown(t *testing.T) {
 	for _, inFolder := range []bool{false, true} {
 		p := surveyed(t, inFolder, `
+import "sync"
+
 type symbol struct{ name string }
 type Symbol struct{ p *symbol }
 type Unit struct{ Name string }
@@ -191,11 +193,25 @@ func Of(s string) Symbol {
 	if symbols[s] == nil { symbols[s] = &symbol{s} }
 	return Symbol{symbols[s]}
 }
+
+type Shape interface{ Sides() int }
+type polygon struct{ sides int }
+
+var shapes = map[int]Shape{}
+var shared sync.Map
+
+func (p *polygon) Sides() int { return p.sides }
+func ShapeOf(n int) Shape {
+	if shapes[n] == nil { shapes[n] = &polygon{n} }
+	return shapes[n]
+}
+func Shared(s string) Symbol { p, _ := shared.LoadOrStore(s, &symbol{s}); return Symbol{p.(*symbol)} }
+
 func Register(s string)     { units[s] = &Unit{s} }
 func Lookup(s string) *Unit { return units[s] }
 func Book(id int)           { orders[id] = &Order{id} }
 func Cents(id int) int      { return orders[id].Cents }`)
-		wantMembers(t, p, func(b required.Behaviour) bool { return len(b.Interns) > 0 }, "Of Register")
+		wantMembers(t, p, func(b required.Behaviour) bool { return len(b.Interns) > 0 }, "Of Register ShapeOf Shared")
 		if len(p.Interned) > 0 {
 			t.Errorf("%v count before any cell has made one", p.Interned)
 		}
