@@ -72,8 +72,9 @@ func publish(t *testing.T, folder string, m module.Version, source string) {
 	must(t, err)
 	must(t, zip.CreateFromDir(archive, m, source))
 	must(t, archive.Close())
+	earlier, _ := os.ReadFile(filepath.Join(folder, "list")) // the first version has none
 	for name, text := range map[string]string{
-		"list":              m.Version,
+		"list":              string(earlier) + m.Version + "\n",
 		m.Version + ".mod":  "module " + m.Path + "\n\ngo 1.23\n",
 		m.Version + ".info": `{"Version":"` + m.Version + `"}`,
 	} {
@@ -337,6 +338,12 @@ func TestABadRequirementLeavesTheSessionAsItWas(t *testing.T) {
 		step{`os.Setenv("PATH", "")` + "\n%require units => units", `need a Go toolchain`},
 		step{`<-ready`, `^7$`, `!stale`},
 	)
+}
+
+func TestTheLatestVersionIsNotAnExcludedOne(t *testing.T) {
+	run(t, newTeam(t).command(t, "picky"),
+		step{`%require renoir.test/empty`, `required renoir.test/empty v1.0.0`},
+		step{`%require renoir.test/empty@v1.1.0`, `required renoir.test/empty v1.1.0`})
 }
 
 func TestASavedScriptNamesExactVersions(t *testing.T) {

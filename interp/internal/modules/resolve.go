@@ -119,6 +119,9 @@ func (s *setup) download(ctx context.Context, r Request, q Query, progress Progr
 		return Requirement{}, err
 	}
 	defer os.RemoveAll(work)
+	if err := s.writeExclusions(work); err != nil {
+		return Requirement{}, err
+	}
 	tool := s.settings.goIn(work, progress)
 	found, err := lookUp(ctx, tool, q)
 	if err != nil {
@@ -141,6 +144,15 @@ func (s *setup) download(ctx context.Context, r Request, q Query, progress Progr
 	}
 	found.Dir = selected.Dir
 	return found, found.conflict(selected.Version)
+}
+
+// writeExclusions makes a folder one in which a query such as latest passes over the versions that the user excludes.
+func (s *setup) writeExclusions(dir string) error {
+	goMod := "module query\ngo " + productModule().Go.Version + "\n"
+	for _, m := range s.excluded {
+		goMod += fmt.Sprintf("exclude %q %s\n", m.Path, m.Version)
+	}
+	return os.WriteFile(filepath.Join(dir, "go.mod"), []byte(goMod), 0o600)
 }
 
 // lookUp finds the version that a query means, of the module with the longest path.
