@@ -79,6 +79,7 @@ func requireResult(tb testing.TB, session *interp.Session, want string) {
 // BenchmarkEveryday uses the default mode. Its first run of a job builds the program, and is reported apart.
 func BenchmarkEveryday(b *testing.B) {
 	const rows, samples = 10_000_000, 3
+	b.Setenv("RENOIR_CACHE", b.TempDir()) // or an earlier benchmark's programs would serve
 	s := openShop(b, rows, engine.Auto)
 	for _, job := range s.jobs {
 		b.Run(job.name, func(b *testing.B) {
