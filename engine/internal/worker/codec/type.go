@@ -33,6 +33,12 @@ func (t Type) referable(types Types) *Objects {
 // Append appends a batch of n values to dst. Named types inside interface
 // values are looked up in types, which may be nil.
 func (t Type) Append(dst []byte, values unsafe.Pointer, n int, types Types) (out []byte, err error) {
+	if t.plan.kind == kindFlat {
+		e := encoder{out: dst} // unlike the one below, it stays on the stack
+		e.number(n)
+		e.flat(span{values, t.plan, n})
+		return e.out, nil
+	}
 	out = dst
 	defer catch(&err)
 	e := encoder{out: dst, hooks: Hooks{Types: types}, objects: t.referable(types)}

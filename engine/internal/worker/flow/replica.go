@@ -180,10 +180,10 @@ func (r *replica) await(ready func() bool) {
 
 func (r *replica) park() {
 	if r.state.CompareAndSwap(working, parked) {
-		since := time.Now()
+		since := time.Since(r.started) // reads one clock, where time.Now reads two
 		r.job.idle()
 		<-r.wakeup
-		r.waited += time.Since(since)
+		r.waited += time.Since(r.started) - since
 	}
 	r.state.Store(working)
 }

@@ -91,6 +91,12 @@ type leader struct {
 	deltas   batch.Column
 	snapshot *batch.Batch
 	meter    meter
+	// arguments spares each call an allocation.
+	arguments [2]reflect.Value
+}
+
+func (l *leader) call(closure int, arguments ...reflect.Value) []reflect.Value {
+	return l.closures[closure](append(l.arguments[:0], arguments...))
 }
 
 func (l *leader) endRound() {
@@ -100,10 +106,10 @@ func (l *leader) endRound() {
 	}
 	deltas := l.deltas.Reflect()
 	for i := range l.deltas.Len() {
-		l.closures[globalFold]([]reflect.Value{l.state, deltas.Index(i)})
+		l.call(globalFold, l.state, deltas.Index(i))
 	}
 	l.deltas.Truncate(0)
-	more := l.closures[condition]([]reflect.Value{l.state})[0].Bool()
+	more := l.call(condition, l.state)[0].Bool()
 
 	l.snapshot.CopyOf(&batch.Batch{Values: *l.loop.State()})
 	l.loop.Decide(more, l.meter.means()...)
@@ -125,7 +131,7 @@ func (l *leader) merge() {
 		deltas.Index(0).Set(sum)
 	} else {
 		for i := 1; i < l.deltas.Len(); i++ {
-			l.closures[mergeDeltas]([]reflect.Value{deltas.Index(0).Addr(), deltas.Index(i)})
+			l.call(mergeDeltas, deltas.Index(0).Addr(), deltas.Index(i))
 		}
 	}
 	l.deltas.Truncate(1)
