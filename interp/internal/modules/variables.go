@@ -14,6 +14,7 @@ import (
 
 	"github.com/renoir-go/renoir/internal/gotool"
 	"github.com/renoir-go/renoir/internal/required"
+	"github.com/renoir-go/renoir/interp/internal/bundle/effects"
 )
 
 // Sessions and jobs look into packages' private variables, for settings and singletons. A file added to a
@@ -78,24 +79,17 @@ func mayHoldSingletons(t types.Type, pointedTo, seen map[types.Type]bool) bool {
 		return false
 	}
 	seen[t] = true
-	var parts []types.Type
-	switch u := t.Underlying().(type) {
+	switch t.Underlying().(type) {
 	case *types.Pointer, *types.Interface:
 		return true
 	case *types.Struct:
 		if pointedTo[t] {
 			return true
 		}
-		for field := range u.Fields() {
-			parts = append(parts, field.Type())
-		}
-	case *types.Map:
-		parts = []types.Type{u.Key(), u.Elem()}
-	case *types.Slice:
-		parts = []types.Type{u.Elem()}
-	case *types.Array:
-		parts = []types.Type{u.Elem()}
+	case *types.Chan, *types.Signature:
+		return false
 	}
+	parts := effects.PartsOf(t.Underlying())
 	return slices.ContainsFunc(parts, func(part types.Type) bool { return mayHoldSingletons(part, pointedTo, seen) })
 }
 

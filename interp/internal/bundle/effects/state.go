@@ -328,6 +328,11 @@ func (s *Survey) storedThrough(c *ssa.CallCommon) []ssa.Value {
 
 // callersOf returns some functions, and all that may come to call them in one of these ways.
 func callersOf(functions []*node, ways callWays) map[*node]bool {
+	return callersThrough(functions, func(c call) bool { return c.way&ways != 0 })
+}
+
+// callersThrough returns some functions, and all that may come to call them by calls that count.
+func callersThrough(functions []*node, counts func(call) bool) map[*node]bool {
 	found := map[*node]bool{}
 	for pending := slices.Clone(functions); len(pending) > 0; pending = pending[1:] {
 		if found[pending[0]] {
@@ -335,7 +340,7 @@ func callersOf(functions []*node, ways callWays) map[*node]bool {
 		}
 		found[pending[0]] = true
 		for _, c := range pending[0].callers {
-			if c.way&ways != 0 {
+			if counts(c) {
 				pending = append(pending, c.from)
 			}
 		}
@@ -382,20 +387,10 @@ func (v *packageVariable) upkeeps() (all, fromArguments upkeep) {
 // callersInFolders returns some functions and their callers. Since the user's own code is small, it takes
 // a call there through an interface or a func value to be of any function that fits.
 func callersInFolders(functions []*node) map[*node]bool {
-	found := map[*node]bool{}
-	for pending := slices.Clone(functions); len(pending) > 0; pending = pending[1:] {
-		if found[pending[0]] {
-			continue
-		}
-		found[pending[0]] = true
-		for _, c := range pending[0].callers {
-			mayGuess := c.from.owner == nil || c.from.owner.InFolder // those that only stand for others have none
-			if c.way&directly != 0 || c.way == indirectly && mayGuess {
-				pending = append(pending, c.from)
-			}
-		}
-	}
-	return found
+	return callersThrough(functions, func(c call) bool {
+		mayGuess := c.from.owner == nil || c.from.owner.InFolder // those that only stand for others have none
+		return c.way&directly != 0 || c.way == indirectly && mayGuess
+	})
 }
 
 // setters returns the functions for which a store in a variable is a setting.
@@ -403,26 +398,14 @@ func (v *packageVariable) setters(hasDependents bool) map[*node]bool {
 	if v.isUsers() {
 		return callersInFolders(v.storers(false))
 	}
-	found := map[*node]bool{}
-	var pending []*node
+	var storers []*node
 	for _, s := range v.stores {
 		matters := s.kind == overwrites || s.kind == updates && hasDependents
 		if s.kind == assigns || matters && !s.by.hasOutput {
-			pending = append(pending, s.by)
+			storers = append(storers, s.by)
 		}
 	}
-	for ; len(pending) > 0; pending = pending[1:] {
-		if found[pending[0]] {
-			continue
-		}
-		found[pending[0]] = true
-		for _, c := range pending[0].callers {
-			if c.way&directly != 0 && !c.from.hasOutput {
-				pending = append(pending, c.from)
-			}
-		}
-	}
-	return found
+	return callersThrough(storers, func(c call) bool { return c.way&directly != 0 && !c.from.hasOutput })
 }
 
 // concludeStores tells the exported functions what they do with variables, and the packages which ones to watch.
